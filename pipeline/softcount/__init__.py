@@ -1,0 +1,1 @@
+"""Semi-supervised and unsupervised NLP on Dask."""

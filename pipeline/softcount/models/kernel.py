@@ -1,0 +1,21 @@
+"""The decorator for hot loops."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on the first call, cache the result on disk, and run without the GIL.
+
+    Call a kernel with one set of argument types, and let it call only kernels of its own file: Numba's cache has
+    no lock, and does not notice an edit to another file. Division by zero follows NumPy, so that loops vectorise.
+    """
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no writable folder for the cache: every process compiles for itself
+        compiled.enable_caching()
+    return cast(Function, compiled)
