@@ -24,13 +24,13 @@ LEAST_GAIN = 1e-3  # nats over the whole corpus: above rounding error, so that t
 class Exchange:
     """Words in classes, between sweeps."""
 
-    classes: Ints  # (words,) int32
+    classes: Ints  # (words,) int64
     table: Ints  # (classes, classes) int64: the class bigrams
 
     @classmethod
     def start(cls, bigrams: Matrix, size: int) -> "Exchange":
         """The most frequent words have a class each, and the rest share the last."""
-        classes = np.minimum(np.arange(bigrams.shape[0]), size - 1).astype(np.int32)
+        classes = np.minimum(np.arange(bigrams.shape[0]), size - 1)
         return cls(classes, class_bigrams(bigrams, classes, size))
 
     def propose(self, block: Contexts) -> Ints:
@@ -45,44 +45,49 @@ class Exchange:
         return self._sweep(contexts.take(words), targets)
 
     def _sweep(self, block: Contexts, targets: Ints) -> "Exchange":
-        classes = self.classes.copy()
-        counts = np.ascontiguousarray(np.stack([self.table.T, self.table]))
-        tables = _Tables(counts, np.empty(counts.shape, np.float32), counts.sum(axis=1))
-        _exchange(block, targets, classes, tables)
-        return Exchange(classes, counts[1].copy())
+        classes, size = self.classes.copy(), len(self.table)
+        counts = np.empty((2, size + 1, size), np.int64)
+        counts[0, :size], counts[1, :size] = self.table.T, self.table
+        counts[:, size] = counts[:, :size].sum(axis=1)
+        _exchange(block, targets, classes, _Tables(counts, np.empty(counts.shape, np.float32)))
+        return Exchange(classes, counts[1, :size].copy())
 
 
 class _Tables(NamedTuple):
-    """N both ways round, so that the loop over candidate classes always runs along a row."""
+    """N both ways round, so that the loop over candidate classes always runs along a row.
 
-    counts: Ints  # (2, neighbour's class, class): on side 0 the neighbour follows, on side 1 it precedes
+    The axes are the side (0: the neighbour follows, 1: it precedes), the neighbour's class, and the word's class.
+    A last row on each side holds the totals.
+    """
+
+    counts: Ints  # (2, classes + 1, classes)
     unit_gains: Floats  # f(counts + 1) - f(counts): most neighbours are seen once, and then scoring is a vector sum
-    totals: Ints  # (2, class)
 
 
 class _Word(NamedTuple):
-    """One word's bigrams, by the class of the neighbour."""
+    """One word's bigrams, by the side and class of the neighbour."""
 
-    counts: Ints  # (2, class), without the word's bigrams with itself
-    totals: Ints  # (2,), with them
+    counts: Ints  # (2, classes + 1): the word's bigrams with itself are in the totals only
+    seen: Ints  # (n, 2): the side and class of each count that is not zero
     repeats: int  # the word's bigrams with itself
 
 
 @kernel
 def _exchange(block: Contexts, targets: Ints, classes: Ints, tables: _Tables) -> None:
-    size = tables.totals.shape[1]
-    for side, other, own in np.ndindex(tables.counts.shape):
-        tables.unit_gains[side, other, own] = _gain(tables.counts[side, other, own], 1)
-    gains = np.empty(size)
+    size = tables.counts.shape[2]
+    cells, unit_gains = tables.counts.reshape(-1), tables.unit_gains.reshape(-1)
+    for i in range(len(cells)):
+        unit_gains[i] = _gain(cells[i], 1)
+    gains, counts, seen = np.empty(size), np.zeros((2, size + 1), np.int64), np.empty((2 * size + 2, 2), np.int64)
     for row, target in enumerate(targets):
-        word, home = _describe(block, row, classes, size), np.int64(classes[block.words[row]])
+        word, home = _describe(block, row, classes, counts, seen), classes[block.words[row]]
         _place(word, home, -1, tables)
         if target == ANY_CLASS:
-            _score(word, np.int64(0), size, tables, gains)
+            _score(word, range(size), tables, gains)
             target = np.argmax(gains)
         else:
-            _score(word, home, home + 1, tables, gains)
-            _score(word, target, target + 1, tables, gains)
+            _score(word, range(home, home + 1), tables, gains)
+            _score(word, range(target, target + 1), tables, gains)
         if gains[target] > gains[home] + LEAST_GAIN:
             home = target
         _place(word, home, 1, tables)
@@ -90,58 +95,65 @@ def _exchange(block: Contexts, targets: Ints, classes: Ints, tables: _Tables) ->
 
 
 @kernel
-def _describe(block: Contexts, row: int, classes: Ints, size: int) -> _Word:
-    counts, totals, repeats = np.zeros((2, size), np.int64), np.zeros(2, np.int64), 0
+def _describe(block: Contexts, row: int, classes: Ints, counts: Ints, seen: Ints) -> _Word:
+    """A row of the block by class. `counts` and `seen` are room to work in."""
+    counts[:] = 0
+    seen[0, 0], seen[1, 0], seen[:2, 1] = 0, 1, counts.shape[1] - 1
+    found, repeats = 2, 0
     for i in range(block.offsets[row], block.offsets[row + 1]):
         side = int(block.neighbours[i] >= len(classes))
         neighbour = block.neighbours[i] - side * len(classes)
-        totals[side] += block.counts[i]
+        counts[side, -1] += block.counts[i]
         if neighbour == block.words[row]:
             repeats = block.counts[i]
-        else:
-            counts[side, classes[neighbour]] += block.counts[i]
-    return _Word(counts, totals, repeats)
+            continue
+        other = classes[neighbour]
+        if counts[side, other] == 0:
+            seen[found, 0], seen[found, 1] = side, other
+            found += 1
+        counts[side, other] += block.counts[i]
+    return _Word(counts, seen[:found], repeats)
 
 
 @kernel
 def _place(word: _Word, home: int, sign: int, tables: _Tables) -> None:
     """Add the word's bigrams to a class (sign 1), or take them out of it (sign -1)."""
-    counts, unit_gains, totals = tables
-    for side in range(2):
-        totals[side, home] += sign * word.totals[side]
-        for other in range(counts.shape[1]):
-            count = word.counts[side, other] + (word.repeats if side == 0 and other == home else 0)
-            if count:
-                total = counts[side, other, home] + sign * count
-                counts[side, other, home] = counts[1 - side, home, other] = total
-                unit_gains[side, other, home] = unit_gains[1 - side, home, other] = _gain(total, 1)
+    counts, unit_gains = tables
+    counts[0, home, home] = counts[1, home, home] = counts[0, home, home] + sign * word.repeats
+    unit_gains[0, home, home] = unit_gains[1, home, home] = _gain(counts[0, home, home], 1)
+    for i in range(len(word.seen)):
+        side, other = word.seen[i, 0], word.seen[i, 1]
+        counts[side, other, home] += sign * word.counts[side, other]
+        unit_gains[side, other, home] = _gain(counts[side, other, home], 1)
+        if other < counts.shape[2]:
+            counts[1 - side, home, other] = counts[side, other, home]
+            unit_gains[1 - side, home, other] = unit_gains[side, other, home]
 
 
 @kernel
-def _score(word: _Word, first: int, last: int, tables: _Tables, all_gains: Floats) -> None:
-    """What the objective gains if the word, now in no class, joins each of the classes `first:last`."""
-    counts, unit_gains, totals = tables
+def _score(word: _Word, candidates: range, tables: _Tables, all_gains: Floats) -> None:
+    """What the objective gains if the word, now in no class, joins each of the candidates."""
+    counts, unit_gains = tables
+    first, last = candidates.start, candidates.stop
     gains = all_gains[first:last]
-    for own in range(first, last):
-        # Both sides and the repeats meet in the cell N[own, own], which the loops below count a side at a time.
-        cell, after, before = counts[0, own, own], word.counts[0, own], word.counts[1, own]
-        gain = 0.0
-        if word.repeats or (after and before):
-            gain = _gain(cell + after, before + word.repeats) - _gain(cell, before)
-        for side in range(2):
-            gain -= _gain(totals[side, own], word.totals[side])
-        all_gains[own] = gain
-    for side in range(2):
-        for other in range(counts.shape[1]):
-            count = word.counts[side, other]
-            if count == 1:
-                units = unit_gains[side, other, first:last]
-                for own in range(len(gains)):
-                    gains[own] += units[own]
-            elif count:
-                cells = counts[side, other, first:last]
-                for own in range(len(gains)):
-                    gains[own] += _gain(cells[own], count)
+    gains[:] = 0.0
+    for i in range(len(word.seen)):
+        side, other = word.seen[i, 0], word.seen[i, 1]
+        count, sign = word.counts[side, other], 1.0 if other < counts.shape[2] else -1.0
+        if count == 1:
+            units = unit_gains[side, other, first:last]
+            for own in range(len(gains)):
+                gains[own] += sign * units[own]
+        elif count:
+            cells = counts[side, other, first:last]
+            for own in range(len(gains)):
+                gains[own] += sign * _gain(cells[own], count)
+    # Both sides and the repeats meet in the cell N[own, own], which so far has been counted a side at a time.
+    for own in candidates:
+        after, before = word.counts[0, own], word.counts[1, own]
+        if word.repeats or after * before:
+            cell = counts[0, own, own]
+            all_gains[own] += _gain(cell + after, before + word.repeats) - _gain(cell, before)
 
 
 @kernel

@@ -124,7 +124,7 @@ def _best_pair(window: _Window) -> tuple[int, int]:
             joined = (inside[0, a] + inside[0, b]) * logs[0, a, b] + (inside[1, a] + inside[1, b]) * logs[1, a, b]
             change = gains[a, b] - joined + alone[a] + alone[b]
             if change > best:
-                best, pair = change, (a, b)
+                best, pair = change, (int(a), int(b))
     return pair
 
 
@@ -139,11 +139,11 @@ def _enter(window: _Window, new: int) -> None:
         for neighbour in range(len(used)):
             beside = counts[side, neighbour]
             if used[neighbour] and beside[new]:
-                for other in range(len(used)):
-                    rises[other] += _rise(beside[new], beside[other])
+                for slot in range(len(used)):
+                    rises[slot] += _rise(beside[new], beside[slot])
                 rises[neighbour] -= _rise(beside[new], beside[neighbour])
     for other in np.nonzero(used)[0]:
-        a, b = min(new, other), max(new, other)
+        a, b = min(new, int(other)), max(new, int(other))
         aa, ab, ba, bb = counts[1, a, a], counts[1, a, b], counts[1, b, a], counts[1, b, b]
         gains[a, b] = rises[other] + _rise(aa, ab) + _rise(ba, bb) + _rise(aa + ab, ba + bb)
         for side in range(2):
