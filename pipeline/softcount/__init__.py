@@ -1,1 +1,30 @@
-"""Semi-supervised and unsupervised NLP on Dask."""
+"""Semi-supervised and unsupervised NLP on Dask. The estimators load on first use, so the command line starts fast."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from softcount.errors import InputError, RunError
+
+if TYPE_CHECKING:
+    from softcount.api.estimator import load
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "RunError", "load"]
+
+_MODULES = {
+    "Aligner": "align",
+    "BrownClusters": "brown",
+    "Classifier": "classify",
+    "Clusterer": "cluster",
+    "Condenser": "condense",
+    "Grammar": "grammar",
+    "Tagger": "tag",
+    "TopicModel": "topics",
+    "load": "estimator",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'softcount' has no attribute {name!r}")
+    return getattr(import_module(f"softcount.api.{_MODULES[name]}"), name)

@@ -15,7 +15,16 @@ def kernel(function: Function) -> Function:
     Call a kernel with one set of argument types, and let it call only kernels of its own file: Numba's cache has
     no lock, and does not notice an edit to another file. Division by zero follows NumPy, so that loops vectorise.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    return _compile(function)
+
+
+def vector_kernel(function: Function) -> Function:
+    """A kernel whose floating-point sums may be regrouped to vectorise. One processor still gives one answer."""
+    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # no writable folder for the cache: every process compiles for itself
         compiled.enable_caching()
     return cast(Function, compiled)

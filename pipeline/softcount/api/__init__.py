@@ -1,0 +1,1 @@
+"""The Python estimators, a module for each verb."""

@@ -1,0 +1,139 @@
+"""What the estimators share: parameters made from a verb's spec, fitting, saving and loading."""
+
+import inspect
+from dataclasses import MISSING, fields
+from importlib import import_module
+from os import PathLike
+from typing import Any, ClassVar, Self
+
+import pyarrow as pa
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from softcount.api.inputs import as_array, as_paths, as_source
+from softcount.corpus.columns import Columns
+from softcount.corpus.corpus import Source, read_rows
+from softcount.engine.watcher import Watcher
+from softcount.errors import InputError
+from softcount.store.claim import contents
+from softcount.store.model import SavedModel
+from softcount.store.place import Place
+from softcount.tasks.jobs import make_job, nearest, values_of
+from softcount.tasks.learning import learn_in_memory, learn_into_folder
+from softcount.tasks.options import Learning
+from softcount.tasks.sources import files
+
+_BY_VERB: dict[str, type["Estimator"]] = {}
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """A subclass names its verb's spec, whose options become its keyword parameters.
+
+    After `fit`, `model_` is the model, `metrics_` is what metrics.json would hold and `summary_` is the result in
+    words. With `out`, fitting also writes a run folder, as the command line does.
+    """
+
+    spec: ClassVar[type[Learning]]
+    answer_option: ClassVar[str] = "label_column"  # the option that names the column which `y` fills
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "spec" not in vars(cls):
+            return
+        _BY_VERB[cls.spec.verb()] = cls
+
+        def initialise(self: Estimator, **options: Any) -> None:
+            Estimator.__init__(self, **options)
+
+        # scikit-learn finds an estimator's parameters in the signature of its __init__.
+        keywords = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+            for name, default in cls._defaults().items()
+        ]
+        this = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+        initialise.__signature__ = inspect.Signature([this, *keywords])  # type: ignore[attr-defined]
+        cls.__init__ = initialise  # type: ignore[method-assign]
+
+    def __init__(self, **options: Any) -> None:
+        defaults = self._defaults()
+        for name in options.keys() - defaults.keys():
+            raise TypeError(f"{type(self).__name__} has no parameter {name!r}.{nearest(name, list(defaults))}")
+        self.__dict__.update(defaults | options)
+
+    def fit(self, X: Any = None, y: Any = None, **rows: Any) -> Self:
+        """Learn from X: a path, a list of texts, an Arrow table, or a pandas or Dask frame.
+
+        `y` gives an answer for each row of X, None or NaN where there is none. `labelled`, `dev` and `test` take rows
+        in any of the forms that X does.
+        """
+        options = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
+        given = {
+            field.name: options.pop(field.name, None) for field in fields(self.spec) if field.metadata["kind"] == "data"
+        }
+        for name in rows.keys() - given.keys():
+            raise TypeError(f"fit takes no {name!r}.{nearest(name, list(given))}")
+        in_memory = {}
+        for name, value in (given | rows | {"data": X}).items():
+            if paths := as_paths(value):
+                options[name] = paths if isinstance(self._defaults().get(name, ()), tuple) else paths[0]
+            elif value is not None and not (isinstance(value, tuple) and not value):
+                in_memory[name] = self._source(value)
+        if y is not None:
+            in_memory["data"] = _answered(in_memory.get("data"), getattr(self, self.answer_option), y)
+        job = self._job(options)
+        learned = (learn_into_folder if job.out else learn_in_memory)(job, Watcher(), in_memory)
+        self.model_: Any = learned.model
+        self.metrics_, self.summary_, self._settings = learned.metrics, learned.summary, values_of(job, "setting")
+        return self
+
+    def predict_table(self, X: Any) -> pa.Table:
+        """The columns that `softcount predict` writes. This runs here, and starts no cluster."""
+        check_is_fitted(self, "model_")
+        return self.model_.predict(self._rows(X, self.model_.inputs))
+
+    def evaluate(self, X: Any) -> dict[str, Any]:
+        """What `softcount evaluate` prints, for rows that hold their answers."""
+        check_is_fitted(self, "model_")
+        return dict(self.model_.evaluate(self._rows(X, {**self.model_.inputs, **self.model_.answers})))
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write the model to a new folder, for `softcount.load` and `softcount predict`."""
+        check_is_fitted(self, "model_")
+        if contents(place := Place.at(str(folder))):
+            raise InputError(f"{folder} is not empty. Name a new or empty folder.")
+        SavedModel(self.spec.verb(), self._settings, self.model_).save(place)
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        options = [field for field in fields(cls.spec) if field.name != "data"]
+        return {field.name: None if field.default is MISSING else field.default for field in options}
+
+    def _job(self, options: dict[str, Any]) -> Learning:
+        return make_job(self.spec, options)
+
+    def _source(self, rows: Any) -> Source:
+        """A subclass whose rows are not texts says here what a plain sequence means."""
+        return as_source(rows, getattr(self, "text_column", "text"))
+
+    def _rows(self, X: Any, columns: Columns) -> pa.Table:
+        return read_rows(files(paths) if (paths := as_paths(X)) else self._source(X), columns)
+
+
+def _answered(rows: Source, column: str, answers: Any) -> pa.Table:
+    if not isinstance(rows, pa.Table):
+        raise InputError("y goes with rows in memory. Files and Dask frames hold their answers in a column.")
+    if len(answers) != rows.num_rows:
+        raise InputError(f"X has {rows.num_rows} rows, but y has {len(answers)}.")
+    others = [name for name in rows.column_names if name != column]
+    return rows.select(others).append_column(column, as_array(answers))
+
+
+def load(run: str | PathLike[str]) -> Any:
+    """The fitted estimator of a finished run, or of a folder written by `save`."""
+    saved = SavedModel.load(str(run))
+    import_module(f"softcount.api.{saved.verb}")
+    estimator = _BY_VERB[saved.verb]()
+    settings = {name.replace("-", "_"): value for name, value in saved.settings.items()}
+    estimator.set_params(**{name: settings[name] for name in settings.keys() & estimator.get_params().keys()})
+    estimator.model_, estimator._settings = saved.model, saved.settings
+    return estimator

@@ -1,0 +1,43 @@
+"""What a caller may pass as rows."""
+
+import os
+from typing import Any
+
+import pyarrow as pa
+
+from softcount.corpus.corpus import Source
+from softcount.errors import InputError
+
+
+def as_paths(rows: Any) -> tuple[str, ...]:
+    """One string is a path, and so is every `Path`. A list of strings is a list of texts."""
+    if isinstance(rows, str | os.PathLike):
+        return (str(rows),)
+    if isinstance(rows, list | tuple) and rows and isinstance(rows[0], os.PathLike):
+        return tuple(map(str, rows))
+    return ()
+
+
+def as_source(rows: Any, column: str) -> Source:
+    """Rows in memory as an Arrow table, in which a plain sequence becomes `column`. A Dask frame stays as it is."""
+    if hasattr(rows, "to_delayed"):
+        return rows if hasattr(rows, "columns") else rows.to_frame(column)
+    if isinstance(rows, pa.Table):
+        return rows
+    if hasattr(rows, "columns") and hasattr(rows, "items"):
+        return pa.table({str(name): as_array(values) for name, values in rows.items()})
+    if hasattr(rows, "columns") or isinstance(rows, dict):
+        return pa.table(rows)
+    return pa.table({column: as_array(rows)})
+
+
+def as_array(values: Any) -> pa.Array | pa.ChunkedArray:
+    """None and NaN become null. Values of mixed types, such as 1 and "1", become strings."""
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
+    try:
+        return pa.array(list(values) if getattr(values, "ndim", 1) > 1 else values, from_pandas=True)
+    except (pa.ArrowInvalid, pa.ArrowTypeError):
+        return pa.array([None if value is None or value != value else str(value) for value in values])
+    except TypeError as error:
+        raise InputError(f"Cannot read rows from a {type(values).__name__}. Pass a path, list or table.") from error

@@ -1,0 +1,44 @@
+"""The command line. Results go to standard output and progress to standard error."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from softcount.cli.parser import parse
+from softcount.errors import InputError, RunError
+
+
+def main() -> NoReturn:
+    # A task gets one BLAS thread anyway, and idle ones spin while NumPy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # the default has the collector walk the imported modules over and over
+    status = run(sys.argv[1:])
+    gc.freeze()  # and once more on the way out
+    sys.exit(status)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Do what the arguments say, and return the exit status."""
+    try:
+        command = parse(arguments)
+        from softcount.cli.terminal import Bars, show
+
+        with Bars() as watcher:
+            summary = command(watcher)
+        show(summary)
+    except InputError as error:
+        return _fail(error, 2)
+    except (RunError, OSError, MemoryError) as error:
+        return _fail(error, 1)
+    except KeyboardInterrupt:
+        return _fail("Interrupted. The same command resumes the run.", 130)
+    return 0
+
+
+def _fail(message: object, status: int) -> int:
+    from softcount.cli.terminal import printable
+
+    print(f"softcount: {printable(str(message) or repr(message))}", file=sys.stderr)
+    return status

@@ -1,0 +1,116 @@
+"""Flags, made from the specs."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from dataclasses import MISSING, Field, fields
+from functools import partial
+from typing import Any, NoReturn, get_args, get_origin
+
+from softcount import __version__
+from softcount.engine.watcher import Watcher
+from softcount.errors import InputError
+from softcount.report.summary import Summary
+from softcount.tasks import perform, verbs
+from softcount.tasks.jobs import choices, key, make_job, nearest, read_job
+from softcount.tasks.options import Distributed, Job, Writing
+
+Command = Callable[[Watcher], Summary]
+
+METAVARS = {"data": "FILE", "file": "FILE", "run": "RUN", "output": "DIR"}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def parse(arguments: Sequence[str]) -> Command:
+    parser = Parser(prog="softcount", description="Learn from a few labelled rows and many unlabelled ones.")
+    parser.add_argument("--version", action="version", version=f"softcount {__version__}")
+    commands = parser.add_subparsers(metavar="VERB", required=True)
+
+    def add(name: str, about: str, make: Callable[[dict[str, Any]], Command], options: Sequence[Field[Any]]) -> Parser:
+        command = commands.add_parser(
+            name,
+            help=about.partition("\n")[0],
+            description=about,
+            argument_default=argparse.SUPPRESS,
+            allow_abbrev=False,
+        )
+        command.set_defaults(make=make)
+        for field in sorted(options, key=lambda field: (field.name != "run", field.metadata["kind"] not in METAVARS)):
+            _add_option(command, field)
+        return command
+
+    demo = add("demo", "Run the main job on a built-in corpus, offline.", _demo, fields(Distributed))
+    demo.add_argument(
+        "--out", default="softcount-demo", metavar="DIR", help="The folder to write. Default: %(default)s."
+    )
+    for verb, spec in verbs().items():
+        add(verb, spec.__doc__ or "", partial(_verb, spec), fields(spec))
+    placing = [field for field in fields(Writing) if field.metadata["kind"] in ("circumstance", "output")]
+    add("run", "Run a job file.", _job_file, placing).add_argument("job", metavar="JOB.toml")
+
+    if not arguments or arguments[0] not in commands.choices:
+        parser.parse_args(arguments or ["--help"])
+    command = commands.choices[arguments[0]]
+    values, unknown = command.parse_known_intermixed_args(arguments[1:])
+    if unknown:
+        flags = [
+            word for word in command.format_usage().replace("]", " ").replace("[", " ").split() if word[:2] == "--"
+        ]
+        raise InputError(f"{arguments[0]} does not take {unknown[0]!r}.{nearest(unknown[0], flags)}")
+    made: Command = vars(values).pop("make")(vars(values))
+    return made
+
+
+def _add_option(parser: Parser, field: Field[Any]) -> None:
+    about = describe(field).replace("%", "%%")
+    origins = {get_origin(part) or part for part in (field.type, *get_args(field.type))}
+    flag = f"--{key(field.name)}"
+    if field.metadata["positional"]:
+        parser.add_argument(field.name, metavar=field.name.upper(), nargs="*" if tuple in origins else None, help=about)
+    elif bool in origins:
+        parser.add_argument(
+            flag, action=argparse.BooleanOptionalAction if field.default is not False else "store_true", help=about
+        )
+    elif dict in origins:
+        parser.add_argument(flag, nargs="+", action=_Pairs, metavar="KEY=VALUE", help=about)
+    else:
+        several: dict[str, Any] = {"nargs": "+", "action": "extend"} if tuple in origins else {}
+        metavar = METAVARS.get(field.metadata["kind"], field.name.rpartition("_")[2].upper())
+        parser.add_argument(flag, metavar=metavar, required=field.default is MISSING, help=about, **several)
+
+
+def describe(field: Field[Any]) -> str:
+    """An option's help, with its choices and its default."""
+    sentences = [field.metadata["help"]]
+    if listed := choices(field.type):
+        sentences.append(f"One of: {', '.join(map(str, listed))}.")
+    if not any(field.default is nothing for nothing in (None, False, MISSING)) and field.default != ():
+        shown = " ".join(field.default) if isinstance(field.default, tuple) else field.default
+        sentences.append(f"Default: {'on' if shown is True else shown}.")
+    return " ".join(sentences)
+
+
+class _Pairs(argparse.Action):
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: Any, option_string: Any = None
+    ) -> None:
+        if not all("=" in pair for pair in values):
+            parser.error(f"{option_string} takes pairs, each as KEY=VALUE")
+        setattr(namespace, self.dest, getattr(namespace, self.dest, {}) | dict(pair.rsplit("=", 1) for pair in values))
+
+
+def _verb(spec: type[Job], values: dict[str, Any]) -> Command:
+    return partial(perform, make_job(spec, values))
+
+
+def _job_file(values: dict[str, Any]) -> Command:
+    return partial(perform, read_job(values.pop("job"), values))
+
+
+def _demo(values: dict[str, Any]) -> Command:
+    from softcount.cli.demo import prepare
+
+    return lambda watcher: parse(prepare(values, watcher))(watcher)

@@ -1,0 +1,1 @@
+"""Users' files: their formats and columns, the shard plan, and writing rows back."""

@@ -1,0 +1,171 @@
+"""The columns that a verb reads, and how each is brought to one type whatever the file made of it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.errors import InputError
+
+ROW = "row"
+"""Every table that is read has this column: each row's number in the whole input, from 0."""
+
+
+class BadRow(Exception):
+    """A value that cannot be read. The caller knows the file, and adds it to the message."""
+
+    def __init__(self, row: int, problem: str) -> None:
+        super().__init__(problem)
+        self.row = row
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column that is carried through as it is. Subclasses convert."""
+
+    names: tuple[str, ...]  # the first that a file has is read; letter case and outer spaces do not count
+    option: str  # the flag that names it, for messages
+    required: bool = True
+
+    def find(self, header: Sequence[str]) -> str | None:
+        for name in self.names:
+            exact = [found for found in header if found == name]
+            matches = exact or [found for found in header if found.strip().casefold() == name.strip().casefold()]
+            if len(matches) > 1:
+                raise InputError(f"two columns are called {name!r}. Rename one of them.")
+            if matches:
+                return matches[0]
+        return None
+
+    def convert(self, values: pa.Array) -> pa.Array:
+        return values
+
+    def absent(self, rows: pa.Array) -> pa.Array:
+        """What stands in for the column in a file that lacks it."""
+        return pa.nulls(len(rows))
+
+
+@dataclass(frozen=True)
+class Identifier(Column):
+    def absent(self, rows: pa.Array) -> pa.Array:
+        return rows
+
+
+@dataclass(frozen=True)
+class Text(Column):
+    """Raw text, or a list of tokens. Null is empty."""
+
+    def convert(self, values: pa.Array) -> pa.Array:
+        if not pa.types.is_nested(values.type):
+            return pc.fill_null(strings(values), "") if values.null_count else strings(values)
+        lengths = pc.fill_null(pc.list_value_length(values), 0).to_numpy()
+        offsets = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+        try:
+            tokens = strings(pc.list_flatten(values))
+        except BadRow as error:
+            raise BadRow(int(np.searchsorted(offsets, error.row, "right")) - 1, str(error)) from error
+        return pa.LargeListArray.from_arrays(offsets, pc.fill_null(tokens, ""))
+
+
+@dataclass(frozen=True)
+class Label(Column):
+    """A string, or null for an unlabelled row. 1, "1", 1.0 and " 1 " are one label."""
+
+    lowercase: bool = False
+
+    def convert(self, values: pa.Array) -> pa.Array:
+        if pa.types.is_floating(values.type):
+            values = pc.if_else(pc.is_nan(values), None, values)
+        labels = pc.utf8_normalize(pc.utf8_trim_whitespace(strings(values)), "NFC")
+        labels = pc.replace_substring_regex(labels, r"^(-?\d+)\.0+$", r"\1")
+        return pc.if_else(pc.equal(labels, ""), None, pc.utf8_lower(labels) if self.lowercase else labels)
+
+
+Columns = Mapping[str, Column]
+"""By role: the name under which the rest of the program knows the column."""
+
+
+def strings(values: pa.Array) -> pa.Array:
+    """As large strings of valid UTF-8. Parquet readers do not check it."""
+    if pa.types.is_binary(values.type) or pa.types.is_large_binary(values.type):
+        values = values.cast(pa.large_binary()).view(pa.large_string())
+    values = values.cast(pa.large_string())
+    if not _valid(values):
+        low, high = 0, len(values)
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (middle, high) if _valid(values[low:middle]) else (low, middle)
+        raise BadRow(low, "the text is not valid UTF-8. Save the file as UTF-8.")
+    return values
+
+
+def _valid(values: pa.Array) -> bool:
+    try:
+        values.validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def found(header: Sequence[str], columns: Columns, origin: str) -> dict[str, str]:
+    """For each role that the file can fill, the name of its column."""
+    try:
+        return {role: name for role, column in columns.items() if (name := column.find(header)) is not None}
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from None
+
+
+def require(header: Sequence[str], columns: Columns, origin: str) -> None:
+    present = found(header, columns, origin)
+    for role, column in columns.items():
+        if column.required and role not in present:
+            listed = ", ".join(repr(name[:40]) for name in header[:30]) or "none"
+            raise InputError(
+                f"{origin} has no column {column.names[0]!r}. Its columns are: {listed}. "
+                f"Name the right one with {column.option}, or add a header row if the file has none."
+            )
+
+
+def select(raw: pa.Table, columns: Columns, origin: str, row_in_file: int, first_row: int) -> pa.Table:
+    """Some rows of a file, as converted columns under their roles' names."""
+    numbers = pa.arange(first_row, first_row + raw.num_rows)
+    present, selected = found(raw.column_names, columns, origin), {ROW: numbers}
+    for role, column in columns.items():
+        values = _plain(raw[present[role]]) if role in present else column.absent(numbers)
+        try:
+            selected[role] = column.convert(values)
+        except BadRow as error:
+            raise InputError(
+                f"{origin}, row {row_in_file + error.row + 1}, column {present[role]!r}: {error}"
+            ) from None
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+            raise InputError(
+                f"{origin}: column {present[role]!r} holds {values.type}, which cannot serve as the {role}. "
+                f"Name another with {column.option}."
+            ) from error
+    return pa.table(selected)
+
+
+def _plain(values: pa.ChunkedArray) -> pa.Array:
+    """Without dictionary or view encoding, which most of Arrow's functions do not take."""
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    if pa.types.is_string_view(values.type):
+        values = values.cast(pa.large_string())
+    return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+
+
+def common_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
+    """Types that every file's columns can be cast to: ids that are numbers here and strings there become strings."""
+    distinct, fields = list(dict.fromkeys(schemas)), []
+    for name in distinct[0].names:
+        rivals = [pa.schema([schema.field(name)]) for schema in distinct]
+        try:
+            fields.append(pa.unify_schemas(rivals, promote_options="permissive").field(0))
+        except (pa.ArrowInvalid, pa.ArrowTypeError):
+            if any(pa.types.is_nested(rival.field(0).type) for rival in rivals):
+                raise InputError(f"The {name} is a list in some files but not in others. Use one form.") from None
+            fields.append(pa.field(name, pa.large_string()))
+    return pa.schema(fields)

@@ -1,0 +1,147 @@
+"""A corpus as shards of tables on the workers, and small files as one table here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain, islice
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+
+from softcount.corpus.columns import ROW, Columns, common_schema, select
+from softcount.corpus.files import File
+from softcount.corpus.formats import read_file
+from softcount.corpus.plan import SHARD_BYTES, Slice, Survey, TableSlice, plan, survey
+from softcount.engine.cluster import Cluster
+from softcount.engine.shards import Shards
+from softcount.store.parts import write_part
+from softcount.store.place import Place
+
+SURVEY_BYTES = 4 << 20  # small files are surveyed together, up to this size
+SURVEY_FILES = 200
+
+Source: TypeAlias = Any
+"""A list of files, an Arrow table, or a Dask frame."""
+
+
+@dataclass(frozen=True)
+class Corpus:
+    slices: Shards[Sequence[Slice]]
+    first_rows: tuple[int, ...]  # of each shard, and then the number of rows
+    columns: Columns
+    schema: pa.Schema
+
+    @property
+    def rows(self) -> int:
+        return self.first_rows[-1]
+
+    def read(self, *roles: str) -> Shards[pa.Table]:
+        """The named columns, and each row's number. Nothing is read until a pass asks for it."""
+        columns = {role: self.columns[role] for role in roles}
+        schema = pa.schema([self.schema.field(name) for name in (ROW, *roles)])
+        return self.slices.numbered().map(_read, self.first_rows, columns, schema)
+
+    def write(self, folder: Place, carried: Sequence[str], results: Shards[pa.Table]) -> None:
+        """A Parquet part for each shard: the carried columns, then a table with a row for each of the shard's."""
+        self.read(*carried).zip(results).numbered().gather("write", _write, folder)
+
+
+KEPT = "kept:"
+"""Starts the role of a column that is carried into the output, lest it be taken for one that a verb reads."""
+
+
+def open_corpus(
+    source: Source, columns: Columns, cluster: Cluster, scratch: Place, shard_bytes: int = SHARD_BYTES
+) -> Corpus:
+    """Check the columns and plan the shards. Only the files' footers come to the client."""
+    shards: Sequence[Sequence[Slice]]
+    if isinstance(source, pa.Table):
+        shards = plan([TableSlice(source)], shard_bytes)
+        schemas = [_empty(source, columns)]
+    elif isinstance(source, list):
+        batches = Shards.spread(cluster, "files", _batches(source))
+        surveys = [one for many in batches.gather("plan", _survey, columns, scratch) for one in many]
+        shards = plan([piece for one in surveys for piece in one.slices], shard_bytes)
+        schemas = [schema for one in surveys for schema in one.schemas] or [_nothing(columns).schema]
+    else:
+        slices = Shards.of_frame(cluster, source).map(_slice_of_frame).cache("read")
+        rows, schemas = map(list, zip(*slices.gather("plan", _measure, columns), strict=True))
+        return Corpus(slices, (0, *accumulate(rows)), columns, common_schema(schemas))
+    first_rows = (0, *accumulate(sum(piece.rows for piece in shard) for shard in shards))
+    return Corpus(Shards.spread(cluster, "plan", shards), first_rows, columns, common_schema(schemas))
+
+
+def read_rows(source: Source, columns: Columns) -> pa.Table:
+    """All of a small source, such as labelled or test rows, read here."""
+    if not isinstance(source, list):
+        table = source if isinstance(source, pa.Table) else pa.Table.from_pandas(source.compute(), preserve_index=False)
+        return TableSlice(table).read(columns, 0)
+    tables, rows = [], 0
+    for file in source:
+        before = rows
+        for raw in read_file(file, columns):
+            tables.append(select(raw, columns, str(file), rows - before, rows))
+            rows += raw.num_rows
+    tables = [table for table in tables if table.num_rows] or [_nothing(columns)]
+    return _joined(tables, common_schema(table.schema for table in tables))
+
+
+def column_names(files: list[File], columns: Columns, cluster: Cluster) -> list[str]:
+    """Every column that any of the files has. `columns` helps to tell a header from a title."""
+    names = Shards.spread(cluster, "files", _batches(files)).gather("columns", _names, columns)
+    return list(dict.fromkeys(chain.from_iterable(names)))
+
+
+def _names(files: list[tuple[int, File]], columns: Columns) -> list[str]:
+    # Only in JSON Lines can a later row bring a new column.
+    tables = (islice(read_file(file, columns), None if "json" in file.suffix else 1) for _, file in files)
+    return [name for table in chain.from_iterable(tables) for name in table.column_names]
+
+
+def _batches(files: list[File]) -> list[list[tuple[int, File]]]:
+    batches: list[list[tuple[int, File]]] = [[]]
+    for number, file in enumerate(files):
+        if len(batches[-1]) == SURVEY_FILES or sum(earlier.size for _, earlier in batches[-1]) > SURVEY_BYTES:
+            batches.append([])
+        batches[-1].append((number, file))
+    return batches
+
+
+def _survey(files: list[tuple[int, File]], columns: Columns, scratch: Place) -> list[Survey]:
+    return [survey(file, columns, scratch / f"file-{number}") for number, file in files]
+
+
+def _slice_of_frame(frame: Any) -> Sequence[Slice]:
+    return [TableSlice(pa.Table.from_pandas(frame, preserve_index=False))]
+
+
+def _measure(slices: Sequence[Any], columns: Columns) -> tuple[int, pa.Schema]:
+    return slices[0].rows, _empty(slices[0].table, columns)
+
+
+def _empty(table: pa.Table, columns: Columns) -> pa.Schema:
+    return TableSlice(table[:0]).read(columns, 0).schema
+
+
+def _nothing(columns: Columns) -> pa.Table:
+    return select(pa.table({}), columns, "", 0, 0)
+
+
+def _read(
+    shard: tuple[int, Sequence[Slice]], first_rows: Sequence[int], columns: Columns, schema: pa.Schema
+) -> pa.Table:
+    number, slices = shard
+    starts = accumulate((piece.rows for piece in slices), initial=first_rows[number])
+    return _joined([piece.read(columns, start) for piece, start in zip(slices, starts, strict=False)], schema)
+
+
+def _joined(tables: list[pa.Table], schema: pa.Schema) -> pa.Table:
+    cast = [table.cast(schema) for table in tables] or [schema.empty_table()]
+    return pa.concat_tables(cast).combine_chunks()
+
+
+def _write(shard: tuple[int, tuple[pa.Table, pa.Table]], folder: Place) -> None:
+    number, (carried, results) = shard
+    names = [role.removeprefix(KEPT) for role in carried.column_names[1:]]
+    # An input column that has a result's name, say `tags`, is kept beside it.
+    names = [f"input_{name}" if name in results.column_names else name for name in names]
+    write_part(folder, number, pa.table(carried.columns[1:] + results.columns, names=names + results.column_names))

@@ -1,0 +1,37 @@
+"""Plain text, a row to a line."""
+
+from collections.abc import Iterator, Sequence
+from operator import methodcaller
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.corpus.columns import BadRow, Columns, strings
+from softcount.corpus.files import File
+from softcount.errors import InputError
+
+BATCH_CHARACTERS = 8 << 20
+
+
+def read_lines(file: File, columns: Columns) -> Iterator[pa.Table]:
+    """A blank line keeps its row, so that row numbers follow line numbers."""
+    name = columns["text"].names[0] if "text" in columns else "text"
+    for _, lines in line_batches(file):
+        yield pa.table({name: lines})
+
+
+def line_batches(file: File) -> Iterator[tuple[int, pa.Array]]:
+    """Runs of lines without their endings, each with the number of its first line, from 1."""
+    first = 1
+    with file.open_text() as stream:
+        while lines := stream.readlines(BATCH_CHARACTERS):
+            yield first, pc.utf8_rtrim(checked(lines, f"{file}, line", first), "\n")
+            first += len(lines)
+
+
+def checked(cells: Sequence[str], place: str, first: int) -> pa.Array:
+    """Strings from `File.open_text` as an array, or an error that names the first which is not UTF-8."""
+    try:
+        return strings(pa.array(map(methodcaller("encode", errors="surrogateescape"), cells), pa.large_binary()))
+    except BadRow as error:
+        raise InputError(f"{place} {first + error.row}: {error}") from None

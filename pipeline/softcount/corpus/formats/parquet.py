@@ -1,0 +1,44 @@
+"""Parquet, streamed so that a huge row group is never whole in memory."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from softcount.corpus.columns import Columns, found, require
+from softcount.corpus.files import File
+
+BATCH_BYTES = 16 << 20
+BATCH_ROWS = 1 << 17
+
+
+@contextmanager
+def open_parquet(stream: IO[bytes]) -> Iterator[pq.ParquetFile]:
+    with stream:
+        yield pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+
+
+def wanted(parquet: pq.ParquetFile, file: File, columns: Columns) -> list[str]:
+    """The columns to read, once it is certain that none is missing: Arrow passes over those without a word."""
+    header = parquet.schema_arrow.names
+    require([*header, *(name for name, _ in file.partition if name not in header)], columns, str(file))
+    return list(dict.fromkeys(found(header, columns, str(file)).values()))
+
+
+def group_bytes(parquet: pq.ParquetFile, group: int, names: list[str]) -> int:
+    metadata = parquet.metadata.row_group(group)
+    chunks = map(metadata.column, range(metadata.num_columns))
+    prefixes = tuple(f"{name}." for name in names)
+    return sum(chunk.total_uncompressed_size for chunk in chunks if f"{chunk.path_in_schema}.".startswith(prefixes))
+
+
+def read_parquet(file: File, columns: Columns) -> Iterator[pa.Table]:
+    with open_parquet(file.open()) as parquet:
+        names = wanted(parquet, file, columns)
+        yield parquet.schema_arrow.empty_table().select(names)
+        for group in range(parquet.num_row_groups):
+            rows = parquet.metadata.row_group(group).num_rows * BATCH_BYTES // (group_bytes(parquet, group, names) + 1)
+            for batch in parquet.iter_batches(min(rows + 1, BATCH_ROWS), [group], names, use_threads=False):
+                yield pa.Table.from_batches([batch])

@@ -1,0 +1,144 @@
+"""The shard plan: which rows of which files make each shard. It depends on the input alone, never on the cluster."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from math import ceil
+from typing import Protocol, Self, TypeVar
+
+import pyarrow as pa
+
+from softcount.corpus.columns import Columns, found, require, select
+from softcount.corpus.files import File
+from softcount.corpus.formats import read_file, reader_of, unreadable, with_partition
+from softcount.corpus.formats.parquet import BATCH_BYTES, group_bytes, open_parquet, read_parquet, wanted
+from softcount.store.parts import write_part
+from softcount.store.place import Place
+
+SHARD_BYTES = BATCH_BYTES
+SMALLEST_SHARD = 256 << 10  # less is not worth a task
+FEWEST_SHARDS = 8  # for a corpus of middling size to keep a laptop's cores busy
+ROW_BYTES = 32  # added for each row, so that short or repetitive rows also fill a shard
+LARGEST_GROUP = 4 * SHARD_BYTES  # reading a slice decodes all before it, so larger row groups are copied into parts
+
+
+class Slice(Protocol):
+    """A run of rows that a worker can read."""
+
+    @property
+    def rows(self) -> int: ...
+
+    @property
+    def size(self) -> int: ...
+
+    def cut(self, start: int, stop: int) -> Self: ...
+
+    def read(self, columns: Columns, first_row: int) -> pa.Table: ...
+
+
+@dataclass(frozen=True)
+class GroupSlice:
+    """Rows of one row group, in the user's Parquet file or in a copy made of their file."""
+
+    file: File
+    parquet: Place
+    group: int
+    start: int  # within the group
+    row_in_file: int
+    rows: int
+    size: int
+
+    def cut(self, start: int, stop: int) -> Self:
+        size = self.size * (stop - start) // self.rows
+        return replace(self, start=start, row_in_file=self.row_in_file + start, rows=stop - start, size=size)
+
+    def read(self, columns: Columns, first_row: int) -> pa.Table:
+        with unreadable(self.file), open_parquet(self.parquet.open()) as parquet:
+            names = list(dict.fromkeys(found(parquet.schema_arrow.names, columns, str(self.file)).values()))
+            batch = next(parquet.iter_batches(self.start + self.rows, [self.group], names, use_threads=False))
+        raw = with_partition(pa.Table.from_batches([batch[self.start :]]), self.file)
+        return select(raw, columns, str(self.file), self.row_in_file, first_row)
+
+
+@dataclass(frozen=True)
+class TableSlice:
+    """Rows that a caller had in memory."""
+
+    table: pa.Table
+    row_in_table: int = 0
+
+    @property
+    def rows(self) -> int:
+        return int(self.table.num_rows)
+
+    @property
+    def size(self) -> int:
+        return int(self.table.nbytes) + ROW_BYTES * self.rows
+
+    def cut(self, start: int, stop: int) -> Self:
+        # A copy, since a slice would take the whole table with it to the worker.
+        copies = [pa.concat_arrays(column.chunks) for column in self.table[start:stop].columns]
+        return type(self)(pa.table(copies, names=self.table.column_names), start)
+
+    def read(self, columns: Columns, first_row: int) -> pa.Table:
+        require(self.table.column_names, columns, "The data")
+        return select(self.table, columns, "The data", self.row_in_table, first_row)
+
+
+@dataclass(frozen=True)
+class Survey:
+    slices: list[GroupSlice]
+    schemas: list[pa.Schema]  # of the converted columns
+
+
+def survey(file: File, columns: Columns, scratch: Place) -> Survey:
+    """Find a file's row groups. Any file but well-shaped Parquet is first copied to Parquet parts in `scratch`."""
+    if reader_of(file) is read_parquet and file.place.url.lower().endswith(file.suffix):
+        whole = _survey(file, [file.place], columns)
+        if all(group.size <= LARGEST_GROUP for group in whole.slices):
+            return whole
+    parts = []
+    for number, table in enumerate(read_file(file, columns)):
+        names = dict.fromkeys(found(table.column_names, columns, str(file)).values()) or table.column_names[:1]
+        parts.append(write_part(scratch, number, table.select(list(names))))
+    return _survey(file, parts, columns)
+
+
+def _survey(file: File, parts: list[Place], columns: Columns) -> Survey:
+    slices, schemas, row = [], [], 0
+    for part in parts:
+        with unreadable(file), open_parquet(part.open()) as parquet:
+            header = parquet.schema_arrow.names
+            names = wanted(parquet, file, columns) if part == file.place else header
+            empty = with_partition(parquet.schema_arrow.empty_table(), file)
+            schemas.append(select(empty, columns, str(file), 0, 0).schema)
+            for group in range(parquet.num_row_groups):
+                rows = parquet.metadata.row_group(group).num_rows
+                size = group_bytes(parquet, group, names) + ROW_BYTES * rows
+                slices.append(GroupSlice(file, part, group, 0, row, rows, size))
+                row += rows
+    return Survey(slices, list(dict.fromkeys(schemas)))
+
+
+Sliced = TypeVar("Sliced", bound=Slice)
+
+
+def plan(slices: Sequence[Sliced], shard_bytes: int) -> list[list[Sliced]]:
+    """Cut large slices and pack small ones, in order, into shards of about equal size. There is always one."""
+    target = min(shard_bytes, max(SMALLEST_SHARD, sum(piece.size for piece in slices) // FEWEST_SHARDS))
+    shards: list[list[Sliced]] = [[]]
+    filled = 0
+    for piece in _cut(slices, target):
+        if shards[-1] and filled + piece.size / 2 > target:
+            shards.append([])
+            filled = 0
+        shards[-1].append(piece)
+        filled += piece.size
+    return shards
+
+
+def _cut(slices: Iterable[Sliced], target: int) -> Iterator[Sliced]:
+    for piece in slices:
+        if count := min(piece.rows, ceil(piece.size / target)):
+            for start, stop in pairwise(piece.rows * at // count for at in range(count + 1)):
+                yield piece.cut(start, stop)

@@ -1,0 +1,86 @@
+"""The state after each round, from which a run resumes."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+from softcount.store.place import Place
+from softcount.store.records import flatten, rebuild
+
+KEPT = 2  # the one before the last is there in case the last is torn
+
+
+@dataclass(frozen=True)
+class Checkpoints:
+    """One loop's checkpoints. Without a folder nothing is kept, which suits trials and fits in memory."""
+
+    folder: Place | None = None
+    begin: Callable[[], None] = lambda: None  # called before anything is written
+    resume: Callable[[], bool] = lambda: True  # whether what is in the folder belongs to this run
+
+    def __truediv__(self, stage: str) -> "Checkpoints":
+        """Those of a stage or a restart."""
+        return replace(self, folder=self.folder and self.folder / stage)
+
+    def latest(self) -> Any:
+        """The newest state that can be read, or None."""
+        if self.folder and self.resume():
+            for name in reversed(_rounds(self.folder)):
+                with suppress(BadZipFile, KeyError, EOFError, FileNotFoundError):
+                    return _load(self.folder / name / "state.zip")
+        return None
+
+    def save(self, round: int, state: object) -> None:
+        if self.folder:
+            self.begin()
+            _save(_round(self.folder, round) / "state.zip", state)
+            for name in _rounds(self.folder):
+                if name <= _name(round - KEPT):
+                    (self.folder / name).remove()
+
+    def shard_states(self, scratch: Place) -> "ShardStates":
+        """Where `Shards.advance` keeps its states: beside these checkpoints, or in `scratch` if none are kept."""
+        self.begin()
+        return ShardStates(self.folder or scratch)
+
+
+@dataclass(frozen=True)
+class ShardStates:
+    folder: Place
+
+    def load(self, round: int, shard: int) -> Any:
+        return _load(_round(self.folder, round) / f"shard-{shard}.zip")
+
+    def save(self, round: int, shard: int, state: object) -> None:
+        _save(_round(self.folder, round) / f"shard-{shard}.zip", state)
+        if round > KEPT + 1:
+            (_round(self.folder, round - KEPT - 1) / f"shard-{shard}.zip").remove()
+
+
+def _name(round: int) -> str:
+    return f"round-{round:06}"
+
+
+def _round(folder: Place, round: int) -> Place:
+    return folder / _name(round)
+
+
+def _rounds(folder: Place) -> list[str]:
+    return [name for name in folder.names() if name.startswith("round-")]
+
+
+def _save(file: Place, state: object) -> None:
+    """A zip file, for its checksums."""
+    files: dict[str, bytes] = {}
+    files["state.json"] = json.dumps(flatten(state, "state", files)).encode()
+    with file.writing() as stream, ZipFile(stream, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+
+
+def _load(file: Place) -> Any:
+    with file.open() as stream, ZipFile(stream) as archive:
+        return rebuild(json.loads(archive.read("state.json")), archive.read)

@@ -1,0 +1,88 @@
+"""Nested dataclasses of arrays, to and from JSON beside .npy and Parquet files. Nothing is pickled."""
+
+import io
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy import sparse
+
+PACKAGE = "softcount."
+
+
+def flatten(value: Any, name: str, files: dict[str, bytes]) -> Any:
+    """Describe a value in JSON's types, adding its arrays to `files` under names that start with `name`."""
+
+    def parts(items: Any) -> dict[str, Any]:
+        return {key: flatten(item, f"{name}.{label}", files) for key, label, item in items}
+
+    def file(suffix: str, write: Callable[[io.BytesIO], object]) -> str:
+        stream = io.BytesIO()
+        write(stream)
+        files[name + suffix] = stream.getvalue()
+        return name + suffix
+
+    kind = type(value)
+    match value:
+        case np.generic():
+            return value.item()
+        case None | bool() | int() | float() | str():
+            return value
+        case tuple() | list():
+            return [flatten(item, f"{name}.{at}", files) for at, item in enumerate(value)]
+        case dict():
+            return {"mapping": parts((key, at, item) for at, (key, item) in enumerate(value.items()))}
+        case np.ndarray():
+            return {"array": file(".npy", lambda stream: np.save(stream, value, allow_pickle=False))}
+        case sparse.csr_array():
+            return {"sparse": flatten((value.data, value.indices, value.indptr), name, files), "shape": value.shape}
+        case pa.Table():
+            return {"table": file(".parquet", lambda stream: pq.write_table(value, stream))}
+        case pa.Array():
+            return {"column": file(".parquet", lambda stream: pq.write_table(pa.table({"values": value}), stream))}
+    if not (is_dataclass(value) and kind.__module__.startswith(PACKAGE)):
+        raise TypeError(f"A {kind.__name__} cannot be stored.")
+    return {
+        "record": f"{kind.__module__.removeprefix(PACKAGE)}.{kind.__name__}",
+        "fields": parts((field.name, field.name, getattr(value, field.name)) for field in fields(value)),
+    }
+
+
+def rebuild(description: Any, read: Callable[[str], bytes]) -> Any:
+    """The inverse of `flatten`, but for lists, which come back as tuples."""
+
+    def parts(items: dict[str, Any]) -> dict[str, Any]:
+        return {key: rebuild(item, read) for key, item in items.items()}
+
+    def table(name: str) -> pa.Table:
+        return pq.ParquetFile(pa.BufferReader(read(name))).read()
+
+    match description:
+        case list():
+            return tuple(rebuild(item, read) for item in description)
+        case {"mapping": items}:
+            return parts(items)
+        case {"array": name}:
+            return np.load(io.BytesIO(read(name)), allow_pickle=False)
+        case {"sparse": arrays, "shape": shape}:
+            return sparse.csr_array(rebuild(arrays, read), shape=tuple(shape))
+        case {"table": name}:
+            return table(name)
+        case {"column": name}:
+            return table(name).column(0).combine_chunks()
+        case {"record": path, "fields": items}:
+            return _record(path)(**parts(items))
+    return description
+
+
+def _record(path: str) -> Any:
+    """A stored file may name only softcount's own dataclasses, so opening one runs nobody else's code."""
+    module, _, name = (PACKAGE + path).rpartition(".")
+    kind = getattr(import_module(module), name)
+    if not (is_dataclass(kind) and kind.__module__ == module):
+        raise ValueError(f"{path} is not a kind of record")
+    return kind

@@ -1,0 +1,98 @@
+"""The run folder: whose it is, whether it may be resumed, and when an earlier run may be cleared from it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from softcount.errors import InputError
+from softcount.store.checkpoints import Checkpoints
+from softcount.store.claim import claim, contents
+from softcount.store.model import FORMAT_VERSION
+from softcount.store.place import Place
+
+MANIFEST = "run.json"
+METRICS = "metrics.json"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What a run was made from, and what it has written."""
+
+    settings: dict[str, Any]  # all that bear on the result
+    inputs: dict[str, str]  # for each option that names input, a digest of the files' names, sizes and times
+    outputs: tuple[str, ...] = ()
+    format_version: int = FORMAT_VERSION
+
+    def objection(self, earlier: "Manifest") -> str | None:
+        """Why this run cannot carry on from the earlier one, if it cannot."""
+        for name, value in self.settings.items():
+            before = earlier.settings.get(name, value)
+            if before != value and not (name == "rounds" and value is not None and value > (before or 0)):
+                return f"its {name} was {before!r}, not {value!r}"
+        for name in sorted(self.inputs | earlier.inputs):
+            if self.inputs.get(name) != earlier.inputs.get(name):
+                return f"its {name} files were different, or have changed since"
+        return None
+
+
+class Run:
+    """An earlier run stays whole until this one has something to write, so bad input costs nothing."""
+
+    def __init__(self, folder: Place, scratch: Place, manifest: Manifest, job: str, overwrite: bool) -> None:
+        self.folder, self.scratch = folder, scratch
+        self._manifest, self._job, self._overwrite = manifest, job, overwrite
+        self._begun = False
+        self._earlier = _earlier_run(folder)
+        if self._earlier and not overwrite and (objection := manifest.objection(self._earlier)):
+            raise InputError(f"{folder} holds another run: {objection}. Name another folder, or give --overwrite.")
+
+    @property
+    def checkpoints(self) -> Checkpoints:
+        return Checkpoints(self.folder / "checkpoints", self._begin, lambda: self._begun or not self._overwrite)
+
+    def output(self, name: str) -> Place:
+        """The place for a file or folder of results, cleared of any earlier ones."""
+        self._begin()
+        (self.folder / METRICS).remove()
+        self._record(name)
+        (self.folder / name).remove()
+        return self.folder / name
+
+    def finish(self, metrics: dict[str, Any]) -> None:
+        """A run is finished when it has its metrics."""
+        content = json.dumps({"format_version": FORMAT_VERSION} | metrics, indent=1, ensure_ascii=False)
+        self.output(METRICS).write(content.encode())
+
+    def _begin(self) -> None:
+        if self._begun:
+            return
+        (self.folder / METRICS).remove()
+        outputs = self._earlier.outputs if self._earlier else ()
+        if self._overwrite:
+            for name in set(self.folder.names()) & {*outputs, "checkpoints"}:  # files that a user added stay
+                (self.folder / name).remove()
+        self._record(*outputs)
+        (self.folder / "job.toml").write(self._job.encode())
+        self._begun = True
+
+    def _record(self, *outputs: str) -> None:
+        self._manifest = replace(self._manifest, outputs=tuple(sorted({*self._manifest.outputs, *outputs})))
+        (self.folder / MANIFEST).write(json.dumps(asdict(self._manifest), indent=1).encode())
+
+
+@contextmanager
+def open_run(folder: Place, manifest: Manifest, job: str, overwrite: bool) -> Iterator[Run]:
+    _earlier_run(folder)  # refuse somebody else's folder before putting a lock in it
+    with claim(folder) as scratch:
+        yield Run(folder, scratch, manifest, job, overwrite)
+
+
+def _earlier_run(folder: Place) -> Manifest | None:
+    if not contents(folder):
+        return None
+    try:
+        return Manifest(**json.loads((folder / MANIFEST).read()))
+    except (FileNotFoundError, ValueError, TypeError):
+        raise InputError(f"{folder} is not a softcount run and is not empty. Name a new or empty folder.") from None

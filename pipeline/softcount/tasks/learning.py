@@ -1,0 +1,88 @@
+"""Running any learning verb: open the run folder and the cluster, learn, and write what was learned."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from tempfile import TemporaryDirectory
+from uuid import uuid4
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from softcount.corpus.corpus import Source
+from softcount.corpus.files import digest
+from softcount.engine.connection import connect
+from softcount.engine.watcher import Watcher
+from softcount.report.page import render
+from softcount.report.summary import Summary
+from softcount.store.checkpoints import Checkpoints
+from softcount.store.model import SavedModel, model_file
+from softcount.store.parts import move_parts
+from softcount.store.place import Place
+from softcount.store.run import Manifest, Run, open_run
+from softcount.tasks.jobs import job_text, paths, resolved, values_of
+from softcount.tasks.options import Learning
+from softcount.tasks.sources import carried, files, output_folder
+from softcount.tasks.workspace import Learned, Output, Workspace
+
+
+def perform(job: Learning, watcher: Watcher) -> Summary:
+    summary = learn_into_folder(job, watcher, {}).summary
+    return replace(summary, notes=[*summary.notes, f"Everything is in {job.out}; start with report.html."])
+
+
+def learn_into_folder(job: Learning, watcher: Watcher, in_memory: Mapping[str, Source]) -> Learned:
+    job = resolved(job)
+    folder, sources = output_folder(job), _sources(job, in_memory)
+    with (
+        open_run(folder, _manifest(job, sources), job_text(job), job.overwrite) as run,
+        connect(job.scheduler, job.workers, watcher) as cluster,
+    ):
+        learned: Learned = job.task().learn(job, Workspace(job, sources, cluster, run.checkpoints, run.scratch))
+        _write(learned, job, run)
+    return learned
+
+
+def learn_in_memory(job: Learning, watcher: Watcher, in_memory: Mapping[str, Source]) -> Learned:
+    """With no run folder, and so no checkpoints and no predictions."""
+    job = resolved(job)
+    sources = _sources(job, in_memory)
+    with TemporaryDirectory() as scratch, connect(job.scheduler, job.workers, watcher) as cluster:
+        learned: Learned = job.task().learn(job, Workspace(job, sources, cluster, Checkpoints(), Place.at(scratch)))
+    return learned
+
+
+def _sources(job: Learning, in_memory: Mapping[str, Source]) -> dict[str, Source]:
+    return {name: files(given) for name, given in paths(job, "data").items()} | dict(in_memory)
+
+
+def _manifest(job: Learning, sources: Mapping[str, Source]) -> Manifest:
+    # Rows in memory cannot be recognised again, so such a run is never resumed.
+    inputs = {name: digest(source) if isinstance(source, list) else uuid4().hex for name, source in sources.items()}
+    inputs |= {name: digest(files(given)) for name, given in paths(job, "file").items()}
+    inputs |= {name: digest(files([model_file(run).url for run in runs])) for name, runs in paths(job, "run").items()}
+    return Manifest({"verb": job.verb()} | values_of(job, "setting", "file"), inputs)
+
+
+def _write(learned: Learned, job: Learning, run: Run) -> None:
+    if learned.predictions:
+        corpus, predictions = learned.predictions
+        corpus.write(run.scratch / "predictions", list(carried(job)), predictions)
+        move_parts(run.scratch / "predictions", run.output("predictions"))
+    outputs: dict[str, Output] = {
+        **learned.outputs,
+        "model": SavedModel(job.verb(), values_of(job, "setting"), learned.model).save,
+        "report.html": render(job.verb(), learned.summary, job_text(job)).encode(),
+    }
+    for name, output in outputs.items():
+        _write_output(output, run.output(name))
+    run.finish(learned.metrics)
+
+
+def _write_output(output: Output, place: Place) -> None:
+    if isinstance(output, bytes):
+        place.write(output)
+    elif isinstance(output, pa.Table):
+        with place.writing() as stream:
+            pq.write_table(output, stream)
+    else:
+        output(place)

@@ -1,0 +1,106 @@
+"""Options, declared once. The flag, the job-file key, the Python argument and the help all come from these fields."""
+
+from dataclasses import MISSING, dataclass, field
+from importlib import import_module
+from types import ModuleType
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+Count = Annotated[int, Meta(ge=0)]
+Size = Annotated[int, Meta(ge=1)]
+Amount = Annotated[float, Meta(ge=0, le=1e300)]
+Positive = Annotated[float, Meta(gt=0, le=1e300)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Names = tuple[str, ...]
+TokeniserName = Literal["words", "punctuation", "whitespace"]
+
+Kind = Literal["setting", "data", "file", "run", "output", "circumstance"]
+"""A run's result depends on its settings, and on the `data`, `file` and `run` that it reads; not on the others."""
+
+
+def option(
+    default: Any, help: str, kind: Kind = "setting", *, positional: bool = False, keywords: tuple[str, ...] = ()
+) -> Any:
+    """`keywords` are the values of a path option that are not paths."""
+    return field(default=default, metadata={"help": help, "kind": kind, "positional": positional, "keywords": keywords})
+
+
+def required(help: str, kind: Kind = "setting", *, positional: bool = False) -> Any:
+    return option(MISSING, help, kind, positional=positional)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """The docstring of a verb's spec is its help. Its `__post_init__` refuses combinations that make no sense."""
+
+    @classmethod
+    def verb(cls) -> str:
+        return cls.__module__.split(".")[-2].rstrip("_")
+
+    @classmethod
+    def task(cls) -> ModuleType:
+        return import_module(cls.__module__.removesuffix("spec") + "task")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distributed(Job):
+    scheduler: str | None = option(None, "Address of a Dask scheduler. Default: an embedded cluster.", "circumstance")
+    workers: Size | None = option(None, "Workers of the embedded cluster. Default: one to a core.", "circumstance")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Writing(Distributed):
+    """A job that writes a row for each row of DATA."""
+
+    data: Names = option((), "Files, folders, globs or fsspec URLs.", "data", positional=True)
+    out: str | None = option(None, "The folder to write.", "output")
+    overwrite: bool = option(False, "Replace what an earlier, different job wrote there.", "circumstance")
+    id_column: str = option("id", "The column carried through as `id`. Without it, rows are numbered from 0.")
+    keep_columns: Names = option((), "Further columns to carry into the output.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learning(Writing):
+    """A job that makes a run folder."""
+
+    seed: Count = option(0, "Seed of every random choice.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Iterative(Job):
+    rounds: Count = option(10, "Most rounds to run. A larger number continues a finished run.")
+    tolerance: Amount = option(1e-4, "Stop once a round changes less than this share. 0 runs every round.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tokenising(Job):
+    text_column: str = option("text", "The column of raw text, or of lists of tokens.")
+    tokeniser: TokeniserName = option(
+        "words", "Cut text into words; into words and punctuation; or only at whitespace, if it is already split."
+    )
+    lowercase: bool = option(True, "Fold letter case.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bagging(Tokenising):
+    """Options for verbs that see a text as a bag of terms."""
+
+    ngrams: Annotated[int, Meta(ge=1, le=5)] = option(1, "Also count runs of up to this many words.")
+    stop_words: str | None = option(
+        None, "Words to drop: `english`, or a file with one to a line.", "file", keywords=("english",)
+    )
+    weighting: Literal["tf-idf", "counts", "binary"] = option("tf-idf", "A term's weight in a row; tf is sublinear.")
+    normalise: bool = option(True, "Scale every row to unit length.")
+    max_vocabulary: Annotated[int, Meta(ge=1, le=4_000_000)] = option(1 << 18, "Keep at most this many terms.")
+    min_rows: Size = option(3, "Drop terms that are in fewer rows than this, unless a labelled row has them.")
+    max_share: Share = option(1.0, "Drop terms that are in more than this share of the rows.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Applying(Job):
+    """A job that applies a saved model. Columns keep the names that it was trained with, unless renamed."""
+
+    run: str = required("The folder of a finished run.", "run", positional=True)
+    text_column: str | None = option(None, "The column of text. Default: as in training.")
+    columns: dict[str, str] | None = option(None, "Other columns to rename, as ROLE=NAME: say label=topic.")

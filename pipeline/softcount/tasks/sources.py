@@ -1,0 +1,65 @@
+"""From a job's options to what is read: files, carried columns, and how text becomes terms."""
+
+from collections.abc import Sequence
+
+from softcount.corpus.columns import Column, Columns, Identifier, Text
+from softcount.corpus.corpus import KEPT
+from softcount.corpus.files import File, find_files
+from softcount.corpus.formats import READERS
+from softcount.corpus.formats.lines import line_batches
+from softcount.errors import InputError
+from softcount.features.bags import Analyser
+from softcount.features.terms import TermSettings
+from softcount.features.tokeniser import Tokeniser
+from softcount.store.place import Place
+from softcount.tasks.jobs import paths
+from softcount.tasks.options import Bagging, Tokenising, Writing
+
+
+def files(patterns: Sequence[str]) -> list[File]:
+    if not patterns:
+        raise InputError("No DATA is named. Put the corpus straight after the verb, before any option.")
+    return find_files(patterns, READERS)
+
+
+def output_folder(job: Writing) -> Place:
+    if not job.out:
+        raise InputError("Name the folder to write with --out.")
+    folder = Place.at(job.out)
+    for given in paths(job, "data", "file", "run").values():
+        for path in given:
+            if folder.holds(Place.at(path)):
+                raise InputError(f"The input {path} lies within --out, where it could be lost. Name another folder.")
+    return folder
+
+
+def carried(job: Writing) -> Columns:
+    """The columns that go from the input to the output untouched."""
+    named = job.id_column != "id"
+    kept = {KEPT + name: Column((name,), "--keep-columns") for name in job.keep_columns if name != "id"}
+    return {KEPT + "id": Identifier((job.id_column,), "--id-column", required=named)} | kept
+
+
+def text_column(job: Tokenising) -> Text:
+    return Text(("text", "tokens") if job.text_column == "text" else (job.text_column,), "--text-column")
+
+
+def tokeniser(job: Tokenising) -> Tokeniser:
+    return Tokeniser(job.tokeniser, job.lowercase)
+
+
+def analyser(job: Bagging) -> Analyser:
+    return Analyser(tokeniser(job), job.ngrams, stop_words=stop_words(job.stop_words))
+
+
+def term_settings(job: Bagging) -> TermSettings:
+    return TermSettings(job.weighting, job.normalise, job.max_vocabulary, job.min_rows, job.max_share)
+
+
+def stop_words(source: str | None) -> tuple[str, ...]:
+    if source == "english":
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow to import
+
+        return tuple(sorted(ENGLISH_STOP_WORDS))
+    listed = files([source]) if source else []
+    return tuple(word for file in listed for _, lines in line_batches(file) for word in lines.to_pylist())
