@@ -1,0 +1,54 @@
+"""Time and memory of whole processes, for the benchmarks to set side by side."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from statistics import median
+
+import psutil
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    gigabytes: float  # the most that the process and its children held at once
+    output: str
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
+
+
+def softcount(*arguments: object) -> list[object]:
+    return [sys.executable, "-m", "softcount", *arguments]
+
+
+def measure(command: list[object], repeats: int = 1) -> Cost:
+    """The median time and the largest memory of some runs."""
+    costs = [_once(list(map(str, command))) for _ in range(repeats)]
+    return Cost(median(cost.seconds for cost in costs), max(cost.gigabytes for cost in costs), costs[-1].output)
+
+
+def print_table(header: list[str], rows: list[list[object]]) -> None:
+    """In Markdown, as the docs have it."""
+    for cells in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def _once(command: list[str]) -> Cost:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen(command, stdout=output, stderr=errors)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True))))
+            with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
+                process.wait(0.1)
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode:
+            sys.exit(f"{' '.join(command)} failed:\n{errors.read()[-3000:]}")
+        return Cost(seconds, peak / 1e9, output.read())
