@@ -90,7 +90,7 @@ class Cluster:
     def _results(self, name: str, results: list[Future[Parcel]], pending: list[Future[Parcel]]) -> list[Any]:
         """Wait for `results`, letting go of each of `pending` as it finishes so that its memory is freed."""
         total, staffed = len(pending), time.monotonic()
-        with _cluster_faults():
+        with _cluster_faults(), self.client.as_current():
             while not _finished(results):
                 pending[:] = [future for future in pending if not future.done()]
                 self.watcher.tasks(name, total - len(pending), total)
