@@ -30,6 +30,11 @@ def required(help: str, kind: Kind = "setting", *, positional: bool = False) -> 
     return option(MISSING, help, kind, positional=positional)
 
 
+def redefault(spec: Any, name: str, default: Any) -> Any:
+    """An inherited option, with another default."""
+    return field(default=default, metadata=spec.__dataclass_fields__[name].metadata)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Job:
     """The docstring of a verb's spec is its help. Its `__post_init__` refuses combinations that make no sense."""
