@@ -21,6 +21,7 @@ from softcount.store.place import Place
 from softcount.tasks.jobs import make_job, nearest, values_of
 from softcount.tasks.learning import learn_in_memory, learn_into_folder
 from softcount.tasks.options import Learning
+from softcount.tasks.saved import load_model
 from softcount.tasks.sources import files
 
 _BY_VERB: dict[str, type["Estimator"]] = {}
@@ -130,7 +131,7 @@ def _answered(rows: Source, column: str, answers: Any) -> pa.Table:
 
 def load(run: str | PathLike[str]) -> Any:
     """The fitted estimator of a finished run, or of a folder written by `save`."""
-    saved = SavedModel.load(str(run))
+    saved = load_model(str(run))
     import_module(f"softcount.api.{saved.verb}")
     estimator = _BY_VERB[saved.verb]()
     settings = {name.replace("-", "_"): value for name, value in saved.settings.items()}

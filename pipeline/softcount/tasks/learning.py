@@ -15,12 +15,13 @@ from softcount.engine.watcher import Watcher
 from softcount.report.page import render
 from softcount.report.summary import Summary
 from softcount.store.checkpoints import Checkpoints
-from softcount.store.model import SavedModel, model_file
+from softcount.store.model import SavedModel
 from softcount.store.parts import move_parts
 from softcount.store.place import Place
 from softcount.store.run import Manifest, Run, open_run
 from softcount.tasks.jobs import job_text, paths, resolved, values_of
 from softcount.tasks.options import Learning
+from softcount.tasks.saved import model_url
 from softcount.tasks.sources import carried, files, output_folder
 from softcount.tasks.workspace import Learned, Output, Workspace
 
@@ -59,7 +60,7 @@ def _manifest(job: Learning, sources: Mapping[str, Source]) -> Manifest:
     # Rows in memory cannot be recognised again, so such a run is never resumed.
     inputs = {name: digest(source) if isinstance(source, list) else uuid4().hex for name, source in sources.items()}
     inputs |= {name: digest(files(given)) for name, given in paths(job, "file").items()}
-    inputs |= {name: digest(files([model_file(run).url for run in runs])) for name, runs in paths(job, "run").items()}
+    inputs |= {name: digest(files(list(map(model_url, runs)))) for name, runs in paths(job, "run").items()}
     return Manifest({"verb": job.verb()} | values_of(job, "setting", "file"), inputs)
 
 

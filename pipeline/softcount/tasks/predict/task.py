@@ -4,15 +4,15 @@ from softcount.corpus.corpus import open_corpus
 from softcount.engine.connection import connect
 from softcount.engine.watcher import Watcher
 from softcount.report.summary import Summary
-from softcount.store.model import SavedModel
 from softcount.store.parts import open_parts
 from softcount.tasks.model import Model, renamed, without_probabilities
 from softcount.tasks.predict.spec import Spec
+from softcount.tasks.saved import load_model
 from softcount.tasks.sources import carried, files, output_folder
 
 
 def perform(job: Spec, watcher: Watcher) -> Summary:
-    model: Model = SavedModel.load(job.run).model
+    model: Model = load_model(job.run).model
     source, columns = files(job.data), {**carried(job), **renamed(model.inputs, job)}
     with (
         open_parts(output_folder(job), "predictions", job.overwrite) as scratch,

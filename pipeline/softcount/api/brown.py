@@ -1,0 +1,33 @@
+"""Brown clusters from Python."""
+
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from softcount.api.estimator import Estimator
+from softcount.tasks.brown.spec import Spec
+
+
+class BrownClusters(Estimator):
+    """Words clustered by their neighbours, into a binary tree. The parameters are the options of `softcount brown`."""
+
+    spec = Spec
+
+    def predict(self, X: Any) -> list[list[str | None]]:
+        """For each row, the bit string of each token; None for a word in no cluster."""
+        return list(self.predict_table(X)["paths"].to_pylist())
+
+    def score(self, X: Any, y: None = None) -> float:
+        """The average mutual information of adjacent clusters in X, in bits."""
+        return float(self.evaluate(X)["ami"])
+
+    def path(self, word: str) -> str | None:
+        """A word's bit string, or None if it is in no cluster."""
+        check_is_fitted(self, "model_")
+        path: str | None = self.model_.path(word)
+        return path
+
+    def neighbours(self, word: str, count: int = 10) -> list[str]:
+        """The rest of the word's cluster, the commonest first, and then the clusters nearest to it in the tree."""
+        check_is_fitted(self, "model_")
+        return list(self.model_.neighbours(word, count))
