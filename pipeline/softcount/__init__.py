@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 from softcount.errors import InputError, RunError
 
 if TYPE_CHECKING:
+    from softcount.api.classify import Classifier
     from softcount.api.estimator import load
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "RunError", "load"]
+__all__ = ["Classifier", "InputError", "RunError", "load"]
 
 _MODULES = {
     "Aligner": "align",

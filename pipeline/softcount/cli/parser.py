@@ -97,6 +97,9 @@ class _Pairs(argparse.Action):
     def __call__(
         self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: Any, option_string: Any = None
     ) -> None:
+        if len(values) == 1 and "=" not in values[0]:  # a keyword in place of the pairs
+            setattr(namespace, self.dest, values[0])
+            return
         if not all("=" in pair for pair in values):
             parser.error(f"{option_string} takes pairs, each as KEY=VALUE")
         setattr(namespace, self.dest, getattr(namespace, self.dest, {}) | dict(pair.rsplit("=", 1) for pair in values))

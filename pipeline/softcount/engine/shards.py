@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar
 
 from softcount.engine.cluster import Cluster, Sources
+from softcount.engine.here import Here
 
 S = TypeVar("S", covariant=True)
 T = TypeVar("T")
@@ -29,14 +30,19 @@ class Shards(Generic[S]):
     Functions must not change their shard: other tasks share it.
     """
 
-    cluster: Cluster
+    cluster: Cluster | Here
     sources: Sources
     view: Callable[..., S]  # (shard number, *its sources) -> the shard
 
     @staticmethod
-    def spread(cluster: Cluster, name: str, values: Sequence[T]) -> "Shards[T]":
+    def spread(cluster: Cluster | Here, name: str, values: Sequence[T]) -> "Shards[T]":
         """Send out values that are here, one to a shard."""
         return _held(cluster, cluster.send(name, values))
+
+    @staticmethod
+    def here(*values: T) -> "Shards[T]":
+        """Shards whose passes run in the caller's own thread."""
+        return Shards.spread(Here(), "", values)
 
     @staticmethod
     def of_frame(cluster: Cluster, frame: Any) -> "Shards[Any]":
@@ -78,7 +84,7 @@ class Shards(Generic[S]):
         return self.numbered().sum(name, _advanced, step, states, round)
 
 
-def _held(cluster: Cluster, futures: list[Any]) -> Shards[Any]:
+def _held(cluster: Cluster | Here, futures: list[Any]) -> Shards[Any]:
     return Shards(cluster, [(future,) for future in futures], _stored)
 
 

@@ -31,8 +31,9 @@ class Terms:
     weighting: str
     normalise: bool
     idf: Floats
+    sources = ()
 
-    def encode(self, table: pa.Table, views: Mapping[str, Matrix]) -> Matrix:
+    def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
         return self.weigh(self.analyser.bags(table[self.role]))
 
     def weigh(self, bags: Bags) -> Matrix:
@@ -44,14 +45,22 @@ class Terms:
 
 
 def learn_terms(
-    tables: Shards[pa.Table], role: str, analyser: Analyser, settings: TermSettings, given: pa.Array | None = None
+    tables: Shards[pa.Table],
+    role: str,
+    analyser: Analyser,
+    settings: TermSettings,
+    given: pa.Array | None = None,
+    counted: bool = False,
 ) -> tuple[Terms, Shards[Matrix]]:
-    """The corpus's terms, and the corpus as matrices. However rare, the terms of the `given` texts are kept."""
+    """The corpus's terms, and the corpus as matrices. However rare, the terms of the `given` texts are kept.
+
+    Those texts add to the tally, unless they are `counted` already as part of the corpus.
+    """
     bags = tables.map(_bags, role, analyser).cache("tokenise")
     tally, always = bags.sum("vocabulary", Bags.tally), None
     if given is not None:
         extra = analyser.bags(given)
-        tally, always = tally + extra.tally(), extra.terms
+        tally, always = tally if counted else tally + extra.tally(), extra.terms
     min_rows = settings.min_rows if tally.rows >= 10 * settings.min_rows else 1  # in a toy corpus every word is rare
     vocabulary = tally.vocabulary(settings.cap, min_rows=min_rows, max_share=settings.max_share, always=always)
     if not len(vocabulary):

@@ -8,6 +8,7 @@ import numpy as np
 
 from softcount.arrays import Matrix
 from softcount.engine.cluster import Cluster
+from softcount.engine.here import Here
 from softcount.engine.shards import Shards
 from softcount.errors import InputError
 from softcount.features.tokeniser import Tokens
@@ -54,7 +55,7 @@ def learn_word_clusters(tokens: Shards[Tokens], settings: BrownSettings, loop: L
     return BrownOutcome(clusters, outcome.history, outcome.stop_reason, mutual_information(table), tally)
 
 
-def exchange(cluster: Cluster, bigrams: Matrix, size: int, loop: Loop) -> Outcome[Exchange]:
+def exchange(cluster: Cluster | Here, bigrams: Matrix, size: int, loop: Loop) -> Outcome[Exchange]:
     """A round is a sweep: the workers try every class for every word, and the moves that still gain are made here."""
     contexts = Contexts.of(bigrams)
     count = min(MOST_BLOCKS, 1 + bigrams.nnz * size // BLOCK_WORK)
@@ -68,7 +69,7 @@ def exchange(cluster: Cluster, bigrams: Matrix, size: int, loop: Loop) -> Outcom
     return iterate(lambda: Exchange.start(bigrams, size), sweep, loop)
 
 
-def merge(cluster: Cluster, bigrams: Matrix, size: int, loop: Loop) -> Outcome[Merge]:
+def merge(cluster: Cluster | Here, bigrams: Matrix, size: int, loop: Loop) -> Outcome[Merge]:
     """Each merge depends on the last, so all are made here. A round admits some words, until none is left."""
     contexts = Contexts.of(bigrams)
     starts = range(size, len(contexts.words), MERGE_WORDS)

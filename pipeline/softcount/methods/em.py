@@ -22,17 +22,18 @@ def expectation_maximisation(
     loop: Loop,
     log_prior: Callable[[M], float] = lambda model: 0.0,
     describe: Callable[[M], Record] = lambda model: {},
+    weight: float = 1.0,
 ) -> Outcome[M]:
     """Alternate the workers' E-step with a central M-step.
 
     `maximise` is usually the model's own method; one that holds labelled rows keeps them from travelling with the
     model. `log_prior` is the part of the objective that the corpus does not give: smoothing and labelled rows.
-    `describe` adds to the record of the round that made a model.
+    `describe` adds to the record of the round that made a model. `weight` is the corpus's, in the objective.
     """
 
     def step(model: M, number: int) -> tuple[M, Record]:
         counts = corpus.sum("e-step", model.expect)
         improved = maximise(model, counts)
-        return improved, {"objective": float(counts.log_likelihood + log_prior(model))} | describe(improved)
+        return improved, {"objective": float(weight * counts.log_likelihood + log_prior(model))} | describe(improved)
 
     return iterate(start, step, loop)

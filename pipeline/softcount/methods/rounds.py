@@ -1,7 +1,7 @@
 """The loop that every iterative method runs in: step, record, checkpoint, and stop or resume."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from softcount.engine.watcher import Watcher
@@ -22,6 +22,10 @@ class Loop:
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
     watcher: Watcher = field(default_factory=Watcher)
     name: str = "round"
+
+    def stage(self, name: str) -> "Loop":
+        """A loop within this one's method, such as a restart, with checkpoints of its own."""
+        return replace(self, checkpoints=self.checkpoints / name.replace(" ", "-"), name=f"{self.name}, {name}")
 
     def stop_reason(self, history: tuple[Record, ...]) -> str | None:
         """A function of the history alone, so that a resumed run stops where an unbroken one would."""

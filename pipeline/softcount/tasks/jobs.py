@@ -91,7 +91,9 @@ def resolved(job: J) -> J:
 def values_of(job: Job, *kinds: Kind) -> dict[str, Any]:
     """In JSON's types, by key."""
     chosen = [field.name for field in fields(job) if not kinds or field.metadata["kind"] in kinds]
-    return msgspec.json.decode(msgspec.json.encode({key(name): getattr(job, name) for name in chosen}), type=dict)
+    return msgspec.json.decode(
+        msgspec.json.encode({key(name): getattr(job, name) for name in chosen}, enc_hook=repr), type=dict
+    )
 
 
 def job_text(job: Job) -> str:

@@ -1,0 +1,95 @@
+"""What every method of classification is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from softcount.arrays import Floats, Ints
+from softcount.engine.shards import Shards
+from softcount.methods.class_mix import bias_towards
+from softcount.methods.rounds import Loop, Outcome, Record
+from softcount.models.judges import Judge, Voter
+from softcount.models.learner import Learner, Scorer
+from softcount.models.rows import Examples, Rows, View, stacked
+
+SAMPLE_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Student:
+    """A learner, and what it is shown."""
+
+    learner: Learner
+    view: View
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Problem:
+    labelled: Examples
+    corpus: Shards[Rows]  # the unlabelled rows that have something to go on
+    size: int  # how many those are
+    sample: Rows  # a bounded random part of them, here
+    mix: Floats | None = None  # (classes,) shares that the predictions on the corpus are held to
+    seed: int = 0
+    observe: Callable[[Judge], Record] = lambda judge: {}  # what to record of each round's model; it steers nothing
+
+    @staticmethod
+    def of(labelled: Examples, corpus: Shards[Rows], seed: int = 0, sample_rows: int = SAMPLE_ROWS) -> "Problem":
+        size = corpus.sum("count", len)
+        return Problem(labelled, corpus, size, draw(corpus, sample_rows / max(size, 1), seed), seed=seed)
+
+    def on_sample(self, labelled: Examples) -> "Problem":
+        """The same problem in small, which needs no cluster."""
+        return Problem(labelled, Shards.here(self.sample), len(self.sample), self.sample, self.mix, self.seed)
+
+    def train(self, student: Student, *pseudo_labelled: Examples) -> Voter:
+        """On the labelled rows and any others."""
+        parts = (self.labelled, *pseudo_labelled)
+        matrix = stacked([student.view.of(part.rows) for part in parts])
+        return self.voter(student.view, student.learner.fit(matrix, np.concatenate([part.targets for part in parts])))
+
+    def voter(self, view: View, scorer: Scorer) -> Voter:
+        """The scorer, held to the class mix."""
+        if self.mix is None or not len(self.sample):
+            return Voter(view, scorer)
+        return Voter(view, scorer, bias_towards(self.mix, scorer.scores(view.of(self.sample))))
+
+    def record(self, before: Judge, after: Judge) -> Record:
+        """A round's change: the share of the sample that it gave another class."""
+        changed = before.scores(self.sample).argmax(axis=1) != after.scores(self.sample).argmax(axis=1)
+        return {"change": float(changed.sum() / max(len(changed), 1))} | self.observe(after)
+
+
+class Method(Protocol):
+    def __call__(self, problem: Problem, loop: Loop, /) -> Outcome[Judge]: ...
+
+
+@dataclass(frozen=True)
+class Supervised:
+    """The labelled rows alone."""
+
+    student: Student
+
+    def __call__(self, problem: Problem, loop: Loop) -> Outcome[Judge]:
+        return Outcome(replace(problem, mix=None).train(self.student), (), "labelled rows only")
+
+
+def draw(corpus: Shards[Rows], share: float, *key: int) -> Rows:
+    """Bring back about this share of the rows, chosen at random."""
+    return Rows.joined(corpus.gather("sample", drawn, share, *key))
+
+
+def drawn(rows: Rows, share: float, *key: int) -> Rows:
+    return rows if share >= 1 else rows.take(rows.draws(*key) < share)
+
+
+def fetch(corpus: Shards[Rows], numbers: Ints, names: tuple[str, ...]) -> Rows:
+    """Bring back some features of the rows that have these numbers, in ascending order."""
+    return Rows.joined(corpus.gather("fetch", _numbered, numbers, names))
+
+
+def _numbered(rows: Rows, numbers: Ints, names: tuple[str, ...]) -> Rows:
+    return rows.only(names).take(np.isin(rows.numbers, numbers))

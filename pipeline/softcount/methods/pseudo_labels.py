@@ -1,0 +1,104 @@
+"""Choosing rows of the corpus to train on. Workers shortlist them by number; only those chosen are then fetched."""
+
+from dataclasses import dataclass, fields
+from math import ceil
+
+import numpy as np
+
+from softcount.arrays import Bools, Floats, Ints
+from softcount.methods.class_mix import labelled_mix
+from softcount.methods.problem import Problem, Student, drawn, fetch
+from softcount.models.judges import Judge, Voter
+from softcount.models.probability import log_softmax
+from softcount.models.rows import Examples, Rows
+
+
+@dataclass(frozen=True)
+class PseudoLabels:
+    """Each field has an entry for each row."""
+
+    numbers: Ints
+    labels: Ints
+    merits: Floats  # the higher, the sooner a row is chosen
+    rounds: Ints  # in which it was
+    sources: Ints  # the learner that chose it
+
+    @staticmethod
+    def of(numbers: Ints, labels: Ints, merits: Floats, round: int, source: int) -> "PseudoLabels":
+        return PseudoLabels(numbers, labels, merits, np.full(len(numbers), round), np.full(len(numbers), source))
+
+    @staticmethod
+    def none() -> "PseudoLabels":
+        return PseudoLabels.of(np.arange(0), np.arange(0), np.zeros(0), 0, 0)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __add__(self, other: "PseudoLabels") -> "PseudoLabels":
+        return PseudoLabels(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
+
+    def take(self, rows: Ints | Bools) -> "PseudoLabels":
+        return PseudoLabels(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def best(self, limit: int, quotas: Ints | None = None) -> "PseudoLabels":
+        """At most `limit` rows, and of each class at most its quota. Ties go to the earlier row."""
+        ranked = self.take(np.lexsort((self.numbers, -self.merits)))
+        if quotas is not None:
+            by_class = np.argsort(ranked.labels, kind="stable")
+            labels = ranked.labels[by_class]
+            place_in_class = np.arange(len(labels)) - np.searchsorted(labels, labels)
+            ranked = ranked.take(np.sort(by_class[place_in_class < quotas[labels]]))
+        return ranked.take(np.arange(min(limit, len(ranked))))
+
+    def train(self, problem: Problem, student: Student, weight: float) -> Voter:
+        """The student, on the labelled rows and these."""
+        rows = fetch(problem.corpus, self.numbers, student.view.names)
+        labels = self.labels[np.argsort(self.numbers)]
+        return problem.train(student, Examples.of(rows, labels, problem.labelled.classes, weight))
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """The best rows so far. Two add up to the best of both, so the sum stays small however large the corpus."""
+
+    rows: PseudoLabels
+    limit: int
+    quotas: Ints | None = None
+    offered: int = 0  # how many rows there were to choose from
+
+    @staticmethod
+    def of(rows: PseudoLabels, limit: int, quotas: Ints | None = None) -> "Shortlist":
+        return Shortlist(rows.best(limit, quotas), limit, quotas, len(rows))
+
+    def __add__(self, other: "Shortlist") -> "Shortlist":
+        best = (self.rows + other.rows).best(self.limit, self.quotas)
+        return Shortlist(best, self.limit, self.quotas, self.offered + other.offered)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which rows a learner labels: those of a random pool that it is surest of."""
+
+    threshold: float = 0.0
+    pool: int | None = None  # rows looked at in a round; by default, the budget
+    throttle: int | None = None  # rows by which a set may grow in a round; by default, a tenth of all that it may hold
+    balance: bool = True  # whether each class is limited to its share of those
+    budget: int = 50_000  # rows that a set may hold
+
+    def choose(
+        self, problem: Problem, teacher: Judge, taken: PseudoLabels, round: int, source: int = 0, steps: int = 1
+    ) -> PseudoLabels:
+        """Rows that are not yet `taken`, as many as `steps` rounds allow."""
+        throttle = self.throttle or ceil(min(self.budget, problem.size) / 10)
+        limit = max(0, min(steps * throttle, self.budget - len(taken)))
+        mix = labelled_mix(problem.labelled) if problem.mix is None else problem.mix
+        quotas = np.ceil(limit * mix - 1e-9).astype(np.int64) if self.balance else None
+        pool = problem.corpus.map(drawn, (self.pool or self.budget) / max(problem.size, 1), problem.seed, round)
+        offers = pool.map(_confident, teacher, self.threshold, taken.numbers, round, source)
+        return offers.sum("pseudo-label", Shortlist.of, limit, quotas).rows
+
+
+def _confident(rows: Rows, teacher: Judge, threshold: float, taken: Ints, round: int, source: int) -> PseudoLabels:
+    logs = log_softmax(teacher.scores(rows))
+    offered = PseudoLabels.of(rows.numbers, logs.argmax(axis=1), logs.max(axis=1), round, source)
+    return offered.take((np.exp(offered.merits) >= threshold) & ~np.isin(rows.numbers, taken))

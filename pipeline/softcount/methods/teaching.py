@@ -1,0 +1,41 @@
+"""One model's posteriors on the corpus as soft labels for another."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from softcount.methods.problem import Problem, Student, drawn
+from softcount.models.judges import Judge, Voter
+from softcount.models.learner import Counting
+from softcount.models.probability import softmax
+from softcount.models.rows import Examples, Rows, View
+
+
+@dataclass(frozen=True)
+class Teaching:
+    """A learner whose statistics add up is taught on every row. Any other gets a random `budget` of them."""
+
+    weight: float = 1.0  # of an unlabelled row
+    threshold: float = 0.0  # rows of lower confidence count for nothing
+    budget: int = 50_000
+
+    def __call__(self, problem: Problem, teacher: Judge, student: Student, round: int) -> Voter:
+        learner, view = student.learner, student.view
+        if not isinstance(learner, Counting):
+            pool = problem.corpus.map(drawn, self.budget / max(problem.size, 1), problem.seed, round)
+            lessons = pool.gather("soft-label", soft_labels, view, teacher, self.weight, self.threshold)
+            return problem.train(student, *lessons)
+        matrix = view.of(problem.labelled.rows)
+        counts = problem.corpus.sum("soft-label", soft_counts, learner, view, teacher, self.weight, self.threshold)
+        counts += learner.count(matrix, problem.labelled.targets)
+        return problem.voter(view, learner.estimate(counts, matrix.shape[1]))
+
+
+def soft_labels(rows: Rows, view: View, teacher: Judge, weight: float, threshold: float = 0.0) -> Examples:
+    posteriors = softmax(teacher.scores(rows))
+    lesson = Examples(rows.only(view.names), weight * posteriors)
+    return lesson.take(posteriors.max(axis=1) >= threshold) if threshold else lesson
+
+
+def soft_counts(rows: Rows, learner: Counting, view: View, teacher: Judge, weight: float, threshold: float = 0) -> Any:
+    lesson = soft_labels(rows, view, teacher, weight, threshold)
+    return learner.count(view.of(lesson.rows), lesson.targets)

@@ -1,0 +1,43 @@
+"""Scores of predicted labels. scikit-learn has most, but its import would be a third of the main job's time."""
+
+from typing import Any
+
+import numpy as np
+
+from softcount.arrays import Bools, Floats, Ints
+from softcount.metrics.significance import wilson_interval
+
+BINS = 10
+
+
+def confusion(truth: Ints, predicted: Ints, classes: int) -> Ints:
+    """(true class, predicted class). A last column counts the rows with no prediction, given as -1."""
+    cells = truth.astype(np.int64) * (classes + 1) + predicted % (classes + 1)
+    return np.bincount(cells, minlength=classes * (classes + 1)).reshape(classes, -1)
+
+
+def label_scores(truth: Ints, predicted: Ints, confidence: Floats, names: list[str]) -> dict[str, Any]:
+    """A row with no prediction counts as wrong. Macro-F1 is over the classes that are true or predicted somewhere."""
+    table, answered = confusion(truth, predicted, len(names)), predicted >= 0
+    hits, actual, claimed = np.diagonal(table), table.sum(axis=1), table.sum(axis=0)[:-1]
+    f1 = 2 * hits / np.maximum(actual + claimed, 1)
+    precision, recall = hits / np.maximum(claimed, 1), hits / np.maximum(actual, 1)
+    accuracy = float(hits.sum() / len(truth))
+    return {
+        "rows": len(truth),
+        "accuracy": accuracy,
+        "accuracy_interval": wilson_interval(accuracy, len(truth)),
+        "macro_f1": float(f1[actual + claimed > 0].mean()),
+        "unanswered": int(table[:, -1].sum()),
+        "calibration_error": calibration_error((truth == predicted)[answered], confidence[answered]),
+        "classes": {
+            name: {"rows": int(actual[at]), "precision": precision[at], "recall": recall[at], "f1": f1[at]}
+            for at, name in enumerate(names)
+        },
+    }
+
+
+def calibration_error(right: Bools, confidence: Floats) -> float:
+    """The mean gap between confidence and accuracy, over bins of confidence."""
+    bins = np.minimum(confidence * BINS, BINS - 1).astype(np.int64)
+    return float(np.abs(np.bincount(bins, confidence - right)).sum() / max(len(right), 1))

@@ -1,0 +1,153 @@
+"""Multinomial Naive Bayes as a mixture, with one or more components to a class (Nigam et al. 2000)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from softcount.arrays import Floats, Ints, Matrix
+from softcount.models.counts import Additive, RowCounts
+from softcount.models.kernel import kernel
+from softcount.models.learner import IMPOSSIBLE
+from softcount.models.probability import log_softmax
+
+
+@dataclass(frozen=True)
+class SoftCounts(Additive):
+    terms: RowCounts  # (terms, components)
+    rows: Floats  # (components,)
+    log_likelihood: float = 0.0
+
+    def scaled(self, weight: float) -> "SoftCounts":
+        terms = RowCounts(self.terms.rows, weight * self.terms.values)
+        return SoftCounts(terms, weight * self.rows, weight * self.log_likelihood)
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """A class's components are neighbours: component `c` belongs to class `c // components`."""
+
+    log_terms: Floats  # (terms, all components): log P(term | component)
+    log_prior: Floats  # (all components,)
+    components: int = 1
+    hard: bool = False  # whether the E-step counts only each row's best component
+
+    def joint(self, matrix: Matrix) -> Floats:
+        """(rows, all components): log P(row, component)."""
+        return np.asarray(matrix @ self.log_terms + self.log_prior)
+
+    def scores(self, matrix: Matrix) -> Floats:
+        """(rows, classes): log P(row, class)."""
+        joint = self.joint(matrix)
+        if self.components == 1:
+            return joint
+        return np.logaddexp.reduceat(joint, np.arange(0, joint.shape[1], self.components), axis=1)
+
+    def expect(self, matrix: Matrix) -> SoftCounts:
+        """The E-step. An empty row counts for nothing."""
+        terms, slots = _own_terms(matrix.indices, matrix.shape[1])
+        counts, rows = np.zeros((len(terms), len(self.log_prior))), np.zeros(len(self.log_prior))
+        total = _expect(
+            matrix.data, matrix.indices, matrix.indptr, slots, self.log_terms, self.log_prior, self.hard, counts, rows
+        )
+        return SoftCounts(RowCounts(terms, counts), rows, total)
+
+    def expect_labelled(self, matrix: Matrix, targets: Floats) -> SoftCounts:
+        """The E-step for rows whose class is known, so that only the component is hidden."""
+        joint = self.joint(matrix).reshape(-1, self.components)
+        shares = np.eye(self.components)[joint.argmax(axis=1)] if self.hard else np.exp(log_softmax(joint))
+        likelihoods = joint.max(axis=1) if self.hard else np.logaddexp.reduce(joint, axis=1)
+        counts = NaiveBayes.count(matrix, (shares * targets.reshape(-1, 1)).reshape(-1, len(self.log_prior)))
+        return replace(counts, log_likelihood=float(targets.ravel() @ likelihoods))
+
+    def split(self, components: int, random: np.random.Generator) -> "Mixture":
+        """Each class as several components, which differ just enough for EM to draw them apart."""
+        noisy = np.repeat(self.log_terms, components, axis=1)
+        noisy += random.normal(0, 0.3, noisy.shape)
+        log_prior = np.repeat(self.log_prior, components) - np.log(components)
+        return Mixture(np.ascontiguousarray(log_softmax(noisy.T).T), log_prior, components, self.hard)
+
+    def shifted(self, bias: Floats) -> "Mixture":
+        """With `bias` (classes,) added to the scores."""
+        return replace(self, log_prior=log_softmax((self.log_prior + np.repeat(bias, self.components))[None])[0])
+
+
+@dataclass(frozen=True)
+class NaiveBayes:
+    """The M-step, which on labelled rows alone is the ordinary learner."""
+
+    smoothing: float = 0.03
+
+    def fit(self, matrix: Matrix, targets: Floats) -> Mixture:
+        return self.estimate(self.count(matrix, targets), matrix.shape[1])
+
+    @staticmethod
+    def count(matrix: Matrix, targets: Floats) -> SoftCounts:
+        terms, slots = _own_terms(matrix.indices, matrix.shape[1])
+        own = type(matrix)((matrix.data, slots[matrix.indices], matrix.indptr), (matrix.shape[0], len(terms)))
+        return SoftCounts(RowCounts(terms, np.ascontiguousarray(own.T @ targets, np.float64)), targets.sum(axis=0))
+
+    def estimate(self, counts: SoftCounts, width: int) -> Mixture:
+        terms = counts.terms.dense(width) + self.smoothing
+        terms /= np.ones(width) @ terms
+        shares = counts.rows / (counts.rows.sum() or 1)
+        return Mixture(np.log(terms, out=terms), np.log(np.maximum(shares, np.exp(IMPOSSIBLE))))
+
+    def log_prior(self, model: Mixture) -> float:
+        """Of the Dirichlet prior that the smoothing stands for, up to a constant."""
+        return self.smoothing * float(model.log_terms.sum())
+
+
+@kernel
+def _own_terms(terms: Ints, width: int) -> tuple[Ints, Ints]:
+    """The terms that occur, and for every term its place among those."""
+    slots = np.zeros(width, np.int32)
+    for term in terms:
+        slots[term] = 1
+    own, size = np.empty(width, np.int64), 0
+    for term in range(width):
+        if slots[term]:
+            own[size], slots[term] = term, size
+            size += 1
+    return own[:size], slots
+
+
+@kernel
+def _expect(
+    values: Floats,
+    terms: Ints,
+    starts: Ints,
+    slots: Ints,
+    log_terms: Floats,
+    log_prior: Floats,
+    hard: bool,
+    counts: Floats,
+    rows: Floats,
+) -> float:
+    """Add each row's posterior to `rows` and, for each of its terms, to `counts`. Returns the log-likelihood."""
+    size, log_likelihood = len(log_prior), 0.0
+    posterior = np.empty(size)
+    for row in range(len(starts) - 1):
+        if starts[row] == starts[row + 1]:
+            continue
+        for c in range(size):
+            posterior[c] = log_prior[c]
+        for at in range(starts[row], starts[row + 1]):
+            term, value = np.uint32(terms[at]), values[at]
+            for c in range(size):
+                posterior[c] += value * log_terms[term, c]
+        best = 0
+        for c in range(size):
+            best = c if posterior[c] > posterior[best] else best
+        top, total = posterior[best], 0.0
+        for c in range(size):
+            posterior[c] = 1.0 if c == best else 0.0 if hard else np.exp(posterior[c] - top)
+            total += posterior[c]
+        log_likelihood += top + np.log(total)
+        for c in range(size):
+            posterior[c] /= total
+            rows[c] += posterior[c]
+        for at in range(starts[row], starts[row + 1]):
+            slot, value = np.uint32(slots[np.uint32(terms[at])]), values[at]
+            for c in range(size):
+                counts[slot, c] += value * posterior[c]
+    return log_likelihood

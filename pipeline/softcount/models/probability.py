@@ -1,0 +1,30 @@
+"""From scores to posteriors. Compiled, because NumPy is slow along a short last axis."""
+
+import numpy as np
+
+from softcount.arrays import Floats
+from softcount.models.kernel import kernel
+
+
+def log_softmax(scores: Floats) -> Floats:
+    """(rows, classes) log-posteriors."""
+    return _normalised(np.array(scores, np.float64, order="C"))
+
+
+def softmax(scores: Floats) -> Floats:
+    return np.exp(log_softmax(scores))
+
+
+@kernel
+def _normalised(scores: Floats) -> Floats:
+    for row in range(len(scores)):
+        best, total = -np.inf, 0.0
+        for at in range(scores.shape[1]):
+            best = max(best, scores[row, at])
+        for at in range(scores.shape[1]):
+            scores[row, at] -= best
+            total += np.exp(scores[row, at])
+        total = np.log(total)
+        for at in range(scores.shape[1]):
+            scores[row, at] -= total
+    return scores

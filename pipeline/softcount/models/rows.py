@@ -1,0 +1,106 @@
+"""Rows as a learner sees them: a matrix for each set of features."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from softcount.arrays import Bools, Floats, Ints, Matrix
+
+
+@dataclass(frozen=True)
+class Rows:
+    numbers: Ints  # (rows,) int64; within a corpus they ascend, and tell its rows apart
+    matrices: Mapping[str, Matrix]  # by the name of the features
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def take(self, rows: Ints | Bools) -> "Rows":
+        if rows.dtype == bool and rows.all():
+            return self
+        return Rows(self.numbers[rows], {name: matrix[rows] for name, matrix in self.matrices.items()})
+
+    def only(self, names: Sequence[str]) -> "Rows":
+        return Rows(self.numbers, {name: self.matrices[name] for name in names})
+
+    @property
+    def filled(self) -> Bools:
+        """Whether each row has anything to go on."""
+        filled = np.zeros(len(self), bool)
+        for matrix in self.matrices.values():
+            filled |= np.diff(matrix.indptr) > 0 if sparse.issparse(matrix) else matrix.any(axis=1)
+        return filled
+
+    @staticmethod
+    def joined(parts: Sequence["Rows"]) -> "Rows":
+        matrices = {name: stacked([part.matrices[name] for part in parts]) for name in parts[0].matrices}
+        return Rows(np.concatenate([part.numbers for part in parts]), matrices)
+
+    def draws(self, *key: int) -> Floats:
+        """A number in [0, 1) for each row, which depends on the key and the row's number alone (SplitMix64)."""
+        bits = self.numbers.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+        bits += np.random.SeedSequence(key).generate_state(1, np.uint64)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+            bits = (bits ^ bits >> np.uint64(shift)) * np.uint64(factor)
+        return np.ldexp(bits >> np.uint64(11), -53).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Rows to learn from."""
+
+    rows: Rows
+    targets: Floats  # (rows, classes): how much each row counts towards each class
+
+    @staticmethod
+    def of(rows: Rows, labels: Ints, classes: int, weights: Floats | float = 1.0) -> "Examples":
+        targets = np.zeros((len(rows), classes))
+        targets[np.arange(len(rows)), labels] = weights
+        return Examples(rows, targets)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, rows: Ints | Bools) -> "Examples":
+        return Examples(self.rows.take(rows), self.targets[rows])
+
+    @property
+    def classes(self) -> int:
+        return int(self.targets.shape[1])
+
+    @property
+    def labels(self) -> Ints:
+        return np.asarray(self.targets.argmax(axis=1))
+
+    @property
+    def weights(self) -> Floats:
+        return np.asarray(self.targets.sum(axis=1))
+
+
+@dataclass(frozen=True)
+class View:
+    """What one learner sees: some sets of features side by side, or some of their columns."""
+
+    names: tuple[str, ...]
+    columns: Ints | None = None
+
+    def of(self, rows: Rows) -> Matrix:
+        matrix, *others = (rows.matrices[name] for name in self.names)
+        if others:
+            scale = np.float32(len(self.names) ** -0.5)  # rows of unit length stay so
+            if any(map(sparse.issparse, (matrix, *others))):
+                matrix = sparse.hstack([sparse.csr_array(part) for part in (matrix, *others)], "csr") * scale
+            else:
+                matrix = np.hstack([matrix, *others]) * scale
+        return matrix if self.columns is None else matrix[:, self.columns]
+
+    def halves(self, rows: Rows, seed: int) -> tuple["View", "View"]:
+        """A random split of the columns."""
+        columns = np.random.default_rng(seed).permutation(self.of(rows.take(np.arange(0))).shape[1])
+        return replace(self, columns=np.sort(columns[::2])), replace(self, columns=np.sort(columns[1::2]))
+
+
+def stacked(matrices: Sequence[Matrix]) -> Matrix:
+    return sparse.vstack(matrices, "csr") if sparse.issparse(matrices[0]) else np.concatenate(matrices)

@@ -1,0 +1,53 @@
+"""Confident pseudo-labels, as labelled rows for training another model."""
+
+import numpy as np
+import pyarrow as pa
+
+from softcount.corpus.columns import ROW
+from softcount.corpus.corpus import KEPT
+from softcount.methods.pseudo_labels import PseudoLabels
+from softcount.methods.rounds import Outcome
+from softcount.methods.wrapper import Wrapped
+from softcount.models.judges import Judge
+from softcount.store.parts import write_part
+from softcount.store.place import Place
+from softcount.tasks.classify.encoding import Encoded, Shard
+from softcount.tasks.classify.model import Decider
+from softcount.tasks.classify.spec import Spec
+
+
+def export(job: Spec, data: Encoded, decider: Decider, outcome: Outcome[Judge], folder: Place) -> None:
+    """A row that a wrapper trained on under its final label names that round and learner; the rest, the last round."""
+    taken, sources = (
+        (outcome.pseudo_labels, outcome.sources) if isinstance(outcome, Wrapped) else (PseudoLabels.none(), ())
+    )
+    labels = data.shards.map(_confident, decider, job.export or 0, taken, (*sources, job.method), len(outcome.history))
+    names = {KEPT + "id": "id"} | {role: column.names[0] for role, column in data.inputs.items()}
+    data.corpus.read(*names).zip(labels).numbered().gather("export", _write, names, folder)
+
+
+def _confident(
+    shard: Shard, decider: Decider, threshold: float, taken: PseudoLabels, sources: tuple[str, ...], last_round: int
+) -> pa.Table:
+    posteriors, best = decider.posteriors(shard.unlabelled)
+    sure = (posteriors.max(axis=1) >= threshold) & (best >= 0)
+    numbers, labels, classes = shard.unlabelled.numbers[sure], best[sure], len(decider.classes)
+    rounds, source = np.full(len(numbers), last_round), np.full(len(numbers), len(sources) - 1)
+    _, ours, theirs = np.intersect1d(numbers * classes + labels, taken.numbers * classes + taken.labels, False, True)
+    rounds[ours], source[ours] = taken.rounds[theirs], taken.sources[theirs]
+    return pa.table(
+        {
+            ROW: numbers,
+            "label": pa.array(decider.classes).take(labels),
+            "confidence": posteriors.max(axis=1)[sure],
+            "round": rounds,
+            "source": pa.array(sources).take(source),
+        }
+    )
+
+
+def _write(shard: tuple[int, tuple[pa.Table, pa.Table]], names: dict[str, str], folder: Place) -> None:
+    number, (rows, labels) = shard
+    rows = rows.take(np.searchsorted(rows[ROW], labels[ROW]))
+    columns = {name: rows[role] for role, name in names.items()} | {n: labels[n] for n in labels.column_names[1:]}
+    write_part(folder, number, pa.table(columns))

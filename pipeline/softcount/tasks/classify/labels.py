@@ -1,0 +1,127 @@
+"""The rows with answers: reading them, and checking that something can be learned from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.arrays import Floats, Ints
+from softcount.corpus.columns import ROW, BadRow, Column, Columns, Label, Text, strings
+from softcount.corpus.corpus import Corpus
+from softcount.errors import InputError
+from softcount.tasks.classify.spec import MOST_CLASSES, Spec
+from softcount.tasks.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Weight(Column):
+    """A number from 0 up. An empty cell counts as 1."""
+
+    def convert(self, values: pa.Array) -> pa.Array:
+        cells = pc.replace_substring(pc.utf8_trim_whitespace(strings(values)), ",", ".")
+        cells = pc.fill_null(pc.if_else(pc.is_in(cells, pa.array(["", "nan"], cells.type)), None, cells), "1")
+        numeric = pc.match_substring_regex(cells, r"^\+?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?$")
+        if (row := pc.index(numeric, False).as_py()) >= 0:
+            raise BadRow(row, f"a weight must be a number from 0 up, not {cells[row].as_py()[:40]!r}.")
+        return cells.cast(pa.float64())
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Each table has the model's inputs and a `label` with no nulls."""
+
+    classes: tuple[str, ...]
+    labelled: pa.Table  # with a `weight` too. Seed words come last, as rows with negative numbers.
+    dev: pa.Table | None
+    test: pa.Table | None
+
+    @property
+    def weights(self) -> Floats:
+        return np.array(self.labelled["weight"])
+
+
+def label_column(job: Spec, required: bool = True) -> Label:
+    return Label((job.label_column,), "--label-column", required, lowercase=job.label_case == "fold")
+
+
+def answer_columns(job: Spec, required: bool = True) -> Columns:
+    weight = Weight((job.weight_column,) if job.weight_column else (), "--weight-column", bool(job.weight_column))
+    return {"label": label_column(job, required), "weight": weight}
+
+
+def read_labels(job: Spec, workspace: Workspace, corpus: Corpus, inputs: Columns, known: Sequence[str] = ()) -> Labels:
+    """`known` are classes that there will be even if no row has them."""
+    columns, source = {**inputs, **answer_columns(job)}, "labelled" if "labelled" in workspace.sources else "data"
+    if "label" in corpus.columns:
+        labelled = pa.concat_tables(corpus.read(*columns).gather("labelled", _labelled))
+    elif (labelled := workspace.rows("labelled", columns)) is None:
+        labelled = corpus.schema.empty_table().select([ROW, *inputs])
+        labelled = labelled.append_column("label", pa.array([], pa.large_string()))
+        labelled = labelled.append_column("weight", pa.array([], pa.float64()))
+    labelled = _labelled(labelled)
+    labelled = labelled.filter(pc.greater(labelled["weight"], 0))
+    if "seed_words" in workspace.sources:
+        labelled = pa.concat_tables([labelled, _seed_rows(job, workspace, labelled.schema, inputs)])
+    dev, test = (_scored_rows(name, job, workspace, inputs) for name in ("dev", "test"))
+    classes = tuple(sorted({*known, *pc.unique(labelled["label"]).to_pylist()}))
+    _check_classes(classes, workspace.origin(source), job)
+    if not job.label_case:
+        others = [label for table in (dev, test) if table for label in pc.unique(table["label"]).to_pylist()]
+        _check_case([*classes, *others])
+    return Labels(classes, labelled, dev, test)
+
+
+def class_ids(table: pa.Table, classes: Sequence[str]) -> Ints:
+    """Each row's class, or -1 for a label that is none of them."""
+    return np.array(pc.fill_null(pc.index_in(table["label"], pa.array(classes, pa.large_string())), -1), np.int64)
+
+
+def _labelled(table: pa.Table) -> pa.Table:
+    return table.filter(pc.is_valid(table["label"]))
+
+
+def _scored_rows(option: str, job: Spec, workspace: Workspace, inputs: Columns) -> pa.Table | None:
+    table = workspace.rows(option, {**inputs, "label": label_column(job)})
+    if table is not None and not (table := _labelled(table)).num_rows:
+        raise InputError(f"{workspace.origin(option)} has no labelled rows to score. Fill in its labels.")
+    return table
+
+
+def _seed_rows(job: Spec, workspace: Workspace, schema: pa.Schema, inputs: Columns) -> pa.Table:
+    if not all(isinstance(column, Text) for column in inputs.values()):
+        raise InputError("Seed words need a model that reads only text.")
+    words = Text(("words", "word", "text"), "a header that says `words`")
+    seeds = _labelled(workspace.rows("seed_words", {"text": words, "label": label_column(job)}))
+    texts = seeds["text"]
+    texts = pc.binary_join(texts, pa.scalar(" ", pa.large_string())) if pa.types.is_nested(texts.type) else texts
+    cells = {ROW: -1 - np.arange(len(seeds)), "label": seeds["label"], "weight": np.ones(len(seeds))}
+    for role in inputs:
+        cells[role] = pc.utf8_split_whitespace(texts) if pa.types.is_nested(schema.field(role).type) else texts
+    return pa.table(cells).select(schema.names).cast(schema)
+
+
+def _check_classes(classes: Sequence[str], origin: str, job: Spec) -> None:
+    if not classes:
+        raise InputError(
+            f"{origin} has no labelled rows. Give some with --labelled, or name their column with --label-column "
+            f"(it is now {job.label_column!r})."
+        )
+    if len(classes) == 1:
+        raise InputError(f"{origin} has a single class, {classes[0]!r}. Label some rows of at least one more.")
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"{origin} has {len(classes):,} different labels, and the limit is {MOST_CLASSES:,}. "
+            "Check that --label-column names the labels."
+        )
+
+
+def _check_case(labels: Sequence[str]) -> None:
+    spellings: dict[str, str] = {}
+    for label in labels:
+        if (other := spellings.setdefault(label.lower(), label)) != label:
+            raise InputError(
+                f"The labels {other!r} and {label!r} differ only in letter case. "
+                "Give --label-case fold if they are one class, or --label-case keep if they are two."
+            )

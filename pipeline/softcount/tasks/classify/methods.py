@@ -1,0 +1,152 @@
+"""From a job's options to learners and methods."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from softcount.errors import InputError
+from softcount.methods.co_training import CoEm, CoTraining
+from softcount.methods.naive_bayes_em import NaiveBayesEm
+from softcount.methods.problem import Method, Student, Supervised
+from softcount.methods.pseudo_labels import Selection
+from softcount.methods.s3vm import S3vm
+from softcount.methods.self_training import SelfTraining
+from softcount.methods.teaching import Teaching
+from softcount.methods.tri_training import TriTraining
+from softcount.models.judges import Voter
+from softcount.models.learner import Learner, ScikitLearner
+from softcount.models.linear import Linear, Logistic, Ridge, Svm
+from softcount.models.naive_bayes import NaiveBayes
+from softcount.models.perceptron import Perceptron
+from softcount.models.rows import Examples, View
+from softcount.tasks.classify.spec import VARIANTS, Spec
+from softcount.tasks.jobs import nearest
+
+EARLIER_RUN = "start"
+"""The name of the features that hold the opinion of the run which --start names."""
+
+LEARNERS: dict[str, Callable[[Spec], Learner]] = {
+    "naive-bayes": lambda job: NaiveBayes(job.smoothing),
+    "logistic": lambda job: Logistic(job.cost or Logistic.cost),
+    "svm": lambda job: Svm(job.cost or Svm.cost),
+    "perceptron": lambda job: Perceptron(seed=job.seed),
+    "ridge": lambda job: Ridge(job.cost or Ridge.cost),
+}
+
+
+@dataclass(frozen=True)
+class Kit:
+    """What a method is put together from."""
+
+    job: Spec
+    view: View  # all the features that the job names
+    labelled: Examples
+
+    @property
+    def baseline(self) -> Student:
+        """What every result is set against: logistic regression on the labelled rows alone."""
+        return Student(Logistic(), self.view, "logistic")
+
+    @property
+    def variant(self) -> str:
+        return self.job.variant or VARIANTS[self.job.method][0]
+
+    @property
+    def selection(self) -> Selection:
+        job = self.job
+        return Selection(job.threshold, job.pool, job.throttle, job.balance, job.max_pseudo_labels)
+
+    def student(self, learner: Any, view: View) -> Student:
+        """`learner` is a name, None for the usual one, or from Python a scikit-learn classifier."""
+        learner = ("naive-bayes" if self.counted(view) else "ridge") if learner is None else learner
+        if not isinstance(learner, str):
+            return Student(ScikitLearner(learner), view, type(learner).__name__)
+        if learner not in LEARNERS:
+            raise InputError(f"--learner cannot be {learner!r}.{nearest(learner, list(LEARNERS))}")
+        if learner == "naive-bayes" and not self.counted(view):
+            raise InputError(
+                f"Naive Bayes, and so EM, needs counts of terms, which {' and '.join(view.names)} are not. "
+                "Use --features words, or a wrapper such as --method self-training with another --learner."
+            )
+        return Student(LEARNERS[learner](self.job), view, learner)
+
+    def students(self, *views: View) -> list[Student]:
+        """One for each view, from as many learners or from one."""
+        learners = self.job.learner or (None,)
+        if len(learners) not in (1, len(views)):
+            counts = "one learner" + (f", or {len(views)}" if len(views) > 1 else "")
+            raise InputError(f"--method {self.job.method} takes {counts}, not {len(learners)}.")
+        return [self.student(learners[at % len(learners)], view) for at, view in enumerate(views)]
+
+    def counted(self, view: View) -> bool:
+        """Whether the view's features are sparse and never negative, as those of terms are."""
+        matrices = [self.labelled.rows.matrices[name] for name in view.names]
+        return all(sparse.issparse(matrix) and matrix.data.min(initial=0) >= 0 for matrix in matrices)
+
+    def pair(self) -> tuple[Student, Student]:
+        job, names = self.job, self.view.names
+        views = [View((name,)) for name in names] if job.views else self.view.halves(self.labelled.rows, job.seed)
+        titles = job.views or ("first half", "second half")
+        first, second = (Student(s.learner, s.view, t) for s, t in zip(self.students(*views), titles, strict=True))
+        return first, second
+
+
+def _supervised(kit: Kit) -> Method:
+    return Supervised(kit.students(kit.view)[0] if kit.job.learner else kit.student("logistic", kit.view))
+
+
+def _em(kit: Kit, hard: bool) -> Method:
+    job, classes = kit.job, kit.labelled.classes
+    kit.student("naive-bayes", kit.view)  # refuses other features than terms
+    earlier = Voter(View((EARLIER_RUN,)), Linear(np.eye(classes), np.zeros(classes)))
+    start: Any = {"baseline": kit.baseline, "labelled": "labelled", "random": "random"}.get(job.start, earlier)
+    learner = NaiveBayes(job.smoothing)
+    return NaiveBayesEm(kit.view, learner, start, job.unlabelled_weight, job.components, hard, job.restarts)
+
+
+def _self_training(kit: Kit) -> Method:
+    return SelfTraining(kit.students(kit.view)[0], kit.variant, kit.selection, kit.job.unlabelled_weight)
+
+
+def _co_training(kit: Kit) -> Method:
+    return CoTraining(kit.pair(), kit.variant, kit.selection, kit.job.unlabelled_weight)
+
+
+def _co_em(kit: Kit) -> Method:
+    return CoEm(kit.pair(), Teaching(kit.job.unlabelled_weight, kit.job.threshold, kit.job.max_pseudo_labels))
+
+
+def _tri_training(kit: Kit) -> Method:
+    job, view = kit.job, kit.view
+    if kit.variant == "generalised" and not job.learner:
+        students = [kit.student(name, view) for name in (None, "logistic", "svm")]
+    else:
+        students = kit.students(view, view, view)
+    first, second, third = students
+    alike = first.learner == second.learner == third.learner
+    if kit.variant == "generalised" and alike:
+        raise InputError("Generalised tri-training needs different learners, such as --learner naive-bayes ridge svm.")
+    bootstrap, disagreement = kit.variant == "bootstrap" and alike, kit.variant == "disagreement"
+    return TriTraining(
+        (first, second, third), alike, bootstrap, disagreement, job.max_pseudo_labels, job.unlabelled_weight
+    )
+
+
+def _s3vm(kit: Kit) -> Method:
+    return S3vm(kit.view, kit.job.cost or S3vm.cost, kit.job.unlabelled_weight)
+
+
+METHODS: dict[str, Callable[[Kit], Method]] = {
+    "supervised": _supervised,
+    "em": partial(_em, hard=False),
+    "hard-em": partial(_em, hard=True),
+    "self-training": _self_training,
+    "co-training": _co_training,
+    "co-em": _co_em,
+    "tri-training": _tri_training,
+    "s3vm": _s3vm,
+}

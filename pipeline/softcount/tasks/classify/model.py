@@ -1,0 +1,94 @@
+"""A trained classifier, as it is saved."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.optimize import linear_sum_assignment
+
+from softcount.arrays import Floats, Ints, Matrix
+from softcount.corpus.columns import Columns
+from softcount.errors import InputError
+from softcount.features.encoder import Encoder
+from softcount.metrics.labels import confusion, label_scores
+from softcount.models.judges import Judge
+from softcount.models.learner import IMPOSSIBLE
+from softcount.models.probability import softmax
+from softcount.models.rows import Rows
+from softcount.tasks.classify.labels import class_ids
+from softcount.tasks.model import PROBABILITY
+
+
+@dataclass(frozen=True)
+class Decider:
+    """The part of a classifier that turns features into answers."""
+
+    classes: tuple[str, ...]
+    judge: Judge
+
+    def posteriors(self, rows: Rows) -> tuple[Floats, Ints]:
+        """Each row's probabilities, and its best class, or -1 if it has nothing to go on."""
+        scores = self.judge.scores(rows)
+        answered = rows.only(self.judge.names).filled & (scores.max(axis=1, initial=-np.inf) > -np.inf)
+        scores[~answered] = 0
+        return softmax(scores), np.where(answered, scores.argmax(axis=1), -1)
+
+    def predict(self, rows: Rows) -> pa.Table:
+        posteriors, best = self.posteriors(rows)
+        blank = best < 0
+        columns = {
+            "prediction": pa.array(self.classes, pa.string()).take(pa.array(best, mask=blank)),
+            "confidence": pa.array(posteriors[np.arange(len(best)), best], mask=blank),
+        }
+        for name, column in zip(self.classes, posteriors.T, strict=True):
+            columns[PROBABILITY + name] = pa.array(column, mask=blank)
+        return pa.table(columns)
+
+
+@dataclass(frozen=True)
+class ClassifierModel:
+    inputs: Columns
+    answers: Columns
+    encoder: Encoder
+    decider: Decider
+    prior: Floats  # the class mix, which is all that is known of a row with nothing to go on
+    unnamed: bool = False  # found with no labels, so that scoring must first pair the classes with the true ones
+
+    def predict(self, rows: pa.Table) -> pa.Table:
+        return self.decider.predict(self.encoder.encode(rows))
+
+    def evaluate(self, rows: pa.Table) -> dict[str, Any]:
+        rows = rows.filter(pc.is_valid(rows["label"]))
+        if not rows.num_rows:
+            raise InputError("There are no labelled rows to score. Fill in the labels, or check --label-column.")
+        return label_scores(*self.marked(rows, self.encoder.encode(rows)))
+
+    def marked(self, table: pa.Table, rows: Rows) -> tuple[Ints, Ints, Floats, list[str]]:
+        """True and predicted classes, confidence, and the classes' names, among them any that only the rows have."""
+        posteriors, best = self.decider.posteriors(rows)
+        true_names, classes = sorted(pc.unique(table["label"]).to_pylist()), self.decider.classes
+        names = list(dict.fromkeys([*classes, *true_names]))
+        truth = class_ids(table, names)
+        if self.unnamed:
+            overlaps = confusion(truth, best, len(names))[:, : len(classes)]
+            best = np.append(linear_sum_assignment(overlaps.T, maximize=True)[1], -1)[best]
+        return truth, best, posteriors.max(axis=1), names
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """An earlier classifier's log-probabilities, as features from which a new one can start."""
+
+    model: ClassifierModel
+    classes: tuple[str, ...]  # the new one's, among which are all of the earlier one's
+    sources = ()
+
+    def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
+        posteriors, best = self.model.decider.posteriors(self.model.encoder.encode(table))
+        logs = np.full((len(best), len(self.classes)), IMPOSSIBLE, np.float32)
+        logs[:, list(map(self.classes.index, self.model.decider.classes))] = np.log(posteriors + 1e-30)
+        logs[best < 0] = 0
+        return logs

@@ -1,0 +1,104 @@
+"""The options of `classify`."""
+
+from dataclasses import dataclass, fields
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from softcount.tasks.options import Amount, Bagging, Iterative, Learning, Names, Positive, Share, Size, option
+
+MOST_CLASSES = 2000
+
+MethodName = Literal["supervised", "em", "hard-em", "self-training", "co-training", "co-em", "tri-training", "s3vm"]
+STARTS = ("baseline", "labelled", "random")
+VARIANTS = {  # the default first
+    "self-training": ("delible", "indelible", "soft"),
+    "co-training": ("shared", "cross"),
+    "tri-training": ("bootstrap", "generalised", "disagreement"),
+}
+EM, WRAPPERS = ("em", "hard-em"), ("self-training", "co-training", "co-em", "tri-training")
+SELECTING = ("self-training", "co-training")
+USED_BY = {  # options that only some methods have a use for
+    "learner": ("supervised", *WRAPPERS),
+    "variant": tuple(VARIANTS),
+    "views": ("co-training", "co-em"),
+    "threshold": (*SELECTING, "co-em"),
+    **dict.fromkeys(("pool", "throttle", "balance"), SELECTING),
+    **dict.fromkeys(("start", "restarts", "classes", "components"), EM),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(Bagging, Iterative, Learning):
+    """Learn a classifier from a few labelled rows and a corpus, and predict every row of the corpus."""
+
+    method: MethodName = option("em", "How to learn from the unlabelled rows.")
+    labelled: Names = option((), "Labelled rows. Default: those of DATA.", "data")
+    seed_words: Names = option((), "Words that suggest each class, in columns `label` and `words`.", "data")
+    dev: Names = option((), "Labelled rows that may guide choices, in place of cross-validation.", "data")
+    test: Names = option((), "Labelled rows that are only ever scored.", "data")
+    label_column: str = option("label", "The column of labels. An empty cell means unlabelled.")
+    label_case: Literal["fold", "keep"] | None = option(None, "Whether Spam and spam are one label or two.")
+    weight_column: str | None = option(None, "A column of weights for the labelled rows, say for noisy labels.")
+    class_mix: Literal["estimated", "labelled", "free"] | dict[str, Positive] = option(
+        "estimated", "The classes' shares of the corpus, which predictions are held to; or state them, as spam=1 ham=9."
+    )
+    unlabelled_weight: Amount = option(1.0, "What an unlabelled row counts for, where a labelled one counts for 1.")
+    folds: Annotated[int, Meta(ge=0, le=20)] = option(
+        3, "Folds of the cross-validation that calibrates confidence. 0 leaves the model's own posteriors."
+    )
+    probabilities: bool = option(False, "Also write the probability of every class.")
+    export: Share | None = option(None, "Write the unlabelled rows of at least this confidence to pseudo_labels/.")
+
+    features: Names = option((), "What the model sees, side by side: words, characters, lsa. Default: words.")
+    dimensions: Annotated[int, Meta(ge=1, le=2000)] = option(200, "Dimensions of the lsa features.")
+    learner: Names = option(
+        (),
+        "The model that a wrapper trains, or one for each of its members: naive-bayes, logistic, svm, perceptron, "
+        "ridge. Default: naive-bayes on terms and ridge on other features, but logistic for `supervised`.",
+    )
+    smoothing: Positive = option(0.03, "Naive Bayes: the count added to every term.")
+    cost: Positive | None = option(
+        None, "Linear learners: scikit-learn's C. Default: 10 for logistic and s3vm, else 1."
+    )
+
+    start: str = option(
+        "baseline",
+        "EM starts from the `baseline`'s predictions, the `labelled` rows' counts, at `random`, or from a saved run.",
+        "run",
+        keywords=STARTS,
+    )
+    restarts: Size = option(1, "EM: start this many times, and keep the likeliest model.")
+    classes: Annotated[int, Meta(ge=2, le=MOST_CLASSES)] | None = option(
+        None, "EM from a random start: find this many classes with no labels at all."
+    )
+    components: Annotated[int, Meta(ge=1, le=100)] = option(1, "EM: mixture components to a class.")
+
+    variant: str | None = option(
+        None, " ".join(f"{name}: {', '.join(forms)}." for name, forms in VARIANTS.items()) + " Default: the first."
+    )
+    views: Names = option((), "Two columns of text, or two kinds of features. Default: a random split of the features.")
+    threshold: Share = option(0.0, "Pseudo-label only rows of at least this posterior.")
+    pool: Size | None = option(None, "Choose among about this many random rows a round. Default: --max-pseudo-labels.")
+    throttle: Size | None = option(None, "Add at most this many rows a round. Default: a tenth of all that may be.")
+    balance: bool = option(True, "Choose each class's rows in proportion to the class mix.")
+    max_pseudo_labels: Size = option(50_000, "The most pseudo-labelled rows that a learner holds at once.")
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if (
+                self.method not in USED_BY.get(field.name, (self.method,))
+                and getattr(self, field.name) != field.default
+            ):
+                users = ", ".join(USED_BY[field.name])
+                raise ValueError(f"--method {self.method} has no use for --{field.name}. These methods do: {users}.")
+        if self.variant and self.variant not in VARIANTS[self.method]:
+            raise ValueError(f"The variants of {self.method} are: {', '.join(VARIANTS[self.method])}.")
+        if self.views and (len(self.views) != 2 or self.views[0] == self.views[1]):
+            raise ValueError("--views takes two different columns, or two kinds of features.")
+        if self.views and self.features:
+            raise ValueError("--views says what the learners see. Leave out --features.")
+        if self.classes and (self.start != "random" or self.labelled or self.seed_words):
+            raise ValueError("--classes goes with --start random, and with no labelled rows or seed words.")
+        if self.restarts > 1 and self.start != "random" and self.components == 1:
+            raise ValueError("Every restart would be the same. Give --start random, or more --components.")

@@ -1,0 +1,59 @@
+"""What the unlabelled rows gained, in words."""
+
+from typing import Any
+
+from softcount.report.summary import Summary, Table
+from softcount.tasks.classify.spec import STARTS, Spec
+
+EVIDENCE = {  # the strongest first
+    "test": "on {rows:,} test rows",
+    "dev": "on {rows:,} dev rows",
+    "cross_validation": "in cross-validation over {rows:,} labelled rows",
+}
+
+
+def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
+    rows, classes = metrics["rows"], metrics["classes"]
+    given = f"{rows['labelled']:,} labelled rows" + (" and seed words" if rows["seed_words"] else "")
+    notes = [
+        f"{job.method}: {len(classes)} classes, from {given} and {rows['unlabelled']:,} unlabelled rows; "
+        f"{len(metrics['rounds'])} rounds ({metrics['stop_reason']})."
+    ]
+    if rows["empty"]:
+        notes.append(f"{rows['empty']:,} rows are empty or hold nothing known, and have no prediction.")
+    if job.folds and not {"dev", "cross_validation"} & metrics.keys():
+        notes.append("No labelled row could be held out, so confidence ranks the rows but is only a rough probability.")
+    if "cross_validation" in metrics and job.start not in STARTS:
+        notes.append("Cross-validation, and so confidence, is too hopeful if the earlier run saw the same labels.")
+    tables = [_classes(metrics["test"]["classes"])] if "test" in metrics else []
+    return Summary(_answer(job, metrics), notes, tables)
+
+
+def _answer(job: Spec, metrics: dict[str, Any]) -> str:
+    if not (found := [name for name in EVIDENCE if name in metrics]):
+        return "The model is trained, but nothing says how good it is. Give --test, or label more rows of each class."
+    scores = metrics[found[0]]
+    result = f"{scores['accuracy']:.1%} accuracy {EVIDENCE[found[0]].format(**scores)}"
+    if "baseline_accuracy" not in scores:
+        return f"{result}, " + ("with each class paired to a true one." if job.classes else "with no labelled rows.")
+    if job.method == "supervised" or not metrics["rounds"]:
+        return f"From the labels alone: {result}."
+    low, high = scores["gain_interval"]
+    gain = scores["accuracy"] - scores["baseline_accuracy"]
+    figures = (
+        f"{result}, against {scores['baseline_accuracy']:.1%} from the labels alone "
+        f"({100 * gain:+.1f} points; 95% interval {100 * low:+.1f} to {100 * high:+.1f})."
+    )
+    if gain < 0:
+        doubt = "" if high < 0 else ", though that could be chance"
+        return f"{job.method} did worse than the labels alone{doubt}: {figures} --method supervised is safer here."
+    return f"The unlabelled data {'helped' if low > 0 else 'made no clear difference'}: {figures}"
+
+
+def _classes(classes: dict[str, Any]) -> Table:
+    rows = [
+        [name, f"{scores['rows']:,}", *(f"{scores[key]:.1%}" for key in ("precision", "recall", "f1"))]
+        for name, scores in classes.items()
+        if scores["rows"]
+    ]
+    return Table("Test rows by class", ["class", "rows", "precision", "recall", "F1"], rows, brief=len(rows) <= 25)

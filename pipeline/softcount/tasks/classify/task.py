@@ -1,0 +1,118 @@
+"""From a corpus and a few labels to a calibrated classifier, and what it gained over the labels alone."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from softcount.arrays import Floats, Ints
+from softcount.errors import InputError
+from softcount.methods.calibration import fit_sharpness, guess_sharpness
+from softcount.methods.class_mix import estimate_mix, labelled_mix
+from softcount.methods.problem import Problem, Supervised
+from softcount.methods.rounds import Record
+from softcount.methods.trials import Trial, cross_validate
+from softcount.metrics.labels import label_scores
+from softcount.metrics.significance import comparison
+from softcount.models.judges import Judge, Product
+from softcount.models.rows import Examples, Rows
+from softcount.tasks.classify.encoding import Encoded, Shard, encode
+from softcount.tasks.classify.export import export
+from softcount.tasks.classify.labels import class_ids, label_column
+from softcount.tasks.classify.methods import METHODS, Kit
+from softcount.tasks.classify.model import ClassifierModel, Decider
+from softcount.tasks.classify.spec import Spec
+from softcount.tasks.classify.summary import summarise
+from softcount.tasks.model import without_probabilities
+from softcount.tasks.workspace import Learned, Workspace
+
+
+def learn(job: Spec, workspace: Workspace) -> Learned:
+    data = encode(job, workspace)
+    labels, kit = data.labels, Kit(job, data.view, data.labelled)
+    method, loop = METHODS[job.method](kit), workspace.loop(job.method, job.rounds, job.tolerance)
+
+    problem = Problem.of(data.labelled, data.unlabelled, job.seed)
+    baseline = problem.train(kit.baseline) if len(data.labelled) else None
+    problem = replace(problem, mix=_class_mix(job, labels.classes, problem, baseline))
+    test = labels.test and data.encoder.encode(labels.test)
+    if test and not job.classes:
+        problem = replace(problem, observe=partial(_accuracy, test, class_ids(labels.test, labels.classes)))
+    outcome = method(problem, loop)
+
+    trial: Trial | None
+    if labels.dev and baseline:
+        trial = _on_dev(data, outcome.model, baseline)
+    else:
+        trial = cross_validate([method, Supervised(kit.baseline)], problem, loop, job.folds)
+    model = _model(job, data, problem, _calibrated(job, outcome.model, trial, problem))
+
+    metrics = {"method": job.method, **outcome.metrics, **_counts(data, problem)}
+    if trial:
+        metrics["dev" if labels.dev else "cross_validation"] = comparison(trial.right(0), trial.right(1))
+    if test:
+        metrics["test"] = _test_scores(model, baseline, data, test)
+    predictions = data.shards.map(Shard.predict, model.decider)
+    written = predictions if job.probabilities else predictions.map(without_probabilities)
+    outputs = {} if job.export is None else {"pseudo_labels": partial(export, job, data, model.decider, outcome)}
+    return Learned(model, metrics, summarise(job, metrics), (data.corpus, written), outputs)
+
+
+def _class_mix(job: Spec, classes: tuple[str, ...], problem: Problem, baseline: Judge | None) -> Floats | None:
+    if isinstance(job.class_mix, dict):
+        stated = {name.lower() if job.label_case == "fold" else name: part for name, part in job.class_mix.items()}
+        if set(stated) != set(classes):
+            raise InputError(f"--class-mix must give a share to each class, and to no other: {', '.join(classes)}.")
+        return np.array([stated[name] / sum(stated.values()) for name in classes])
+    if job.class_mix == "free" or not baseline or not problem.labelled.targets.any(axis=0).all():
+        return None
+    if job.class_mix == "labelled":
+        return labelled_mix(problem.labelled)
+    return estimate_mix(baseline, problem.labelled, problem.sample)
+
+
+def _accuracy(rows: Rows, truth: Ints, judge: Judge) -> Record:
+    return {"test_accuracy": float(np.mean(Decider((), judge).posteriors(rows)[1] == truth))}
+
+
+def _on_dev(data: Encoded, *judges: Judge) -> Trial:
+    truth = class_ids(data.labels.dev, data.labels.classes)
+    if not (known := truth >= 0).any():
+        raise InputError("None of the labels in --dev is among the labelled rows' classes. Check their spelling.")
+    dev = Examples.of(data.encoder.encode(data.labels.dev).take(known), truth[known], data.labelled.classes)
+    return Trial(dev.targets, tuple(judge.scores(dev.rows) for judge in judges))
+
+
+def _calibrated(job: Spec, judge: Judge, trial: Trial | None, problem: Problem) -> Judge:
+    if trial:
+        return Product((judge,), (fit_sharpness(trial.scores[0], trial.targets),))
+    if job.folds and len(problem.sample):
+        return Product((judge,), (guess_sharpness(judge.scores(problem.sample)),))
+    return judge
+
+
+def _model(job: Spec, data: Encoded, problem: Problem, judge: Judge) -> ClassifierModel:
+    prior = problem.labelled.targets.sum(axis=0) + 1e-9 if problem.mix is None else problem.mix
+    encoder, decider = data.encoder.only(judge.names), Decider(data.labels.classes, judge)
+    answers = {"label": label_column(job)}
+    return ClassifierModel(data.inputs, answers, encoder, decider, prior / prior.sum(), bool(job.classes))
+
+
+def _counts(data: Encoded, problem: Problem) -> dict[str, Any]:
+    classes, seeds = data.labels.classes, int(np.sum(data.labelled.rows.numbers < 0))
+    labelled = len(data.labelled) - seeds
+    empty = data.corpus.rows - problem.size - (labelled if "label" in data.corpus.columns else 0)
+    return {
+        "rows": {"labelled": labelled, "seed_words": seeds, "unlabelled": problem.size, "empty": empty},
+        "classes": classes,
+        "class_mix": None if problem.mix is None else dict(zip(classes, problem.mix.tolist(), strict=True)),
+    }
+
+
+def _test_scores(model: ClassifierModel, baseline: Judge | None, data: Encoded, test: Rows) -> dict[str, Any]:
+    truth, predicted, confidence, names = model.marked(data.labels.test, test)
+    scores = label_scores(truth, predicted, confidence, names)
+    if baseline:
+        scores |= comparison(predicted == truth, Decider((), baseline).posteriors(test)[1] == truth)
+    return scores
