@@ -82,4 +82,4 @@ def merge(cluster: Cluster | Here, bigrams: Matrix, size: int, loop: Loop) -> Ou
     return replace(outcome, stop_reason="every word placed")
 
 
-METHODS: dict[str, Callable[[Cluster, Matrix, int, Loop], Outcome[Any]]] = {"exchange": exchange, "merge": merge}
+METHODS: dict[str, Callable[[Cluster | Here, Matrix, int, Loop], Outcome[Any]]] = {"exchange": exchange, "merge": merge}

@@ -19,7 +19,7 @@ def fit_sharpness(scores: Floats, targets: Floats) -> float:
 
     def loss(log_factor: float) -> float:
         confidence = np.exp(log_softmax(np.exp(log_factor) * scores)[every_row, best]).clip(1e-9, 1 - 1e-9)
-        return float(-weights @ (right * np.log(confidence) + (1 - right) * np.log1p(-confidence)))
+        return float(np.dot(-weights, (right * np.log(confidence) + (1 - right) * np.log1p(-confidence))))
 
     return float(np.exp(min(np.arange(*LOG_RANGE, 0.1).tolist(), key=loss)))
 
@@ -29,6 +29,6 @@ def guess_sharpness(scores: Floats) -> float:
     halfway = (1 + 1 / scores.shape[1]) / 2
 
     def miss(log_factor: float) -> float:
-        return abs(float(softmax(np.exp(log_factor) * scores).max(axis=1).mean()) - halfway)
+        return float(abs(softmax(np.exp(log_factor) * scores).max(axis=1).mean() - halfway))
 
     return float(np.exp(minimize_scalar(miss, bounds=LOG_RANGE).x))

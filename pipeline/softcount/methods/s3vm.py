@@ -1,23 +1,25 @@
-"""The semi-supervised SVM, by gradient passes (Chapelle and Zien 2005), one class against the rest.
+"""The semi-supervised SVM, by gradient passes (Chapelle and Zien 2005).
 
-Unlabelled rows pay for lying inside the margin. Each class's mean output on the corpus is fixed by its share, through
-the bias, or they would all be pushed to one side.
+A row's margin is its class's score less the best rival's; an unlabelled row's class is its best one. With two classes
+that is the usual max(0, 1 - |f(x)|). The bias fixes each class's mean score on the corpus, so that the rows cannot all
+be pushed to one side, and each round sets those means to keep the class mix.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from softcount.arrays import Floats, Matrix
-from softcount.methods.class_mix import labelled_mix
+from softcount.arrays import Floats, Ints, Matrix
+from softcount.methods.class_mix import bias_towards, labelled_mix
 from softcount.methods.problem import Problem
 from softcount.methods.rounds import Loop, Outcome, Record, iterate
 from softcount.models.counts import Additive
 from softcount.models.judges import Judge, Voter
-from softcount.models.linear import MARGIN_NATS, Linear, Svm, descend, hinge, hinge_loss
+from softcount.models.linear import MARGIN_NATS, Linear, Svm, descend, hinge
 from softcount.models.rows import View
 
-ANNEALING_ROUNDS = 8  # the unlabelled rows' weight doubles until this round
+ANNEALING_ROUNDS = 6  # the unlabelled rows' weight doubles until this round
+SHARP = 20.0  # on margins, so that holding the posteriors to a mix also holds the predictions to it
 
 
 @dataclass(frozen=True)
@@ -32,51 +34,58 @@ class S3vm:
     view: View
     cost: float = 10.0
     weight: float = 1.0  # of the corpus as a whole, against the labelled rows as a whole
-    steps: int = 6  # of L-BFGS in a round, each about one pass
+    steps: int = 5  # of L-BFGS in a round, each about one pass
 
     def __call__(self, problem: Problem, loop: Loop) -> Outcome[Judge]:
-        matrix, targets = self.view.of(problem.labelled.rows), problem.labelled.targets
-        if not problem.size:
-            return Outcome(Voter(self.view, Svm(self.cost).fit(matrix, targets)), (), "no unlabelled rows")
-        corpus = problem.corpus.map(self.view.of)
+        labelled, matrix = problem.labelled, self.view.of(problem.labelled.rows)
+        if not (loop.rounds and problem.size):
+            plain = Voter(self.view, Svm(self.cost).fit(matrix, labelled.targets))
+            return Outcome(plain, (), "round limit" if problem.size else "no unlabelled rows")
+        corpus, sample = problem.corpus.map(self.view.of), self.view.of(problem.sample)
         centre = corpus.sum("centre", _column_sums) / problem.size
-        level = 2 * (labelled_mix(problem.labelled) if problem.mix is None else problem.mix) - 1
+        mix = labelled_mix(labelled) if problem.mix is None else problem.mix
 
-        def machine(weights: Floats) -> Linear:
-            return Linear(weights, level - centre @ weights)
+        def balanced(weights: Floats) -> Linear:
+            return Linear(weights, bias_towards(mix, SHARP * (sample @ weights)) / SHARP)
 
-        def judge(weights: Floats) -> Judge:
-            return problem.voter(self.view, machine(weights).scaled(MARGIN_NATS / 2))
+        def judge(machine: Linear) -> Judge:
+            return Voter(self.view, machine.scaled(MARGIN_NATS))
 
-        def solve(start: Floats, share: float, steps: int) -> tuple[Floats, float]:
+        def step(machine: Linear, round: int) -> tuple[Linear, Record]:
+            annealed = self.weight * 2.0 ** min(0, round - ANNEALING_ROUNDS)
+            share, means = annealed * labelled.weights.sum() / problem.size, centre @ machine.weights + machine.bias
+
             def objective(weights: Floats) -> tuple[float, Floats]:
-                loss, slope = hinge_loss(machine(weights).scores(matrix), targets)
-                total = Gradient(loss, matrix.T @ slope, slope.sum(axis=0))
-                if share:
-                    total += corpus.sum("gradient", margin_gradient, machine(weights), share)
+                trial = Linear(weights, means - centre @ weights)
+                total = corpus.sum("gradient", margin_gradient, trial, share)
+                total += margin_gradient(matrix, trial, labelled.weights, labelled.labels)
                 gradient = total.weights - np.outer(centre, total.bias)
                 return self.cost * total.loss + float(np.vdot(weights, weights)) / 2, self.cost * gradient + weights
 
-            return descend(objective, start, steps)
-
-        def step(weights: Floats, round: int) -> tuple[Floats, Record]:
-            annealed = self.weight * 2.0 ** min(0, round - ANNEALING_ROUNDS)
-            improved, loss = solve(weights, annealed * targets.sum() / problem.size, self.steps)
-            record = problem.record(judge(weights), judge(improved)) | {"loss": loss, "unlabelled_weight": annealed}
+            weights, loss = descend(objective, machine.weights, self.steps)
+            improved = balanced(weights)
+            record = problem.record(judge(machine), judge(improved)) | {"loss": loss, "unlabelled_weight": annealed}
             if round < ANNEALING_ROUNDS:
                 del record["change"]  # a light weight changes little, and that is no convergence
             return improved, record
 
-        outcome = iterate(lambda: solve(np.zeros((len(centre), len(level))), 0, 30)[0], step, loop)
+        outcome = iterate(
+            lambda: balanced(Svm(self.cost).fit(matrix, labelled.targets).weights / MARGIN_NATS), step, loop
+        )
         return Outcome(judge(outcome.model), outcome.history, outcome.stop_reason)
 
 
-def margin_gradient(matrix: Matrix, machine: Linear, weight: float) -> Gradient:
-    """Of the sum of hinge(|f(x)|)."""
-    outputs = machine.scores(matrix)
-    losses, slope = hinge(np.abs(outputs))
-    slope *= weight * np.sign(outputs)
-    return Gradient(weight * float(losses.sum()), matrix.T @ slope, slope.sum(axis=0))
+def margin_gradient(matrix: Matrix, machine: Linear, weights: Floats | float, labels: Ints | None = None) -> Gradient:
+    """Of the rows' weighted hinge losses."""
+    scores, rows = machine.scores(matrix), np.arange(matrix.shape[0])
+    labels = scores.argmax(axis=1) if labels is None else labels
+    own = scores[rows, labels]
+    scores[rows, labels] = -np.inf
+    rivals = scores.argmax(axis=1)
+    losses, slopes = hinge(own - scores[rows, rivals])
+    pull = np.zeros_like(scores)
+    pull[rows, labels], pull[rows, rivals] = weights * slopes, -weights * slopes
+    return Gradient(float(np.sum(weights * losses)), matrix.T @ pull, pull.sum(axis=0))
 
 
 def _column_sums(matrix: Matrix) -> Floats:

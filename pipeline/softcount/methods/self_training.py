@@ -18,10 +18,11 @@ class SelfTraining:
     variant: str = "delible"
     selection: Selection = field(default_factory=Selection)
     weight: float = 1.0  # of an unlabelled row
+    sharpen: bool = True  # soft labels
 
     def __call__(self, problem: Problem, loop: Loop) -> Wrapped:
         student, selection = self.student, self.selection
-        teach = Teaching(self.weight, selection.threshold, selection.budget)
+        teach = Teaching(self.weight, selection.threshold, selection.budget, self.sharpen)
 
         def retrain(pupils: Pupils, round: int) -> Pupils:
             voter, taken = pupils[0].voter, pupils[0].taken

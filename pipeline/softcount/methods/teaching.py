@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from softcount.methods.problem import Problem, Student, drawn
-from softcount.models.judges import Judge, Voter
+from softcount.models.judges import Judge, Product, Voter
 from softcount.models.learner import Counting
 from softcount.models.probability import softmax
 from softcount.models.rows import Examples, Rows, View
+
+TYPICAL_LEAD = 4.0  # in nats, of the best class over the next
 
 
 @dataclass(frozen=True)
@@ -17,9 +21,11 @@ class Teaching:
     weight: float = 1.0  # of an unlabelled row
     threshold: float = 0.0  # rows of lower confidence count for nothing
     budget: int = 50_000
+    sharpen: bool = True
 
     def __call__(self, problem: Problem, teacher: Judge, student: Student, round: int) -> Voter:
         learner, view = student.learner, student.view
+        teacher = sharpened(teacher, problem.sample) if self.sharpen else teacher
         if not isinstance(learner, Counting):
             pool = problem.corpus.map(drawn, self.budget / max(problem.size, 1), problem.seed, round)
             lessons = pool.gather("soft-label", soft_labels, view, teacher, self.weight, self.threshold)
@@ -28,6 +34,13 @@ class Teaching:
         counts = problem.corpus.sum("soft-label", soft_counts, learner, view, teacher, self.weight, self.threshold)
         counts += learner.count(matrix, problem.labelled.targets)
         return problem.voter(view, learner.estimate(counts, matrix.shape[1]))
+
+
+def sharpened(teacher: Judge, sample: Rows) -> Judge:
+    """At least decisive enough for the median row. Timid soft labels make a more timid student, until all is flat."""
+    ranked = np.sort(teacher.scores(sample), axis=1)
+    lead = float(np.median(ranked[:, -1] - ranked[:, -2])) if len(sample) else 0
+    return Product((teacher,), (TYPICAL_LEAD / lead,)) if 1e-6 < lead < TYPICAL_LEAD else teacher
 
 
 def soft_labels(rows: Rows, view: View, teacher: Judge, weight: float, threshold: float = 0.0) -> Examples:

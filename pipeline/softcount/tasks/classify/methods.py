@@ -109,7 +109,9 @@ def _em(kit: Kit, hard: bool) -> Method:
 
 
 def _self_training(kit: Kit) -> Method:
-    return SelfTraining(kit.students(kit.view)[0], kit.variant, kit.selection, kit.job.unlabelled_weight)
+    return SelfTraining(
+        kit.students(kit.view)[0], kit.variant, kit.selection, kit.job.unlabelled_weight, kit.job.sharpen
+    )
 
 
 def _co_training(kit: Kit) -> Method:
@@ -117,7 +119,8 @@ def _co_training(kit: Kit) -> Method:
 
 
 def _co_em(kit: Kit) -> Method:
-    return CoEm(kit.pair(), Teaching(kit.job.unlabelled_weight, kit.job.threshold, kit.job.max_pseudo_labels))
+    job = kit.job
+    return CoEm(kit.pair(), Teaching(job.unlabelled_weight, job.threshold, job.max_pseudo_labels, job.sharpen))
 
 
 def _tri_training(kit: Kit) -> Method:

@@ -23,6 +23,7 @@ USED_BY = {  # options that only some methods have a use for
     "variant": tuple(VARIANTS),
     "views": ("co-training", "co-em"),
     "threshold": (*SELECTING, "co-em"),
+    "sharpen": ("self-training", "co-em"),
     **dict.fromkeys(("pool", "throttle", "balance"), SELECTING),
     **dict.fromkeys(("start", "restarts", "classes", "components"), EM),
 }
@@ -82,6 +83,7 @@ class Spec(Bagging, Iterative, Learning):
     pool: Size | None = option(None, "Choose among about this many random rows a round. Default: --max-pseudo-labels.")
     throttle: Size | None = option(None, "Add at most this many rows a round. Default: a tenth of all that may be.")
     balance: bool = option(True, "Choose each class's rows in proportion to the class mix.")
+    sharpen: bool = option(True, "Sharpen soft labels that are so timid that they would fade from round to round.")
     max_pseudo_labels: Size = option(50_000, "The most pseudo-labelled rows that a learner holds at once.")
 
     def __post_init__(self) -> None:
