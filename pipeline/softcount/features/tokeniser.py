@@ -1,5 +1,6 @@
 """Text to tokens, straight on Arrow's buffers: no Python object is made for a token or a row."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,26 @@ class Tokens:
 
     words: pa.Array
     sequences: Sequences
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        """The rows of one and then of the other."""
+        ours, theirs = self.sequences, other.sequences
+        ids = np.concatenate([ours.ids, theirs.ids + np.int32(len(self.words))])
+        offsets = np.concatenate([ours.offsets, theirs.offsets[1:] + len(ours.ids)])
+        return Tokens(pa.concat_arrays([self.words, other.words]), Sequences(ids, offsets)).respelt(lambda same: same)
+
+    def take(self, rows: Ints) -> "Tokens":
+        """These rows, and only their words."""
+        taken, used = self.sequences.take(rows), np.zeros(len(self.words), bool)
+        used[taken.ids] = True
+        ids = (np.cumsum(used, dtype=np.int32) - 1)[taken.ids]
+        return Tokens(self.words.filter(used), Sequences(ids, taken.offsets))
+
+    def respelt(self, respell: Callable[[pa.Array], pa.Array]) -> "Tokens":
+        """Words that come out the same become one."""
+        encoded = pc.dictionary_encode(respell(self.words))
+        ids = np.asarray(encoded.indices)[self.sequences.ids]
+        return Tokens(encoded.dictionary, Sequences(ids, self.sequences.offsets))
 
 
 @dataclass(frozen=True)

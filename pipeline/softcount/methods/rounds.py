@@ -62,3 +62,10 @@ def iterate(start: Callable[[], M], step: Callable[[M, int], tuple[M, Record]], 
         loop.checkpoints.save(number, (model, history))
     loop.watcher.rounds(loop.name, len(history), len(history))
     return Outcome(model, history, reason)
+
+
+def once(work: Callable[[], M], loop: Loop) -> M:
+    """A step without rounds, which a resumed run does not repeat."""
+    outcome: Outcome[Any] = iterate(lambda: None, lambda _, number: (work(), {}), replace(loop, rounds=1))
+    result: M = outcome.model
+    return result

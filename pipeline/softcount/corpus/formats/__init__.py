@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from softcount.corpus.columns import Columns, require
 from softcount.corpus.files import File
+from softcount.corpus.formats.conll import read_conll
 from softcount.corpus.formats.delimited import read_delimited
 from softcount.corpus.formats.json_lines import read_json_lines
 from softcount.corpus.formats.lines import read_lines
@@ -29,6 +30,8 @@ READERS: dict[str, Reader] = {
     ".json": read_json_lines,
     ".txt": read_lines,
     ".text": read_lines,
+    ".conllu": read_conll,
+    ".conll": read_conll,
 }
 
 
