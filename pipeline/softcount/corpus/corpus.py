@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from softcount.corpus.columns import ROW, Columns, common_schema, select
 from softcount.corpus.files import File
-from softcount.corpus.formats import read_file
+from softcount.corpus.formats import grouped, read_file
 from softcount.corpus.plan import SHARD_BYTES, Slice, Survey, TableSlice, plan, survey
 from softcount.engine.cluster import Cluster
 from softcount.engine.shards import Shards
@@ -58,7 +58,7 @@ def open_corpus(
         shards = plan([TableSlice(source)], shard_bytes)
         schemas = [_empty(source, columns)]
     elif isinstance(source, list):
-        batches = Shards.spread(cluster, "files", _batches(source))
+        batches = Shards.spread(cluster, "files", _batches(grouped(source, columns)))
         surveys = [one for many in batches.gather("plan", _survey, columns, scratch) for one in many]
         shards = plan([piece for one in surveys for piece in one.slices], shard_bytes)
         schemas = [schema for one in surveys for schema in one.schemas] or [_nothing(columns).schema]
@@ -76,7 +76,7 @@ def read_rows(source: Source, columns: Columns) -> pa.Table:
         table = source if isinstance(source, pa.Table) else pa.Table.from_pandas(source.compute(), preserve_index=False)
         return TableSlice(table).read(columns, 0)
     tables, rows = [], 0
-    for file in source:
+    for file in grouped(source, columns):
         before = rows
         for raw in read_file(file, columns):
             tables.append(select(raw, columns, str(file), rows - before, rows))

@@ -93,7 +93,7 @@ class Survey:
 
 def survey(file: File, columns: Columns, scratch: Place) -> Survey:
     """Find a file's row groups. Any file but well-shaped Parquet is first copied to Parquet parts in `scratch`."""
-    if reader_of(file) is read_parquet and file.place.url.lower().endswith(file.suffix):
+    if reader_of(file, columns) is read_parquet and file.place.url.lower().endswith(file.suffix):
         whole = _survey(file, [file.place], columns)
         if all(group.size <= LARGEST_GROUP for group in whole.slices):
             return whole

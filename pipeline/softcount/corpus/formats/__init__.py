@@ -10,10 +10,12 @@ import pyarrow as pa
 
 from softcount.corpus.columns import Columns, require
 from softcount.corpus.files import File
+from softcount.corpus.formats.brackets import read_brackets
 from softcount.corpus.formats.conll import read_conll
 from softcount.corpus.formats.delimited import read_delimited
 from softcount.corpus.formats.json_lines import read_json_lines
 from softcount.corpus.formats.lines import read_lines
+from softcount.corpus.formats.pairs import read_pairs, side_by_side
 from softcount.corpus.formats.parquet import read_parquet
 from softcount.errors import InputError
 
@@ -32,18 +34,33 @@ READERS: dict[str, Reader] = {
     ".text": read_lines,
     ".conllu": read_conll,
     ".conll": read_conll,
+    ".ptb": read_brackets,
+    ".mrg": read_brackets,
 }
+TEXT_READERS: dict[str, Reader] = {"source": read_pairs, "tree": read_brackets}
+"""Where one of these roles is required, plain text is in its format, whatever the file's name ends in."""
 
 
-def reader_of(file: File) -> Reader:
+def reader_of(file: File, columns: Columns) -> Reader:
+    for role, reader in TEXT_READERS.items():
+        if role in columns and columns[role].required and READERS.get(file.suffix, read_lines) is read_lines:
+            return reader
     if file.suffix not in READERS:
         raise InputError(f"Cannot tell the format of {file}. Its name should end in one of {', '.join(READERS)}.")
     return READERS[file.suffix]
 
 
+def grouped(files: list[File], columns: Columns) -> list[File]:
+    """With any files that are read side by side made into one."""
+    if not all(reader_of(file, columns) is read_pairs for file in files):
+        return files
+    with unreadable(files[0]):
+        return side_by_side(files)
+
+
 def read_file(file: File, columns: Columns) -> Iterator[pa.Table]:
     with unreadable(file):
-        for number, table in enumerate(reader_of(file)(file, columns)):
+        for number, table in enumerate(reader_of(file, columns)(file, columns)):
             table = with_partition(table, file)
             if number == 0:
                 require(table.column_names, columns, str(file))
