@@ -1,5 +1,7 @@
 """The failures that reach a user as one message, with no traceback."""
 
+from difflib import get_close_matches
+
 
 class InputError(ValueError):
     """Bad input or usage. The message names the file, the place and the mend."""
@@ -7,3 +9,13 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """The input was fine but the run failed, say because the cluster went away."""
+
+
+class Cancelled(RunError):
+    """`softcount cancel` has asked the run to stop."""
+
+
+def nearest(word: str, choices: list[str]) -> str:
+    """The mend for a misspelt word."""
+    close = get_close_matches(word, choices, 1)
+    return f" Did you mean {close[0]!r}?" if close else f" The choices are: {', '.join(choices)}."

@@ -14,11 +14,11 @@ from softcount.api.inputs import as_array, as_paths, as_source
 from softcount.corpus.columns import Columns
 from softcount.corpus.corpus import Source, read_rows
 from softcount.engine.watcher import Watcher
-from softcount.errors import InputError
+from softcount.errors import InputError, nearest
 from softcount.store.claim import contents
 from softcount.store.model import SavedModel
 from softcount.store.place import Place
-from softcount.tasks.jobs import make_job, nearest, values_of
+from softcount.tasks.jobs import make_job, values_of
 from softcount.tasks.learning import learn_in_memory, learn_into_folder
 from softcount.tasks.options import Learning
 from softcount.tasks.saved import load_model

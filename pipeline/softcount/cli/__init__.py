@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -14,6 +15,7 @@ def main() -> NoReturn:
     # A task gets one BLAS thread anyway, and idle ones spin while NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # the default has the collector walk the imported modules over and over
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up, as after Ctrl-C
     status = run(sys.argv[1:])
     gc.freeze()  # and once more on the way out
     sys.exit(status)

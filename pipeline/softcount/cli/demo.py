@@ -23,8 +23,8 @@ def prepare(options: dict[str, Any], watcher: Watcher) -> list[str]:
     """Write the corpus, and return the arguments of the command that learns from it."""
     out = options.pop("out")
     for name, table in _split().items():
-        with open_parts(Place.at(out) / name, "the demo's rows", overwrite=True) as scratch:
-            write_part(scratch, 0, table)
+        with open_parts(Place.at(out) / name, "the demo's rows", overwrite=True, watcher=watcher) as claimed:
+            write_part(claimed.scratch, 0, table)
     arguments = ["classify", f"{out}/corpus", "--labelled", f"{out}/labelled", "--test", f"{out}/test"]
     arguments += ["--method", "em", "--out", f"{out}/run", "--overwrite"]
     arguments += [word for name, value in options.items() for word in (f"--{name}", value)]

@@ -4,19 +4,26 @@ import argparse
 from collections.abc import Callable, Sequence
 from dataclasses import MISSING, Field, fields
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any, NoReturn, get_args, get_origin
 
 from softcount import __version__
 from softcount.engine.watcher import Watcher
-from softcount.errors import InputError
+from softcount.errors import InputError, nearest
 from softcount.report.summary import Summary
 from softcount.tasks import perform, verbs
-from softcount.tasks.jobs import choices, key, make_job, nearest, read_job
-from softcount.tasks.options import Distributed, Job, Writing
+from softcount.tasks.job_file import Chain, read_job
+from softcount.tasks.jobs import choices, key, make_job
+from softcount.tasks.options import Distributed, Job, Learning, Writing
 
 Command = Callable[[Watcher], Summary]
 
 METAVARS = {"data": "FILE", "file": "FILE", "run": "RUN", "output": "DIR"}
+
+MODES = (
+    ("--dry-run", Learning, "softcount.tasks.rehearsal:rehearse", "Only print the shards, rows and a memory estimate."),
+    ("--detach", Writing, "softcount.tasks.detached:detach", "Return at once, and let the job go on in the cluster."),
+)
 
 
 class Parser(argparse.ArgumentParser):
@@ -47,9 +54,15 @@ def parse(arguments: Sequence[str]) -> Command:
         "--out", default="softcount-demo", metavar="DIR", help="The folder to write. Default: %(default)s."
     )
     for verb, spec in verbs().items():
-        add(verb, spec.__doc__ or "", partial(_verb, spec), fields(spec))
-    placing = [field for field in fields(Writing) if field.metadata["kind"] in ("circumstance", "output")]
-    add("run", "Run a job file.", _job_file, placing).add_argument("job", metavar="JOB.toml")
+        _add_modes(add(verb, spec.__doc__ or "", partial(_verb, spec), fields(spec)), spec)
+    shared = [field for field in fields(Learning) if field.name in Chain.__dataclass_fields__]
+    run = add("run", "Run a job file: one verb, or a chain of steps.", _job_file, shared)
+    run.add_argument("job", metavar="JOB.toml")
+    _add_modes(run, Learning)
+    status = add("status", "Show a job's state, round, rate, time remaining and any error.", _status, ())
+    status.add_argument("--json", action="store_true", help="Print it as JSON.")
+    for control in (status, add("cancel", "Stop a job. Its own command resumes it.", _cancel, ())):
+        control.add_argument("run", metavar="RUN", help="The job's --out folder.")
 
     if not arguments or arguments[0] not in commands.choices:
         parser.parse_args(arguments or ["--help"])
@@ -62,6 +75,13 @@ def parse(arguments: Sequence[str]) -> Command:
         raise InputError(f"{arguments[0]} does not take {unknown[0]!r}.{nearest(unknown[0], flags)}")
     made: Command = vars(values).pop("make")(vars(values))
     return made
+
+
+def _add_modes(parser: Parser, spec: type[Job]) -> None:
+    """Flags that say how to perform a job. They are no part of it, so a job file does not have them."""
+    for flag, kind, mode, about in MODES:
+        if issubclass(spec, kind):
+            parser.add_argument(flag, dest="modes", action="append_const", const=mode, help=about)
 
 
 def _add_option(parser: Parser, field: Field[Any]) -> None:
@@ -106,11 +126,29 @@ class _Pairs(argparse.Action):
 
 
 def _verb(spec: type[Job], values: dict[str, Any]) -> Command:
-    return partial(perform, make_job(spec, values))
+    return partial(_mode(values), make_job(spec, values))
 
 
 def _job_file(values: dict[str, Any]) -> Command:
-    return partial(perform, read_job(values.pop("job"), values))
+    return partial(_mode(values), read_job(values.pop("job"), values))
+
+
+def _mode(values: dict[str, Any]) -> Callable[[Job, Watcher], Summary]:
+    """A dry run outranks the other flag."""
+    given = values.pop("modes", ())
+    return next((resolve_name(mode) for _, _, mode, _ in MODES if mode in given), perform)
+
+
+def _status(values: dict[str, Any]) -> Command:
+    from softcount.cli.control import status
+
+    return lambda watcher: status(values["run"], "json" in values)
+
+
+def _cancel(values: dict[str, Any]) -> Command:
+    from softcount.cli.control import cancel
+
+    return lambda watcher: cancel(values["run"])
 
 
 def _demo(values: dict[str, Any]) -> Command:

@@ -1,39 +1,55 @@
 """Turning a pass into Dask tasks, and waiting for them."""
 
+import asyncio
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import wait
+from contextlib import contextmanager, suppress
 from itertools import count
 from typing import Any
 from uuid import uuid4
+from weakref import WeakSet
 
 import dask.config
 from dask.delayed import delayed
 from dask.task_spec import Task, TaskRef
-from distributed import Client, Future, KilledWorker, wait
-from distributed.client import FutureCancelledError
+from distributed import Client, Future, KilledWorker, span
+from distributed.client import ClosedClientError, FutureCancelledError
+from distributed.comm.core import CommClosedError
 
 from softcount.engine.parcel import Parcel, add, call, pack, unpack, wrap
-from softcount.engine.watcher import Watcher
+from softcount.engine.roster import POLL_SECONDS, RESUME, Roster
+from softcount.engine.watcher import Relay, Watcher
 from softcount.errors import RunError
 
 FAN_IN = 8
-POLL_SECONDS = 0.2
-NO_WORKER_SECONDS = 60
+DRAIN_SECONDS = 10
 
 Graph = dict[Any, Task]
 Sources = Sequence[tuple[Future[Parcel], ...]]
 """For each shard, the values that its task reads."""
 
 
+class Stage(Relay):
+    """Knows the current loop and round, under which the dashboard groups a pass."""
+
+    tags: tuple[str, ...] = ()
+
+    def rounds(self, name: str, done: int, total: int) -> None:
+        self.tags = (name, f"round {done + 1}") if done < total else ()
+        super().rounds(name, done, total)
+
+
 class Cluster:
     """A Dask client at work on one run."""
 
-    def __init__(self, client: Client, watcher: Watcher) -> None:
+    def __init__(self, client: Client, watcher: Watcher, roster: Roster | None = None) -> None:
         self.client = client
-        self.watcher = watcher
+        self.watcher = Stage(watcher)
+        self.roster = roster or Roster(client)
         self._run = uuid4().hex
         self._passes = count()
+        self._live: WeakSet[Future[Parcel]] = WeakSet()
 
     def send(self, name: str, values: Sequence[object]) -> list[Future[Parcel]]:
         """Put each value on a worker. Unlike scattered data, it comes back if the worker is lost."""
@@ -69,6 +85,17 @@ class Cluster:
         pending = self._submit(graph, leaves + level)
         return self._results(name, [pending.pop()], pending)[0]
 
+    def abandon(self) -> None:
+        """Cancel what is left of a failed run and let its running tasks end, lest they write after it has tidied up."""
+        deadline = time.monotonic() + DRAIN_SECONDS
+        with suppress(OSError):
+            if self.client.status == "running":
+                self.client.sync(self.client.cancel, list(self._live), callback_timeout=DRAIN_SECONDS)
+            while self.client.status == "running" and (left := deadline - time.monotonic()) > 0:
+                if not any(self.client.run(_busy, self._run, on_error="ignore", callback_timeout=left).values()):
+                    break
+                time.sleep(POLL_SECONDS / 4)
+
     def _stem(self, name: str) -> str:
         """The dashboard shows the name. The rest is unique, because Dask answers a live key with its old result."""
         return f"{name}-{next(self._passes)}-{self._run}"
@@ -84,35 +111,48 @@ class Cluster:
         return graph | {model: Task(model, unpack, pack(function), 0)}, list(graph)
 
     def _submit(self, graph: Graph, keys: list[Any]) -> list[Future[Parcel]]:
-        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
-            return list(self.client.get(graph, keys, sync=False))
+        with (
+            _cluster_faults(),
+            dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}),
+            span("softcount", *self.watcher.tags),
+        ):
+            futures = list(self.client.get(graph, keys, sync=False))
+        self._live.update(futures)
+        return futures
 
     def _results(self, name: str, results: list[Future[Parcel]], pending: list[Future[Parcel]]) -> list[Any]:
         """Wait for `results`, letting go of each of `pending` as it finishes so that its memory is freed."""
-        total, staffed = len(pending), time.monotonic()
-        with _cluster_faults(), self.client.as_current():
-            while not _finished(results):
+        total, loop = len(pending), self.client.loop.asyncio_loop  # type: ignore[union-attr]
+        # A plain gather would block for good if the last worker died with a result on it.
+        gathered = asyncio.run_coroutine_threadsafe(self.client.gather(results, asynchronous=True), loop)
+        self.roster.reset()
+        try:
+            while wait([gathered], POLL_SECONDS).not_done:
                 pending[:] = [future for future in pending if not future.done()]
                 self.watcher.tasks(name, total - len(pending), total)
-                if self.client.nthreads():
-                    staffed = time.monotonic()
-                elif time.monotonic() - staffed > NO_WORKER_SECONDS:
-                    raise RunError("The scheduler has no workers. Start some, and run the same command again.")
-            self.watcher.tasks(name, total, total)
-            return [parcel.value for parcel in self.client.gather(results)]
+                self.roster.confirm()
+            with _cluster_faults():
+                parcels = gathered.result()
+        finally:
+            gathered.cancel()
+        if self.roster.foreign:
+            self.roster.confirm()
+        self.watcher.tasks(name, total, total)
+        return [parcel.value for parcel in parcels]
 
 
-def _finished(futures: list[Future[Parcel]]) -> bool:
-    try:
-        wait(futures, timeout=POLL_SECONDS)
-    except TimeoutError:
-        return any(future.status == "error" for future in futures)
-    return True
+def _busy(run: str, dask_worker: Any) -> bool:
+    return any(run in str(task.key) for task in dask_worker.state.executing)
 
 
 @contextmanager
 def _cluster_faults() -> Iterator[None]:
     try:
         yield
-    except (KilledWorker, FutureCancelledError) as error:
-        raise RunError(f"The cluster failed: {error} The same command resumes the run.") from error
+    except KilledWorker as error:
+        raise RunError(
+            f"Workers keep dying, last {error.last_worker.address}. They may be short of memory: see their logs. "
+            f"{RESUME}"
+        ) from error
+    except (FutureCancelledError, ClosedClientError, CommClosedError) as error:
+        raise RunError(f"The scheduler was lost, or has dropped the run's tasks. {RESUME}") from error

@@ -1,66 +1,112 @@
-"""Starting the embedded cluster, or joining one that exists."""
+"""Starting a cluster, or joining one that exists."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from pkgutil import resolve_name
+from typing import Any
 
 import dask.config
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS now, so that the limit on threads covers it)
 from dask.system import CPU_COUNT
-from distributed import Client, LocalCluster, default_client
+from distributed import Client, LocalCluster
 from distributed.system import MEMORY_LIMIT
+from distributed.utils import silence_logging_cmgr
 from threadpoolctl import threadpool_limits
 
 from softcount.engine.cluster import Cluster
 from softcount.engine.dashboard import serve_on_demand
+from softcount.engine.deployment import LAUNCHERS, Deployment, deployment_of
+from softcount.engine.roster import Check, Roster
 from softcount.engine.watcher import Watcher
-from softcount.errors import RunError
+from softcount.errors import InputError, RunError
 
-CONNECT_SECONDS = 10
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "protocol": "tcp://",  # in-process transport would leave the worker's HTTP port open on every interface
+    "dashboard_address": "127.0.0.1:0",
+}
 
-
-@contextmanager
-def connect(scheduler: str | None, workers: int | None, watcher: Watcher) -> Iterator[Cluster]:
-    """The named scheduler; else the caller's Dask client; else an embedded cluster with a thread for each worker."""
-    with _client(scheduler, workers, watcher) as client, threadpool_limits(1):
-        yield Cluster(client, watcher)
-
-
-def _client(scheduler: str | None, workers: int | None, watcher: Watcher) -> AbstractContextManager[Client]:
-    if scheduler not in (None, "embedded"):
-        return _remote(str(scheduler), watcher)
-    try:
-        return nullcontext(default_client())
-    except ValueError:
-        return _embedded(workers or CPU_COUNT, watcher)
-
-
-def _remote(address: str, watcher: Watcher) -> Client:
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise RunError(f"No Dask scheduler answers at {address} ({error}). Check --scheduler.") from error
-    watcher.note(f"Dashboard: {client.dashboard_link}")
-    return client
+_outer: ContextVar[Roster | None] = ContextVar("roster", default=None)
 
 
 @contextmanager
-def _embedded(threads: int, watcher: Watcher) -> Iterator[Client]:
-    # Threads rather than processes: the kernels release the GIL, and nothing is imported or copied twice.
-    with (
-        dask.config.set({"distributed.worker.profile.enabled": False}),
-        LocalCluster(
-            n_workers=1,
-            threads_per_worker=threads,
-            processes=False,
-            memory_limit=MEMORY_LIMIT,
-            host="127.0.0.1",
-            protocol="tcp://",  # in-process transport would leave the worker's HTTP port open on every interface
-            dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        watcher.note(f"Dashboard: {serve_on_demand(cluster.scheduler)}")
+def connect(
+    scheduler: str | None, workers: int | None, watcher: Watcher, checks: Sequence[Check] = (), profile: bool = False
+) -> Iterator[Cluster]:
+    """The cluster that `scheduler` names; else the caller's Dask client; else an embedded cluster."""
+    deployment = deployment_of(scheduler)
+    with ExitStack() as stack:
+        if scheduler or not (roster := _callers_roster()):
+            config = {"distributed": {"worker": {"profile": {"enabled": profile}}}}
+            stack.enter_context(dask.config.set(dask.config.merge(dask.config.config, config, deployment.dask)))
+            stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # a failure is told once, by its exception
+            client = stack.enter_context(_client(deployment, workers or deployment.workers, watcher))
+            roster = Roster(client, deployment.kind != "embedded", deployment.patience_seconds)
+        roster.muster(deployment.start_seconds, list(checks))
+        stack.enter_context(adopt(roster))
+        stack.enter_context(threadpool_limits(1))
+        cluster = Cluster(roster.client, watcher, roster)
+        try:
+            yield cluster
+        except BaseException:
+            cluster.abandon()
+            raise
+
+
+@contextmanager
+def adopt(roster: Roster) -> Iterator[None]:
+    """Make this the cluster that `connect` joins when none is named."""
+    token = _outer.set(roster)
+    try:
+        with roster.client.as_current():
+            yield
+    finally:
+        _outer.reset(token)
+
+
+def _callers_roster() -> Roster | None:
+    if outer := _outer.get():
+        return Roster(outer.client, outer.foreign, outer.patience)
+    with suppress(ValueError):
+        return Roster(Client.current(), foreign=True)
+    return None
+
+
+@contextmanager
+def _client(deployment: Deployment, workers: int | None, watcher: Watcher) -> Iterator[Client]:
+    with ExitStack() as stack:
+        target: Any = deployment.address or stack.enter_context(_start(deployment, workers))
+        try:
+            client = stack.enter_context(Client(target, timeout=deployment.start_seconds, set_as_default=False))
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise RunError(
+                f"No Dask scheduler answers at {deployment.address or target} ({error.__cause__ or error}). "
+                "Check --scheduler, that it is running, and for tls:// the certificates."
+            ) from error
+        watcher.dashboard(serve_on_demand(target.scheduler) if deployment.kind == "embedded" else client.dashboard_link)
         yield client
+
+
+def _start(deployment: Deployment, workers: int | None) -> Any:
+    try:
+        if deployment.kind == "embedded":
+            return LocalCluster(**_embedded(deployment.options, workers))
+        cluster = resolve_name(LAUNCHERS[deployment.kind])(**deployment.options)
+    except ImportError as error:
+        raise InputError(f"{error}. Install softcount with its `{deployment.kind}` extra.") from error
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise RunError(f"Cannot start the {deployment.kind} cluster: {error} Check the file's [options].") from error
+    if workers and deployment.kind != "ssh":  # whose hosts are its workers
+        cluster.scale(workers)
+    return cluster
+
+
+def _embedded(options: dict[str, Any], workers: int | None) -> dict[str, Any]:
+    if options.get("processes"):
+        size = {"n_workers": workers or CPU_COUNT, "threads_per_worker": 1}
+    else:  # Threads by default: the kernels release the GIL, and nothing is imported or copied twice.
+        size = {"n_workers": 1, "threads_per_worker": workers or CPU_COUNT, "memory_limit": MEMORY_LIMIT}
+    quiet = {"processes": False, "scheduler_kwargs": {"dashboard": False}, "silence_logs": logging.CRITICAL}
+    return LOOPBACK | size | quiet | options

@@ -1,11 +1,16 @@
-"""The embedded cluster's dashboard, loaded when somebody first opens it: Bokeh takes most of a second to import."""
+"""Dask's dashboard and its performance report."""
 
-from distributed import Scheduler
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from distributed import Scheduler, performance_report
 from tornado import web
 
 
 def serve_on_demand(scheduler: Scheduler) -> str:
-    """Answer at the scheduler's HTTP port, and return the dashboard's address."""
+    """The embedded dashboard's address. It loads at the first visit, since Bokeh takes most of a second to import."""
 
     class FirstVisit(web.RequestHandler):
         def get(self) -> None:
@@ -18,3 +23,15 @@ def serve_on_demand(scheduler: Scheduler) -> str:
     stand_in = web.Application([(".*", FirstVisit)])
     scheduler.http_application.add_application(stand_in)
     return f"http://127.0.0.1:{scheduler.service_ports['dashboard']}/status"
+
+
+@contextmanager
+def profiled(keep: Callable[[bytes], None]) -> Iterator[None]:
+    """If the block succeeds, `keep` is given the current cluster's report on it: a page that needs no network."""
+    with TemporaryDirectory() as folder:
+        page = Path(folder) / "profile.html"
+        report = performance_report(str(page), mode="inline")
+        report.__enter__()
+        yield
+        report.__exit__(None, None, None)  # not after a failure, which it would hide if the scheduler has gone
+        keep(page.read_bytes())

@@ -1,16 +1,22 @@
 """The state after each round, from which a run resumes."""
 
+import io
 import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
-from softcount.store.place import Place
+from softcount.errors import RunError
+from softcount.store.place import PARTIAL, Place
 from softcount.store.records import flatten, rebuild
 
 KEPT = 2  # the one before the last is there in case the last is torn
+
+
+class Torn(RunError):
+    """A checkpoint's file is missing or damaged."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,7 @@ class Checkpoints:
         """The newest state that can be read, or None."""
         if self.folder and self.resume():
             for name in reversed(_rounds(self.folder)):
-                with suppress(BadZipFile, KeyError, EOFError, FileNotFoundError):
+                with suppress(Torn):
                     return _load(self.folder / name / "state.zip")
         return None
 
@@ -40,6 +46,13 @@ class Checkpoints:
             for name in _rounds(self.folder):
                 if name <= _name(round - KEPT):
                     (self.folder / name).remove()
+
+    def sweep(self) -> None:
+        """Remove the files that killed writers left half-written."""
+        if self.folder and self.folder.local:
+            for path in self.folder.system.find(self.folder.path):
+                if f"/{PARTIAL}" in path:
+                    Place(path).remove()
 
     def shard_states(self, scratch: Place) -> "ShardStates":
         """Where `Shards.advance` keeps its states: beside these checkpoints, or in `scratch` if none are kept."""
@@ -52,7 +65,11 @@ class ShardStates:
     folder: Place
 
     def load(self, round: int, shard: int) -> Any:
-        return _load(_round(self.folder, round) / f"shard-{shard}.zip")
+        try:
+            return _load(_round(self.folder, round) / f"shard-{shard}.zip")
+        except Torn:
+            (_round(self.folder, round) / "state.zip").remove()  # which is no use without every shard's
+            raise
 
     def save(self, round: int, shard: int, state: object) -> None:
         _save(_round(self.folder, round) / f"shard-{shard}.zip", state)
@@ -73,14 +90,24 @@ def _rounds(folder: Place) -> list[str]:
 
 
 def _save(file: Place, state: object) -> None:
-    """A zip file, for its checksums."""
+    """A zip file: its checksums tell if it is torn, so there is no need to wait for the disk."""
     files: dict[str, bytes] = {}
     files["state.json"] = json.dumps(flatten(state, "state", files)).encode()
-    with file.writing() as stream, ZipFile(stream, "w") as archive:
+    with file.writing(durable=False) as stream, ZipFile(stream, "w") as archive:
         for name, content in files.items():
             archive.writestr(name, content)
 
 
 def _load(file: Place) -> Any:
-    with file.open() as stream, ZipFile(stream) as archive:
-        return rebuild(json.loads(archive.read("state.json")), archive.read)
+    torn = Torn(f"The checkpoint {file} is damaged. The same command resumes from the one before.")
+    try:
+        content = file.read()  # first, so that a store which is out of reach is not taken for damage
+    except FileNotFoundError as error:
+        raise torn from error
+    try:
+        with ZipFile(io.BytesIO(content)) as archive:
+            return rebuild(json.loads(archive.read("state.json")), archive.read)
+    except MemoryError:
+        raise
+    except Exception as error:  # zipfile has a different one for each kind of damage
+        raise torn from error

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
-from softcount.store.claim import claim, contents
-from softcount.store.place import Place
+from softcount.store.claim import Claim, Occupied, claim, contents
+from softcount.store.place import Place, each
 
 MARKER = "_softcount"  # readers of Parquet folders skip names that start with an underscore
 
@@ -24,28 +25,25 @@ def write_part(folder: Place, number: int, table: pa.Table) -> Place:
 
 def move_parts(aside: Place, folder: Place) -> None:
     """Put finished parts in place of those in the folder."""
-    folder.system.makedirs(folder.path, exist_ok=True)
-    for name in _parts(folder):
-        (folder / name).remove()
-    for name in _parts(aside):
-        (aside / name).move(folder / name)
+    folder.make_folder()
+    each(lambda name: (folder / name).remove(), _parts(folder))
+    each(lambda name: (aside / name).move(folder / name), _parts(aside))
 
 
 @contextmanager
-def open_parts(folder: Place, kind: str, overwrite: bool) -> Iterator[Place]:
-    """Lend a scratch folder. Once all has gone well, the parts written to it become the folder's own."""
-    marker = folder / MARKER
-    if contents(folder):
-        if not marker.exists() or marker.read().decode() != kind:
-            raise InputError(
-                f"{folder} is not empty, and does not hold {kind} from softcount. Name a new or empty folder."
-            )
-        if not overwrite:
-            raise InputError(f"{folder} already holds {kind}. Name another folder, or give --overwrite.")
-    with claim(folder) as scratch:
-        yield scratch
+def open_parts(folder: Place, kind: str, overwrite: bool, watcher: Watcher) -> Iterator[Claim]:
+    """Once all has gone well, the parts written to the claim's scratch folder become the folder's own."""
+    marker, unfinished = folder / MARKER, f"unfinished {kind}"
+    if contents(folder) and not (marker.exists() and marker.read().decode() in (kind, unfinished)):
+        raise InputError(f"{folder} is not empty, and does not hold {kind} from softcount. Name a new or empty folder.")
+    with claim(folder, watcher) as claimed:
+        if not overwrite and marker.exists() and marker.read().decode() == kind:
+            raise Occupied(f"{folder} already holds {kind}. Name another folder, or give --overwrite.")
+        yield claimed
+        claimed.touch()
+        marker.write(unfinished.encode())
+        move_parts(claimed.scratch, folder)
         marker.write(kind.encode())
-        move_parts(scratch, folder)
 
 
 def _parts(folder: Place) -> list[str]:

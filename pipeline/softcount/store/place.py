@@ -1,6 +1,9 @@
 """A path on any file system that fsspec knows."""
 
-from collections.abc import Iterator
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO, Any
@@ -10,6 +13,11 @@ from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
 from softcount.errors import InputError
+
+OBJECT_STORES = ("s3://", "s3a://", "gs://", "gcs://", "az://", "abfs://", "abfss://")
+PARTIAL = ".partial-"  # starts the name of a file that is being written
+READ_AHEAD = 4 << 20
+REQUESTS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -21,7 +29,7 @@ class Place:
     @staticmethod
     def at(path: str) -> "Place":
         try:
-            system, inner = url_to_fs(path)
+            system, inner = _locate(path)
         except (ImportError, ValueError) as error:
             raise InputError(f"Cannot open {path}: {error}") from error
         return Place(inner if isinstance(system, LocalFileSystem) else path.rstrip("/"))
@@ -38,59 +46,122 @@ class Place:
 
     @property
     def system(self) -> Any:
-        return url_to_fs(self.url)[0]
+        return _locate(self.url)[0]
 
     @property
     def path(self) -> str:
-        return str(url_to_fs(self.url)[1])
+        return str(_locate(self.url)[1])
 
     @property
     def local(self) -> bool:
         return isinstance(self.system, LocalFileSystem)
 
+    @property
+    def in_object_store(self) -> bool:
+        """Where there are no folders and no renaming, but an object appears whole or not at all."""
+        return self.url.startswith(OBJECT_STORES)
+
     def holds(self, other: "Place") -> bool:
         return f"{other.url}/".startswith(f"{self.url}/")
 
     def exists(self) -> bool:
-        return bool(self.system.exists(self.path))
+        return bool(self._call("exists"))
 
     def is_file(self) -> bool:
-        return bool(self.system.isfile(self.path))
+        return bool(self._call("isfile"))
 
     def names(self) -> list[str]:
         """What the folder holds, sorted; nothing if there is no such folder."""
         self.system.invalidate_cache(self.path)
         try:
-            return sorted(path.rstrip("/").rpartition("/")[2] for path in self.system.ls(self.path, detail=False))
+            paths = {path.rstrip("/") for path in self._call("ls", detail=False)} - {self.path}
         except FileNotFoundError:
             return []
+        return sorted(path.rpartition("/")[2] for path in paths)
 
     def open(self, compression: str | None = None) -> IO[bytes]:
-        stream: IO[bytes] = self.system.open(self.path, "rb", compression=compression)
+        ahead = {"block_size": READ_AHEAD} if self.in_object_store else {}
+        stream: IO[bytes] = self._call("open", "rb", compression=compression, **ahead)
         return stream
 
     def read(self) -> bytes:
-        return bytes(self.system.cat_file(self.path))
+        return bytes(self._call("cat_file"))
 
     def write(self, content: bytes) -> None:
         with self.writing() as stream:
             stream.write(content)
 
+    def create(self, content: bytes) -> None:
+        """Write a new file, or raise FileExistsError. Of two that try at once, an object store lets one succeed."""
+        self.parent.make_folder()
+        self._call("pipe_file", content, mode="create")
+
     @contextmanager
-    def writing(self) -> Iterator[IO[bytes]]:
-        """The file appears whole or not at all."""
-        aside = self.parent / f".{uuid4().hex}"
-        self.system.makedirs(self.parent.path, exist_ok=True)
+    def writing(self, durable: bool = True) -> Iterator[IO[bytes]]:
+        """The file appears whole or not at all. A `durable` one is whole after a power cut too."""
+        if self.in_object_store:
+            yield (buffer := io.BytesIO())
+            self._call("pipe_file", buffer.getvalue())
+            return
+        aside = self.parent / f"{PARTIAL}{uuid4().hex}"
+        self.parent.make_folder()
         try:
-            with self.system.open(aside.path, "wb") as stream:
+            with self._named_faults(OSError), self.system.open(aside.path, "wb") as stream:
                 yield stream
+                if durable and self.local:
+                    stream.flush()
+                    os.fsync(stream.fileno())
             aside.move(self)
-        finally:
+        except BaseException:
             aside.remove()
+            raise
+
+    def make_folder(self) -> None:
+        if not self.in_object_store:  # where this would make a bucket
+            self._call("makedirs", exist_ok=True)
 
     def move(self, target: "Place") -> None:
-        self.system.mv(self.path, target.path)
+        if self.in_object_store:  # `mv` would take a bracket in the name for a glob
+            self._call("cp_file", target.path)
+            self._call("rm_file")
+        else:
+            self._call("mv", target.path)
 
     def remove(self) -> None:
         with suppress(FileNotFoundError):
-            self.system.rm(self.path, recursive=True)
+            if self.in_object_store:
+                each(self.system.rm_file, self._call("find"))
+            else:
+                self._call("rm", recursive=True)
+
+    def sweep(self) -> None:
+        """Remove what writers that were killed have left in this folder."""
+        for name in self.names():
+            if name.startswith(PARTIAL):
+                (self / name).remove()
+
+    def _call(self, method: str, *arguments: Any, **options: Any) -> Any:
+        system, path = _locate(self.url)
+        with self._named_faults(Exception):
+            return getattr(system, method)(path, *arguments, **options)
+
+    @contextmanager
+    def _named_faults(self, kind: type[Exception]) -> Iterator[None]:
+        """A full disk does not say which file, and a storage library has exceptions of its own: make them OSErrors."""
+        try:
+            yield
+        except (FileNotFoundError, FileExistsError):
+            raise
+        except kind as error:
+            raise OSError(f"{self}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def each(action: Callable[[Any], object], items: Iterable[Any]) -> None:
+    """Act on many files, several at a time, since on an object store each is a round trip."""
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        list(pool.map(action, items))
+
+
+def _locate(url: str) -> Any:
+    # Other machines write to the same folders, so a remembered listing would soon be wrong.
+    return url_to_fs(url, use_listings_cache=False) if url.startswith(OBJECT_STORES) else url_to_fs(url)

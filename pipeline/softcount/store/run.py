@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.store.checkpoints import Checkpoints
-from softcount.store.claim import claim, contents
+from softcount.store.claim import Claim, Occupied, claim, contents
 from softcount.store.model import FORMAT_VERSION
 from softcount.store.place import Place
 
@@ -40,13 +41,17 @@ class Manifest:
 class Run:
     """An earlier run stays whole until this one has something to write, so bad input costs nothing."""
 
-    def __init__(self, folder: Place, scratch: Place, manifest: Manifest, job: str, overwrite: bool) -> None:
-        self.folder, self.scratch = folder, scratch
+    def __init__(self, claimed: Claim, manifest: Manifest, job: str, overwrite: bool) -> None:
+        self.claim, self.folder, self.scratch = claimed, claimed.folder, claimed.scratch
         self._manifest, self._job, self._overwrite = manifest, job, overwrite
         self._begun = False
-        self._earlier = _earlier_run(folder)
+        self._earlier = _earlier_run(self.folder)
         if self._earlier and not overwrite and (objection := manifest.objection(self._earlier)):
-            raise InputError(f"{folder} holds another run: {objection}. Name another folder, or give --overwrite.")
+            raise Occupied(f"{self.folder} holds another run: {objection}. Name another folder, or give --overwrite.")
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        return self._manifest.inputs
 
     @property
     def checkpoints(self) -> Checkpoints:
@@ -63,9 +68,11 @@ class Run:
     def finish(self, metrics: dict[str, Any]) -> None:
         """A run is finished when it has its metrics."""
         content = json.dumps({"format_version": FORMAT_VERSION} | metrics, indent=1, ensure_ascii=False)
+        self.checkpoints.sweep()
         self.output(METRICS).write(content.encode())
 
     def _begin(self) -> None:
+        self.claim.touch()
         if self._begun:
             return
         (self.folder / METRICS).remove()
@@ -83,10 +90,10 @@ class Run:
 
 
 @contextmanager
-def open_run(folder: Place, manifest: Manifest, job: str, overwrite: bool) -> Iterator[Run]:
+def open_run(folder: Place, manifest: Manifest, job: str, overwrite: bool, watcher: Watcher) -> Iterator[Run]:
     _earlier_run(folder)  # refuse somebody else's folder before putting a lock in it
-    with claim(folder) as scratch:
-        yield Run(folder, scratch, manifest, job, overwrite)
+    with claim(folder, watcher) as claimed:
+        yield Run(claimed, manifest, job, overwrite)
 
 
 def _earlier_run(folder: Place) -> Manifest | None:

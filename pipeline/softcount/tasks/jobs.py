@@ -2,20 +2,20 @@
 
 import os
 import re
-import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
-from difflib import get_close_matches
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 import tomli_w
 
-from softcount.errors import InputError
-from softcount.tasks import verbs
-from softcount.tasks.options import Job, Kind, Names
+from softcount.engine.deployment import is_cluster_file
+from softcount.errors import InputError, nearest
+from softcount.tasks.options import Distributed, Job, Kind, Names
 
 J = TypeVar("J", bound=Job)
+
+CREDENTIALS = re.compile(r"://([^/@]*:[^@]*@|.*[?&][\w-]*(sig|token|key|secret|credential|password)[\w-]*=)", re.I)
 
 
 def key(name: str) -> str:
@@ -38,11 +38,6 @@ def make_job(spec: type[J], values: Mapping[str, Any]) -> J:
         ) from None
 
 
-def nearest(word: str, choices: list[str]) -> str:
-    close = get_close_matches(word, choices, 1)
-    return f" Did you mean {close[0]!r}?" if close else f" The choices are: {', '.join(choices)}."
-
-
 def choices(annotation: Any) -> list[Any]:
     if get_origin(annotation) is Literal:
         return list(get_args(annotation))
@@ -53,6 +48,11 @@ def _converted(name: str, annotation: Any, value: Any) -> Any:
     value = _plain(value)
     if isinstance(value, str) and annotation == Names:
         value = (value,)
+    if any(CREDENTIALS.search(str(one)) for one in (value if isinstance(value, tuple) else (value,))):
+        raise InputError(  # which must not repeat the URL
+            f"A URL given as {key(name)} holds credentials, which would be written to job.toml and to logs. "
+            "Put them in the environment or in fsspec's configuration, here and on the workers."
+        )
     try:
         return msgspec.convert(value, annotation, strict=False)
     except msgspec.ValidationError as error:
@@ -79,13 +79,22 @@ def paths(job: Job, *kinds: Kind) -> dict[str, Names]:
     }
 
 
-def resolved(job: J) -> J:
-    """With absolute paths, which mean the same from any folder and on any worker."""
+def with_paths(job: J, change: Callable[[str], str]) -> J:
     changes: dict[str, Any] = {}
     for name, given in paths(job, "data", "file", "run", "output").items():
-        absolute = tuple(path if "://" in path else os.path.abspath(os.path.expanduser(path)) for path in given)
-        changes[name] = absolute[0] if isinstance(getattr(job, name), str) else absolute
+        changes[name] = change(given[0]) if isinstance(getattr(job, name), str) else tuple(map(change, given))
     return replace(job, **changes)
+
+
+def resolved(job: J) -> J:
+    """With absolute paths, which mean the same from any folder and on any worker."""
+    if isinstance(job, Distributed) and is_cluster_file(job.scheduler):
+        job = replace(job, scheduler=_absolute(str(job.scheduler)))
+    return with_paths(job, _absolute)
+
+
+def _absolute(path: str) -> str:
+    return path if "://" in path else os.path.abspath(os.path.expanduser(path))
 
 
 def values_of(job: Job, *kinds: Kind) -> dict[str, Any]:
@@ -96,22 +105,11 @@ def values_of(job: Job, *kinds: Kind) -> dict[str, Any]:
     )
 
 
+def settings_of(job: Job) -> dict[str, Any]:
+    """All that bears on the result, but for the content of the input."""
+    return {"verb": job.verb()} | values_of(job, "setting", "file")
+
+
 def job_text(job: Job) -> str:
     values = {name: value for name, value in values_of(job).items() if value is not None and name != "overwrite"}
     return tomli_w.dumps({"verb": job.verb()} | values)
-
-
-def read_job(path: str, overrides: Mapping[str, Any]) -> Job:
-    try:
-        with open(path, encoding="utf-8-sig") as stream:
-            values = tomllib.loads(stream.read())
-        verb = values.pop("verb", "")
-        if verb not in list(verbs()):
-            raise InputError(
-                f'a job starts with its verb, such as verb = "classify".{nearest(str(verb), list(verbs()))}'
-            )
-        return make_job(verbs()[verb], values | dict(overrides))
-    except OSError as error:
-        raise InputError(f"Cannot read the job file {path}: {error.strerror}.") from error
-    except ValueError as error:
-        raise InputError(f"{path}: {error}") from error

@@ -1,6 +1,7 @@
 """Running any learning verb: open the run folder and the cluster, learn, and write what was learned."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from tempfile import TemporaryDirectory
 from uuid import uuid4
@@ -9,9 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from softcount.corpus.corpus import Source
-from softcount.corpus.files import digest
 from softcount.engine.connection import connect
+from softcount.engine.dashboard import profiled
 from softcount.engine.watcher import Watcher
+from softcount.errors import InputError
 from softcount.report.page import render
 from softcount.report.summary import Summary
 from softcount.store.checkpoints import Checkpoints
@@ -19,9 +21,9 @@ from softcount.store.model import SavedModel
 from softcount.store.parts import move_parts
 from softcount.store.place import Place
 from softcount.store.run import Manifest, Run, open_run
-from softcount.tasks.jobs import job_text, paths, resolved, values_of
+from softcount.tasks.access import checked_cluster, input_digests
+from softcount.tasks.jobs import job_text, paths, resolved, settings_of, values_of
 from softcount.tasks.options import Learning
-from softcount.tasks.saved import model_url
 from softcount.tasks.sources import carried, files, output_folder
 from softcount.tasks.workspace import Learned, Output, Workspace
 
@@ -33,41 +35,50 @@ def perform(job: Learning, watcher: Watcher) -> Summary:
 
 def learn_into_folder(job: Learning, watcher: Watcher, in_memory: Mapping[str, Source]) -> Learned:
     job = resolved(job)
-    folder, sources = output_folder(job), _sources(job, in_memory)
+    sources = sources_of(job, in_memory)
     with (
-        open_run(folder, _manifest(job, sources), job_text(job), job.overwrite) as run,
-        connect(job.scheduler, job.workers, watcher) as cluster,
+        open_folder(job, watcher, in_memory) as run,
+        checked_cluster(job, sources.get("data"), run.claim, job.profile) as cluster,
     ):
-        learned: Learned = job.task().learn(job, Workspace(job, sources, cluster, run.checkpoints, run.scratch))
+        with profiled(lambda page: run.output("profile.html").write(page)) if job.profile else nullcontext():
+            learned: Learned = job.task().learn(job, Workspace(job, sources, cluster, run.checkpoints, run.scratch))
+            _predict(learned, job, run)
         _write(learned, job, run)
     return learned
+
+
+def open_folder(job: Learning, watcher: Watcher, in_memory: Mapping[str, Source]) -> AbstractContextManager[Run]:
+    # Rows in memory cannot be recognised again, so such a run is never resumed.
+    inputs = input_digests(job) | {name: uuid4().hex for name in in_memory}
+    manifest = Manifest(settings_of(job), inputs)
+    return open_run(output_folder(job), manifest, job_text(job), job.overwrite, watcher)
 
 
 def learn_in_memory(job: Learning, watcher: Watcher, in_memory: Mapping[str, Source]) -> Learned:
     """With no run folder, and so no checkpoints and no predictions."""
     job = resolved(job)
-    sources = _sources(job, in_memory)
+    sources = sources_of(job, in_memory)
     with TemporaryDirectory() as scratch, connect(job.scheduler, job.workers, watcher) as cluster:
         learned: Learned = job.task().learn(job, Workspace(job, sources, cluster, Checkpoints(), Place.at(scratch)))
     return learned
 
 
-def _sources(job: Learning, in_memory: Mapping[str, Source]) -> dict[str, Source]:
+def sources_of(job: Learning, in_memory: Mapping[str, Source]) -> dict[str, Source]:
     return {name: files(given) for name, given in paths(job, "data").items()} | dict(in_memory)
 
 
-def _manifest(job: Learning, sources: Mapping[str, Source]) -> Manifest:
-    # Rows in memory cannot be recognised again, so such a run is never resumed.
-    inputs = {name: digest(source) if isinstance(source, list) else uuid4().hex for name, source in sources.items()}
-    inputs |= {name: digest(files(given)) for name, given in paths(job, "file").items()}
-    inputs |= {name: digest(files(list(map(model_url, runs)))) for name, runs in paths(job, "run").items()}
-    return Manifest({"verb": job.verb()} | values_of(job, "setting", "file"), inputs)
+def _predict(learned: Learned, job: Learning, run: Run) -> None:
+    """The last pass over DATA. A lost shard is read again, so a file that changed meanwhile spoils the run."""
+    if learned.predictions:
+        corpus, predictions = learned.predictions
+        corpus.write(run.scratch / "predictions", list(carried(job)), predictions)
+    for name, now in input_digests(job).items():
+        if now != run.inputs[name]:
+            raise InputError(f"The {name} files changed during the run. Once they are settled, give --overwrite.")
 
 
 def _write(learned: Learned, job: Learning, run: Run) -> None:
     if learned.predictions:
-        corpus, predictions = learned.predictions
-        corpus.write(run.scratch / "predictions", list(carried(job)), predictions)
         move_parts(run.scratch / "predictions", run.output("predictions"))
     outputs: dict[str, Output] = {
         **learned.outputs,

@@ -7,8 +7,7 @@ from typing import Any, Protocol
 import pyarrow as pa
 
 from softcount.corpus.columns import Columns
-from softcount.errors import InputError
-from softcount.tasks.jobs import nearest
+from softcount.errors import InputError, nearest
 from softcount.tasks.options import Applying
 
 PROBABILITY = "probability_"

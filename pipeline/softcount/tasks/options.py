@@ -50,8 +50,10 @@ class Job:
 
 @dataclass(frozen=True, kw_only=True)
 class Distributed(Job):
-    scheduler: str | None = option(None, "Address of a Dask scheduler. Default: an embedded cluster.", "circumstance")
-    workers: Size | None = option(None, "Workers of the embedded cluster. Default: one to a core.", "circumstance")
+    scheduler: str | None = option(
+        None, "A Dask scheduler's address, or a cluster file. Default: an embedded cluster.", "circumstance"
+    )
+    workers: Size | None = option(None, "Workers to start. Default: one to a core, if embedded.", "circumstance")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +72,8 @@ class Learning(Writing):
     """A job that makes a run folder."""
 
     seed: Count = option(0, "Seed of every random choice.")
+    sample: Size | None = option(None, "For a quick trial, use only this many rows of DATA, drawn at random.")
+    profile: bool = option(False, "Save Dask's performance report as profile.html.", "circumstance")
 
 
 @dataclass(frozen=True, kw_only=True)

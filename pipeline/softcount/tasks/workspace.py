@@ -9,6 +9,7 @@ import pyarrow as pa
 from softcount.corpus.columns import Columns
 from softcount.corpus.corpus import Corpus, Source, open_corpus, read_rows
 from softcount.corpus.plan import SHARD_BYTES
+from softcount.corpus.trial import sampled
 from softcount.engine.cluster import Cluster
 from softcount.engine.shards import Shards
 from softcount.methods.rounds import Loop
@@ -31,7 +32,8 @@ class Workspace:
     def corpus(self, columns: Columns, shard_bytes: int = SHARD_BYTES) -> Corpus:
         """DATA, with these columns beside the ones that are carried through."""
         source = self.sources["data"] if "data" in self.sources else files(())
-        return open_corpus(source, {**carried(self.job), **columns}, self.cluster, self.scratch, shard_bytes)
+        corpus = open_corpus(source, {**carried(self.job), **columns}, self.cluster, self.scratch, shard_bytes)
+        return sampled(corpus, self.job.sample, self.job.seed, shard_bytes) if self.job.sample else corpus
 
     def rows(self, option: str, columns: Columns) -> pa.Table | None:
         """All the rows that an option such as `labelled` names, if it was given."""

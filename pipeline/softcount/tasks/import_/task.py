@@ -5,12 +5,12 @@ import pyarrow as pa
 from softcount.corpus.columns import Column, Columns, Label, Text
 from softcount.corpus.corpus import KEPT, column_names, open_corpus
 from softcount.corpus.sentences import split_sentences
-from softcount.engine.connection import connect
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.report.summary import Summary
 from softcount.store.parts import open_parts, write_part
 from softcount.store.place import Place
+from softcount.tasks.access import checked_cluster
 from softcount.tasks.import_.spec import Spec
 from softcount.tasks.sources import carried, files, output_folder
 
@@ -22,12 +22,12 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
         "label": Label((job.label_column,), "--label-column", required=job.label_column != "label"),
     }
     with (
-        open_parts(output_folder(job), "a corpus", job.overwrite) as scratch,
-        connect(job.scheduler, job.workers, watcher) as cluster,
+        open_parts(output_folder(job), "a corpus", job.overwrite, watcher) as claimed,
+        checked_cluster(job, source, claimed) as cluster,
     ):
         columns = _columns(job, known, column_names(source, {**known, **carried(job)}, cluster))
-        corpus = open_corpus(source, columns, cluster, scratch)
-        rows = corpus.read(*columns).numbered().gather("write", _write, scratch, job.sentences)
+        corpus = open_corpus(source, columns, cluster, claimed.scratch)
+        rows = corpus.read(*columns).numbered().gather("write", _write, claimed.scratch, job.sentences)
     return Summary(f"Wrote {sum(rows):,} rows to {job.out}.")
 
 

@@ -1,0 +1,57 @@
+"""`softcount status` and `softcount cancel`. Both need only the job's folder, never its cluster."""
+
+import json
+import time
+from dataclasses import asdict
+from datetime import timedelta
+
+from softcount.errors import InputError, RunError
+from softcount.report.summary import Summary
+from softcount.store.claim import locked
+from softcount.store.lock import lock_of
+from softcount.store.place import Place
+from softcount.store.status import Status, current_status, recorded_status
+from softcount.store.tracker import CANCEL
+
+STOP_SECONDS = 60
+
+
+def status(run: str, as_json: bool) -> Summary:
+    now = _status(Place.at(run))
+    if as_json:
+        return Summary(json.dumps({name: value for name, value in asdict(now).items() if name != "ticket"}, indent=1))
+    lines = {
+        "Step": now.step,
+        "Round": now.loop and f"{now.round} of {now.rounds} ({now.loop})",
+        "Pass": now.current_pass and f"{now.current_pass}, {now.shards_done} of {now.shards} shards",
+        "Rate": now.rate and f"{now.rate:.3g} rounds a second",
+        "Remaining": now.seconds_remaining and str(timedelta(seconds=round(now.seconds_remaining))),
+        "Dashboard": now.dashboard,
+        "Error": now.error,
+    }
+    return Summary(f"State: {now.state}", [f"{name}: {value}" for name, value in lines.items() if value])
+
+
+def cancel(run: str) -> Summary:
+    """Return once the job has stopped, so that the next command can have the folder."""
+    folder, deadline = Place.at(run), time.monotonic() + STOP_SECONDS
+    if (state := _status(folder).state) not in ("queued", "running", "lost"):
+        return Summary(f"There is nothing to cancel: the job is not running ({state}).")
+    while lock_of(folder).taken():
+        if time.monotonic() > deadline:
+            raise RunError("The job is in the midst of a long step, and will stop after it. See `softcount status`.")
+        (folder / CANCEL).write(b"")
+        time.sleep(0.2)
+    with locked(folder, STOP_SECONDS):
+        (folder / CANCEL).remove()
+        if (last := recorded_status(folder)) and last.active:  # it has no worker now, but could get one
+            (last := last.ended("cancelled")).save(folder)
+    if last and last.state != "cancelled":
+        return Summary(f"The job ended before it could be cancelled ({last.state}).")
+    return Summary("Cancelled. The same command resumes the run.")
+
+
+def _status(folder: Place) -> Status:
+    if not folder.is_file() and (now := current_status(folder)):
+        return now
+    raise InputError(f"No job has run in {folder}. Name the folder that was given as --out.")

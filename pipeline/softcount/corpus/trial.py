@@ -1,0 +1,87 @@
+"""A random few of a corpus's rows as a corpus of their own, for a quick trial."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from softcount.arrays import Floats, Ints
+from softcount.corpus.columns import ROW, Columns
+from softcount.corpus.corpus import Corpus
+from softcount.corpus.plan import ROW_BYTES, plan
+from softcount.engine.shards import Shards
+
+ANSWERS = ("label", "tags", "tree")
+
+
+@dataclass(frozen=True)
+class DrawnSlice:
+    """Rows that have been read already, so that their ids are those that they had in the whole corpus."""
+
+    table: pa.Table
+
+    @property
+    def rows(self) -> int:
+        return int(self.table.num_rows)
+
+    @property
+    def size(self) -> int:
+        return int(self.table.nbytes) + ROW_BYTES * self.rows
+
+    def cut(self, start: int, stop: int) -> Self:
+        return type(self)(self.table.take(np.arange(start, stop)))  # a copy: a slice would travel with its whole table
+
+    def read(self, columns: Columns, first_row: int) -> pa.Table:
+        return self.table.select(list(columns)).add_column(0, ROW, pa.arange(first_row, first_row + self.rows))
+
+
+def sampled(corpus: Corpus, rows: int, seed: int, shard_bytes: int) -> Corpus:
+    """So many rows, in their order. Labelled ones are scarce, so up to half of the places go to them first."""
+    if rows >= corpus.rows:
+        return corpus
+    random = np.random.default_rng(seed)
+    labelled = _labelled(corpus, rows // 2, seed)
+    others = random.choice(corpus.rows, rows, replace=False)
+    chosen = np.sort(np.concatenate([labelled, others[~np.isin(others, labelled)]])[:rows])
+    table = pa.concat_tables(corpus.read(*corpus.columns).gather("sample", _rows, chosen))
+    shards = plan([DrawnSlice(table.combine_chunks())], shard_bytes)
+    first_rows = (0, *accumulate(sum(piece.rows for piece in shard) for shard in shards))
+    slices: Shards[Sequence[DrawnSlice]] = Shards.spread(corpus.slices.cluster, "plan", shards)
+    return replace(corpus, slices=slices, first_rows=first_rows)
+
+
+@dataclass(frozen=True)
+class _Draw:
+    """The `limit` rows with the smallest random keys. Draws add, so what travels is bounded."""
+
+    rows: Ints
+    keys: Floats
+    limit: int
+
+    def __add__(self, other: "_Draw") -> "_Draw":
+        return _draw(np.concatenate([self.rows, other.rows]), np.concatenate([self.keys, other.keys]), self.limit)
+
+
+def _draw(rows: Ints, keys: Floats, limit: int) -> _Draw:
+    smallest = np.argsort(keys, kind="stable")[:limit]
+    return _Draw(rows[smallest], keys[smallest], limit)
+
+
+def _labelled(corpus: Corpus, limit: int, seed: int) -> Ints:
+    for role in ANSWERS:
+        if role in corpus.columns:
+            return corpus.read(role).numbered().sum("labelled", _draw_labelled, role, limit, seed).rows
+    return np.empty(0, np.int64)
+
+
+def _draw_labelled(shard: tuple[int, pa.Table], role: str, limit: int, seed: int) -> _Draw:
+    number, table = shard
+    rows = table[ROW].filter(table[role].is_valid()).to_numpy()
+    return _draw(rows, np.random.default_rng([seed, number]).random(len(rows)), limit)
+
+
+def _rows(table: pa.Table, chosen: Ints) -> pa.Table:
+    return table.filter(np.isin(table[ROW].to_numpy(), chosen))
