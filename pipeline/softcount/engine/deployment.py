@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 
@@ -15,10 +15,11 @@ LAUNCHERS = {
     "slurm": "dask_jobqueue:SLURMCluster",
     "kubernetes": "dask_kubernetes.operator:KubeCluster",
 }
+KINDS = ["embedded", "existing", *LAUNCHERS]
 
 
 class Deployment(msgspec.Struct, frozen=True, rename="kebab"):
-    kind: Literal["embedded", "existing", "ssh", "slurm", "kubernetes"]
+    kind: str
     address: str | None = None  # of an existing scheduler
     workers: Annotated[int, msgspec.Meta(ge=1)] | None = None
     start_seconds: Seconds = 5  # to wait for the scheduler, and then for its first worker
@@ -50,6 +51,8 @@ def _read(path: str) -> Deployment:
         keys = list(Deployment.__struct_encode_fields__)
         for key in values.keys() - keys:
             raise ValueError(f"there is no key {key!r}.{nearest(key, keys)}")
+        if values.get("kind") not in KINDS:
+            raise ValueError(f"kind cannot be {values.get('kind')!r}.{nearest(str(values.get('kind')), KINDS)}")
         return msgspec.convert(values, Deployment)
     except OSError as error:
         raise InputError(

@@ -34,7 +34,7 @@ def flatten(value: Any, name: str, files: dict[str, bytes]) -> Any:
             return value
         case tuple() | list():
             return [flatten(item, f"{name}.{at}", files) for at, item in enumerate(value)]
-        case dict():
+        case dict() if all(isinstance(key, str) for key in value):
             return {"mapping": parts((key, at, item) for at, (key, item) in enumerate(value.items()))}
         case np.ndarray():
             return {"array": file(".npy", lambda stream: np.save(stream, value, allow_pickle=False))}
