@@ -103,7 +103,7 @@ class Cluster:
     def _map(self, name: str, function: Callable[..., object], sources: Sources) -> tuple[Graph, list[Any]]:
         # The function holds the model, so it is a task of its own and travels once to each worker. It claims no
         # size, or a large model would draw tasks away from their shards.
-        model, stem = self._stem("model"), self._stem(name)
+        model, stem = (self._stem("model"), 0), self._stem(name)
         graph: Graph = {
             (stem, number): Task((stem, number), call, TaskRef(model), number, *futures)
             for number, futures in enumerate(sources)

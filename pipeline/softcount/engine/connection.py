@@ -1,5 +1,6 @@
 """Starting a cluster, or joining one that exists."""
 
+import asyncio
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -22,6 +23,7 @@ from softcount.engine.roster import Check, Roster
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, RunError
 
+CLOSE_SECONDS = 5
 LOOPBACK = {
     "host": "127.0.0.1",
     "protocol": "tcp://",  # in-process transport would leave the worker's HTTP port open on every interface
@@ -79,14 +81,31 @@ def _client(deployment: Deployment, workers: int | None, watcher: Watcher) -> It
     with ExitStack() as stack:
         target: Any = deployment.address or stack.enter_context(_start(deployment, workers))
         try:
-            client = stack.enter_context(Client(target, timeout=deployment.start_seconds, set_as_default=False))
+            client = _PunctualClient(target, timeout=deployment.start_seconds, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise RunError(
-                f"No Dask scheduler answers at {deployment.address or target} ({error.__cause__ or error}). "
+                f"No Dask scheduler answers at {deployment.address or target} ({_cause(error)}). "
                 "Check --scheduler, that it is running, and for tls:// the certificates."
             ) from error
+        stack.callback(_close, client)
         watcher.dashboard(serve_on_demand(target.scheduler) if deployment.kind == "embedded" else client.dashboard_link)
         yield client
+
+
+class _PunctualClient(Client):
+    """Dask's own timeout does not cover the handshake, so a port that says nothing would hold it for ever."""
+
+    async def _start(self, timeout: Any = None, **options: Any) -> Any:
+        return await asyncio.wait_for(super()._start(timeout, **options), timeout + 1)  # type: ignore[no-untyped-call]
+
+
+def _close(client: Client) -> None:
+    with suppress(OSError):  # the scheduler has gone, and that has been reported if it matters
+        client.close(timeout=CLOSE_SECONDS)
+
+
+def _cause(error: BaseException) -> str:
+    return str(error.__cause__ or error) or "timed out"
 
 
 def _start(deployment: Deployment, workers: int | None) -> Any:

@@ -11,14 +11,13 @@ from softcount.arrays import Matrix
 from softcount.corpus.columns import ROW, Column, Columns, Text
 from softcount.corpus.corpus import Corpus
 from softcount.engine.shards import Shards
-from softcount.errors import InputError
+from softcount.errors import InputError, nearest
 from softcount.features.bags import Analyser
 from softcount.features.encoder import Encoder, Step
 from softcount.features.lsa import learn_lsa
 from softcount.features.terms import Terms, learn_terms
 from softcount.models.rows import Rows
 from softcount.tasks.classify.spec import Spec
-from softcount.tasks.jobs import nearest
 from softcount.tasks.sources import analyser, term_settings, text_column
 from softcount.tasks.workspace import Workspace
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from softcount.errors import InputError
+from softcount.errors import InputError, nearest
 from softcount.methods.co_training import CoEm, CoTraining
 from softcount.methods.naive_bayes_em import NaiveBayesEm
 from softcount.methods.problem import Method, Student, Supervised
@@ -24,7 +24,6 @@ from softcount.models.naive_bayes import NaiveBayes
 from softcount.models.perceptron import Perceptron
 from softcount.models.rows import Examples, View
 from softcount.tasks.classify.spec import VARIANTS, Spec
-from softcount.tasks.jobs import nearest
 
 EARLIER_RUN = "start"
 """The name of the features that hold the opinion of the run which --start names."""
