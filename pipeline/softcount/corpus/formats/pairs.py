@@ -89,7 +89,7 @@ def _zipped(files: ParallelFiles) -> Iterator[list[pa.Array]]:
                 if "".join(batch[shortest:]).strip():
                     raise InputError(
                         f"{files.sides[list(map(len, batches)).index(shortest)]} ends at line {first + shortest - 1}, "
-                        f"but {side} goes on to line {first + shortest} and beyond. Give each file a line for each pair."
+                        f"but {side} goes on to line {first + shortest} and beyond. Each needs a line for each pair."
                     )
             if not any(batches):
                 return

@@ -1,0 +1,44 @@
+"""A probabilistic grammar as an estimator."""
+
+from typing import Any
+
+import pyarrow as pa
+from sklearn.utils.validation import check_is_fitted
+
+from softcount.api.estimator import Estimator
+from softcount.api.inputs import as_array
+from softcount.corpus.corpus import Source
+from softcount.corpus.formats.brackets import are_trees
+from softcount.tasks.grammar.spec import Spec
+
+
+class Grammar(Estimator):
+    """Parses sentences. `y` gives a tree in Penn brackets for each sentence, or None.
+
+    >>> grammar = Grammar().fit("sentences.txt", labelled="treebank.ptb")
+    >>> grammar.predict(["Dogs bark."])
+    ['(ROOT (S (NP (NNS Dogs)) (VP (VBP bark)) (. .)))']
+    """
+
+    spec = Spec
+    answer_option = "tree_column"
+
+    def predict(self, X: Any) -> list[str | None]:
+        """Each sentence's likeliest tree; None for one that is empty or longer than `max_length`."""
+        return list(self.predict_table(X)["tree"].to_pylist())
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Labelled bracket F1 on the trees `y`, or on rows that hold their trees."""
+        return float(self.evaluate(X if y is None else pa.table({self.tree_column: as_array(y)}))["f1"])
+
+    @property
+    def rules_(self) -> pa.Table:
+        check_is_fitted(self, "model_")
+        return self.model_.rules()
+
+    def _source(self, rows: Any) -> Source:
+        """A plain sequence is of sentences, or of trees."""
+        source = super()._source(rows)
+        if isinstance(source, pa.Table) and source.column_names == [self.text_column] and are_trees(source[0]):
+            return source.rename_columns([self.tree_column])
+        return source

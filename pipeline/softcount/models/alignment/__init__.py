@@ -1,0 +1,1 @@
+"""Word alignment: IBM 1, IBM 2 and the HMM model, in both directions at once."""

@@ -1,0 +1,1 @@
+"""Probabilistic context-free grammars: from a treebank or from nothing, with inside-outside and CKY."""

@@ -1,0 +1,36 @@
+"""The options of `align`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from softcount.tasks.options import Count, Iterative, Learning, Names, Share, Size, option, redefault
+
+Symmetrisation = Literal["posterior", "intersection", "union", "grow-diag-final-and", "forward", "backward"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(Iterative, Learning):
+    """Link the words of sentence pairs that translate each other.
+
+    DATA has `source` and `target` columns or `source ||| target` lines, or is a text file for each side.
+    """
+
+    test: Names = option((), "Pairs with known links, which are only scored.", "data")
+    method: Literal["hmm", "ibm1", "ibm2"] = option("hmm", "The last model trained. Each starts from the simpler one.")
+    rounds: Count = redefault(Iterative, "rounds", 5)
+    warm_up: Count = option(2, "Rounds of each simpler model.")
+    agreement: bool = option(True, "Train the two directions to agree.")
+    smoothing: bool = option(True, "Let stems and spelling speak for rare words, and no link be its own evidence.")
+    symmetrise: Symmetrisation = option("posterior", "How the two directions become one set of links.")
+    threshold: Share = option(0.1, "`posterior` keeps a link if the product of its two posteriors is above this.")
+    max_length: Annotated[int, Meta(ge=1, le=1000)] = option(250, "Pairs with a longer side get null links.")
+    max_table: Size = option(4_000_000, "Keep at most this many pairs of words in the translation table.")
+    source_column: str = option("source", "The column of source sentences, as text or lists of tokens.")
+    target_column: str = option("target", "The column of target sentences.")
+    links_column: str = option("links", "The test set's column of links: `i-j` if sure, `i?j` if possible.")
+    tokeniser: Literal["whitespace", "punctuation"] = option(
+        "whitespace", "Take text as already split; or cut it into words and punctuation, and write those out too."
+    )
+    lowercase: bool = option(True, "Fold letter case.")
