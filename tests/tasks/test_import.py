@@ -1,0 +1,21 @@
+import pyarrow.parquet as pq
+
+
+def test_several_formats_become_one_corpus(command, one_worker, tmp_path):
+    (tmp_path / "a.csv").write_text("id,text,label,year\n01,first,NA,1999\n")
+    (tmp_path / "b.jsonl").write_text('{"id": "x", "text": "second", "label": 1}\n')
+    (tmp_path / "c.txt").write_text("third\n")
+    command("import", tmp_path / "*.*", "--out", tmp_path / "corpus", "--scheduler", one_worker)
+    assert pq.read_table(tmp_path / "corpus").to_pydict() == {
+        "id": ["01", "x", "2"],
+        "text": ["first", "second", "third"],
+        "label": ["NA", "1", None],
+        "year": ["1999", None, None],
+    }
+
+
+def test_sentences_keep_their_documents_id_and_label(command, one_worker, tmp_path):
+    (tmp_path / "a.tsv").write_text("id\ttext\tlabel\nd1\tOne. Two!\tx\nd2\tThree\ty\n")
+    command("import", tmp_path / "a.tsv", "--sentences", "--out", tmp_path / "corpus", "--scheduler", one_worker)
+    rows = {"document": ["d1", "d1", "d2"], "text": ["One.", "Two!", "Three"], "label": ["x", "x", "y"]}
+    assert pq.read_table(tmp_path / "corpus").to_pydict() == rows
