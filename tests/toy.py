@@ -24,6 +24,7 @@ def counts(rows, seed=0, classes=3, terms=90, length=14):
 def problem(labelled=9, unlabelled=150, seed=0, shards=3):
     """The problem, then its labelled matrix, their labels, and the unlabelled matrix."""
     matrix, labels = counts(labelled + unlabelled, seed)
+    matrix.data *= np.random.default_rng(seed).uniform(0.8, 1.2, matrix.nnz)  # whole counts give exact ties
     known, unknown = matrix[:labelled], matrix[labelled:]
     corpus = Rows(np.arange(unlabelled), {"words": unknown})
     parts = Shards.here(*(corpus.take(part) for part in np.array_split(np.arange(unlabelled), shards)))

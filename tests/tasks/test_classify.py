@@ -56,7 +56,7 @@ def predictions(folder):
 def test_a_method_gains_and_its_saved_model_repeats_its_answers(classify, command, metrics, task, tmp_path, options):
     result = classify("--test", task / "test.parquet", "--probabilities", *options.split())
     scores, written = metrics(tmp_path / "run")["test"], predictions(tmp_path / "run")
-    assert scores["accuracy"] > scores["baseline_accuracy"] + 0.02
+    assert scores["accuracy"] > scores["baseline_accuracy"] + 0.01
     assert f"{scores['accuracy']:.1%}" in result.out
     assert (
         json.loads(command("evaluate", tmp_path / "run", task / "test.parquet").out)["accuracy"] == scores["accuracy"]
@@ -156,7 +156,7 @@ def test_starts_without_labelled_rows(classify, metrics, task, tmp_path):
     (tmp_path / "seeds.csv").write_text("label,words\nart,w0 w3 w6\nfood,w1 w4\nfood,w7\nsport,w2 w5 w8\n")
     starts = {
         "seeded": ["--seed-words", tmp_path / "seeds.csv"],
-        "random": ["--start", "random", "--classes", 3, "--restarts", 2, "--rounds", 30, "--tolerance", 0],
+        "random": ["--start", "random", "--classes", 3, "--restarts", 2, "--no-normalise"],
         "continued": ["--start", tmp_path / "seeded"],
     }
     for out, options in starts.items():

@@ -65,8 +65,7 @@ class NaiveBayesEm:
         matrix, targets = self.view.of(problem.labelled.rows), problem.labelled.targets
         counts = self.learner.count(matrix, targets)
         if self.start == "random":
-            shares = random.dirichlet(np.ones(targets.shape[1]), len(problem.sample))
-            counts = self.learner.count(self.view.of(problem.sample), shares)
+            counts = self.learner.count_at_random(self.view.of(problem.sample), targets.shape[1], random)
         elif self.start != "labelled":
             teacher = problem.train(self.start) if isinstance(self.start, Student) else self.start
             counts += problem.corpus.sum("start", soft_counts, self.learner, self.view, teacher, self.weight)

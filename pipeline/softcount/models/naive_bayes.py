@@ -10,6 +10,8 @@ from softcount.models.kernel import kernel
 from softcount.models.learner import IMPOSSIBLE
 from softcount.models.probability import log_softmax
 
+AMPLIFYING_ROUNDS = 15
+
 
 @dataclass(frozen=True)
 class SoftCounts(Additive):
@@ -85,6 +87,19 @@ class NaiveBayes:
         terms, slots = _own_terms(matrix.indices, matrix.shape[1])
         own = type(matrix)((matrix.data, slots[matrix.indices], matrix.indptr), (matrix.shape[0], len(terms)))
         return SoftCounts(RowCounts(terms, np.ascontiguousarray(own.T @ targets, np.float64)), targets.sum(axis=0))
+
+    def count_at_random(self, matrix: Matrix, classes: int, random: np.random.Generator) -> SoftCounts:
+        """Counts from random posteriors, with their differences amplified.
+
+        Random classes are all but equal, which is a fixed point that EM leaves slowly or not at all. A few rounds in
+        which every class's scores are stretched to one spread draw them apart along what the rows really differ in.
+        """
+        shares = random.dirichlet(np.ones(classes), matrix.shape[0])
+        for _ in range(AMPLIFYING_ROUNDS):
+            scores = self.fit(matrix, shares).scores(matrix)
+            scores -= scores.mean(axis=1, keepdims=True)
+            shares = np.exp(log_softmax((scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-12)))
+        return self.count(matrix, shares)
 
     def estimate(self, counts: SoftCounts, width: int) -> Mixture:
         terms = counts.terms.dense(width) + self.smoothing
