@@ -48,7 +48,8 @@ class Mixture:
         """The E-step. An empty row counts for nothing."""
         terms, slots = _own_terms(matrix.indices, matrix.shape[1])
         counts, rows = np.zeros((len(terms), len(self.log_prior))), np.zeros(len(self.log_prior))
-        total = _expect(
+        expect = _expect_two if len(rows) == 2 else _expect
+        total = expect(
             matrix.data, matrix.indices, matrix.indptr, slots, self.log_terms, self.log_prior, self.hard, counts, rows
         )
         return SoftCounts(RowCounts(terms, counts), rows, total)
@@ -117,7 +118,7 @@ def _own_terms(terms: Ints, width: int) -> tuple[Ints, Ints]:
     """The terms that occur, and for every term its place among those."""
     slots = np.zeros(width, np.int32)
     for term in terms:
-        slots[term] = 1
+        slots[np.uint32(term)] = 1
     own, size = np.empty(width, np.int64), 0
     for term in range(width):
         if slots[term]:
@@ -146,7 +147,7 @@ def _expect(
             continue
         for c in range(size):
             posterior[c] = log_prior[c]
-        for at in range(starts[row], starts[row + 1]):
+        for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
             term, value = np.uint32(terms[at]), values[at]
             for c in range(size):
                 posterior[c] += value * log_terms[term, c]
@@ -161,8 +162,43 @@ def _expect(
         for c in range(size):
             posterior[c] /= total
             rows[c] += posterior[c]
-        for at in range(starts[row], starts[row + 1]):
+        for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
             slot, value = np.uint32(slots[np.uint32(terms[at])]), values[at]
             for c in range(size):
                 counts[slot, c] += value * posterior[c]
+    return log_likelihood
+
+
+@kernel
+def _expect_two(
+    values: Floats,
+    terms: Ints,
+    starts: Ints,
+    slots: Ints,
+    log_terms: Floats,
+    log_prior: Floats,
+    hard: bool,
+    counts: Floats,
+    rows: Floats,
+) -> float:
+    """The same for two components, where entering so short a loop costs more than its body."""
+    log_likelihood = 0.0
+    for row in range(len(starts) - 1):
+        start, stop = np.uint64(starts[row]), np.uint64(starts[row + 1])
+        if start == stop:
+            continue
+        first, second = log_prior[0], log_prior[1]
+        for at in range(start, stop):
+            first += values[at] * log_terms[np.uint32(terms[at]), 0]
+            second += values[at] * log_terms[np.uint32(terms[at]), 1]
+        odds = 0.0 if hard else np.exp(-abs(first - second))
+        log_likelihood += max(first, second) + np.log(1 + odds)
+        likelier = 1 / (1 + odds)
+        first, second = (likelier, odds * likelier) if first >= second else (odds * likelier, likelier)
+        rows[0] += first
+        rows[1] += second
+        for at in range(start, stop):
+            slot = np.uint32(slots[np.uint32(terms[at])])
+            counts[slot, 0] += values[at] * first
+            counts[slot, 1] += values[at] * second
     return log_likelihood
