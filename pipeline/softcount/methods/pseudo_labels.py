@@ -10,7 +10,7 @@ from softcount.methods.class_mix import labelled_mix
 from softcount.methods.problem import Problem, Student, drawn, fetch
 from softcount.models.judges import Judge, Voter
 from softcount.models.probability import log_softmax
-from softcount.models.rows import Examples, Rows
+from softcount.models.rows import Examples, Rows, View
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,13 @@ class PseudoLabels:
             place_in_class = np.arange(len(labels)) - np.searchsorted(labels, labels)
             ranked = ranked.take(np.sort(by_class[place_in_class < quotas[labels]]))
         return ranked.take(np.arange(min(limit, len(ranked))))
+
+    def examples(self, problem: Problem, view: View) -> Examples:
+        """These rows, fetched from the corpus, in this order."""
+        rows = fetch(problem.corpus, self.numbers, view.names)
+        return Examples.of(
+            rows.take(np.searchsorted(rows.numbers, self.numbers)), self.labels, problem.labelled.classes
+        )
 
     def train(self, problem: Problem, student: Student, weight: float) -> Voter:
         """The student, on the labelled rows and these."""

@@ -63,6 +63,9 @@ class Examples:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def __add__(self, other: "Examples") -> "Examples":
+        return Examples(Rows.joined([self.rows, other.rows]), np.concatenate([self.targets, other.targets]))
+
     def take(self, rows: Ints | Bools) -> "Examples":
         return Examples(self.rows.take(rows), self.targets[rows])
 

@@ -107,6 +107,14 @@ class Bagging(Tokenising):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Searching(Job):
+    """Options for methods that look for a row's nearest neighbours."""
+
+    k: Annotated[int, Meta(ge=1, le=1000)] = option(9, "How many of a row's nearest neighbours count.")
+    metric: Literal["euclidean", "cosine"] = option("euclidean", "The distance by which they are nearest.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Applying(Job):
     """A job that applies a saved model. Columns keep the names that it was trained with, unless renamed."""
 

@@ -18,6 +18,7 @@ from softcount.methods.self_training import SelfTraining
 from softcount.methods.teaching import Teaching
 from softcount.methods.tri_training import TriTraining
 from softcount.models.judges import Voter
+from softcount.models.knn import Knn
 from softcount.models.learner import Learner, ScikitLearner
 from softcount.models.linear import Linear, Logistic, Ridge, Svm
 from softcount.models.naive_bayes import NaiveBayes
@@ -34,6 +35,7 @@ LEARNERS: dict[str, Callable[[Spec], Learner]] = {
     "svm": lambda job: Svm(job.cost or Svm.cost),
     "perceptron": lambda job: Perceptron(seed=job.seed),
     "ridge": lambda job: Ridge(job.cost or Ridge.cost),
+    "knn": lambda job: Knn(job.k, job.metric),
 }
 
 

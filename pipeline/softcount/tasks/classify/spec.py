@@ -5,7 +5,18 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from softcount.tasks.options import Amount, Bagging, Iterative, Learning, Names, Positive, Share, Size, option
+from softcount.tasks.options import (
+    Amount,
+    Bagging,
+    Iterative,
+    Learning,
+    Names,
+    Positive,
+    Searching,
+    Share,
+    Size,
+    option,
+)
 
 MOST_CLASSES = 2000
 
@@ -30,7 +41,7 @@ USED_BY = {  # options that only some methods have a use for
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spec(Bagging, Iterative, Learning):
+class Spec(Searching, Bagging, Iterative, Learning):
     """Learn a classifier from a few labelled rows and a corpus, and predict every row of the corpus."""
 
     method: MethodName = option("em", "How to learn from the unlabelled rows.")
@@ -56,7 +67,7 @@ class Spec(Bagging, Iterative, Learning):
     learner: Names = option(
         (),
         "The model that a wrapper trains, or one for each of its members: naive-bayes, logistic, svm, perceptron, "
-        "ridge. Default: naive-bayes on terms and ridge on other features, but logistic for `supervised`.",
+        "ridge, knn. Default: naive-bayes on terms and ridge on other features, but logistic for `supervised`.",
     )
     smoothing: Positive = option(0.03, "Naive Bayes: the count added to every term.")
     cost: Positive | None = option(
