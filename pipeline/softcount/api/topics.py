@@ -1,0 +1,52 @@
+"""`softcount.TopicModel`."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from softcount.api.estimator import Estimator
+from softcount.arrays import Floats
+from softcount.tasks.topics.spec import Spec
+
+
+class TopicModel(TransformerMixin, Estimator):  # type: ignore[misc]
+    """Latent Dirichlet allocation. The parameters are the options of `softcount topics`."""
+
+    spec = Spec
+
+    def transform(self, X: Any) -> Floats:
+        """(rows, topics) mixtures. A row with no known word gets the prior's; `predict_table` leaves it null."""
+        check_is_fitted(self, "model_")
+        topics = self.model_.topics
+        mixtures = topics.mixtures(self.model_.documents(self._rows(X, self.model_.inputs)))
+        mixtures[~mixtures.any(axis=1)] = topics.alpha / topics.alpha.sum()
+        return np.asarray(mixtures)
+
+    def predict(self, X: Any) -> Any:
+        """Each row's main topic."""
+        return self.transform(X).argmax(axis=1)
+
+    def score(self, X: Any, y: None = None) -> float:
+        """The log-likelihood of a token, given half of its document."""
+        return -float(np.log(self.evaluate(X)["perplexity"] or np.nan))
+
+    @property
+    def topics_(self) -> list[list[str]]:
+        """Each topic's top words, in order."""
+        return list(self.model_.top_words(self.top_words))
+
+    @property
+    def weights_(self) -> Floats:
+        """Each topic's share of the corpus."""
+        return np.asarray(self.model_.topics.weights)
+
+    @property
+    def components_(self) -> Floats:
+        """(topics, terms): P(term | topic), with the terms in the order of `vocabulary_`."""
+        return np.asarray(self.model_.topics.word_probabilities.T)
+
+    @property
+    def vocabulary_(self) -> list[str]:
+        return list(self.model_.terms.vocabulary.terms.to_pylist())

@@ -1,0 +1,101 @@
+"""Topic models over a sharded corpus. Both methods start from the sequential sampler on a bounded sample.
+
+From a random start, shards that sweep side by side would each spend every topic on their own subjects.
+"""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from softcount.arrays import Ints
+from softcount.engine.shards import Shards, States
+from softcount.methods.em import expectation_maximisation
+from softcount.methods.rounds import Loop, Outcome, Record, iterate
+from softcount.metrics.coherence import TOP_WORDS, co_occurrences, npmi
+from softcount.models.lda.gibbs import Gibbs, TopicCounts, chain
+from softcount.models.lda.topics import Topics
+from softcount.models.lda.variational import Variational
+from softcount.models.sequences import Sequences, offsets_of
+
+SAMPLE_TOKENS = 600_000
+SAMPLING, STARTING, SWEEPING = range(3)  # random streams
+
+
+@dataclass(frozen=True)
+class Lda:
+    corpus: Shards[Sequences]
+    vocabulary: int
+    topics: int
+    restarts: int = 2
+    seed: int = 0
+
+    def gibbs(self, sweeps: int, states: States, loop: Loop) -> Outcome[Topics]:
+        """Each shard keeps its tokens' topics, and in a round redraws them `sweeps` times."""
+        corpus = self.corpus.numbered()
+
+        def start() -> Gibbs:
+            model = self._start()
+            return replace(model, counts=corpus.advance("assign", partial(_assign, model, self.seed), states, 1))
+
+        def step(model: Gibbs, number: int) -> tuple[Gibbs, Record]:
+            sweep = partial(_sweep, model, sweeps, (self.seed, SWEEPING, number))
+            improved = model.recounted(corpus.advance("gibbs", sweep, states, number + 1))
+            before, after = model.log_likelihood, improved.log_likelihood
+            return improved, {"objective": after, "change": abs(after - before) / max(abs(before), 1)}
+
+        outcome = iterate(start, step, loop)
+        return Outcome(outcome.model.topics(), outcome.history, outcome.stop_reason)
+
+    def variational(self, loop: Loop) -> Outcome[Topics]:
+        def start() -> Variational:
+            model = self._start()
+            return Variational(model.topics(), model.beta)
+
+        outcome = expectation_maximisation(self.corpus, start, Variational.maximise, loop, Variational.log_prior)
+        return Outcome(outcome.model.topics, outcome.history, outcome.stop_reason)
+
+    def _start(self) -> Gibbs:
+        """Chains settle on different topics, so run several side by side and keep the most coherent."""
+        seeds = [(self.seed, STARTING, number) for number in range(self.restarts)]
+        sample = sample_documents(self.corpus, self.seed)
+        chains = Shards.spread(self.corpus.cluster, "seeds", seeds)
+        return max(chains.gather("start", _chain, sample, self.vocabulary, self.topics), key=lambda one: one[0])[1]
+
+
+def sample_documents(corpus: Shards[Sequences], seed: int) -> Sequences:
+    """Bring back random documents, of about `SAMPLE_TOKENS` in all."""
+    share = SAMPLE_TOKENS / max(corpus.sum("count", _tokens), 1)
+    parts = corpus.numbered().gather("sample", _sample, share, seed)
+    ids, lengths = np.concatenate([part.ids for part in parts]), np.concatenate([part.lengths for part in parts])
+    return Sequences(ids, offsets_of(lengths))
+
+
+def _tokens(documents: Sequences) -> int:
+    return len(documents.ids)
+
+
+def _sample(shard: tuple[int, Sequences], share: float, seed: int) -> Sequences:
+    number, documents = shard
+    rows = np.random.default_rng([seed, SAMPLING, number]).permutation(np.flatnonzero(documents.lengths))
+    return documents.take(rows[offsets_of(documents.lengths[rows])[:-1] < share * len(documents.ids)])
+
+
+def _chain(seed: tuple[int, ...], sample: Sequences, vocabulary: int, topics: int) -> tuple[float, Gibbs]:
+    model = chain(sample, vocabulary, topics, np.random.default_rng(seed))
+    together = co_occurrences(sample.ids, sample.offsets, model.topics().top_words(TOP_WORDS))
+    return float(npmi(together, len(sample)).mean()), model
+
+
+def _assign(model: Gibbs, seed: int, shard: tuple[int, Sequences], nothing: None) -> tuple[Ints, TopicCounts]:
+    number, documents = shard
+    assignments = model.assignments_for(documents, np.random.default_rng([seed, SWEEPING, 0, number]))
+    return assignments, TopicCounts.of(documents, assignments)
+
+
+def _sweep(
+    model: Gibbs, sweeps: int, key: tuple[int, ...], shard: tuple[int, Sequences], assignments: Ints
+) -> tuple[Ints, TopicCounts]:
+    number, documents = shard
+    assignments = model.sweep(documents, assignments, sweeps, np.random.default_rng([*key, number]))
+    return assignments, TopicCounts.of(documents, assignments)

@@ -1,0 +1,87 @@
+"""A fitted topic model, however it was learned."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from softcount.arrays import Floats, Ints
+from softcount.models.kernel import vector_kernel
+from softcount.models.sequences import Sequences
+
+FOLD_IN_SWEEPS = 30
+FOLD_IN_TOLERANCE = 1e-3  # the share of a document that may still be moving between topics
+
+
+@dataclass(frozen=True)
+class Topics:
+    word_probabilities: Floats  # (words, topics) float32: P(word | topic)
+    alpha: Floats  # (topics,): the Dirichlet prior of a document's mixture
+    weights: Floats  # (topics,): each topic's share of the corpus
+
+    @classmethod
+    def from_counts(cls, counts: Floats, alpha: Floats, beta: float) -> "Topics":
+        """Smooth (words, topics) counts, and put the heaviest topic first."""
+        totals = counts.sum(axis=0)
+        order = np.argsort(-totals, kind="stable")
+        probabilities = ((counts + beta) / (totals + len(counts) * beta)).astype(np.float32)
+        return cls(np.ascontiguousarray(probabilities[:, order]), alpha[order], totals[order] / totals.sum())
+
+    def top_words(self, count: int) -> Ints:
+        """(topics, count): each topic's likeliest words, in order."""
+        return np.argsort(-self.word_probabilities.T, axis=1, kind="stable")[:, :count]
+
+    def mixtures(self, documents: Sequences) -> Floats:
+        """(documents, topics), zeros for an empty document. Nothing is random, and none depends on another."""
+        counts = _fold_in(documents.ids, documents.offsets, self.word_probabilities, self.alpha.astype(np.float32))
+        counts /= np.where(documents.lengths, counts.sum(axis=1), np.inf)[:, None]
+        return counts
+
+    def completion(self, documents: Sequences) -> Floats:
+        """The log-likelihood of half of the tokens given the rest of their documents, and the number of those tokens."""
+        owners = np.repeat(np.arange(len(documents)), documents.lengths)
+        hidden = np.random.default_rng(0).random(len(owners)) < 0.5  # at random, as repeats are adjacent
+        mixtures = self.mixtures(documents.keep(~hidden))
+        mixtures[~mixtures.any(axis=1)] = self.alpha / self.alpha.sum()
+        total = _log_likelihood(documents.ids[hidden], owners[hidden], mixtures, self.word_probabilities)
+        return np.array([total, hidden.sum()])
+
+
+@vector_kernel
+def _fold_in(ids: Ints, offsets: Ints, word_probabilities: Floats, alpha: Floats) -> Floats:
+    """Prior plus expected topic counts, by the Gibbs update with expectations for draws (Asuncion et al. 2009)."""
+    topics = len(alpha)
+    all_counts = np.empty((len(offsets) - 1, topics), np.float32)
+    fresh = np.empty(topics, np.float32)
+    for document, counts in enumerate(all_counts):
+        words = ids[offsets[document] : offsets[document + 1]]
+        shares = np.zeros((len(words), topics), np.float32)
+        for k in range(topics):
+            counts[k] = 0.0
+        for _ in range(FOLD_IN_SWEEPS):
+            moved = np.float32(0.0)
+            for i, word in enumerate(words):
+                total = np.float32(0.0)
+                for k in range(topics):
+                    fresh[k] = word_probabilities[word, k] * (alpha[k] + abs(counts[k] - shares[i, k]))
+                    total += fresh[k]
+                for k in range(topics):
+                    change = fresh[k] / total - shares[i, k]
+                    shares[i, k] += change
+                    counts[k] += change
+                    moved += abs(change)
+            if moved <= FOLD_IN_TOLERANCE * len(words):
+                break
+        for k in range(topics):
+            counts[k] = abs(counts[k]) + alpha[k]
+    return all_counts
+
+
+@vector_kernel
+def _log_likelihood(words: Ints, owners: Ints, mixtures: Floats, word_probabilities: Floats) -> float:
+    total = 0.0
+    for i, word in enumerate(words):
+        probability = 0.0
+        for k in range(mixtures.shape[1]):
+            probability += mixtures[owners[i], k] * word_probabilities[word, k]
+        total += np.log(probability)
+    return total

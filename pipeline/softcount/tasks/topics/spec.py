@@ -1,0 +1,43 @@
+"""The options of `topics`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from softcount.tasks.options import (
+    Amount,
+    Bagging,
+    Count,
+    Iterative,
+    Learning,
+    Share,
+    Size,
+    Tokenising,
+    option,
+    redefault,
+    required,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(Learning, Iterative, Tokenising):
+    """Find the topics of a corpus (LDA), and each row's mixture of them."""
+
+    topics: Annotated[int, Meta(ge=1, le=1000)] = required("How many topics, up to 1,000.")
+    method: Literal["gibbs", "variational"] = option("gibbs", "Collapsed Gibbs sampling, or variational EM.")
+    sweeps: Size = option(15, "Gibbs: sweeps that a shard makes in a round, before the shards share their counts.")
+    restarts: Size = option(2, "Start this many times on a sample, and go on from the most coherent.")
+    rounds: Count = redefault(Iterative, "rounds", 20)
+    tolerance: Amount = redefault(Iterative, "tolerance", 0.0)
+    held_out: Annotated[float, Meta(ge=0, le=0.5)] = option(
+        0.02, "The share of rows that is not learned from, to measure perplexity on. They still get mixtures."
+    )
+    top_words: Annotated[int, Meta(ge=1, le=1000)] = option(10, "How many words topics.json lists for each topic.")
+
+    find_stop_words: bool = option(True, "Drop the common words that tell little about a row, in any language.")
+    stop_words: str | None = redefault(Bagging, "stop_words", None)
+    ngrams: Annotated[int, Meta(ge=1, le=5)] = redefault(Bagging, "ngrams", 1)
+    max_vocabulary: Annotated[int, Meta(ge=1, le=1_000_000)] = redefault(Bagging, "max_vocabulary", 100_000)
+    min_rows: Size = option(3, "Drop terms that are in fewer rows than this.")
+    max_share: Share = redefault(Bagging, "max_share", 1.0)

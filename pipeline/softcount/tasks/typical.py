@@ -1,0 +1,43 @@
+"""The rows that best show each topic or cluster."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from softcount.arrays import Floats, Ints
+from softcount.corpus.columns import ROW
+from softcount.corpus.corpus import Corpus
+from softcount.engine.shards import Shards
+
+TYPICAL_ROWS = 3
+EXCERPT = 240  # characters
+
+Placed = tuple[Ints, Floats]
+"""Each row's group, or -1 for none, and how well it fits there."""
+
+
+def typical_rows(corpus: Corpus, placed: Shards[Placed], groups: int) -> list[list[dict[str, Any]]]:
+    """For each group, the number and the opening text of its best rows. Repeats of a text are passed over."""
+    tables = corpus.read(*({"text"} & corpus.columns.keys()))
+    found: list[dict[object, dict[str, Any]]] = [{} for _ in range(groups)]
+    for group, _, row, text in sorted(one for many in tables.zip(placed).gather("typical", _best) for one in many):
+        found[group].setdefault(text or row, {"row": row, "text": text})
+    return [list(rows.values())[:TYPICAL_ROWS] for rows in found]
+
+
+def _best(shard: tuple[pa.Table, Placed]) -> list[tuple[int, float, int, str]]:
+    table, (groups, fit) = shard
+    order = np.lexsort((-fit, groups))
+    ranks = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    best = order[(ranks < 2 * TYPICAL_ROWS) & (groups[order] >= 0)]
+    return [
+        (int(groups[at]), -float(fit[at]), row[ROW], _excerpt(row.get("text", "")))
+        for at, row in zip(best, table.take(best).to_pylist(), strict=True)
+    ]
+
+
+def _excerpt(text: str | list[str]) -> str:
+    words = text[: 4 * EXCERPT].split() if isinstance(text, str) else text[:EXCERPT]
+    joined = " ".join(words)
+    return joined if len(joined) <= EXCERPT else joined[: EXCERPT - 1] + "…"
