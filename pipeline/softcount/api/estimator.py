@@ -20,7 +20,7 @@ from softcount.store.model import SavedModel
 from softcount.store.place import Place
 from softcount.tasks.jobs import make_job, values_of
 from softcount.tasks.learning import learn_in_memory, learn_into_folder
-from softcount.tasks.options import Learning
+from softcount.tasks.options import Learning, Reading
 from softcount.tasks.saved import load_model
 from softcount.tasks.sources import files
 
@@ -117,7 +117,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return as_source(rows, getattr(self, "text_column", "text"))
 
     def _rows(self, X: Any, columns: Columns) -> pa.Table:
-        return read_rows(files(paths) if (paths := as_paths(X)) else self._source(X), columns)
+        reading = Reading(encoding=self.encoding, header=self.header, sheet=self.sheet)
+        return read_rows(files(paths, reading) if (paths := as_paths(X)) else self._source(X), columns)
 
 
 def _answered(rows: Source, column: str, answers: Any) -> pa.Table:

@@ -7,7 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from softcount.arrays import Ints
 from softcount.errors import InputError
+
+LONGEST_ROW = 32 << 20  # bytes of text; a long novel has three million
 
 ROW = "row"
 """Every table that is read has this column: each row's number in the whole input, from 0."""
@@ -59,8 +62,11 @@ class Text(Column):
 
     def convert(self, values: pa.Array) -> pa.Array:
         if not pa.types.is_nested(values.type):
-            return pc.fill_null(strings(values), "") if values.null_count else strings(values)
+            texts = pc.fill_null(strings(values), "") if values.null_count else strings(values)
+            _refuse_long(np.asarray(pc.binary_length(texts)))
+            return texts
         lengths = pc.fill_null(pc.list_value_length(values), 0).to_numpy()
+        _refuse_long(lengths)
         offsets = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
         try:
             tokens = strings(pc.list_flatten(values))
@@ -79,7 +85,7 @@ class Label(Column):
         if pa.types.is_floating(values.type):
             values = pc.if_else(pc.is_nan(values), None, values)
         labels = pc.utf8_normalize(pc.utf8_trim_whitespace(strings(values)), "NFC")
-        labels = pc.replace_substring_regex(labels, r"^(-?\d+)\.0+$", r"\1")
+        labels = pc.replace_substring_regex(labels, r"^(-?\d+)(\.0+|,00?)$", r"\1")
         return pc.if_else(pc.equal(labels, ""), None, pc.utf8_lower(labels) if self.lowercase else labels)
 
 
@@ -99,6 +105,12 @@ def strings(values: pa.Array) -> pa.Array:
             low, high = (middle, high) if _valid(values[low:middle]) else (low, middle)
         raise BadRow(low, "the text is not valid UTF-8. Save the file as UTF-8.")
     return values
+
+
+def _refuse_long(lengths: Ints) -> None:
+    if lengths.max(initial=0) > LONGEST_ROW:
+        problem = f"the text is over the limit of {LONGEST_ROW >> 20} MB a row. Put each document in a row of its own."
+        raise BadRow(int(np.argmax(lengths > LONGEST_ROW)), problem)
 
 
 def _valid(values: pa.Array) -> bool:
@@ -124,7 +136,7 @@ def require(header: Sequence[str], columns: Columns, origin: str) -> None:
             listed = ", ".join(repr(name[:40]) for name in header[:30]) or "none"
             raise InputError(
                 f"{origin} has no column {column.names[0]!r}. Its columns are: {listed}. "
-                f"Name the right one with {column.option}, or add a header row if the file has none."
+                f"Name the right one with {column.option} or, if it has no header row, name them all with --header."
             )
 
 

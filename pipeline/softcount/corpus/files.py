@@ -1,5 +1,6 @@
 """From the files, folders, globs and URLs that a user names to a list of files in order."""
 
+import codecs
 import hashlib
 import io
 import re
@@ -14,7 +15,10 @@ from softcount.errors import InputError
 from softcount.store.place import Place
 from softcount.store.run import MANIFEST
 
-NOT_DATA = re.compile(r"(^|/)[._]|(^|/)(readme|licen[cs]e)(\.\w+)?$|(^|/)(dataset_\w+|state)\.json$", re.IGNORECASE)
+NOT_DATA = re.compile(
+    r"(^|/)([._]|~\$|cache-\w+\.arrow$)|(^|/)(readme|licen[cs]e)(\.\w+)?$|(^|/)(dataset_\w+|state)\.json$",
+    re.IGNORECASE,
+)
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -24,9 +28,16 @@ class File:
     size: int
     version: str  # changes when the content does
     partition: tuple[tuple[str, str | None], ...] = ()  # the columns that folders such as label=pos/ stand for
+    encoding: str | None = None  # these three are as the user states them
+    header: tuple[str, ...] = ()
+    sheet: str | None = None
 
     def __str__(self) -> str:
         return str(self.place)
+
+    @property
+    def name(self) -> str:
+        return self.place.url.rpartition("/")[2]
 
     @property
     def suffix(self) -> str:
@@ -37,8 +48,9 @@ class File:
         return self.place.open(_suffixes(self.place.url)[1])
 
     def open_text(self, newline: str | None = None) -> IO[str]:
-        """Invalid UTF-8 is let through, for `strings` to report with its row."""
-        return io.TextIOWrapper(self.open(), encoding="utf-8-sig", errors="surrogateescape", newline=newline)
+        """Invalid bytes are let through, for `checked` to report with their row."""
+        encoding = "utf-8-sig" if codecs.lookup(self.encoding or "utf-8").name == "utf-8" else self.encoding
+        return io.TextIOWrapper(self.open(), encoding=encoding, errors="surrogateescape", newline=newline)
 
 
 def find_files(patterns: Sequence[str], suffixes: Collection[str]) -> list[File]:

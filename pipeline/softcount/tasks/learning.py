@@ -64,7 +64,7 @@ def learn_in_memory(job: Learning, watcher: Watcher, in_memory: Mapping[str, Sou
 
 
 def sources_of(job: Learning, in_memory: Mapping[str, Source]) -> dict[str, Source]:
-    return {name: files(given) for name, given in paths(job, "data").items()} | dict(in_memory)
+    return {name: files(given, job) for name, given in paths(job, "data").items()} | dict(in_memory)
 
 
 def _predict(learned: Learned, job: Learning, run: Run) -> None:

@@ -13,6 +13,7 @@ Amount = Annotated[float, Meta(ge=0, le=1e300)]
 Positive = Annotated[float, Meta(gt=0, le=1e300)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Names = tuple[str, ...]
+PerFile = str | dict[str, str] | None
 TokeniserName = Literal["words", "punctuation", "whitespace"]
 
 Kind = Literal["setting", "data", "file", "run", "output", "circumstance"]
@@ -57,7 +58,16 @@ class Distributed(Job):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Writing(Distributed):
+class Reading(Job):
+    """What a file cannot say for itself. Each is one value for all files, or FILE=VALUE for some."""
+
+    encoding: PerFile = option(None, "The encoding of text files, or FILE=ENCODING. Default: UTF-8.")
+    header: PerFile = option(None, "Column names for files with no header row, as label,text or FILE=label,text.")
+    sheet: PerFile = option(None, "The sheet to read from workbooks, or FILE=SHEET. Default: the one that fits.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Writing(Reading, Distributed):
     """A job that writes a row for each row of DATA."""
 
     data: Names = option((), "Files, folders, globs or fsspec URLs.", "data", positional=True)

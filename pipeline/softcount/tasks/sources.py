@@ -1,6 +1,8 @@
 """From a job's options to what is read: files, carried columns, and how text becomes terms."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
 
 from softcount.corpus.columns import Column, Columns, Identifier, Text
 from softcount.corpus.corpus import KEPT
@@ -13,13 +15,30 @@ from softcount.features.terms import TermSettings
 from softcount.features.tokeniser import Tokeniser
 from softcount.store.place import Place
 from softcount.tasks.jobs import paths
-from softcount.tasks.options import Bagging, Tokenising, Writing
+from softcount.tasks.options import Bagging, PerFile, Reading, Tokenising, Writing
 
 
-def files(patterns: Sequence[str]) -> list[File]:
+def files(patterns: Sequence[str], job: Reading | None = None) -> list[File]:
     if not patterns:
         raise InputError("No DATA is named. Put the corpus straight after the verb, before any option.")
-    return find_files(patterns, READERS)
+    return [_described(file, job) if job else file for file in find_files(patterns, READERS)]
+
+
+def _described(file: File, job: Reading) -> File:
+    encoding, header, sheet = (_stated(value, file) for value in (job.encoding, job.header, job.sheet))
+    try:
+        "".encode(encoding or "utf-8")
+    except LookupError:
+        raise InputError(f"There is no encoding {encoding!r}. Usual ones are utf-8, cp1252 and utf-16.") from None
+    return replace(file, encoding=encoding, header=tuple(header.split(",")) if header else (), sheet=sheet)
+
+
+def _stated(value: PerFile, file: File) -> str | None:
+    """FILE is the end of a file's path, or a glob that matches it."""
+    if not isinstance(value, dict):
+        return value
+    path = PurePath(file.place.url)
+    return next((one for name, one in value.items() if name and (name == path.name or path.match(name))), None)
 
 
 def output_folder(job: Writing) -> Place:

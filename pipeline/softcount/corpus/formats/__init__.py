@@ -10,13 +10,15 @@ import pyarrow as pa
 
 from softcount.corpus.columns import Columns, require
 from softcount.corpus.files import File
+from softcount.corpus.formats.arrow import read_arrow
 from softcount.corpus.formats.brackets import read_brackets
 from softcount.corpus.formats.conll import read_conll
-from softcount.corpus.formats.delimited import read_delimited
+from softcount.corpus.formats.delimited import read_delimited, read_text
 from softcount.corpus.formats.json_lines import read_json_lines
-from softcount.corpus.formats.lines import read_lines
+from softcount.corpus.formats.lines import misencoded
 from softcount.corpus.formats.pairs import read_pairs, side_by_side
 from softcount.corpus.formats.parquet import read_parquet
+from softcount.corpus.formats.spreadsheet import read_spreadsheet
 from softcount.errors import InputError
 
 Reader = Callable[[File, Columns], Iterator[pa.Table]]
@@ -30,8 +32,12 @@ READERS: dict[str, Reader] = {
     ".jsonl": read_json_lines,
     ".ndjson": read_json_lines,
     ".json": read_json_lines,
-    ".txt": read_lines,
-    ".text": read_lines,
+    ".txt": read_text,
+    ".text": read_text,
+    ".xlsx": read_spreadsheet,
+    ".xls": read_spreadsheet,
+    ".ods": read_spreadsheet,
+    ".arrow": read_arrow,
     ".conllu": read_conll,
     ".conll": read_conll,
     ".ptb": read_brackets,
@@ -43,7 +49,7 @@ TEXT_READERS: dict[str, Reader] = {"source": read_pairs, "tree": read_brackets}
 
 def reader_of(file: File, columns: Columns) -> Reader:
     for role, reader in TEXT_READERS.items():
-        if role in columns and columns[role].required and READERS.get(file.suffix, read_lines) is read_lines:
+        if role in columns and columns[role].required and READERS.get(file.suffix, read_text) is read_text:
             return reader
     if file.suffix not in READERS:
         raise InputError(f"Cannot tell the format of {file}. Its name should end in one of {', '.join(READERS)}.")
@@ -78,6 +84,8 @@ def with_partition(table: pa.Table, file: File) -> pa.Table:
 def unreadable(file: File) -> Iterator[None]:
     try:
         yield
+    except UnicodeError:
+        raise InputError(f"{file}: {misencoded(file)}") from None
     except (pa.ArrowInvalid, OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"Cannot read {file}: {cause} If it is truncated or damaged, copy it afresh.") from error

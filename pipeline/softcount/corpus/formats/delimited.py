@@ -7,22 +7,19 @@ import csv
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import reduce
-from itertools import islice, zip_longest
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from softcount.corpus.columns import Columns, found
+from softcount.corpus.columns import Columns
 from softcount.corpus.files import File
-from softcount.corpus.formats.lines import checked
+from softcount.corpus.formats.grid import BATCH_ROWS, TITLE_LINES, named, table_of
+from softcount.corpus.formats.lines import checked, read_lines
 from softcount.errors import InputError
 
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"  # for a file of one column, whose commas are text
-TITLE_LINES = 30
-BATCH_ROWS = 1 << 14
 
 csv.field_size_limit(2**31 - 1)
 
@@ -35,16 +32,24 @@ class Layout:
     quoted: bool = True
 
 
+def read_text(file: File, columns: Columns) -> Iterator[pa.Table]:
+    """A row to a line, unless the first is a header with tabs: spreadsheets save tab-separated text as .txt."""
+    with file.open_text() as stream:
+        cells = stream.readline().strip().split("\t")
+    tabular = file.header or (len(cells) > 1 and named(cells, columns, file)[0])
+    return (read_delimited if tabular else read_lines)(file, columns)
+
+
 def read_delimited(file: File, columns: Columns) -> Iterator[pa.Table]:
-    layout = _find_header(file, columns)
+    layout = _find_layout(file, columns)
     if layout.separator == "\t" or (layout.separator == NO_SEPARATOR and file.suffix != ".csv"):
         layout = replace(layout, quoted=_is_quoted(file, layout))
-    yield _table([], layout, file, 1)
-    first = 1
+    first, mend = 1, f"Put quotes around any text that holds a {layout.separator!r}."
+    yield table_of([], layout.header, file, first, mend)
     with _records(file, layout) as records:
         try:
             while batch := list(islice(filter(None, records), BATCH_ROWS)):
-                yield (table := _table(batch, layout, file, first))
+                yield (table := table_of(batch, layout.header, file, first, mend))
                 first += table.num_rows
         except csv.Error as error:
             raise InputError(
@@ -53,12 +58,11 @@ def read_delimited(file: File, columns: Columns) -> Iterator[pa.Table]:
             ) from None
 
 
-def _find_header(file: File, columns: Columns) -> Layout:
-    """The first line, cut by whichever separator, that names most of the columns: any before it are a title."""
+def _find_layout(file: File, columns: Columns) -> Layout:
+    """The header is the first line, cut by whichever separator, that names most of the columns."""
     with file.open_text() as stream:
         lines = list(islice(stream, TITLE_LINES))
-    if lines:
-        checked(lines[:1], f"{file}, line", 1)
+    checked(lines[:1], file, "line", 1)
     layouts = [
         Layout(cells, number, separator if len(cells) > 1 else NO_SEPARATOR)
         for number, line in enumerate(lines, 1)
@@ -67,13 +71,10 @@ def _find_header(file: File, columns: Columns) -> Layout:
     ]
     if not layouts:
         raise InputError(f"{file} is empty. It needs a header row and the rows below it.")
-    required = {role: column for role, column in columns.items() if column.required}
-
-    def merit(layout: Layout) -> tuple[int, ...]:
-        named = [len(found(layout.header, wanted, str(file))) for wanted in (required, columns)]
-        return *named, -layout.lines, len(layout.header)
-
-    return max(layouts, key=merit)
+    if file.header:  # the separator is the one that most often gives so many cells
+        fitting = [layout.separator for layout in layouts if len(layout.header) == len(file.header)]
+        return Layout(list(file.header), 0, max("\t,;|", key=fitting.count) if file.header[1:] else NO_SEPARATOR)
+    return max(layouts, key=lambda layout: (named(layout.header, columns, file), -layout.lines, len(layout.header)))
 
 
 def _is_quoted(file: File, layout: Layout) -> bool:
@@ -96,19 +97,3 @@ def _records(file: File, layout: Layout) -> Iterator[Any]:
             skipinitialspace=layout.separator == ",",
             strict=True,
         )
-
-
-def _table(records: list[list[str]], layout: Layout, file: File, first: int) -> pa.Table:
-    """A short row is filled with empty cells, and a row of nothing but empty cells is dropped."""
-    header = layout.header
-    transposed = [cells[1:] for cells in zip_longest(header, *records, fillvalue="")]
-    arrays = [checked(cells, f"{file}, row", first) for cells in transposed]
-    filled = [pc.not_equal(pc.utf8_trim_whitespace(array), "") for array in arrays]
-    for surplus in filled[len(header) :]:
-        if (row := pc.index(surplus, True).as_py()) >= 0:
-            raise InputError(
-                f"{file}, row {first + row}: there are more cells than the header's {len(header)}. "
-                f"Put quotes around any text that holds a {layout.separator!r}."
-            )
-    table = pa.table(arrays[: len(header)], names=checked(header, f"{file}, column", 1).to_pylist())
-    return table.filter(reduce(pc.or_, filled)) if len(header) > 1 else table

@@ -25,13 +25,20 @@ def line_batches(file: File) -> Iterator[tuple[int, pa.Array]]:
     first = 1
     with file.open_text() as stream:
         while lines := stream.readlines(BATCH_CHARACTERS):
-            yield first, pc.utf8_rtrim(checked(lines, f"{file}, line", first), "\n")
+            yield first, pc.utf8_rtrim(checked(lines, file, "line", first), "\n")
             first += len(lines)
 
 
-def checked(cells: Sequence[str], place: str, first: int) -> pa.Array:
-    """Strings from `File.open_text` as an array, or an error that names the first which is not UTF-8."""
+def checked(cells: Sequence[str], file: File, unit: str, first: int) -> pa.Array:
+    """Strings from `File.open_text` as an array, or an error that names the first with invalid bytes."""
     try:
         return strings(pa.array(map(methodcaller("encode", errors="surrogateescape"), cells), pa.large_binary()))
     except BadRow as error:
-        raise InputError(f"{place} {first + error.row}: {error}") from None
+        raise InputError(f"{file}, {unit} {first + error.row}: {misencoded(file)}") from None
+
+
+def misencoded(file: File) -> str:
+    return (
+        f"the text is not valid {file.encoding or 'UTF-8'}. Save the file as UTF-8, or name its encoding, as in "
+        f"--encoding {file.name}=cp1252 (usual on Windows) or {file.name}=utf-16."
+    )

@@ -94,7 +94,6 @@ def _zipped(files: ParallelFiles) -> Iterator[list[pa.Array]]:
             if not any(batches):
                 return
             lines = (
-                checked(batch[:shortest], f"{side}, line", first)
-                for side, batch in zip(files.sides, batches, strict=True)
+                checked(batch[:shortest], side, "line", first) for side, batch in zip(files.sides, batches, strict=True)
             )
             yield list(map(pc.utf8_trim_whitespace, lines))

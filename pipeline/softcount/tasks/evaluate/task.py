@@ -16,5 +16,5 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
     model: Model = load_model(job.run).model
     if job.label_column:
         job = replace(job, columns=(job.columns or {}) | {"label": job.label_column})
-    rows = read_rows(files(job.data), renamed({**model.inputs, **model.answers}, job))
+    rows = read_rows(files(job.data, job), renamed({**model.inputs, **model.answers}, job))
     return Summary(json.dumps(model.evaluate(rows), indent=1))

@@ -16,7 +16,7 @@ from softcount.tasks.sources import carried, files, output_folder
 
 
 def perform(job: Spec, watcher: Watcher) -> Summary:
-    source = files(job.data)
+    source = files(job.data, job)
     known = {
         "text": Text((job.text_column,), "--text-column", required=job.sentences or job.text_column != "text"),
         "label": Label((job.label_column,), "--label-column", required=job.label_column != "label"),

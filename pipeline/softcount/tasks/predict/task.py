@@ -13,7 +13,7 @@ from softcount.tasks.sources import carried, files, output_folder
 
 def perform(job: Spec, watcher: Watcher) -> Summary:
     model: Model = load_model(job.run).model
-    source, columns = files(job.data), {**carried(job), **renamed(model.inputs, job)}
+    source, columns = files(job.data, job), {**carried(job), **renamed(model.inputs, job)}
     with (
         open_parts(output_folder(job), "predictions", job.overwrite, watcher) as claimed,
         checked_cluster(job, source, claimed) as cluster,

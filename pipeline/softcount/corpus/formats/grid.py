@@ -1,0 +1,39 @@
+"""Rows of cells under a header, as CSV files and spreadsheets have them."""
+
+from collections.abc import Sequence
+from functools import reduce
+from itertools import zip_longest
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.corpus.columns import Columns, found
+from softcount.corpus.escaping import SUGGESTION, unescaped
+from softcount.corpus.files import File
+from softcount.corpus.formats.lines import checked
+from softcount.errors import InputError
+
+TITLE_LINES = 30
+BATCH_ROWS = 1 << 14
+
+
+def named(cells: Sequence[str], columns: Columns, file: File) -> tuple[int, int]:
+    """How much like a header some cells are: how many of the required columns they name, and how many of all."""
+    required = {role: column for role, column in columns.items() if column.required}
+    return len(found(cells, required, str(file))), len(found(cells, columns, str(file)))
+
+
+def table_of(records: Sequence[Sequence[str]], header: Sequence[str], file: File, first: int, mend: str) -> pa.Table:
+    """A short row is filled with empty cells, and a row of several cells that are all empty is dropped.
+
+    `first` is the first row's number, and `mend` the advice for a row that is too long.
+    """
+    transposed = [cells[1:] for cells in zip_longest(header, *records, fillvalue="")]
+    arrays = [checked(cells, file, "row", first) for cells in transposed]
+    filled = [pc.not_equal(pc.utf8_trim_whitespace(array), "") for array in arrays]
+    for surplus in filled[len(header) :]:
+        if (row := pc.index(surplus, True).as_py()) >= 0:
+            raise InputError(f"{file}, row {first + row}: there are more cells than the header's {len(header)}. {mend}")
+    arrays = list(map(unescaped, arrays)) if SUGGESTION in header else arrays
+    table = pa.table(arrays[: len(header)], names=checked(header, file, "column", 1).to_pylist())
+    return table.filter(reduce(pc.or_, filled)) if len(header) > 1 else table

@@ -1,0 +1,178 @@
+"""Files as people save them give the rows of the clean file, or a message that names the cause."""
+
+import bz2
+import csv
+import gzip
+import io
+import json
+import lzma
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from softcount import InputError
+from softcount.corpus import columns
+from softcount.corpus.columns import Label, Text
+from softcount.corpus.corpus import open_corpus, read_rows
+from softcount.store.place import Place
+from softcount.tasks.options import Reading
+from softcount.tasks.sources import files
+
+COLUMNS = {"text": Text(("text",), "--text-column"), "label": Label(("label",), "--label-column")}
+ROWS = [["café; au, lait", "01"], ['say "hi"', "NA"], ["=1+1", "-1"], ["no label", ""]]
+CLEAN = {"text": [text for text, _ in ROWS], "label": ["01", "NA", "-1", None]}
+TABLE = pa.table(CLEAN)
+
+
+def delimited(rows=ROWS, header=(("text", "label"),), encoding="utf-8", **dialect):
+    csv.writer(stream := io.StringIO(), **{"lineterminator": "\n"} | dialect).writerows([*header, *rows])
+    return stream.getvalue().encode(encoding)
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook(write_only=True)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            cells = [openpyxl.cell.WriteOnlyCell(sheet, value) for value in row]
+            for cell in cells:
+                cell.data_type = "s" if cell.data_type == "f" else cell.data_type
+            sheet.append(cells)
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def parquet(table):
+    pq.write_table(table, stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def arrow(table):
+    with pa.ipc.new_stream(stream := io.BytesIO(), table.schema) as writer:
+        writer.write(table)
+    return stream.getvalue()
+
+
+@pytest.fixture
+def read(cluster, tmp_path):
+    """Both as labelled rows and as a corpus, which must agree."""
+
+    def both(contents, **stated):
+        for name, content in contents.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(content)
+        found = files([str(tmp_path / next(iter(contents)).partition("/")[0])], Reading(**stated))
+        here = read_rows(found, COLUMNS)
+        corpus = open_corpus(found, COLUMNS, cluster, Place.at(str(tmp_path / "scratch")))
+        assert pa.concat_tables(corpus.read(*COLUMNS).gather("read", lambda table: table)) == here
+        return here.drop_columns("row").to_pydict()
+
+    return both
+
+
+FORMS = {
+    "clean.csv": delimited(),
+    "semicolons.csv": delimited(delimiter=";"),
+    "tabs.csv": delimited(delimiter="\t"),
+    "tabs.txt": delimited(delimiter="\t"),
+    "unquoted.tsv": delimited(delimiter="\t", quoting=csv.QUOTE_NONE, quotechar=None),
+    "mark.csv": delimited(encoding="utf-8-sig"),
+    "crlf.csv": delimited(lineterminator="\r\n"),
+    "CASE.CSV": delimited(header=[[" Text", "LABEL "]]),
+    "title.csv": delimited(header=[["Reviews, spring"], [], ["text", "label"]], delimiter=";"),
+    "gaps.csv": delimited([[], ROWS[0], ["", ""], *ROWS[1:], [" ", ""], []]),
+    "spaces.csv": delimited([[text, f" {label}\u00a0"] for text, label in ROWS]),
+    "my labels [v2] (final).csv": delimited(),
+    "packed.csv.gz": gzip.compress(delimited()),
+    "packed.tsv.bz2": bz2.compress(delimited(delimiter="\t")),
+    "packed.jsonl.xz": lzma.compress("\n\n".join(map(json.dumps, TABLE.to_pylist())).encode()),
+    "book.xlsx": workbook(
+        notes=[["Read me"]], rows=[["Title"], [], [None, "Text", "Label"], *([None, *r] for r in ROWS)]
+    ),
+    "encoded.parquet": parquet(pa.table([TABLE[0].cast(pa.string_view()), TABLE[1].dictionary_encode()], list(CLEAN))),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_saved_form_gives_the_clean_rows(read, name):
+    assert read({name: FORMS[name]}) == CLEAN
+
+
+def test_a_spark_folder_with_hive_partitions(read):
+    folders = ("label=01", "label=NA", "label=-1", "label=__HIVE_DEFAULT_PARTITION__")
+    parts = {
+        f"out/{folder}/part-0.snappy.parquet": parquet(TABLE[at : at + 1].select(["text"]))
+        for at, folder in enumerate(folders)
+    }
+    rows = read({"out/_SUCCESS": b"", "out/label=01/.part-0.snappy.parquet.crc": b"?"} | parts)
+    assert dict(zip(*rows.values(), strict=True)) == dict(zip(*CLEAN.values(), strict=True))
+
+
+@pytest.mark.parametrize(
+    "data", [{"data/train-00000-of-00001.parquet": parquet(TABLE)}, {"data-0.arrow": arrow(TABLE)}]
+)
+def test_a_hugging_face_folder(read, data):
+    others = {"README.md": b"# Set", "dataset_info.json": b"{\n}", "state.json": b"{\n}", ".gitattributes": b""}
+    assert read({f"set/{name}": content for name, content in (others | data).items()}) == CLEAN
+
+
+def test_quoted_line_breaks_in_a_large_file(read):
+    texts = [f"row {number}\r\nwith, a break\n" + "x" * 40 for number in range(40_000)]
+    assert read({"large.csv": delimited([[text, "a"] for text in texts])})["text"] == texts
+
+
+def test_stray_quotes_in_tsv_merge_no_rows(read):
+    texts = ['"unclosed', "plain", 'a 12"']
+    assert read({"a.tsv": "".join(f"{text}\tlabel\n" for text in ["text", *texts]).encode()})["text"] == texts
+
+
+def test_one_number_is_one_label(read):
+    assert read({"a.csv": b'text;label\nx;1\nx;"1"\nx;1.0\nx;1,0\nx;01\n'})["label"] == ["1", "1", "1", "1", "01"]
+    assert (
+        read({"a.jsonl": b'{"text":"x","label":1}\n{"text":"x","label":"1"}\n{"text":"x","label":1.0}'})["label"]
+        == ["1"] * 3
+    )
+    assert read({"a.xlsx": workbook(rows=[["text", "label"], ["x", 1], ["x", "1"], ["x", 1.0]])})["label"] == ["1"] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "option", "value"),
+    [
+        ("a.csv", delimited(encoding="cp1252"), "encoding", "cp1252"),
+        ("a.txt", delimited(encoding="utf-16", delimiter="\t"), "encoding", "utf-16"),
+        ("a.csv", delimited(header=(), delimiter=";"), "header", "text,label"),
+        ("a.xlsx", workbook(rows=ROWS), "header", "text,label"),
+        ("a.xlsx", workbook(old=[["text", "label"], ["x", "y"]], new=[["text", "label"], *ROWS]), "sheet", "new"),
+    ],
+    ids=range(5),
+)
+def test_an_ambiguous_file_names_the_option_that_settles_it(read, name, content, option, value):
+    with pytest.raises(InputError, match=f"--{option}"):
+        read({name: content}, **{option: {"another.csv": value}})
+    assert read({name: content}, **{option: value}) == read({name: content}, **{option: {name: value}}) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", b'text,label\n"open,a\nnext,b\n', "a quote is not closed"),
+        ("a.csv", b"text,label\none, two,a\n", "row 1: there are more cells"),
+        ("a.csv", b"", "is empty"),
+        ("a.csv", b"text,Label,LABEL\n", "two columns"),
+        ("a.csv.gz", gzip.compress(delimited())[:-12], "truncated"),
+        ("a.xlsx", b"text,label\n", "Cannot read"),
+        ("a.jsonl", b'{"text": "x", "label": 1}\n{"text"\n', "line 2"),
+    ],
+    ids=range(7),
+)
+def test_a_broken_file_names_its_fault(read, name, content, message):
+    with pytest.raises(InputError, match=message):
+        read({name: content})
+
+
+def test_a_row_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(columns, "LONGEST_ROW", 10)
+    with pytest.raises(InputError, match=r"row 2.*over the limit"):
+        read({"a.csv": b"text,label\nshort,a\nthis is too long,b\n"})
