@@ -80,7 +80,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             elif value is not None and not (isinstance(value, tuple) and not value):
                 in_memory[name] = self._source(value)
         if y is not None:
-            in_memory["data"] = _answered(in_memory.get("data"), getattr(self, self.answer_option), y)
+            in_memory["data"] = answered(in_memory.get("data"), getattr(self, self.answer_option), y)
         job = self._job(options)
         learned = (learn_into_folder if job.out else learn_in_memory)(job, Watcher(), in_memory)
         self.model_: Any = learned.model
@@ -121,7 +121,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return read_rows(files(paths, reading) if (paths := as_paths(X)) else self._source(X), columns)
 
 
-def _answered(rows: Source, column: str, answers: Any) -> pa.Table:
+def answered(rows: Source, column: str, answers: Any) -> pa.Table:
     if not isinstance(rows, pa.Table):
         raise InputError("y goes with rows in memory. Files and Dask frames hold their answers in a column.")
     if len(answers) != rows.num_rows:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -12,6 +13,7 @@ from softcount.store.claim import Claim, Occupied, claim, contents
 from softcount.store.place import Place, each
 
 MARKER = "_softcount"  # readers of Parquet folders skip names that start with an underscore
+CONLLU = "predictions.conllu"  # a tagger's predictions may be this one file instead
 
 
 def write_part(folder: Place, number: int, table: pa.Table) -> Place:
@@ -47,4 +49,4 @@ def open_parts(folder: Place, kind: str, overwrite: bool, watcher: Watcher) -> I
 
 
 def _parts(folder: Place) -> list[str]:
-    return [name for name in folder.names() if name.startswith("part-") and name.endswith(".parquet")]
+    return [name for name in folder.names() if fnmatchcase(name, "part-*.parquet") or name == CONLLU]

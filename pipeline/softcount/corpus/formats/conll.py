@@ -75,7 +75,7 @@ def _dialect(file: File, lines: pa.Array) -> Callable[[pa.Array], Lines]:
     """A .conll file may hold ten columns, two, or words alone."""
     if file.suffix == ".conllu" or matches(lines, WORD_LINE).any():
         return _ten_columns
-    return partial(_two_columns, tagged=matches(lines, r"^[^#].*[\t ]\S").any())
+    return partial(_two_columns, tagged=bool(matches(lines, r"^\s*[^#\s]\S*\s+\S").any()))
 
 
 def _ten_columns(lines: pa.Array) -> Lines:

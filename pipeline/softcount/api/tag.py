@@ -1,0 +1,25 @@
+"""`softcount.Tagger`."""
+
+from typing import Any
+
+from softcount.api.estimator import Estimator, answered
+from softcount.tasks.tag.spec import Spec
+
+
+class Tagger(Estimator):
+    """Part-of-speech tagging. Its parameters are the options of `softcount tag`.
+
+    A row of X is a sentence, as raw text or as a list of tokens. A row of y is its list of tags, or None.
+    """
+
+    spec = Spec
+    answer_option = "tag_column"
+
+    def predict(self, X: Any) -> list[list[str]]:
+        """Each sentence's tags. `predict_table` gives the tokens beside them."""
+        return list(self.predict_table(X)["tags"].to_pylist())
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The share of the tagged tokens that it gets right. Without `y`, X holds the tags."""
+        rows = X if y is None else answered(self._source(X), self.tag_column, y)
+        return float(self.evaluate(rows)["accuracy"])

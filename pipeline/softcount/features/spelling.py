@@ -1,0 +1,61 @@
+"""What a word's letters say about it. Everything here works on distinct words, never on running text."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.arrays import Bools, Ints
+
+SUFFIXES, PREFIXES = (1, 2, 3, 4, 5), (1, 2, 3, 4)
+SHAPES = ((r"[\p{Ll}\p{Lo}\pM]+", "a"), (r"\p{Lu}{2,}", "AA"), (r"\p{Lu}", "A"), (r"\pN+", "0"))
+LONGEST_SHAPE, LONGEST_LENGTH = 6, 12
+
+
+def folded(words: pa.Array) -> pa.Array:
+    """In lower case, with one kind of quotation mark and one digit."""
+    words = pc.utf8_lower(pc.utf8_normalize(words, "NFKC"))
+    for pattern, standard in ((r"\p{Nd}", "0"), ("[’‘]", "'"), ("[“”„]", '"')):
+        words = pc.replace_substring_regex(words, pattern, standard)
+    return words
+
+
+def capitalised(words: pa.Array) -> Bools:
+    return np.asarray(pc.utf8_is_upper(pc.utf8_slice_codeunits(words, 0, 1)))
+
+
+def spelling(words: pa.Array, forms: pa.Array) -> list[pa.Array]:
+    """The words' attributes, a column of each kind: folded form, shape, length, suffixes and prefixes."""
+    shapes = words
+    for pattern, mark in SHAPES:
+        shapes = pc.replace_substring_regex(shapes, pattern, mark)
+    return [
+        forms,
+        pc.utf8_slice_codeunits(shapes, 0, LONGEST_SHAPE),
+        pc.min_element_wise(pc.utf8_length(forms), LONGEST_LENGTH),
+        *(pc.utf8_slice_codeunits(forms, -length) for length in SUFFIXES),
+        *(pc.utf8_slice_codeunits(forms, 0, length) for length in PREFIXES),
+    ]
+
+
+@dataclass(frozen=True)
+class Attributes:
+    """Numbers, from 1, for the values of each kind that were seen in training. Any other value is 0."""
+
+    values: tuple[pa.Array, ...]
+
+    @staticmethod
+    def seen_in(columns: list[pa.Array]) -> "Attributes":
+        return Attributes(tuple(map(pc.unique, columns)))
+
+    def __len__(self) -> int:
+        return 1 + sum(map(len, self.values))
+
+    def ids(self, columns: list[pa.Array]) -> Ints:
+        """(words, kinds)"""
+        ids, first = np.empty((len(columns[0]), len(columns)), np.int32), 1
+        for kind, (column, values) in enumerate(zip(columns, self.values, strict=True)):
+            ids[:, kind] = pc.fill_null(pc.add(pc.index_in(column, values), first), 0)
+            first += len(values)
+        return ids

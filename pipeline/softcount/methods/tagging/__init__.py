@@ -1,0 +1,1 @@
+"""How a tagger learns from raw text."""

@@ -1,0 +1,126 @@
+"""The HMM as a tagger of words: counted from tagged sentences, then trained on raw text (Merialdo 1994)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.arrays import Floats, Ints
+from softcount.features.tokeniser import Tokens
+from softcount.features.vocabulary import tally_tokens
+from softcount.methods.em import expectation_maximisation
+from softcount.methods.rounds import Loop, Outcome
+from softcount.methods.tagging.discriminative import CrfTagger, Lesson, Representations
+from softcount.methods.tagging.problem import Tagged, Tagger, TaggingProblem, alone
+from softcount.models.sequences import Sequences
+from softcount.models.tagging.hmm import Hmm, HmmPrior, Observations
+from softcount.models.tagging.training import CrfLearner
+
+MOST_RAW_WORDS = 50_000  # that get emissions of their own, which bounds what travels in a round
+SMOOTHING = 0.3  # the pseudo-count of a transition, and of a tagged word's other tags together
+SETTLING_STEPS = 5  # of EM over the tagged sentences, if some of their tags are missing
+
+
+@dataclass(frozen=True)
+class Guesser:
+    """The model of unknown words: a MaxEnt classifier on a word's affixes and shape."""
+
+    classifier: CrfTagger | None  # None if no word has a tag
+    shares: Floats  # (K,) of the tags, among distinct words
+
+    @staticmethod
+    def learn(listed: Tagged, representations: Representations, seed: int) -> "Guesser":
+        """Each word counts once for each of its tags, as new words resemble rare ones more than common ones."""
+        words, tags = np.nonzero(listed.counts())
+        sizes = np.bincount(tags, minlength=listed.size) + 1
+        if not len(words):
+            return Guesser(None, sizes / sizes.sum())
+        pairs = Tagged(alone(listed.tokens.words).take(words), tags.astype(np.int32), listed.size)
+        learner = CrfLearner(hidden=0, chained=False, window=1, seed=seed)
+        return Guesser(Lesson(learner, pairs, representations).learn(), sizes / sizes.sum())
+
+    def guess(self, words: pa.Array) -> Floats:
+        """(words, K): P(tag | spelling)"""
+        return self.classifier.posteriors(alone(words)) if self.classifier else np.tile(self.shares, (len(words), 1))
+
+
+@dataclass(frozen=True)
+class Symbols:
+    vocabulary: pa.Array
+    guesser: Guesser
+
+    def observe(self, tokens: Tokens) -> Observations:
+        tokens = tokens.respelt(_composed)
+        places = np.asarray(pc.fill_null(pc.index_in(tokens.words, self.vocabulary), len(self.vocabulary)), np.int64)
+        order, known = np.argsort(places, kind="stable"), np.count_nonzero(places < len(self.vocabulary))
+        sentences = Sequences(np.argsort(order).astype(np.int32)[tokens.sequences.ids], tokens.sequences.offsets)
+        spellings = self.guesser.guess(tokens.words.take(order[known:])) / self.guesser.shares
+        return Observations(sentences, places[order[:known]], spellings)
+
+
+@dataclass(frozen=True)
+class HmmTagger:
+    symbols: Symbols
+    hmm: Hmm
+
+    def tag(self, tokens: Tokens) -> Ints:
+        return self.hmm.decode(self.symbols.observe(tokens))
+
+
+@dataclass(frozen=True)
+class HmmLesson:
+    """An HMM's start: tagged sentences, a tag dictionary, both, or neither."""
+
+    labelled: Tagged
+    dictionary: Tagged  # a listed word may have only the tags that it has here or in the sentences
+    guesser: Guesser
+    seed: int
+
+    @staticmethod
+    def of(labelled: Tagged, dictionary: Tagged, representations: Representations, seed: int) -> "HmmLesson":
+        labelled, dictionary = (replace(one, tokens=one.tokens.respelt(_composed)) for one in (labelled, dictionary))
+        return HmmLesson(labelled, dictionary, Guesser.learn(labelled + dictionary, representations, seed), seed)
+
+    def supervised(self) -> HmmTagger:
+        symbols, prior = self._prior(self.labelled.tokens.words[:0], np.zeros(0), 1.0)
+        return HmmTagger(symbols, self._start(prior))
+
+    def baum_welch(self, problem: TaggingProblem, weight: float, loop: Loop) -> Outcome[Tagger]:
+        tally = problem.raw.map(Tokens.respelt, _composed).sum("vocabulary", tally_tokens)
+        common = tally.vocabulary(MOST_RAW_WORDS, min_count=2)
+        symbols, prior = self._prior(common.terms, common.counts / tally.tokens, weight)
+        corpus = problem.raw.map(symbols.observe).cache("encode")
+        outcome = expectation_maximisation(corpus, lambda: self._start(prior), prior.maximise, loop, prior.log_prior)
+        return Outcome(HmmTagger(symbols, outcome.model), outcome.history, outcome.stop_reason)
+
+    def _prior(self, raw_words: pa.Array, frequencies: Floats, weight: float) -> tuple[Symbols, HmmPrior]:
+        labelled, size = self.labelled, self.labelled.size
+        vocabulary = pc.unique(pa.concat_arrays([raw_words, labelled.tokens.words, self.dictionary.tokens.words]))
+        counts, listed = labelled.counts(vocabulary), self.dictionary.counts(vocabulary)
+
+        guesses = self.guesser.guess(vocabulary)
+        if not self.guesser.classifier:  # states that start alike would stay so
+            guesses = np.random.default_rng(self.seed).exponential(size=guesses.shape)
+        guesses = np.where(listed.any(axis=1, keepdims=True), listed + counts > 0, guesses)
+        guesses /= guesses.sum(axis=1, keepdims=True)
+
+        # Words with no tag yet are as likely, all together, as those that were tagged once (Good and Turing).
+        tagged, novelty = counts.any(axis=1), 1 + np.count_nonzero(counts.sum(axis=1) == 1)
+        shares = np.append(np.pad(frequencies, (0, len(vocabulary) - len(frequencies))), 1 - frequencies.sum())
+        shares = np.maximum(shares, 1e-6) * np.append(~tagged, True)
+        masses = novelty * shares / shares.sum() + SMOOTHING * np.append(tagged, False)
+        emissions = masses[:, None] * np.vstack([guesses, self.guesser.shares])
+
+        symbols, transitions = Symbols(vocabulary, self.guesser), np.full((size + 1, size + 1), SMOOTHING)
+        return symbols, HmmPrior(emissions, transitions, symbols.observe(labelled.tokens), labelled.tags, weight)
+
+    def _start(self, prior: HmmPrior) -> Hmm:
+        model = Hmm.estimate(prior.emissions, prior.transitions)
+        for _ in range(SETTLING_STEPS if (self.labelled.tags < 0).any() else 1):
+            model = prior.maximise(model)
+        return model
+
+
+def _composed(words: pa.Array) -> pa.Array:
+    return pc.utf8_normalize(words, "NFC")

@@ -1,0 +1,97 @@
+"""The CRF as a tagger of words, which it knows by their spelling and by what the raw text says of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from softcount.arrays import Floats, Ints
+from softcount.engine.shards import Shards
+from softcount.features.spelling import Attributes, capitalised, folded, spelling
+from softcount.features.tokeniser import Tokens
+from softcount.features.word_clusters import WordClusters
+from softcount.features.word_vectors import WordVectors
+from softcount.methods.rounds import Loop, once
+from softcount.methods.tagging.problem import Tagged, TaggingProblem
+from softcount.models.tagging.crf import Crf, Words
+from softcount.models.tagging.training import CrfLearner
+
+PREFIX_BITS = (4, 6, 10, 64)  # depths at which the tree of clusters is cut
+
+
+@dataclass(frozen=True)
+class Representations:
+    """What has been learned of words from raw text."""
+
+    vectors: WordVectors | None = None
+    clusters: WordClusters | None = None
+
+    @property
+    def empty(self) -> bool:
+        return not (self.vectors or self.clusters)
+
+    def describe(self, words: pa.Array) -> tuple[list[pa.Array], Floats]:
+        """The words' attributes, a column of each kind, and their vectors."""
+        forms = folded(words)
+        columns, vectors = spelling(words, forms), np.zeros((len(words), 0), np.float32)
+        if known := self.vectors:
+            at = known.find(forms)
+            columns += [pa.array(known.frequencies[at]), pa.array(2 * known.capitals[at] + capitalised(words))]
+            vectors = known.vectors[at].astype(np.float32)
+        return columns + list(map(pa.array, self.prefixes(words, forms))), vectors
+
+    def prefixes(self, words: pa.Array, forms: pa.Array) -> list[Ints]:
+        """At each depth, the words' subtrees of clusters, from 1; or 0. Clusters from elsewhere may have kept case."""
+        if not self.clusters:
+            return []
+        own = self.clusters.find(words)
+        clusters = np.where(own < 0, self.clusters.find(forms), own)
+        return [np.append(self.clusters.prefixes(bits)[1] + 1, 0)[clusters] for bits in PREFIX_BITS]
+
+
+@dataclass(frozen=True)
+class CrfTagger:
+    representations: Representations
+    attributes: Attributes
+    crf: Crf
+
+    def tag(self, tokens: Tokens) -> Ints:
+        return self.crf.decode(self._words(tokens), tokens.sequences)
+
+    def posteriors(self, tokens: Tokens) -> Floats:
+        return self.crf.posteriors(self._words(tokens), tokens.sequences)
+
+    def _words(self, tokens: Tokens) -> Words:
+        columns, vectors = self.representations.describe(tokens.words)
+        return Words(self.attributes.ids(columns), vectors)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """All that one training needs."""
+
+    learner: CrfLearner
+    tagged: Tagged
+    representations: Representations = Representations()
+    model_tagged: Tagged | None = None  # seen once, where the others are seen in every epoch
+
+    def learn(self) -> CrfTagger:
+        both = self.tagged + self.model_tagged if self.model_tagged else self.tagged
+        columns, vectors = self.representations.describe(both.tokens.words)
+        attributes = Attributes.seen_in(columns)
+        words = Words(attributes.ids(columns), vectors)
+        crf = self.learner.fit(words, both.tokens.sequences, both.tags, both.size, len(self.tagged))
+        return CrfTagger(self.representations, attributes, crf)
+
+
+def train(problem: TaggingProblem, lessons: Sequence[Lesson], loop: Loop) -> list[CrfTagger]:
+    """Side by side on the workers, or from the checkpoint of an earlier attempt."""
+    taggers = once(lambda: Shards.spread(problem.raw.cluster, "lessons", lessons).gather("train", _bare), loop)
+    pairs = zip(taggers, lessons, strict=True)
+    return [replace(tagger, representations=lesson.representations) for tagger, lesson in pairs]
+
+
+def _bare(lesson: Lesson) -> CrfTagger:
+    """The representations are large, and the caller has them already."""
+    return replace(lesson.learn(), representations=Representations())

@@ -1,0 +1,77 @@
+"""What every method of tagging is given, and what it gives back."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.arrays import Bools, Ints
+from softcount.engine.shards import Shards
+from softcount.features.tokeniser import Tokens
+from softcount.models.rows import Rows
+from softcount.models.sequences import Sequences
+from softcount.models.tagging.chain import each_token
+
+
+class Tagger(Protocol):
+    def tag(self, tokens: Tokens, /) -> Ints:
+        """A tag's number for each token."""
+
+
+@dataclass(frozen=True)
+class Tagged:
+    tokens: Tokens
+    tags: Ints  # (tokens,) int32: -1 for a token with no tag, and `size` or more for a tag that no tagger knows
+    size: int  # of the tag set
+
+    def __len__(self) -> int:
+        return len(self.tokens.sequences)
+
+    def __add__(self, other: "Tagged") -> "Tagged":
+        return Tagged(self.tokens + other.tokens, np.concatenate([self.tags, other.tags]), self.size)
+
+    def take(self, rows: Ints) -> "Tagged":
+        tags = Sequences(self.tags, self.tokens.sequences.offsets).take(rows).ids
+        return Tagged(self.tokens.take(rows), tags, self.size)
+
+    def split(self, folds: int) -> list[tuple["Tagged", "Tagged"]]:
+        """The rest and the part, for runs of sentences in order: neighbours share words, which would flatter a test."""
+        rows = np.arange(len(self))
+        return [(self.take(np.delete(rows, part)), self.take(part)) for part in np.array_split(rows, folds)]
+
+    def counts(self, vocabulary: pa.Array | None = None) -> Ints:
+        """(words, K): how often each word has each tag. A vocabulary must hold all of the words."""
+        words = self.tokens.words if vocabulary is None else vocabulary
+        places = np.asarray(pc.index_in(self.tokens.words, words), np.int64)[self.tokens.sequences.ids]
+        cells = (places * self.size + self.tags)[self.tags >= 0]
+        return np.bincount(cells, minlength=len(words) * self.size).reshape(-1, self.size)
+
+    def marks(self, tagger: Tagger) -> Bools:
+        """For each token that has a tag, whether the tagger gives it."""
+        return np.asarray(tagger.tag(self.tokens) == self.tags)[self.tags >= 0]
+
+
+@dataclass(frozen=True)
+class TaggingProblem:
+    labelled: Tagged
+    raw: Shards[Tokens]
+    raw_tokens: int
+    dev: Tagged | None = None
+    seed: int = 0
+
+    def sample(self, tokens: int) -> Shards[Tokens]:
+        """Random sentences of the raw text, of about so many tokens in all."""
+        return self.raw.numbered().map(_drawn, tokens / max(self.raw_tokens, 1), self.seed)
+
+
+def alone(words: pa.Array) -> Tokens:
+    """Each word as a sentence."""
+    return Tokens(words, each_token(np.arange(len(words) + 1)))
+
+
+def _drawn(shard: tuple[int, Tokens], share: float, seed: int) -> Tokens:
+    number, tokens = shard
+    draws = Rows(np.arange(len(tokens.sequences)), {}).draws(seed, number)
+    return tokens.take(np.flatnonzero((draws < share) & (tokens.sequences.lengths > 0)))

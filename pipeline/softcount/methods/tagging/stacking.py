@@ -1,0 +1,96 @@
+"""Stacking (Søgaard 2010): a classifier of tokens sees a supervised tagger's opinion and the words' clusters.
+
+That turns tagging into classifying rows, so every method of `classify` and `condense` serves as it is.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from softcount.arrays import Floats, Ints, Matrix
+from softcount.features.spelling import folded
+from softcount.features.tokeniser import Tokens
+from softcount.methods.problem import Method, Problem
+from softcount.methods.rounds import Loop, Outcome
+from softcount.methods.tagging.discriminative import CrfTagger, Lesson, Representations, train
+from softcount.methods.tagging.problem import Tagger, TaggingProblem
+from softcount.models.judges import Judge
+from softcount.models.rows import Examples, Rows
+from softcount.models.tagging.crf import indicators
+from softcount.models.tagging.training import CrfLearner
+
+FOLDS = 4
+BLOCK_TOKENS = 1 << 17  # made into rows together, which bounds the memory
+FAINTEST = 0.01  # a smaller posterior is left out of a row
+OWN_CLUSTER, NEIGHBOUR = 0.3, 0.15  # the features' sizes, where the tagger's opinion has a length of 1
+FEATURES = "stack"
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Makes a row of each token."""
+
+    base: CrfTagger
+    representations: Representations
+
+    def rows(self, tokens: Tokens, first: int = 0) -> Rows:
+        posteriors, ids, offsets = self.base.posteriors(tokens), tokens.sequences.ids, tokens.sequences.offsets
+        parts = [sparse.csr_array(np.sqrt(posteriors * (posteriors > FAINTEST), dtype=np.float32))]
+        parts.append(_beside(posteriors.argmax(axis=1) + 1, posteriors.shape[1] + 1, offsets))
+        forms = folded(tokens.words)
+        if clusters := self.representations.clusters:
+            width, subtrees = len(clusters.paths) + 1, self.representations.prefixes(tokens.words, forms)
+            parts += [_one_of(depth[ids, None], width, OWN_CLUSTER) for depth in subtrees]
+            parts.append(_beside(subtrees[-1][ids], width, offsets))
+        if known := self.representations.vectors:
+            vectors: Floats = known.vectors[known.find(forms)].astype(np.float32)
+            parts.append(sparse.csr_array(vectors / np.float32(vectors.shape[1] ** 0.5))[ids])
+        return Rows(first + np.arange(len(ids)), {FEATURES: sparse.hstack(parts, "csr")})
+
+
+@dataclass(frozen=True)
+class StackedTagger:
+    stack: Stack
+    judge: Judge
+
+    def tag(self, tokens: Tokens) -> Ints:
+        blocks = np.array_split(np.arange(len(tokens.sequences)), 1 + len(tokens.sequences.ids) // BLOCK_TOKENS)
+        scores = (self.judge.scores(self.stack.rows(tokens.take(block))) for block in blocks)
+        return np.concatenate([some.argmax(axis=1) for some in scores]).astype(np.int32)
+
+
+def stack(
+    problem: TaggingProblem, representations: Representations, method: Method, pool: int, loop: Loop
+) -> tuple[Outcome[Tagger], CrfTagger]:
+    """The stacked tagger, and the supervised one beneath it. `method` sees about `pool` tokens of the raw text."""
+    labelled, learner = problem.labelled, CrfLearner(seed=problem.seed)
+    # A tagger is all but perfect on its own training set, so each sentence gets the opinion of one that lacked it.
+    folds = labelled.split(min(FOLDS, len(labelled)))
+    lessons = [Lesson(learner, some) for some in (labelled, *(rest for rest, _ in folds))]
+    base, *others = train(problem, lessons, loop.stage("base taggers"))
+    parts = [Stack(other, representations).rows(part.tokens) for other, (_, part) in zip(others, folds, strict=True)]
+    rows, known = replace(Rows.joined(parts), numbers=np.arange(len(labelled.tags))), labelled.tags >= 0
+
+    stacked = Stack(base, representations)
+    corpus = problem.sample(pool).numbered().map(_rows, stacked).cache("stack")
+    examples = Examples.of(rows.take(known), labelled.tags[known], labelled.size)
+    outcome = method(Problem.of(examples, corpus, problem.seed), loop)
+    return Outcome(StackedTagger(stacked, outcome.model), outcome.history, outcome.stop_reason), base
+
+
+def _rows(shard: tuple[int, Tokens], stack: Stack) -> Rows:
+    number, tokens = shard
+    return stack.rows(tokens, first=number << 32)
+
+
+def _beside(values: Ints, width: int, offsets: Ints) -> Matrix:
+    """The values of the tokens before and after, with 0 for the edge of the sentence."""
+    edges = np.zeros(len(values) + 1, bool)
+    edges[offsets] = True
+    before, after = np.roll(values, 1) * ~edges[:-1], np.roll(values, -1) * ~edges[1:]
+    return _one_of(np.column_stack([before, width + after]), 2 * width, NEIGHBOUR)
+
+
+def _one_of(columns: Ints, width: int, size: float) -> Matrix:
+    return indicators(columns.astype(np.int32), width) * np.float32(size)

@@ -1,0 +1,59 @@
+"""From tagged sentences and raw text to a tagger, and what it gained over the tagged sentences alone."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from softcount.methods.tagging.problem import Tagged, Tagger
+from softcount.metrics.tags import against_baseline, tag_scores
+from softcount.store.parts import CONLLU
+from softcount.tasks.tag.columns import sentence_column, tag_column
+from softcount.tasks.tag.methods import learn_tagger
+from softcount.tasks.tag.model import TaggerModel
+from softcount.tasks.tag.reading import read
+from softcount.tasks.tag.spec import Spec
+from softcount.tasks.tag.summary import summarise
+from softcount.tasks.tag.writing import write_conllu
+from softcount.tasks.workspace import Learned, Workspace
+
+
+def learn(job: Spec, workspace: Workspace) -> Learned:
+    material = read(job, workspace)
+    trained, problem = learn_tagger(job, material, workspace), material.problem
+    labelled = problem.labelled
+    known = labelled.tokens.words.filter(labelled.counts().any(axis=1))
+    model = TaggerModel(
+        sentence_column(job), tag_column(job), material.tokeniser, trained.outcome.model, material.tags, known
+    )
+    model = replace(model, unnamed=bool(job.states))
+
+    metrics = {
+        "method": job.method,
+        **trained.outcome.metrics,
+        "tags": material.tags.to_pylist(),
+        "tagged_sentences": len(labelled),
+        "tagged_tokens": int((labelled.tags >= 0).sum()),
+        "raw_tokens": problem.raw_tokens,
+        "skipped_lines": material.skipped_lines,
+    }
+    if trained.held_out and not problem.dev:
+        metrics["held_out"] = against_baseline(*trained.held_out)
+    for name, gold in (("dev", problem.dev), ("test", material.test)):
+        if gold:
+            metrics[name] = _scores(model, trained.baseline, gold)
+
+    if not (corpus := material.corpus):
+        return Learned(model, metrics, summarise(job, metrics), None)
+    predictions = material.text.map(model.tag)
+    outputs = {CONLLU: partial(write_conllu, model, corpus, predictions, workspace.scratch)} if job.conllu else {}
+    return Learned(model, metrics, summarise(job, metrics), (corpus, predictions), outputs)
+
+
+def _scores(model: TaggerModel, baseline: Tagger | None, gold: Tagged) -> dict[str, Any]:
+    right, unknown = model.marks(gold), model.unknown(gold)
+    scores = tag_scores(right, unknown)
+    if baseline:
+        theirs = gold.marks(baseline)
+        scores |= against_baseline(right, theirs)
+        scores["baseline_unknown_accuracy"] = tag_scores(theirs, unknown)["unknown_accuracy"]
+    return scores
