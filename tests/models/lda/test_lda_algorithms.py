@@ -110,7 +110,9 @@ def test_background_words_are_those_of_no_topic(fillers):
     rows = [
         [*random.choice(1000, 60, p=mixture @ topics), *random.integers(1000, 1020, fillers)] for mixture in mixtures
     ]
-    found = background_words(documents_of(rows), slight)
+    found = background_words(documents_of(rows), slight, listed=slight)
     assert found[1000:].all() == bool(fillers)
     assert found[999] == (fillers == 60)
     assert not found[:999][topics.max(axis=0)[:999] > np.maximum(0.9 * topics.sum(axis=0)[:999], 0.01)].any()
+    unlisted = background_words(documents_of(rows), slight, listed=np.zeros_like(slight))
+    assert (unlisted.sum() > found.sum()) == (fillers == 60)

@@ -8,16 +8,18 @@ from softcount.arrays import Bools, Floats, Ints
 from softcount.models.sequences import Sequences
 
 CANDIDATES = 1000  # the commonest words
+COMMONEST = 150
 LEAST_VOCABULARY = 500  # with fewer words there is no typical one to compare with
 RUNNING_TEXT = 0.17  # of the tokens: where plain stop words are this common, nobody has taken them out yet
 PLAIN, DOUBTFUL, MEASURABLE = 0.3, 0.6, 0.6  # bars, as shares of the median candidate's figure
 
 
-def background_words(documents: Sequences, slight: Bools) -> Bools:
+def background_words(documents: Sequences, slight: Bools, listed: Bools) -> Bools:
     """Mark the common words that tell little about the rest of a document.
 
     A vocabulary that has been cleaned already loses only the plain cases. Running text also loses the doubtful ones,
-    and the `slight` words, such as numbers.
+    and the `slight` words, such as numbers. Pronouns tell much, yet make poor top words: they are among the `listed`
+    stop words of the text's language or, if there are none, among its very commonest.
     """
     counts, background = np.bincount(documents.ids, minlength=len(slight)), np.zeros_like(slight)
     if np.count_nonzero(counts) < LEAST_VOCABULARY:
@@ -30,8 +32,9 @@ def background_words(documents: Sequences, slight: Bools) -> Bools:
     background[common] = measurable & (tells < PLAIN * np.median(tells))
     if counts[background].sum() < RUNNING_TEXT * counts.sum():
         return background
-    background[common] = measurable & (tells < DOUBTFUL * np.median(tells))
-    return background if (background | slight).all() else background | slight
+    commonest = (np.arange(len(common)) < COMMONEST) & ~listed.any()
+    background[common] = measurable & (commonest | (tells < DOUBTFUL * np.median(tells)))
+    return background if (wider := background | slight | listed).all() else wider
 
 
 def _divergences(documents: Sequences, words: Ints, vocabulary: int) -> Floats:

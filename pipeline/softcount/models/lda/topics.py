@@ -37,9 +37,9 @@ class Topics:
         return counts
 
     def completion(self, documents: Sequences) -> Floats:
-        """The log-likelihood of half of the tokens given the rest of their documents, and the number of those tokens."""
+        """The log-likelihood of half of the tokens given the rest of their documents, and how many they are."""
         owners = np.repeat(np.arange(len(documents)), documents.lengths)
-        hidden = np.random.default_rng(0).random(len(owners)) < 0.5  # at random, as repeats are adjacent
+        hidden = np.random.default_rng(0).random(len(owners)) < 0.5
         mixtures = self.mixtures(documents.keep(~hidden))
         mixtures[~mixtures.any(axis=1)] = self.alpha / self.alpha.sum()
         total = _log_likelihood(documents.ids[hidden], owners[hidden], mixtures, self.word_probabilities)

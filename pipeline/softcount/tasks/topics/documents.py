@@ -37,9 +37,9 @@ def read_documents(job: Spec, corpus: Corpus) -> Documents:
     words, dropped = terms.vocabulary, np.zeros(len(terms.vocabulary), bool)
     if job.find_stop_words:
         slight = np.array(pc.match_substring_regex(words.terms, SLIGHT))
-        dropped = background_words(sample_documents(counts.map(as_documents), job.seed), slight)
-        if set(words.terms.filter(dropped).to_pylist()) >= ENGLISH:  # `she` tells much, but makes a poor top word
-            dropped |= np.array(pc.is_in(words.terms, pa.array(stop_words("english"), pa.large_string())))
+        english = set(words.terms[:20].to_pylist()) >= ENGLISH
+        listed = pc.is_in(words.terms, pa.array(stop_words("english" if english else None), pa.large_string()))
+        dropped = background_words(sample_documents(counts.map(as_documents), job.seed), slight, np.array(listed))
     kept = np.flatnonzero(~dropped)
     vocabulary = Vocabulary(words.terms.take(kept), words.counts[kept], words.rows[kept])
     return Documents(
