@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from softcount.report.figures import Figure
+
 
 @dataclass(frozen=True)
 class Table:
@@ -17,3 +19,4 @@ class Summary:
     answer: str
     notes: Sequence[str] = ()
     tables: Sequence[Table] = ()
+    figures: Sequence[Figure] = ()  # for the report alone

@@ -83,7 +83,7 @@ def _write(learned: Learned, job: Learning, run: Run) -> None:
     outputs: dict[str, Output] = {
         **learned.outputs,
         "model": SavedModel(job.verb(), values_of(job, "setting"), learned.model).save,
-        "report.html": render(job.verb(), learned.summary, job_text(job)).encode(),
+        "report.html": render(job.verb(), learned.summary, learned.metrics, job_text(job)).encode(),
     }
     for name, output in outputs.items():
         _write_output(output, run.output(name))

@@ -1,5 +1,6 @@
 """What `align` says about a run."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ import pyarrow as pa
 
 from softcount.features.tokeniser import Tokeniser
 from softcount.models.alignment.bitext import Bitext
+from softcount.report.figures import Cell, Grid
 from softcount.report.summary import Summary, Table
 from softcount.tasks.align.model import SIDES, WordAligner
 from softcount.tasks.align.spec import Spec
@@ -69,4 +71,21 @@ def summarise(job: Spec, metrics: dict[str, Any], lexicon: pa.Table) -> Summary:
         for row in lexicon[:10].to_pylist()
     ]
     header = "source", "target", "links", "p(target | source)"
-    return Summary(answer, notes, [Table("The commonest translations", header, translations)])
+    return Summary(
+        answer,
+        notes,
+        [Table("The commonest translations", header, translations)],
+        list(map(_grid, metrics["examples"])),
+    )
+
+
+def _grid(example: dict[str, Any]) -> Grid:
+    def marks(links: str | None) -> dict[tuple[int, int], str]:
+        return {
+            (int(i), int(j)): "●" if kind == "-" else "○" for i, kind, j in re.findall(r"(\d+)(\D)(\d+)", links or "")
+        }
+
+    ours, reference = marks(example["links"]), marks(example.get("reference"))
+    cells = {link: Cell(0.9 * (link in ours), reference.get(link, "")) for link in ours | reference}
+    caption = "Shaded: the model's links." + (" The reference's are ● sure and ○ possible." if reference else "")
+    return Grid("An aligned pair", example["source"] or [""], example["target"] or [""], cells, caption)

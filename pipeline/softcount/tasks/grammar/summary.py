@@ -1,5 +1,6 @@
 """What `grammar` says about a run."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from softcount.arrays import Ints
 from softcount.features.tokeniser import Tokens
 from softcount.features.trees import Treebank, write_trees
 from softcount.models.grammar.pcfg import parsable
+from softcount.report.figures import Node, Parse
 from softcount.report.summary import Summary, Table
 from softcount.tasks.grammar.model import Parser
 from softcount.tasks.grammar.spec import Spec
@@ -76,7 +78,22 @@ def summarise(job: Spec, metrics: dict[str, Any], parser: Parser) -> Summary:
     }
     notes = [f"{what}: {sentences[key]:,}." for key, what in counted.items() if sentences[key]]
     parses = [(example["tree"],) for example in metrics["examples"] if example["tree"]]
-    return Summary(" ".join(answer), notes, [Table("Examples", ("tree",), parses)] if parses else [])
+    titles = {"tree": "A parse", "reference": "Its reference tree"}
+    figures = [
+        Parse(titles[key], _drawn(one[key])) for one in metrics["examples"][:1] for key in titles if one.get(key)
+    ]
+    return Summary(" ".join(answer), notes, [Table("Examples", ("tree",), parses)] if parses else [], figures)
+
+
+def _drawn(brackets: str) -> Node:
+    open_nodes: list[tuple[str, list[Node]]] = [("", [])]
+    for label, word in re.findall(r"\(([^\s()]+)|([^\s()]+)|\)", brackets):
+        if label:
+            open_nodes.append((label, []))
+        else:
+            finished = Node(word) if word else Node(*open_nodes.pop())
+            open_nodes[-1][1].append(finished)
+    return open_nodes[0][1][0]
 
 
 def _readable(sentences: Tokens) -> Ints:
