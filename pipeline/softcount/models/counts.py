@@ -35,6 +35,20 @@ class RowCounts:
 
 
 @kernel
+def own_terms(terms: Ints, width: int) -> tuple[Ints, Ints]:
+    """The terms that occur, and for every term its place among those."""
+    slots = np.zeros(width, np.int32)
+    for term in terms:
+        slots[np.uint32(term)] = 1
+    own, size = np.empty(width, np.int64), 0
+    for term in range(width):
+        if slots[term]:
+            own[size], slots[term] = term, size
+            size += 1
+    return own[:size], slots
+
+
+@kernel
 def _merge(left_rows: Ints, left: Floats, right_rows: Ints, right: Floats) -> tuple[Ints, Floats]:
     rows = np.empty(len(left) + len(right), np.int64)
     values = np.empty((len(rows), left.shape[1]))

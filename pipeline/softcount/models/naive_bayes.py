@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from softcount.arrays import Floats, Ints, Matrix
-from softcount.models.counts import Additive, RowCounts
+from softcount.models.counts import Additive, RowCounts, own_terms
 from softcount.models.kernel import kernel
 from softcount.models.learner import IMPOSSIBLE
 from softcount.models.probability import log_softmax
@@ -46,7 +46,7 @@ class Mixture:
 
     def expect(self, matrix: Matrix) -> SoftCounts:
         """The E-step. An empty row counts for nothing."""
-        terms, slots = _own_terms(matrix.indices, matrix.shape[1])
+        terms, slots = own_terms(matrix.indices, matrix.shape[1])
         counts, rows = np.zeros((len(terms), len(self.log_prior))), np.zeros(len(self.log_prior))
         expect = _expect_two if len(rows) == 2 else _expect
         total = expect(
@@ -85,7 +85,7 @@ class NaiveBayes:
 
     @staticmethod
     def count(matrix: Matrix, targets: Floats) -> SoftCounts:
-        terms, slots = _own_terms(matrix.indices, matrix.shape[1])
+        terms, slots = own_terms(matrix.indices, matrix.shape[1])
         own = type(matrix)((matrix.data, slots[matrix.indices], matrix.indptr), (matrix.shape[0], len(terms)))
         return SoftCounts(RowCounts(terms, np.ascontiguousarray(own.T @ targets, np.float64)), targets.sum(axis=0))
 
@@ -111,20 +111,6 @@ class NaiveBayes:
     def log_prior(self, model: Mixture) -> float:
         """Of the Dirichlet prior that the smoothing stands for, up to a constant."""
         return self.smoothing * float(model.log_terms.sum())
-
-
-@kernel
-def _own_terms(terms: Ints, width: int) -> tuple[Ints, Ints]:
-    """The terms that occur, and for every term its place among those."""
-    slots = np.zeros(width, np.int32)
-    for term in terms:
-        slots[np.uint32(term)] = 1
-    own, size = np.empty(width, np.int64), 0
-    for term in range(width):
-        if slots[term]:
-            own[size], slots[term] = term, size
-            size += 1
-    return own[:size], slots
 
 
 @kernel
