@@ -6,7 +6,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from softcount.models import nearest as search
 from softcount.models.knn import Knn
-from softcount.models.nearest import nearest
+from softcount.models.nearest import k_nearest
 
 FORMS = [np.asarray, sparse.csr_array]
 
@@ -24,14 +24,14 @@ def test_the_neighbours_are_those_of_a_full_sort(form, leave_out, monkeypatch):
     exact = cdist(queries, points, "sqeuclidean")
     if leave_out:
         np.fill_diagonal(exact, np.inf)
-    found, distances = nearest(form(queries), form(points), 5, leave_out)
+    found, distances = k_nearest(form(queries), form(points), 5, leave_out)
     assert np.array_equal(found, np.argsort(exact)[:, :5])
     assert distances == pytest.approx(np.sort(exact)[:, :5], abs=1e-3)
 
 
 def test_ties_go_to_the_earlier_point_even_far_from_the_origin():
     grid = np.random.default_rng(0).integers(3, size=(300, 4)).astype(np.float32) + 10_000
-    found, _ = nearest(grid[:100], grid[100:], 9)
+    found, _ = k_nearest(grid[:100], grid[100:], 9)
     assert np.array_equal(found, np.argsort(cdist(grid[:100], grid[100:]), kind="stable")[:, :9])
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from softcount.api.inputs import as_array, as_paths, as_source
+from softcount.api.inputs import as_array, as_paths, as_source, is_vectors
 from softcount.corpus.columns import Columns
 from softcount.corpus.corpus import Source, read_rows
 from softcount.engine.watcher import Watcher
@@ -20,9 +20,11 @@ from softcount.store.model import SavedModel
 from softcount.store.place import Place
 from softcount.tasks.jobs import make_job, values_of
 from softcount.tasks.learning import learn_in_memory, learn_into_folder
-from softcount.tasks.options import Learning, Reading
+from softcount.tasks.options import Featuring, Learning, Reading
 from softcount.tasks.saved import load_model
 from softcount.tasks.sources import files
+
+VECTOR_COLUMN = "vector"  # holds a matrix that is passed as rows
 
 _BY_VERB: dict[str, type["Estimator"]] = {}
 
@@ -62,7 +64,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self.__dict__.update(defaults | options)
 
     def fit(self, X: Any = None, y: Any = None, **rows: Any) -> Self:
-        """Learn from X: a path, a list of texts, an Arrow table, or a pandas or Dask frame.
+        """Learn from X: a path, a list of texts, a matrix of vectors, an Arrow table, or a pandas or Dask frame.
 
         `y` gives an answer for each row of X, None or NaN where there is none. `labelled`, `dev` and `test` take rows
         in any of the forms that X does.
@@ -81,6 +83,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                 in_memory[name] = self._source(value)
         if y is not None:
             in_memory["data"] = answered(in_memory.get("data"), getattr(self, self.answer_option), y)
+        if self._takes_as_vectors(X):
+            options.setdefault("vector_column", VECTOR_COLUMN)
         job = self._job(options)
         learned = (learn_into_folder if job.out else learn_in_memory)(job, Watcher(), in_memory)
         self.model_: Any = learned.model
@@ -114,7 +118,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _source(self, rows: Any) -> Source:
         """A subclass whose rows are not texts says here what a plain sequence means."""
+        if self._takes_as_vectors(rows):
+            return as_source(rows, self.vector_column or VECTOR_COLUMN)
         return as_source(rows, getattr(self, "text_column", "text"))
+
+    def _takes_as_vectors(self, rows: Any) -> bool:
+        return issubclass(self.spec, Featuring) and is_vectors(rows)
 
     def _rows(self, X: Any, columns: Columns) -> pa.Table:
         reading = Reading(encoding=self.encoding, header=self.header, sheet=self.sheet)

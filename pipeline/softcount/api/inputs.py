@@ -1,8 +1,10 @@
 """What a caller may pass as rows."""
 
 import os
+from numbers import Real
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from softcount.corpus.corpus import Source
@@ -16,6 +18,13 @@ def as_paths(rows: Any) -> tuple[str, ...]:
     if isinstance(rows, list | tuple) and rows and isinstance(rows[0], os.PathLike):
         return tuple(map(str, rows))
     return ()
+
+
+def is_vectors(rows: Any) -> bool:
+    """Whether they are a matrix of numbers, or a list of lists of them."""
+    if isinstance(rows, list | tuple) and rows and isinstance(rows[0], list | tuple | np.ndarray):
+        return len(rows[0]) > 0 and isinstance(rows[0][0], Real)
+    return isinstance(rows, np.ndarray) and rows.ndim == 2 and rows.dtype.kind in "biuf" and rows.shape[1] > 0
 
 
 def as_source(rows: Any, column: str) -> Source:
@@ -35,6 +44,8 @@ def as_array(values: Any) -> pa.Array | pa.ChunkedArray:
     """None and NaN become null. Values of mixed types, such as 1 and "1", become strings."""
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
+    if isinstance(values, np.ndarray) and is_vectors(values) and values.dtype.kind != "i":
+        return pa.FixedSizeListArray.from_arrays(values.astype(np.float32).ravel(), values.shape[1])
     try:
         return pa.array(list(values) if getattr(values, "ndim", 1) > 1 else values, from_pandas=True)
     except (pa.ArrowInvalid, pa.ArrowTypeError):

@@ -10,7 +10,7 @@ from softcount.methods.pseudo_labels import PseudoLabels, Shortlist
 from softcount.methods.rounds import Loop, Outcome
 from softcount.methods.tri_training import TriTraining
 from softcount.models.judges import Judge, Majority
-from softcount.models.nearest import nearest, votes
+from softcount.models.nearest import k_nearest, votes
 from softcount.models.rows import Examples, Rows
 
 TRI_TRAINING_ROUNDS = 2
@@ -69,7 +69,7 @@ def edit(rule: Rule, judged: Examples, others: Examples) -> Examples:
     """The judged rows that their neighbours get right. A class that would vanish keeps its best-supported row."""
     voters, labels = judged + others, judged.labels
     points = rule.knn.points(rule.view.of(voters.rows))
-    shares = votes(*nearest(points[: len(judged)], points, rule.knn.k, leave_out=True), voters.targets)
+    shares = votes(*k_nearest(points[: len(judged)], points, rule.knn.k, leave_out=True), voters.targets)
     right, support = shares.argmax(axis=1) == labels, shares[np.arange(len(labels)), labels]
     for label in np.setdiff1d(labels, labels[right]):
         right[np.where(labels == label, support, -1).argmax()] = True

@@ -21,7 +21,7 @@ SLACK = 1e-5  # more than single precision can lose of a squared length
 Compressed = tuple[Floats, Ints, Ints]  # a sparse matrix's data, indices and indptr
 
 
-def nearest(queries: Matrix, points: Matrix, k: int, leave_out: bool = False) -> tuple[Ints, Floats]:
+def k_nearest(queries: Matrix, points: Matrix, k: int, leave_out: bool = False) -> tuple[Ints, Floats]:
     """Each query's k nearest points and their squared distances, in order. Spare places hold -1 and infinity.
 
     With `leave_out`, the queries are the first of the points, and none is its own neighbour.

@@ -16,6 +16,8 @@ Names = tuple[str, ...]
 PerFile = str | dict[str, str] | None
 TokeniserName = Literal["words", "punctuation", "whitespace"]
 
+MOST_CLASSES = 2000
+
 Kind = Literal["setting", "data", "file", "run", "output", "circumstance"]
 """A run's result depends on its settings, and on the `data`, `file` and `run` that it reads; not on the others."""
 
@@ -114,6 +116,40 @@ class Bagging(Tokenising):
     max_vocabulary: Annotated[int, Meta(ge=1, le=4_000_000)] = option(1 << 18, "Keep at most this many terms.")
     min_rows: Size = option(3, "Drop terms that are in fewer rows than this, unless a labelled row has them.")
     max_share: Share = option(1.0, "Drop terms that are in more than this share of the rows.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Featuring(Bagging, Learning):
+    """Options for verbs that see each row as a vector of features, made from text, a table or ready vectors."""
+
+    features: Names = option(
+        (),
+        "What the model sees of the text, side by side: words, characters, lsa, embedding:MODEL. Default: none beside "
+        "a vector or feature columns; else words, or lsa for a search of neighbours.",
+    )
+    dimensions: Annotated[int, Meta(ge=1, le=2000)] = option(200, "Dimensions of the lsa features.")
+    vector_column: str | None = option(None, "A column of ready vectors, such as embeddings.")
+    feature_columns: Names = option((), "Columns of numbers and categories; '*' is all but the id and the label.")
+    categorical_columns: Names = option((), "Feature columns that hold categories, though written as numbers.")
+    decimal_mark: Literal["point", "comma"] | None = option(
+        None, "Whether 1,234 has a decimal comma or 1.234 a decimal point, where no other number shows it."
+    )
+
+    def __post_init__(self) -> None:
+        if (self.categorical_columns or self.decimal_mark) and not self.feature_columns:
+            raise ValueError("--categorical-columns and --decimal-mark describe --feature-columns. Give those too.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Labelling(Featuring):
+    """Options for verbs that learn to give each row a label."""
+
+    labelled: Names = option((), "Labelled rows. Default: those of DATA.", "data")
+    test: Names = option((), "Labelled rows that are only ever scored.", "data")
+    label_column: str = option("label", "The column of labels. An empty cell means unlabelled.")
+    label_case: Literal["fold", "keep"] | None = option(None, "Whether Spam and spam are one label or two.")
+    weight_column: str | None = option(None, "A column of weights for the labelled rows, say for noisy labels.")
+    probabilities: bool = option(False, "Also write the probability of every class.")
 
 
 @dataclass(frozen=True, kw_only=True)

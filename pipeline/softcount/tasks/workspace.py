@@ -29,10 +29,13 @@ class Workspace:
     checkpoints: Checkpoints
     scratch: Place  # emptied when the run ends
 
+    @property
+    def data(self) -> Source:
+        return self.sources["data"] if "data" in self.sources else files(())
+
     def corpus(self, columns: Columns, shard_bytes: int = SHARD_BYTES) -> Corpus:
         """DATA, with these columns beside the ones that are carried through."""
-        source = self.sources["data"] if "data" in self.sources else files(())
-        corpus = open_corpus(source, {**carried(self.job), **columns}, self.cluster, self.scratch, shard_bytes)
+        corpus = open_corpus(self.data, {**carried(self.job), **columns}, self.cluster, self.scratch, shard_bytes)
         return sampled(corpus, self.job.sample, self.job.seed, shard_bytes) if self.job.sample else corpus
 
     def rows(self, option: str, columns: Columns) -> pa.Table | None:

@@ -37,7 +37,7 @@ def group_bytes(parquet: pq.ParquetFile, group: int, names: list[str]) -> int:
 def read_parquet(file: File, columns: Columns) -> Iterator[pa.Table]:
     with open_parquet(file.open()) as parquet:
         names = wanted(parquet, file, columns)
-        yield parquet.schema_arrow.empty_table().select(names)
+        yield parquet.schema_arrow.empty_table()  # the whole header
         for group in range(parquet.num_row_groups):
             rows = parquet.metadata.row_group(group).num_rows * BATCH_BYTES // (group_bytes(parquet, group, names) + 1)
             for batch in parquet.iter_batches(min(rows + 1, BATCH_ROWS), [group], names, use_threads=False):

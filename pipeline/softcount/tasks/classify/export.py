@@ -11,9 +11,9 @@ from softcount.methods.wrapper import Wrapped
 from softcount.models.judges import Judge
 from softcount.store.parts import write_part
 from softcount.store.place import Place
-from softcount.tasks.classify.encoding import Encoded, Shard
-from softcount.tasks.classify.model import Decider
+from softcount.tasks.classifier import Decider
 from softcount.tasks.classify.spec import Spec
+from softcount.tasks.encoding import Encoded, Shard
 
 
 def export(job: Spec, data: Encoded, decider: Decider, outcome: Outcome[Judge], folder: Place) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 
 from softcount.errors import InputError, nearest
@@ -17,17 +16,14 @@ from softcount.methods.s3vm import S3vm
 from softcount.methods.self_training import SelfTraining
 from softcount.methods.teaching import Teaching
 from softcount.methods.tri_training import TriTraining
-from softcount.models.judges import Voter
 from softcount.models.knn import Knn
 from softcount.models.learner import Learner, ScikitLearner
-from softcount.models.linear import Linear, Logistic, Ridge, Svm
+from softcount.models.linear import Logistic, Ridge, Svm
 from softcount.models.naive_bayes import NaiveBayes
 from softcount.models.perceptron import Perceptron
 from softcount.models.rows import Examples, View
 from softcount.tasks.classify.spec import VARIANTS, Spec
-
-EARLIER_RUN = "start"
-"""The name of the features that hold the opinion of the run which --start names."""
+from softcount.tasks.encoding import earlier_judge
 
 LEARNERS: dict[str, Callable[[Spec], Learner]] = {
     "naive-bayes": lambda job: NaiveBayes(job.smoothing),
@@ -103,7 +99,7 @@ def _supervised(kit: Kit) -> Method:
 def _em(kit: Kit, hard: bool) -> Method:
     job, classes = kit.job, kit.labelled.classes
     kit.student("naive-bayes", kit.view)  # refuses other features than terms
-    earlier = Voter(View((EARLIER_RUN,)), Linear(np.eye(classes), np.zeros(classes)))
+    earlier = earlier_judge(classes)
     start: Any = {"baseline": kit.baseline, "labelled": "labelled", "random": "random"}.get(job.start, earlier)
     learner = NaiveBayes(job.smoothing)
     return NaiveBayesEm(kit.view, learner, start, job.unlabelled_weight, job.components, hard, job.restarts)

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from softcount.tasks.options import (
+    MOST_CLASSES,
     Amount,
-    Bagging,
     Iterative,
-    Learning,
+    Labelling,
     Names,
     Positive,
     Searching,
@@ -17,8 +17,6 @@ from softcount.tasks.options import (
     Size,
     option,
 )
-
-MOST_CLASSES = 2000
 
 MethodName = Literal["supervised", "em", "hard-em", "self-training", "co-training", "co-em", "tri-training", "s3vm"]
 STARTS = ("baseline", "labelled", "random")
@@ -41,17 +39,12 @@ USED_BY = {  # options that only some methods have a use for
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spec(Searching, Bagging, Iterative, Learning):
+class Spec(Searching, Iterative, Labelling):
     """Learn a classifier from a few labelled rows and a corpus, and predict every row of the corpus."""
 
     method: MethodName = option("em", "How to learn from the unlabelled rows.")
-    labelled: Names = option((), "Labelled rows. Default: those of DATA.", "data")
     seed_words: Names = option((), "Words that suggest each class, in columns `label` and `words`.", "data")
     dev: Names = option((), "Labelled rows that may guide choices, in place of cross-validation.", "data")
-    test: Names = option((), "Labelled rows that are only ever scored.", "data")
-    label_column: str = option("label", "The column of labels. An empty cell means unlabelled.")
-    label_case: Literal["fold", "keep"] | None = option(None, "Whether Spam and spam are one label or two.")
-    weight_column: str | None = option(None, "A column of weights for the labelled rows, say for noisy labels.")
     class_mix: Literal["estimated", "labelled", "free"] | dict[str, Positive] = option(
         "estimated", "The classes' shares of the corpus, which predictions are held to; or state them, as spam=1 ham=9."
     )
@@ -59,11 +52,8 @@ class Spec(Searching, Bagging, Iterative, Learning):
     folds: Annotated[int, Meta(ge=0, le=20)] = option(
         3, "Folds of the cross-validation that calibrates confidence. 0 leaves the model's own posteriors."
     )
-    probabilities: bool = option(False, "Also write the probability of every class.")
     export: Share | None = option(None, "Write the unlabelled rows of at least this confidence to pseudo_labels/.")
 
-    features: Names = option((), "What the model sees, side by side: words, characters, lsa. Default: words.")
-    dimensions: Annotated[int, Meta(ge=1, le=2000)] = option(200, "Dimensions of the lsa features.")
     learner: Names = option(
         (),
         "The model that a wrapper trains, or one for each of its members: naive-bayes, logistic, svm, perceptron, "
@@ -98,6 +88,7 @@ class Spec(Searching, Bagging, Iterative, Learning):
     max_pseudo_labels: Size = option(50_000, "The most pseudo-labelled rows that a learner holds at once.")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for field in fields(self):
             if (
                 self.method not in USED_BY.get(field.name, (self.method,))

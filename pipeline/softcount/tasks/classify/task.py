@@ -17,13 +17,14 @@ from softcount.metrics.labels import label_scores
 from softcount.metrics.significance import comparison
 from softcount.models.judges import Judge, Product
 from softcount.models.rows import Examples, Rows
-from softcount.tasks.classify.encoding import Encoded, Shard, encode
+from softcount.tasks.classifier import ClassifierModel, Decider
+from softcount.tasks.classify.encoding import encode
 from softcount.tasks.classify.export import export
-from softcount.tasks.classify.labels import class_ids, label_column
 from softcount.tasks.classify.methods import METHODS, Kit
-from softcount.tasks.classify.model import ClassifierModel, Decider
 from softcount.tasks.classify.spec import Spec
 from softcount.tasks.classify.summary import summarise
+from softcount.tasks.encoding import Encoded, Shard
+from softcount.tasks.labels import class_ids, label_column
 from softcount.tasks.model import without_probabilities
 from softcount.tasks.workspace import Learned, Workspace
 

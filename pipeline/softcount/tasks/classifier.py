@@ -18,7 +18,7 @@ from softcount.models.judges import Judge
 from softcount.models.learner import IMPOSSIBLE
 from softcount.models.probability import softmax
 from softcount.models.rows import Rows
-from softcount.tasks.classify.labels import class_ids
+from softcount.tasks.labels import class_ids
 from softcount.tasks.model import PROBABILITY
 
 

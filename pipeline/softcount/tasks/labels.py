@@ -11,7 +11,7 @@ from softcount.arrays import Floats, Ints
 from softcount.corpus.columns import ROW, BadRow, Column, Columns, Label, Text, strings
 from softcount.corpus.corpus import Corpus
 from softcount.errors import InputError
-from softcount.tasks.classify.spec import MOST_CLASSES, Spec
+from softcount.tasks.options import MOST_CLASSES, Labelling
 from softcount.tasks.workspace import Workspace
 
 
@@ -42,16 +42,18 @@ class Labels:
         return np.array(self.labelled["weight"])
 
 
-def label_column(job: Spec, required: bool = True) -> Label:
+def label_column(job: Labelling, required: bool = True) -> Label:
     return Label((job.label_column,), "--label-column", required, lowercase=job.label_case == "fold")
 
 
-def answer_columns(job: Spec, required: bool = True) -> Columns:
+def answer_columns(job: Labelling, required: bool = True) -> Columns:
     weight = Weight((job.weight_column,) if job.weight_column else (), "--weight-column", bool(job.weight_column))
     return {"label": label_column(job, required), "weight": weight}
 
 
-def read_labels(job: Spec, workspace: Workspace, corpus: Corpus, inputs: Columns, known: Sequence[str] = ()) -> Labels:
+def read_labels(
+    job: Labelling, workspace: Workspace, corpus: Corpus, inputs: Columns, known: Sequence[str] = ()
+) -> Labels:
     """`known` are classes that there will be even if no row has them."""
     columns, source = {**inputs, **answer_columns(job)}, "labelled" if "labelled" in workspace.sources else "data"
     if "label" in corpus.columns:
@@ -82,14 +84,14 @@ def _labelled(table: pa.Table) -> pa.Table:
     return table.filter(pc.is_valid(table["label"]))
 
 
-def _scored_rows(option: str, job: Spec, workspace: Workspace, inputs: Columns) -> pa.Table | None:
+def _scored_rows(option: str, job: Labelling, workspace: Workspace, inputs: Columns) -> pa.Table | None:
     table = workspace.rows(option, {**inputs, "label": label_column(job)})
     if table is not None and not (table := _labelled(table)).num_rows:
         raise InputError(f"{workspace.origin(option)} has no labelled rows to score. Fill in its labels.")
     return table
 
 
-def _seed_rows(job: Spec, workspace: Workspace, schema: pa.Schema, inputs: Columns) -> pa.Table:
+def _seed_rows(job: Labelling, workspace: Workspace, schema: pa.Schema, inputs: Columns) -> pa.Table:
     if not all(isinstance(column, Text) for column in inputs.values()):
         raise InputError("Seed words need a model that reads only text.")
     words = Text(("words", "word", "text"), "a header that says `words`")
@@ -102,7 +104,7 @@ def _seed_rows(job: Spec, workspace: Workspace, schema: pa.Schema, inputs: Colum
     return pa.table(cells).select(schema.names).cast(schema)
 
 
-def _check_classes(classes: Sequence[str], origin: str, job: Spec) -> None:
+def _check_classes(classes: Sequence[str], origin: str, job: Labelling) -> None:
     if not classes:
         raise InputError(
             f"{origin} has no labelled rows. Give some with --labelled, or name their column with --label-column "

@@ -1,0 +1,107 @@
+"""From the files that a job names to matrices: the corpus on the workers, and the rows with labels here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from softcount.corpus.columns import Columns
+from softcount.corpus.corpus import Corpus
+from softcount.engine.shards import Shards
+from softcount.errors import InputError
+from softcount.features.encoder import Encoder
+from softcount.models.judges import Judge, Voter
+from softcount.models.linear import Linear
+from softcount.models.rows import Examples, Rows, View
+from softcount.tasks.classifier import ClassifierModel, Decider, Opinion
+from softcount.tasks.features import Featuriser, input_columns
+from softcount.tasks.labels import Labels, answer_columns, class_ids, read_labels
+from softcount.tasks.options import Labelling
+from softcount.tasks.saved import load_model
+from softcount.tasks.workspace import Workspace
+
+EARLIER_RUN = "start"
+"""The name of the features that hold an earlier run's opinion."""
+
+
+@dataclass(frozen=True)
+class Shard:
+    unlabelled: Rows
+    others: Rows  # labelled, or with nothing to go on: predicted, but not learned from
+
+    def predict(self, decider: Decider) -> pa.Table:
+        """In the order of the input."""
+        if not len(self.others):
+            return decider.predict(self.unlabelled)
+        order = np.argsort(np.concatenate([self.unlabelled.numbers, self.others.numbers]))
+        return pa.concat_tables(map(decider.predict, (self.unlabelled, self.others))).take(order)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    corpus: Corpus
+    inputs: Columns
+    labels: Labels
+    encoder: Encoder
+    view: View  # the features that the job names
+    shards: Shards[Shard]
+    labelled: Examples
+
+    @property
+    def unlabelled(self) -> Shards[Rows]:
+        return self.shards.map(_unlabelled)
+
+
+def encode_rows(
+    job: Labelling,
+    workspace: Workspace,
+    names: tuple[str, ...],
+    earlier: ClassifierModel | None = None,
+    unnamed: Sequence[str] = (),
+    shown: Columns | None = None,
+) -> Encoded:
+    """The named features, and an `earlier` classifier's opinion.
+
+    `unnamed` classes are to be found with no labels. The `shown` columns are read too, though nothing learns from them.
+    """
+    answers = answer_columns(job, required=False)
+    view, inputs = View(names), input_columns(job, names, workspace, answers)
+    read = {**(shown or {}), **(earlier.inputs if earlier else {}), **inputs}
+    within = "labelled" not in workspace.sources and not unnamed
+    corpus = workspace.corpus({**read, **(answers if within else {})})
+    labels = read_labels(job, workspace, corpus, read, earlier.decider.classes if earlier else unnamed)
+
+    features = Featuriser(job, workspace, corpus, labels.labelled)
+    if earlier:
+        opinion = Opinion(earlier, labels.classes)
+        features.learnt[EARLIER_RUN] = opinion, corpus.read(*earlier.inputs).map(opinion.encode, {})
+    encoder, rows = features.encode([*view.names, *features.learnt])
+    shards = rows.zip(corpus.read(*["label"] * within)).map(_parted).cache("encode")
+
+    ids = class_ids(labels.labelled, labels.classes)
+    labelled = Examples.of(encoder.encode(labels.labelled), ids, len(labels.classes), labels.weights)
+    if len(labelled) and not labelled.rows.filled.any():
+        raise InputError("No labelled row has anything to learn from: they are all empty. Check --text-column.")
+    return Encoded(corpus, inputs, labels, encoder, view, shards, labelled)
+
+
+def earlier_run(run: str, usage: str) -> ClassifierModel:
+    if not isinstance(model := load_model(run).model, ClassifierModel):
+        raise InputError(f"{usage} a run of classify, which {run} is not.")
+    return model
+
+
+def earlier_judge(classes: int) -> Judge:
+    """The earlier run's opinion, unchanged."""
+    return Voter(View((EARLIER_RUN,)), Linear(np.eye(classes), np.zeros(classes)))
+
+
+def _parted(shard: tuple[Rows, pa.Table]) -> Shard:
+    rows, table = shard
+    wanted = rows.filled & np.asarray(table["label"].is_null()) if "label" in table.column_names else rows.filled
+    return Shard(rows.take(wanted), rows.take(np.flatnonzero(~wanted)))
+
+
+def _unlabelled(shard: Shard) -> Rows:
+    return shard.unlabelled

@@ -1,0 +1,168 @@
+"""The kinds of features that --features and --views name, and learning them from the corpus."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+
+import numpy as np
+import pyarrow as pa
+
+from softcount.arrays import Matrix
+from softcount.corpus.columns import ROW, Column, Columns, Text
+from softcount.corpus.corpus import KEPT, Corpus
+from softcount.corpus.inspection import other_names, table_columns, vector_column
+from softcount.corpus.measurements import Category, Number, Vector
+from softcount.engine.shards import Shards
+from softcount.errors import InputError, nearest
+from softcount.features.bags import Analyser
+from softcount.features.embeddings import Embedding
+from softcount.features.encoder import Encoder, Step
+from softcount.features.lsa import learn_lsa
+from softcount.features.measurements import learn_fields, learn_vectors
+from softcount.features.terms import Terms, learn_terms
+from softcount.models.rows import Rows
+from softcount.tasks.options import Featuring
+from softcount.tasks.sources import analyser, carried, term_settings, text_column
+from softcount.tasks.workspace import Workspace
+
+CHARACTER_RUNS = (3, 4, 5)
+COLUMN, EMBEDDING, TABLE, VECTOR = "column", "embedding", "table", "vector"
+
+Learnt = tuple[Step, Shards[Matrix]]
+
+
+@dataclass
+class Featuriser:
+    """Learns each set of features once, when it is first asked for. A name is a kind, or `kind:argument`."""
+
+    job: Featuring
+    workspace: Workspace
+    corpus: Corpus
+    labelled: pa.Table  # rows whose terms and categories count too; there may be none
+    learnt: dict[str, Learnt] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> Learnt:
+        if name not in self.learnt:
+            kind, _, argument = name.partition(":")
+            self.learnt[name] = KINDS[kind](self, argument)
+        return self.learnt[name]
+
+    def encode(self, names: Iterable[str]) -> tuple[Encoder, Shards[Rows]]:
+        """What makes these features, and the corpus as they show it."""
+        matrices = {name: self[name][1] for name in names}
+        encoder = Encoder({name: step for name, (step, _) in self.learnt.items()}).only(matrices)
+        empty = self.corpus.read().map(_bare)
+        return encoder, reduce(lambda rows, name: rows.zip(matrices[name]).map(_with, name), matrices, empty)
+
+    def terms(self, role: str, analyser: Analyser) -> Learnt:
+        given, counted = self.labelled[role].combine_chunks(), "label" in self.corpus.columns
+        return learn_terms(self.corpus.read(role), role, analyser, term_settings(self.job), given, counted)
+
+    def applied(self, step: Step, *roles: str) -> Learnt:
+        """A step that reads these columns, and no other features."""
+        return step, self.corpus.read(*roles).map(step.encode, {})
+
+
+def _words(features: Featuriser, argument: str) -> Learnt:
+    return features.terms("text", analyser(features.job))
+
+
+def _characters(features: Featuriser, argument: str) -> Learnt:
+    return features.terms("text", replace(analyser(features.job), characters=CHARACTER_RUNS))
+
+
+def _column(features: Featuriser, name: str) -> Learnt:
+    return features.terms(f"{COLUMN}:{name}", analyser(features.job))
+
+
+def _lsa(features: Featuriser, argument: str) -> Learnt:
+    terms, matrices = features["words"]
+    assert isinstance(terms, Terms)
+    shape = features.corpus.rows, len(terms.vocabulary)
+    lsa = learn_lsa(matrices, "words", shape, features.job.dimensions, features.job.seed)
+    return lsa, matrices.map(lsa.project)
+
+
+def _embedding(features: Featuriser, model: str) -> Learnt:
+    step, matrices = features.applied(Embedding.of(model), "text")
+    return step, matrices.cache("embed")
+
+
+def _vector(features: Featuriser, argument: str) -> Learnt:
+    column = features.corpus.columns[VECTOR]
+    assert isinstance(column, Vector)
+    return features.applied(learn_vectors(features.corpus.read(VECTOR), VECTOR, column.width), VECTOR)
+
+
+def _table(features: Featuriser, argument: str) -> Learnt:
+    columns = {role: column for role, column in features.corpus.columns.items() if role.startswith(f"{TABLE}:")}
+    numbers = [role for role, column in columns.items() if isinstance(column, Number)]
+    categories = [role for role, column in columns.items() if isinstance(column, Category)]
+    more = features.labelled[:0] if "label" in features.corpus.columns else features.labelled
+    return features.applied(learn_fields(features.corpus.read(*columns), numbers, categories, more), *columns)
+
+
+KINDS: dict[str, Callable[[Featuriser, str], Learnt]] = {
+    "words": _words,
+    "characters": _characters,
+    "lsa": _lsa,
+    EMBEDDING: _embedding,
+    VECTOR: _vector,
+    TABLE: _table,
+    COLUMN: _column,
+}
+
+
+def feature_names(job: Featuring, usual: str = "words", views: Sequence[str] = ()) -> tuple[str, ...]:
+    """What the model sees: the `usual` features, if none are named. A view of no known kind is a column."""
+    measured = [kind for kind, given in ((VECTOR, job.vector_column), (TABLE, job.feature_columns)) if given]
+    kinds = KINDS.keys() - {VECTOR, TABLE} | {*measured}
+    names = [view if view.partition(":")[0] in kinds else f"{COLUMN}:{view}" for view in views]
+    for name in job.features:
+        kind, _, argument = name.partition(":")
+        if kind not in kinds:
+            raise InputError(f"--features cannot be {name!r}.{nearest(name, sorted(kinds))}")
+        if kind == EMBEDDING and not argument:
+            raise InputError("Name the embedding model, as in --features embedding:Xenova/all-MiniLM-L6-v2.")
+    if names and (unseen := [kind for kind in measured if kind not in names]):
+        raise InputError(f"Neither view sees the {unseen[0]}. Name it as one, as in --views words {unseen[0]}.")
+    return tuple(dict.fromkeys(names or [*job.features, *measured] or [usual]))
+
+
+def input_columns(job: Featuring, names: Sequence[str], workspace: Workspace, answers: Columns) -> Columns:
+    """The columns that these features are made from. Those of the `answers` can never be among them."""
+    columns: dict[str, Column] = {}
+    for name in sorted(names, key=lambda name: name == TABLE):  # last, since it may take all that are left
+        kind, _, argument = name.partition(":")
+        if kind == VECTOR:
+            columns[VECTOR] = vector_column(workspace.data, Vector((str(job.vector_column),), "--vector-column"))
+        elif kind == TABLE:
+            columns |= _table_columns(job, workspace, answers, columns)
+        else:
+            columns |= {name: Text((argument,), "--views")} if kind == COLUMN else {"text": text_column(job)}
+    return columns
+
+
+def _table_columns(job: Featuring, workspace: Workspace, answers: Columns, read: Columns) -> Columns:
+    names = [name for name in job.feature_columns if name != "*"]
+    if answers["label"].find(names):
+        raise InputError("--feature-columns names the labels, which are what is to be predicted. Leave them out.")
+    if "*" in job.feature_columns:
+        named = {name: Column((name,), "--feature-columns") for name in names}
+        names += other_names(workspace.data, {"id": carried(job)[KEPT + "id"], **answers, **read, **named})
+    if not names:
+        raise InputError(f"{workspace.origin('data')} has no columns besides the id and the label.")
+    for name in job.categorical_columns:
+        if not Column((name,), "").find(names):
+            raise InputError(f"--categorical-columns names {name!r}, which is no feature column.{nearest(name, names)}")
+    columns = table_columns(workspace.data, names, job.categorical_columns, job.decimal_mark)
+    return {f"{TABLE}:{name}": column for name, column in columns.items()}
+
+
+def _bare(table: pa.Table) -> Rows:
+    return Rows(np.array(table[ROW]), {})
+
+
+def _with(shard: tuple[Rows, Matrix], name: str) -> Rows:
+    rows, matrix = shard
+    return Rows(rows.numbers, {**rows.matrices, name: matrix})
