@@ -21,7 +21,7 @@ class Jumps:
     """p(k | i) is proportional to weights[k - i + REACH] if that is near, plus an even share of weights[NEAR]."""
 
     weights: Floats  # (NEAR + 1,)
-    null: float = 0.15  # the null word's prior
+    null: float = 0.1  # the null word's prior
 
     @classmethod
     def initial(cls) -> Self:

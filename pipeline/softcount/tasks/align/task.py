@@ -63,10 +63,12 @@ def _train(bitexts: Shards[Bitext], encoder: BitextEncoder, job: Spec, workspace
     """Each model up to the chosen one, starting from the lexicon of the one before."""
     lexicon = Lexicon(Table.empty(len(encoder.words)), Table.empty(len(encoder.stems)), job.smoothing, job.max_table)
     history: list[Record] = []
+    warm_up = {"ibm1": job.ibm1_rounds, "ibm2": job.ibm2_rounds}
     for name, distortion in STAGES.items():
         last = name == job.method
-        loop = workspace.loop(name, job.rounds, job.tolerance) if last else workspace.loop(name, job.warm_up)
-        start = partial(AlignmentModel, lexicon, (distortion, distortion), job.agreement)
+        loop = workspace.loop(name, job.rounds, job.tolerance) if last else workspace.loop(name, warm_up[name])
+        agreement = job.agreement and (last or name != "ibm1")  # the product of two blind guesses starves long pairs
+        start = partial(AlignmentModel, lexicon, (distortion, distortion), agreement)
         outcome = expectation_maximisation(bitexts, start, AlignmentModel.maximise, loop, describe=_table_size)
         lexicon = outcome.model.lexicon
         history += [record | {"model": name} for record in outcome.history]
