@@ -8,7 +8,10 @@ import pytest
 import softcount
 from softcount.tasks.align import model, task
 
-ENGLISH, OTHER = ["cat", "dog", "red", "old", "sees", "bites", "the", "one", "fox", "wet"], ["miu", "wau", "pun", "vij", "zet", "mor", "lo", "un", "hup", "nas"]
+ENGLISH, OTHER = (
+    ["cat", "dog", "red", "old", "sees", "bites", "the", "one", "fox", "wet"],
+    ["miu", "wau", "pun", "vij", "zet", "mor", "lo", "un", "hup", "nas"],
+)
 
 
 @pytest.fixture(scope="module")

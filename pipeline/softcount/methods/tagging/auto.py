@@ -4,17 +4,13 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 
-import numpy as np
-
 from softcount.arrays import Bools
 from softcount.features.tokeniser import Tokens
 from softcount.methods.rounds import Loop, Outcome
 from softcount.methods.tagging.discriminative import CrfTagger, Lesson, Representations, train
-from softcount.methods.tagging.problem import Tagged, Tagger, TaggingProblem
+from softcount.methods.tagging.problem import ACCURACY, Tagged, Tagger, TaggingProblem
 from softcount.models.tagging.training import CrfLearner
 
-FOLDS = 5  # one is held out
-MOST_HELD_OUT = 1500  # sentences
 STEPS = ("supervised", "word representations", "self-training")
 
 
@@ -28,14 +24,13 @@ def choose(
     problem: TaggingProblem, learner: CrfLearner, representations: Representations, pool: int, loop: Loop
 ) -> Chosen:
     """Without a dev set, the steps are tried on a part of the tagged sentences, and those kept are run again on all."""
-    labelled = problem.labelled
+    labelled, (rest, held_out) = problem.labelled, problem.trial()
     lessons = [Lesson(learner, labelled), Lesson(learner, labelled, representations)]
-    if not problem.dev and len(labelled) < FOLDS:
+    if not held_out:
         baseline, tagger = train(problem, lessons, loop.stage("training"))
         return Chosen(tagger, (), "too few sentences to hold any out", baseline, None)
 
     raw = reduce(add, problem.sample(pool).gather("sample", _same))
-    rest, held_out = (labelled, problem.dev) if problem.dev else _held_out(labelled)
     trials = [replace(lesson, tagged=rest) for lesson in lessons]
     taggers = train(problem, trials, loop.stage("trials"))
     marks = [held_out.marks(tagger) for tagger in taggers]
@@ -49,19 +44,11 @@ def choose(
         if kept[2]:
             taggers.append(_self_trained(problem, lessons[best], taggers[best], raw, loop.stage("self-training")))
     history = tuple(
-        {"round": at + 1, "step": step, "held_out_accuracy": float(marks[at].mean()), "kept": kept[at]}
+        {"round": at + 1, "step": step, ACCURACY: float(marks[at].mean()), "kept": kept[at]}
         for at, step in enumerate(STEPS)
     )
     last = -1 if kept[2] else best
     return Chosen(taggers[last], history, "every step tried", taggers[0], (marks[last], marks[0]))
-
-
-def _held_out(labelled: Tagged) -> tuple[Tagged, Tagged]:
-    """Runs of sentences from all through the file, since it may be in order of genre."""
-    rows = np.arange(len(labelled))
-    run, period = np.clip(len(rows) // 50, 1, 50), max(FOLDS, len(rows) // MOST_HELD_OUT)
-    held = rows // run % period == period - 1
-    return labelled.take(rows[~held]), labelled.take(rows[held])
 
 
 def _self_trained(problem: TaggingProblem, lesson: Lesson, teacher: CrfTagger, raw: Tokens, loop: Loop) -> CrfTagger:

@@ -7,19 +7,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Floats, Ints
+from softcount.engine.shards import Shards
 from softcount.features.tokeniser import Tokens
 from softcount.features.vocabulary import tally_tokens
 from softcount.methods.em import expectation_maximisation
-from softcount.methods.rounds import Loop, Outcome
+from softcount.methods.rounds import Loop, Outcome, Record
 from softcount.methods.tagging.discriminative import CrfTagger, Lesson, Representations
-from softcount.methods.tagging.problem import Tagged, Tagger, TaggingProblem, alone
+from softcount.methods.tagging.problem import ACCURACY, Tagged, Tagger, TaggingProblem, alone
 from softcount.models.sequences import Sequences
 from softcount.models.tagging.hmm import Hmm, HmmPrior, Observations
 from softcount.models.tagging.training import CrfLearner
 
 MOST_RAW_WORDS = 50_000  # that get emissions of their own, which bounds what travels in a round
 SMOOTHING = 0.3  # the pseudo-count of a transition, and of a tagged word's other tags together
-SETTLING_STEPS = 5  # of EM over the tagged sentences, if some of their tags are missing
 
 
 @dataclass(frozen=True)
@@ -74,33 +74,58 @@ class HmmLesson:
 
     labelled: Tagged
     dictionary: Tagged  # a listed word may have only the tags that it has here or in the sentences
-    guesser: Guesser
-    seed: int
-
-    @staticmethod
-    def of(labelled: Tagged, dictionary: Tagged, representations: Representations, seed: int) -> "HmmLesson":
-        labelled, dictionary = (replace(one, tokens=one.tokens.respelt(_composed)) for one in (labelled, dictionary))
-        return HmmLesson(labelled, dictionary, Guesser.learn(labelled + dictionary, representations, seed), seed)
+    representations: Representations = Representations()  # which the model of unknown words may use
+    seed: int = 0
 
     def supervised(self) -> HmmTagger:
         symbols, prior = self._prior(self.labelled.tokens.words[:0], np.zeros(0), 1.0)
-        return HmmTagger(symbols, self._start(prior))
+        return HmmTagger(symbols, prior.start())
 
-    def baum_welch(self, problem: TaggingProblem, weight: float, loop: Loop) -> Outcome[Tagger]:
-        tally = problem.raw.map(Tokens.respelt, _composed).sum("vocabulary", tally_tokens)
+    def baum_welch(
+        self, raw: Shards[Tokens], weight: float, loop: Loop, watched: Tagged | None = None
+    ) -> Outcome[Tagger]:
+        """Each round's accuracy on the `watched` sentences is recorded."""
+        tally = raw.map(Tokens.respelt, _composed).sum("vocabulary", tally_tokens)
         common = tally.vocabulary(MOST_RAW_WORDS, min_count=2)
         symbols, prior = self._prior(common.terms, common.counts / tally.tokens, weight)
-        corpus = problem.raw.map(symbols.observe).cache("encode")
-        outcome = expectation_maximisation(corpus, lambda: self._start(prior), prior.maximise, loop, prior.log_prior)
+        corpus = raw.map(symbols.observe).cache("encode")
+        seen = symbols.observe(watched.tokens) if watched else None
+
+        def describe(hmm: Hmm) -> Record:
+            if not (watched and seen):
+                return {}
+            return {ACCURACY: float(np.mean((hmm.decode(seen) == watched.tags)[watched.tags >= 0]))}
+
+        outcome = expectation_maximisation(corpus, prior.start, prior.maximise, loop, prior.log_prior, describe)
         return Outcome(HmmTagger(symbols, outcome.model), outcome.history, outcome.stop_reason)
 
-    def _prior(self, raw_words: pa.Array, frequencies: Floats, weight: float) -> tuple[Symbols, HmmPrior]:
-        labelled, size = self.labelled, self.labelled.size
-        vocabulary = pc.unique(pa.concat_arrays([raw_words, labelled.tokens.words, self.dictionary.tokens.words]))
-        counts, listed = labelled.counts(vocabulary), self.dictionary.counts(vocabulary)
+    def best_round(self, problem: TaggingProblem, weight: float, loop: Loop) -> tuple[Outcome[Tagger], int]:
+        """The model of the round that tags held-out sentences best, and that round's number.
 
-        guesses = self.guesser.guess(vocabulary)
-        if not self.guesser.classifier:  # states that start alike would stay so
+        Likelihood and accuracy soon part ways, and with many tagged sentences the best round is 0.
+        """
+        rest, held_out = problem.trial()
+        trial = replace(self, labelled=rest)
+        tried = trial.baum_welch(problem.raw, weight, loop, held_out)
+        if not held_out:
+            return tried, len(tried.history)
+        before = held_out.marks(trial.supervised()).mean()
+        best = int(np.argmax([before, *(record[ACCURACY] for record in tried.history)]))
+        again = replace(loop.stage(f"best {best}"), rounds=best, tolerance=0)
+        return replace(
+            tried, model=self.baum_welch(problem.raw, weight, again).model if best else self.supervised()
+        ), best
+
+    def _prior(self, raw_words: pa.Array, frequencies: Floats, weight: float) -> tuple[Symbols, HmmPrior]:
+        labelled, dictionary = (
+            replace(one, tokens=one.tokens.respelt(_composed)) for one in (self.labelled, self.dictionary)
+        )
+        guesser, size = Guesser.learn(labelled + dictionary, self.representations, self.seed), labelled.size
+        vocabulary = pc.unique(pa.concat_arrays([raw_words, labelled.tokens.words, dictionary.tokens.words]))
+        counts, listed = labelled.counts(vocabulary), dictionary.counts(vocabulary)
+
+        guesses = guesser.guess(vocabulary)
+        if not guesser.classifier:  # states that start alike would stay so
             guesses = np.random.default_rng(self.seed).exponential(size=guesses.shape)
         guesses = np.where(listed.any(axis=1, keepdims=True), listed + counts > 0, guesses)
         guesses /= guesses.sum(axis=1, keepdims=True)
@@ -110,16 +135,10 @@ class HmmLesson:
         shares = np.append(np.pad(frequencies, (0, len(vocabulary) - len(frequencies))), 1 - frequencies.sum())
         shares = np.maximum(shares, 1e-6) * np.append(~tagged, True)
         masses = novelty * shares / shares.sum() + SMOOTHING * np.append(tagged, False)
-        emissions = masses[:, None] * np.vstack([guesses, self.guesser.shares])
+        emissions = masses[:, None] * np.vstack([guesses, guesser.shares])
 
-        symbols, transitions = Symbols(vocabulary, self.guesser), np.full((size + 1, size + 1), SMOOTHING)
+        symbols, transitions = Symbols(vocabulary, guesser), np.full((size + 1, size + 1), SMOOTHING)
         return symbols, HmmPrior(emissions, transitions, symbols.observe(labelled.tokens), labelled.tags, weight)
-
-    def _start(self, prior: HmmPrior) -> Hmm:
-        model = Hmm.estimate(prior.emissions, prior.transitions)
-        for _ in range(SETTLING_STEPS if (self.labelled.tags < 0).any() else 1):
-            model = prior.maximise(model)
-        return model
 
 
 def _composed(words: pa.Array) -> pa.Array:

@@ -14,6 +14,10 @@ from softcount.models.rows import Rows
 from softcount.models.sequences import Sequences
 from softcount.models.tagging.chain import each_token
 
+FOLDS = 5  # one is held out
+MOST_HELD_OUT = 1500  # sentences, roughly
+ACCURACY = "held_out_accuracy"  # in a round's record
+
 
 class Tagger(Protocol):
     def tag(self, tokens: Tokens, /) -> Ints:
@@ -60,6 +64,18 @@ class TaggingProblem:
     raw_tokens: int
     dev: Tagged | None = None
     seed: int = 0
+
+    def trial(self) -> tuple[Tagged, Tagged | None]:
+        """Sentences to train on, and others to judge a choice by: the dev set, or else a part, if any can be spared.
+
+        The part is runs of sentences from all through the file, which may be in order of genre.
+        """
+        rows = np.arange(len(self.labelled))
+        if self.dev or len(rows) < FOLDS:
+            return self.labelled, self.dev
+        run, period = np.clip(len(rows) // 50, 1, 50), max(FOLDS, len(rows) // MOST_HELD_OUT)
+        held = rows // run % period == period - 1
+        return self.labelled.take(rows[~held]), self.labelled.take(rows[held])
 
     def sample(self, tokens: int) -> Shards[Tokens]:
         """Random sentences of the raw text, of about so many tokens in all."""

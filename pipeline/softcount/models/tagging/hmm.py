@@ -10,6 +10,8 @@ from softcount.models.counts import Additive, RowCounts
 from softcount.models.sequences import Sequences
 from softcount.models.tagging.chain import each_token, evidence, forward_backward, viterbi
 
+SETTLING_STEPS = 5  # of EM over the tagged sentences, if some of their tags are missing
+
 
 @dataclass(frozen=True)
 class Observations:
@@ -72,6 +74,13 @@ class HmmPrior:
     tagged: Observations
     tags: Ints
     weight: float = 1.0  # of a raw token, where a tagged one counts for 1
+
+    def start(self) -> Hmm:
+        """The model before any raw text."""
+        model = Hmm.estimate(self.emissions, self.transitions)
+        for _ in range(SETTLING_STEPS if (self.tags < 0).any() else 1):
+            model = self.maximise(model)
+        return model
 
     def maximise(self, model: Hmm, *raw: HmmCounts) -> Hmm:
         emissions, transitions = self.emissions.copy(), self.transitions.copy()

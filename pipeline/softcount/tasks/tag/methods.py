@@ -1,9 +1,9 @@
 """From a job's options to a trained tagger, and the supervised one that it is set against."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from softcount.arrays import Bools
 from softcount.errors import InputError
 from softcount.features.spelling import folded
 from softcount.features.tokeniser import Tokens
@@ -21,6 +21,7 @@ from softcount.methods.tagging.discriminative import Lesson, Representations, tr
 from softcount.methods.tagging.problem import Tagger
 from softcount.methods.tagging.stacking import FEATURES, stack
 from softcount.methods.tri_training import TriTraining
+from softcount.metrics.tags import against_baseline
 from softcount.models.learner import Learner
 from softcount.models.linear import Logistic, Ridge, Svm
 from softcount.models.naive_bayes import NaiveBayes
@@ -37,7 +38,7 @@ CLUSTERING_ROUNDS = 5
 VIEW = View((FEATURES,))
 SEQUENCE_LEARNERS = {"crf": CrfLearner(), "maxent": CrfLearner(hidden=0, chained=False)}
 TOKEN_LEARNERS: dict[str, Learner] = {
-    "maxent": Logistic(cost=3.0),
+    "maxent": Logistic(),
     "naive-bayes": NaiveBayes(),
     "svm": Svm(),
     "perceptron": Perceptron(),
@@ -49,7 +50,7 @@ TOKEN_LEARNERS: dict[str, Learner] = {
 class Trained:
     outcome: Outcome[Tagger]
     baseline: Tagger | None  # of the same kind, from the tagged sentences alone
-    held_out: tuple[Bools, Bools] | None = None  # which held-out tokens each got right, if the method tried any
+    metrics: dict[str, Any] = field(default_factory=dict)  # the method's own
 
 
 def learn_tagger(job: Spec, material: Material, workspace: Workspace) -> Trained:
@@ -81,29 +82,33 @@ def _auto(job: Spec, material: Material, representations: Representations, loop:
     if representations.empty:
         return _supervised(job, material, representations, loop)
     chosen = choose(material.problem, _sequence_learner(job), representations, job.pool, loop)
-    return Trained(chosen, chosen.baseline, chosen.marks)
+    return Trained(
+        chosen,
+        chosen.baseline,
+        {"held_out": against_baseline(*chosen.marks)} if chosen.marks and not material.problem.dev else {},
+    )
 
 
 def _supervised(job: Spec, material: Material, representations: Representations, loop: Loop) -> Trained:
     problem, each = material.problem, [Representations(), *[representations] * (not representations.empty)]
     taggers: list[Tagger]
     if job.learners == ("hmm",):
-        taggers = [HmmLesson.of(problem.labelled, material.dictionary, one, job.seed).supervised() for one in each]
+        taggers = [HmmLesson(problem.labelled, material.dictionary, one, job.seed).supervised() for one in each]
     else:
         taggers = [*train(problem, [Lesson(_sequence_learner(job), problem.labelled, one) for one in each], loop)]
     return Trained(Outcome(taggers[-1], (), "labelled rows only"), taggers[0])
 
 
 def _baum_welch(job: Spec, material: Material, representations: Representations, loop: Loop) -> Trained:
-    problem, tagged = material.problem, int((material.problem.labelled.tags >= 0).sum())
-    lesson = HmmLesson.of(problem.labelled, material.dictionary, representations, job.seed)
-    weight = job.unlabelled_weight or (min(1.0, tagged / problem.raw_tokens) if tagged else 1.0)
-    plain = (
-        lesson
-        if representations.empty
-        else HmmLesson.of(problem.labelled, material.dictionary, Representations(), job.seed)
-    )
-    return Trained(lesson.baum_welch(problem, weight, loop), plain.supervised() if tagged else None)
+    problem = material.problem
+    lesson = HmmLesson(problem.labelled, material.dictionary, representations, job.seed)
+    baseline = replace(lesson, representations=Representations()).supervised() if problem.labelled else None
+    if job.states or not job.keep_best:
+        return Trained(
+            lesson.baum_welch(problem.raw, job.unlabelled_weight, loop, None if job.states else problem.dev), baseline
+        )
+    outcome, best = lesson.best_round(problem, job.unlabelled_weight, loop)
+    return Trained(outcome, baseline, {"kept_round": best})
 
 
 def _stacked(job: Spec, material: Material, representations: Representations, loop: Loop) -> Trained:
@@ -123,7 +128,7 @@ def _token_method(job: Spec) -> Method:
     students = [Student(TOKEN_LEARNERS[name], VIEW, name) for name in job.learners]
     if job.method == "stacking":
         return Supervised(students[0])
-    variant, weight = job.variant or VARIANTS[job.method][0], job.unlabelled_weight or 1.0
+    variant, weight = job.variant or VARIANTS[job.method][0], job.unlabelled_weight
     if job.method == "self-training":
         return SelfTraining(students[0], variant, Selection(job.threshold), weight)
     first, second, third = (students * 3)[:3]

@@ -26,8 +26,7 @@ FEATURES = {"auto": ("vectors",), "supervised": (), "baum-welch": ()}  # the met
 USED_BY = {
     "variant": tuple(VARIANTS),
     "threshold": ("self-training", "scnn"),
-    "states": ("baum-welch",),
-    "dictionary": ("baum-welch",),
+    **dict.fromkeys(("states", "dictionary", "keep_best"), ("baum-welch",)),
     "unlabelled_weight": ("baum-welch", *VARIANTS),
     "pool": ("auto", *VARIANTS, "scnn"),
 }
@@ -64,9 +63,8 @@ class Spec(Iterative, Learning):
     )
     pool: Size = option(300_000, "About how many raw tokens may be given a model's tags to learn from.")
     threshold: Share = option(0.9, "Learn only from tags of at least this posterior.")
-    unlabelled_weight: Positive | None = option(
-        None, "What a raw token counts for, where a tagged one counts for 1. Default: see docs/tagging.md."
-    )
+    unlabelled_weight: Positive = option(1.0, "What a raw token counts for, where a tagged one counts for 1.")
+    keep_best: bool = option(True, "Baum-Welch: keep the round that tags held-out sentences best, not the last.")
     dictionary: str | None = option(
         None, "Baum-Welch: a file with a word and the tags it may have on each line.", "file"
     )

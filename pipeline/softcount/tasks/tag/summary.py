@@ -13,6 +13,8 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
         f"{job.method}: {len(metrics['tags'])} tags, from {metrics['tagged_sentences']:,} tagged sentences and "
         f"{metrics['raw_tokens']:,} raw tokens ({metrics['stop_reason']})."
     ]
+    if metrics.get("kept_round", len(metrics["rounds"])) < len(metrics["rounds"]):
+        notes.append(f"Round {metrics['kept_round']} tagged held-out sentences best, and is the one that was kept.")
     if metrics["skipped_lines"]:
         notes.append(f"{metrics['skipped_lines']:,} bad lines were skipped.")
     steps = [

@@ -30,14 +30,13 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     metrics = {
         "method": job.method,
         **trained.outcome.metrics,
+        **trained.metrics,
         "tags": material.tags.to_pylist(),
         "tagged_sentences": len(labelled),
         "tagged_tokens": int((labelled.tags >= 0).sum()),
         "raw_tokens": problem.raw_tokens,
         "skipped_lines": material.skipped_lines,
     }
-    if trained.held_out and not problem.dev:
-        metrics["held_out"] = against_baseline(*trained.held_out)
     for name, gold in (("dev", problem.dev), ("test", material.test)):
         if gold:
             metrics[name] = _scores(model, trained.baseline, gold)
