@@ -8,10 +8,8 @@ import pytest
 import softcount
 from softcount.tasks.align import model, task
 
-ENGLISH, OTHER = (
-    ["cat", "dog", "red", "old", "sees", "bites", "the", "one", "fox", "wet"],
-    ["miu", "wau", "pun", "vij", "zet", "mor", "lo", "un", "hup", "nas"],
-)
+ENGLISH = ["cat", "dog", "red", "old", "sees", "bites", "the", "one", "fox", "wet"]
+OTHER = ["miu", "wau", "pun", "vij", "zet", "mor", "lo", "un", "hup", "nas"]
 
 
 @pytest.fixture(scope="module")

@@ -66,7 +66,7 @@ def test_a_round_is_kept_if_it_helps(learn, metrics, tmp_path):
     (tmp_path / "train.ptb").write_text("".join(nouns + verbs + ["(S (PRP it) (VP (VB is)))"] * 5))
     (tmp_path / "raw.txt").write_text("it glorps\na\nh\n" * 30)
     (tmp_path / "test.ptb").write_text("(ROOT (VP (VB glorps)))")
-    learn("grammar raw.txt --labelled train.ptb --dev test.ptb --test test.ptb --out run")
+    learn("grammar raw.txt --labelled train.ptb --dev test.ptb --test test.ptb --unlabelled-weight 1 --out run")
     assert metrics("run")["kept_round"] > 0
     assert (metrics("run")["test"]["baseline_f1"], metrics("run")["test"]["f1"]) == (0, 1)
 
