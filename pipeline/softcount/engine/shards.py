@@ -62,6 +62,10 @@ class Shards(Generic[S]):
     def numbered(self) -> "Shards[tuple[int, S]]":
         return Shards(self.cluster, self.sources, partial(_numbered, self.view))
 
+    def first(self) -> "Shards[S]":
+        """The first shard alone, for a glance at the corpus."""
+        return Shards(self.cluster, self.sources[:1], self.view)
+
     def cache(self, name: str) -> "Shards[S]":
         """Compute the shards once and keep them on the workers, which spill or recompute them at need."""
         return _held(self.cluster, self.cluster.start(name, self.view, self.sources))

@@ -32,12 +32,12 @@ def _best(shard: tuple[pa.Table, Placed]) -> list[tuple[int, float, int, str]]:
     ranks = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
     best = order[(ranks < 2 * TYPICAL_ROWS) & (groups[order] >= 0)]
     return [
-        (int(groups[at]), -float(fit[at]), row[ROW], _excerpt(row.get("text", "")))
+        (int(groups[at]), -float(fit[at]), row[ROW], excerpt(row.get("text", "")))
         for at, row in zip(best, table.take(best).to_pylist(), strict=True)
     ]
 
 
-def _excerpt(text: str | list[str]) -> str:
+def excerpt(text: str | list[str]) -> str:
     words = text[: 4 * EXCERPT].split() if isinstance(text, str) else text[:EXCERPT]
     joined = " ".join(words)
     return joined if len(joined) <= EXCERPT else joined[: EXCERPT - 1] + "…"

@@ -1,0 +1,38 @@
+"""Figures of predicted labels against true ones. A prediction of -1 is none."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from softcount.arrays import Floats, Ints
+from softcount.metrics.labels import confusion
+from softcount.report.figures import Cell, Curve, Grid
+
+MOST_CLASSES = 30
+ROWS_A_POINT = 30
+
+
+def confusion_grid(truth: Ints, predicted: Ints, names: Sequence[str]) -> Grid:
+    table = confusion(truth, predicted, len(names))
+    totals = table.sum(axis=1)
+    shown = np.sort(np.argsort(-totals, kind="stable")[:MOST_CLASSES])
+    cells = {
+        (row, column): Cell(table[one, other] / totals[one], str(table[one, other]))
+        for row, one in enumerate(shown)
+        for column, other in enumerate(shown)
+        if table[one, other]
+    }
+    caption = "A row for each true class, a column for each predicted one."
+    caption += f" Only the {MOST_CLASSES} commonest are shown." if len(names) > MOST_CLASSES else ""
+    return Grid("Confusion on the test rows", [names[at] for at in shown], [names[at] for at in shown], cells, caption)
+
+
+def calibration_curve(truth: Ints, predicted: Ints, confidence: Floats) -> list[Curve]:
+    """Over up to ten equal groups of rows, if there are enough for two."""
+    answered = np.flatnonzero(predicted >= 0)
+    if (count := min(10, len(answered) // ROWS_A_POINT)) < 2:
+        return []
+    groups = np.array_split(answered[np.argsort(confidence[answered], kind="stable")], count)
+    points = [(float(confidence[rows].mean()), float(np.mean(truth[rows] == predicted[rows]))) for rows in groups]
+    diagonal = [(x, x) for x, _ in (points[0], points[-1])]
+    return [Curve("Accuracy by confidence", points, "confidence", diagonal, "perfect calibration", shares=True)]

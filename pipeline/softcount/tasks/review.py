@@ -1,0 +1,91 @@
+"""What the report on any classifier adds to its answer: checks, mistakes, telling words and example rows."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from softcount.arrays import Floats, Ints
+from softcount.features.terms import Terms
+from softcount.metrics.words import telling_terms
+from softcount.models.rows import Rows
+from softcount.report.scores import calibration_curve, confusion_grid
+from softcount.report.summary import Table
+from softcount.tasks import checks
+from softcount.tasks.classifier import ClassifierModel
+from softcount.tasks.encoding import Encoded
+from softcount.tasks.typical import excerpt
+from softcount.tasks.workspace import Learned
+
+SHOWN_CLASSES = 50
+SHOWN_WORDS = 12
+SHOWN_MISTAKES = 8
+OPENING_ROWS = 500  # of the first shard, from which examples are taken
+
+
+def reviewed(learned: Learned, data: Encoded, sample: Rows, test: Rows | None, seed: int) -> Learned:
+    """`sample` is a random part of the unlabelled rows."""
+    model, labels, summary = learned.model, data.labels, learned.summary
+    assert isinstance(model, ClassifierModel)
+    findings, tables, figures = [checks.conflicts(labels, data.inputs)], [], []
+    if test:
+        truth, predicted, confidence, names = model.marked(labels.test, test)
+        findings += [checks.leaked(labels, data.inputs, truth == predicted)]
+        findings += [] if model.unnamed else [checks.unseen_labels(labels)]
+        figures += [confusion_grid(truth, predicted, names), *calibration_curve(truth, predicted, confidence)]
+        tables += [_mistakes(labels.test, data, truth, predicted, confidence, names)]
+    for name, step in list(data.encoder.steps.items())[:1]:
+        if isinstance(step, Terms) and name in sample.matrices and len(sample):
+            real = data.labelled.rows.matrices[name][data.labelled.rows.numbers >= 0]
+            findings += [checks.bias(real, sample.matrices[name], step.vocabulary.terms, seed)]
+            tables += [_telling_words(model, sample, name, step)]
+    tables += [_examples(model, data)]
+    summary = replace(
+        summary,
+        answer=" ".join([summary.answer, *(one.note for one in findings if one.note and one.grave)]),
+        notes=[*summary.notes, *(one.note for one in findings if one.note and not one.grave)],
+        tables=[*summary.tables, *(table for table in tables if table.rows)],
+        figures=[*summary.figures, *figures],
+    )
+    found = {key: value for finding in findings for key, value in finding.metrics.items()}
+    return replace(learned, metrics=learned.metrics | {"checks": found}, summary=summary)
+
+
+def _telling_words(model: ClassifierModel, sample: Rows, name: str, terms: Terms) -> Table:
+    classes, predicted = model.decider.classes[:SHOWN_CLASSES], model.decider.posteriors(sample)[1]
+    telling = telling_terms(sample.matrices[name], predicted, len(classes), SHOWN_WORDS)
+    rows = [
+        [label, f"{np.mean(predicted == at):.1%}", ", ".join(terms.vocabulary.terms.take(telling[at]).to_pylist())]
+        for at, label in enumerate(classes)
+    ]
+    return Table("The classes in the corpus", ["class", "share", "telling words"], rows, brief=False)
+
+
+def _examples(model: ClassifierModel, data: Encoded) -> Table:
+    table = data.corpus.read(*data.inputs).first().gather("examples", _opening)[0]
+    posteriors, best = model.decider.posteriors(model.encoder.encode(table))
+    rows = []
+    for label, name in enumerate(model.decider.classes[:SHOWN_CLASSES]):
+        if len(members := np.flatnonzero(best == label)):
+            surest = members[posteriors[members, label].argmax()]
+            rows.append([name, f"{posteriors[surest, label]:.0%}", _shown(table, data, surest)])
+    return Table("A row that is sure of each class", ["class", "confidence", "row"], rows, brief=False)
+
+
+def _mistakes(test: pa.Table, data: Encoded, truth: Ints, predicted: Ints, confidence: Floats, names: list[str]) -> Table:
+    wrong = np.flatnonzero((truth != predicted) & (predicted >= 0))
+    rows = [
+        [names[truth[at]], names[predicted[at]], f"{confidence[at]:.0%}", _shown(test, data, at)]
+        for at in wrong[np.argsort(-confidence[wrong], kind="stable")[:SHOWN_MISTAKES]]
+    ]
+    return Table("The surest mistakes on the test rows", ["label", "prediction", "confidence", "row"], rows, brief=False)
+
+
+def _opening(table: pa.Table) -> pa.Table:
+    return table.take(np.arange(0, table.num_rows, table.num_rows // OPENING_ROWS + 1))
+
+
+def _shown(table: pa.Table, data: Encoded, row: Any) -> str:
+    cells = [table[role][int(row)].as_py() for role in data.inputs]
+    return excerpt(" | ".join(" ".join(map(str, cell)) if isinstance(cell, list) else str(cell) for cell in cells))
