@@ -24,19 +24,22 @@ class Finding:
     grave: bool = False  # whether it belongs with the answer itself
 
 
-def identities(table: pa.Table, inputs: Columns) -> pa.Array | None:
-    """Each row's text, without regard to case and outer spaces. Rows of numbers have none: theirs repeat by chance."""
-    space = pa.scalar(" ", pa.large_string())
-    columns = [table[role].combine_chunks() for role, column in inputs.items() if isinstance(column, Text)]
-    texts = [pc.binary_join(column, space) if pa.types.is_nested(column.type) else column for column in columns]
-    return pc.utf8_lower(pc.utf8_trim_whitespace(pc.binary_join_element_wise(*texts, space))) if texts else None
+def identities(table: pa.Table, inputs: Columns) -> pa.Array:
+    """All that a model reads of each row, as one string, without regard to case and outer spaces."""
+    space, texts = pa.scalar(" ", pa.large_string()), []
+    for column in (table[role].combine_chunks() for role in inputs):
+        nested = pa.types.is_nested(column.type)
+        text = pc.binary_join(column.cast(pa.large_list(space.type)), space) if nested else column.cast(space.type)
+        texts.append(pc.fill_null(text, ""))
+    return pc.utf8_lower(pc.utf8_trim_whitespace(pc.binary_join_element_wise(*texts, space)))
 
 
 def leaked(labels: Labels, inputs: Columns, right: Bools) -> Finding:
     """`right` says which test rows the model gets right."""
-    if (test := identities(labels.test, inputs)) is None:
-        return Finding()
-    learned = pa.concat_arrays([identities(table, inputs) for table in (labels.labelled, labels.dev) if table is not None])
+    test = identities(labels.test, inputs)
+    learned = pa.concat_arrays(
+        [identities(table, inputs) for table in (labels.labelled, labels.dev) if table is not None]
+    )
     seen = np.asarray(pc.and_(pc.is_in(test, learned), pc.not_equal(test, "")))
     if not seen.any():
         return Finding({"test_rows_also_labelled": 0})
@@ -48,8 +51,7 @@ def leaked(labels: Labels, inputs: Columns, right: Bools) -> Finding:
 
 def conflicts(labels: Labels, inputs: Columns) -> Finding:
     table = labels.labelled.filter(pc.greater_equal(labels.labelled[ROW], 0))
-    if (texts := identities(table, inputs)) is None:
-        return Finding()
+    texts = identities(table, inputs)
     _, first, group = np.unique(pc.dictionary_encode(texts).indices, return_index=True, return_inverse=True)
     differing = pc.and_(pc.not_equal(table["label"], table["label"].take(first[group])), pc.not_equal(texts, ""))
     disputed = np.unique(group[np.asarray(differing)])
@@ -69,7 +71,9 @@ def unseen_labels(labels: Labels) -> Finding:
 
 
 def bias(labelled: Matrix, unlabelled: Matrix, terms: pa.Array, seed: int) -> Finding:
-    labelled = labelled[np.random.default_rng(seed).permutation(labelled.shape[0])[: min(500, unlabelled.shape[0] // 2)]]
+    labelled = labelled[
+        np.random.default_rng(seed).permutation(labelled.shape[0])[: min(500, unlabelled.shape[0] // 2)]
+    ]
     if not labelled.nnz:
         return Finding()
     found = sample_bias(labelled, unlabelled, seed)
@@ -79,7 +83,9 @@ def bias(labelled: Matrix, unlabelled: Matrix, terms: pa.Array, seed: int) -> Fi
         f"The labelled rows' words {'differ from' if clear else 'are like'} the corpus's: KL divergence "
         f"{found.divergence:.2f} bits, against {found.random.mean():.2f} for as many random rows."
     )
-    return Finding({"sample_bias": metrics}, note + (f" Most in excess: {', '.join(words)}." if clear and words else ""))
+    return Finding(
+        {"sample_bias": metrics}, note + (f" Most in excess: {', '.join(words)}." if clear and words else "")
+    )
 
 
 def _listed(shown: Sequence[str], total: int, separator: str = ", ") -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Floats, Ints
+from softcount.corpus.columns import Columns, Text
 from softcount.features.terms import Terms
 from softcount.metrics.words import telling_terms
 from softcount.models.rows import Rows
@@ -28,10 +29,11 @@ def reviewed(learned: Learned, data: Encoded, sample: Rows, test: Rows | None, s
     """`sample` is a random part of the unlabelled rows."""
     model, labels, summary = learned.model, data.labels, learned.summary
     assert isinstance(model, ClassifierModel)
-    findings, tables, figures = [checks.conflicts(labels, data.inputs)], [], []
+    textual = any(isinstance(column, Text) for column in data.inputs.values())  # rows of numbers repeat by chance
+    findings, tables, figures = [checks.conflicts(labels, data.inputs)] if textual else [], [], []
     if test:
         truth, predicted, confidence, names = model.marked(labels.test, test)
-        findings += [checks.leaked(labels, data.inputs, truth == predicted)]
+        findings += [checks.leaked(labels, data.inputs, truth == predicted)] if textual else []
         findings += [] if model.unnamed else [checks.unseen_labels(labels)]
         figures += [confusion_grid(truth, predicted, names), *calibration_curve(truth, predicted, confidence)]
         tables += [_mistakes(labels.test, data, truth, predicted, confidence, names)]
@@ -69,23 +71,27 @@ def _examples(model: ClassifierModel, data: Encoded) -> Table:
     for label, name in enumerate(model.decider.classes[:SHOWN_CLASSES]):
         if len(members := np.flatnonzero(best == label)):
             surest = members[posteriors[members, label].argmax()]
-            rows.append([name, f"{posteriors[surest, label]:.0%}", _shown(table, data, surest)])
+            rows.append([name, f"{posteriors[surest, label]:.0%}", shown_row(table, data.inputs, surest)])
     return Table("A row that is sure of each class", ["class", "confidence", "row"], rows, brief=False)
 
 
-def _mistakes(test: pa.Table, data: Encoded, truth: Ints, predicted: Ints, confidence: Floats, names: list[str]) -> Table:
+def _mistakes(
+    test: pa.Table, data: Encoded, truth: Ints, predicted: Ints, confidence: Floats, names: list[str]
+) -> Table:
     wrong = np.flatnonzero((truth != predicted) & (predicted >= 0))
     rows = [
-        [names[truth[at]], names[predicted[at]], f"{confidence[at]:.0%}", _shown(test, data, at)]
+        [names[truth[at]], names[predicted[at]], f"{confidence[at]:.0%}", shown_row(test, data.inputs, at)]
         for at in wrong[np.argsort(-confidence[wrong], kind="stable")[:SHOWN_MISTAKES]]
     ]
-    return Table("The surest mistakes on the test rows", ["label", "prediction", "confidence", "row"], rows, brief=False)
+    return Table(
+        "The surest mistakes on the test rows", ["label", "prediction", "confidence", "row"], rows, brief=False
+    )
 
 
 def _opening(table: pa.Table) -> pa.Table:
     return table.take(np.arange(0, table.num_rows, table.num_rows // OPENING_ROWS + 1))
 
 
-def _shown(table: pa.Table, data: Encoded, row: Any) -> str:
-    cells = [table[role][int(row)].as_py() for role in data.inputs]
+def shown_row(table: pa.Table, inputs: Columns, row: Any) -> str:
+    cells = [table[role][int(row)].as_py() for role in inputs]
     return excerpt(" | ".join(" ".join(map(str, cell)) if isinstance(cell, list) else str(cell) for cell in cells))

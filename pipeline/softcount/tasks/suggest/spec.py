@@ -1,0 +1,20 @@
+"""The options of `suggest`."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from msgspec import Meta
+
+from softcount.tasks.options import Count, Distributed, Names, option, required
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(Distributed):
+    """Pick the rows to label next, and list the labelled rows that are most likely to be wrong."""
+
+    run: str = required("The folder of a finished run of classify or condense.", "run", positional=True)
+    data: Names = option((), "The rows to pick from. Default: the run's own DATA.", "data", positional=True)
+    out: str = required("The .csv or .jsonl file to write. Filled in, it goes into --labelled.", "output")
+    overwrite: bool = option(False, "Replace that file if it exists.", "circumstance")
+    count: Annotated[int, Meta(ge=1, le=2000)] = option(50, "How many rows to pick.")
+    seed: Count = option(0, "Seed of every random choice.")

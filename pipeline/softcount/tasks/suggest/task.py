@@ -1,0 +1,152 @@
+"""From a run and its corpus to the rows that a person should look at."""
+
+import tomllib
+from contextlib import ExitStack
+from dataclasses import replace
+from uuid import uuid4
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from softcount.arrays import Floats
+from softcount.corpus.columns import ROW
+from softcount.corpus.corpus import KEPT
+from softcount.corpus.escaping import SUGGESTION
+from softcount.engine.connection import connect
+from softcount.engine.shards import Shards
+from softcount.engine.watcher import Watcher
+from softcount.errors import InputError
+from softcount.features.encoder import Encoder
+from softcount.features.lsa import learn_lsa
+from softcount.methods.active import second_opinions, worth_labelling
+from softcount.models.rows import Examples, Rows, View
+from softcount.report.summary import Summary, Table
+from softcount.store.checkpoints import Checkpoints
+from softcount.store.place import Place
+from softcount.tasks.checks import identities
+from softcount.tasks.classifier import ClassifierModel
+from softcount.tasks.encoding import earlier_run
+from softcount.tasks import verbs
+from softcount.tasks.jobs import make_job, resolved
+from softcount.tasks.labels import answer_columns, class_ids
+from softcount.tasks.learning import sources_of
+from softcount.tasks.options import Labelling
+from softcount.tasks.review import shown_row
+from softcount.tasks.suggest.sheet import WRITERS
+from softcount.tasks.suggest.spec import Spec
+from softcount.tasks.workspace import Workspace
+
+POOL_ROWS = 10_000  # drawn at random; picks from a larger pool are no better
+DIMENSIONS = 100
+DOUBTS = 10
+
+
+def perform(job: Spec, watcher: Watcher) -> Summary:
+    model, out = earlier_run(job.run, "suggest takes"), Place.at(job.out)
+    if not (write := WRITERS.get(job.out.rpartition(".")[2].lower())):
+        raise InputError(f"--out must name a .csv or a .jsonl file, not {job.out}.")
+    if out.exists() and not job.overwrite:
+        raise InputError(f"{job.out} exists, and may hold labels. Name another file, or give --overwrite.")
+    training = _training_job(job)
+    sources = sources_of(training, {})
+    if any(file.place == out for found in sources.values() for file in found):
+        raise InputError(f"{job.out} is among the run's input. Name another file.")
+
+    with ExitStack() as stack:
+        stack.callback((scratch := Place.at(job.run) / f".scratch-{uuid4().hex}").remove)
+        cluster = stack.enter_context(connect(job.scheduler, job.workers, watcher))
+        workspace = Workspace(training, sources, cluster, Checkpoints(), scratch)
+        labelled, pool, rows = _read(training, workspace, model, job.seed)
+    posteriors, best = model.decider.posteriors(rows)
+    points, known = _points(rows, model.encoder.encode(labelled), model.decider.judge.names, job.seed)
+    fresh = np.flatnonzero((best >= 0) & _fresh(pool, labelled, model))
+    picked = fresh[worth_labelling(points[fresh], posteriors[fresh], job.count, job.seed)]
+
+    out.write(write(_sheet(pool.take(picked), posteriors[picked], training, model)))
+    answer = f"Wrote {len(picked):,} rows to {job.out}. Fill in its {training.label_column} column, then add it to --labelled."
+    return Summary(answer, tables=_doubts(labelled, known, points[fresh], posteriors[fresh], model, job.seed))
+
+
+def _training_job(job: Spec) -> Labelling:
+    if not (file := Place.at(job.run) / "job.toml").exists():
+        raise InputError(f"{job.run} has no job.toml to say which rows are labelled. Name the --out folder of a run.")
+    values = tomllib.loads(file.read().decode()) | ({"data": job.data} if job.data else {})
+    training = make_job(verbs()[values.pop("verb")], values)
+    assert isinstance(training, Labelling)
+    return resolved(replace(training, sample=None, test=()))
+
+
+def _read(job: Labelling, workspace: Workspace, model: ClassifierModel, seed: int) -> tuple[pa.Table, pa.Table, Rows]:
+    """The labelled rows, and a pool of the others, as a table and encoded."""
+    columns = {**model.inputs, **answer_columns(job, required=False)}
+    within = "labelled" not in workspace.sources
+    corpus = workspace.corpus(columns if within else model.inputs)
+    if within:
+        labelled = pa.concat_tables(corpus.read(*columns).gather("labelled", _with_labels))
+    else:
+        labelled = _with_labels(workspace.rows("labelled", columns))
+    tables = corpus.read(KEPT + "id", *(columns if within else model.inputs))
+    parts = tables.gather("pool", _pool, POOL_ROWS / max(corpus.rows - within * len(labelled), 1), seed, model.encoder)
+    labelled = labelled.filter(class_ids(labelled, model.decider.classes) >= 0)
+    return labelled, pa.concat_tables([table for table, _ in parts]), Rows.joined([rows for _, rows in parts])
+
+
+def _with_labels(table: pa.Table) -> pa.Table:
+    return table.filter(pc.is_valid(table["label"]))
+
+
+def _pool(table: pa.Table, share: float, seed: int, encoder: Encoder) -> tuple[pa.Table, Rows]:
+    table = table.filter(pc.is_null(table["label"])) if "label" in table.column_names else table
+    table = table.filter(Rows(np.array(table[ROW]), {}).draws(seed) < share)
+    return table, encoder.encode(table)
+
+
+def _points(pool: Rows, labelled: Rows, names: tuple[str, ...], seed: int) -> tuple[Floats, Floats]:
+    """Both in the model's dense features or, if it has none, in the pool's own LSA space."""
+    if dense := tuple(name for name in names if not sparse.issparse(pool.matrices[name])):
+        return View(dense).of(pool), View(dense).of(labelled)
+    matrix = View(names).of(pool)
+    lsa = learn_lsa(Shards.here(matrix), "", matrix.shape, DIMENSIONS, seed)
+    return lsa.project(matrix), lsa.project(View(names).of(labelled))
+
+
+def _fresh(pool: pa.Table, labelled: pa.Table, model: ClassifierModel) -> np.ndarray:
+    """Which rows repeat neither a labelled row nor an earlier one of the pool."""
+    both = pa.concat_arrays([identities(table, model.inputs) for table in (labelled, pool)])
+    first = np.unique(pc.dictionary_encode(both).indices, return_index=True)[1]
+    return np.isin(np.arange(len(labelled), len(both)), first)
+
+
+def _sheet(rows: pa.Table, posteriors: Floats, job: Labelling, model: ClassifierModel) -> pa.Table:
+    blank = pa.nulls(len(rows), pa.string())
+    return pa.table(
+        {job.id_column: rows[KEPT + "id"]}
+        | {column.names[0]: rows[role] for role, column in model.inputs.items()}
+        | {job.label_column: blank, SUGGESTION: pa.array(model.decider.classes).take(posteriors.argmax(axis=1))}
+        | {"suggested_confidence": posteriors.max(axis=1).round(2)}
+        | ({job.weight_column: blank} if job.weight_column else {})
+    )
+
+
+def _doubts(
+    table: pa.Table, known: Floats, points: Floats, posteriors: Floats, model: ClassifierModel, seed: int
+) -> list[Table]:
+    classes = model.decider.classes
+    labelled = Examples.of(Rows(np.array(table[ROW]), {"points": known}), class_ids(table, classes), len(classes))
+    opinions = second_opinions(labelled, "points", points, posteriors, seed)
+    doubts = opinions.max(axis=1) - opinions[np.arange(len(labelled)), labelled.labels]
+    rows = [
+        [
+            str(labelled.rows.numbers[at] + 1),
+            classes[labelled.labels[at]],
+            classes[opinions[at].argmax()],
+            shown_row(table, model.inputs, at),
+        ]
+        for at in np.argsort(-doubts, kind="stable")[:DOUBTS]
+        if doubts[at] > 0
+    ]
+    return [
+        Table("Labelled rows to check, the most doubtful first", ["row", "label", "looks like", "text"], rows)
+    ] * bool(rows)

@@ -1,0 +1,78 @@
+import csv
+import json
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import toy
+
+from softcount.corpus.columns import Text
+from softcount.corpus.corpus import read_rows
+from softcount.methods.active import worth_labelling
+from softcount.tasks.sources import files
+from softcount.tasks.suggest.sheet import as_csv
+
+
+@pytest.fixture
+def train(command, one_worker, tmp_path):
+    def run(*labelled, out="run"):
+        job = ["--labelled", *labelled, "--method", "em", "--scheduler", one_worker, "--out", tmp_path / out]
+        command("classify", toy.write_task(tmp_path) / "corpus.parquet", *job)
+        return tmp_path / out
+
+    return run
+
+
+def read(path):
+    with open(path, encoding="utf-8-sig", newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
+def test_the_filled_file_goes_back_in_and_its_rows_are_not_offered_again(train, command, metrics, tmp_path):
+    first, second = tmp_path / "first.csv", tmp_path / "second.csv"
+    command("suggest", train(tmp_path / "labelled.parquet"), "--count", 20, "--out", first)
+    rows = read(first)
+    assert list(rows[0]) == ["id", "text", "label", "suggested_label", "suggested_confidence"]
+    assert len({row["id"] for row in rows}) == 20
+    assert {row["label"] for row in rows} == {""}
+    with open(first, "w", newline="") as stream:
+        writer = csv.DictWriter(stream, rows[0], delimiter=";")
+        writer.writeheader()
+        writer.writerows([row | {"label": toy.NAMES[(int(row["id"]) - 100) % 3]} for row in rows[:15]] + rows[15:])
+
+    assert "may hold labels" in command("suggest", tmp_path / "run", "--out", first, status=2).err
+    again = train(tmp_path / "labelled.parquet", first, out="again")
+    assert metrics(again)["rows"]["labelled"] == 9 + 15
+    assert "run's input" in command("suggest", again, "--out", first, "--overwrite", status=2).err
+    command("suggest", again, "--count", 2000, "--out", second)
+    assert {row["id"] for row in read(second)} == set(map(str, range(100, 700))) - {row["id"] for row in rows[:15]}
+
+
+def test_a_wrong_label_is_among_the_most_doubtful(train, command, tmp_path):
+    rows = toy.texts(45, 1)
+    labels = rows["label"].to_pylist()
+    labels[6] = "sport"
+    pq.write_table(rows.set_column(4, "label", pa.array(labels)), tmp_path / "noisy.parquet")
+    printed = command("suggest", train(tmp_path / "noisy.parquet"), "--count", 1, "--out", tmp_path / "next.jsonl").out
+    assert ["7", "sport", "art"] in [line.split()[:3] for line in printed.splitlines() if line.strip()[:1].isdigit()][:2]
+    assert json.loads((tmp_path / "next.jsonl").read_text())["label"] is None
+
+
+def test_text_that_a_spreadsheet_would_run_or_convert_is_escaped_and_comes_back_as_it_was(tmp_path):
+    risky = ["=1+1", " +cmd", "-2", "@SUM(A1)", "\tx", "007", "1/2", "1e5", "TRUE", "'=quoted"]
+    texts = [*risky, "plain, with a\nbreak", "10 cats"]
+    (tmp_path / "a.csv").write_bytes(as_csv(pa.table({"text": texts, "suggested_label": ["=x"] * len(texts)})))
+    written = read(tmp_path / "a.csv")
+    assert [row["text"] for row in written] == [f"'{text}" for text in risky] + texts[len(risky) :]
+    assert {row["suggested_label"] for row in written} == {"'=x"}
+    assert read_rows(files([str(tmp_path / "a.csv")]), {"text": Text(("text",), "")})["text"].to_pylist() == texts
+
+
+def test_picks_are_unsure_and_from_different_regions():
+    regions = np.arange(300) % 3
+    points = np.eye(3)[regions] + np.random.default_rng(0).normal(0, 0.05, (300, 3))
+    first = np.where(np.arange(300) < 200, 0.99, 0.5 + 0.1 * regions)
+    picked = worth_labelling(points, np.column_stack([first, 1 - first]), 3, 0)
+    assert sorted(regions[picked]) == [0, 1, 2]
+    assert np.mean(picked >= 200) > 0.6
