@@ -55,7 +55,9 @@ def test_a_wrong_label_is_among_the_most_doubtful(train, command, tmp_path):
     labels[6] = "sport"
     pq.write_table(rows.set_column(4, "label", pa.array(labels)), tmp_path / "noisy.parquet")
     printed = command("suggest", train(tmp_path / "noisy.parquet"), "--count", 1, "--out", tmp_path / "next.jsonl").out
-    assert ["7", "sport", "art"] in [line.split()[:3] for line in printed.splitlines() if line.strip()[:1].isdigit()][:2]
+    assert ["7", "sport", "art"] in [line.split()[:3] for line in printed.splitlines() if line.strip()[:1].isdigit()][
+        :2
+    ]
     assert json.loads((tmp_path / "next.jsonl").read_text())["label"] is None
 
 

@@ -30,7 +30,8 @@ def sample_bias(labelled: Matrix, unlabelled: Matrix, seed: int) -> SampleBias:
 
 def telling_terms(matrix: Matrix, labels: Ints, classes: int, count: int) -> list[Ints]:
     """For each class, the terms that add most to the divergence of its words from the other classes'."""
-    total, found = presence(matrix), []
+    total = presence(matrix)
+    found: list[Ints] = []
     for label in range(classes):
         own = presence(matrix[labels == label])
         shares = _divergences(own, total - own)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Matrix
-from softcount.corpus.columns import ROW, Columns, Text
+from softcount.corpus.columns import ROW, Columns
 from softcount.metrics.words import sample_bias
 from softcount.tasks.labels import Labels
 
@@ -60,8 +60,8 @@ def conflicts(labels: Labels, inputs: Columns) -> Finding:
     return Finding({"texts_with_conflicting_labels": len(disputed)}, note if shown else "")
 
 
-def unseen_labels(labels: Labels) -> Finding:
-    counts = {one["values"]: one["counts"] for one in pc.value_counts(labels.test["label"]).to_pylist()}
+def unseen_labels(labels: Labels, test: pa.Table) -> Finding:
+    counts = {one["values"]: one["counts"] for one in pc.value_counts(test["label"]).to_pylist()}
     unseen = sorted(counts.keys() - set(labels.classes))
     note = (
         f"{sum(map(counts.__getitem__, unseen)):,} test rows count as wrong because no labelled row has their label: "

@@ -11,6 +11,7 @@ from softcount.corpus.columns import Columns, Text
 from softcount.features.terms import Terms
 from softcount.metrics.words import telling_terms
 from softcount.models.rows import Rows
+from softcount.report.figures import Figure
 from softcount.report.scores import calibration_curve, confusion_grid
 from softcount.report.summary import Table
 from softcount.tasks import checks
@@ -30,11 +31,12 @@ def reviewed(learned: Learned, data: Encoded, sample: Rows, test: Rows | None, s
     model, labels, summary = learned.model, data.labels, learned.summary
     assert isinstance(model, ClassifierModel)
     textual = any(isinstance(column, Text) for column in data.inputs.values())  # rows of numbers repeat by chance
-    findings, tables, figures = [checks.conflicts(labels, data.inputs)] if textual else [], [], []
+    findings, tables = [checks.conflicts(labels, data.inputs)] if textual else [], []
+    figures: list[Figure] = []
     if test:
         truth, predicted, confidence, names = model.marked(labels.test, test)
         findings += [checks.leaked(labels, data.inputs, truth == predicted)] if textual else []
-        findings += [] if model.unnamed else [checks.unseen_labels(labels)]
+        findings += [] if model.unnamed else [checks.unseen_labels(labels, labels.test)]
         figures += [confusion_grid(truth, predicted, names), *calibration_curve(truth, predicted, confidence)]
         tables += [_mistakes(labels.test, data, truth, predicted, confidence, names)]
     for name, step in list(data.encoder.steps.items())[:1]:

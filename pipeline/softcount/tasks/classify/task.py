@@ -26,6 +26,7 @@ from softcount.tasks.classify.summary import summarise
 from softcount.tasks.encoding import Encoded, Shard
 from softcount.tasks.labels import class_ids, label_column
 from softcount.tasks.model import without_probabilities
+from softcount.tasks.review import reviewed
 from softcount.tasks.workspace import Learned, Workspace
 
 
@@ -57,7 +58,8 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     predictions = data.shards.map(Shard.predict, model.decider)
     written = predictions if job.probabilities else predictions.map(without_probabilities)
     outputs = {} if job.export is None else {"pseudo_labels": partial(export, job, data, model.decider, outcome)}
-    return Learned(model, metrics, summarise(job, metrics), (data.corpus, written), outputs)
+    learned = Learned(model, metrics, summarise(job, metrics), (data.corpus, written), outputs)
+    return reviewed(learned, data, problem.sample, test, job.seed)
 
 
 def _class_mix(job: Spec, classes: tuple[str, ...], problem: Problem, baseline: Judge | None) -> Floats | None:

@@ -25,10 +25,10 @@ from softcount.models.rows import Examples, Rows, View
 from softcount.report.summary import Summary, Table
 from softcount.store.checkpoints import Checkpoints
 from softcount.store.place import Place
+from softcount.tasks import verbs
 from softcount.tasks.checks import identities
 from softcount.tasks.classifier import ClassifierModel
 from softcount.tasks.encoding import earlier_run
-from softcount.tasks import verbs
 from softcount.tasks.jobs import make_job, resolved
 from softcount.tasks.labels import answer_columns, class_ids
 from softcount.tasks.learning import sources_of
@@ -65,7 +65,7 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
     picked = fresh[worth_labelling(points[fresh], posteriors[fresh], job.count, job.seed)]
 
     out.write(write(_sheet(pool.take(picked), posteriors[picked], training, model)))
-    answer = f"Wrote {len(picked):,} rows to {job.out}. Fill in its {training.label_column} column, then add it to --labelled."
+    answer = f"Wrote {len(picked):,} rows to {job.out}. Fill in `{training.label_column}`, and add it to --labelled."
     return Summary(answer, tables=_doubts(labelled, known, points[fresh], posteriors[fresh], model, job.seed))
 
 
@@ -73,7 +73,7 @@ def _training_job(job: Spec) -> Labelling:
     if not (file := Place.at(job.run) / "job.toml").exists():
         raise InputError(f"{job.run} has no job.toml to say which rows are labelled. Name the --out folder of a run.")
     values = tomllib.loads(file.read().decode()) | ({"data": job.data} if job.data else {})
-    training = make_job(verbs()[values.pop("verb")], values)
+    training = make_job(verbs()[str(values.pop("verb"))], values)
     assert isinstance(training, Labelling)
     return resolved(replace(training, sample=None, test=()))
 
