@@ -11,5 +11,5 @@ from softcount.report.summary import Summary
 
 def render(verb: str, summary: Summary, metrics: dict[str, Any], job: str) -> str:
     templates = Environment(loader=PackageLoader("softcount.report", "."), autoescape=True, trim_blocks=True)
-    drawings = list(map(draw, [*summary.figures, *progress(metrics)]))
+    drawings = list(map(draw, [*progress(metrics), *summary.figures]))
     return templates.get_template("page.html").render(verb=verb, summary=summary, drawings=drawings, job=job)

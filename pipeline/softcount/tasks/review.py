@@ -43,7 +43,7 @@ def reviewed(learned: Learned, data: Encoded, sample: Rows, test: Rows | None, s
         if isinstance(step, Terms) and name in sample.matrices and len(sample):
             real = data.labelled.rows.matrices[name][data.labelled.rows.numbers >= 0]
             findings += [checks.bias(real, sample.matrices[name], step.vocabulary.terms, seed)]
-            tables += [_telling_words(model, sample, name, step)]
+            tables.insert(0, _telling_words(model, sample, name, step))
     tables += [_examples(model, data)]
     summary = replace(
         summary,
