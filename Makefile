@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/softcount demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(BIN)/pytest -q -rs -n 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

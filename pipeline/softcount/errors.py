@@ -11,6 +11,10 @@ class RunError(RuntimeError):
     """The input was fine but the run failed, say because the cluster went away."""
 
 
+class Disconnected(RunError):
+    """The run has lost touch with its scheduler."""
+
+
 class Cancelled(RunError):
     """`softcount cancel` has asked the run to stop."""
 

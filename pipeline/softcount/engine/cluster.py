@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import wait
+from concurrent.futures import CancelledError, wait
 from contextlib import contextmanager, suppress
 from itertools import count
 from typing import Any
@@ -14,16 +14,18 @@ import dask.config
 from dask.delayed import delayed
 from dask.task_spec import Task, TaskRef
 from distributed import Client, Future, KilledWorker, span
-from distributed.client import ClosedClientError, FutureCancelledError
+from distributed.client import ClosedClientError
 from distributed.comm.core import CommClosedError
 
+from softcount.engine.levelling import level
 from softcount.engine.parcel import Parcel, add, call, pack, unpack, wrap
 from softcount.engine.roster import POLL_SECONDS, RESUME, Roster
 from softcount.engine.watcher import Relay, Watcher
-from softcount.errors import RunError
+from softcount.errors import Disconnected, RunError
 
 FAN_IN = 8
 DRAIN_SECONDS = 10
+UNFINISHED = ("waiting", "ready", "executing", "cancelled", "resumed")  # a cancelled task runs to its end
 
 Graph = dict[Any, Task]
 Sources = Sequence[tuple[Future[Parcel], ...]]
@@ -50,6 +52,8 @@ class Cluster:
         self._run = uuid4().hex
         self._passes = count()
         self._live: WeakSet[Future[Parcel]] = WeakSet()
+        self._cached: WeakSet[Future[Parcel]] = WeakSet()
+        self._levelled: set[str] = set()  # the workers among which the cached shards are shared out
 
     def send(self, name: str, values: Sequence[object]) -> list[Future[Parcel]]:
         """Put each value on a worker. Unlike scattered data, it comes back if the worker is lost."""
@@ -66,35 +70,38 @@ class Cluster:
 
     def start(self, name: str, function: Callable[..., object], sources: Sources) -> list[Future[Parcel]]:
         """Start `function(shard number, *sources)` on every shard."""
-        return self._submit(*self._map(name, function, sources))
+        futures = self._submit(*self._map(name, function, sources))
+        self._cached.update(futures)
+        self._levelled = set()
+        return futures
 
     def collect(self, name: str, function: Callable[..., object], sources: Sources) -> list[Any]:
         """Each shard's result, in order."""
-        futures = self.start(name, function, sources)
+        futures = self._submit(*self._map(name, function, sources))
         return self._results(name, futures, list(futures))
 
     def total(self, name: str, function: Callable[..., object], sources: Sources) -> Any:
         """The shards' results, added up a tree whose shape depends on their number alone."""
         graph, leaves = self._map(name, function, sources)
-        level = leaves
-        while len(level) > 1:
+        tier = leaves
+        while len(tier) > 1:
             stem = self._stem("sum")
-            groups = {(stem, at): level[at : at + FAN_IN] for at in range(0, len(level), FAN_IN)}
+            groups = {(stem, at): tier[at : at + FAN_IN] for at in range(0, len(tier), FAN_IN)}
             graph |= {key: Task(key, add, *map(TaskRef, group)) for key, group in groups.items()}
-            level = list(groups)
-        pending = self._submit(graph, leaves + level)
+            tier = list(groups)
+        pending = self._submit(graph, leaves + tier)
         return self._results(name, [pending.pop()], pending)[0]
 
     def abandon(self) -> None:
-        """Cancel what is left of a failed run and let its running tasks end, lest they write after it has tidied up."""
+        """Drop what is left of a failed run and let its running tasks end, lest they write after it has tidied up."""
         deadline = time.monotonic() + DRAIN_SECONDS
-        with suppress(OSError):
-            if self.client.status == "running":
-                self.client.sync(self.client.cancel, list(self._live), callback_timeout=DRAIN_SECONDS)
+        for future in list(self._live):
+            future.release()
+        with suppress(OSError, CancelledError):
             while self.client.status == "running" and (left := deadline - time.monotonic()) > 0:
+                time.sleep(POLL_SECONDS / 4)
                 if not any(self.client.run(_busy, self._run, on_error="ignore", callback_timeout=left).values()):
                     break
-                time.sleep(POLL_SECONDS / 4)
 
     def _stem(self, name: str) -> str:
         """The dashboard shows the name. The rest is unique, because Dask answers a live key with its old result."""
@@ -135,14 +142,21 @@ class Cluster:
                 parcels = gathered.result()
         finally:
             gathered.cancel()
-        if self.roster.foreign:
-            self.roster.confirm()
+        self._level(self.roster.confirm())
         self.watcher.tasks(name, total, total)
         return [parcel.value for parcel in parcels]
 
+    def _level(self, workers: set[str]) -> None:
+        """Between passes, share the shards out afresh if there are new shards or other workers."""
+        if len(workers) > 1 and workers != self._levelled:
+            keys = [future.key for future in self._cached]
+            moved = self.roster.ask(lambda: self.client.run_on_scheduler(level, keys))
+            self._levelled = set() if moved else workers
+
 
 def _busy(run: str, dask_worker: Any) -> bool:
-    return any(run in str(task.key) for task in dask_worker.state.executing)
+    """Whether the worker has a task of the run that has yet to end."""
+    return any(run in str(key) and task.state in UNFINISHED for key, task in dask_worker.state.tasks.items())
 
 
 @contextmanager
@@ -154,5 +168,5 @@ def _cluster_faults() -> Iterator[None]:
             f"Workers keep dying, last {error.last_worker.address}. They may be short of memory: see their logs. "
             f"{RESUME}"
         ) from error
-    except (FutureCancelledError, ClosedClientError, CommClosedError) as error:
-        raise RunError(f"The scheduler was lost, or has dropped the run's tasks. {RESUME}") from error
+    except (CancelledError, ClosedClientError, CommClosedError) as error:
+        raise Disconnected(f"The scheduler was lost, or has dropped the run's tasks. {RESUME}") from error

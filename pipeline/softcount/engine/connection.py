@@ -16,6 +16,7 @@ from distributed.system import MEMORY_LIMIT
 from distributed.utils import silence_logging_cmgr
 from threadpoolctl import threadpool_limits
 
+from softcount.engine import preload
 from softcount.engine.cluster import Cluster
 from softcount.engine.dashboard import serve_on_demand
 from softcount.engine.deployment import LAUNCHERS, Deployment, deployment_of
@@ -123,8 +124,9 @@ def _start(deployment: Deployment, workers: int | None) -> Any:
 
 
 def _embedded(options: dict[str, Any], workers: int | None) -> dict[str, Any]:
+    size: dict[str, Any]
     if options.get("processes"):
-        size = {"n_workers": workers or CPU_COUNT, "threads_per_worker": 1}
+        size = {"n_workers": workers or CPU_COUNT, "threads_per_worker": 1, "preload": [preload.__name__]}
     else:  # Threads by default: the kernels release the GIL, and nothing is imported or copied twice.
         size = {"n_workers": 1, "threads_per_worker": workers or CPU_COUNT, "memory_limit": MEMORY_LIMIT}
     quiet = {"processes": False, "scheduler_kwargs": {"dashboard": False}, "silence_logs": logging.CRITICAL}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 from uuid import uuid4
 
-from distributed import Client, fire_and_forget, get_worker, secede
+from distributed import Client, fire_and_forget, worker_client
 
 from softcount.engine.cluster import Cluster
 from softcount.engine.connection import adopt
@@ -29,10 +29,6 @@ async def _registered(client: Client, key: Any) -> None:
 
 
 def _drive(job: Callable[[], None], patience: float) -> None:
-    worker = get_worker()
-    secede()  # waiting takes no thread from the passes, so one worker with one thread will do
-    with (
-        Client(worker.scheduler.address, security=worker.security, set_as_default=False) as client,
-        adopt(Roster(client, foreign=True, patience=patience)),
-    ):
+    # This gives up the task's thread, so one worker with one thread will do.
+    with worker_client() as client, adopt(Roster(client, foreign=True, patience=patience)):
         job()

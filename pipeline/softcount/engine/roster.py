@@ -3,13 +3,14 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
 from distributed import Client
 
-from softcount.errors import RunError
+from softcount.errors import Disconnected, RunError
 
 POLL_SECONDS = 0.2
 PATIENCE = 60.0  # seconds without a worker, or without an answer, before a run gives up
@@ -59,15 +60,16 @@ class Roster:
         """Time spent on the central step is not time without workers."""
         self._staffed = time.monotonic()
 
-    def confirm(self) -> None:
-        """During a pass: check any newcomer, and give up if nobody has been able to work for too long."""
+    def confirm(self) -> set[str]:
+        """Who can work now. This checks any newcomer, and gives up if nobody has been able to for too long."""
         workers = self._workers()
-        if "running" in workers.values():
+        if able := {address for address, status in workers.items() if status == "running"}:
             self.reset()
         elif time.monotonic() - self._staffed > self.patience:
             if "paused" in workers.values():
                 raise RunError(f"Every worker is out of memory. Give them more, or fewer threads each. {RESUME}")
             raise RunError(f"The scheduler has had no workers for {self.patience:g} s. Start some. {RESUME}")
+        return able
 
     def ask(self, question: Callable[[], Awaitable[Any]]) -> Any:
         """Put a question to the scheduler, on the client's event loop."""
@@ -77,8 +79,8 @@ class Roster:
 
         try:
             return self.client.sync(answer)
-        except OSError as error:
-            raise RunError(f"The scheduler at {self._address} has stopped answering. {RESUME}") from error
+        except (OSError, CancelledError, asyncio.CancelledError) as error:
+            raise Disconnected(f"The scheduler at {self._address} has stopped answering. {RESUME}") from error
 
     @property
     def _address(self) -> str:
@@ -87,7 +89,7 @@ class Roster:
     @property
     def _scheduler(self) -> Any:
         if self.client.scheduler is None:
-            raise RunError(f"The connection to the scheduler was lost. {RESUME}")
+            raise Disconnected(f"The connection to the scheduler was lost. {RESUME}")
         return self.client.scheduler
 
     def _workers(self) -> dict[str, str]:

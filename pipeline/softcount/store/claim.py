@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from uuid import uuid4
 
 from softcount.engine.watcher import Watcher
-from softcount.errors import Cancelled, InputError, RunError
+from softcount.errors import Cancelled, Disconnected, InputError, RunError
 from softcount.store.lock import LOCK, Lock, lock_of
 from softcount.store.place import PARTIAL, Place
 from softcount.store.status import STATUS, Status, recorded_status
@@ -109,6 +109,8 @@ def _leave(claimed: Claim, status: Status, earlier: Status | None) -> None:
 
 
 def _failed(status: Status, error: BaseException) -> Status:
+    if status.ticket and isinstance(error, Disconnected):
+        return status  # its worker may be shutting down, and then Dask starts the job again on another
     if isinstance(error, Cancelled | KeyboardInterrupt):
         return status.ended("cancelled" if isinstance(error, Cancelled) else "interrupted")
     return status.ended("failed", str(error) if isinstance(error, InputError | RunError | OSError) else repr(error))
