@@ -31,6 +31,10 @@ def short_lease(monkeypatch):
     monkeypatch.setattr(lock, "LEASE_SECONDS", 1.5)
 
 
+def objects(folder):
+    return [path.removeprefix(f"{folder.path}/") for path in folder.system.find(folder.path)]
+
+
 def test_a_run_is_interrupted_resumed_and_applied(site, trial, bucket, command, check_finished, contents, tmp_path):
     def interrupt():
         raise KeyboardInterrupt
@@ -57,7 +61,15 @@ def test_a_run_is_interrupted_resumed_and_applied(site, trial, bucket, command, 
 def test_a_missing_input_leaves_nothing(trial, bucket, command):
     trial.data, trial.out = bucket / "absent.parquet", bucket / "nothing"
     assert "There is no file or folder" in command(*trial.arguments("embedded"), status=2).err
-    assert not trial.out.exists()
+    assert not objects(trial.out)
+
+
+def test_wrong_credentials_give_one_line_without_them(trial, bucket, monkeypatch):
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "dummy-mistyped-key")
+    trial.out = bucket / "forbidden"
+    client = trial.spawn("embedded")
+    [message] = client.communicate(timeout=60)[1].splitlines()
+    assert (client.returncode, str(trial.out) in message, "dummy-" in message) == (1, True, False)
 
 
 def test_names_are_not_taken_for_globs_or_prefixes(bucket):
@@ -66,7 +78,7 @@ def test_names_are_not_taken_for_globs_or_prefixes(bucket):
     (bucket / "names/a[1]/x").move(bucket / "names/a[1]/y")
     assert (bucket / "names/a[1]").names() == ["y"]
     (bucket / "names/a[1]").remove()
-    assert (bucket / "names").names() == ["a1", "a[1]0"]
+    assert objects(bucket / "names") == ["a1/x", "a[1]0/x"]
 
 
 def test_a_live_lease_keeps_a_second_run_out(bucket, short_lease):
@@ -74,7 +86,7 @@ def test_a_live_lease_keeps_a_second_run_out(bucket, short_lease):
         time.sleep(lock.LEASE_SECONDS)
         with pytest.raises(InputError, match="in use"):
             claim(bucket / "busy", Watcher()).__enter__()
-    assert not (bucket / "busy").exists()
+    assert not objects(bucket / "busy")
 
 
 def test_one_rival_takes_over_a_lapsed_lease(bucket, short_lease):

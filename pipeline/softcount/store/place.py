@@ -94,7 +94,10 @@ class Place:
     def create(self, content: bytes) -> None:
         """Write a new file, or raise FileExistsError. Of two that try at once, an object store lets one succeed."""
         self.parent.make_folder()
-        self._call("pipe_file", content, mode="create")
+        try:
+            self._call("pipe_file", content, mode="create")
+        except OSError as error:  # each store has its own way to refuse
+            raise FileExistsError(self.url) if self.exists() else error from None
 
     @contextmanager
     def writing(self, durable: bool = True) -> Iterator[IO[bytes]]:
