@@ -1,24 +1,22 @@
-"""The share of each class in the corpus: estimating it, and holding a model to it.
-
-People label equally many rows of each class while corpora are skewed, so the labelled rows' mix cannot be trusted.
-"""
+"""The share of each class in the corpus, and holding a model to it."""
 
 import numpy as np
 
 from softcount.arrays import Floats
-from softcount.models.judges import Judge
 from softcount.models.probability import softmax
-from softcount.models.rows import Examples, Rows
+from softcount.models.rows import Examples
 
 
 def labelled_mix(labelled: Examples) -> Floats:
-    return np.asarray(labelled.targets.sum(axis=0) / labelled.targets.sum())
+    """Seed words, which have negative numbers, say nothing of it. A class that has only those makes it even."""
+    totals = labelled.targets[labelled.rows.numbers >= 0].sum(axis=0)
+    return np.asarray(totals / totals.sum()) if totals.all() else np.full(labelled.classes, 1 / labelled.classes)
 
 
-def estimate_mix(baseline: Judge, labelled: Examples, sample: Rows) -> Floats:
-    """The mix that the baseline predicts."""
-    votes = np.bincount(baseline.scores(sample).argmax(axis=1), minlength=labelled.classes)
-    return np.asarray((votes + labelled.classes * labelled_mix(labelled)) / (len(sample) + labelled.classes))
+def spread(scores: Floats) -> float:
+    """How sharply scores tell rows apart: their standard deviation, less what a whole row or class shares."""
+    centred = scores - scores.mean(axis=0)
+    return float(np.sqrt(max(centred.var() - centred.mean(axis=1).var(), 1e-12)))
 
 
 def bias_towards(mix: Floats, scores: Floats) -> Floats:
@@ -28,8 +26,7 @@ def bias_towards(mix: Floats, scores: Floats) -> Floats:
     """
     scores = scores - scores.max(axis=1, keepdims=True)
     bias = -scores.mean(axis=0)
-    spread = float(np.std(scores + bias))
-    for temperature in 4.0 ** np.arange(int(np.log2(max(spread, 1)) / 2), -1, -1):
+    for temperature in 4.0 ** np.arange(int(np.log2(max(np.std(scores + bias), 1)) / 2), -1, -1):
         posteriors, scales = softmax((scores + bias) / temperature) + 1e-100, np.ones(len(mix))
         for _ in range(50):
             ratios = len(scores) * mix / (scales * (1 / (posteriors @ scales) @ posteriors))

@@ -15,6 +15,8 @@ from softcount.models.judges import Judge, Voter
 from softcount.models.naive_bayes import Mixture, NaiveBayes, SoftCounts
 from softcount.models.rows import View
 
+START_SPREAD = 1.5
+
 
 @dataclass(frozen=True)
 class NaiveBayesEm:
@@ -67,7 +69,12 @@ class NaiveBayesEm:
         if self.start == "random":
             counts = self.learner.count_at_random(self.view.of(problem.sample), targets.shape[1], random)
         elif self.start != "labelled":
-            teacher = problem.train(self.start) if isinstance(self.start, Student) else self.start
+            teacher = self.start if isinstance(self.start, Voter) else _teacher(problem, self.start)
             counts += problem.corpus.sum("start", soft_counts, self.learner, self.view, teacher, self.weight)
         model = replace(self.learner.estimate(counts, matrix.shape[1]), hard=self.hard)
         return model if self.components == 1 else model.split(self.components, random)
+
+
+def _teacher(problem: Problem, student: Student) -> Judge:
+    """A model of a few rows is so timid that its soft labels would hardly differ from class to class."""
+    return problem.tempered(problem.train(student), START_SPREAD)

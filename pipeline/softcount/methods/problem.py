@@ -8,13 +8,14 @@ import numpy as np
 
 from softcount.arrays import Floats, Ints
 from softcount.engine.shards import Shards
-from softcount.methods.class_mix import bias_towards
+from softcount.methods.class_mix import bias_towards, spread
 from softcount.methods.rounds import Loop, Outcome, Record
-from softcount.models.judges import Judge, Voter
+from softcount.models.judges import Judge, Product, Voter
 from softcount.models.learner import Learner, Scorer
 from softcount.models.rows import Examples, Rows, View, stacked
 
 SAMPLE_ROWS = 20_000
+TEMPERING_ROWS = 4000
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,14 @@ class Problem:
         if self.mix is None or not len(self.sample):
             return Voter(view, scorer)
         return Voter(view, scorer, bias_towards(self.mix, scorer.scores(view.of(self.sample))))
+
+    def tempered(self, judge: Judge, wanted: float) -> Judge:
+        """The judge with this `spread` of scores, however sure or timid it was, and held to the class mix."""
+        if self.mix is None or len(self.sample) < 2:
+            return judge
+        scores = judge.scores(self.sample.thinned(TEMPERING_ROWS))
+        factor = wanted / spread(scores)
+        return Product((judge,), (factor,), bias_towards(self.mix, factor * scores))
 
     def record(self, before: Judge, after: Judge) -> Record:
         """A round's change: the share of the sample that it gave another class."""

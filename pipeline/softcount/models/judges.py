@@ -48,10 +48,11 @@ class Product(Committee):
     """The posteriors multiplied, each raised to its weight. Of one judge, that is a change of temperature."""
 
     weights: tuple[float, ...]
+    bias: Floats | float = 0.0  # (classes,)
 
     def scores(self, rows: Rows) -> Floats:
         pairs = zip(self.judges, self.weights, strict=True)
-        return np.asarray(sum(weight * judge.scores(rows) for judge, weight in pairs))
+        return np.asarray(sum(weight * judge.scores(rows) for judge, weight in pairs) + self.bias)
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,10 @@ class Rows:
             return self
         return Rows(self.numbers[rows], {name: matrix[rows] for name, matrix in self.matrices.items()})
 
+    def thinned(self, limit: int) -> "Rows":
+        """At most this many, evenly spaced."""
+        return self if len(self) <= limit else self.take(np.arange(limit) * len(self) // limit)
+
     def only(self, names: Sequence[str]) -> "Rows":
         return Rows(self.numbers, {name: self.matrices[name] for name in names})
 
@@ -103,6 +107,11 @@ class View:
         """A random split of the columns."""
         columns = np.random.default_rng(seed).permutation(self.of(rows.take(np.arange(0))).shape[1])
         return replace(self, columns=np.sort(columns[::2])), replace(self, columns=np.sort(columns[1::2]))
+
+
+def is_counts(matrix: Matrix) -> bool:
+    """Whether features are sparse and never negative, as those of terms are."""
+    return bool(sparse.issparse(matrix) and matrix.data.min(initial=0) >= 0)
 
 
 def stacked(matrices: Sequence[Matrix]) -> Matrix:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from scipy import sparse
 
 from softcount.errors import InputError, nearest
 from softcount.methods.co_training import CoEm, CoTraining
@@ -21,8 +20,8 @@ from softcount.models.learner import Learner, ScikitLearner
 from softcount.models.linear import Logistic, Ridge, Svm
 from softcount.models.naive_bayes import NaiveBayes
 from softcount.models.perceptron import Perceptron
-from softcount.models.rows import Examples, View
-from softcount.tasks.classify.spec import VARIANTS, Spec
+from softcount.models.rows import Examples, View, is_counts
+from softcount.tasks.classify.spec import EM, VARIANTS, Spec
 from softcount.tasks.encoding import earlier_judge
 
 LEARNERS: dict[str, Callable[[Spec], Learner]] = {
@@ -47,6 +46,12 @@ class Kit:
     def baseline(self) -> Student:
         """What every result is set against: logistic regression on the labelled rows alone."""
         return Student(Logistic(), self.view, "logistic")
+
+    @property
+    def weight(self) -> float:
+        """Of an unlabelled row."""
+        usual = 0.25 if self.job.method in EM and (self.labelled.rows.numbers >= 0).any() else 1.0
+        return usual if self.job.unlabelled_weight is None else self.job.unlabelled_weight
 
     @property
     def variant(self) -> str:
@@ -80,9 +85,7 @@ class Kit:
         return [self.student(learners[at % len(learners)], view) for at, view in enumerate(views)]
 
     def counted(self, view: View) -> bool:
-        """Whether the view's features are sparse and never negative, as those of terms are."""
-        matrices = [self.labelled.rows.matrices[name] for name in view.names]
-        return all(sparse.issparse(matrix) and matrix.data.min(initial=0) >= 0 for matrix in matrices)
+        return all(is_counts(self.labelled.rows.matrices[name]) for name in view.names)
 
     def pair(self) -> tuple[Student, Student]:
         job, names = self.job, self.view.names
@@ -102,22 +105,20 @@ def _em(kit: Kit, hard: bool) -> Method:
     earlier = earlier_judge(classes)
     start: Any = {"baseline": kit.baseline, "labelled": "labelled", "random": "random"}.get(job.start, earlier)
     learner = NaiveBayes(job.smoothing)
-    return NaiveBayesEm(kit.view, learner, start, job.unlabelled_weight, job.components, hard, job.restarts)
+    return NaiveBayesEm(kit.view, learner, start, kit.weight, job.components, hard, job.restarts)
 
 
 def _self_training(kit: Kit) -> Method:
-    return SelfTraining(
-        kit.students(kit.view)[0], kit.variant, kit.selection, kit.job.unlabelled_weight, kit.job.sharpen
-    )
+    return SelfTraining(kit.students(kit.view)[0], kit.variant, kit.selection, kit.weight, kit.job.sharpen)
 
 
 def _co_training(kit: Kit) -> Method:
-    return CoTraining(kit.pair(), kit.variant, kit.selection, kit.job.unlabelled_weight)
+    return CoTraining(kit.pair(), kit.variant, kit.selection, kit.weight)
 
 
 def _co_em(kit: Kit) -> Method:
     job = kit.job
-    return CoEm(kit.pair(), Teaching(job.unlabelled_weight, job.threshold, job.max_pseudo_labels, job.sharpen))
+    return CoEm(kit.pair(), Teaching(kit.weight, job.threshold, job.max_pseudo_labels, job.sharpen))
 
 
 def _tri_training(kit: Kit) -> Method:
@@ -131,13 +132,11 @@ def _tri_training(kit: Kit) -> Method:
     if kit.variant == "generalised" and alike:
         raise InputError("Generalised tri-training needs different learners, such as --learner naive-bayes ridge svm.")
     bootstrap, disagreement = kit.variant == "bootstrap" and alike, kit.variant == "disagreement"
-    return TriTraining(
-        (first, second, third), alike, bootstrap, disagreement, job.max_pseudo_labels, job.unlabelled_weight
-    )
+    return TriTraining((first, second, third), alike, bootstrap, disagreement, job.max_pseudo_labels, kit.weight)
 
 
 def _s3vm(kit: Kit) -> Method:
-    return S3vm(kit.view, kit.job.cost or S3vm.cost, kit.job.unlabelled_weight)
+    return S3vm(kit.view, kit.job.cost or S3vm.cost, kit.weight)
 
 
 METHODS: dict[str, Callable[[Kit], Method]] = {

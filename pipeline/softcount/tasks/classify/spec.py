@@ -48,7 +48,9 @@ class Spec(Searching, Iterative, Labelling):
     class_mix: Literal["estimated", "labelled", "free"] | dict[str, Positive] = option(
         "estimated", "The classes' shares of the corpus, which predictions are held to; or state them, as spam=1 ham=9."
     )
-    unlabelled_weight: Amount = option(1.0, "What an unlabelled row counts for, where a labelled one counts for 1.")
+    unlabelled_weight: Amount | None = option(
+        None, "What an unlabelled row counts for, where a labelled one counts for 1. Default: 1, but 0.25 in EM."
+    )
     folds: Annotated[int, Meta(ge=0, le=20)] = option(
         3, "Folds of the cross-validation that calibrates confidence. 0 leaves the model's own posteriors."
     )

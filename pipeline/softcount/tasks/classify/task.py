@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from softcount.arrays import Floats, Ints
+from softcount.arrays import Ints
 from softcount.errors import InputError
 from softcount.methods.calibration import fit_sharpness, guess_sharpness
-from softcount.methods.class_mix import estimate_mix, labelled_mix
+from softcount.methods.class_mix import labelled_mix
+from softcount.methods.mix_estimate import MixEstimate, estimate_mix
 from softcount.methods.problem import Problem, Supervised
 from softcount.methods.rounds import Record
 from softcount.methods.trials import Trial, cross_validate
@@ -37,7 +38,8 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
 
     problem = Problem.of(data.labelled, data.unlabelled, job.seed)
     baseline = problem.train(kit.baseline) if len(data.labelled) else None
-    problem = replace(problem, mix=_class_mix(job, labels.classes, problem, baseline))
+    mix = _class_mix(job, data, problem)
+    problem = replace(problem, mix=mix.shares if mix else None)
     test = labels.test and data.encoder.encode(labels.test)
     if test and not job.classes:
         problem = replace(problem, observe=partial(_accuracy, test, class_ids(labels.test, labels.classes)))
@@ -50,7 +52,12 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         trial = cross_validate([method, Supervised(kit.baseline)], problem, loop, job.folds)
     model = _model(job, data, problem, _calibrated(job, outcome.model, trial, problem))
 
-    metrics = {"method": job.method, **outcome.metrics, **_counts(data, problem)}
+    metrics = {
+        "method": job.method,
+        **outcome.metrics,
+        **_counts(data, problem),
+        "class_mix_source": mix and mix.source,
+    }
     if trial:
         metrics["dev" if labels.dev else "cross_validation"] = comparison(trial.right(0), trial.right(1))
     if test:
@@ -62,17 +69,18 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     return reviewed(learned, data, problem.sample, test, job.seed)
 
 
-def _class_mix(job: Spec, classes: tuple[str, ...], problem: Problem, baseline: Judge | None) -> Floats | None:
+def _class_mix(job: Spec, data: Encoded, problem: Problem) -> MixEstimate | None:
     if isinstance(job.class_mix, dict):
+        classes = data.labels.classes
         stated = {name.lower() if job.label_case == "fold" else name: part for name, part in job.class_mix.items()}
         if set(stated) != set(classes):
             raise InputError(f"--class-mix must give a share to each class, and to no other: {', '.join(classes)}.")
-        return np.array([stated[name] / sum(stated.values()) for name in classes])
-    if job.class_mix == "free" or not baseline or not problem.labelled.targets.any(axis=0).all():
+        return MixEstimate(np.array([stated[name] / sum(stated.values()) for name in classes]), "stated")
+    if job.class_mix == "free" or not problem.labelled.targets.any(axis=0).all():
         return None
-    if job.class_mix == "labelled":
-        return labelled_mix(problem.labelled)
-    return estimate_mix(baseline, problem.labelled, problem.sample)
+    if job.class_mix == "labelled" or job.method == "supervised":
+        return MixEstimate(labelled_mix(problem.labelled), "labelled")
+    return estimate_mix(problem, data.view)
 
 
 def _accuracy(rows: Rows, truth: Ints, judge: Judge) -> Record:
