@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-
 from softcount.errors import InputError, nearest
 from softcount.methods.co_training import CoEm, CoTraining
 from softcount.methods.naive_bayes_em import NaiveBayesEm
