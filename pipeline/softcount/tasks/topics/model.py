@@ -1,10 +1,12 @@
 """A topic model as it is saved, with the terms that it counts."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from softcount.arrays import Floats, Ints, Matrix
 from softcount.corpus.columns import Columns, Text
@@ -14,12 +16,15 @@ from softcount.metrics.coherence import TOP_WORDS, co_occurrences, npmi
 from softcount.models.lda.topics import Topics
 from softcount.models.sequences import Sequences, offsets_of
 
+SLIGHT_SHARE = 0.5  # of an even share
+
 
 @dataclass(frozen=True)
 class LdaModel:
     text: Text
     terms: Terms  # plain counts
     topics: Topics
+    sources = ()
 
     @property
     def inputs(self) -> Columns:
@@ -42,6 +47,11 @@ class LdaModel:
         together = co_occurrences(documents.ids, documents.offsets, self.topics.top_words(TOP_WORDS))
         coherence = npmi(together, int(np.count_nonzero(documents.lengths)))
         return {"perplexity": perplexity(self.topics.completion(documents)), "npmi": float(coherence.mean())}
+
+    def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
+        """As features for another model: the roots of the larger shares, so that rows are sparse and of unit length."""
+        mixtures = self.topics.mixtures(self.documents(table))
+        return sparse.csr_array(np.sqrt(mixtures) * (mixtures * mixtures.shape[1] > SLIGHT_SHARE))
 
     def top_words(self, count: int) -> list[list[str]]:
         return [self.terms.vocabulary.terms.take(ids).to_pylist() for ids in self.topics.top_words(count)]

@@ -1,0 +1,1 @@
+"""Clusters of rows: centres, Gaussians and dendrograms."""

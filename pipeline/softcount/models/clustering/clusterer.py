@@ -1,0 +1,20 @@
+"""What every model of clusters offers, and one whose clusters have classes."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from softcount.arrays import Floats, Ints, Matrix
+
+
+class Clusterer(Protocol):
+    def assign(self, matrix: Matrix, /) -> Ints:
+        """Each row's cluster."""
+
+
+@dataclass(frozen=True)
+class LabelledClusters:
+    clusterer: Clusterer
+    log_shares: Floats  # (clusters, classes)
+
+    def scores(self, matrix: Matrix) -> Floats:
+        return self.log_shares[self.clusterer.assign(matrix)]
