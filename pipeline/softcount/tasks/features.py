@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,14 +20,18 @@ from softcount.features.embeddings import Embedding
 from softcount.features.encoder import Encoder, Step
 from softcount.features.lsa import learn_lsa
 from softcount.features.measurements import learn_fields, learn_vectors
+from softcount.features.prefixes import PrefixAnalyser
 from softcount.features.terms import Terms, learn_terms
 from softcount.models.rows import Rows
+from softcount.store.place import Place
+from softcount.tasks.brown.model import BrownModel
 from softcount.tasks.options import Featuring
+from softcount.tasks.saved import load_model
 from softcount.tasks.sources import analyser, carried, term_settings, text_column
 from softcount.tasks.workspace import Workspace
 
 CHARACTER_RUNS = (3, 4, 5)
-COLUMN, EMBEDDING, TABLE, VECTOR = "column", "embedding", "table", "vector"
+COLUMN, EMBEDDING, RUN, TABLE, VECTOR = "column", "embedding", "run", "table", "vector"
 
 Learnt = tuple[Step, Shards[Matrix]]
 
@@ -88,6 +93,20 @@ def _embedding(features: Featuriser, model: str) -> Learnt:
     return step, matrices.cache("embed")
 
 
+def _run(features: Featuriser, run: str) -> Learnt:
+    model = _earlier_model(run)
+    if isinstance(model, BrownModel):
+        return features.terms("text", PrefixAnalyser(model.tokeniser, clusters=model.clusters))
+    step, matrices = features.applied(model, *model.inputs)
+    return step, matrices.cache("apply")
+
+
+def _earlier_model(run: str) -> Any:
+    if (saved := load_model(run)).verb not in ("brown", "cluster", "topics"):
+        raise InputError(f"Features come from a run of brown, cluster or topics, but {run} is one of {saved.verb}.")
+    return saved.model
+
+
 def _vector(features: Featuriser, argument: str) -> Learnt:
     column = features.corpus.columns[VECTOR]
     assert isinstance(column, Vector)
@@ -107,6 +126,7 @@ KINDS: dict[str, Callable[[Featuriser, str], Learnt]] = {
     "characters": _characters,
     "lsa": _lsa,
     EMBEDDING: _embedding,
+    RUN: _run,
     VECTOR: _vector,
     TABLE: _table,
     COLUMN: _column,
@@ -120,6 +140,8 @@ def feature_names(job: Featuring, usual: str = "words", views: Sequence[str] = (
     names = [view if view.partition(":")[0] in kinds else f"{COLUMN}:{view}" for view in views]
     for name in job.features:
         kind, _, argument = name.partition(":")
+        if name == RUN or (kind not in kinds and Place.at(name).exists()):
+            raise InputError(f"Name a saved run as in --features run:{'RUN' if name == RUN else name}.")
         if kind not in kinds:
             raise InputError(f"--features cannot be {name!r}.{nearest(name, sorted(kinds))}")
         if kind == EMBEDDING and not argument:
@@ -136,6 +158,9 @@ def input_columns(job: Featuring, names: Sequence[str], workspace: Workspace, an
         kind, _, argument = name.partition(":")
         if kind == VECTOR:
             columns[VECTOR] = vector_column(workspace.data, Vector((str(job.vector_column),), "--vector-column"))
+        elif kind == RUN:
+            inputs = _earlier_model(argument).inputs
+            columns |= {role: text_column(job) if role == "text" else column for role, column in inputs.items()}
         elif kind == TABLE:
             columns |= _table_columns(job, workspace, answers, columns)
         else:

@@ -11,7 +11,7 @@ import tomli_w
 
 from softcount.engine.deployment import is_cluster_file
 from softcount.errors import InputError, nearest
-from softcount.tasks.options import Distributed, Job, Kind, Names
+from softcount.tasks.options import RUN, Distributed, Job, Kind, Names
 
 J = TypeVar("J", bound=Job)
 
@@ -72,17 +72,27 @@ def _plain(value: Any) -> Any:
 def paths(job: Job, *kinds: Kind) -> dict[str, Names]:
     """The paths that are given in options of these kinds."""
     values = {field: getattr(job, field.name) for field in fields(job) if field.metadata["kind"] in kinds}
-    return {
+    return (_named_runs(job) if "run" in kinds else {}) | {
         field.name: (value,) if isinstance(value, str) else value
         for field, value in values.items()
         if value and value not in field.metadata["keywords"]
     }
 
 
+def _named_runs(job: Job) -> dict[str, Names]:
+    lists = {name: getattr(job, name, ()) for name in ("features", "views")}
+    runs = {name: [one.removeprefix(RUN) for one in names if one.startswith(RUN)] for name, names in lists.items()}
+    return {name: tuple(given) for name, given in runs.items() if given}
+
+
 def with_paths(job: J, change: Callable[[str], str]) -> J:
     changes: dict[str, Any] = {}
     for name, given in paths(job, "data", "file", "run", "output").items():
         changes[name] = change(given[0]) if isinstance(getattr(job, name), str) else tuple(map(change, given))
+    for name in _named_runs(job):
+        changes[name] = tuple(
+            RUN + change(one[len(RUN) :]) if one.startswith(RUN) else one for one in getattr(job, name)
+        )
     return replace(job, **changes)
 
 
@@ -107,7 +117,8 @@ def values_of(job: Job, *kinds: Kind) -> dict[str, Any]:
 
 def settings_of(job: Job) -> dict[str, Any]:
     """All that bears on the result, but for the content of the input."""
-    return {"verb": job.verb()} | values_of(job, "setting", "file")
+    keywords = {name: value for name, value in values_of(job, "run").items() if name not in map(key, paths(job, "run"))}
+    return {"verb": job.verb()} | values_of(job, "setting", "file") | keywords
 
 
 def job_text(job: Job) -> str:

@@ -21,6 +21,9 @@ MOST_CLASSES = 2000
 Kind = Literal["setting", "data", "file", "run", "output", "circumstance"]
 """A run's result depends on its settings, and on the `data`, `file` and `run` that it reads; not on the others."""
 
+RUN = "run:"
+"""Among --features or --views, this starts the path of a saved run."""
+
 
 def option(
     default: Any, help: str, kind: Kind = "setting", *, positional: bool = False, keywords: tuple[str, ...] = ()
@@ -124,8 +127,9 @@ class Featuring(Bagging, Learning):
 
     features: Names = option(
         (),
-        "What the model sees of the text, side by side: words, characters, lsa, embedding:MODEL. Default: none beside "
-        "a vector or feature columns; else words, or lsa for a search of neighbours.",
+        "What the model sees of the text, side by side: words, characters, lsa, embedding:MODEL, or run:RUN for "
+        "a run of brown, cluster or topics. Default: none beside a vector or feature columns; else words, or lsa "
+        "for a search of neighbours.",
     )
     dimensions: Annotated[int, Meta(ge=1, le=2000)] = option(200, "Dimensions of the lsa features.")
     vector_column: str | None = option(None, "A column of ready vectors, such as embeddings.")

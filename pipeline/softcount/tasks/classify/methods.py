@@ -6,6 +6,8 @@ from functools import partial
 from typing import Any
 
 from softcount.errors import InputError, nearest
+from softcount.methods.cluster_then_label import ClusterThenLabel
+from softcount.methods.clustering import Restarted
 from softcount.methods.co_training import CoEm, CoTraining
 from softcount.methods.naive_bayes_em import NaiveBayesEm
 from softcount.methods.problem import Method, Student, Supervised
@@ -14,6 +16,8 @@ from softcount.methods.s3vm import S3vm
 from softcount.methods.self_training import SelfTraining
 from softcount.methods.teaching import Teaching
 from softcount.methods.tri_training import TriTraining
+from softcount.models.clustering.multinomials import Multinomials
+from softcount.models.clustering.starts import spread_out
 from softcount.models.knn import Knn
 from softcount.models.learner import Learner, ScikitLearner
 from softcount.models.linear import Logistic, Ridge, Svm
@@ -138,6 +142,12 @@ def _s3vm(kit: Kit) -> Method:
     return S3vm(kit.view, kit.job.cost or S3vm.cost, kit.weight)
 
 
+def _cluster_then_label(kit: Kit) -> Method:
+    clusters = kit.job.clusters or 2 * kit.labelled.classes
+    first = partial(Multinomials.at_random, kit.job.smoothing) if kit.counted(kit.view) else spread_out
+    return ClusterThenLabel(Restarted(first, 2, kit.job.seed), clusters, kit.baseline)
+
+
 METHODS: dict[str, Callable[[Kit], Method]] = {
     "supervised": _supervised,
     "em": partial(_em, hard=False),
@@ -147,4 +157,5 @@ METHODS: dict[str, Callable[[Kit], Method]] = {
     "co-em": _co_em,
     "tri-training": _tri_training,
     "s3vm": _s3vm,
+    "cluster-then-label": _cluster_then_label,
 }

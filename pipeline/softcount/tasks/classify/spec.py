@@ -18,7 +18,9 @@ from softcount.tasks.options import (
     option,
 )
 
-MethodName = Literal["supervised", "em", "hard-em", "self-training", "co-training", "co-em", "tri-training", "s3vm"]
+MethodName = Literal[
+    "supervised", "em", "hard-em", "self-training", "co-training", "co-em", "tri-training", "s3vm", "cluster-then-label"
+]
 STARTS = ("baseline", "labelled", "random")
 VARIANTS = {  # the default first
     "self-training": ("delible", "indelible", "soft"),
@@ -30,6 +32,7 @@ SELECTING = ("self-training", "co-training")
 USED_BY = {  # options that only some methods have a use for
     "learner": ("supervised", *WRAPPERS),
     "variant": tuple(VARIANTS),
+    "clusters": ("cluster-then-label",),
     "views": ("co-training", "co-em"),
     "threshold": (*SELECTING, "co-em"),
     "sharpen": ("self-training", "co-em"),
@@ -77,6 +80,10 @@ class Spec(Searching, Iterative, Labelling):
         None, "EM from a random start: find this many classes with no labels at all."
     )
     components: Annotated[int, Meta(ge=1, le=100)] = option(1, "EM: mixture components to a class.")
+
+    clusters: Annotated[int, Meta(ge=2, le=MOST_CLASSES)] | None = option(
+        None, "cluster-then-label: how many clusters. Default: two to a class."
+    )
 
     variant: str | None = option(
         None, " ".join(f"{name}: {', '.join(forms)}." for name, forms in VARIANTS.items()) + " Default: the first."
