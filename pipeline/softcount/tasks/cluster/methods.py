@@ -1,12 +1,13 @@
 """From a job's options to a way of clustering, or a refusal that names one which suits the features."""
 
+from collections.abc import Callable
 from functools import partial
 
 from scipy import sparse
 
 from softcount.arrays import Matrix
 from softcount.errors import InputError
-from softcount.methods.clustering import MOST_CELLS, Agglomerative, Clustering, Restarted, gaussians_from
+from softcount.methods.clustering import MOST_CELLS, Agglomerative, Clustering, Refinable, Restarted, gaussians_from
 from softcount.models.clustering.linkage import LINKAGES
 from softcount.models.clustering.multinomials import Multinomials
 from softcount.models.clustering.starts import STARTS
@@ -32,10 +33,11 @@ def clustering(job: Spec, sample: Matrix, most_clusters: int) -> Clustering:
         )
     if job.method in LINKAGES:
         return Agglomerative(job.method, job.seed)
-    start = STARTS[job.start or ("contrast" if terms else "k-means++")]
-    firsts = {
+    name = job.start or ("contrast" if terms else "k-means++")
+    start, restarts = STARTS[name], job.restarts or (2 if name == "contrast" else 6)  # contrasts differ little
+    firsts: dict[str, Callable[..., Refinable]] = {
         "k-means": start,
         "naive-bayes": partial(Multinomials.at_random, job.smoothing),
         "gaussian-mixture": partial(gaussians_from, start, job.covariance == "full"),
     }
-    return Restarted(firsts[job.method], job.restarts, job.seed)  # type: ignore[arg-type]
+    return Restarted(firsts[job.method], restarts, job.seed)

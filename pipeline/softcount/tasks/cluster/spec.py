@@ -45,7 +45,9 @@ class Spec(Iterative, Featuring):
     start: Literal["contrast", "k-means++", "random", "ward"] | None = option(
         None, "Where k-means starts. Default: contrast for terms, and k-means++ for other features."
     )
-    restarts: Size = option(4, "Start this many times on a sample, and go on from the best.")
+    restarts: Size | None = option(
+        None, "Start this many times on a sample, and go on from the best. Default: 2 by contrast, else 6."
+    )
     covariance: Literal["diagonal", "full"] = option("diagonal", "The form of each Gaussian.")
     smoothing: Positive = option(0.1, "Naive Bayes: the count added to every term.")
     rounds: Count = redefault(Iterative, "rounds", 30)
