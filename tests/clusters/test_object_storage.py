@@ -32,7 +32,8 @@ def short_lease(monkeypatch):
 
 
 def objects(folder):
-    return [path.removeprefix(f"{folder.path}/") for path in folder.system.find(folder.path)]
+    """SeaweedFS goes on listing an emptied folder for a while."""
+    return [path[len(folder.path) + 1 :] for path in folder.system.find(folder.path) if path != folder.path]
 
 
 def test_a_run_is_interrupted_resumed_and_applied(site, trial, bucket, command, check_finished, contents, tmp_path):
