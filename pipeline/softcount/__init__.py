@@ -7,10 +7,11 @@ from softcount.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from softcount.api.classify import Classifier
+    from softcount.api.condense import Condenser
     from softcount.api.estimator import load
 
 __version__ = "0.1.0"
-__all__ = ["Classifier", "InputError", "RunError", "load"]
+__all__ = ["Classifier", "Condenser", "InputError", "RunError", "load"]
 
 _MODULES = {
     "Aligner": "align",

@@ -23,6 +23,7 @@ from softcount.tasks.learning import learn_in_memory, learn_into_folder
 from softcount.tasks.options import Featuring, Learning, Reading
 from softcount.tasks.saved import load_model
 from softcount.tasks.sources import files
+from softcount.tasks.workspace import Learned
 
 VECTOR_COLUMN = "vector"  # holds a matrix that is passed as rows
 
@@ -87,7 +88,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             options.setdefault("vector_column", VECTOR_COLUMN)
         job = self._job(options)
         learned = (learn_into_folder if job.out else learn_in_memory)(job, Watcher(), in_memory)
-        self.model_: Any = learned.model
+        self._adopt(learned)
         self.metrics_, self.summary_, self._settings = learned.metrics, learned.summary, values_of(job, "setting")
         return self
 
@@ -112,6 +113,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _defaults(cls) -> dict[str, Any]:
         options = [field for field in fields(cls.spec) if field.name != "data"]
         return {field.name: None if field.default is MISSING else field.default for field in options}
+
+    def _adopt(self, learned: Learned) -> None:
+        """A subclass may keep more than the model."""
+        self.model_: Any = learned.model
 
     def _job(self, options: dict[str, Any]) -> Learning:
         return make_job(self.spec, options)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from softcount.arrays import Floats
-from softcount.models.probability import log_softmax, softmax
+from softcount.models.probability import answered, log_softmax, softmax
 
 LOG_RANGE = (-12.0, 6.0)
 
@@ -14,6 +14,9 @@ def fit_sharpness(scores: Floats, targets: Floats) -> float:
 
     As in Platt's scaling, the answers are smoothed by their number: ten right ones do not prove certainty.
     """
+    scores, targets = scores[answered(scores)], targets[answered(scores)]
+    if not len(scores):
+        return 1.0
     weights, every_row, best = targets.sum(axis=1), np.arange(len(scores)), scores.argmax(axis=1)
     right = (len(scores) * (best == targets.argmax(axis=1)) + 1) / (len(scores) + 2)
 
@@ -26,6 +29,8 @@ def fit_sharpness(scores: Floats, targets: Floats) -> float:
 
 def guess_sharpness(scores: Floats) -> float:
     """With nothing held out: the factor that puts the mean confidence halfway from chance to certainty."""
+    if not len(scores := scores[answered(scores)]):
+        return 1.0
     halfway = (1 + 1 / scores.shape[1]) / 2
 
     def miss(log_factor: float) -> float:

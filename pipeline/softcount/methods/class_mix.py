@@ -3,7 +3,7 @@
 import numpy as np
 
 from softcount.arrays import Floats
-from softcount.models.probability import softmax
+from softcount.models.probability import answered, softmax
 from softcount.models.rows import Examples
 
 
@@ -24,6 +24,8 @@ def bias_towards(mix: Floats, scores: Floats) -> Floats:
 
     That crawls where posteriors are sharp, so it starts at a temperature which softens them.
     """
+    if not len(scores := scores[answered(scores)]):
+        return np.zeros(len(mix))
     scores = scores - scores.max(axis=1, keepdims=True)
     bias = -scores.mean(axis=0)
     for temperature in 4.0 ** np.arange(int(np.log2(max(np.std(scores + bias), 1)) / 2), -1, -1):

@@ -40,6 +40,7 @@ class Scnn:
     teacher: Judge | None = None  # by default, k-NN on all the labelled rows
     doubt: float = 0.55
     threshold: float = 0.90
+    margin: float = 0.0  # the last sweep too keeps a row whose class gets less of the vote
     candidates: int = CANDIDATES
 
     def __call__(self, problem: Problem, loop: Loop) -> Condensed:
@@ -50,7 +51,7 @@ class Scnn:
         def sweep(kept: Prototypes) -> Prototypes:
             if self.teacher and not len(kept) and len(missing := np.flatnonzero(~labelled.targets.any(axis=0))):
                 kept = replace(kept, pseudo_labelled=_exemplars(problem, teacher, rule, missing))
-            return self._sweep_corpus(problem, teacher, rule.sweep(kept, doubtful))
+            return self._sweep_corpus(problem, teacher, rule.sweep(kept, doubtful, doubt=self.margin))
 
         return _condense(rule, problem, loop, sweep)
 
@@ -63,9 +64,11 @@ class Scnn:
         while start < 1 and len(kept) < self.rule.limit:
             stop = max(2 * start, self.candidates / max(problem.size, 1))
             stretch = problem.corpus.map(_between, start, stop, problem.seed)
-            offers = stretch.map(_candidates, teacher, self.threshold, frozen, self.rule.view.names, problem.seed)
+            offers = stretch.map(_candidates, replace(self, teacher=teacher), frozen, problem.seed)
             shortlist = offers.sum("candidates", Shortlist.of, self.candidates)
-            kept = self.rule.sweep(kept, shortlist.rows.examples(problem, self.rule.view), pseudo=True)
+            kept = self.rule.sweep(
+                kept, shortlist.rows.examples(problem, self.rule.view), pseudo=True, doubt=self.margin
+            )
             start = -shortlist.rows.merits[-1] if shortlist.offered > self.candidates else stop
             frozen = self.rule.judge(kept.examples)
         return kept
@@ -86,14 +89,16 @@ def _between(rows: Rows, start: float, stop: float, seed: int) -> Rows:
     return rows.take((start < places) & (places <= stop))
 
 
-def _candidates(
-    rows: Rows, teacher: Judge, threshold: float, frozen: Judge | None, names: tuple[str, ...], seed: int
-) -> PseudoLabels:
-    posteriors = softmax(teacher.scores(rows))
-    sure = (posteriors.max(axis=1) > threshold) & rows.only(names).filled
+def _candidates(rows: Rows, method: Scnn, frozen: Judge | None, seed: int) -> PseudoLabels:
+    assert method.teacher
+    posteriors = softmax(method.teacher.scores(rows))
+    sure = (posteriors.max(axis=1) > method.threshold) & rows.only(method.rule.view.names).filled
     rows, labels = rows.take(sure), posteriors.argmax(axis=1)[sure]
     offered = PseudoLabels.of(rows.numbers, labels, -rows.draws(seed, ORDER), 0, 0)
-    return offered.take(frozen.scores(rows).argmax(axis=1) != labels) if frozen else offered
+    if not frozen:
+        return offered
+    shares = softmax(frozen.scores(rows))
+    return offered.take((shares.argmax(axis=1) != labels) | (shares.max(axis=1) < method.margin))
 
 
 def _exemplars(problem: Problem, teacher: Judge, rule: Rule, classes: Ints) -> Examples:

@@ -9,6 +9,7 @@ from softcount.arrays import Bools, Floats, Ints
 from softcount.engine.shards import Shards
 from softcount.methods.problem import Method, Problem
 from softcount.methods.rounds import Loop
+from softcount.models.probability import answered
 from softcount.models.rows import Examples
 
 ENOUGH_ROWS = 2000  # once so many are held out, further folds tell little more
@@ -22,7 +23,8 @@ class Trial:
     scores: tuple[Floats, ...]  # the same shape, for each method
 
     def right(self, method: int) -> Bools:
-        return np.asarray(self.scores[method].argmax(axis=1) == self.targets.argmax(axis=1))
+        scores = self.scores[method]
+        return np.asarray(answered(scores) & (scores.argmax(axis=1) == self.targets.argmax(axis=1)))
 
 
 def cross_validate(methods: Sequence[Method], problem: Problem, loop: Loop, folds: int) -> Trial | None:

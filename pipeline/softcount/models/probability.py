@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from softcount.arrays import Floats
+from softcount.arrays import Bools, Floats
 from softcount.models.kernel import kernel
 
 
@@ -13,6 +13,11 @@ def log_softmax(scores: Floats) -> Floats:
 
 def softmax(scores: Floats) -> Floats:
     return np.exp(log_softmax(scores))
+
+
+def answered(scores: Floats) -> Bools:
+    """A judge abstains on a row by giving every class minus infinity."""
+    return np.asarray(scores.max(axis=1, initial=-np.inf) > -np.inf)
 
 
 @kernel

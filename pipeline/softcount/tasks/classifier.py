@@ -14,9 +14,10 @@ from softcount.corpus.columns import Columns
 from softcount.errors import InputError
 from softcount.features.encoder import Encoder
 from softcount.metrics.labels import confusion, label_scores
+from softcount.metrics.significance import comparison
 from softcount.models.judges import Judge
 from softcount.models.learner import IMPOSSIBLE
-from softcount.models.probability import softmax
+from softcount.models.probability import answered, softmax
 from softcount.models.rows import Rows
 from softcount.tasks.labels import class_ids
 from softcount.tasks.model import PROBABILITY
@@ -32,9 +33,9 @@ class Decider:
     def posteriors(self, rows: Rows) -> tuple[Floats, Ints]:
         """Each row's probabilities, and its best class, or -1 if it has nothing to go on."""
         scores = self.judge.scores(rows)
-        answered = rows.only(self.judge.names).filled & (scores.max(axis=1, initial=-np.inf) > -np.inf)
-        scores[~answered] = 0
-        return softmax(scores), np.where(answered, scores.argmax(axis=1), -1)
+        decided = rows.only(self.judge.names).filled & answered(scores)
+        scores[~decided] = 0
+        return softmax(scores), np.where(decided, scores.argmax(axis=1), -1)
 
     def predict(self, rows: Rows) -> pa.Table:
         posteriors, best = self.posteriors(rows)
@@ -65,6 +66,14 @@ class ClassifierModel:
         if not rows.num_rows:
             raise InputError("There are no labelled rows to score. Fill in the labels, or check --label-column.")
         return label_scores(*self.marked(rows, self.encoder.encode(rows)))
+
+    def compared(self, table: pa.Table, rows: Rows, baseline: Judge | None) -> dict[str, Any]:
+        """Scores on rows with answers, beside those of any baseline."""
+        truth, predicted, confidence, names = self.marked(table, rows)
+        scores = label_scores(truth, predicted, confidence, names)
+        if baseline:
+            scores |= comparison(predicted == truth, Decider((), baseline).posteriors(rows)[1] == truth)
+        return scores
 
     def marked(self, table: pa.Table, rows: Rows) -> tuple[Ints, Ints, Floats, list[str]]:
         """True and predicted classes, confidence, and the classes' names, among them any that only the rows have."""

@@ -1,7 +1,8 @@
 """From the files that a job names to matrices: the corpus on the workers, and the rows with labels here."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +16,9 @@ from softcount.models.judges import Judge, Voter
 from softcount.models.linear import Linear
 from softcount.models.rows import Examples, Rows, View
 from softcount.tasks.classifier import ClassifierModel, Decider, Opinion
-from softcount.tasks.features import Featuriser, input_columns
+from softcount.tasks.features import Featuriser, Learnt, input_columns
 from softcount.tasks.labels import Labels, answer_columns, class_ids, read_labels
+from softcount.tasks.model import without_probabilities
 from softcount.tasks.options import Labelling
 from softcount.tasks.saved import load_model
 from softcount.tasks.workspace import Workspace
@@ -52,6 +54,18 @@ class Encoded:
     def unlabelled(self) -> Shards[Rows]:
         return self.shards.map(_unlabelled)
 
+    def counts(self, unlabelled: int) -> dict[str, Any]:
+        """For metrics.json."""
+        seeds = int(np.sum(self.labelled.rows.numbers < 0))
+        labelled = len(self.labelled) - seeds
+        empty = self.corpus.rows - unlabelled - (labelled if "label" in self.corpus.columns else 0)
+        rows = {"labelled": labelled, "seed_words": seeds, "unlabelled": unlabelled, "empty": empty}
+        return {"rows": rows, "classes": self.labels.classes}
+
+    def predictions(self, decider: Decider, probabilities: bool) -> tuple[Corpus, Shards[pa.Table]]:
+        predictions = self.shards.map(Shard.predict, decider)
+        return self.corpus, predictions if probabilities else predictions.map(without_probabilities)
+
 
 def encode_rows(
     job: Labelling,
@@ -60,13 +74,16 @@ def encode_rows(
     earlier: ClassifierModel | None = None,
     unnamed: Sequence[str] = (),
     shown: Columns | None = None,
+    derived: Mapping[str, Callable[[Featuriser], Learnt]] | None = None,
 ) -> Encoded:
-    """The named features, and an `earlier` classifier's opinion.
+    """The named features, those `derived` from them, and an `earlier` classifier's opinion.
 
     `unnamed` classes are to be found with no labels. The `shown` columns are read too, though nothing learns from them.
     """
     answers = answer_columns(job, required=False)
-    view, inputs = View(names), input_columns(job, names, workspace, answers)
+    view, inputs = View((*names, *(derived or {}))), input_columns(job, names, workspace, answers)
+    if earlier:
+        _check_agreement(earlier.inputs, inputs)
     read = {**(shown or {}), **(earlier.inputs if earlier else {}), **inputs}
     within = "labelled" not in workspace.sources and not unnamed
     corpus = workspace.corpus({**read, **(answers if within else {})})
@@ -75,8 +92,10 @@ def encode_rows(
     features = Featuriser(job, workspace, corpus, labels.labelled)
     if earlier:
         opinion = Opinion(earlier, labels.classes)
-        features.learnt[EARLIER_RUN] = opinion, corpus.read(*earlier.inputs).map(opinion.encode, {})
-    encoder, rows = features.encode([*view.names, *features.learnt])
+        features.learnt[EARLIER_RUN] = opinion, corpus.read(*earlier.inputs).map(opinion.encode, {}).cache("opinion")
+    for name, learn in (derived or {}).items():
+        features.learnt[name] = learn(features)
+    encoder, rows = features.encode([*view.names, *[EARLIER_RUN] * bool(earlier)])
     shards = rows.zip(corpus.read(*["label"] * within)).map(_parted).cache("encode")
 
     ids = class_ids(labels.labelled, labels.classes)
@@ -95,6 +114,17 @@ def earlier_run(run: str, usage: str) -> ClassifierModel:
 def earlier_judge(classes: int) -> Judge:
     """The earlier run's opinion, unchanged."""
     return Voter(View((EARLIER_RUN,)), Linear(np.eye(classes), np.zeros(classes)))
+
+
+def _check_agreement(earlier: Columns, inputs: Columns) -> None:
+    """A column is read once, for both models."""
+    for role in sorted(earlier.keys() & inputs.keys()):
+        theirs, ours = ((type(one), getattr(one, "width", 0)) for one in (earlier[role], inputs[role]))
+        if theirs != ours:
+            raise InputError(
+                f"The earlier run took the column {inputs[role].names[0]!r} for another kind of values, or for vectors "
+                "of another length. Give it the same data, and the same --categorical-columns."
+            )
 
 
 def _parted(shard: tuple[Rows, pa.Table]) -> Shard:

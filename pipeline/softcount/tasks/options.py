@@ -1,6 +1,7 @@
 """Options, declared once. The flag, the job-file key, the Python argument and the help all come from these fields."""
 
-from dataclasses import MISSING, dataclass, field
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, field, fields
 from importlib import import_module
 from types import ModuleType
 from typing import Annotated, Any, Literal
@@ -39,6 +40,14 @@ def required(help: str, kind: Kind = "setting", *, positional: bool = False) -> 
 def redefault(spec: Any, name: str, default: Any) -> Any:
     """An inherited option, with another default."""
     return field(default=default, metadata=spec.__dataclass_fields__[name].metadata)
+
+
+def refuse_unused(job: Any, users: Mapping[str, tuple[str, ...]]) -> None:
+    """`users` lists, for options that only some methods have a use for, those methods."""
+    for one in fields(job):
+        if job.method not in users.get(one.name, (job.method,)) and getattr(job, one.name) != one.default:
+            flag, methods = one.name.replace("_", "-"), ", ".join(users[one.name])
+            raise ValueError(f"--method {job.method} has no use for --{flag}. These methods do: {methods}.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 """What the report on any classifier adds to its answer: checks, mistakes, telling words and example rows."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Floats, Ints
-from softcount.corpus.columns import Columns, Text
+from softcount.corpus.columns import Text
 from softcount.features.terms import Terms
 from softcount.metrics.words import telling_terms
 from softcount.models.rows import Rows
@@ -94,6 +95,6 @@ def _opening(table: pa.Table) -> pa.Table:
     return table.take(np.arange(0, table.num_rows, table.num_rows // OPENING_ROWS + 1))
 
 
-def shown_row(table: pa.Table, inputs: Columns, row: Any) -> str:
+def shown_row(table: pa.Table, inputs: Iterable[str], row: Any) -> str:
     cells = [table[role][int(row)].as_py() for role in inputs]
     return excerpt(" | ".join(" ".join(map(str, cell)) if isinstance(cell, list) else str(cell) for cell in cells))

@@ -9,6 +9,6 @@ from softcount.tasks.workspace import Workspace
 def encode(job: Spec, workspace: Workspace) -> Encoded:
     earlier = None if job.start in STARTS else earlier_run(job.start, f"--start takes {', '.join(STARTS)} or")
     unnamed = [f"class-{number + 1}" for number in range(job.classes or 0)]
-    searching = job.learner == ("knn",)
+    searching = job.method == "label-propagation" or job.learner == ("knn",)
     names = feature_names(job, "lsa" if searching else "words", job.views)
     return encode_rows(job, workspace, names, earlier, unnamed)

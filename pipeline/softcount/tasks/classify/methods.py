@@ -11,6 +11,7 @@ from softcount.methods.clustering import Restarted
 from softcount.methods.co_training import CoEm, CoTraining
 from softcount.methods.naive_bayes_em import NaiveBayesEm
 from softcount.methods.problem import Method, Student, Supervised
+from softcount.methods.propagation import LabelPropagation
 from softcount.methods.pseudo_labels import Selection
 from softcount.methods.s3vm import S3vm
 from softcount.methods.self_training import SelfTraining
@@ -138,6 +139,11 @@ def _tri_training(kit: Kit) -> Method:
     return TriTraining((first, second, third), alike, bootstrap, disagreement, job.max_pseudo_labels, kit.weight)
 
 
+def _label_propagation(kit: Kit) -> Method:
+    job = kit.job
+    return LabelPropagation(kit.view, Knn(job.k, job.metric), job.alpha, job.anchors)
+
+
 def _s3vm(kit: Kit) -> Method:
     return S3vm(kit.view, kit.job.cost or S3vm.cost, kit.weight)
 
@@ -156,6 +162,7 @@ METHODS: dict[str, Callable[[Kit], Method]] = {
     "co-training": _co_training,
     "co-em": _co_em,
     "tri-training": _tri_training,
+    "label-propagation": _label_propagation,
     "s3vm": _s3vm,
     "cluster-then-label": _cluster_then_label,
 }

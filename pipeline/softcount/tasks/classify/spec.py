@@ -1,6 +1,6 @@
 """The options of `classify`."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -16,10 +16,20 @@ from softcount.tasks.options import (
     Share,
     Size,
     option,
+    refuse_unused,
 )
 
 MethodName = Literal[
-    "supervised", "em", "hard-em", "self-training", "co-training", "co-em", "tri-training", "s3vm", "cluster-then-label"
+    "supervised",
+    "em",
+    "hard-em",
+    "self-training",
+    "co-training",
+    "co-em",
+    "tri-training",
+    "label-propagation",
+    "s3vm",
+    "cluster-then-label",
 ]
 STARTS = ("baseline", "labelled", "random")
 VARIANTS = {  # the default first
@@ -33,6 +43,7 @@ USED_BY = {  # options that only some methods have a use for
     "learner": ("supervised", *WRAPPERS),
     "variant": tuple(VARIANTS),
     "clusters": ("cluster-then-label",),
+    **dict.fromkeys(("alpha", "anchors"), ("label-propagation",)),
     "views": ("co-training", "co-em"),
     "threshold": (*SELECTING, "co-em"),
     "sharpen": ("self-training", "co-em"),
@@ -85,6 +96,11 @@ class Spec(Searching, Iterative, Labelling):
         None, "cluster-then-label: how many clusters. Default: two to a class."
     )
 
+    alpha: Annotated[float, Meta(gt=0, lt=1)] = option(0.95, "Label propagation: the share that passes along a link.")
+    anchors: Annotated[int, Meta(ge=2, le=20_000)] | None = option(
+        None, "Label propagation: the most nodes in the graph. Default: every row up to 15,000, and beyond that 2,000."
+    )
+
     variant: str | None = option(
         None, " ".join(f"{name}: {', '.join(forms)}." for name, forms in VARIANTS.items()) + " Default: the first."
     )
@@ -98,13 +114,7 @@ class Spec(Searching, Iterative, Labelling):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for field in fields(self):
-            if (
-                self.method not in USED_BY.get(field.name, (self.method,))
-                and getattr(self, field.name) != field.default
-            ):
-                users = ", ".join(USED_BY[field.name])
-                raise ValueError(f"--method {self.method} has no use for --{field.name}. These methods do: {users}.")
+        refuse_unused(self, USED_BY)
         if self.variant and self.variant not in VARIANTS[self.method]:
             raise ValueError(f"The variants of {self.method} are: {', '.join(VARIANTS[self.method])}.")
         if self.views and (len(self.views) != 2 or self.views[0] == self.views[1]):

@@ -21,6 +21,8 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
     ]
     if rows["empty"]:
         notes.append(f"{rows['empty']:,} rows are empty or hold nothing known, and have no prediction.")
+    if metrics["rounds"] and (unreached := metrics["rounds"][-1].get("unreached")):
+        notes.append(f"No label reaches {unreached:,} rows, which have no prediction. Label some, or raise --k.")
     if job.folds and not {"dev", "cross_validation"} & metrics.keys():
         notes.append("No labelled row could be held out, so confidence ranks the rows but is only a rough probability.")
     if "cross_validation" in metrics and job.start not in STARTS:

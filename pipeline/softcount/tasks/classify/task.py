@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from softcount.methods.mix_estimate import MixEstimate, estimate_mix
 from softcount.methods.problem import Problem, Supervised
 from softcount.methods.rounds import Record
 from softcount.methods.trials import Trial, cross_validate
-from softcount.metrics.labels import label_scores
 from softcount.metrics.significance import comparison
 from softcount.models.judges import Judge, Product
 from softcount.models.rows import Examples, Rows
@@ -24,9 +22,8 @@ from softcount.tasks.classify.export import export
 from softcount.tasks.classify.methods import METHODS, Kit
 from softcount.tasks.classify.spec import Spec
 from softcount.tasks.classify.summary import summarise
-from softcount.tasks.encoding import Encoded, Shard
+from softcount.tasks.encoding import Encoded
 from softcount.tasks.labels import class_ids, label_column
-from softcount.tasks.model import without_probabilities
 from softcount.tasks.review import reviewed
 from softcount.tasks.workspace import Learned, Workspace
 
@@ -55,17 +52,17 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     metrics = {
         "method": job.method,
         **outcome.metrics,
-        **_counts(data, problem),
+        **data.counts(problem.size),
+        "class_mix": mix and dict(zip(labels.classes, mix.shares.tolist(), strict=True)),
         "class_mix_source": mix and mix.source,
     }
     if trial:
         metrics["dev" if labels.dev else "cross_validation"] = comparison(trial.right(0), trial.right(1))
     if test:
-        metrics["test"] = _test_scores(model, baseline, data, test)
-    predictions = data.shards.map(Shard.predict, model.decider)
-    written = predictions if job.probabilities else predictions.map(without_probabilities)
+        metrics["test"] = model.compared(labels.test, test, baseline)
+    predictions = data.predictions(model.decider, job.probabilities)
     outputs = {} if job.export is None else {"pseudo_labels": partial(export, job, data, model.decider, outcome)}
-    learned = Learned(model, metrics, summarise(job, metrics), (data.corpus, written), outputs)
+    learned = Learned(model, metrics, summarise(job, metrics), predictions, outputs)
     return reviewed(learned, data, problem.sample, test, job.seed)
 
 
@@ -108,22 +105,3 @@ def _model(job: Spec, data: Encoded, problem: Problem, judge: Judge) -> Classifi
     encoder, decider = data.encoder.only(judge.names), Decider(data.labels.classes, judge)
     answers = {"label": label_column(job)}
     return ClassifierModel(data.inputs, answers, encoder, decider, prior / prior.sum(), bool(job.classes))
-
-
-def _counts(data: Encoded, problem: Problem) -> dict[str, Any]:
-    classes, seeds = data.labels.classes, int(np.sum(data.labelled.rows.numbers < 0))
-    labelled = len(data.labelled) - seeds
-    empty = data.corpus.rows - problem.size - (labelled if "label" in data.corpus.columns else 0)
-    return {
-        "rows": {"labelled": labelled, "seed_words": seeds, "unlabelled": problem.size, "empty": empty},
-        "classes": classes,
-        "class_mix": None if problem.mix is None else dict(zip(classes, problem.mix.tolist(), strict=True)),
-    }
-
-
-def _test_scores(model: ClassifierModel, baseline: Judge | None, data: Encoded, test: Rows) -> dict[str, Any]:
-    truth, predicted, confidence, names = model.marked(data.labels.test, test)
-    scores = label_scores(truth, predicted, confidence, names)
-    if baseline:
-        scores |= comparison(predicted == truth, Decider((), baseline).posteriors(test)[1] == truth)
-    return scores

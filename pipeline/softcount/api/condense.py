@@ -1,0 +1,21 @@
+"""`softcount.Condenser`."""
+
+from softcount.api.classify import Labeller
+from softcount.tasks.condense.kept import Parts
+from softcount.tasks.condense.spec import Spec
+from softcount.tasks.workspace import Learned
+
+
+class Condenser(Labeller):
+    """Nearest-neighbour classification from a few prototypes. Its parameters are the options of `softcount condense`.
+
+    After `fit`, `kept_` is a table of the prototypes.
+    """
+
+    spec = Spec
+
+    def _adopt(self, learned: Learned) -> None:
+        super()._adopt(learned)
+        kept = learned.outputs["kept"]
+        assert isinstance(kept, Parts)
+        self.kept_ = kept.table

@@ -1,0 +1,67 @@
+"""The prototypes as a table that a person can read, and that can serve as labelled rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.arrays import Ints
+from softcount.corpus.columns import ROW, Columns, common_schema
+from softcount.corpus.corpus import KEPT
+from softcount.methods.prototypes import Prototypes
+from softcount.store.parts import write_part
+from softcount.store.place import Place
+from softcount.tasks.condense.spec import Spec
+from softcount.tasks.encoding import Encoded
+from softcount.tasks.sources import carried, text_column
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Writes a table as a folder of Parquet."""
+
+    table: pa.Table
+
+    def __call__(self, folder: Place) -> None:
+        write_part(folder, 0, self.table)
+
+
+def shown_columns(job: Spec) -> Columns:
+    """What is read of every row, where a file has it, in case the row is kept."""
+    columns = {**carried(job), "text": text_column(job)}
+    return {role: replace(column, required=False) for role, column in columns.items()}
+
+
+def kept_table(kept: Prototypes, data: Encoded) -> pa.Table:
+    """By class: the carried columns, `label`, `origin`, the text and the other inputs, under their own names."""
+    roles = [role for role in data.corpus.columns if role.startswith(KEPT)]
+    roles += dict.fromkeys(["text", *data.inputs])
+    numbers = kept.pseudo_labelled.rows.numbers
+    fetched = data.corpus.read(*roles).gather("kept", _among, numbers) if len(numbers) else []
+    parts = [_among(data.labels.labelled, kept.labelled.rows.numbers), *fetched]
+    schema = common_schema(part.select(roles).schema for part in parts)
+    table = pa.concat_tables(part.select(roles).cast(schema) for part in parts)
+
+    labels = [
+        side.labels[np.argsort(side.rows.numbers, kind="stable")] for side in (kept.labelled, kept.pseudo_labelled)
+    ]
+    columns = {
+        "label": pa.array(data.labels.classes).take(np.concatenate(labels)),
+        "origin": pa.array(["labelled", "pseudo-labelled"]).take(np.repeat([0, 1], list(map(len, labels)))),
+    }
+    for role in roles:
+        if role != "text" or role in data.inputs or _has_text(table[role]):
+            name = role.removeprefix(KEPT) if role.startswith(KEPT) else data.corpus.columns[role].names[0]
+            columns[f"input_{name}" if name in ("label", "origin") else name] = table[role]
+    return pa.table({"id": columns["id"]} | columns).sort_by("label")
+
+
+def _among(table: pa.Table, numbers: Ints) -> pa.Table:
+    """The rows with these numbers, in the table's order."""
+    rows = table[ROW].to_numpy()
+    return table.take(np.searchsorted(rows, np.sort(numbers[np.isin(numbers, rows)])))
+
+
+def _has_text(texts: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_nested(texts.type) or pc.any(pc.not_equal(texts, "")).as_py())
