@@ -5,7 +5,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 
 import psutil
@@ -16,6 +16,7 @@ class Cost:
     seconds: float
     gigabytes: float  # the most that the process and its children held at once
     output: str
+    own_gigabytes: float = 0.0  # without the children
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
@@ -28,7 +29,7 @@ def softcount(*arguments: object) -> list[object]:
 def measure(command: list[object], repeats: int = 1) -> Cost:
     """The median time and the largest memory of some runs."""
     costs = [_once(list(map(str, command))) for _ in range(repeats)]
-    return Cost(median(cost.seconds for cost in costs), max(cost.gigabytes for cost in costs), costs[-1].output)
+    return replace(max(costs, key=lambda cost: cost.gigabytes), seconds=median(cost.seconds for cost in costs))
 
 
 def print_table(header: list[str], rows: list[list[object]]) -> None:
@@ -39,11 +40,12 @@ def print_table(header: list[str], rows: list[list[object]]) -> None:
 
 def _once(command: list[str]) -> Cost:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start, peak = time.perf_counter(), 0
+        start, peak, own = time.perf_counter(), 0, 0
         process = psutil.Popen(command, stdout=output, stderr=errors)
         while process.poll() is None:
             with suppress(psutil.Error):
-                peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children(recursive=True))))
+                held = [one.memory_info().rss for one in (process, *process.children(recursive=True))]
+                peak, own = max(peak, sum(held)), max(own, held[0])
             with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
                 process.wait(0.1)
         seconds = time.perf_counter() - start
@@ -51,4 +53,4 @@ def _once(command: list[str]) -> Cost:
         errors.seek(0)
         if process.returncode:
             sys.exit(f"{' '.join(command)} failed:\n{errors.read()[-3000:]}")
-        return Cost(seconds, peak / 1e9, output.read())
+        return Cost(seconds, peak / 1e9, output.read(), own / 1e9)
