@@ -13,13 +13,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.features.characters import IGNORED, MARK, UNSPACED_SCRIPTS, character_classes
+from softcount.features.characters import IGNORED, MARK, character_classes
+from softcount.features.segmenter import Segmenter
 from softcount.features.tokeniser import Tokeniser, Tokens
 from softcount.models.sequences import Sequences, offsets_of
 
 MAJORITY = 3  # a lone hyphen or apostrophe may also be a dash or a quotation mark
 MOST_WHOLE = 100  # each is tried at every token
-UNSPACED = "[" + "".join(f"{chr(first)}-{chr(last)}" for first, last in UNSPACED_SCRIPTS) + "]"
 NEVER = "(?!)"
 AT_SPACES = Tokeniser("whitespace", lowercase=False)
 
@@ -30,7 +30,7 @@ class TreebankTokeniser:
     parts_proclitics: bool = False  # l' eau
     parts_hyphens: bool = False
     whole: tuple[str, ...] = ()  # words that the rules would cut: Mr.
-    unspaced: tuple[str, ...] = ()  # words of scripts without spaces, whose runs are cut by longest match
+    segmenter: Segmenter | None = None
 
     @staticmethod
     def imitating(words: pa.Array) -> "TreebankTokeniser":
@@ -51,14 +51,11 @@ class TreebankTokeniser:
             for word, count in counts.most_common()
             if not word.isalnum() and len(rules._cut(word + "\n")) > 2 and count > counts[word[:-1]] * (word[-1] == ".")
         ]
-        unspaced = tuple(filter(re.compile(f"{UNSPACED}+").fullmatch, counts))
-        return replace(rules, whole=tuple(whole[:MOST_WHOLE]), unspaced=unspaced)
+        return replace(rules, whole=tuple(whole[:MOST_WHOLE]), segmenter=Segmenter.imitating(words))
 
-    def tokenise(self, texts: pa.Array | pa.ChunkedArray) -> Tokens:
-        """Lists of tokens are taken as they are. The rules see each distinct run between spaces only once."""
-        chunks = AT_SPACES.tokenise(texts)
-        if pa.types.is_nested(texts.type):
-            return chunks
+    def tokenise(self, texts: pa.Array) -> Tokens:
+        """The rules see each distinct run between spaces only once."""
+        chunks = AT_SPACES.tokenise(self.segmenter.spaced(texts) if self.segmenter else texts)
         plain = np.asarray(pc.ascii_is_alpha(chunks.words))
         found = pa.array(self._cut("\n".join([*chunks.words.filter(~plain).to_pylist(), ""])), pa.large_string())
         ends = np.asarray(pc.equal(found, "\n"))
@@ -69,20 +66,7 @@ class TreebankTokeniser:
         return Tokens(encoded.dictionary, Sequences(pieces.ids, pieces.offsets[chunks.sequences.offsets]))
 
     def _cut(self, text: str) -> list[str]:
-        if self.unspaced:
-            known, longest = set(self.unspaced), max(map(len, self.unspaced))
-            # A shorter run may be one unknown word, in text that has been segmented already.
-            text = re.sub(f"{UNSPACED}{{{longest + 1},}}", lambda run: _segmented(run[0], known, longest), text)
-        return _pattern(self).findall(text)
-
-
-def _segmented(run: str, known: set[str], longest: int) -> str:
-    words, at = [], 0
-    while at < len(run):
-        size = next((size for size in range(longest, 1, -1) if run[at : at + size] in known), 1)
-        words.append(run[at : at + size])
-        at += size
-    return " ".join(words)
+        return _pattern(replace(self, segmenter=None)).findall(text)
 
 
 @lru_cache(maxsize=8)

@@ -1,6 +1,7 @@
 """The HMM as a tagger of words: counted from tagged sentences, then trained on raw text (Merialdo 1994)."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -105,7 +106,7 @@ class HmmLesson:
         Likelihood and accuracy soon part ways, and with many tagged sentences the best round is 0.
         """
         rest, held_out = problem.trial()
-        trial = replace(self, labelled=rest)
+        trial = self if rest is self.labelled else replace(self, labelled=rest)
         tried = trial.baum_welch(problem.raw, weight, loop, held_out)
         if not held_out:
             return tried, len(tried.history)
@@ -116,11 +117,15 @@ class HmmLesson:
             tried, model=self.baum_welch(problem.raw, weight, again).model if best else self.supervised()
         ), best
 
+    @cached_property
+    def _guesser(self) -> Guesser:
+        return Guesser.learn(self.labelled + self.dictionary, self.representations, self.seed)
+
     def _prior(self, raw_words: pa.Array, frequencies: Floats, weight: float) -> tuple[Symbols, HmmPrior]:
         labelled, dictionary = (
             replace(one, tokens=one.tokens.respelt(_composed)) for one in (self.labelled, self.dictionary)
         )
-        guesser, size = Guesser.learn(labelled + dictionary, self.representations, self.seed), labelled.size
+        guesser, size = self._guesser, labelled.size
         vocabulary = pc.unique(pa.concat_arrays([raw_words, labelled.tokens.words, dictionary.tokens.words]))
         counts, listed = labelled.counts(vocabulary), dictionary.counts(vocabulary)
 

@@ -98,7 +98,7 @@ class CrfLearner:
 def _batches(sentences: Sequences, given: int, random: np.random.Generator) -> Iterator[Ints]:
     """The fewer the tagged tokens, the more epochs and the smaller the batches."""
     tokens = int(sentences.offsets[given])
-    epochs = int(np.clip(20 * (12_000 / tokens) ** 0.4, 3, 100))
+    epochs = int(np.clip(20 * (12_000 / tokens) ** 0.4, 3, 40))
     batch_tokens = np.clip(2.5 * tokens**0.5, 16, 512)
     for epoch in range(epochs):
         rows = random.permutation(np.concatenate([np.arange(given), np.arange(given + epoch, len(sentences), epochs)]))

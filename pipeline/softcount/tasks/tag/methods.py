@@ -102,7 +102,8 @@ def _supervised(job: Spec, material: Material, representations: Representations,
 def _baum_welch(job: Spec, material: Material, representations: Representations, loop: Loop) -> Trained:
     problem = material.problem
     lesson = HmmLesson(problem.labelled, material.dictionary, representations, job.seed)
-    baseline = replace(lesson, representations=Representations()).supervised() if problem.labelled else None
+    plain = lesson if representations.empty else replace(lesson, representations=Representations())
+    baseline = plain.supervised() if problem.labelled else None
     if job.states or not job.keep_best:
         return Trained(
             lesson.baum_welch(problem.raw, job.unlabelled_weight, loop, None if job.states else problem.dev), baseline

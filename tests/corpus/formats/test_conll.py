@@ -1,0 +1,108 @@
+import pyarrow as pa
+import pytest
+
+from softcount import InputError
+from softcount.corpus.columns import Column
+from softcount.corpus.conllu import format_conllu
+from softcount.corpus.corpus import read_rows
+from softcount.corpus.formats import lines
+from softcount.tasks.sources import files
+
+
+def word(number, form, upos="_", xpos="_"):
+    return f"{number}\t{form}\tlemma\t{upos}\t{xpos}\tA=B\t0\troot\t_\tSpaceAfter=No\n"
+
+
+TREEBANK = "".join(
+    [
+        "# newdoc\n# sent_id = a\n",
+        word("1-2", "don't"),
+        word(1, "do", "AUX", "VB"),
+        word(2, "n't", "PART", "RB"),
+        word("2.1", "gone", "VERB"),
+        "\n# sent_id = b\n",
+        word(1, "#", "SYM"),
+        word(2, "New York"),
+        word(3, "_", "PUNCT"),
+        "\n",
+    ]
+)
+TOKENS, TAGS = [["do", "n't"], ["#", "New York", "_"]], [["AUX", "PART"], ["SYM", None, "PUNCT"]]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def call(text, *names, suffix="conllu"):
+        (file := tmp_path / f"a.{suffix}").write_bytes(text.encode())
+        return read_rows(files([str(file)]), {name: Column((name,), "") for name in names}).drop_columns("row")
+
+    return call
+
+
+@pytest.mark.parametrize("batch", [1, 60, 1 << 20])
+@pytest.mark.parametrize(
+    "text",
+    [
+        TREEBANK,
+        TREEBANK.rstrip(),
+        "\ufeff" + TREEBANK.replace("\n", "\r\n"),
+        "\n" + TREEBANK.replace("\n\n", "\n \n\n"),
+        TREEBANK.replace("newdoc\n", "newdoc\n\n") + "# end\n",
+    ],
+    ids=["clean", "no last line end", "Windows", "more blank lines", "lone comments"],
+)
+def test_words_are_read_without_comments_ranges_and_empty_nodes(read, text, batch, monkeypatch):
+    monkeypatch.setattr(lines, "BATCH_CHARACTERS", batch)
+    assert read(text, "tokens", "tags", "xpos", "sent_id").to_pydict() == {
+        "tokens": TOKENS,
+        "tags": TAGS,
+        "xpos": [["VB", "RB"], [None] * 3],
+        "sent_id": ["a", "b"],
+    }
+
+
+@pytest.mark.parametrize("text", [TREEBANK, "# a long comment\ndo AUX\nn't  PART \n\n#\tSYM\nNew York\t_\n_\tPUNCT"])
+def test_a_conll_file_has_ten_columns_or_two(read, text):
+    assert read(text, "tokens", "tags", suffix="conll").to_pydict() == {"tokens": TOKENS, "tags": TAGS}
+
+
+def test_a_conll_file_may_have_words_alone(read):
+    assert read("a\nb\n\nc\n", "tokens", suffix="conll")["tokens"].to_pylist() == [["a", "b"], ["c"]]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "message"),
+    [
+        ("conllu", TREEBANK + "1\tcut\toff\n", "line 13: a word needs"),
+        ("conllu", TREEBANK + word(1, "a").replace("\t", " "), "line 13: a word needs"),
+        ("conllu", TREEBANK[:-1] + word(1, "a"), "line 12: the words' numbers do not rise"),
+        ("conll", "a DET\nb NOUN B-NP\n", "line 2: a line needs"),
+        ("conll", "a DET\n\nb\n", "line 3: a line needs"),
+    ],
+)
+def test_a_bad_line_is_named_or_on_request_counted(read, suffix, text, message, monkeypatch):
+    monkeypatch.setattr(lines, "BATCH_CHARACTERS", 60)
+    with pytest.raises(InputError, match=f"a.{suffix}, {message}"):
+        read(text, "tokens", suffix=suffix)
+    rows = read(text, "tokens", "skipped_lines", suffix=suffix).to_pydict()
+    assert sum(rows["skipped_lines"]) == 1
+    assert list(filter(None, rows["tokens"])) == (TOKENS if suffix == "conllu" else [["a"]])
+
+
+def test_tags_are_written_back_with_all_else_untouched(read):
+    sources, tokens, tags = (column.combine_chunks() for column in read(TREEBANK, "conllu", "tokens", "tags").columns)
+    new = pa.array([["1", "2"], ["3", "4", "5"]], tags.type)
+    expected = TREEBANK.replace("AUX", "1").replace("PART", "2").replace("SYM", "3").replace("PUNCT", "5")
+    assert format_conllu(sources, tokens, new, "upos").decode() == expected.replace("York\tlemma\t_", "York\tlemma\t4")
+    assert read(format_conllu(sources, tokens, new, "xpos").decode(), "tags", "xpos").to_pydict() == {
+        "tags": TAGS,
+        "xpos": new.to_pylist(),
+    }
+
+
+def test_sentences_from_other_formats_get_bare_lines(read):
+    lists = pa.large_list(pa.large_string())
+    tokens, tags = pa.array([["a\tb", ""], [], ["c"]], lists), pa.array([["X", "Y"], [], ["Z"]], lists)
+    written = read(format_conllu(pa.nulls(3), tokens, tags, "upos").decode(), "tokens", "tags").to_pydict()
+    assert written == {"tokens": [["a b", "_"], ["c"]], "tags": [["X", "Y"], ["Z"]]}
+    assert format_conllu(pa.nulls(0), tokens[:0], tags[:0], "upos") == b""
