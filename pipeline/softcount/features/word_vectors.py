@@ -14,6 +14,8 @@ from softcount.features.tokeniser import Tokens
 from softcount.features.vocabulary import Vocabulary, tally_tokens
 from softcount.models.counts import Additive
 from softcount.models.pairs import PairCounts
+from softcount.models.sequences import Sequences
+from softcount.models.tagging.chain import neighbours
 
 MOST_WORDS = 1 << 17
 CONTEXT_WORDS, CONTEXT_SUFFIXES = 600, 200  # a rarer neighbour is known only by its last two letters
@@ -70,12 +72,11 @@ def _contexts(vocabulary: Vocabulary) -> Ints:
 
 def _neighbours(tokens: Tokens, vocabulary: Vocabulary, contexts: Ints) -> Neighbours:
     words = vocabulary.ids(folded(tokens.words), len(vocabulary))[tokens.sequences.ids]
-    starts = np.zeros(len(words) + 1, bool)
-    starts[tokens.sequences.offsets] = True
-    seen_as, within = contexts[words], ~starts[:-1]
+    before, after = neighbours(Sequences(contexts[words], tokens.sequences.offsets), EDGE)
+    within = before != EDGE
     return Neighbours(
-        PairCounts.of(words, np.where(within, np.roll(seen_as, 1), EDGE)),
-        PairCounts.of(words, np.where(starts[1:], EDGE, np.roll(seen_as, -1))),
+        PairCounts.of(words, before),
+        PairCounts.of(words, after),
         PairCounts.of(words[within], capitalised(tokens.words)[tokens.sequences.ids[within]].astype(np.int32)),
     )
 

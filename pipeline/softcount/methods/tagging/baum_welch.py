@@ -38,7 +38,7 @@ class Guesser:
         if not len(words):
             return Guesser(None, sizes / sizes.sum())
         pairs = Tagged(alone(listed.tokens.words).take(words), tags.astype(np.int32), listed.size)
-        learner = CrfLearner(hidden=0, chained=False, window=1, seed=seed)
+        learner = CrfLearner(hidden=0, chained=False, seed=seed)
         return Guesser(Lesson(learner, pairs, representations).learn(), sizes / sizes.sum())
 
     def guess(self, words: pa.Array) -> Floats:

@@ -17,6 +17,8 @@ from softcount.methods.tagging.discriminative import CrfTagger, Lesson, Represen
 from softcount.methods.tagging.problem import Tagger, TaggingProblem
 from softcount.models.judges import Judge
 from softcount.models.rows import Examples, Rows
+from softcount.models.sequences import Sequences
+from softcount.models.tagging.chain import neighbours
 from softcount.models.tagging.crf import indicators
 from softcount.models.tagging.training import CrfLearner
 
@@ -86,9 +88,7 @@ def _rows(shard: tuple[int, Tokens], stack: Stack) -> Rows:
 
 def _beside(values: Ints, width: int, offsets: Ints) -> Matrix:
     """The values of the tokens before and after, with 0 for the edge of the sentence."""
-    edges = np.zeros(len(values) + 1, bool)
-    edges[offsets] = True
-    before, after = np.roll(values, 1) * ~edges[:-1], np.roll(values, -1) * ~edges[1:]
+    before, after = neighbours(Sequences(values, offsets), edge=0)
     return _one_of(np.column_stack([before, width + after]), 2 * width, NEIGHBOUR)
 
 

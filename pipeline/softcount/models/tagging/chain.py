@@ -51,6 +51,14 @@ def each_token(offsets: Ints) -> Sequences:
     return Sequences(np.arange(offsets[-1], dtype=np.int32), offsets)
 
 
+def neighbours(sentences: Sequences, edge: int) -> tuple[Ints, Ints]:
+    """The symbol before each token and the one after it, or `edge` at the ends of its sentence."""
+    filled = np.flatnonzero(sentences.lengths)
+    before, after = np.roll(sentences.ids, 1), np.roll(sentences.ids, -1)
+    before[sentences.offsets[filled]] = after[sentences.offsets[filled + 1] - 1] = edge
+    return before, after
+
+
 def evidence(tags: Ints, size: int) -> Floats:
     """(tokens, K): 1 for the tags that a token may have. A tag of -1 leaves it free."""
     return np.asarray((tags[:, None] == np.arange(size)) | (tags[:, None] < 0), np.float64)

@@ -1,4 +1,4 @@
-"""A conditional random field (Lafferty et al. 2001) that scores a token from a window of words.
+"""A conditional random field (Lafferty et al. 2001) that scores a token from a window of three words.
 
 A word's embedding is the sum of its attributes' vectors and a projection of its distributional vector. The window's
 embeddings give the tags' scores both directly and through one hidden layer (Collobert et al. 2011). All before that
@@ -14,9 +14,10 @@ from scipy import sparse
 from softcount.arrays import Floats, Ints, Matrix
 from softcount.models.kernel import vector_kernel
 from softcount.models.sequences import Sequences
-from softcount.models.tagging.chain import each_token, forward_backward, viterbi
+from softcount.models.tagging.chain import each_token, forward_backward, neighbours, viterbi
 
 BLOCK_TOKENS = 1 << 18  # scored together, which bounds the memory
+CACHED_TOKENS = 256  # whose hidden units stay in the cache
 LOWEST_SCORE = -60.0  # below a token's best, so that no given tag has a weight of 0
 
 
@@ -38,7 +39,7 @@ class Crf:
     attributes: Floats  # (attributes, E); row 0 stays 0, for those never seen in training
     projection: Floats  # (dimensions, E)
     edge: Floats  # (E,): stands for the words beyond either end of a sentence
-    window: Floats  # (window * E, H + K): to the hidden units, and straight to the tags
+    window: Floats  # (3 E, H + K): to the hidden units, and straight to the tags
     bias: Floats  # (H + K,)
     output: Floats  # (H, K)
     transitions: Floats  # (K + 1, K + 1) scores
@@ -63,11 +64,13 @@ class Crf:
     def _scores(self, embeddings: Floats, sentences: Sequences) -> Floats:
         used = np.zeros(len(embeddings), bool)
         used[sentences.ids] = True
-        by_place = self.window.reshape(-1, len(self.edge), len(self.bias))
-        effects = np.vstack([embeddings[used], self.edge]) @ by_place  # (window, words + 1, H + K)
+        by_place = self.window.reshape(3, len(self.edge), len(self.bias))
+        effects = np.vstack([embeddings[used], self.edge]) @ by_place  # (3, words + 1, H + K)
         effects[0] += self.bias
-        ids = (np.cumsum(used, dtype=np.int32) - 1)[sentences.ids]
-        return _window_scores(effects, np.ascontiguousarray(self.output.T), ids, sentences.offsets)
+        own = Sequences((np.cumsum(used, dtype=np.int32) - 1)[sentences.ids], sentences.offsets)
+        before, after = neighbours(own, edge=effects.shape[1] - 1)
+        readout = np.vstack([self.output, np.eye(self.output.shape[1], dtype=np.float32)])
+        return _window_scores(effects, readout, before, own.ids, after)
 
 
 def indicators(attributes: Ints, width: int, strengths: Floats | None = None) -> Matrix:
@@ -89,25 +92,17 @@ def _blocks(sentences: Sequences) -> list[Sequences]:
 
 
 @vector_kernel
-def _window_scores(effects: Floats, output: Floats, ids: Ints, offsets: Ints) -> Floats:
-    """(tokens, K), from what each word adds at each place in the window. `output` is (K, H)."""
-    window, edge, (size, hidden) = effects.shape[0], effects.shape[1] - 1, output.shape
-    scores, units = np.empty((len(ids), size), np.float32), np.empty(hidden + size, np.float32)
-    for sentence in range(len(offsets) - 1):
-        start, stop = offsets[sentence], offsets[sentence + 1]
-        for t in range(start, stop):
-            for unit in range(len(units)):
-                units[unit] = 0
-            for place in range(window):
-                at = t + place - window // 2
-                word = np.uint32(ids[at] if start <= at < stop else edge)
-                for unit in range(len(units)):
-                    units[unit] += effects[place, word, unit]
-            for unit in range(hidden):
-                units[unit] = max(units[unit], np.float32(0))
-            for k in range(size):
-                score = units[hidden + k]
-                for unit in range(hidden):
-                    score += units[unit] * output[k, unit]
-                scores[t, k] = score
+def _window_scores(effects: Floats, readout: Floats, before: Ints, own: Ints, after: Ints) -> Floats:
+    """(tokens, K), from what each word adds at each place in the window. `readout` is (H + K, K)."""
+    width, size = readout.shape
+    scores, units = np.empty((len(own), size), np.float32), np.empty((CACHED_TOKENS, width), np.float32)
+    floors = np.zeros(width, np.float32)
+    floors[width - size :] = -np.inf  # the ReLU spares the direct scores
+    for first in range(0, len(own), CACHED_TOKENS):
+        count = min(CACHED_TOKENS, len(own) - first)
+        for at in range(count):
+            u, v, w = np.uint64(before[first + at]), np.uint64(own[first + at]), np.uint64(after[first + at])
+            for unit in range(width):
+                units[at, unit] = max(effects[0, u, unit] + effects[1, v, unit] + effects[2, w, unit], floors[unit])
+        np.dot(units[:count], readout, scores[first : first + count])
     return scores

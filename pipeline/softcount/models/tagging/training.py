@@ -9,7 +9,7 @@ import numpy as np
 from softcount.arrays import Floats, Ints
 from softcount.models.kernel import vector_kernel
 from softcount.models.sequences import Sequences
-from softcount.models.tagging.chain import each_token, evidence, forward_backward
+from softcount.models.tagging.chain import each_token, evidence, forward_backward, neighbours
 from softcount.models.tagging.crf import Crf, Words, indicators, weights
 
 Gradient = dict[str, Floats]
@@ -21,7 +21,6 @@ class CrfLearner:
     hidden: int = 128
     chained: bool = True  # whether neighbouring tags score each other
     width: int = 64  # of an embedding
-    window: int = 3
     dropout: tuple[float, float, float] = (0.25, 0.5, 0.2)  # of attributes, embeddings and hidden units
     rate: float = 3e-3  # Adam's, for the dense weights
     attribute_rate: float = 0.04  # AdaGrad's, which suits rare attributes
@@ -45,7 +44,7 @@ class CrfLearner:
         def noise(rows: int, columns: int, scale: float) -> Floats:
             return random.standard_normal((rows, columns), np.float32) * np.float32(scale / max(rows, 1) ** 0.5)
 
-        span = self.window * self.width
+        span = 3 * self.width
         return Crf(
             attributes=np.zeros((attributes, self.width), np.float32),
             projection=noise(dimensions, self.width, 0.5),
@@ -60,32 +59,32 @@ class CrfLearner:
         self, crf: Crf, tokens: Words, offsets: Ints, tags: Ints, random: np.random.Generator
     ) -> tuple[Floats, Floats, Gradient]:
         """Of -log P(tags | tokens): which attributes were kept, the slope in each token's embedding, and the rest."""
-        count, reach = len(tags), self.window // 2
+        count = len(tags)
         shapes = (tokens.attributes.shape, (count, self.width), (count, self.hidden))
         kept, kept_units, kept_hidden = (_kept(s, share, random) for s, share in zip(shapes, self.dropout, strict=True))
 
-        # The sentences are laid end to end with edges between them, so that a window is a run of rows.
-        places = np.arange(count) + reach * np.repeat(np.arange(1, len(offsets)), np.diff(offsets))
-        line = np.tile(crf.edge, (places[-1] + reach + 1, 1))
-        line[places] = crf.embed(indicators(tokens.attributes, len(crf.attributes), kept), tokens.vectors) * kept_units
-        windows = line[places[:, None] + np.arange(-reach, reach + 1)].reshape(count, -1)
+        embeddings = crf.embed(indicators(tokens.attributes, len(crf.attributes), kept), tokens.vectors) * kept_units
+        sentences, padded = each_token(offsets), np.vstack([embeddings, crf.edge])
+        before, after = neighbours(sentences, edge=count)
+        windows = np.hstack([padded[before], embeddings, padded[after]])
         hidden, direct = np.split(windows @ crf.window + crf.bias, [self.hidden], axis=1)
         active = (hidden > 0) * kept_hidden
         hidden = hidden * active
         table, moves = weights(hidden @ crf.output + direct), np.exp(crf.transitions)
 
         # The gradient is the counts that the model expects, less those on the paths through the given tags.
-        free = forward_backward(table, moves, each_token(offsets))
-        held = forward_backward(table * evidence(tags, table.shape[1]), moves, each_token(offsets))
+        free = forward_backward(table, moves, sentences)
+        held = forward_backward(table * evidence(tags, table.shape[1]), moves, sentences)
         by_score = (free.emissions - held.emissions).astype(np.float32)
         by_unit = np.hstack([by_score @ crf.output.T * active, by_score])
-        by_window, by_line = (by_unit @ crf.window.T).reshape(count, self.window, -1), np.zeros_like(line)
-        for place in range(self.window):
-            by_line[places + place - reach] += by_window[:, place]
-        by_token = by_line[places] * kept_units
+        by_before, by_own, by_after = np.split(by_unit @ crf.window.T, 3, axis=1)
+        nothing = np.zeros_like(crf.edge)
+        by_token = (
+            by_own + np.vstack([by_before, nothing])[after] + np.vstack([by_after, nothing])[before]
+        ) * kept_units
         gradient = {
             "projection": tokens.vectors.T @ by_token,
-            "edge": np.delete(by_line, places, axis=0).sum(axis=0),
+            "edge": by_before[before == count].sum(axis=0) + by_after[after == count].sum(axis=0),
             "window": windows.T @ by_unit,
             "bias": by_unit.sum(axis=0),
             "output": hidden.T @ by_score,

@@ -1,11 +1,11 @@
 """The options of `tag`."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from softcount.tasks.options import Iterative, Learning, Names, Positive, Share, Size, option
+from softcount.tasks.options import Iterative, Learning, Names, Positive, Share, Size, option, refuse_unused
 
 MOST_TAGS = 1000
 
@@ -73,11 +73,7 @@ class Spec(Iterative, Learning):
     )
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            users = USED_BY.get(field.name, (self.method,))
-            if self.method not in users and getattr(self, field.name) != field.default:
-                flag = field.name.replace("_", "-")
-                raise ValueError(f"--method {self.method} has no use for --{flag}. These do: {', '.join(users)}.")
+        refuse_unused(self, USED_BY)
         if self.variant and self.variant not in VARIANTS[self.method]:
             raise ValueError(f"The variants of {self.method} are: {', '.join(VARIANTS[self.method])}.")
         if not set(self.learners) <= set(LEARNERS[self.method]):

@@ -6,6 +6,8 @@ from typing import Any
 
 from softcount.methods.tagging.problem import Tagged, Tagger
 from softcount.metrics.tags import against_baseline, tag_scores
+from softcount.report.figures import Grid
+from softcount.report.scores import confusion_grid
 from softcount.store.parts import CONLLU
 from softcount.tasks.tag.columns import sentence_column, tag_column
 from softcount.tasks.tag.methods import learn_tagger
@@ -41,11 +43,15 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         if gold:
             metrics[name] = _scores(model, trained.baseline, gold)
 
+    summary = summarise(job, metrics)
+    if material.test and not job.states:
+        summary = replace(summary, figures=[_confusion(model, material.test)])
+
     if not (corpus := material.corpus):
-        return Learned(model, metrics, summarise(job, metrics), None)
+        return Learned(model, metrics, summary, None)
     predictions = material.text.map(model.tag)
     outputs = {CONLLU: partial(write_conllu, model, corpus, predictions, workspace.scratch)} if job.conllu else {}
-    return Learned(model, metrics, summarise(job, metrics), (corpus, predictions), outputs)
+    return Learned(model, metrics, summary, (corpus, predictions), outputs)
 
 
 def _scores(model: TaggerModel, baseline: Tagger | None, gold: Tagged) -> dict[str, Any]:
@@ -56,3 +62,8 @@ def _scores(model: TaggerModel, baseline: Tagger | None, gold: Tagged) -> dict[s
         scores |= against_baseline(right, theirs)
         scores["baseline_unknown_accuracy"] = tag_scores(theirs, unknown)["unknown_accuracy"]
     return scores
+
+
+def _confusion(model: TaggerModel, test: Tagged) -> Grid:
+    scored = (test.tags >= 0) & (test.tags < test.size)
+    return confusion_grid(test.tags[scored], model.tagger.tag(test.tokens)[scored], model.tags.to_pylist())
