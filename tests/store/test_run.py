@@ -62,6 +62,16 @@ def test_overwriting_starts_afresh_but_spares_the_users_files(out):
     assert set(snapshot(out)) == {".status.json", "job.toml", "metrics.json", "notes.txt", "run.json"}
 
 
+@pytest.mark.parametrize(("finished", "resumes_from"), [(False, "state"), (True, None)])
+def test_a_command_with_overwrite_resumes_its_own_unfinished_run(out, finished, resumes_from):
+    with opened(out, overwrite=True) as run:
+        run.checkpoints.save(1, "state")
+        if finished:
+            run.finish({})
+    with opened(out, overwrite=True) as run:
+        assert run.checkpoints.latest() == resumes_from
+
+
 def test_bad_input_costs_nothing_even_when_overwriting(out, tmp_path):
     before = finish(out)
     for folder in (out, tmp_path / "new"):

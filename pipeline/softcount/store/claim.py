@@ -17,10 +17,6 @@ SCRATCH = ".scratch"
 HANDOVER_SECONDS = 60  # for whoever sent a detached job, or its own last life, to let go of the folder
 
 
-class Occupied(InputError):
-    """The folder holds the results of a different job, which --overwrite would replace."""
-
-
 @dataclass
 class Detached(Watcher):
     """Nobody watches a detached job. It runs only while the folder's status bears its ticket."""

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
-from softcount.store.claim import Claim, Occupied, claim, contents
+from softcount.store.claim import Claim, claim, contents
 from softcount.store.place import Place, each
 
 MARKER = "_softcount"  # readers of Parquet folders skip names that start with an underscore
@@ -40,7 +40,7 @@ def open_parts(folder: Place, kind: str, overwrite: bool, watcher: Watcher) -> I
         raise InputError(f"{folder} is not empty, and does not hold {kind} from softcount. Name a new or empty folder.")
     with claim(folder, watcher) as claimed:
         if not overwrite and marker.exists() and marker.read().decode() == kind:
-            raise Occupied(f"{folder} already holds {kind}. Name another folder, or give --overwrite.")
+            raise InputError(f"{folder} already holds {kind}. Name another folder, or give --overwrite.")
         yield claimed
         claimed.touch()
         marker.write(unfinished.encode())

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from softcount.engine.edition import EDITION
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.store.checkpoints import Checkpoints
-from softcount.store.claim import Claim, Occupied, claim, contents
+from softcount.store.claim import Claim, claim, contents
 from softcount.store.model import FORMAT_VERSION
 from softcount.store.place import Place
 
@@ -25,6 +26,7 @@ class Manifest:
     inputs: dict[str, str]  # for each option that names input, a digest of the files' names, sizes and times
     outputs: tuple[str, ...] = ()
     format_version: int = FORMAT_VERSION
+    softcount: str = EDITION
 
     def objection(self, earlier: "Manifest") -> str | None:
         """Why this run cannot carry on from the earlier one, if it cannot."""
@@ -46,8 +48,11 @@ class Run:
         self._manifest, self._job, self._overwrite = manifest, job, overwrite
         self._begun = False
         self._earlier = _earlier_run(self.folder)
-        if self._earlier and not overwrite and (objection := manifest.objection(self._earlier)):
-            raise Occupied(f"{self.folder} holds another run: {objection}. Name another folder, or give --overwrite.")
+        objection = self._earlier and manifest.objection(self._earlier)
+        if objection and not overwrite:
+            raise InputError(f"{self.folder} holds another run: {objection}. Name another folder, or give --overwrite.")
+        if self._earlier and self._earlier.softcount == EDITION and not (objection or (self.folder / METRICS).exists()):
+            self._overwrite = False  # this very job, unfinished: the same command resumes it, whatever its flags
 
     @property
     def inputs(self) -> dict[str, str]:

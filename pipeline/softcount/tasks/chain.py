@@ -2,14 +2,13 @@
 
 import json
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Any
 
 from softcount.engine.connection import connect
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.report.summary import Summary
-from softcount.store.claim import Occupied, claim, contents
+from softcount.store.claim import claim, contents
 from softcount.store.place import Place
 from softcount.store.status import recorded_status
 from softcount.tasks import perform as perform_job
@@ -39,21 +38,11 @@ def perform(chain: Chain, watcher: Watcher) -> Summary:
                 tracker.note(f"Step {name}: {job.verb()}")
                 connected = connected or bool(cluster.enter_context(connect(chain.scheduler, chain.workers, tracker)))
                 record()
-                made_from, answer = _made_from(job), resume_or_replace(job, tracker).answer
+                made_from, answer = _made_from(job), perform_job(job, tracker).answer
                 ledger[name] = {"made_from": made_from, "answer": answer} | _left_behind(job)
             record()
             answers.append(f"{name}: {ledger[name]['answer']}")
     return Summary("\n".join(answers), [f"Everything is in {chain.out}."])
-
-
-def resume_or_replace(job: Job, watcher: Watcher) -> Summary:
-    """Keep what an earlier attempt at this same job has done, even if it may overwrite."""
-    if not (isinstance(job, Writing) and job.overwrite):
-        return perform_job(job, watcher)
-    try:
-        return perform_job(replace(job, overwrite=False), watcher)
-    except Occupied:
-        return perform_job(job, watcher)
 
 
 def read_ledger(folder: Place) -> dict[str, Any]:

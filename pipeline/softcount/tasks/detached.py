@@ -21,7 +21,7 @@ from softcount.store.place import Place
 from softcount.store.status import recorded_status
 from softcount.tasks import perform
 from softcount.tasks.access import checked_cluster, input_files
-from softcount.tasks.chain import read_ledger, resume_or_replace
+from softcount.tasks.chain import read_ledger
 from softcount.tasks.job_file import Chain
 from softcount.tasks.jobs import resolved
 from softcount.tasks.learning import open_folder
@@ -48,14 +48,11 @@ def detach(job: Job, watcher: Watcher) -> Summary:
 
 def drive(job: Writing | Chain, ticket: str) -> None:
     """The detached job itself. It starts again from here if its worker dies."""
-    folder = Place.at(str(job.out))
-    status = recorded_status(folder)
-    restarted = status and status.ticket == ticket and status.state == "running"
     try:
-        (resume_or_replace if restarted else perform)(job, Detached(ticket))
+        perform(job, Detached(ticket))
     except Exception:
         # A fault from before the job had its folder is recorded by claiming that. A later one has ended the ticket.
-        with suppress(Exception), claim(folder, Detached(ticket)):
+        with suppress(Exception), claim(Place.at(str(job.out)), Detached(ticket)):
             raise
 
 
