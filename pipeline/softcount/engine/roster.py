@@ -47,7 +47,8 @@ class Roster:
         while not self._workers():
             if time.monotonic() > deadline:
                 raise RunError(
-                    f"The scheduler at {self._address} has no workers. Start some: dask worker {self._address}"
+                    f"The scheduler at {self._address} has no workers. Start some with `dask worker {self._address}`; "
+                    "or, if they are on their way, raise start-seconds in a cluster file."
                 )
             time.sleep(POLL_SECONDS)
         self.reset()
