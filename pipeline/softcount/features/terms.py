@@ -13,6 +13,8 @@ from softcount.features.bags import Analyser, Bags
 from softcount.features.vocabulary import Vocabulary
 from softcount.models.kernel import kernel
 
+SMALL_CORPUS = 5  # times as many rows as are given beside it
+
 
 @dataclass(frozen=True)
 class TermSettings:
@@ -51,16 +53,21 @@ def learn_terms(
     settings: TermSettings,
     given: pa.Array | None = None,
     counted: bool = False,
+    seeds: pa.Array | None = None,
 ) -> tuple[Terms, Shards[Matrix]]:
-    """The corpus's terms, and the corpus as matrices. However rare, the terms of the `given` texts are kept.
+    """The corpus's terms, and the corpus as matrices. However rare, the terms of the `seeds` are kept.
 
-    Those texts add to the tally, unless they are `counted` already as part of the corpus.
+    The `given` texts add to the tally, unless they are `counted` already as part of the corpus. Their rare terms are
+    kept too if the corpus is small. In a large one, those would make them look unlike its rows when they are held out.
     """
     bags = tables.map(_bags, role, analyser).cache("tokenise")
     tally, always = bags.sum("vocabulary", Bags.tally), None
     if given is not None:
         extra = analyser.bags(given)
-        tally, always = tally if counted else tally + extra.tally(), extra.terms
+        tally = tally if counted else tally + extra.tally()
+        always = extra.terms if tally.rows <= SMALL_CORPUS * len(given) else None
+    if always is None and seeds is not None:
+        always = analyser.bags(seeds).terms
     min_rows = settings.min_rows if tally.rows >= 10 * settings.min_rows else 1  # in a toy corpus every word is rare
     vocabulary = tally.vocabulary(settings.cap, min_rows=min_rows, max_share=settings.max_share, always=always)
     if not len(vocabulary):

@@ -1,39 +1,47 @@
 """Making confidence a probability, by one temperature (Guo et al. 2017). No prediction changes."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
-from scipy.optimize import minimize_scalar
 
-from softcount.arrays import Floats
-from softcount.models.probability import answered, log_softmax, softmax
+from softcount.arrays import Bools, Floats
+from softcount.methods.problem import Problem
+from softcount.methods.trials import Trial
+from softcount.models.judges import Judge, Product
+from softcount.models.probability import answered, softmax
 
-LOG_RANGE = (-12.0, 6.0)
+COARSE, FINE = np.arange(-12.0, 6.5), np.arange(-0.9, 1, 0.1)  # steps in the log of the factor
+GUESSING_ROWS = 2000
 
 
-def fit_sharpness(scores: Floats, targets: Floats) -> float:
-    """The factor on held-out scores under which each row's confidence best predicts whether it is right.
+def calibrated(judge: Judge, trial: Trial | None, problem: Problem) -> Judge:
+    """The judge is the trial's first method. With no trial, its mean confidence is put halfway up from chance."""
+    if trial:
+        scores = trial.scores(0)
+        kept = answered(scores)
+        factor = fit_sharpness(scores[kept], trial.right(0)[kept], trial.weights(problem.mix)[kept])
+    else:
+        scores = judge.scores(problem.sample.thinned(GUESSING_ROWS))
+        scores, halfway = scores[answered(scores)], (1 + 1 / scores.shape[1]) / 2
+        factor = _best_factor(scores, lambda confidence: abs(confidence.mean() - halfway))
+    return Product((judge,), (factor,))
 
-    As in Platt's scaling, the answers are smoothed by their number: ten right ones do not prove certainty.
+
+def fit_sharpness(scores: Floats, right: Bools, weights: Floats) -> float:
+    """The factor on held-out scores under which confidence best predicts which rows are right.
+
+    By squared error, since under the log loss a few sure mistakes, or wrong labels, make every row timid. As in Platt's
+    scaling, the answers are smoothed by their number: ten right ones do not prove certainty.
     """
-    scores, targets = scores[answered(scores)], targets[answered(scores)]
+    smoothed = (len(right) * right + 0.5) / (len(right) + 1)
+    return _best_factor(scores, lambda confidence: weights @ (confidence - smoothed) ** 2)
+
+
+def _best_factor(scores: Floats, loss: Callable[[Floats], Any]) -> float:
     if not len(scores):
         return 1.0
-    weights, every_row, best = targets.sum(axis=1), np.arange(len(scores)), scores.argmax(axis=1)
-    right = (len(scores) * (best == targets.argmax(axis=1)) + 1) / (len(scores) + 2)
-
-    def loss(log_factor: float) -> float:
-        confidence = np.exp(log_softmax(np.exp(log_factor) * scores)[every_row, best]).clip(1e-9, 1 - 1e-9)
-        return float(np.dot(-weights, (right * np.log(confidence) + (1 - right) * np.log1p(-confidence))))
-
-    return float(np.exp(min(np.arange(*LOG_RANGE, 0.1).tolist(), key=loss)))
-
-
-def guess_sharpness(scores: Floats) -> float:
-    """With nothing held out: the factor that puts the mean confidence halfway from chance to certainty."""
-    if not len(scores := scores[answered(scores)]):
-        return 1.0
-    halfway = (1 + 1 / scores.shape[1]) / 2
-
-    def miss(log_factor: float) -> float:
-        return float(abs(softmax(np.exp(log_factor) * scores).max(axis=1).mean() - halfway))
-
-    return float(np.exp(minimize_scalar(miss, bounds=LOG_RANGE).x))
+    best = 0.0
+    for steps in (COARSE, FINE):
+        best += steps[np.argmin([loss(softmax(np.exp(best + step) * scores).max(axis=1)) for step in steps])]
+    return float(np.exp(best))

@@ -38,9 +38,10 @@ def estimate_mix(problem: Problem, view: View) -> MixEstimate:
     chosen = np.random.default_rng(problem.seed).permutation(len(problem.labelled))
     labelled = problem.labelled.take(np.sort(chosen[:LABELLED_ROWS]))
     folds, prior = deal(labelled, FOLDS, problem.seed), labelled_mix(problem.labelled)
-    if not (folds >= 0).any() or len(problem.sample) < FEWEST_ROWS or labelled.classes > MOST_CLASSES:
+    sample = problem.sample.only(view.names).thinned(SAMPLE_ROWS).without(labelled.rows)
+    if not (folds >= 0).any() or len(sample) < FEWEST_ROWS or labelled.classes > MOST_CLASSES:
         return MixEstimate(prior, "too little data")
-    known, corpus = view.of(labelled.rows), view.of(problem.sample.thinned(SAMPLE_ROWS))
+    known, corpus = view.of(labelled.rows), view.of(sample)
     if foreign(known[folds >= 0], labelled.labels[folds >= 0], corpus):
         return MixEstimate(prior, "another domain")
     if sparse.issparse(corpus):
@@ -62,16 +63,17 @@ def _counts(known: Matrix, targets: Floats, folds: Ints, corpus: Matrix, rows: F
     scorers: list[Scorer] = [centroids.fit(known[~out], targets[~out]) for out in held]
     mix, counts = rows / rows.sum(), []
     for _ in range(ROUNDS):
-        held_out, seen = [], []
+        held_out, witnesses = [], []
         for fold, out in enumerate(held):
             scores, unseen = scorers[fold].scores(corpus), scorers[fold].scores(known[out])
             factor = TEACHING_SPREAD / spread(scores)
             bias = bias_towards(mix, factor * scores[:: -(-len(scores) // BIAS_ROWS)])
             scores, unseen = factor * scores + bias, factor * unseen + bias
             held_out.append(softmax(unseen * COUNTING_SPREAD / TEACHING_SPREAD))
-            seen.append(softmax(scores[fold :: len(held)] * COUNTING_SPREAD / TEACHING_SPREAD))
-            taught = learner.count(corpus, softmax(scores))
-            scorers[fold] = learner.estimate(own_counts[fold] + taught, corpus.shape[1])
-        counts.append(adjusted_count(np.concatenate(held_out), labels, np.concatenate(seen), rows))
+            witnesses.append(softmax(scores[fold::FOLDS] * COUNTING_SPREAD / TEACHING_SPREAD))
+            lesson = softmax(scores)
+            lesson[fold::FOLDS] = 0  # a row that has been learned from looks surer than a held-out one
+            scorers[fold] = learner.estimate(own_counts[fold] + learner.count(corpus, lesson), corpus.shape[1])
+        counts.append(adjusted_count(np.concatenate(held_out), labels, np.concatenate(witnesses), rows))
         mix = counts[-1].open_minded
     return counts

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import bdtr
 
-from softcount.arrays import Bools
+from softcount.arrays import Bools, Floats
 
 Z = 1.959964  # for 95%
 
@@ -14,27 +14,43 @@ def wilson_interval(accuracy: float, rows: float) -> tuple[float, float]:
     return max(0.0, centre - reach), min(1.0, centre + reach)
 
 
-def mcnemar(right: Bools, rival_right: Bools) -> float:
+def weighted_accuracy(right: Bools, weights: Floats) -> tuple[float, tuple[float, float]]:
+    """The accuracy, and its interval."""
+    worth = _worth(weights)
+    accuracy = float(np.average(right, weights=worth))
+    return accuracy, wilson_interval(accuracy, float(worth.sum()))
+
+
+def mcnemar(right: Bools, rival_right: Bools, worth: Floats | int = 1) -> float:
     """The exact two-sided p-value for two models being equally accurate, given which rows each gets right."""
-    wins, losses = int(np.sum(right & ~rival_right)), int(np.sum(rival_right & ~right))
+    wins, losses = map(round, _wins_and_losses(right, rival_right, worth))
     return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5))) if wins + losses else 1.0
 
 
-def gain_interval(right: Bools, rival_right: Bools) -> tuple[float, float]:
+def gain_interval(right: Bools, rival_right: Bools, worth: Floats | int = 1) -> tuple[float, float]:
     """For the difference of two accuracies on the same rows (Agresti and Min 2005)."""
-    rows = len(right) + 2
-    wins, losses = (float(np.sum(one & ~other)) + 0.5 for one, other in ((right, rival_right), (rival_right, right)))
+    rows = float(np.sum(worth * np.ones(len(right)))) + 2
+    wins, losses = (count + 0.5 for count in _wins_and_losses(right, rival_right, worth))
     gain, reach = (wins - losses) / rows, Z * (wins + losses - (wins - losses) ** 2 / rows) ** 0.5 / rows
     return max(-1.0, gain - reach), min(1.0, gain + reach)
 
 
-def comparison(right: Bools, baseline_right: Bools) -> dict[str, object]:
+def comparison(right: Bools, baseline_right: Bools, weights: Floats | None = None) -> dict[str, object]:
     """A model against its baseline, as metrics.json has it."""
-    accuracy, baseline = float(right.mean()), float(baseline_right.mean())
+    worth = _worth(np.ones(len(right)) if weights is None else weights)
     return {
         "rows": len(right),
-        "accuracy": accuracy,
-        "baseline_accuracy": baseline,
-        "gain_interval": gain_interval(right, baseline_right),
-        "p_value": mcnemar(right, baseline_right),
+        "accuracy": float(np.average(right, weights=worth)),
+        "baseline_accuracy": float(np.average(baseline_right, weights=worth)),
+        "gain_interval": gain_interval(right, baseline_right, worth),
+        "p_value": mcnemar(right, baseline_right, worth),
     }
+
+
+def _worth(weights: Floats) -> Floats:
+    """Weights that sum to the number of equal rows which would tell as much (Kish's effective size)."""
+    return np.asarray(weights * (weights.sum() / (weights @ weights)))
+
+
+def _wins_and_losses(right: Bools, rival_right: Bools, worth: Floats | int) -> tuple[float, float]:
+    return float(np.sum(worth * (right & ~rival_right))), float(np.sum(worth * (rival_right & ~right)))

@@ -38,3 +38,32 @@ class Centroids:
         directions = counts.sums - np.outer(self.centre, common)
         directions /= np.linalg.norm(directions, axis=0) + 1e-30
         return Linear(directions, -self.centre @ directions)
+
+
+@dataclass(frozen=True)
+class Discriminant:
+    """Ridge regression on the classes' indicators, for rows that stay the same while their soft labels change.
+
+    The features' covariance is then inverted once, and what is left of a fit is to whiten the centroids.
+    """
+
+    centre: Floats  # (features,)
+    precision: Floats  # (features, features)
+
+    @staticmethod
+    def of(matrix: Floats, shrinkage: float) -> "Discriminant":
+        """`shrinkage` is the penalty, as a share of the mean variance, so that it suits features of any scale."""
+        centre = matrix.mean(axis=0, dtype=np.float64)
+        centred = matrix - centre
+        covariance = centred.T @ centred / len(matrix)
+        penalty = shrinkage * covariance.diagonal().mean() + 1e-12
+        return Discriminant(centre, np.linalg.inv(covariance + penalty * np.eye(len(centre))))
+
+    def fit(self, matrix: Matrix, targets: Floats) -> Linear:
+        return self.estimate(self.count(matrix, targets), matrix.shape[1])
+
+    count = staticmethod(Centroids.count)
+
+    def estimate(self, counts: Totals, width: int) -> Linear:
+        slopes = self.precision @ (counts.sums - np.outer(self.centre, counts.rows)) / counts.rows.sum()
+        return Linear(slopes, -self.centre @ slopes)

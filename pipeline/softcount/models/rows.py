@@ -26,6 +26,15 @@ class Rows:
         """At most this many, evenly spaced."""
         return self if len(self) <= limit else self.take(np.arange(limit) * len(self) // limit)
 
+    def without(self, others: "Rows") -> "Rows":
+        """Less one copy of each of the others, as far as counts of terms can tell. Numbers cannot: files differ."""
+        for name, matrix in self.matrices.items():
+            if is_counts(matrix):
+                key = np.random.default_rng(0).random(matrix.shape[1])
+                copies = np.intersect1d(matrix @ key, others.matrices[name] @ key, return_indices=True)[1]
+                return self.take(~np.isin(np.arange(len(self)), copies))
+        return self
+
     def only(self, names: Sequence[str]) -> "Rows":
         return Rows(self.numbers, {name: self.matrices[name] for name in names})
 

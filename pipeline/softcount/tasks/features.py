@@ -61,7 +61,8 @@ class Featuriser:
 
     def terms(self, role: str, analyser: Analyser) -> Learnt:
         given, counted = self.labelled[role].combine_chunks(), "label" in self.corpus.columns
-        return learn_terms(self.corpus.read(role), role, analyser, term_settings(self.job), given, counted)
+        seeds = given.filter(self.labelled[ROW].to_numpy() < 0)
+        return learn_terms(self.corpus.read(role), role, analyser, term_settings(self.job), given, counted, seeds)
 
     def applied(self, step: Step, *roles: str) -> Learnt:
         """A step that reads these columns, and no other features."""

@@ -126,7 +126,7 @@ class Bagging(Tokenising):
     weighting: Literal["tf-idf", "counts", "binary"] = option("tf-idf", "A term's weight in a row; tf is sublinear.")
     normalise: bool = option(True, "Scale every row to unit length.")
     max_vocabulary: Annotated[int, Meta(ge=1, le=4_000_000)] = option(1 << 18, "Keep at most this many terms.")
-    min_rows: Size = option(3, "Drop terms that are in fewer rows than this, unless a labelled row has them.")
+    min_rows: Size = option(3, "Drop terms that are in fewer rows than this, but for seed words.")
     max_share: Share = option(1.0, "Drop terms that are in more than this share of the rows.")
 
 

@@ -1,8 +1,11 @@
 """Which features a job of `classify` asks for, and which classes it knows of beforehand."""
 
+from dataclasses import replace
+
+from softcount.models.rows import View
 from softcount.tasks.classify.spec import STARTS, Spec
 from softcount.tasks.encoding import Encoded, earlier_run, encode_rows
-from softcount.tasks.features import feature_names
+from softcount.tasks.features import EMBEDDING, feature_names
 from softcount.tasks.workspace import Workspace
 
 
@@ -11,4 +14,6 @@ def encode(job: Spec, workspace: Workspace) -> Encoded:
     unnamed = [f"class-{number + 1}" for number in range(job.classes or 0)]
     searching = job.method == "label-propagation" or job.learner == ("knn",)
     names = feature_names(job, "lsa" if searching else "words", job.views)
-    return encode_rows(job, workspace, names, earlier, unnamed)
+    beside = ["words"] if job.method == "auto" and any(name.startswith(f"{EMBEDDING}:") for name in names) else []
+    data = encode_rows(job, workspace, tuple(dict.fromkeys([*names, *beside])), earlier, unnamed)
+    return replace(data, view=View(names))

@@ -155,6 +155,7 @@ def _cluster_then_label(kit: Kit) -> Method:
 
 
 METHODS: dict[str, Callable[[Kit], Method]] = {
+    "auto": _supervised,  # what is left of it when there are too few unlabelled rows to try anything on
     "supervised": _supervised,
     "em": partial(_em, hard=False),
     "hard-em": partial(_em, hard=True),

@@ -1,7 +1,7 @@
 """The options of `classify`."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta
 
@@ -20,6 +20,7 @@ from softcount.tasks.options import (
 )
 
 MethodName = Literal[
+    "auto",
     "supervised",
     "em",
     "hard-em",
@@ -42,6 +43,7 @@ SELECTING = ("self-training", "co-training")
 USED_BY = {  # options that only some methods have a use for
     "learner": ("supervised", *WRAPPERS),
     "variant": tuple(VARIANTS),
+    **dict.fromkeys(("unlabelled_weight", "cost"), get_args(MethodName)[1:]),
     "clusters": ("cluster-then-label",),
     **dict.fromkeys(("alpha", "anchors"), ("label-propagation",)),
     "views": ("co-training", "co-em"),
@@ -56,7 +58,7 @@ USED_BY = {  # options that only some methods have a use for
 class Spec(Searching, Iterative, Labelling):
     """Learn a classifier from a few labelled rows and a corpus, and predict every row of the corpus."""
 
-    method: MethodName = option("em", "How to learn from the unlabelled rows.")
+    method: MethodName = option("auto", "How to learn from the unlabelled rows. `auto` tries several ways.")
     seed_words: Names = option((), "Words that suggest each class, in columns `label` and `words`.", "data")
     dev: Names = option((), "Labelled rows that may guide choices, in place of cross-validation.", "data")
     class_mix: Literal["estimated", "labelled", "free"] | dict[str, Positive] = option(
@@ -66,7 +68,7 @@ class Spec(Searching, Iterative, Labelling):
         None, "What an unlabelled row counts for, where a labelled one counts for 1. Default: 1, but 0.25 in EM."
     )
     folds: Annotated[int, Meta(ge=0, le=20)] = option(
-        3, "Folds of the cross-validation that calibrates confidence. 0 leaves the model's own posteriors."
+        4, "Folds of the cross-validation that guides `auto` and calibrates confidence. 0 runs none."
     )
     export: Share | None = option(None, "Write the unlabelled rows of at least this confidence to pseudo_labels/.")
 
@@ -119,6 +121,10 @@ class Spec(Searching, Iterative, Labelling):
             raise ValueError(f"The variants of {self.method} are: {', '.join(VARIANTS[self.method])}.")
         if self.views and (len(self.views) != 2 or self.views[0] == self.views[1]):
             raise ValueError("--views takes two different columns, or two kinds of features.")
+        if self.method == "auto" and self.class_mix == "free":
+            raise ValueError(
+                "--method auto holds its candidates to a class mix. Leave out --class-mix, or name a method."
+            )
         if self.views and self.features:
             raise ValueError("--views says what the learners see. Leave out --features.")
         if self.classes and (self.start != "random" or self.labelled or self.seed_words):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from softcount.report.summary import Summary, Table
+from softcount.tasks.classify.auto import explained
 from softcount.tasks.classify.spec import STARTS, Spec
 
 EVIDENCE = {  # the strongest first
@@ -10,6 +11,12 @@ EVIDENCE = {  # the strongest first
     "dev": "on {rows:,} dev rows",
     "cross_validation": "in cross-validation over {rows:,} labelled rows",
 }
+MIX_NOTES = {
+    "estimated": "The corpus's class mix is estimated as",
+    "too little data": "There is too little to estimate the corpus's class mix from, so it is taken to be",
+    "another domain": "The labelled rows are unlike the corpus, so its class mix is taken to be theirs",
+}
+SHOWN_SHARES = 6
 
 
 def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
@@ -28,7 +35,22 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
     if "cross_validation" in metrics and job.start not in STARTS:
         notes.append("Cross-validation, and so confidence, is too hopeful if the earlier run saw the same labels.")
     tables = [_classes(metrics["test"]["classes"])] if "test" in metrics else []
-    return Summary(_answer(job, metrics), notes, tables)
+    summary = Summary(_answer(job, metrics), [*notes, *_class_mix(metrics)], tables)
+    return explained(summary, metrics) if "chosen" in metrics else summary
+
+
+def _class_mix(metrics: dict[str, Any]) -> list[str]:
+    if metrics["class_mix_source"] not in MIX_NOTES or _labels_alone(metrics):
+        return []
+    ranked = sorted(metrics["class_mix"].items(), key=lambda item: -item[1])
+    shares = ", ".join(f"{name} {share:.0%}" for name, share in ranked[:SHOWN_SHARES])
+    shares += ", ..." if len(ranked) > SHOWN_SHARES else ""
+    return [f"{MIX_NOTES[metrics['class_mix_source']]}: {shares}. If you know better, give --class-mix."]
+
+
+def _labels_alone(metrics: dict[str, Any]) -> bool:
+    """`auto` may use the corpus without a round, if only for its class mix."""
+    return not metrics.get("used_corpus", metrics["rounds"])
 
 
 def _answer(job: Spec, metrics: dict[str, Any]) -> str:
@@ -38,7 +60,7 @@ def _answer(job: Spec, metrics: dict[str, Any]) -> str:
     result = f"{scores['accuracy']:.1%} accuracy {EVIDENCE[found[0]].format(**scores)}"
     if "baseline_accuracy" not in scores:
         return f"{result}, " + ("with each class paired to a true one." if job.classes else "with no labelled rows.")
-    if job.method == "supervised" or not metrics["rounds"]:
+    if _labels_alone(metrics):
         return f"From the labels alone: {result}."
     low, high = scores["gain_interval"]
     gain = scores["accuracy"] - scores["baseline_accuracy"]

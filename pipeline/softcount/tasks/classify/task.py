@@ -7,16 +7,19 @@ import numpy as np
 
 from softcount.arrays import Ints
 from softcount.errors import InputError
-from softcount.methods.calibration import fit_sharpness, guess_sharpness
+from softcount.methods.auto import Auto, Blend
+from softcount.methods.calibration import calibrated
+from softcount.methods.candidates import candidates
 from softcount.methods.class_mix import labelled_mix
 from softcount.methods.mix_estimate import MixEstimate, estimate_mix
 from softcount.methods.problem import Problem, Supervised
 from softcount.methods.rounds import Record
-from softcount.methods.trials import Trial, cross_validate
+from softcount.methods.trials import WITNESS_ROWS, Fold, Trial, cross_validate
 from softcount.metrics.significance import comparison
-from softcount.models.judges import Judge, Product
+from softcount.models.judges import Judge
 from softcount.models.rows import Examples, Rows
 from softcount.tasks.classifier import ClassifierModel, Decider
+from softcount.tasks.classify.auto import FEWEST_ROWS, choice_metrics, with_lsa
 from softcount.tasks.classify.encoding import encode
 from softcount.tasks.classify.export import export
 from softcount.tasks.classify.methods import METHODS, Kit
@@ -37,27 +40,38 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     baseline = problem.train(kit.baseline) if len(data.labelled) else None
     mix = _class_mix(job, data, problem)
     problem = replace(problem, mix=mix.shares if mix else None)
-    test = labels.test and data.encoder.encode(labels.test)
+    choosing = job.method == "auto" and problem.size >= FEWEST_ROWS
+    if choosing:
+        data, problem = with_lsa(job, data, problem)
+    dev, test = _dev(data) if baseline else None, labels.test and data.encoder.encode(labels.test)
+    if choosing and mix:
+        method = Auto(candidates(kit.baseline, problem, job.smoothing), mix, job.folds, dev)
     if test and not job.classes:
         problem = replace(problem, observe=partial(_accuracy, test, class_ids(labels.test, labels.classes)))
     outcome = method(problem, loop)
 
-    trial: Trial | None
-    if labels.dev and baseline:
-        trial = _on_dev(data, outcome.model, baseline)
+    if isinstance(outcome, Blend):
+        trial, judge = outcome.trial, outcome.model
     else:
-        trial = cross_validate([method, Supervised(kit.baseline)], problem, loop, job.folds)
-    model = _model(job, data, problem, _calibrated(job, outcome.model, trial, problem))
+        if dev and baseline:
+            trial = Trial((Fold.of([outcome.model, baseline], dev, problem.sample.thinned(WITNESS_ROWS)),))
+        else:
+            trial = cross_validate([method, Supervised(kit.baseline)], problem, loop, job.folds)
+        judge = calibrated(outcome.model, trial, problem) if trial or job.folds else outcome.model
+    model = _model(job, data, problem, judge)
 
+    held_out_mix = None if dev else problem.mix  # dev rows are the user's own yardstick
     metrics = {
         "method": job.method,
         **outcome.metrics,
         **data.counts(problem.size),
         "class_mix": mix and dict(zip(labels.classes, mix.shares.tolist(), strict=True)),
         "class_mix_source": mix and mix.source,
+        **(choice_metrics(outcome, held_out_mix) if isinstance(outcome, Blend) else {}),
     }
     if trial:
-        metrics["dev" if labels.dev else "cross_validation"] = comparison(trial.right(0), trial.right(1))
+        held_out = comparison(trial.right(0), trial.right(1), trial.weights(held_out_mix))
+        metrics["dev" if dev else "cross_validation"] = held_out
     if test:
         metrics["test"] = model.compared(labels.test, test, baseline)
     predictions = data.predictions(model.decider, job.probabilities)
@@ -84,20 +98,13 @@ def _accuracy(rows: Rows, truth: Ints, judge: Judge) -> Record:
     return {"test_accuracy": float(np.mean(Decider((), judge).posteriors(rows)[1] == truth))}
 
 
-def _on_dev(data: Encoded, *judges: Judge) -> Trial:
+def _dev(data: Encoded) -> Examples | None:
+    if not data.labels.dev:
+        return None
     truth = class_ids(data.labels.dev, data.labels.classes)
     if not (known := truth >= 0).any():
         raise InputError("None of the labels in --dev is among the labelled rows' classes. Check their spelling.")
-    dev = Examples.of(data.encoder.encode(data.labels.dev).take(known), truth[known], data.labelled.classes)
-    return Trial(dev.targets, tuple(judge.scores(dev.rows) for judge in judges))
-
-
-def _calibrated(job: Spec, judge: Judge, trial: Trial | None, problem: Problem) -> Judge:
-    if trial:
-        return Product((judge,), (fit_sharpness(trial.scores[0], trial.targets),))
-    if job.folds and len(problem.sample):
-        return Product((judge,), (guess_sharpness(judge.scores(problem.sample)),))
-    return judge
+    return Examples.of(data.encoder.encode(data.labels.dev).take(known), truth[known], data.labelled.classes)
 
 
 def _model(job: Spec, data: Encoded, problem: Problem, judge: Judge) -> ClassifierModel:
