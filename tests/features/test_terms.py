@@ -75,8 +75,15 @@ def test_sharded_tf_idf_is_scikit_learns(ours, theirs):
     )
 
 
-def test_the_cap_keeps_the_labelled_rows_terms_and_then_the_commonest():
-    terms, _, _ = learn(Analyser(Tokeniser()), TermSettings(cap=11), array(["rare"]))
+@pytest.mark.parametrize(("labelled", "kept"), [(1, False), (60, True)])
+def test_a_labelled_rows_rare_terms_are_kept_only_beside_a_small_corpus(labelled, kept):
+    terms, _, _ = learn(Analyser(Tokeniser()), TermSettings(), array(["rare", *TEXTS[: labelled - 1]]))
+    assert ("rare" in terms.vocabulary.terms.to_pylist()) == kept
+
+
+def test_the_cap_keeps_the_seed_words_and_then_the_commonest():
+    tables, rare = Shards.here(pa.table({"text": array(TEXTS)})), array(["rare"])
+    terms, _ = learn_terms(tables, "text", Analyser(Tokeniser()), TermSettings(cap=11), rare, seeds=rare)
     totals = np.sort(np.ravel(CountVectorizer().fit_transform(TEXTS).sum(axis=0)))[::-1]
     assert terms.vocabulary.terms[-1].as_py() == "rare"
     assert list(terms.vocabulary.counts[:10]) == list(totals[:10])

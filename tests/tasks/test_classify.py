@@ -41,6 +41,7 @@ def predictions(folder):
     "options",
     [
         "",
+        "--method auto",
         "--method hard-em",
         "--components 2 --start labelled --ngrams 2 --stop-words english",
         "--class-mix art=1 food=1 sport=1 --unlabelled-weight 0.5",
@@ -71,6 +72,7 @@ def test_a_method_gains_and_its_saved_model_repeats_its_answers(classify, comman
 @pytest.mark.parametrize(
     "options",
     [
+        "--method auto --dimensions 8",
         "--method em",
         "--method self-training --max-pseudo-labels 900",
         "--method self-training --variant soft --features lsa --dimensions 8 --max-pseudo-labels 900",
@@ -88,7 +90,7 @@ def test_one_and_three_workers_give_the_same_bits(classify, contents, large_task
     assert contents(tmp_path / "one") == contents(tmp_path / "three")
 
 
-@pytest.mark.parametrize("method", ["em", "co-training", "s3vm"])
+@pytest.mark.parametrize("method", ["auto", "em", "co-training", "s3vm"])
 def test_more_rounds_continue_a_run_to_the_same_bits(classify, contents, tmp_path, method):
     for out, rounds in (("stepped", 2), ("stepped", 4), ("straight", 4)):
         classify("--method", method, "--rounds", rounds, "--tolerance", 0, out=out)

@@ -17,7 +17,7 @@ from softcount.methods.problem import Method
 from softcount.methods.trials import Trial
 from softcount.models.probability import log_softmax, softmax
 
-SPREADS = 2.0 ** np.arange(-3, 3.1, 0.5)
+FACTORS = 2.0 ** np.arange(-3, 3.1, 0.5)  # on a candidate's claim
 CLAIM_DOUBT = 0.6  # the standard deviation of the log of a candidate's spread, about its claim
 FULL_ROWS = 20  # evidence grows with the root of the rows beyond these, since a blend beats a narrow winner
 LEAST_WEIGHT = 0.05
@@ -44,7 +44,7 @@ def weigh(candidates: Sequence[Candidate], trial: Trial, mix: Floats, foreign: b
     Rows from a `foreign` domain can show a candidate to be useless, but hardly which is best for the corpus.
     """
     claims, alone, rows = [one.claim for one in candidates], np.eye(len(candidates)), len(trial.targets)
-    evidence = np.array([_fit(trial.blended(alone[at], mix), claim, mix)[0] for at, claim in enumerate(claims)])
+    evidence = np.array([_fit(trial, alone[at], claim, mix)[0] for at, claim in enumerate(claims)])
     trust = min(1, FULL_ROWS / 2 / rows if foreign else np.sqrt(FULL_ROWS / rows))
     weights = special.softmax(trust * evidence + np.log([candidate.prior for candidate in candidates]))
     if not foreign and (weights.argmax() == 0 or evidence.max() <= 0):
@@ -52,15 +52,16 @@ def weigh(candidates: Sequence[Candidate], trial: Trial, mix: Floats, foreign: b
     weights[weights < LEAST_WEIGHT] = 0
     weights /= weights.sum()
     claim = np.exp(weights @ np.log(claims))
-    return Verdict(weights, _fit(trial.blended(weights, mix), claim, mix)[1], evidence)
+    return Verdict(weights, _fit(trial, weights, claim, mix)[1], evidence)
 
 
-def _fit(trial: Trial, claim: float, mix: Floats) -> tuple[float, float]:
-    """For a trial of one method at a spread of 1: its log-likelihood, over all spreads, and its likely spread."""
-    joint = special.log_softmax(-((np.log(SPREADS / claim) / CLAIM_DOUBT) ** 2) / 2)
-    for fold in trial.folds:
-        targets = fold.targets / trial.targets.sum(axis=1).mean()
-        for at, spread in enumerate(SPREADS):
-            held_out, corpus = (spread * (one[0] - np.log(mix)) + np.log(mix) for one in (fold.scores, fold.corpus))
-            joint[at] += np.vdot(targets, log_softmax(held_out) - np.log(softmax(corpus).mean(axis=0) + 1e-12))
-    return float(special.logsumexp(joint)), float(np.exp(special.softmax(joint) @ np.log(SPREADS)))
+def _fit(trial: Trial, weights: Floats, claim: float, mix: Floats) -> tuple[float, float]:
+    """A blend's log-likelihood, averaged over how sharp it might be, and its likely spread."""
+    joint, prior = special.log_softmax(-((np.log(FACTORS) / CLAIM_DOUBT) ** 2) / 2), np.log(mix)
+    unit = trial.targets.sum(axis=1).mean()  # rows may carry weights, but are no more evidence for that
+    for fold in trial.blended(weights, mix, claim).folds:
+        for at, factor in enumerate(FACTORS):
+            held_out, corpus = (factor * (one[0] - prior) + prior for one in (fold.scores, fold.corpus))
+            shares = softmax(corpus).mean(axis=0) + 1e-12
+            joint[at] += np.vdot(fold.targets, log_softmax(held_out) - np.log(shares)) / unit
+    return float(special.logsumexp(joint)), claim * float(np.exp(special.softmax(joint) @ np.log(FACTORS)))

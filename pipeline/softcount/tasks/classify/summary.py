@@ -26,6 +26,8 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
         f"{job.method}: {len(classes)} classes, from {given} and {rows['unlabelled']:,} unlabelled rows; "
         f"{len(metrics['rounds'])} rounds ({metrics['stop_reason']})."
     ]
+    if job.method == "auto" and "chosen" not in metrics:
+        notes.append("auto kept to the labels alone: there are too few unlabelled rows, or a class has no weight.")
     if rows["empty"]:
         notes.append(f"{rows['empty']:,} rows are empty or hold nothing known, and have no prediction.")
     if metrics["rounds"] and (unreached := metrics["rounds"][-1].get("unreached")):
