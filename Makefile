@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint options
 
 demo: .venv/installed
 	$(BIN)/softcount demo
@@ -14,6 +14,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+options: .venv/installed
+	$(BIN)/python docs/make_options.py > docs/options.md
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
