@@ -58,7 +58,7 @@ def baum_welch(sentences, states):
     peer = CategoricalHMM(states, n_iter=1, implementation="scaling", random_state=0)
     theirs = seconds(lambda: peer.fit(words, lengths[lengths > 0]))
     ours(1)
-    each = (ours(21) - ours(1)) / 20
+    each = (ours(31) - ours(1)) / 30
     return [states, f"{each:.3f}", f"{theirs:.2f}", f"{theirs / each:.1f}"]
 
 

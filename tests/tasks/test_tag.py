@@ -157,6 +157,7 @@ def test_bad_lines_stop_a_run_or_are_counted(tag, metrics, tmp_path):
     [
         ("raw.txt", "has no tags"),
         ("--labelled uneven.csv", "uneven.csv, row 2: there are 1 tokens but 2 tags"),
+        ("--labelled lists.csv", "lists.csv, row 1, column 'tags': this is a list written out as text"),
         ("--labelled train.conllu --test other.conll", "has other tags (NN)"),
         ("--labelled train.conllu --method baum-welch", "Name some as DATA"),
         ("--labelled train.conllu --method stacking", "Name some as DATA"),
@@ -167,6 +168,7 @@ def test_bad_lines_stop_a_run_or_are_counted(tag, metrics, tmp_path):
 )
 def test_bad_jobs_are_refused(tag, tmp_path, arguments, message):
     (tmp_path / "uneven.csv").write_text("text,tags\nthe dog,DET NOUN\ndog,DET NOUN\n")
+    (tmp_path / "lists.csv").write_text("""tokens,tags\n"['a', 'dog']","['DET', 'NOUN']"\n""")
     (tmp_path / "other.conll").write_text("dog NN\n")
     assert message in " ".join(tag(arguments, status=2).err.split())
 

@@ -61,7 +61,9 @@ def test_words_are_read_without_comments_ranges_and_empty_nodes(read, text, batc
     }
 
 
-@pytest.mark.parametrize("text", [TREEBANK, "# a long comment\ndo AUX\nn't  PART \n\n#\tSYM\nNew York\t_\n_\tPUNCT"])
+@pytest.mark.parametrize(
+    "text", [TREEBANK, "# newdoc\n# a long comment\ndo AUX\nn't  PART \n\n#\tSYM\nNew York\t_\n_\tPUNCT"]
+)
 def test_a_conll_file_has_ten_columns_or_two(read, text):
     assert read(text, "tokens", "tags", suffix="conll").to_pydict() == {"tokens": TOKENS, "tags": TAGS}
 

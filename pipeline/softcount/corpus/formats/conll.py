@@ -75,7 +75,8 @@ def _dialect(file: File, lines: pa.Array) -> Callable[[pa.Array], Lines]:
     """A .conll file may hold ten columns, two, or words alone."""
     if file.suffix == ".conllu" or matches(lines, WORD_LINE).any():
         return _ten_columns
-    return partial(_two_columns, tagged=bool(matches(lines, r"^\s*[^#\s]\S*\s+\S").any()))
+    tagged, tabbed = (bool(matches(lines, rf"^\s*[^#\s].*{gap}\S").any()) for gap in (r"\s", r"\t *"))
+    return partial(_two_columns, tagged=tagged, tabbed=tabbed)
 
 
 def _ten_columns(lines: pa.Array) -> Lines:
@@ -93,10 +94,12 @@ def _ten_columns(lines: pa.Array) -> Lines:
     return Lines(words & ~restarts, faults, {"tokens": form, "tags": _tags(upos), "xpos": _tags(xpos)})
 
 
-def _two_columns(lines: pa.Array, tagged: bool) -> Lines:
+def _two_columns(lines: pa.Array, tagged: bool, tabbed: bool) -> Lines:
     lines = pc.utf8_trim(lines, " \t")
-    # A word may hold spaces if a tab follows it.
-    lines = pc.if_else(matches(lines, "\t"), lines, pc.replace_substring_regex(lines, " +", "\t"))
+    # A word may hold spaces if a tab follows it. Among tabbed lines, `# newdoc` is a comment and not a tagged #.
+    lines = pc.if_else(
+        matches(lines, "\t|^#" if tabbed else "\t"), lines, pc.replace_substring_regex(lines, " +", "\t")
+    )
     lines = pc.replace_substring_regex(lines, " *\t[ \t]*", "\t")
     words = matches(lines, r"^[^\t]+\t[^\t]+$" if tagged else r"^[^\t]+$") & ~_blank(lines)
     malformed = ~(words | _blank(lines) | matches(lines, "^#"))

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.columns import ROW, Column, Columns, Label, Text
+from softcount.corpus.columns import ROW, BadRow, Column, Columns, Label, Text
 from softcount.corpus.formats.conll import SKIPPED, SOURCE
 from softcount.errors import InputError
 from softcount.features.tokeniser import Tokeniser, Tokens
@@ -34,7 +34,11 @@ class Tags(Text):
     """A list of labels, or a string of them with spaces between. `_` is no tag, and a row with none is null."""
 
     def convert(self, values: pa.Array) -> pa.Array:
-        lists = AT_SPACES.split(super().convert(values))
+        given = super().convert(values)
+        if not pa.types.is_nested(given.type):
+            for row in np.flatnonzero(pc.match_substring_regex(given, r"""^\s*\[['"].*\]\s*$""")):
+                raise BadRow(int(row), "this is a list written out as text. Join it with spaces, or save as Parquet.")
+        lists = AT_SPACES.split(given)
         encoded = pc.dictionary_encode(lists.values)
         names = Label(self.names, self.option).convert(encoded.dictionary)
         tags = pc.if_else(pc.equal(names, "_"), None, names).take(encoded.indices)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from softcount.tasks.options import Iterative, Learning, Names, Positive, Share, Size, option, refuse_unused
+from softcount.tasks.options import Iterative, Learning, Names, Positive, Share, option, refuse_unused
 
 MOST_TAGS = 1000
 
@@ -61,7 +61,9 @@ class Spec(Iterative, Learning):
     variant: str | None = option(
         None, " ".join(f"{name}: {', '.join(forms)}." for name, forms in VARIANTS.items()) + " Default: the first."
     )
-    pool: Size = option(300_000, "About how many raw tokens may be given a model's tags to learn from.")
+    pool: Annotated[int, Meta(ge=1, le=10_000_000)] = option(
+        300_000, "About how many raw tokens may be given a model's tags to learn from."
+    )
     threshold: Share = option(0.9, "Learn only from tags of at least this posterior.")
     unlabelled_weight: Positive = option(1.0, "What a raw token counts for, where a tagged one counts for 1.")
     keep_best: bool = option(True, "Baum-Welch: keep the round that tags held-out sentences best, not the last.")
