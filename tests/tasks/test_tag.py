@@ -163,7 +163,7 @@ def test_bad_lines_stop_a_run_or_are_counted(tag, metrics, tmp_path):
         ("--labelled train.conllu --method stacking", "Name some as DATA"),
         ("raw.txt --method baum-welch --dictionary other.conll", "only one kind of tag"),
         (USUAL + " --learner svm", "are: crf, maxent"),
-        (USUAL + " --states 5", "These do: baum-welch"),
+        (USUAL + " --states 5", "methods do: baum-welch"),
     ],
 )
 def test_bad_jobs_are_refused(tag, tmp_path, arguments, message):

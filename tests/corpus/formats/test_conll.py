@@ -62,7 +62,7 @@ def test_words_are_read_without_comments_ranges_and_empty_nodes(read, text, batc
 
 
 @pytest.mark.parametrize(
-    "text", [TREEBANK, "# newdoc\n# a long comment\ndo AUX\nn't  PART \n\n#\tSYM\nNew York\t_\n_\tPUNCT"]
+    "text", [TREEBANK, "# newdoc\n# a long comment\ndo\tAUX\nn't  PART \n\n#\tSYM\nNew York\t_\n_\tPUNCT"]
 )
 def test_a_conll_file_has_ten_columns_or_two(read, text):
     assert read(text, "tokens", "tags", suffix="conll").to_pydict() == {"tokens": TOKENS, "tags": TAGS}
