@@ -22,7 +22,7 @@ from softcount.tasks.sources import files
 
 LONGEST = 25
 FEW_TREES, RAW_SENTENCES = 200, 5000
-NLTK_LENGTHS = (4, 6, 8, 10)  # it needs minutes for a longer sentence
+NLTK_LENGTHS = (4, 6, 8, 10)  # NLTK needs minutes for a longer sentence
 
 
 def read(path):

@@ -110,8 +110,8 @@ def test_refusals(learn, trees, tmp_path, options, message):
 
 
 def test_the_estimator(trees, one_worker):
-    grammar = softcount.Grammar(scheduler=one_worker, rounds=1).fit(list(map(words, trees)), [*trees[:3], *[None] * 77])
-    assert (grammar.metrics_["trees"], grammar.metrics_["kept_round"]) == (3, 0)  # too few to hold any out
+    grammar = softcount.Grammar(scheduler=one_worker, rounds=1).fit(list(map(words, trees)), [*trees[:2], *[None] * 78])
+    assert (grammar.metrics_["trees"], grammar.metrics_["kept_round"]) == (2, 0)  # too few to hold any out
     grammar.fit(labelled=trees)
     assert grammar.metrics_["method"] == "supervised"
     assert grammar.score(trees) == grammar.score(list(map(words, trees)), trees) == 1

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from softcount.features.tokeniser import Tokeniser, Tokens
 
 CLOSERS = r"""[\s)\]}"”’']*"""
-CUTS = (  # each leaves alone a sentence that is already cut
+CUTS = (  # they leave alone a sentence that is already cut, unless it ends in an abbreviation
     (r"([()\[\]{}\"“”])", r" \1 "),
     (r"([\pL\pN%])([,;:!?]+)(\s|$)", r"\1 \2 "),
     (rf"([\pL\pN%])\.({CLOSERS})$", r"\1 .\2"),

@@ -19,7 +19,7 @@ class Spec(Iterative, Learning):
 
     test: Names = option((), "Pairs with known links, which are only scored.", "data")
     method: Literal["hmm", "ibm1", "ibm2"] = option("hmm", "The last model trained. Each starts from the simpler one.")
-    rounds: Count = redefault(Iterative, "rounds", 5)
+    rounds: Count = redefault(Iterative, "rounds", 4)
     ibm1_rounds: Count = option(1, "Rounds of IBM 1, when it starts another model.")
     ibm2_rounds: Count = option(2, "Rounds of IBM 2, when it starts the HMM.")
     agreement: bool = option(True, "Train the two directions to agree.")

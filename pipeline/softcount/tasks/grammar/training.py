@@ -79,7 +79,7 @@ class Training:
     def _hold_out(self, trees: Treebank) -> tuple[Treebank, Treebank]:
         """With too few trees to hold any out, every round scores 0 and none is kept."""
         candidates = parsable(trees.leaves.sequences, self.job.max_length)
-        size = min(len(candidates) // 5, MOST_HELD_OUT)
+        size = min(len(candidates) // 3, MOST_HELD_OUT)
         held_out = np.sort(np.random.default_rng(self.job.seed).permutation(candidates)[:size])
         return trees.take(np.setdiff1d(np.arange(len(trees)), held_out)), trees.take(held_out)
 
