@@ -81,6 +81,12 @@ def test_links_counted_from_one_are_refused(learn, tmp_path):
     assert "test.txt, row 2: the link 1-1 lies outside" in learn("run", status=2).err
 
 
+def test_one_impossible_link_in_many_is_counted(learn, metrics, pairs, tmp_path):
+    (tmp_path / "test.txt").write_text("\n".join(map(" ||| ".join, pairs)) + " 9-9")
+    assert "outside their sentences" in learn("run", "--rounds", 1).out
+    assert metrics(tmp_path / "run")["test"]["links_outside"] == 1
+
+
 def test_a_corpus_with_nothing_to_align_is_refused(learn):
     assert "raise --max-length" in learn("run", "--max-length", 1, status=2).err
 

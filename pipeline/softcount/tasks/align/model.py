@@ -19,6 +19,7 @@ from softcount.models.alignment.model import AlignmentModel
 from softcount.tasks.align.links import format_links, parse_links
 
 SIDES = ("source", "target")
+SLIPS = 0.02  # published references have the odd impossible link; in more pairs than this, the format is wrong
 BATCH_CELLS = 4 << 20  # possible links that `predict` holds at once
 
 
@@ -30,20 +31,20 @@ def link_columns(links: str) -> Columns:
     return {"links": LinkText((links,), "--links-column")}
 
 
-def known_links(rows: pa.Table, origin: str) -> Links:
-    """The rows' links, checked against their sentences. Positions count the tokens as they are given."""
+def known_links(rows: pa.Table, origin: str) -> tuple[Links, int]:
+    """The rows' links, and how many lie outside their sentences. Positions count the tokens as they are given."""
     links = parse_links(rows["links"].combine_chunks())
     if not len(links.rows):
         raise InputError(f"{origin} has no links to score against. Give each pair its links, such as 0-0 1-2 2?1.")
-    for side, positions in zip(SIDES, (links.source, links.target), strict=True):
-        lengths = np.diff(Tokeniser("whitespace").split(rows[side]).offsets)[links.rows]
-        for at in np.flatnonzero(positions >= lengths)[:1]:
-            row = rows[ROW][links.rows[at]].as_py() + 1
-            raise InputError(
-                f"{origin}, row {row}: the link {links.source[at]}-{links.target[at]} "
-                f"lies outside the {side}'s {lengths[at]} words. Count from 0, and put the source first."
-            )
-    return links
+    heights, widths = (np.diff(Tokeniser("whitespace").split(rows[side]).offsets)[links.rows] for side in SIDES)
+    outside = np.flatnonzero((links.source >= heights) | (links.target >= widths))
+    if len(np.unique(links.rows[outside])) > SLIPS * len(np.unique(links.rows)):
+        at = outside[0]
+        raise InputError(
+            f"{origin}, row {rows[ROW][links.rows[at]].as_py() + 1}: the link {links.source[at]}-{links.target[at]} "
+            f"lies outside its {heights[at]} and {widths[at]} words. Count from 0, and put the source first."
+        )
+    return links, len(outside)
 
 
 @dataclass(frozen=True)
@@ -80,10 +81,10 @@ class WordAligner:
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
         """Rows with null links are left out. A pair that is too long to align counts against recall."""
         rows = rows.filter(rows["links"].is_valid())
-        reference = known_links(rows, "The data")
+        reference, outside = known_links(rows, "The data")
         as_given = replace(self, tokeniser=replace(self.tokeniser, kind="whitespace"))
         found = parse_links(as_given.predict(rows)["links"].combine_chunks())
-        return link_scores(count_links(found, reference)) | {"pairs": rows.num_rows}
+        return link_scores(count_links(found, reference)) | {"pairs": rows.num_rows, "links_outside": outside}
 
     def lexicon(self) -> pa.Table:
         """The pairs of words that are linked, those with most links first."""

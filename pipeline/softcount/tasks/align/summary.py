@@ -66,6 +66,8 @@ def summarise(job: Spec, metrics: dict[str, Any], lexicon: pa.Table) -> Summary:
         )
     reasons = {"empty": "an empty side", "too_long": f"a side longer than --max-length {job.max_length}"}
     notes = [f"Pairs with {why}, and so null links: {pairs[key]:,}." for key, why in reasons.items() if pairs[key]]
+    if test and test["links_outside"]:
+        notes.append(f"Test links that lie outside their sentences, and so were missed: {test['links_outside']:,}.")
     translations = [
         (row["source"], row["target"], f"{row['links']:,.0f}", f"{row['target_given_source']:.2f}")
         for row in lexicon[:10].to_pylist()
