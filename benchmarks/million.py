@@ -1,6 +1,6 @@
 """Ten rounds over a large corpus, Parquet to Parquet, whole process: softcount, scikit-learn, and Spark if installed.
 
-    python benchmarks/million.py TASK [--methods em tri-training auto] [--repeats 3] [--no-peers]
+    python benchmarks/million.py TASK [--methods em tri-training auto condense] [--repeats 3] [--no-peers]
 
 TASK is a folder with pool.parquet and labelled-0.parquet.
 """
@@ -28,12 +28,11 @@ def main() -> None:
     costs = {}
     with TemporaryDirectory() as out:
         for method in options.methods:
-            job = ["--labelled", labelled, "--method", method, "--out", f"{out}/run", "--overwrite"]
+            verb, *job = ["condense"] if method == "condense" else ["classify", "--method", method]
+            job += ["--labelled", labelled, "--out", f"{out}/run", "--overwrite"]
             job += ["--rounds", 10, "--tolerance", 0] if method == "em" else []
-            measure(
-                softcount("classify", labelled, *job)
-            )  # compiles the kernels, as the first run after installing does
-            costs[f"softcount {method}"] = measure(softcount("classify", pool, *job), options.repeats)
+            measure(softcount(verb, labelled, *job))  # compiles the kernels, as the first run after installing does
+            costs[f"softcount {method}"] = measure(softcount(verb, pool, *job), options.repeats)
         for name, module in (("scikit-learn", "sklearn"), ("Spark", "pyspark")) if options.peers else ():
             if find_spec(module):
                 script = PEERS / f"{module}_self_training.py"

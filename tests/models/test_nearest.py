@@ -24,15 +24,24 @@ def test_the_neighbours_are_those_of_a_full_sort(form, leave_out, monkeypatch):
     exact = cdist(queries, points, "sqeuclidean")
     if leave_out:
         np.fill_diagonal(exact, np.inf)
-    found, distances = k_nearest(form(queries), form(points), 5, leave_out)
+    found = k_nearest(form(queries), form(points), 5, leave_out)
     assert np.array_equal(found, np.argsort(exact)[:, :5])
-    assert distances == pytest.approx(np.sort(exact)[:, :5], abs=1e-3)
 
 
 def test_ties_go_to_the_earlier_point_even_far_from_the_origin():
     grid = np.random.default_rng(0).integers(3, size=(300, 4)).astype(np.float32) + 10_000
-    found, _ = k_nearest(grid[:100], grid[100:], 9)
+    found = k_nearest(grid[:100], grid[100:], 9)
     assert np.array_equal(found, np.argsort(cdist(grid[:100], grid[100:]), kind="stable")[:, :9])
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_all_that_tie_with_the_last_neighbour_vote(form):
+    grid = np.random.default_rng(0).integers(2, size=(140, 3)).astype(np.float32)
+    points, queries, targets = grid[:100], grid[100:] + np.float32([0, 0, 2]), np.eye(3)[np.arange(100) % 3]
+    squares = cdist(queries, points, "sqeuclidean")
+    votes = (squares <= np.sort(squares)[:, 2:3]) / squares @ targets
+    shares = Knn(3).fit(form(points), targets).shares(form(queries))
+    assert shares == pytest.approx(votes / votes.sum(axis=1, keepdims=True), abs=1e-3)
 
 
 def test_a_row_gets_the_same_bits_alone_as_in_a_batch():

@@ -47,7 +47,7 @@ def test_every_method_keeps_every_class_and_predicts_the_corpus(run, metrics, tm
 
 
 def test_kept_rows_have_their_own_ids_texts_and_labels(run, task, tmp_path):
-    run("--margin", 0.9, "--budget", 70, "--keep-columns", "title")
+    run("--budget", 70, "--keep-columns", "title")
     kept = pd.read_parquet(tmp_path / "run/kept")
     assert list(kept) == ["id", "label", "origin", "title", "text"]
     assert len(kept) == 70

@@ -10,7 +10,7 @@ from softcount.methods.pseudo_labels import PseudoLabels, Shortlist
 from softcount.methods.rounds import Loop, Outcome
 from softcount.methods.tri_training import TriTraining
 from softcount.models.judges import Judge, Majority
-from softcount.models.nearest import k_nearest, votes
+from softcount.models.nearest import votes
 from softcount.models.rows import Examples, Rows
 
 TRI_TRAINING_ROUNDS = 2
@@ -33,7 +33,7 @@ class Editing:
     rule: Rule
 
     def __call__(self, problem: Problem, loop: Loop) -> Condensed:
-        labelled = shuffled(self.rule.seen(problem.labelled), problem.seed)  # lest ties follow the file's order
+        labelled = self.rule.seen(problem.labelled)
         kept = replace(Prototypes.none(labelled), labelled=edit(self.rule, labelled, labelled.take(np.arange(0))))
         return _outcome(self.rule, kept, problem.seed)
 
@@ -48,7 +48,7 @@ class SemiSupervisedEditing:
     pool: int = 10_000  # about how many rows of the corpus take part
 
     def __call__(self, problem: Problem, loop: Loop) -> Condensed:
-        labelled = shuffled(self.rule.seen(problem.labelled), problem.seed)
+        labelled = self.rule.seen(problem.labelled)
         agreed, trained = self._agreed(problem, loop)
         kept = replace(Prototypes.none(labelled), labelled=edit(self.rule, labelled, agreed))
         if self.keep:
@@ -69,7 +69,7 @@ def edit(rule: Rule, judged: Examples, others: Examples) -> Examples:
     """The judged rows that their neighbours get right. A class that would vanish keeps its best-supported row."""
     voters, labels = judged + others, judged.labels
     points = rule.knn.points(rule.view.of(voters.rows))
-    shares = votes(*k_nearest(points[: len(judged)], points, rule.knn.k, leave_out=True), voters.targets)
+    shares = votes(points[: len(judged)], points, voters.targets, rule.knn.k, leave_out=True)
     right, support = shares.argmax(axis=1) == labels, shares[np.arange(len(labels)), labels]
     for label in np.setdiff1d(labels, labels[right]):
         right[np.where(labels == label, support, -1).argmax()] = True

@@ -9,14 +9,14 @@ from softcount.models.nearest import k_nearest, squared_lengths
 
 def neighbour_graph(points: Matrix, k: int) -> Matrix:
     """Each point is linked to its k nearest, and twice as strongly to those of which it is one in turn."""
-    found, _ = k_nearest(points, points, k, leave_out=True)
+    found = k_nearest(points, points, k, leave_out=True)
     choices = _matrix(found, np.ones(found.shape), points.shape[0])
     return choices + choices.T
 
 
 def memberships(points: Matrix, anchors: Matrix, k: int) -> Matrix:
     """(points, anchors): each point shared equally among its k nearest anchors."""
-    found, _ = k_nearest(points, anchors, k)
+    found = k_nearest(points, anchors, k)
     return _matrix(found, np.full(found.shape, 1 / min(k, anchors.shape[0])), anchors.shape[0])
 
 

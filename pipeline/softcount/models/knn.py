@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from softcount.arrays import Floats, Matrix
-from softcount.models.nearest import k_nearest, squared_lengths, votes
+from softcount.models.nearest import squared_lengths, votes
 
 STRAY_VOTE = 1e-3  # shared among the classes, so that every score is finite
 
@@ -37,7 +37,7 @@ class Neighbours:
 
     def shares(self, matrix: Matrix) -> Floats:
         """(rows, classes) shares of the vote."""
-        return votes(*k_nearest(self.rule.points(matrix), self.points, self.rule.k), self.targets)
+        return votes(self.rule.points(matrix), self.points, self.targets, self.rule.k)
 
     def scores(self, matrix: Matrix) -> Floats:
         """A row whose neighbours have no vote abstains."""

@@ -100,7 +100,15 @@ def resolved(job: J) -> J:
     """With absolute paths, which mean the same from any folder and on any worker."""
     if isinstance(job, Distributed) and is_cluster_file(job.scheduler):
         job = replace(job, scheduler=_absolute(str(job.scheduler)))
-    return with_paths(job, _absolute)
+    named: dict[str, Any] = {name: getattr(job, name) for name in ("features", "views") if hasattr(job, name)}
+    return with_paths(replace(job, **{name: tuple(map(_located, named[name])) for name in named}), _absolute)
+
+
+def _located(features: str) -> str:
+    """An embedding's model is a folder if there is one of that name."""
+    kind, _, model = features.partition(":")
+    is_folder = kind == "embedding" and model and os.path.isdir(_absolute(model))
+    return f"{kind}:{_absolute(model)}" if is_folder else features
 
 
 def _absolute(path: str) -> str:

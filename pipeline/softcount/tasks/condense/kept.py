@@ -39,7 +39,7 @@ def kept_table(kept: Prototypes, data: Encoded) -> pa.Table:
     roles += dict.fromkeys(["text", *data.inputs])
     numbers = kept.pseudo_labelled.rows.numbers
     fetched = data.corpus.read(*roles).gather("kept", _among, numbers) if len(numbers) else []
-    parts = [_among(data.labels.labelled, kept.labelled.rows.numbers), *fetched]
+    parts = list(map(_spelt_out, [_among(data.labels.labelled, kept.labelled.rows.numbers), *fetched]))
     schema = common_schema(part.select(roles).schema for part in parts)
     table = pa.concat_tables(part.select(roles).cast(schema) for part in parts)
 
@@ -51,7 +51,7 @@ def kept_table(kept: Prototypes, data: Encoded) -> pa.Table:
         "origin": pa.array(["labelled", "pseudo-labelled"]).take(np.repeat([0, 1], list(map(len, labels)))),
     }
     for role in roles:
-        if role != "text" or role in data.inputs or _has_text(table[role]):
+        if role != "text" or role in data.inputs or pc.any(pc.not_equal(table[role], "")).as_py():
             name = role.removeprefix(KEPT) if role.startswith(KEPT) else data.corpus.columns[role].names[0]
             columns[f"input_{name}" if name in ("label", "origin") else name] = table[role]
     return pa.table({"id": columns["id"]} | columns).sort_by("label")
@@ -63,5 +63,9 @@ def _among(table: pa.Table, numbers: Ints) -> pa.Table:
     return table.take(np.searchsorted(rows, np.sort(numbers[np.isin(numbers, rows)])))
 
 
-def _has_text(texts: pa.ChunkedArray) -> bool:
-    return bool(pa.types.is_nested(texts.type) or pc.any(pc.not_equal(texts, "")).as_py())
+def _spelt_out(table: pa.Table) -> pa.Table:
+    """With any tokens joined into a text, since the labelled rows may have one form and the corpus the other."""
+    if not pa.types.is_nested(table["text"].type):
+        return table
+    texts = pc.binary_join(table["text"], pa.scalar(" ", pa.large_string()))
+    return table.set_column(table.column_names.index("text"), "text", texts)

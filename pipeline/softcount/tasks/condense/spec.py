@@ -7,7 +7,6 @@ from msgspec import Meta
 
 from softcount.tasks.options import Iterative, Labelling, Searching, Share, Size, option, refuse_unused
 
-TAUGHT_MARGIN = 0.9
 USED_BY = {
     **dict.fromkeys(("teacher", "doubt", "threshold", "margin", "guide"), ("scnn",)),
     **dict.fromkeys(("pool", "keep_pseudo_labels"), ("semi-supervised-editing",)),
@@ -31,11 +30,7 @@ class Spec(Searching, Iterative, Labelling):
     )
     doubt: Share = option(0.55, "scnn: the first sweep keeps a labelled row whose class gets less of the vote.")
     threshold: Share = option(0.90, "scnn: take only the pseudo-labels of more confidence than this.")
-    margin: Share | None = option(
-        None,
-        "scnn: the last sweep too keeps a row whose class gets less of the vote than this. "
-        f"Default: 0, as published, or {TAUGHT_MARGIN} with a --teacher.",
-    )
+    margin: Share = option(0.9, "scnn: the last sweep keeps a row whose class gets less of the vote. As published: 0.")
     guide: Annotated[float, Meta(ge=0, le=1000)] = option(
         2.0, "With a --teacher: the weight in a distance of what tells its classes apart, against 1 for all else."
     )

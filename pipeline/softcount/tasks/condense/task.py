@@ -19,7 +19,7 @@ from softcount.models.linear import Logistic, Ridge
 from softcount.models.rows import Rows, View
 from softcount.tasks.classifier import ClassifierModel, Decider
 from softcount.tasks.condense.kept import Parts, kept_table, shown_columns
-from softcount.tasks.condense.spec import TAUGHT_MARGIN, Spec
+from softcount.tasks.condense.spec import Spec
 from softcount.tasks.condense.summary import summarise
 from softcount.tasks.condense.teacher import GUIDE, guide
 from softcount.tasks.encoding import Encoded, earlier_judge, earlier_run, encode_rows
@@ -33,8 +33,7 @@ REVIEWED_ROWS = 2000
 
 
 def _scnn(job: Spec, rule: Rule, classes: int) -> Scnn:
-    teacher, margin = (earlier_judge(classes), TAUGHT_MARGIN) if job.teacher else (None, 0.0)
-    return Scnn(rule, teacher, job.doubt, job.threshold, margin if job.margin is None else job.margin)
+    return Scnn(rule, earlier_judge(classes) if job.teacher else None, job.doubt, job.threshold, job.margin)
 
 
 def _semi_supervised_editing(job: Spec, rule: Rule, classes: int) -> SemiSupervisedEditing:
