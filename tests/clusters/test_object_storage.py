@@ -1,7 +1,6 @@
 """Input and run folders on a real S3-compatible server."""
 
 import os
-import time
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
@@ -82,11 +81,9 @@ def test_names_are_not_taken_for_globs_or_prefixes(bucket):
     assert objects(bucket / "names") == ["a1/x", "a[1]0/x"]
 
 
-def test_a_live_lease_keeps_a_second_run_out(bucket, short_lease):
-    with claim(bucket / "busy", Watcher()):
-        time.sleep(lock.LEASE_SECONDS)
-        with pytest.raises(InputError, match="in use"):
-            claim(bucket / "busy", Watcher()).__enter__()
+def test_a_live_lease_keeps_a_second_run_out(bucket):
+    with claim(bucket / "busy", Watcher()), pytest.raises(InputError, match="in use"):
+        claim(bucket / "busy", Watcher()).__enter__()
     assert not objects(bucket / "busy")
 
 

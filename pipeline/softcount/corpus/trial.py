@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -11,28 +10,14 @@ import pyarrow as pa
 from softcount.arrays import Floats, Ints
 from softcount.corpus.columns import ROW, Columns
 from softcount.corpus.corpus import Corpus
-from softcount.corpus.plan import ROW_BYTES, plan
+from softcount.corpus.plan import TableSlice, plan
 from softcount.engine.shards import Shards
 
 ANSWERS = ("label", "tags", "tree")
 
 
-@dataclass(frozen=True)
-class DrawnSlice:
+class DrawnSlice(TableSlice):
     """Rows that have been read already, so that their ids are those that they had in the whole corpus."""
-
-    table: pa.Table
-
-    @property
-    def rows(self) -> int:
-        return int(self.table.num_rows)
-
-    @property
-    def size(self) -> int:
-        return int(self.table.nbytes) + ROW_BYTES * self.rows
-
-    def cut(self, start: int, stop: int) -> Self:
-        return type(self)(self.table.take(np.arange(start, stop)))  # a copy: a slice would travel with its whole table
 
     def read(self, columns: Columns, first_row: int) -> pa.Table:
         return self.table.select(list(columns)).add_column(0, ROW, pa.arange(first_row, first_row + self.rows))
