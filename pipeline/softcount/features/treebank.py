@@ -37,8 +37,8 @@ class TreebankTokeniser:
         """From a treebank's running words. A kind of piece is parted if it is seldom found attached."""
 
         def parted(alone: str, attached: str) -> bool:
-            found = (pc.match_substring_regex(words, form, ignore_case=True).true_count for form in (alone, attached))
-            return bool(next(found) > MAJORITY * next(found))
+            apart, joined = (pc.match_substring_regex(words, form, ignore_case=True) for form in (alone, attached))
+            return bool(apart.true_count > MAJORITY * joined.true_count)
 
         rules = TreebankTokeniser(
             parts_enclitics=parted(r"^n?['’]\pL{1,2}$", r"\pL\pL['’]\pL{1,2}$"),
@@ -46,7 +46,7 @@ class TreebankTokeniser:
             parts_hyphens=parted("^-$", r"\pL-\pL"),
         )
         counts = Counter(words.filter(pc.invert(pc.match_substring_regex(words, r"^$|[\s\pZ]"))).to_pylist())
-        whole = [
+        whole = [  # `no.` is not kept whole if `no` is commoner
             word
             for word, count in counts.most_common()
             if not word.isalnum() and len(rules._cut(word + "\n")) > 2 and count > counts[word[:-1]] * (word[-1] == ".")

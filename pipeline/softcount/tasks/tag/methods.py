@@ -82,15 +82,13 @@ def _auto(job: Spec, material: Material, representations: Representations, loop:
     if representations.empty:
         return _supervised(job, material, representations, loop)
     chosen = choose(material.problem, _sequence_learner(job), representations, job.pool, loop)
-    return Trained(
-        chosen,
-        chosen.baseline,
-        {"held_out": against_baseline(*chosen.marks)} if chosen.marks and not material.problem.dev else {},
-    )
+    held_out = {"held_out": against_baseline(*chosen.marks)} if chosen.marks and not material.problem.dev else {}
+    return Trained(chosen, chosen.baseline, held_out)
 
 
 def _supervised(job: Spec, material: Material, representations: Representations, loop: Loop) -> Trained:
-    problem, each = material.problem, [Representations(), *[representations] * (not representations.empty)]
+    problem = material.problem
+    each = [representations] if representations.empty else [Representations(), representations]  # the baseline first
     taggers: list[Tagger]
     if job.learners == ("hmm",):
         taggers = [HmmLesson(problem.labelled, material.dictionary, one, job.seed).supervised() for one in each]
@@ -105,9 +103,8 @@ def _baum_welch(job: Spec, material: Material, representations: Representations,
     plain = lesson if representations.empty else replace(lesson, representations=Representations())
     baseline = plain.supervised() if problem.labelled else None
     if job.states or not job.keep_best:
-        return Trained(
-            lesson.baum_welch(problem.raw, job.unlabelled_weight, loop, None if job.states else problem.dev), baseline
-        )
+        watched = None if job.states else problem.dev
+        return Trained(lesson.baum_welch(problem.raw, job.unlabelled_weight, loop, watched), baseline)
     outcome, best = lesson.best_round(problem, job.unlabelled_weight, loop)
     return Trained(outcome, baseline, {"kept_round": best})
 
@@ -134,9 +131,8 @@ def _token_method(job: Spec) -> Method:
         return SelfTraining(students[0], variant, Selection(job.threshold), weight)
     first, second, third = (students * 3)[:3]
     alike = len(set(job.learners)) == 1
-    return TriTraining(
-        (first, second, third), alike, alike and variant == "bootstrap", variant == "disagreement", weight=weight
-    )
+    error_test, disagreement = alike and variant == "bootstrap", variant == "disagreement"
+    return TriTraining((first, second, third), alike, error_test, disagreement, weight=weight)
 
 
 METHODS: dict[str, Callable[[Spec, Material, Representations, Loop], Trained]] = {

@@ -20,6 +20,7 @@ from softcount.tasks.tag.model import answers, numbered
 from softcount.tasks.tag.spec import MOST_TAGS, Spec
 from softcount.tasks.workspace import Workspace
 
+SETS = ("labelled", "dev", "test")
 NOTHING = pa.array([], pa.large_string())
 
 
@@ -37,39 +38,36 @@ class Material:
 
 def read(job: Spec, workspace: Workspace) -> Material:
     sentence = {**columns.sentence_column(job), **(columns.SKIPPING if job.skip_bad_lines else {})}
-    tagged_columns = {**sentence, **columns.tag_column(job)}
-    tables = {name: workspace.rows(name, tagged_columns) for name in ("labelled", "dev", "test")}
-    skipped = sum(columns.skipped(table) for table in tables.values() if table)
+    rows, dev, test = (workspace.rows(name, {**sentence, **columns.tag_column(job)}) for name in SETS)
+    skipped = sum(columns.skipped(table) for table in (rows, dev, test) if table)
 
-    own_tags = tables["labelled"] is None and not job.states
-    corpus, rows, origin = None, tables["labelled"], workspace.origin("data" if own_tags else "labelled")
+    own_tags = rows is None and not job.states
+    corpus, origin = None, workspace.origin("data" if own_tags else "labelled")
     if "data" in workspace.sources or rows is None or job.conllu:
-        more = {
-            **(columns.tag_column(job, required=False) if own_tags else {}),
-            **(columns.SOURCES if job.conllu else {}),
-        }
-        corpus = workspace.corpus({**sentence, **more})
-        skipped += corpus.read(*columns.SKIPPING).sum("count", columns.skipped) if job.skip_bad_lines else 0
+        tag_column = columns.tag_column(job, required=False) if own_tags else {}
+        corpus = workspace.corpus({**sentence, **tag_column, **(columns.SOURCES if job.conllu else {})})
+        if job.skip_bad_lines:
+            skipped += corpus.read(*columns.SKIPPING).sum("count", columns.skipped)
         if own_tags:
             rows = pa.concat_tables(corpus.read("text", "tags").gather("labelled", columns.tagged_rows))
 
     tokens, tags = (alone(NOTHING), NOTHING) if rows is None else columns.tokens_and_tags(rows, origin)
-    listed, allowed = _dictionary(job.dictionary) if job.dictionary else (NOTHING, NOTHING)
+    listed, allowed = _dictionary(job.dictionary, job) if job.dictionary else (NOTHING, NOTHING)
     names = _tag_set(job, pa.concat_arrays([tags, allowed]), origin)
+    dictionary = numbered(alone(listed).respelt(lambda same: same), allowed, names)
     dev, test = (
         None if table is None else answers(table, workspace.origin(name), names, bool(job.states))
-        for name, table in list(tables.items())[1:]
+        for name, table in (("dev", dev), ("test", test))
     )
 
     running_words = tokens.words.take(tokens.sequences.ids) if len(tags) else listed
     tokeniser = AT_SPACES if job.tokeniser == "whitespace" else TreebankTokeniser.imitating(running_words)
-    text = raw = Shards.spread(workspace.cluster, "nothing", [alone(NOTHING)])
     if corpus:
-        text = raw = corpus.read("text").map(columns.tokenise, tokeniser).cache("tokenise")
-        if own_tags and len(tags):
-            raw = text.zip(corpus.read("tags")).map(_untagged).cache("untagged")
+        text = corpus.read("text").map(columns.tokenise, tokeniser).cache("tokenise")
+        raw = text.zip(corpus.read("tags")).map(_untagged).cache("untagged") if own_tags and len(tags) else text
+    else:
+        text = raw = Shards.spread(workspace.cluster, "nothing", [alone(NOTHING)])
     problem = TaggingProblem(numbered(tokens, tags, names), raw, raw.sum("count", _size), dev, job.seed)
-    dictionary = numbered(alone(listed).respelt(lambda same: same), allowed, names)
     return Material(problem, dictionary, test, names, tokeniser, corpus, text, skipped)
 
 
@@ -88,10 +86,10 @@ def _tag_set(job: Spec, tags: pa.Array, origin: str) -> pa.Array:
     return names
 
 
-def _dictionary(path: str) -> tuple[pa.Array, pa.Array]:
+def _dictionary(path: str, job: Spec) -> tuple[pa.Array, pa.Array]:
     """Pairs of a word and a tag that it may have."""
     words, tags = [NOTHING], [NOTHING]
-    for file in files([path]):
+    for file in files([path], job):
         with unreadable(file):
             batches = list(line_batches(file))
         for first, lines in batches:

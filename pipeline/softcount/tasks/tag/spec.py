@@ -97,4 +97,4 @@ class Spec(Iterative, Learning):
 
     @property
     def representations(self) -> set[str]:
-        return {*(self.features or FEATURES.get(self.method, ("clusters",))), *["clusters"] * bool(self.word_clusters)}
+        return set(self.features or FEATURES.get(self.method, ("clusters",)))

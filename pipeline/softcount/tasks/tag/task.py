@@ -4,6 +4,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.features.tokeniser import Tokens
 from softcount.methods.tagging.problem import Tagged, Tagger
 from softcount.metrics.tags import against_baseline, tag_scores
 from softcount.report.figures import Grid
@@ -17,6 +21,8 @@ from softcount.tasks.tag.spec import Spec
 from softcount.tasks.tag.summary import summarise
 from softcount.tasks.tag.writing import write_conllu
 from softcount.tasks.workspace import Learned, Workspace
+
+SHORT = 4  # tokens
 
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
@@ -41,7 +47,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     }
     for name, gold in (("dev", problem.dev), ("test", material.test)):
         if gold:
-            metrics[name] = _scores(model, trained.baseline, gold)
+            metrics[name] = _scores(model, trained.baseline, gold) | {"seen_sentences": _seen(gold, labelled)}
 
     summary = summarise(job, metrics)
     if material.test and not job.states:
@@ -62,6 +68,16 @@ def _scores(model: TaggerModel, baseline: Tagger | None, gold: Tagged) -> dict[s
         scores |= against_baseline(right, theirs)
         scores["baseline_unknown_accuracy"] = tag_scores(theirs, unknown)["unknown_accuracy"]
     return scores
+
+
+def _seen(gold: Tagged, labelled: Tagged) -> int:
+    """How many of the sentences that are scored were also learned from. Short ones recur by chance."""
+
+    def spelt(tokens: Tokens) -> pa.Array:
+        lists = pa.LargeListArray.from_arrays(tokens.sequences.offsets, tokens.words.take(tokens.sequences.ids))
+        return pc.binary_join(lists, pa.scalar(" ", pa.large_string())).filter(tokens.sequences.lengths > SHORT)
+
+    return int(pc.is_in(spelt(gold.tokens), spelt(labelled.tokens)).true_count)
 
 
 def _confusion(model: TaggerModel, test: Tagged) -> Grid:
