@@ -15,6 +15,7 @@ from softcount.tasks.options import (
     Size,
     option,
     redefault,
+    refuse_unused,
     required,
 )
 
@@ -59,10 +60,6 @@ class Spec(Iterative, Featuring):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name, users in USED_BY.items():
-            if self.method not in users and getattr(self, name) != getattr(Spec, name):
-                raise ValueError(
-                    f"--method {self.method} has no use for --{name}. These methods do: {', '.join(users)}."
-                )
+        refuse_unused(self, USED_BY)
         if self.fewest_clusters > self.most_clusters:
             raise ValueError("--fewest-clusters is more than --most-clusters.")
