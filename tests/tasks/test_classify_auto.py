@@ -98,7 +98,7 @@ def test_dev_rows_take_the_place_of_cross_validation(auto):
     assert gain(found) > 0.1
 
 
-@pytest.mark.parametrize(("labels", "reason"), [(1, "nothing held out"), (2, "evidence")])
+@pytest.mark.parametrize(("labels", "reason"), [(1, "nothing to hold out"), (2, "evidence")])
 def test_one_or_two_labels_a_class_are_enough(auto, labels, reason):
     found, _ = auto(toy.texts(600), toy.texts(3 * labels, 1), test=TEST)
     assert found["reason"] == reason

@@ -1,22 +1,20 @@
 """Try a few different methods, blend those that held-out rows speak for, and train those on the whole corpus."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from softcount.arrays import Floats
 from softcount.methods.calibration import calibrated
-from softcount.methods.class_mix import labelled_mix
 from softcount.methods.mix_estimate import MixEstimate
 from softcount.methods.problem import Problem
+from softcount.methods.relay import SPREAD
 from softcount.methods.rounds import Loop, Outcome
 from softcount.methods.trials import Trial, cross_validate, validate
 from softcount.methods.weighing import Candidate, weigh
 from softcount.models.judges import Judge, Product
 from softcount.models.rows import Examples
-
-SKEWED = 0.15  # the share of the corpus that must change class before the baseline is held to an estimated mix
 
 
 @dataclass(frozen=True)
@@ -45,27 +43,29 @@ class Auto:
             return self._unproven(problem, loop)
         mix, foreign = self.mix.shares, self.mix.source == "another domain" and not dev
         verdict = weigh(self.candidates, trial, mix, foreign)
-        weights, chosen = verdict.weights, np.flatnonzero(verdict.weights).tolist()
-        outcomes = {at: self.candidates[at].method(problem, loop.stage(self.candidates[at].name)) for at in chosen}
-        main = outcomes[int(weights.argmax())]
-        if plain := chosen == [0] and not self._skewed(problem):
-            own = trial.only(0)
-            model = calibrated(main.model, own, problem)
+        weights, alone = verdict.weights, verdict.weights[0] == 1
+        if plain := alone and self.mix.source != "stated":
+            own, outcome = trial.only(0), methods[0](problem, loop)
+            outcome = replace(outcome, model=calibrated(outcome.model, own, problem))
         else:
             own = trial.blended(weights, mix, verdict.spread)
-            judges = tuple(problem.tempered(outcome.model, 1) for outcome in outcomes.values())
-            model = problem.tempered(Product(judges, tuple(weights[chosen].tolist())), verdict.spread)
-        reason = "another domain" if foreign else "no gain" if chosen == [0] else "evidence"
+            outcome = self._blended(problem, loop, weights, verdict.spread)
+        reason = "another domain" if foreign else "no gain" if alone else "evidence"
         account = self.candidates, weights, reason, not plain, verdict.evidence, own.beside(trial)
-        return Blend(model, main.history, main.stop_reason, *account)
+        return Blend(outcome.model, outcome.history, outcome.stop_reason, *account)
 
     def _unproven(self, problem: Problem, loop: Loop) -> Blend:
-        safest = self.candidates[1]
-        outcome = safest.method(problem, loop.stage(safest.name))
-        model, weights = problem.tempered(outcome.model, safest.claim), np.eye(len(self.candidates))[1]
-        return Blend(model, outcome.history, outcome.stop_reason, self.candidates, weights, "nothing held out")
+        """One label a class leaves the baseline little to lose. With more, and no folds, it has."""
+        priors = np.array([0, *(candidate.prior for candidate in self.candidates[1:])])
+        weights = priors / priors.sum() if self.folds > 1 else np.eye(len(priors))[1]
+        outcome = self._blended(problem, loop, weights, SPREAD)
+        account = self.candidates, weights, "nothing to hold out" if self.folds > 1 else "no folds"
+        return Blend(calibrated(outcome.model, None, problem), outcome.history, outcome.stop_reason, *account)
 
-    def _skewed(self, problem: Problem) -> bool:
-        """Whether the corpus's mix is so unlike the labelled rows' that even the baseline must be told."""
-        moved = np.abs(self.mix.shares - labelled_mix(problem.labelled)).sum() / 2
-        return self.mix.source == "stated" or bool(moved > SKEWED)
+    def _blended(self, problem: Problem, loop: Loop, weights: Floats, spread: float) -> Outcome[Judge]:
+        """The candidates that have any weight, trained on the whole corpus."""
+        chosen = {at: one for at, one in enumerate(self.candidates) if weights[at]}
+        outcomes = {at: one.method(problem, loop.stage(one.name)) for at, one in chosen.items()}
+        judges = tuple(problem.tempered(outcome.model, 1) for outcome in outcomes.values())
+        blend = Product(judges, tuple(weights[list(chosen)].tolist()))
+        return replace(outcomes[int(weights.argmax())], model=problem.tempered(blend, spread))

@@ -10,7 +10,7 @@ from softcount.models.linear import Logistic
 from softcount.models.naive_bayes import NaiveBayes
 from softcount.models.rows import Rows, View, is_counts
 
-LSA = "lsa"
+LSA, TABLE = "lsa", "table"
 LEADING = (16, 50)  # widths of the strongest LSA dimensions, on which a few labels go furthest
 SHRINKAGE = 0.1
 
@@ -20,6 +20,7 @@ def candidates(baseline: Student, problem: Problem, smoothing: float) -> list[Ca
 
     Self-training with ridge keeps close to what the labels say, since it gives no direction more weight for being
     prominent in the corpus. Naive Bayes and centroids make for the corpus's clusters, be they the classes or not.
+    The classes of a table are seldom its clusters, so there the others must make a far stronger case.
     """
     rows = Rows.joined([problem.labelled.rows, problem.sample])
     names = list(rows.matrices)
@@ -33,7 +34,7 @@ def candidates(baseline: Student, problem: Problem, smoothing: float) -> list[Ca
         return (Apprentice(Student(NaiveBayes(4 * weight * smoothing), terms), weight),) if terms.names else ()
 
     found = [
-        Candidate("supervised", Supervised(baseline), prior=0.1, claim=0.6),
+        Candidate("supervised", Supervised(baseline), prior=5.0 if names == [TABLE] else 0.1, claim=0.6),
         Candidate("one step", Relay(starters, None, bayes(0.05) or ridges), prior=0.2, claim=0.9),
     ]
     for view, ridge in zip(dense, ridges, strict=True):

@@ -5,17 +5,18 @@ Nor can the mix that a weak classifier predicts. Here a classifier for each fold
 labelled rows that it never saw show how far its counts are out.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
 from softcount.arrays import Floats, Ints, Matrix
 from softcount.methods.class_mix import bias_towards, labelled_mix, spread
-from softcount.methods.problem import Problem
+from softcount.methods.problem import Problem, Student
 from softcount.methods.trials import deal
 from softcount.models.centroids import Centroids
 from softcount.models.learner import Counting, Scorer
+from softcount.models.linear import Logistic
 from softcount.models.naive_bayes import NaiveBayes
 from softcount.models.probability import softmax
 from softcount.models.quantification import Count, adjusted_count, foreign
@@ -35,6 +36,17 @@ class MixEstimate:
 
 
 def estimate_mix(problem: Problem, view: View) -> MixEstimate:
+    """With under four labels a class, held-out rows would miss even a strong skew, so plain votes have a say too."""
+    found = _adjusted(problem, view)
+    rows = np.sum(problem.labelled.rows.numbers >= 0) / problem.labelled.classes
+    if not 1 <= rows < 4 or len(problem.sample) < FEWEST_ROWS or found.source == "another domain":
+        return found
+    baseline, say = replace(problem, mix=None).train(Student(Logistic(), view)), (4 - rows) / 3.5
+    votes = np.bincount(baseline.scores(problem.sample).argmax(axis=1), minlength=len(found.shares))
+    return MixEstimate(say * votes / votes.sum() + (1 - say) * found.shares, "estimated")
+
+
+def _adjusted(problem: Problem, view: View) -> MixEstimate:
     chosen = np.random.default_rng(problem.seed).permutation(len(problem.labelled))
     labelled = problem.labelled.take(np.sort(chosen[:LABELLED_ROWS]))
     folds, prior = deal(labelled, FOLDS, problem.seed), labelled_mix(problem.labelled)

@@ -27,7 +27,8 @@ REASONS = {
     "no gain": "no other candidate explained the held-out labels better than it, and better than chance",
     "evidence": "each counts by how well it explained the held-out labels",
     "another domain": "the labelled rows can rule a candidate out, but cannot say which suits the corpus best",
-    "nothing held out": "with no labelled row to hold out, it is the one that strays least from the labels",
+    "nothing to hold out": "no class has a labelled row to spare, so these are the usual weights, untested here",
+    "no folds": "with no cross-validation to judge by, it is the one that strays least from the labels",
 }
 
 
@@ -82,7 +83,7 @@ def explained(summary: Summary, metrics: dict[str, Any]) -> Summary:
         choice = f"chose {chosen[0]}"
         reason = "it explained the held-out labels best by far" if metrics["reason"] == "evidence" else reason
     summary = replace(summary, notes=[f"auto {choice}: {reason}.", *summary.notes])
-    if metrics["reason"] == "nothing held out":
+    if "accuracy" not in metrics["candidates"][0]:
         return summary
     title = f"The candidates, on the {'dev' if 'dev' in metrics else 'held-out labelled'} rows"
     table = Table(title, ["candidate", "accuracy", "95% interval", "evidence", "weight"], [*map(_row, found.values())])
