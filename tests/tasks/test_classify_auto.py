@@ -111,6 +111,12 @@ def test_a_handful_of_unlabelled_rows_is_left_alone(auto):
     assert "too few unlabelled rows" in summary
 
 
+@pytest.mark.parametrize("options", [(), ("--features", "lsa", "--dimensions", 5)])
+def test_the_corpus_may_be_the_labelled_rows_again(auto, options):
+    found, _ = auto(toy.texts(60), toy.texts(60), *options, test=TEST)
+    assert found["test"]["accuracy"] > 0.85
+
+
 def test_it_works_on_vectors(auto):
     found, _ = auto(vectors(600, 0), vectors(9, 1), "--vector-column", "vector", test=vectors(600, 2))
     assert gain(found) > 0.05

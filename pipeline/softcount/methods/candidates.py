@@ -22,7 +22,7 @@ def candidates(baseline: Student, problem: Problem, smoothing: float) -> list[Ca
     prominent in the corpus. Naive Bayes and centroids make for the corpus's clusters, be they the classes or not.
     The classes of a table are seldom its clusters, so there the others must make a far stronger case.
     """
-    rows = Rows.joined([problem.labelled.rows, problem.sample])
+    rows = Rows.joined([problem.sample, problem.labelled.rows])
     names = list(rows.matrices)
     terms = View(tuple(name for name in names if is_counts(rows.matrices[name])))
     dense = [View((name,)) for name in names if name not in terms.names]

@@ -105,7 +105,9 @@ def deal(labelled: Examples, folds: int, seed: int) -> Ints:
 
 def _trial(methods: Sequence[Method], problem: Problem, loop: Loop, splits: list[tuple[Examples, Examples]]) -> Trial:
     """Held-out rows and witnesses are both kept out of the sample, since a row that was learned from looks surer."""
-    sample = problem.sample.thinned(TRIAL_ROWS).without(problem.labelled.rows)
+    sample = problem.sample.thinned(TRIAL_ROWS)
+    if len(rest := sample.without(problem.labelled.rows)) > len(sample) / 2:  # else the corpus is little but those
+        sample = rest
     witness = np.arange(len(sample)) % max(WITNESS_STRIDE, len(sample) // WITNESS_ROWS) == 1
     small = replace(problem, sample=sample.take(~witness)).on_sample(splits[0][0])
     folds, quiet = Shards.spread(problem.corpus.cluster, "folds", splits), Loop(loop.rounds, loop.tolerance)

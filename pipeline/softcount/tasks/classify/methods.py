@@ -53,8 +53,9 @@ class Kit:
 
     @property
     def weight(self) -> float:
-        """Of an unlabelled row."""
-        usual = 0.25 if self.job.method in EM and (self.labelled.rows.numbers >= 0).any() else 1.0
+        """Of an unlabelled row. The other starts of EM keep to the textbook's."""
+        tuned = self.job.method in EM and self.job.start == "baseline" and (self.labelled.rows.numbers >= 0).any()
+        usual = 0.25 if tuned else 1.0
         return usual if self.job.unlabelled_weight is None else self.job.unlabelled_weight
 
     @property

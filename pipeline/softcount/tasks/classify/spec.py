@@ -65,7 +65,8 @@ class Spec(Searching, Iterative, Labelling):
         "estimated", "The classes' shares of the corpus, which predictions are held to; or state them, as spam=1 ham=9."
     )
     unlabelled_weight: Amount | None = option(
-        None, "What an unlabelled row counts for, where a labelled one counts for 1. Default: 1, but 0.25 in EM."
+        None,
+        "What an unlabelled row counts for, beside 1 for a labelled one. Default: 1, or 0.25 in EM from the baseline.",
     )
     folds: Annotated[int, Meta(ge=0, le=20)] = option(
         4, "Folds of the cross-validation that guides `auto` and calibrates confidence. 0 runs none."

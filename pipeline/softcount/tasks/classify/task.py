@@ -40,12 +40,10 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     baseline = problem.train(kit.baseline) if len(data.labelled) else None
     mix = _class_mix(job, data, problem)
     problem = replace(problem, mix=mix.shares if mix else None)
-    choosing = job.method == "auto" and problem.size >= FEWEST_ROWS
-    if choosing:
+    if job.method == "auto" and mix and problem.size >= FEWEST_ROWS:
         data, problem = with_lsa(job, data, problem)
-    dev, test = _dev(data) if baseline else None, labels.test and data.encoder.encode(labels.test)
-    if choosing and mix:
-        method = Auto(candidates(kit.baseline, problem, job.smoothing), mix, job.folds, dev)
+        method = Auto(candidates(kit.baseline, problem, job.smoothing), mix, job.folds, _dev(data))
+    test = labels.test and data.encoder.encode(labels.test)
     if test and not job.classes:
         problem = replace(problem, observe=partial(_accuracy, test, class_ids(labels.test, labels.classes)))
     outcome = method(problem, loop)
@@ -53,14 +51,14 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     if isinstance(outcome, Blend):
         trial, judge = outcome.trial, outcome.model
     else:
-        if dev and baseline:
+        if baseline and (dev := _dev(data)):
             trial = Trial((Fold.of([outcome.model, baseline], dev, problem.sample.thinned(WITNESS_ROWS)),))
         else:
             trial = cross_validate([method, Supervised(kit.baseline)], problem, loop, job.folds)
         judge = calibrated(outcome.model, trial, problem) if trial or job.folds else outcome.model
     model = _model(job, data, problem, judge)
 
-    held_out_mix = None if dev else problem.mix  # dev rows are the user's own yardstick
+    held_out_mix = None if labels.dev else problem.mix  # dev rows are the user's own yardstick
     metrics = {
         "method": job.method,
         **outcome.metrics,
@@ -71,7 +69,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     }
     if trial:
         held_out = comparison(trial.right(0), trial.right(1), trial.weights(held_out_mix))
-        metrics["dev" if dev else "cross_validation"] = held_out
+        metrics["dev" if labels.dev else "cross_validation"] = held_out
     if test:
         metrics["test"] = model.compared(labels.test, test, baseline)
     predictions = data.predictions(model.decider, job.probabilities)
