@@ -141,7 +141,7 @@ def test_fitting_works_in_a_script_with_no_main_guard_and_inside_an_event_loop_a
     (tmp_path / "script.py").write_text(
         "import asyncio, softcount\n"
         "def fit():\n"
-        "    model = softcount.Classifier(method='em').fit(['red wine', 'fast car', 'wine list'], ['food', 'cars', None])\n"
+        "    model = softcount.Classifier(method='em').fit(['wine', 'car', 'wine list'], ['food', 'cars', None])\n"
         "    print(*model.predict(['a list']))\n"
         "async def cell():\n"
         "    fit()\n"

@@ -87,6 +87,8 @@ def _class_mix(job: Spec, data: Encoded, problem: Problem) -> MixEstimate | None
         return MixEstimate(np.array([stated[name] / sum(stated.values()) for name in classes]), "stated")
     if job.class_mix == "free" or not problem.labelled.targets.any(axis=0).all():
         return None
+    if job.class_mix == "estimated" and problem.size < FEWEST_ROWS:
+        return None  # so few rows need not have every class, and a mix would force each upon some of them
     if job.class_mix == "labelled" or job.method == "supervised":
         return MixEstimate(labelled_mix(problem.labelled), "labelled")
     return estimate_mix(problem, data.view)
