@@ -47,7 +47,7 @@ def test_every_method_keeps_every_class_and_predicts_the_corpus(run, metrics, tm
 
 
 def test_kept_rows_have_their_own_ids_texts_and_labels(run, task, tmp_path):
-    run("--budget", 70, "--keep-columns", "title")
+    run("--margin", 0.9, "--budget", 70, "--keep-columns", "title")
     kept = pd.read_parquet(tmp_path / "run/kept")
     assert list(kept) == ["id", "label", "origin", "title", "text"]
     assert len(kept) == 70
@@ -144,6 +144,7 @@ def test_a_table_gives_one_model_from_parquet_and_from_a_german_spreadsheet(one_
     model = softcount.Condenser(feature_columns="*", categorical_columns="zone", scheduler=one_worker)
     first, second = (clone(model).fit(tmp_path / name) for name in ("rows.parquet", "rows.csv"))
     assert first.kept_ == second.kept_
+    assert "Taken as categories: 'zone', 'colour'." in second.summary_.notes
     assert first.kept_.column_names[3:] == ["size", "zone", "colour"]
     assert first.predict_table(tmp_path / "rows.csv") == second.predict_table(frame)
     assert first.evaluate(frame)["accuracy"] > 0.9

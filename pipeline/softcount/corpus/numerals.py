@@ -22,11 +22,12 @@ class Numerals:
 
     @staticmethod
     def of(written: pa.Array) -> "Numerals":
-        cells = pc.utf8_lower(pc.utf8_trim_whitespace(written))
+        cells = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(written, "NFKC")))
         cells = pc.if_else(pc.is_in(cells, pa.array(NO_NUMBER, cells.type)), None, cells)
         percent = _matches(cells, "%$")
         cells = pc.replace_substring_regex(pc.replace_substring(cells, "−", "-"), r"\pZ*(\p{Sc}|%$)\pZ*", "")
         cells = pc.replace_substring_regex(cells, r"[\pZ'’](\d{3})", r"\1")
+        cells = pc.replace_substring_regex(cells, r"^\((.+)\)$|^([\d.,]+)-$", r"-\1\2")  # accountants' negatives
         grammars = (
             GRAMMAR.replace("MARK", mark).replace("GROUP", group) for mark, group in (("[.]", ","), (",", "[.]"))
         )

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Matrix
 from softcount.corpus.columns import ROW, Columns
+from softcount.corpus.measurements import Category
 from softcount.metrics.words import sample_bias
 from softcount.tasks.labels import Labels
 
@@ -32,6 +33,13 @@ def identities(table: pa.Table, inputs: Columns) -> pa.Array:
         text = pc.binary_join(column.cast(pa.large_list(space.type)), space) if nested else column.cast(space.type)
         texts.append(pc.fill_null(text, ""))
     return pc.utf8_lower(pc.utf8_trim_whitespace(pc.binary_join_element_wise(*texts, space)))
+
+
+def categories(inputs: Columns) -> Finding:
+    """So that a column of dates, or of numbers with units, is not taken for categories unnoticed."""
+    names = [column.names[0] for column in inputs.values() if isinstance(column, Category)]
+    note = f"Taken as categories: {_listed(list(map(repr, names[: 4 * NAMED])), len(names))}."
+    return Finding({"categorical_columns": names}, note) if names else Finding()
 
 
 def leaked(labels: Labels, inputs: Columns, right: Bools) -> Finding:

@@ -33,6 +33,7 @@ def reviewed(learned: Learned, data: Encoded, sample: Rows, test: Rows | None, s
     assert isinstance(model, ClassifierModel)
     textual = any(isinstance(column, Text) for column in data.inputs.values())  # rows of numbers repeat by chance
     findings, tables = [checks.conflicts(labels, data.inputs)] if textual else [], []
+    findings.append(checks.categories(data.inputs))
     figures: list[Figure] = []
     if test:
         truth, predicted, confidence, names = model.marked(labels.test, test)

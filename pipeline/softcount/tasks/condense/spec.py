@@ -29,8 +29,8 @@ class Spec(Searching, Iterative, Labelling):
         None, "scnn: a run of classify to label the corpus. Default: k-NN on all the labelled rows.", "run"
     )
     doubt: Share = option(0.55, "scnn: the first sweep keeps a labelled row whose class gets less of the vote.")
+    margin: Share = option(0.55, "scnn: the same for the last sweep. Søgaard's is 0, which keeps only wrong rows.")
     threshold: Share = option(0.90, "scnn: take only the pseudo-labels of more confidence than this.")
-    margin: Share = option(0.9, "scnn: the last sweep keeps a row whose class gets less of the vote. As published: 0.")
     guide: Annotated[float, Meta(ge=0, le=1000)] = option(
         2.0, "With a --teacher: the weight in a distance of what tells its classes apart, against 1 for all else."
     )
