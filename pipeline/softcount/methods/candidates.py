@@ -37,8 +37,7 @@ def candidates(baseline: Student, problem: Problem, smoothing: float) -> list[Ca
         Candidate("supervised", Supervised(baseline), prior=5.0 if names == [TABLE] else 0.1, claim=0.6),
         Candidate("one step", Relay(starters, None, bayes(0.05) or ridges), prior=0.2, claim=0.9),
     ]
-    for view, ridge in zip(dense, ridges, strict=True):
-        kind = view.names[0].partition(":")[0]
+    for view, ridge, kind in zip(dense, ridges, _kinds(dense), strict=True):
         found += [Candidate(f"ridge on {kind}", Relay(starters, ridge, bayes(0.25) or (ridge,)), prior=0.35, claim=1.4)]
         if kind != LSA:
             means = Apprentice(Student(Centroids(view.of(rows).mean(axis=0, dtype=np.float64)), view))
@@ -46,6 +45,12 @@ def candidates(baseline: Student, problem: Problem, smoothing: float) -> list[Ca
     for leader in bayes(0.25):
         found += [Candidate("em", Relay(starters, leader, ridges), prior=0.35, claim=3.0)]
     return found
+
+
+def _kinds(views: list[View]) -> list[str]:
+    """Short names, such as `embedding`. They also name folders of checkpoints, so no two may be the same."""
+    kinds = [view.names[0].partition(":")[0] for view in views]
+    return [f"{kind} {kinds[: at + 1].count(kind)}" if kinds.count(kind) > 1 else kind for at, kind in enumerate(kinds)]
 
 
 def _further_views(rows: Rows, dense: list[View], seen: View) -> list[View]:
