@@ -159,3 +159,11 @@ def test_the_estimator_takes_a_matrix(one_worker, tmp_path):
     assert np.array_equal(softcount.load(tmp_path / "model").predict_proba(test.tolist()), model.predict_proba(test))
     with pytest.raises(softcount.InputError, match="has 3 numbers, not 4"):
         model.predict(test[:, :3])
+
+
+def test_auto_takes_vectors_and_tables(one_worker):
+    (points, labels), (test, truth) = blobs(200), blobs(100, 1)
+    known = [*labels[:24], *[None] * 176]
+    for form, options in ((np.asarray, {}), (pd.DataFrame, {"feature_columns": "*"})):
+        model = softcount.Classifier(scheduler=one_worker, **options).fit(form(points), known)
+        assert model.score(form(test), truth) > 0.95
