@@ -5,6 +5,7 @@
     python benchmarks/neighbours.py embeddings TASK
 
 TASK is a folder with pool.parquet, test.parquet and labelled-0.parquet to labelled-2.parquet.
+`speed` needs imbalanced-learn, and `embeddings` the extra of that name.
 """
 
 import sys
