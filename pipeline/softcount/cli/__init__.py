@@ -4,7 +4,7 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from softcount.cli.parser import parse
@@ -16,15 +16,16 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # the default has the collector walk the imported modules over and over
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up, as after Ctrl-C
-    status = run(sys.argv[1:])
+    status = run(sys.argv[1:], _spare_pandas)
     gc.freeze()  # and once more on the way out
     sys.exit(status)
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], prepare: Callable[[], None] = lambda: None) -> int:
     """Do what the arguments say, and return the exit status."""
     try:
         command = parse(arguments)
+        prepare()
         from softcount.cli.terminal import Bars, show
 
         with Bars() as watcher:
@@ -37,6 +38,15 @@ def run(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return _fail("Interrupted. The same command resumes the run.", 130)
     return 0
+
+
+def _spare_pandas() -> None:
+    """Arrow looks for pandas once, to recognise its types. None come from files, and the import is 5% of a main job."""
+    import pyarrow as pa
+
+    if sys.modules.setdefault("pandas", None) is None:  # type: ignore[arg-type]
+        pa.array([])
+        del sys.modules["pandas"]
 
 
 def _fail(message: object, status: int) -> int:
