@@ -62,7 +62,7 @@ class Leaves:
         return Leaves(points, dendrogram, np.unique(dendrogram.cut(clusters), return_inverse=True)[1])
 
     def assign(self, matrix: Matrix) -> Ints:
-        return np.asarray(self.clusters[k_nearest(matrix, self.points, 1)[0][:, 0]])
+        return np.asarray(self.clusters[k_nearest(matrix, self.points, 1)[:, 0]])
 
 
 def _nodes(slots: Ints) -> Ints:
