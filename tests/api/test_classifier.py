@@ -2,12 +2,14 @@ import pickle
 
 import dask.dataframe
 import numpy as np
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 import toy
 from distributed import Client
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -75,3 +77,26 @@ def test_any_scikit_learn_classifier_can_be_wrapped_but_not_saved(tmp_path):
 def test_seed_words_as_a_mapping():
     seeds = {name: [f"w{first + 3 * step}" for step in range(5)] for first, name in enumerate(toy.NAMES)}
     assert softcount.Classifier(method="em", seed_words=seeds).fit(TEXTS).score(NEW, TEST["label"].to_pylist()) > 0.8
+
+
+def test_a_single_column_is_as_good_as_a_list():
+    model, frame = softcount.Classifier(method="supervised", folds=0), ROWS[:30].to_pandas()
+    expected = model.fit(frame["text"], frame["label"]).predict_proba(NEW)
+    model.fit(frame[["text"]].to_numpy(), frame[["label"]])
+    np.testing.assert_array_equal(model.predict_proba(np.array(NEW)[:, None]), expected)
+
+
+def test_score_reads_labels_as_fit_does():
+    model = softcount.Classifier(method="supervised", folds=0, label_case="fold").fit(TEXTS, FEW)
+    assert model.score(TEXTS, [label and label.upper() for label in FEW]) == 1
+    assert model.score(TEXTS[:2], pd.Series([FEW[0], FEW[0]], dtype="category"), sample_weight=[3, 1]) == 0.75
+
+
+def test_what_cannot_be_meant_is_refused(tmp_path):
+    pq.write_table(ROWS, tmp_path / "rows.parquet")
+    with pytest.raises(softcount.InputError, match="pathlib"):
+        softcount.Classifier().fit([str(tmp_path / "rows.parquet")], labelled=ROWS)
+    with pytest.raises(softcount.InputError, match="sparse"):
+        softcount.Classifier().fit(*toy.counts(30))
+    with pytest.raises(NotFittedError):
+        softcount.Classifier().predict(NEW)

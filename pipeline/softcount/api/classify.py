@@ -5,10 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.estimator import Estimator
-from softcount.api.inputs import as_array, as_paths
+from softcount.api.inputs import as_array, as_column, as_paths
 from softcount.arrays import Floats
 from softcount.errors import InputError
 from softcount.tasks.classify.spec import Spec
@@ -20,17 +22,14 @@ class Labeller(ClassifierMixin, Estimator):  # type: ignore[misc]
     """An estimator whose answers are labels. They come back in the type in which `fit` was given them."""
 
     def fit(self, X: Any = None, y: Any = None, **rows: Any) -> Self:
-        super().fit(X, y, **rows)
+        super().fit(X, y := as_column(y), **rows)
         labelled = next(
             one for one in (rows.get("labelled"), getattr(self, "labelled", None) or None, X, ()) if one is not None
         )
         if y is None and not as_paths(labelled) and isinstance(table := self._source(labelled), pa.Table):
-            y = table[self.label_column] if self.label_column in table.column_names else None
+            y = table[name] if (name := self.model_.answers["label"].find(table.column_names)) else None
         given = as_array(() if y is None else y).unique().drop_null()
-        if pa.types.is_dictionary(given.type):
-            given = given.dictionary_decode()
-        names = self.model_.answers["label"].convert(given).to_pylist()
-        self._labels = dict(zip(names, given.to_pylist(), strict=True))
+        self._labels = dict(zip(self._names(given).to_pylist(), given.to_pylist(), strict=True))
         return self
 
     @property
@@ -48,7 +47,21 @@ class Labeller(ClassifierMixin, Estimator):  # type: ignore[misc]
         probabilities = np.column_stack(columns)
         return np.where(np.isnan(probabilities), self.model_.prior, probabilities)[:, np.argsort(self._typed())]
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy of `predict` on the rows that have a label, which is read as in `fit`."""
+        predicted = self.predict(X)
+        truth, guessed = (self._names(as_array(labels)) for labels in (as_column(y), predicted))
+        if len(truth) != len(guessed) or truth.null_count == len(truth):
+            raise InputError(f"y must have a place for each of the {len(guessed)} rows of X, and a label in some.")
+        weights = np.asarray(truth.is_valid()) * (1 if sample_weight is None else np.asarray(sample_weight))
+        return float(np.average(pc.fill_null(pc.equal(truth, guessed), False), weights=weights))
+
+    def _names(self, labels: pa.Array) -> pa.Array:
+        plain = labels.cast(labels.type.value_type) if pa.types.is_dictionary(labels.type) else labels
+        return self.model_.answers["label"].convert(plain)
+
     def _typed(self) -> Any:
+        check_is_fitted(self, "model_")
         names, labels = self.model_.decider.classes, getattr(self, "_labels", {})
         typed = labels.keys() >= set(names) and not isinstance(labels[names[0]], str)
         return np.array([labels[name] for name in names]) if typed else np.array(names, object)

@@ -10,7 +10,7 @@ import pyarrow as pa
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from softcount.api.inputs import as_array, as_paths, as_source, is_vectors
+from softcount.api.inputs import as_array, as_paths, as_source, is_vectors, refuse_file_names
 from softcount.corpus.columns import Columns
 from softcount.corpus.corpus import Source, read_rows
 from softcount.engine.watcher import Watcher
@@ -81,6 +81,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             if paths := as_paths(value):
                 options[name] = paths if isinstance(self._defaults().get(name, ()), tuple) else paths[0]
             elif value is not None and not (isinstance(value, tuple) and not value):
+                refuse_file_names(value)
                 in_memory[name] = self._source(value)
         if y is not None:
             in_memory["data"] = answered(in_memory.get("data"), getattr(self, self.answer_option), y)

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from softcount.corpus.corpus import Source
+from softcount.corpus.formats import READERS
 from softcount.errors import InputError
 
 
@@ -33,11 +35,28 @@ def as_source(rows: Any, column: str) -> Source:
         return rows if hasattr(rows, "columns") else rows.to_frame(column)
     if isinstance(rows, pa.Table):
         return rows
+    if sparse.issparse(rows):
+        raise InputError("A sparse matrix cannot serve as rows. Pass the texts themselves, or a dense matrix.")
     if hasattr(rows, "columns") and hasattr(rows, "items"):
         return pa.table({str(name): as_array(values) for name, values in rows.items()})
     if hasattr(rows, "columns") or isinstance(rows, dict):
         return pa.table(rows)
-    return pa.table({column: as_array(rows)})
+    return pa.table({column: as_array(rows if is_vectors(rows) else as_column(rows))})
+
+
+def as_column(values: Any) -> Any:
+    """An array or frame of one column, as scikit-learn's selectors give, holds a value a row and not a list of one."""
+    return np.asarray(values)[:, 0] if getattr(values, "shape", ())[1:] == (1,) else values
+
+
+def refuse_file_names(rows: Any) -> None:
+    """Taken for texts, they would train a model on no corpus at all."""
+    if isinstance(rows, list | tuple) and rows and all(_names_a_file(row) for row in rows):
+        raise InputError(f"A list of strings is a list of texts. To read {rows[0]}, give the paths as pathlib.Path.")
+
+
+def _names_a_file(row: Any) -> bool:
+    return isinstance(row, str) and row.lower().endswith(tuple(READERS)) and os.path.isfile(row)
 
 
 def as_array(values: Any) -> pa.Array | pa.ChunkedArray:
