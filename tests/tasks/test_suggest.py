@@ -78,3 +78,21 @@ def test_picks_are_unsure_and_from_different_regions():
     picked = worth_labelling(points, np.column_stack([first, 1 - first]), 3, 0)
     assert sorted(regions[picked]) == [0, 1, 2]
     assert np.mean(picked >= 200) > 0.6
+
+
+def test_labels_within_the_data_are_not_set_aside(command, one_worker, tmp_path):
+    rows, cluster = toy.texts(60), ["--scheduler", one_worker]
+    labels = rows["label"].to_pylist()[:45]
+    labels[6] = "sport"
+    pq.write_table(rows[:45].set_column(4, "label", pa.array(labels)), tmp_path / "all.parquet")
+    pq.write_table(rows.drop_columns("label"), tmp_path / "more.parquet")
+    command("classify", tmp_path / "all.parquet", "--folds", 0, *cluster, "--out", tmp_path / "run")
+
+    printed = command("suggest", tmp_path / "run", *cluster, "--out", tmp_path / "next.csv").out
+    assert "nothing was written" in printed
+    assert ["7", "sport", "art"] in [line.split()[:3] for line in printed.splitlines()]
+    assert not (tmp_path / "next.csv").exists()
+
+    result = command("suggest", tmp_path / "run", tmp_path / "more.parquet", *cluster, "--out", tmp_path / "next.csv")
+    assert "add it to DATA" in " ".join(result.out.split())
+    assert {int(row["id"]) for row in read(tmp_path / "next.csv")} == set(range(145, 160))

@@ -34,6 +34,7 @@ from softcount.tasks.labels import answer_columns, class_ids
 from softcount.tasks.learning import sources_of
 from softcount.tasks.options import Labelling
 from softcount.tasks.review import shown_row
+from softcount.tasks.sources import files
 from softcount.tasks.suggest.sheet import WRITERS
 from softcount.tasks.suggest.spec import Spec
 from softcount.tasks.workspace import Workspace
@@ -51,44 +52,63 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
         raise InputError(f"{job.out} exists, and may hold labels. Name another file, or give --overwrite.")
     training = _training_job(job)
     sources = sources_of(training, {})
-    if any(file.place == out for found in sources.values() for file in found):
+    offered = files(job.data, training) if job.data else sources["data"]
+    if any(file.place == out for found in (offered, *sources.values()) for file in found):
         raise InputError(f"{job.out} is among the run's input. Name another file.")
 
     with ExitStack() as stack:
         stack.callback((scratch := Place.at(job.run) / f".scratch-{uuid4().hex}").remove)
         cluster = stack.enter_context(connect(job.scheduler, job.workers, watcher))
-        workspace = Workspace(training, sources, cluster, Checkpoints(), scratch)
-        labelled, pool, rows = _read(training, workspace, model, job.seed)
+        trained = Workspace(training, sources, cluster, Checkpoints(), scratch / "trained")
+        picking = replace(trained, sources=sources | {"data": offered}, scratch=scratch / "offered")
+        labelled, pool, rows = _read(training, trained, picking, model, job.seed)
     posteriors, best = model.decider.posteriors(rows)
     points, known = _points(rows, model.encoder.encode(labelled), model.decider.judge.names, job.seed)
     fresh = np.flatnonzero((best >= 0) & _fresh(pool, labelled, model))
     picked = fresh[worth_labelling(points[fresh], posteriors[fresh], job.count, job.seed)]
 
+    doubts = _doubts(labelled, known, points[fresh], posteriors[fresh], model, job.seed)
+    if not len(picked):
+        return Summary("No row is left to label, so nothing was written.", tables=doubts)
     out.write(write(_sheet(pool.take(picked), posteriors[picked], training, model)))
-    answer = f"Wrote {len(picked):,} rows to {job.out}. Fill in `{training.label_column}`, and add it to --labelled."
-    return Summary(answer, tables=_doubts(labelled, known, points[fresh], posteriors[fresh], model, job.seed))
+    # With --labelled, the labels that DATA holds would no longer be learned from.
+    option = "DATA, which holds the other labels" if len(labelled) and not training.labelled else "--labelled"
+    answer = f"Wrote {len(picked):,} rows to {job.out}. Fill in `{training.label_column}`, and add it to {option}."
+    notes = [
+        f"Give --{name} as FILE=VALUE then, since it does not hold for this file."
+        for name in ("encoding", "header")
+        if isinstance(getattr(training, name), str)
+    ]
+    return Summary(answer, notes, doubts)
 
 
 def _training_job(job: Spec) -> Labelling:
     if not (file := Place.at(job.run) / "job.toml").exists():
         raise InputError(f"{job.run} has no job.toml to say which rows are labelled. Name the --out folder of a run.")
-    values = tomllib.loads(file.read().decode()) | ({"data": job.data} if job.data else {})
+    values = tomllib.loads(file.read().decode())
+    if job.data and values.get("labelled"):  # then the run's own DATA is not needed, and may be gone
+        values["data"] = job.data
     training = make_job(verbs()[str(values.pop("verb"))], values)
     assert isinstance(training, Labelling)
     return resolved(replace(training, sample=None, test=()))
 
 
-def _read(job: Labelling, workspace: Workspace, model: ClassifierModel, seed: int) -> tuple[pa.Table, pa.Table, Rows]:
+def _read(
+    job: Labelling, trained: Workspace, picking: Workspace, model: ClassifierModel, seed: int
+) -> tuple[pa.Table, pa.Table, Rows]:
     """The labelled rows, and a pool of the others, as a table and encoded."""
     columns = {**model.inputs, **answer_columns(job, required=False)}
-    within = "labelled" not in workspace.sources
-    corpus = workspace.corpus(columns if within else model.inputs)
+    within = "labelled" not in trained.sources
+    own = picking.data == trained.data
+    corpus = picking.corpus(columns if within else model.inputs)
     if within:
-        labelled = pa.concat_tables(corpus.read(*columns).gather("labelled", _with_labels))
+        holder = corpus if own else trained.corpus(columns)
+        labelled = pa.concat_tables(holder.read(*columns).gather("labelled", _with_labels))
     else:
-        labelled = _with_labels(workspace.rows("labelled", columns))
+        labelled = _with_labels(trained.rows("labelled", columns))
     tables = corpus.read(KEPT + "id", *(columns if within else model.inputs))
-    parts = tables.gather("pool", _pool, POOL_ROWS / max(corpus.rows - within * len(labelled), 1), seed, model.encoder)
+    unlabelled = corpus.rows - (len(labelled) if within and own else 0)
+    parts = tables.gather("pool", _pool, POOL_ROWS / max(unlabelled, 1), seed, model.encoder)
     labelled = labelled.filter(class_ids(labelled, model.decider.classes) >= 0)
     return labelled, pa.concat_tables([table for table, _ in parts]), Rows.joined([rows for _, rows in parts])
 
@@ -107,9 +127,10 @@ def _points(pool: Rows, labelled: Rows, names: tuple[str, ...], seed: int) -> tu
     """Both in the model's dense features or, if it has none, in the pool's own LSA space."""
     if dense := tuple(name for name in names if not sparse.issparse(pool.matrices[name])):
         return View(dense).of(pool), View(dense).of(labelled)
-    matrix = View(names).of(pool)
-    lsa = learn_lsa(Shards.here(matrix), "", matrix.shape, DIMENSIONS, seed)
-    return lsa.project(matrix), lsa.project(View(names).of(labelled))
+    matrix, known = View(names).of(pool), View(names).of(labelled)
+    spanning = Shards.here(matrix, known) if len(pool) < DIMENSIONS else Shards.here(matrix)
+    lsa = learn_lsa(spanning, "", matrix.shape, DIMENSIONS, seed)
+    return lsa.project(matrix), lsa.project(known)
 
 
 def _fresh(pool: pa.Table, labelled: pa.Table, model: ClassifierModel) -> np.ndarray:
