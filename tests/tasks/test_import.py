@@ -7,7 +7,7 @@ def test_several_formats_become_one_corpus(command, one_worker, tmp_path):
     (tmp_path / "c.txt").write_text("third\n")
     command("import", tmp_path / "*.*", "--out", tmp_path / "corpus", "--scheduler", one_worker)
     assert pq.read_table(tmp_path / "corpus").to_pydict() == {
-        "id": ["01", "x", "2"],
+        "id": ["01", "x", None],
         "text": ["first", "second", "third"],
         "label": ["NA", "1", None],
         "year": ["1999", None, None],
@@ -19,3 +19,15 @@ def test_sentences_keep_their_documents_id_and_label(command, one_worker, tmp_pa
     command("import", tmp_path / "a.tsv", "--sentences", "--out", tmp_path / "corpus", "--scheduler", one_worker)
     rows = {"document": ["d1", "d1", "d2"], "text": ["One.", "Two!", "Three"], "label": ["x", "x", "y"]}
     assert pq.read_table(tmp_path / "corpus").to_pydict() == rows
+
+
+def test_columns_with_no_name_and_cells_that_look_like_names_are_kept(command, one_worker, tmp_path):
+    (tmp_path / "a.csv").write_text(",text,label,\n7,text,text,\n8,other,,note\n")
+    command("import", tmp_path / "a.csv", "--out", tmp_path / "corpus", "--scheduler", one_worker)
+    assert pq.read_table(tmp_path / "corpus").to_pydict() == {
+        "id": [0, 1],
+        "text": ["text", "other"],
+        "label": ["text", None],
+        "Unnamed: 0": ["7", "8"],
+        "Unnamed: 3": ["", "note"],
+    }

@@ -56,6 +56,11 @@ class Identifier(Column):
         return rows
 
 
+def unnumbered(column: Column) -> Column:
+    """For a column that some file has. Row numbers for the other files' ids could repeat that file's own."""
+    return Column(column.names, column.option, column.required) if isinstance(column, Identifier) else column
+
+
 @dataclass(frozen=True)
 class Text(Column):
     """Raw text, or a list of tokens. Null is empty."""

@@ -1,13 +1,13 @@
 """A corpus as shards of tables on the workers, and small files as one table here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, islice
 from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from softcount.corpus.columns import ROW, Columns, common_schema, select
+from softcount.corpus.columns import ROW, Columns, common_schema, select, unnumbered
 from softcount.corpus.files import File
 from softcount.corpus.formats import grouped, read_file
 from softcount.corpus.plan import SHARD_BYTES, Slice, Survey, TableSlice, plan, survey
@@ -62,6 +62,8 @@ def open_corpus(
         surveys = [one for many in batches.gather("plan", _survey, columns, scratch) for one in many]
         shards = plan([piece for one in surveys for piece in one.slices], shard_bytes)
         schemas = [schema for one in surveys for schema in one.schemas] or [_nothing(columns).schema]
+        present = {role for one in surveys for role in one.roles}
+        columns = {role: unnumbered(column) if role in present else column for role, column in columns.items()}
     else:
         slices = Shards.of_frame(cluster, source).map(_slice_of_frame).cache("read")
         rows, schemas = map(list, zip(*slices.gather("plan", _measure, columns), strict=True))
@@ -141,7 +143,11 @@ def _joined(tables: list[pa.Table], schema: pa.Schema) -> pa.Table:
 
 def _write(shard: tuple[int, tuple[pa.Table, pa.Table]], folder: Place) -> None:
     number, (carried, results) = shard
-    names = [role.removeprefix(KEPT) for role in carried.column_names[1:]]
-    # An input column that has a result's name, say `tags`, is kept beside it.
-    names = [f"input_{name}" if name in results.column_names else name for name in names]
-    write_part(folder, number, pa.table(carried.columns[1:] + results.columns, names=names + results.column_names))
+    inputs = {role.removeprefix(KEPT): carried[role] for role in carried.column_names[1:]}
+    write_part(folder, number, beside(inputs, results))
+
+
+def beside(inputs: Mapping[str, pa.ChunkedArray], results: pa.Table) -> pa.Table:
+    """An input column that has a result's name, say `tags`, is kept under another."""
+    names = [f"input_{name}" if name in results.column_names else name for name in inputs]
+    return pa.table([*inputs.values(), *results.columns], names=names + results.column_names)

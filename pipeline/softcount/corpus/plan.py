@@ -89,6 +89,7 @@ class TableSlice:
 class Survey:
     slices: list[GroupSlice]
     schemas: list[pa.Schema]  # of the converted columns
+    roles: set[str]  # those that the file has a column for
 
 
 def survey(file: File, columns: Columns, scratch: Place) -> Survey:
@@ -105,19 +106,20 @@ def survey(file: File, columns: Columns, scratch: Place) -> Survey:
 
 
 def _survey(file: File, parts: list[Place], columns: Columns) -> Survey:
-    slices, schemas, row = [], [], 0
+    slices, schemas, roles, row = [], [], set[str](), 0
     for part in parts:
         with unreadable(file), open_parquet(part.open()) as parquet:
             header = parquet.schema_arrow.names
             names = wanted(parquet, file, columns) if part == file.place else header
             empty = with_partition(parquet.schema_arrow.empty_table(), file)
             schemas.append(select(empty, columns, str(file), 0, 0).schema)
+            roles.update(found(empty.column_names, columns, str(file)))
             for group in range(parquet.num_row_groups):
                 rows = parquet.metadata.row_group(group).num_rows
                 size = group_bytes(parquet, group, names) + ROW_BYTES * rows
                 slices.append(GroupSlice(file, part, group, 0, row, rows, size))
                 row += rows
-    return Survey(slices, list(dict.fromkeys(schemas)))
+    return Survey(slices, list(dict.fromkeys(schemas)), roles)
 
 
 Sliced = TypeVar("Sliced", bound=Slice)

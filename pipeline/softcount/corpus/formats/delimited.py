@@ -36,7 +36,7 @@ def read_text(file: File, columns: Columns) -> Iterator[pa.Table]:
     """A row to a line, unless the first is a header with tabs: spreadsheets save tab-separated text as .txt."""
     with file.open_text() as stream:
         cells = stream.readline().strip().split("\t")
-    tabular = file.header or (len(cells) > 1 and named(cells, columns, file)[0])
+    tabular = file.header or (len(cells) > 1 and named(cells, columns)[0])
     return (read_delimited if tabular else read_lines)(file, columns)
 
 
@@ -74,7 +74,7 @@ def _find_layout(file: File, columns: Columns) -> Layout:
     if file.header:  # the separator is the one that most often gives so many cells
         fitting = [layout.separator for layout in layouts if len(layout.header) == len(file.header)]
         return Layout(list(file.header), 0, max("\t,;|", key=fitting.count) if file.header[1:] else NO_SEPARATOR)
-    return max(layouts, key=lambda layout: (named(layout.header, columns, file), -layout.lines, len(layout.header)))
+    return max(layouts, key=lambda layout: (named(layout.header, columns), -layout.lines, len(layout.header)))
 
 
 def _is_quoted(file: File, layout: Layout) -> bool:

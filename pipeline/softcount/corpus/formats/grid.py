@@ -7,7 +7,7 @@ from itertools import zip_longest
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.columns import Columns, found
+from softcount.corpus.columns import Columns
 from softcount.corpus.escaping import SUGGESTION, unescaped
 from softcount.corpus.files import File
 from softcount.corpus.formats.lines import checked
@@ -17,10 +17,11 @@ TITLE_LINES = 30
 BATCH_ROWS = 1 << 14
 
 
-def named(cells: Sequence[str], columns: Columns, file: File) -> tuple[int, int]:
+def named(cells: Sequence[str], columns: Columns) -> tuple[int, int]:
     """How much like a header some cells are: how many of the required columns they name, and how many of all."""
-    required = {role: column for role, column in columns.items() if column.required}
-    return len(found(cells, required, str(file))), len(found(cells, columns, str(file)))
+    distinct = list({cell.strip().casefold() for cell in cells})  # a row of data may well repeat a cell
+    present = [column for column in columns.values() if column.find(distinct) is not None]
+    return sum(column.required for column in present), len(present)
 
 
 def table_of(records: Sequence[Sequence[str]], header: Sequence[str], file: File, first: int, mend: str) -> pa.Table:
@@ -35,5 +36,6 @@ def table_of(records: Sequence[Sequence[str]], header: Sequence[str], file: File
         if (row := pc.index(surplus, True).as_py()) >= 0:
             raise InputError(f"{file}, row {first + row}: there are more cells than the header's {len(header)}. {mend}")
     arrays = list(map(unescaped, arrays)) if SUGGESTION in header else arrays
-    table = pa.table(arrays[: len(header)], names=checked(header, file, "column", 1).to_pylist())
+    names = [name if name.strip() else f"Unnamed: {at}" for at, name in enumerate(header)]
+    table = pa.table(arrays[: len(header)], names=checked(names, file, "column", 1).to_pylist())
     return table.filter(reduce(pc.or_, filled)) if len(header) > 1 else table

@@ -18,8 +18,8 @@ def read_spreadsheet(file: File, columns: Columns) -> Iterator[pa.Table]:
     """The one visible sheet that has the columns. Every cell is read as text, as it is from CSV."""
     sheets = _sheets(file)
     headers = {name: _find_header(rows, columns, file) for name, rows in sheets.items()}
-    most = max(named(header, columns, file)[0] for header, _ in headers.values())
-    fitting = [name for name, (header, _) in headers.items() if named(header, columns, file)[0] == most]
+    most = max(named(header, columns)[0] for header, _ in headers.values())
+    fitting = [name for name, (header, _) in headers.items() if named(header, columns)[0] == most]
     if len(fitting) > 1 and most == sum(column.required for column in columns.values()):
         raise InputError(
             f"{file} has the columns on more than one sheet ({', '.join(fitting)}). "
@@ -51,7 +51,7 @@ def _find_header(rows: list[list[Any]], columns: Columns, file: File) -> tuple[l
     if file.header:
         return list(file.header), 0
     candidates = enumerate(map(_cells, islice(rows, TITLE_LINES)), 1)
-    start, header = max(candidates, key=lambda candidate: named(candidate[1], columns, file))
+    start, header = max(candidates, key=lambda candidate: named(candidate[1], columns))
     return header, start
 
 
