@@ -253,3 +253,45 @@ def test_bad_input_gets_one_message_and_spares_an_earlier_run(
 )
 def test_a_combination_that_makes_no_sense_is_refused(classify, options, message):
     assert message in classify(*options.split(), status=2).err
+
+
+def test_no_carried_column_is_lost_to_another_of_its_name(classify, tmp_path):
+    rows = toy.texts(60).rename_columns({"body": "source"})
+    pq.write_table(rows, tmp_path / "rows.parquet")
+    options = "--export 0 --folds 0 --id-column title --keep-columns id source"
+    classify(*options.split(), data=tmp_path / "rows.parquet")
+    for written in (predictions(tmp_path / "run"), pq.read_table(tmp_path / "run" / "pseudo_labels")):
+        assert written["id"].to_pylist() == rows["title"].to_pylist()
+        assert written["input_id"].to_pylist() == rows["id"].to_pylist()
+    assert written["input_source"].to_pylist() == rows["source"].to_pylist()
+    assert set(written["source"].to_pylist()) == {"em"}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--k 3", "no use for --k"),
+        ("--cost 3", "no use for --cost"),
+        ("--max-pseudo-labels 3", "no use for --max-pseudo-labels"),
+        ("--method supervised --unlabelled-weight 3", "no use for --unlabelled-weight"),
+        ("--text-column label", "--text-column names the labels"),
+        ("--method co-em --views text label", "--views names the labels"),
+    ],
+)
+def test_an_option_that_would_do_nothing_or_give_the_answers_away_is_refused(classify, options, message):
+    assert message in classify(*options.split(), data="test.parquet", labelled=None, status=2).err
+
+
+def test_with_no_unlabelled_rows_nothing_is_put_down_to_them(classify):
+    printed = classify("--method", "co-training", "--rounds", 1, data="labelled.parquet", labelled=None).out
+    assert printed.startswith("From the labels alone")
+    assert "no unlabelled rows" in " ".join(printed.split())
+
+
+@pytest.mark.parametrize("rows", [0, 1])
+def test_a_corpus_too_small_for_lsa_is_helped_out_by_the_labelled_rows(classify, metrics, task, tmp_path, rows):
+    pq.write_table(toy.texts(3)[:rows], tmp_path / "few.parquet")
+    pq.write_table(toy.texts(90, 3), tmp_path / "many.parquet")
+    options = ["--method", "supervised", "--features", "lsa", "--folds", 0, "--test", task / "test.parquet"]
+    classify(*options, data=tmp_path / "few.parquet", labelled=tmp_path / "many.parquet")
+    assert metrics(tmp_path / "run")["test"]["accuracy"] > 0.8

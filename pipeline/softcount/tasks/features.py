@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from softcount.arrays import Matrix
 from softcount.corpus.columns import ROW, Column, Columns, Text
@@ -85,7 +86,11 @@ def _lsa(features: Featuriser, argument: str) -> Learnt:
     terms, matrices = features["words"]
     assert isinstance(terms, Terms)
     shape = features.corpus.rows, len(terms.vocabulary)
-    lsa = learn_lsa(matrices, "words", shape, features.job.dimensions, features.job.seed)
+    job, seen = features.job, matrices
+    if features.corpus.rows < job.dimensions and "label" not in features.corpus.columns and len(features.labelled):
+        # So few rows cannot span the space, and most of what the labelled ones say would be projected away.
+        seen = Shards.here(*matrices.gather("lsa", sparse.csr_array), terms.encode(features.labelled, {}))
+    lsa = learn_lsa(seen, "words", shape, job.dimensions, job.seed)
     return lsa, matrices.map(lsa.project)
 
 
@@ -166,13 +171,19 @@ def input_columns(job: Featuring, names: Sequence[str], workspace: Workspace, an
             columns |= _table_columns(job, workspace, answers, columns)
         else:
             columns |= {name: Text((argument,), "--views")} if kind == COLUMN else {"text": text_column(job)}
+    for column in columns.values():
+        _refuse_labels(column.names[:1], column.option, answers)
     return columns
+
+
+def _refuse_labels(names: Sequence[str], option: str, answers: Columns) -> None:
+    if answers["label"].find(names):
+        raise InputError(f"{option} names the labels, which are what is to be predicted. Leave them out.")
 
 
 def _table_columns(job: Featuring, workspace: Workspace, answers: Columns, read: Columns) -> Columns:
     names = [name for name in job.feature_columns if name != "*"]
-    if answers["label"].find(names):
-        raise InputError("--feature-columns names the labels, which are what is to be predicted. Leave them out.")
+    _refuse_labels(names, "--feature-columns", answers)
     if "*" in job.feature_columns:
         named = {name: Column((name,), "--feature-columns") for name in names}
         names += other_names(workspace.data, {"id": carried(job)[KEPT + "id"], **answers, **read, **named})

@@ -55,7 +55,11 @@ def output_folder(job: Writing) -> Place:
 def carried(job: Writing) -> Columns:
     """The columns that go from the input to the output untouched."""
     named = job.id_column != "id"
-    kept = {KEPT + name: Column((name,), "--keep-columns") for name in job.keep_columns if name != "id"}
+    kept = {
+        KEPT + ("input_id" if name == "id" else name): Column((name,), "--keep-columns")
+        for name in job.keep_columns
+        if named or name != "id"
+    }
     return {KEPT + "id": Identifier((job.id_column,), "--id-column", required=named)} | kept
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.corpus.columns import ROW
-from softcount.corpus.corpus import KEPT
+from softcount.corpus.corpus import KEPT, beside
 from softcount.methods.pseudo_labels import PseudoLabels
 from softcount.methods.rounds import Outcome
 from softcount.methods.wrapper import Wrapped
@@ -14,6 +14,7 @@ from softcount.store.place import Place
 from softcount.tasks.classifier import Decider
 from softcount.tasks.classify.spec import Spec
 from softcount.tasks.encoding import Encoded, Shard
+from softcount.tasks.sources import carried
 
 
 def export(job: Spec, data: Encoded, decider: Decider, outcome: Outcome[Judge], folder: Place) -> None:
@@ -22,7 +23,8 @@ def export(job: Spec, data: Encoded, decider: Decider, outcome: Outcome[Judge], 
         (outcome.pseudo_labels, outcome.sources) if isinstance(outcome, Wrapped) else (PseudoLabels.none(), ())
     )
     labels = data.shards.map(_confident, decider, job.export or 0, taken, (*sources, job.method), len(outcome.history))
-    names = {KEPT + "id": "id"} | {role: column.names[0] for role, column in data.inputs.items()}
+    names = {role: role.removeprefix(KEPT) for role in carried(job)}
+    names |= {role: column.names[0] for role, column in data.inputs.items()}
     data.corpus.read(*names).zip(labels).numbered().gather("export", _write, names, folder)
 
 
@@ -49,5 +51,4 @@ def _confident(
 def _write(shard: tuple[int, tuple[pa.Table, pa.Table]], names: dict[str, str], folder: Place) -> None:
     number, (rows, labels) = shard
     rows = rows.take(np.searchsorted(rows[ROW], labels[ROW]))
-    columns = {name: rows[role] for role, name in names.items()} | {n: labels[n] for n in labels.column_names[1:]}
-    write_part(folder, number, pa.table(columns))
+    write_part(folder, number, beside({name: rows[role] for role, name in names.items()}, labels.drop_columns(ROW)))

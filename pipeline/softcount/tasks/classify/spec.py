@@ -1,7 +1,7 @@
 """The options of `classify`."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -43,7 +43,10 @@ SELECTING = ("self-training", "co-training")
 USED_BY = {  # options that only some methods have a use for
     "learner": ("supervised", *WRAPPERS),
     "variant": tuple(VARIANTS),
-    **dict.fromkeys(("unlabelled_weight", "cost"), get_args(MethodName)[1:]),
+    "unlabelled_weight": (*EM, *WRAPPERS, "s3vm"),
+    "cost": ("supervised", *WRAPPERS, "s3vm"),
+    "max_pseudo_labels": WRAPPERS,
+    **dict.fromkeys(("k", "metric"), ("supervised", *WRAPPERS, "label-propagation")),
     "clusters": ("cluster-then-label",),
     **dict.fromkeys(("alpha", "anchors"), ("label-propagation",)),
     "views": ("co-training", "co-em"),

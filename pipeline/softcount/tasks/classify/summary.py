@@ -28,6 +28,8 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
     ]
     if job.method == "auto" and "chosen" not in metrics:
         notes.append("auto kept to the labels alone: there are too few unlabelled rows, or a class has no weight.")
+    elif job.method != "supervised" and not rows["unlabelled"]:
+        notes.append(f"{job.method} has no unlabelled rows to learn from. Add some, or give --method supervised.")
     if rows["empty"]:
         notes.append(f"{rows['empty']:,} rows are empty or hold nothing known, and have no prediction.")
     if metrics["rounds"] and (unreached := metrics["rounds"][-1].get("unreached")):
@@ -52,7 +54,7 @@ def _class_mix(metrics: dict[str, Any]) -> list[str]:
 
 def _labels_alone(metrics: dict[str, Any]) -> bool:
     """`auto` may use the corpus without a round, if only for its class mix."""
-    return not metrics.get("used_corpus", metrics["rounds"])
+    return not (metrics["rows"]["unlabelled"] and metrics.get("used_corpus", metrics["rounds"]))
 
 
 def _answer(job: Spec, metrics: dict[str, Any]) -> str:
