@@ -31,7 +31,7 @@ def round_trip(value):
         pa.array(["a", None], pa.large_string()),
         pa.table({"n": [2**40]}),
     ],
-    ids=repr,
+    ids=lambda value: type(value).__name__,
 )
 def test_a_value_comes_back_equal(value):
     assert round_trip(value) == value
