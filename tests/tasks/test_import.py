@@ -1,4 +1,5 @@
 import pyarrow.parquet as pq
+import pytest
 
 
 def test_several_formats_become_one_corpus(command, one_worker, tmp_path):
@@ -31,3 +32,17 @@ def test_columns_with_no_name_and_cells_that_look_like_names_are_kept(command, o
         "Unnamed: 0": ["7", "8"],
         "Unnamed: 3": ["", "note"],
     }
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("joined.csv", "text,label\na,12345678901234\n\ufefftext,label\nb,1.5\n"),
+        ("rows.jsonl", '{"Text": "a", "label": 12345678901234, "meta": {}}\n{"text": "b", "Label": 1.5}\n'),
+    ],
+)
+def test_files_that_were_joined_end_to_end(command, one_worker, tmp_path, name, content):
+    (tmp_path / name).write_text(content, "utf-8")
+    command("import", tmp_path / name, "--out", tmp_path / "corpus", "--scheduler", one_worker)
+    rows = pq.read_table(tmp_path / "corpus", columns=["text", "label"])
+    assert rows.to_pydict() == {"text": ["a", "b"], "label": ["12345678901234", "1.5"]}

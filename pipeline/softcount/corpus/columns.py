@@ -88,7 +88,7 @@ class Label(Column):
 
     def convert(self, values: pa.Array) -> pa.Array:
         if pa.types.is_floating(values.type):
-            values = pc.if_else(pc.is_nan(values), None, values)
+            values = _spelt_out(pc.if_else(pc.is_nan(values), None, values))
         labels = pc.utf8_normalize(pc.utf8_trim_whitespace(strings(values)), "NFC")
         labels = pc.replace_substring_regex(labels, r"^(-?\d+)(\.0+|,00?)$", r"\1")
         return pc.if_else(pc.equal(labels, ""), None, pc.utf8_lower(labels) if self.lowercase else labels)
@@ -110,6 +110,13 @@ def strings(values: pa.Array) -> pa.Array:
             low, high = (middle, high) if _valid(values[low:middle]) else (low, middle)
         raise BadRow(low, "the text is not valid UTF-8. Save the file as UTF-8.")
     return values
+
+
+def _spelt_out(floats: pa.Array) -> pa.Array:
+    """Arrow would write a long whole number, such as a product's code, with an exponent."""
+    wide = floats.cast(pa.float64())
+    whole = pc.and_(pc.equal(wide, pc.floor(wide)), pc.less(pc.abs(wide), 2.0**63))
+    return pc.if_else(whole, strings(pc.if_else(whole, wide, 0).cast(pa.int64(), safe=False)), strings(floats))
 
 
 def _refuse_long(lengths: Ints) -> None:

@@ -27,6 +27,8 @@ def named(cells: Sequence[str], columns: Columns) -> tuple[int, int]:
 def table_of(records: Sequence[Sequence[str]], header: Sequence[str], file: File, first: int, mend: str) -> pa.Table:
     """A short row is filled with empty cells, and a row of several cells that are all empty is dropped.
 
+    So is one that repeats the header, as in files that were joined end to end.
+
     `first` is the first row's number, and `mend` the advice for a row that is too long.
     """
     transposed = [cells[1:] for cells in zip_longest(header, *records, fillvalue="")]
@@ -38,4 +40,7 @@ def table_of(records: Sequence[Sequence[str]], header: Sequence[str], file: File
     arrays = list(map(unescaped, arrays)) if SUGGESTION in header else arrays
     names = [name if name.strip() else f"Unnamed: {at}" for at, name in enumerate(header)]
     table = pa.table(arrays[: len(header)], names=checked(names, file, "column", 1).to_pylist())
-    return table.filter(reduce(pc.or_, filled)) if len(header) > 1 else table
+    if len(header) == 1:
+        return table
+    unlike = (pc.not_equal(pc.utf8_ltrim(cells, "\ufeff"), name) for cells, name in zip(arrays, header, strict=False))
+    return table.filter(pc.and_(reduce(pc.or_, filled), reduce(pc.or_, unlike)))

@@ -1,6 +1,7 @@
 """JSON Lines. Arrow's own reader fails on a label that is a number in one row and a string in the next."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from operator import methodcaller
 from typing import Any
@@ -20,7 +21,21 @@ def read_json_lines(file: File, columns: Columns) -> Iterator[pa.Table]:
     for first, lines in line_batches(file):
         if records := _records(lines.to_pylist(), file, first):
             keys = dict.fromkeys(chain.from_iterable(records))
-            yield pa.table({key: _array(list(map(methodcaller("get", key), records))) for key in keys})
+            cells = {key: list(map(methodcaller("get", key), records)) for key in keys}
+            yield pa.table({key: _array(values) for key, values in _merged(cells).items()})
+
+
+def _merged(cells: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    """`Text` in some rows and `text` in the others are one column, as they would be in two files."""
+    merged: dict[str, list[Any]] = {}
+    spellings: dict[str, str] = {}
+    for key, values in cells.items():
+        first = spellings.setdefault(key.strip().casefold(), key)
+        if first != key and all(None in pair for pair in zip(merged[first], values, strict=True)):
+            merged[first] = [other if one is None else one for one, other in zip(merged[first], values, strict=True)]
+        else:
+            merged[key] = values
+    return merged
 
 
 def _records(lines: list[str], file: File, first: int) -> list[dict[str, Any]]:
@@ -29,14 +44,17 @@ def _records(lines: list[str], file: File, first: int) -> list[dict[str, Any]]:
         return list(map(DECODER.decode, filter(str.strip, remaining)))
     except msgspec.DecodeError as error:
         line = first + len(lines) - len(list(remaining)) - 1
-        raise InputError(f"{file}, line {line}: {error}. Each line must be one JSON object.") from None
+        raise InputError(
+            f"{file}, line {line}: {error}. Each line must be one JSON object, with null for NaN."
+        ) from None
 
 
 def _array(values: list[Any]) -> pa.Array:
-    try:
-        return pa.array(values)
-    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):  # mixed types
-        return pa.array(map(_as_string, values), pa.large_string())
+    """Values of mixed types become their JSON text. So do those with only empty objects, which Parquet cannot hold."""
+    with suppress(pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):
+        if "struct<>" not in str((array := pa.array(values)).type):
+            return array
+    return pa.array(map(_as_string, values), pa.large_string())
 
 
 def _as_string(value: Any) -> str | None:
