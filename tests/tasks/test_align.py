@@ -87,6 +87,19 @@ def test_one_impossible_link_in_many_is_counted(learn, metrics, pairs, tmp_path)
     assert metrics(tmp_path / "run")["test"]["links_outside"] == 1
 
 
+def test_pairs_with_a_blank_cell_of_links_are_not_scored(learn, command, pairs, tmp_path):
+    learn("run")
+    rows = [("source", "target", "links"), pairs[0], (*pairs[1][:2], ""), (*pairs[2][:2], " ")]
+    (tmp_path / "test.csv").write_text("\n".join(map(",".join, rows)))
+    scores = json.loads(command("evaluate", tmp_path / "run", tmp_path / "test.csv").out)
+    assert (scores["pairs"], scores["aer"]) == (1, 0)
+
+
+@pytest.mark.parametrize("options", ["--method ibm1 --ibm2-rounds 3", "--symmetrise union --threshold 0.5"])
+def test_an_option_that_would_do_nothing_is_refused(learn, options):
+    assert "has no use for" in learn("run", *options.split(), status=2).err
+
+
 def test_a_corpus_with_nothing_to_align_is_refused(learn):
     assert "raise --max-length" in learn("run", "--max-length", 1, status=2).err
 
@@ -98,4 +111,5 @@ def test_the_estimator_aligns_new_pairs(pairs, one_worker):
     assert aligner.predict([]) == []
     assert aligner.predict_table([("Cat, dog", "miu")])["source"].to_pylist() == [["Cat", ",", "dog"]]
     assert aligner.score(pa.table(list(zip(*pairs, strict=True)), names=["source", "target", "links"])) == 1
+    assert aligner.score([row[:2] for row in pairs], [row[2] for row in pairs]) == 1
     assert aligner.lexicon_["target_given_source"][0].as_py() > 0.9

@@ -27,9 +27,9 @@ class Aligner(Estimator):
         """Each pair's links, source first and from 0; None for a pair with an empty or overlong side."""
         return list(self.predict_table(X)["links"].to_pylist())
 
-    def score(self, X: Any, y: None = None) -> float:
-        """One minus the alignment error rate, on rows that hold their links."""
-        return float(1 - self.evaluate(X)["aer"])
+    def score(self, X: Any, y: Any = None) -> float:
+        """One minus the alignment error rate, against the links `y` or those that the rows hold."""
+        return float(1 - self.evaluate(X, y)["aer"])
 
     @property
     def lexicon_(self) -> pa.Table:

@@ -98,9 +98,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self, "model_")
         return self.model_.predict(self._rows(X, self.model_.inputs))
 
-    def evaluate(self, X: Any) -> dict[str, Any]:
-        """What `softcount evaluate` prints, for rows that hold their answers."""
+    def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
+        """What `softcount evaluate` prints. Without `y`, the rows hold their answers."""
         check_is_fitted(self, "model_")
+        if y is not None:
+            X = answered(None if as_paths(X) else self._source(X), getattr(self, self.answer_option), y)
         return dict(self.model_.evaluate(self._rows(X, {**self.model_.inputs, **self.model_.answers})))
 
     def save(self, folder: str | PathLike[str]) -> None:
@@ -136,7 +138,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return read_rows(files(paths, reading) if (paths := as_paths(X)) else self._source(X), columns)
 
 
-def answered(rows: Source, column: str, answers: Any) -> pa.Table:
+def answered(rows: Source | None, column: str, answers: Any) -> pa.Table:
     if not isinstance(rows, pa.Table):
         raise InputError("y goes with rows in memory. Files and Dask frames hold their answers in a column.")
     if len(answers) != rows.num_rows:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from softcount.api.estimator import Estimator, answered
+from softcount.api.estimator import Estimator
 from softcount.tasks.tag.spec import Spec
 
 
@@ -21,5 +21,4 @@ class Tagger(Estimator):
 
     def score(self, X: Any, y: Any = None) -> float:
         """The share of the tagged tokens that it gets right. Without `y`, X holds the tags."""
-        rows = X if y is None else answered(self._source(X), self.tag_column, y)
-        return float(self.evaluate(rows)["accuracy"])
+        return float(self.evaluate(X, y)["accuracy"])

@@ -56,6 +56,7 @@ def test_trees_may_span_or_share_lines(read):
         (PAIRS, {"a.txt": "a ||| x\nb ||| y\nc z\n"}, r"a.txt, line 3: there is no \|\|\|"),
         (PAIRS, {"a.txt": "a ||| x\nb ||| y ||| z\n"}, "a.txt, line 2: only links"),
         (PAIRS, {"a.f": "a\nb\nc\nd\n", "a.e": "x\ny\nz\n"}, "a.e ends at line 3, but .*a.f goes on to line 4"),
+        (PAIRS, {"a.f": "a\n", "a.e": "x\n", "b.f": "b\n"}, "b.f, line 1: a third file must hold links"),
         (link_columns("links"), {"a.csv": "links\n0-0\n0:1\n"}, "row 2, column 'links': '0:1' is not a list of links"),
         (TREES, {"a.ptb": "(A a)\n\n(S (A a)\n(S (B b))\n(S (B b))\n"}, "a.ptb, line 3: .* not a whole tree"),
         (TREES, {"a.ptb": "(A a)\n(S (B b))\n(S (B b))\n(A a))\n"}, "a.ptb, line 4: a bracket is closed"),

@@ -21,13 +21,13 @@ BATCH_LINES = 1 << 15
 
 @dataclass(frozen=True)
 class LinkText(Column):
-    """`i-j` for a sure link and `i?j` for a possible one, with spaces between."""
+    """`i-j` for a sure link and `i?j` for a possible one, with spaces between. A blank cell is null."""
 
     def convert(self, values: pa.Array) -> pa.Array:
         links = strings(values)
         if (row := pc.index(pc.match_substring_regex(links, LINKS), False).as_py()) >= 0:
             raise BadRow(row, f"{links[row].as_py()[:60]!r} is not a list of links. Write them as 0-0 1-2 2?1.")
-        return links
+        return pc.if_else(pc.equal(pc.utf8_trim_whitespace(links), ""), None, links)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,4 +96,11 @@ def _zipped(files: ParallelFiles) -> Iterator[list[pa.Array]]:
             lines = (
                 checked(batch[:shortest], side, "line", first) for side, batch in zip(files.sides, batches, strict=True)
             )
-            yield list(map(pc.utf8_trim_whitespace, lines))
+            fields = list(map(pc.utf8_trim_whitespace, lines))
+            for links in fields[2:]:
+                if (row := pc.index(pc.match_substring_regex(links, LINKS), False).as_py()) >= 0:
+                    raise InputError(
+                        f"{files.sides[2]}, line {first + row}: a third file must hold links, such as 0-0 1-2 2?1. "
+                        "Name one file of sources and one of targets."
+                    )
+            yield fields

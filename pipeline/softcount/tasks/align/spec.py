@@ -5,9 +5,11 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from softcount.tasks.options import Count, Iterative, Learning, Names, Share, Size, option, redefault
+from softcount.tasks.options import Count, Iterative, Learning, Names, Share, Size, option, redefault, refuse_unused
 
 Symmetrisation = Literal["posterior", "intersection", "union", "grow-diag-final-and", "forward", "backward"]
+USED_BY = {"ibm1_rounds": ("hmm", "ibm2"), "ibm2_rounds": ("hmm",)}
+THRESHOLD = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +27,7 @@ class Spec(Iterative, Learning):
     agreement: bool = option(True, "Train the two directions to agree.")
     smoothing: bool = option(True, "Let stems and spelling speak for rare words, and no link be its own evidence.")
     symmetrise: Symmetrisation = option("posterior", "How the two directions become one set of links.")
-    threshold: Share = option(0.1, "`posterior` keeps a link if the product of its two posteriors is above this.")
+    threshold: Share = option(THRESHOLD, "`posterior` keeps a link if the product of its two posteriors is above this.")
     max_length: Annotated[int, Meta(ge=1, le=1000)] = option(250, "Pairs with a longer side get null links.")
     max_table: Size = option(4_000_000, "Keep at most this many pairs of words in the translation table.")
     source_column: str = option("source", "The column of source sentences, as text or lists of tokens.")
@@ -35,3 +37,8 @@ class Spec(Iterative, Learning):
         "whitespace", "Take text as already split; or cut it into words and punctuation, and write those out too."
     )
     lowercase: bool = option(True, "Fold letter case.")
+
+    def __post_init__(self) -> None:
+        refuse_unused(self, USED_BY)
+        if self.symmetrise != "posterior" and self.threshold != THRESHOLD:
+            raise ValueError(f"--symmetrise {self.symmetrise} has no use for --threshold. Only `posterior` does.")
