@@ -101,6 +101,7 @@ def test_same_bits_on_three_workers_and_when_continued(learn, contents, three_wo
         ("raw.txt --method supervised", "raw.txt has no trees"),
         ("raw.txt --max-length 1", "no sentence of 1 to 1 words"),
         ("--labelled train.ptb --test test.ptb --max-length 1", "test.ptb has no tree of 1 to 1 words"),
+        ("--labelled train.ptb --method supervised --keep last", "has no use for --keep"),
         ("trees.txt", "The text is made of trees"),
     ],
 )
@@ -109,9 +110,31 @@ def test_refusals(learn, trees, tmp_path, options, message):
     assert message in learn(f"grammar {options} --out run", status=2).err
 
 
+def test_fewer_rounds_than_a_default_run_had_are_refused(learn, metrics):
+    line = "grammar raw.txt --labelled train.ptb --keep last --tolerance 0 --out run"
+    learn(line)
+    assert "has had 4 rounds already" in learn(f"{line} --rounds 2", status=2).err
+    assert len(metrics("run")["rounds"]) == 4
+    learn(f"{line} --rounds 5")
+    assert len(metrics("run")["rounds"]) == 5
+
+
+def test_the_limits_on_trees(learn, tmp_path):
+    def deep(levels):
+        return "(S " * (levels - 1) + "(N a" + ")" * levels
+
+    (tmp_path / "deep.ptb").write_text(deep(250))
+    learn("grammar deep.ptb --test deep.ptb --out run")
+    (tmp_path / "deeper.ptb").write_text(deep(2) + deep(251))
+    assert re.search("deeper.ptb, row 2.* limit of 250 levels", learn("grammar deeper.ptb --out no", status=2).err)
+    (tmp_path / "swapped.ptb").write_text("".join(f"(S (w{number} N))" for number in range(5000)))
+    assert "5,001 different labels" in learn("grammar swapped.ptb --out no", status=2).err
+
+
 def test_the_estimator(trees, one_worker):
     grammar = softcount.Grammar(scheduler=one_worker, rounds=1).fit(list(map(words, trees)), [*trees[:2], *[None] * 78])
     assert (grammar.metrics_["trees"], grammar.metrics_["kept_round"]) == (2, 0)  # too few to hold any out
+    assert "too few trees" in grammar.summary_.answer
     grammar.fit(labelled=trees)
     assert grammar.metrics_["method"] == "supervised"
     assert grammar.score(trees) == grammar.score(list(map(words, trees)), trees) == 1

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from softcount.engine.watcher import Watcher
+from softcount.errors import InputError
 from softcount.store.checkpoints import Checkpoints
 
 M = TypeVar("M")
@@ -54,6 +55,8 @@ class Outcome(Generic[M]):
 def iterate(start: Callable[[], M], step: Callable[[M, int], tuple[M, Record]], loop: Loop) -> Outcome[M]:
     """Apply `step(model, round)` from round 1. `start` is not called when there is a checkpoint to resume from."""
     model, history = loop.checkpoints.latest() or (start(), ())
+    if len(history) > loop.rounds:  # a default that depends on the data cannot be compared any sooner
+        raise InputError(f"The run has had {len(history)} rounds already. Ask for more --rounds, or give --overwrite.")
     while not (reason := loop.stop_reason(history)):
         loop.watcher.rounds(loop.name, len(history), loop.rounds)
         number = len(history) + 1

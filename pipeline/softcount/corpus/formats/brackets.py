@@ -14,6 +14,7 @@ from softcount.corpus.formats.lines import line_batches
 from softcount.errors import InputError
 from softcount.models.sequences import offsets_of
 
+DEEPEST = 250  # brackets open at once; treebanks seldom pass 40
 COMMENT = r"^(\*x\*|#|%%|;;).*"
 NAME = r"[^\s()]+"
 CROWDED = rf"\(\s*({NAME})\s+({NAME})\s+({NAME})"
@@ -35,6 +36,10 @@ class Trees(Column):
                 int(row),
                 f"{trees[row].as_py()[:60]!r} is not one tree in Penn brackets. Balance the brackets, and give "
                 "each word a tag of its own, as in (S (NP (NNS dogs)) (VP (VBP bark))).",
+            )
+        for row in np.searchsorted(starts, places[depths > DEEPEST][:1], "right") - 1:
+            raise BadRow(
+                int(row), f"the tree is deeper than the limit of {DEEPEST} levels. Take it out, or flatten it."
             )
         return pc.if_else(pc.equal(trees, ""), None, trees)
 

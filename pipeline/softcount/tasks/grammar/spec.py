@@ -5,9 +5,21 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from softcount.tasks.options import Amount, Count, Iterative, Learning, Names, Positive, Size, option, redefault
+from softcount.tasks.options import (
+    Amount,
+    Count,
+    Iterative,
+    Learning,
+    Names,
+    Positive,
+    Size,
+    option,
+    redefault,
+    refuse_unused,
+)
 
 Symbols = Annotated[int, Meta(ge=1, le=64)]
+USED_BY = dict.fromkeys(("unlabelled_weight", "keep", "tags", "phrases", "restarts"), ("inside-outside",))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,3 +49,6 @@ class Spec(Learning):
     tags: Symbols = option(16, "From random rules: the number of symbols that give words.")
     phrases: Symbols = option(8, "From random rules: the number of symbols that give two others.")
     restarts: Size = option(3, "From random rules: starts to try, of which the likeliest is kept.")
+
+    def __post_init__(self) -> None:
+        refuse_unused(self, USED_BY)

@@ -65,6 +65,8 @@ def summarise(job: Spec, metrics: dict[str, Any], parser: Parser) -> Summary:
     answer = [f"A grammar of {len(grammar.rules):,} rules, {origin}."]
     if kept := metrics.get("kept_round"):
         answer.append(f"Inside-outside refined it up to round {kept}.")
+    elif "held_out" in metrics and not metrics["held_out"]["sentences"]:
+        answer.append("There were too few trees to try inside-outside on, so no round was kept. Give --dev.")
     elif "held_out" in metrics:
         answer.append("No round of inside-outside did better on held-out trees, so none was kept.")
     if test := metrics.get("test"):

@@ -13,6 +13,7 @@ from softcount.tasks.grammar.summary import Coverage, examples, summarise
 from softcount.tasks.grammar.training import Training
 from softcount.tasks.workspace import Learned, Workspace
 
+MOST_LABELS = 5000  # a grammar has a table of words by tags, and one of tags by tags
 SHARD_BYTES = 128 << 10  # a sentence costs the cube of its length, so a shard is some hundreds of them
 
 
@@ -30,8 +31,12 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         labelled = pa.concat_tables(rows.gather("labelled", _trees))
         raw = rows.map(_raw_sentences, reader).cache("tokenise") if labelled.num_rows else sentences
     trees = read_trees(labelled["tree"].drop_null().combine_chunks())
+    origin = workspace.origin("labelled" if "labelled" in workspace.sources else "data")
+    if (labels := len(trees.forest.names)) > MOST_LABELS:
+        raise InputError(
+            f"{origin} has {labels:,} different labels; the limit is {MOST_LABELS:,}. Put each tag before its word."
+        )
     if not trees.words and ("labelled" in workspace.sources or job.method == "supervised"):
-        origin = workspace.origin("labelled" if "labelled" in workspace.sources else "data")
         raise InputError(f"{origin} has no trees. Give some with --labelled, or induce a grammar from raw sentences.")
 
     training = Training(job, workspace)
