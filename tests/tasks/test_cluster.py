@@ -51,6 +51,7 @@ def test_finds_the_classes_of_texts(learn, command, metrics, one_worker, tmp_pat
     for number, cluster in enumerate(scores["clusters"]):
         (leaning,) = {int(word[1:]) % 3 for word in cluster["words"]}
         assert [(assigned[row["row"]], row["row"] % 3) for row in cluster["typical"]] == [(number, leaning)] * 3
+    assert softcount.load(run).top_words_ == [cluster["words"] for cluster in scores["clusters"]]
     command("predict", run, tmp_path / "corpus.parquet", "--out", tmp_path / "again", "--scheduler", one_worker)
     assert clusters_of(tmp_path / "again") == assigned
 

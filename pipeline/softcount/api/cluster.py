@@ -22,4 +22,4 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
     @property
     def top_words_(self) -> list[list[str]]:
-        return [cluster["words"] for cluster in self.metrics_["clusters"]]
+        return list(map(list, self.model_.top_words))

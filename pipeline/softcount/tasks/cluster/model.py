@@ -50,6 +50,7 @@ class ClusterModel:
     view: View
     clusterer: Clusterer
     numbers: Ints  # what each of the clusterer's own clusters is called: the largest is 0
+    top_words: tuple[tuple[str, ...], ...] = ()  # of each cluster that has rows
     sources = ()
 
     def assign(self, rows: pa.Table) -> Ints:

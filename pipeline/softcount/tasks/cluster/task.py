@@ -52,9 +52,10 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     own = points.corpus.map(outcome.model.assign).cache("assign")
     sizes = own.sum("count", np.bincount, minlength=clusters)
     numbers = np.argsort(np.argsort(-sizes, kind="stable"))
-    model = ClusterModel(inputs, answers, encoder, view, outcome.model, numbers)
     assigned = shards.zip(own).map(_renumbered, numbers)
     found = portraits(features, shards, assigned, int(np.count_nonzero(sizes)), points.sample.shape[1])
+    words = [cluster["words"] for cluster in found]
+    model = ClusterModel(inputs, answers, encoder, view, outcome.model, numbers, tuple(map(tuple, words)))
 
     metrics: dict[str, Any] = {"method": job.method, "rows": {"clustered": size, "empty": corpus.rows - size}}
     metrics |= (
@@ -65,7 +66,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         exact = len(leaves.clusters) == size
         metrics |= {"exact": exact, "leaves": len(leaves.clusters)}
         outputs = dendrogram.tables(leaves, numbers, sample.numbers if exact else None, _unit(model))
-        figures = [dendrogram.figure(leaves, numbers, [cluster["words"] for cluster in found])]
+        figures = [dendrogram.figure(leaves, numbers, words)]
     summary = summarise(metrics, clusters, figures)
     return Learned(model, metrics, summary, (corpus, assigned.map(cluster_table)), outputs)
 
