@@ -63,6 +63,8 @@ def test_a_document_gets_one_mixture_alone_or_in_a_batch(learn, planted, metrics
     assert [model.transform([text])[0].tolist() for text in texts[:5]] == written[:5]
     assert model.evaluate(texts)["npmi"] == pytest.approx(metrics(run)["npmi"])
     assert model.score(texts) > model.score([" ".join(np.ravel(PLANTED))])
+    with pytest.raises(softcount.InputError, match="too few known words"):
+        model.score(model.vocabulary_[:1])
     assert model.transform(["unheard of"]).sum() == pytest.approx(1)
     assert [model.vocabulary_[at] for at in model.components_.argmax(axis=1)] == [words[0] for words in model.topics_]
 
@@ -73,3 +75,8 @@ def test_more_topics_than_tokens(one_worker, name, texts):
     model = softcount.TopicModel(topics=5, method=name, rounds=2, scheduler=one_worker)
     assert model.fit_transform(texts).sum(axis=1) == pytest.approx(1)
     json.dumps(model.metrics_, allow_nan=False)
+
+
+def test_sweeps_are_for_gibbs_alone():
+    with pytest.raises(softcount.InputError, match="has no use for --sweeps"):
+        softcount.TopicModel(topics=2, method="variational", sweeps=3).fit(["two words"])

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.estimator import Estimator
 from softcount.arrays import Floats
+from softcount.errors import InputError
 from softcount.tasks.topics.spec import Spec
 
 
@@ -30,7 +31,9 @@ class TopicModel(TransformerMixin, Estimator):  # type: ignore[misc]
 
     def score(self, X: Any, y: None = None) -> float:
         """The log-likelihood of a token, given half of its document."""
-        return -float(np.log(self.evaluate(X)["perplexity"] or np.nan))
+        if not (perplexity := self.evaluate(X)["perplexity"]):
+            raise InputError("The rows have too few known words to be halved. Score longer ones.")
+        return -float(np.log(perplexity))
 
     @property
     def topics_(self) -> list[list[str]]:

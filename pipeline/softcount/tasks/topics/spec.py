@@ -16,6 +16,7 @@ from softcount.tasks.options import (
     Tokenising,
     option,
     redefault,
+    refuse_unused,
     required,
 )
 
@@ -41,3 +42,6 @@ class Spec(Learning, Iterative, Tokenising):
     max_vocabulary: Annotated[int, Meta(ge=1, le=1_000_000)] = redefault(Bagging, "max_vocabulary", 100_000)
     min_rows: Size = option(3, "Drop terms that are in fewer rows than this.")
     max_share: Share = redefault(Bagging, "max_share", 1.0)
+
+    def __post_init__(self) -> None:
+        refuse_unused(self, {"sweeps": ("gibbs",)})
