@@ -104,6 +104,7 @@ def test_duplicates_leave_clusters_empty_but_finite(one_worker, method):
     ("options", "message"),
     [
         ("--clusters 601", "too few for 601 clusters"),
+        ("--clusters 1001", "<= 1000"),
         ("--clusters some", "--clusters cannot be 'some'"),
         ("--clusters 2 --method ward --start random", "These methods do: k-means"),
         ("--clusters 2 --method naive-bayes --features lsa", "need counts of terms"),

@@ -56,7 +56,8 @@ def _converted(name: str, annotation: Any, value: Any) -> Any:
     try:
         return msgspec.convert(value, annotation, strict=False)
     except msgspec.ValidationError as error:
-        mend = nearest(str(value), list(map(str, listed))) if (listed := choices(annotation)) else f" {error}."
+        listed = [] if str(value).lstrip("-").isdigit() and "`int`" in str(error) else choices(annotation)
+        mend = nearest(str(value), list(map(str, listed))) if listed else f" {error}."
         raise InputError(f"--{key(name)} cannot be {value!r}.{mend}") from None
 
 
