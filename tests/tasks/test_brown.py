@@ -43,6 +43,7 @@ def read_paths(run):
 def test_finds_the_parts_of_speech(learn, metrics, sentences, tmp_path, method, monkeypatch):
     monkeypatch.setattr(brown, "MERGE_WORDS", 4)
     learn(tmp_path / "run", "--method", method)
+    assert "across the tree" not in (tmp_path / "run/report.html").read_text()  # so few clusters are listed once
     lines = read_paths(tmp_path / "run")
     paths = {word: path for path, word, _ in lines}
     assert {frozenset(w for w in paths if paths[w] == path) for path in paths.values()} == set(map(frozenset, GRAMMAR))

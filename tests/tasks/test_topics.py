@@ -77,6 +77,12 @@ def test_more_topics_than_tokens(one_worker, name, texts):
     json.dumps(model.metrics_, allow_nan=False)
 
 
+def test_the_report_draws_the_objective_and_no_share_of_rows(learn):
+    page = (learn("run", "--rounds", 2) / "report.html").read_text()
+    assert "The objective by round" in page
+    assert "The share that changed" not in page
+
+
 def test_sweeps_are_for_gibbs_alone():
     with pytest.raises(softcount.InputError, match="has no use for --sweeps"):
         softcount.TopicModel(topics=2, method="variational", sweeps=3).fit(["two words"])

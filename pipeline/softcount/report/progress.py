@@ -16,6 +16,8 @@ CURVES = {  # a round's key: the title, and the section and key of metrics.json 
 def progress(metrics: dict[str, Any]) -> list[Curve]:
     curves = []
     for key, (title, section, name) in CURVES.items():
+        if key == "change" and any("objective" in record for record in metrics.get("rounds", ())):
+            continue  # it is then the objective's own, whose curve is drawn
         numbered = enumerate(metrics.get("rounds", ()), 1)
         if len(points := [(number, record[key]) for number, record in numbered if key in record]) > 1:
             baseline = metrics.get(section, {}).get(name)

@@ -33,15 +33,15 @@ def summarise(job: Spec, outcome: BrownOutcome, words_left_out: int, tokens_left
     rows = [
         [path, f"{size:,}", " ".join(words)] for path, size, words in zip(clusters.paths, sizes, members, strict=True)
     ]
-    header = ["Path", "Words", "Commonest"]
+    header, many = ["Path", "Words", "Commonest"], len(rows) > SHOWN_CLUSTERS
+    tables = [Table("All clusters", header, rows, brief=not many)]
+    if many:
+        tables.insert(0, Table("Clusters from across the tree", header, rows[:: -(-len(rows) // SHOWN_CLUSTERS)]))
     return Summary(
         f"Put {len(clusters.words):,} words in {len(clusters.paths):,} clusters. "
         f"Neighbouring clusters share {outcome.ami:.3f} bits (AMI).",
         notes,
-        [
-            Table("Clusters from across the tree", header, rows[:: -(-len(rows) // SHOWN_CLUSTERS)]),
-            Table("All clusters", header, rows, brief=False),
-        ],
+        tables,
         [_tree(clusters)],
     )
 
