@@ -71,13 +71,13 @@ def test_text_that_a_spreadsheet_would_run_or_convert_is_escaped_and_comes_back_
     assert read_rows(files([str(tmp_path / "a.csv")]), {"text": Text(("text",), "")})["text"].to_pylist() == texts
 
 
-def test_picks_are_unsure_and_from_different_regions():
-    regions = np.arange(300) % 3
-    points = np.eye(3)[regions] + np.random.default_rng(0).normal(0, 0.05, (300, 3))
-    first = np.where(np.arange(300) < 200, 0.99, 0.5 + 0.1 * regions)
-    picked = worth_labelling(points, np.column_stack([first, 1 - first]), 3, 0)
-    assert sorted(regions[picked]) == [0, 1, 2]
-    assert np.mean(picked >= 200) > 0.6
+def test_picks_are_unsure_and_from_the_regions_that_have_no_labels():
+    random, regions = np.random.default_rng(0), np.arange(900) % 3
+    points, first = np.eye(3)[regions] + random.normal(0, 0.2, (900, 3)), random.uniform(0.5, 1, 900)
+    picked = worth_labelling(points, np.column_stack([first, 1 - first]), points[:60:3], 6, 0)
+    assert len(set(picked)) == 6
+    assert set(regions[picked]) == {1, 2}
+    assert first[picked].mean() < 0.6
 
 
 def test_labels_within_the_data_are_not_set_aside(command, one_worker, tmp_path):

@@ -14,26 +14,32 @@ from softcount.methods.trials import deal
 from softcount.models.linear import MARGIN_NATS, Ridge
 from softcount.models.rows import Examples
 
-UNCERTAIN_SHARE = 0.5
+SPARE_CLUSTERS = 200  # one for each labelled row, up to this many, so that some are left with none
+TYPICAL_SHARE = 0.25
 FOLDS = 10
 
 
-def worth_labelling(points: Floats, posteriors: Floats, count: int, seed: int) -> Ints:
-    """Cluster the rows that the model is least sure of, and take the most typical of each cluster (Zhdanov 2019).
+def worth_labelling(points: Floats, posteriors: Floats, labelled: Floats, count: int, seed: int) -> Ints:
+    """From each of the largest clusters that have few `labelled` points, the least sure of its typical rows.
 
-    The very least sure rows are mostly odd or empty ones, whose labels would teach nothing about any other.
+    This follows Hacohen et al. (2022). Taking the least sure rows of all does worse than chance on a skewed corpus:
+    they are odd rows, and far from the corpus's class mix.
     """
     ranked = np.sort(posteriors, axis=1)
-    unsure = np.argsort(ranked[:, -1] - ranked[:, -2], kind="stable")[: max(count, int(UNCERTAIN_SHARE * len(points)))]
-    if len(unsure) <= count:
-        return unsure
+    margins = ranked[:, -1] - ranked[:, -2]
+    if len(points) <= count:
+        return np.argsort(margins, kind="stable")
+    size = min(len(points), count + min(len(labelled), SPARE_CLUSTERS))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # fewer distinct points than clusters
-        clusters = KMeans(count, n_init=1, max_iter=20, random_state=seed % 2**32).fit(points[unsure])
-    distances, picked = clusters.transform(points[unsure]), []
-    for cluster in np.argsort(-np.bincount(clusters.labels_, minlength=count), kind="stable"):
-        picked.append(distances[:, cluster].argmin())
-        distances[picked[-1]] = np.inf
-    return unsure[picked]
+        found = KMeans(size, init="random", n_init=1, max_iter=10, random_state=seed % 2**32).fit(points)
+    clusters, distances = found.labels_, np.square(points - found.cluster_centers_[found.labels_]).sum(axis=1)
+    covered = np.bincount(found.predict(labelled), minlength=size) if len(labelled) else 0
+    needs, picked = np.bincount(clusters, minlength=size) / (1 + 2 * covered), []
+    for cluster in np.argsort(-needs, kind="stable")[: min(count, np.count_nonzero(needs))]:
+        members = np.flatnonzero(clusters == cluster)
+        typical = members[np.argsort(distances[members], kind="stable")[: max(1, int(TYPICAL_SHARE * len(members)))]]
+        picked.append(typical[margins[typical].argmin()])
+    return np.array(picked)
 
 
 def second_opinions(labelled: Examples, name: str, points: Floats, posteriors: Floats, seed: int) -> Floats:

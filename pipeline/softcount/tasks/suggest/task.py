@@ -39,7 +39,7 @@ from softcount.tasks.suggest.sheet import WRITERS
 from softcount.tasks.suggest.spec import Spec
 from softcount.tasks.workspace import Workspace
 
-POOL_ROWS = 10_000  # drawn at random; picks from a larger pool are no better
+POOL_ROWS = 10_000  # drawn at random
 DIMENSIONS = 100
 DOUBTS = 10
 
@@ -65,7 +65,7 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
     posteriors, best = model.decider.posteriors(rows)
     points, known = _points(rows, model.encoder.encode(labelled), model.decider.judge.names, job.seed)
     fresh = np.flatnonzero((best >= 0) & _fresh(pool, labelled, model))
-    picked = fresh[worth_labelling(points[fresh], posteriors[fresh], job.count, job.seed)]
+    picked = fresh[worth_labelling(points[fresh], posteriors[fresh], known, job.count, job.seed)]
 
     doubts = _doubts(labelled, known, points[fresh], posteriors[fresh], model, job.seed)
     if not len(picked):
