@@ -44,9 +44,11 @@ def _spare_pandas() -> None:
     """Arrow looks for pandas once, to recognise its types. None come from files, and the import is 5% of a main job."""
     import pyarrow as pa
 
-    if sys.modules.setdefault("pandas", None) is None:  # type: ignore[arg-type]
+    path, sys.path = sys.path, []
+    try:
         pa.array([])
-        del sys.modules["pandas"]
+    finally:
+        sys.path = path
 
 
 def _fail(message: object, status: int) -> int:
