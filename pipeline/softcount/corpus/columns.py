@@ -89,7 +89,7 @@ class Label(Column):
     def convert(self, values: pa.Array) -> pa.Array:
         if pa.types.is_floating(values.type):
             values = _spelt_out(pc.if_else(pc.is_nan(values), None, values))
-        labels = pc.utf8_normalize(pc.utf8_trim_whitespace(strings(values)), "NFC")
+        labels = pc.utf8_normalize(pc.utf8_trim_whitespace(pc.utf8_trim(strings(values), " \u200b\ufeff")), "NFC")
         labels = pc.replace_substring_regex(labels, r"^(-?\d+)(\.0+|,00?)$", r"\1")
         return pc.if_else(pc.equal(labels, ""), None, pc.utf8_lower(labels) if self.lowercase else labels)
 

@@ -25,6 +25,7 @@ from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, RunError
 
 CLOSE_SECONDS = 5
+SHORT_LOGS = {"low-level-log-length": 20}  # Dask would keep its last 1,000 messages under 1 MB, and in them old models
 LOOPBACK = {
     "host": "127.0.0.1",
     "protocol": "tcp://",  # in-process transport would leave the worker's HTTP port open on every interface
@@ -42,7 +43,7 @@ def connect(
     deployment = deployment_of(scheduler)
     with ExitStack() as stack:
         if scheduler or not (roster := _callers_roster()):
-            config = {"distributed": {"worker": {"profile": {"enabled": profile}}}}
+            config = {"distributed": {"worker": {"profile": {"enabled": profile}}, "admin": SHORT_LOGS}}
             stack.enter_context(dask.config.set(dask.config.merge(dask.config.config, config, deployment.dask)))
             stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # a failure is told once, by its exception
             client = stack.enter_context(_client(deployment, workers or deployment.workers, watcher))

@@ -1,5 +1,6 @@
 """Dask's dashboard and its performance report."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,4 +35,4 @@ def profiled(keep: Callable[[bytes], None]) -> Iterator[None]:
         report.__enter__()
         yield
         report.__exit__(None, None, None)  # not after a failure, which it would hide if the scheduler has gone
-        keep(page.read_bytes())
+        keep(re.sub(rb'<link rel="shortcut icon"[^>]*>', b"", page.read_bytes(), count=1))  # which Dask's site serves

@@ -16,6 +16,8 @@ from softcount.methods.tagging.problem import Tagged, Tagger
 from softcount.metrics.tags import many_to_one, tag_scores
 from softcount.tasks.tag.columns import tokenise, tokens_and_tags
 
+TAG_OPTION = "--tag-column, which in `evaluate` is --columns tags=NAME"
+
 
 @dataclass(frozen=True)
 class TaggerModel:
@@ -61,9 +63,9 @@ def answers(rows: pa.Table, origin: str, names: pa.Array, unnamed: bool) -> Tagg
     """Sentences to score a tagger on."""
     tokens, tags = tokens_and_tags(rows, origin)
     if not len(tags):
-        raise InputError(f"{origin} has no tags to score against. Check --tag-column.")
+        raise InputError(f"{origin} has no tags to score against. Check {TAG_OPTION}.")
     gold = numbered(tokens, tags, names)
     if not (unnamed or ((gold.tags >= 0) & (gold.tags < len(names))).any()):
         theirs, ours = (", ".join(pc.unique(some.drop_null())[:5].to_pylist()) for some in (tags, names))
-        raise InputError(f"{origin} has other tags ({theirs}) than the tagger ({ours}). Check --tag-column.")
+        raise InputError(f"{origin} has other tags ({theirs}) than the tagger ({ours}). Check {TAG_OPTION}.")
     return gold

@@ -27,6 +27,8 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
         if scores := metrics.get(name):
             if seen := scores.get("seen_sentences"):
                 notes.append(f"{seen:,} {kind} sentences are also among the tagged ones, which flatters the score.")
+            if name != "test" and (steps or "kept_round" in metrics):
+                notes.append(f"The {kind} sentences also chose what was kept, so the gain is a little hopeful.")
             if scores.get("unknown_accuracy") is not None and metrics["tagged_tokens"]:
                 share, accuracy = scores["unknown_tokens"] / scores["tokens"], scores["unknown_accuracy"]
                 notes.append(f"Words with no tagged example are {share:.1%} of those tokens; {accuracy:.2%} are right.")

@@ -1,0 +1,29 @@
+"""What users stored with a released version still opens, and gives the answers that it gave."""
+
+from pathlib import Path
+from zipfile import ZipFile
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import softcount
+from softcount.store.model import FORMAT_VERSION
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_released_models_repeat_their_predictions(version, tmp_path):
+    with ZipFile(Path(__file__).parent / "released" / f"{version}.zip") as archive:
+        archive.extractall(tmp_path)
+    runs = sorted(tmp_path.iterdir())
+    assert runs
+    for run in runs:
+        expected = pq.read_table(run / "expected").drop_columns("id")
+        predicted = softcount.load(run).predict_table(next(run.glob("rows.*")))
+        for name in expected.column_names:
+            ours, theirs = predicted[name].to_pylist(), expected[name].to_pylist()
+            if pa.types.is_floating(getattr(expected[name].type, "value_type", expected[name].type)):
+                np.testing.assert_allclose(np.array(ours, float), np.array(theirs, float), atol=1e-3, err_msg=run.name)
+            else:
+                assert ours == theirs, run.name
