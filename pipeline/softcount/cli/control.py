@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import timedelta
 
@@ -40,7 +41,8 @@ def cancel(run: str) -> Summary:
     while lock_of(folder).taken():
         if time.monotonic() > deadline:
             raise RunError("The job is in the midst of a long step, and will stop after it. See `softcount status`.")
-        (folder / CANCEL).write(b"")
+        with suppress(FileNotFoundError):  # a job that is ending sweeps away what is half written
+            (folder / CANCEL).write(b"")
         time.sleep(0.2)
     with locked(folder, STOP_SECONDS):
         (folder / CANCEL).remove()
