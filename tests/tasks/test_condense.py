@@ -167,3 +167,11 @@ def test_auto_takes_vectors_and_tables(one_worker):
     for form, options in ((np.asarray, {}), (pd.DataFrame, {"feature_columns": "*"})):
         model = softcount.Classifier(scheduler=one_worker, **options).fit(form(points), known)
         assert model.score(form(test), truth) > 0.95
+
+
+def test_a_small_central_fit_starts_no_cluster_and_gives_the_same_bits(one_worker, monkeypatch):
+    rows = toy.texts(150)
+    clustered = softcount.Condenser(method="cnn", dimensions=5, scheduler=one_worker).fit(rows)
+    monkeypatch.setattr("softcount.engine.connection.LocalCluster", None)
+    here = softcount.Condenser(method="cnn", dimensions=5).fit(rows)
+    assert here.predict_table(rows) == clustered.predict_table(rows)

@@ -12,6 +12,7 @@ from softcount.corpus.files import File
 from softcount.corpus.formats import grouped, read_file
 from softcount.corpus.plan import SHARD_BYTES, Slice, Survey, TableSlice, plan, survey
 from softcount.engine.cluster import Cluster
+from softcount.engine.here import Here
 from softcount.engine.shards import Shards
 from softcount.store.parts import write_part
 from softcount.store.place import Place
@@ -50,7 +51,7 @@ KEPT = "kept:"
 
 
 def open_corpus(
-    source: Source, columns: Columns, cluster: Cluster, scratch: Place, shard_bytes: int = SHARD_BYTES
+    source: Source, columns: Columns, cluster: Cluster | Here, scratch: Place, shard_bytes: int = SHARD_BYTES
 ) -> Corpus:
     """Check the columns and plan the shards. Only the files' footers come to the client."""
     shards: Sequence[Sequence[Slice]]
@@ -65,6 +66,7 @@ def open_corpus(
         present = {role for one in surveys for role in one.roles}
         columns = {role: unnumbered(column) if role in present else column for role, column in columns.items()}
     else:
+        assert isinstance(cluster, Cluster)
         slices = Shards.of_frame(cluster, source).map(_slice_of_frame).cache("read")
         rows, schemas = map(list, zip(*slices.gather("plan", _measure, columns), strict=True))
         return Corpus(slices, (0, *accumulate(rows)), columns, common_schema(schemas))

@@ -20,6 +20,7 @@ from softcount.engine import preload
 from softcount.engine.cluster import Cluster
 from softcount.engine.dashboard import serve_on_demand
 from softcount.engine.deployment import LAUNCHERS, Deployment, deployment_of
+from softcount.engine.here import Here
 from softcount.engine.roster import Check, Roster
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, RunError
@@ -57,6 +58,17 @@ def connect(
         except BaseException:
             cluster.abandon()
             raise
+
+
+@contextmanager
+def connect_for_little(watcher: Watcher) -> Iterator[Cluster | Here]:
+    """For a job that would be done before a cluster had started: the caller's Dask client, or else no cluster."""
+    if _callers_roster():
+        with connect(None, None, watcher) as cluster:
+            yield cluster
+    else:
+        with threadpool_limits(1):
+            yield Here()
 
 
 @contextmanager

@@ -68,8 +68,14 @@ class Problem:
 
     def record(self, before: Judge, after: Judge) -> Record:
         """A round's change: the share of the sample that it gave another class."""
-        changed = before.scores(self.sample).argmax(axis=1) != after.scores(self.sample).argmax(axis=1)
-        return {"change": float(changed.sum() / max(len(changed), 1))} | self.observe(after)
+        return {"change": share_changed(self.answers(before), self.answers(after))} | self.observe(after)
+
+    def answers(self, judge: Judge) -> Ints:
+        return np.asarray(judge.scores(self.sample).argmax(axis=1))
+
+
+def share_changed(before: Ints, after: Ints) -> float:
+    return float(np.sum(before != after) / max(len(before), 1))
 
 
 class Method(Protocol):

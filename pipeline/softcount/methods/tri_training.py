@@ -34,10 +34,12 @@ class TriTraining:
 
         def retrain(pupils: Pupils, round: int) -> Pupils:
             voters = [pupil.voter for pupil in pupils]
+            errors = _joint_errors(problem.labelled, voters)
+            if self.error_test and all(error >= pupil.error for error, pupil in zip(errors, pupils, strict=True)):
+                return pupils  # no offer could pass the test
             offers = problem.corpus.sum(
                 "agreement", _offers, voters, self.disagreement, self.budget, problem.seed, round
             )
-            errors = _joint_errors(problem.labelled, voters)
             return tuple(self._update(problem, i, pupils[i], offers.lists[i].rows, errors[i]) for i in range(3))
 
         sources = [" and ".join(self.students[other].name for other in pair) for pair in OTHERS]

@@ -1,9 +1,11 @@
 """What self-, co- and tri-training share: some voters, each retrained in every round on its own pseudo-labels."""
 
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from softcount.methods.problem import Problem
+from softcount.arrays import Ints
+from softcount.methods.problem import Problem, share_changed
 from softcount.methods.pseudo_labels import PseudoLabels
 from softcount.methods.rounds import Loop, Outcome, Record, iterate
 from softcount.models.judges import Judge, Voter
@@ -38,12 +40,17 @@ def wrap(
     def judge(pupils: Pupils) -> Judge:
         return combine(tuple(pupil.voter for pupil in pupils))
 
+    last: dict[int, tuple[Ints, Record]] = {}  # by round; scoring the sample costs as much as training
+
     def step(pupils: Pupils, round: int) -> tuple[Pupils, Record]:
+        before = last.pop(round - 1, None) or (problem.answers(judge(pupils)), problem.observe(judge(pupils)))
         retrained = retrain(pupils, round)
-        record, sizes = problem.record(judge(pupils), judge(retrained)), [len(pupil.taken) for pupil in retrained]
+        same = all(map(operator.is_, pupils, retrained))
+        last[round] = before if same else (problem.answers(judge(retrained)), problem.observe(judge(retrained)))
         # Answers can stand still for a round while the sets are still filling.
-        grown = sum(sizes) - sum(len(pupil.taken) for pupil in pupils)
-        record["change"] = max(record["change"], grown / max(sum(sizes), 1))
+        sizes = [len(pupil.taken) for pupil in retrained]
+        growth = (sum(sizes) - sum(len(pupil.taken) for pupil in pupils)) / max(sum(sizes), 1)
+        record = {"change": max(share_changed(before[0], last[round][0]), growth)} | last[round][1]
         return retrained, record | ({"pseudo_labelled": sizes} if any(sizes) else {})
 
     outcome = iterate(lambda: tuple(Pupil(voter, PseudoLabels.none()) for voter in start()), step, loop)

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from softcount.corpus.corpus import Source
-from softcount.engine.connection import connect
+from softcount.corpus.plan import SHARD_BYTES
+from softcount.engine.connection import connect, connect_for_little
 from softcount.engine.dashboard import profiled
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
@@ -58,7 +59,11 @@ def learn_in_memory(job: Learning, watcher: Watcher, in_memory: Mapping[str, Sou
     """With no run folder, and so no checkpoints and no predictions."""
     job = resolved(job)
     sources = sources_of(job, in_memory)
-    with TemporaryDirectory() as scratch, connect(job.scheduler, job.workers, watcher) as cluster:
+    tables = all(isinstance(source, pa.Table) for source in sources.values())
+    little = job.central and tables and sum(table.nbytes for table in sources.values()) <= SHARD_BYTES
+    placed = job.scheduler or job.workers
+    connection = connect(job.scheduler, job.workers, watcher) if placed or not little else connect_for_little(watcher)
+    with TemporaryDirectory() as scratch, connection as cluster:
         learned: Learned = job.task().learn(job, Workspace(job, sources, cluster, Checkpoints(), Place.at(scratch)))
     return learned
 

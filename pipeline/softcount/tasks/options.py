@@ -99,6 +99,11 @@ class Learning(Writing):
     sample: Size | None = option(None, "For a quick trial, use only this many rows of DATA, drawn at random.")
     profile: bool = option(False, "Save Dask's performance report as profile.html.", "circumstance")
 
+    @property
+    def central(self) -> bool:
+        """Whether all the learning is on the client, so that workers would only read and encode."""
+        return False
+
 
 @dataclass(frozen=True, kw_only=True)
 class Iterative(Job):

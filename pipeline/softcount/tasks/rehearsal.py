@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from softcount.corpus.columns import Columns
 from softcount.corpus.corpus import Corpus
 from softcount.corpus.plan import SHARD_BYTES, Slice
+from softcount.engine.cluster import Cluster
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.report.summary import Summary
@@ -32,6 +33,8 @@ class Planned(Exception):
 @dataclass(frozen=True)
 class Rehearsal(Workspace):
     """Only the verb knows which columns it reads and how large its shards are, so it runs until it asks for them."""
+
+    cluster: Cluster
 
     def corpus(self, columns: Columns, shard_bytes: int = SHARD_BYTES) -> Corpus:
         corpus = super().corpus(columns, shard_bytes)

@@ -11,6 +11,7 @@ from softcount.corpus.corpus import Corpus, Source, open_corpus, read_rows
 from softcount.corpus.plan import SHARD_BYTES
 from softcount.corpus.trial import sampled
 from softcount.engine.cluster import Cluster
+from softcount.engine.here import Here
 from softcount.engine.shards import Shards
 from softcount.methods.rounds import Loop
 from softcount.report.summary import Summary
@@ -25,7 +26,7 @@ from softcount.tasks.sources import carried, files
 class Workspace:
     job: Learning
     sources: Mapping[str, Source]  # by option: data, labelled, test, ...; only those that were given
-    cluster: Cluster
+    cluster: Cluster | Here
     checkpoints: Checkpoints
     scratch: Place  # emptied when the run ends
 

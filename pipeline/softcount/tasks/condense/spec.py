@@ -37,6 +37,10 @@ class Spec(Searching, Iterative, Labelling):
     pool: Size = option(10_000, "Semi-supervised editing: about how many rows of the corpus take part.")
     keep_pseudo_labels: bool = option(False, "Semi-supervised editing: keep such rows too, and not only let them vote.")
 
+    @property
+    def central(self) -> bool:
+        return self.method in ("cnn", "editing", "knn")
+
     def __post_init__(self) -> None:
         super().__post_init__()
         refuse_unused(self, USED_BY)
