@@ -119,6 +119,11 @@ def _spelt_out(floats: pa.Array) -> pa.Array:
     return pc.if_else(whole, strings(pc.if_else(whole, wide, 0).cast(pa.int64(), safe=False)), strings(floats))
 
 
+def spelt_out(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """A `Text` column as strings, with spaces between any tokens."""
+    return pc.binary_join(texts, pa.scalar(" ", pa.large_string())) if pa.types.is_nested(texts.type) else texts
+
+
 def _refuse_long(lengths: Ints) -> None:
     if lengths.max(initial=0) > LONGEST_ROW:
         problem = f"the text is over the limit of {LONGEST_ROW >> 20} MB a row. Put each document in a row of its own."

@@ -8,7 +8,7 @@ import numpy as np
 
 from softcount.arrays import Floats, Ints
 from softcount.engine.shards import Shards
-from softcount.methods.class_mix import bias_towards, spread
+from softcount.methods.class_mix import bias_towards, labelled_mix, spread
 from softcount.methods.rounds import Loop, Outcome, Record
 from softcount.models.judges import Judge, Product, Voter
 from softcount.models.learner import Learner, Scorer
@@ -41,6 +41,11 @@ class Problem:
     def of(labelled: Examples, corpus: Shards[Rows], seed: int = 0, sample_rows: int = SAMPLE_ROWS) -> "Problem":
         size = corpus.sum("count", len)
         return Problem(labelled, corpus, size, draw(corpus, sample_rows / max(size, 1), seed), seed=seed)
+
+    @property
+    def shares(self) -> Floats:
+        """The class mix, or the labelled rows' if it is left free."""
+        return labelled_mix(self.labelled) if self.mix is None else self.mix
 
     def on_sample(self, labelled: Examples) -> "Problem":
         """The same problem in small, which needs no cluster."""

@@ -6,7 +6,6 @@ from math import ceil
 import numpy as np
 
 from softcount.arrays import Bools, Floats, Ints
-from softcount.methods.class_mix import labelled_mix
 from softcount.methods.problem import Problem, Student, drawn, fetch
 from softcount.models.judges import Judge, Voter
 from softcount.models.probability import log_softmax
@@ -98,8 +97,7 @@ class Selection:
         """Rows that are not yet `taken`, as many as `steps` rounds allow."""
         throttle = self.throttle or ceil(min(self.budget, problem.size) / 10)
         limit = max(0, min(steps * throttle, self.budget - len(taken)))
-        mix = labelled_mix(problem.labelled) if problem.mix is None else problem.mix
-        quotas = np.ceil(limit * mix - 1e-9).astype(np.int64) if self.balance else None
+        quotas = np.ceil(limit * problem.shares - 1e-9).astype(np.int64) if self.balance else None
         pool = problem.corpus.map(drawn, (self.pool or self.budget) / max(problem.size, 1), problem.seed, round)
         offers = pool.map(_confident, teacher, self.threshold, taken.numbers, round, source)
         return offers.sum("pseudo-label", Shortlist.of, limit, quotas).rows

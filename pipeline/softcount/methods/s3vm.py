@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from softcount.arrays import Floats, Ints, Matrix
-from softcount.methods.class_mix import bias_towards, labelled_mix
+from softcount.methods.class_mix import bias_towards
 from softcount.methods.problem import Problem
 from softcount.methods.rounds import Loop, Outcome, Record, iterate
 from softcount.models.counts import Additive
@@ -43,10 +43,9 @@ class S3vm:
             return Outcome(plain, (), "round limit" if problem.size else "no unlabelled rows")
         corpus, sample = problem.corpus.map(self.view.of), self.view.of(problem.sample)
         centre = corpus.sum("centre", _column_sums) / problem.size
-        mix = labelled_mix(labelled) if problem.mix is None else problem.mix
 
         def balanced(weights: Floats) -> Linear:
-            return Linear(weights, bias_towards(mix, SHARP * (sample @ weights)) / SHARP)
+            return Linear(weights, bias_towards(problem.shares, SHARP * (sample @ weights)) / SHARP)
 
         def judge(machine: Linear) -> Judge:
             return Voter(self.view, machine.scaled(MARGIN_NATS))

@@ -19,7 +19,7 @@ from softcount.models.judges import Judge
 from softcount.models.learner import IMPOSSIBLE
 from softcount.models.probability import answered, softmax
 from softcount.models.rows import Rows
-from softcount.tasks.labels import class_ids
+from softcount.tasks.labels import class_ids, with_labels
 from softcount.tasks.model import PROBABILITY
 
 
@@ -62,7 +62,7 @@ class ClassifierModel:
         return self.decider.predict(self.encoder.encode(rows))
 
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
-        rows = rows.filter(pc.is_valid(rows["label"]))
+        rows = with_labels(rows)
         if not rows.num_rows:
             raise InputError("There are no labelled rows to score. Fill in the labels, or check --label-column.")
         return label_scores(*self.marked(rows, self.encoder.encode(rows)))

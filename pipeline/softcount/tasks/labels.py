@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Floats, Ints
-from softcount.corpus.columns import ROW, BadRow, Column, Columns, Label, Text, strings
+from softcount.corpus.columns import ROW, BadRow, Column, Columns, Label, Text, spelt_out, strings
 from softcount.corpus.corpus import Corpus
 from softcount.errors import InputError
 from softcount.tasks.options import MOST_CLASSES, Labelling
@@ -57,12 +57,12 @@ def read_labels(
     """`known` are classes that there will be even if no row has them."""
     columns, source = {**inputs, **answer_columns(job)}, "labelled" if "labelled" in workspace.sources else "data"
     if "label" in corpus.columns:
-        labelled = pa.concat_tables(corpus.read(*columns).gather("labelled", _labelled))
+        labelled = pa.concat_tables(corpus.read(*columns).gather("labelled", with_labels))
     elif (labelled := workspace.rows("labelled", columns)) is None:
         labelled = corpus.schema.empty_table().select([ROW, *inputs])
         labelled = labelled.append_column("label", pa.array([], pa.large_string()))
         labelled = labelled.append_column("weight", pa.array([], pa.float64()))
-    labelled = _labelled(labelled)
+    labelled = with_labels(labelled)
     labelled = labelled.filter(pc.greater(labelled["weight"], 0))
     if "seed_words" in workspace.sources:
         labelled = pa.concat_tables([labelled, _seed_rows(job, workspace, labelled.schema, inputs)])
@@ -80,13 +80,13 @@ def class_ids(table: pa.Table, classes: Sequence[str]) -> Ints:
     return np.array(pc.fill_null(pc.index_in(table["label"], pa.array(classes, pa.large_string())), -1), np.int64)
 
 
-def _labelled(table: pa.Table) -> pa.Table:
+def with_labels(table: pa.Table) -> pa.Table:
     return table.filter(pc.is_valid(table["label"]))
 
 
 def _scored_rows(option: str, job: Labelling, workspace: Workspace, inputs: Columns) -> pa.Table | None:
     table = workspace.rows(option, {**inputs, "label": label_column(job)})
-    if table is not None and not (table := _labelled(table)).num_rows:
+    if table is not None and not (table := with_labels(table)).num_rows:
         raise InputError(f"{workspace.origin(option)} has no labelled rows to score. Fill in its labels.")
     return table
 
@@ -95,9 +95,8 @@ def _seed_rows(job: Labelling, workspace: Workspace, schema: pa.Schema, inputs: 
     if not all(isinstance(column, Text) for column in inputs.values()):
         raise InputError("Seed words need a model that reads only text.")
     words = Text(("words", "word", "text"), "a header that says `words`")
-    seeds = _labelled(workspace.rows("seed_words", {"text": words, "label": label_column(job)}))
-    texts = seeds["text"]
-    texts = pc.binary_join(texts, pa.scalar(" ", pa.large_string())) if pa.types.is_nested(texts.type) else texts
+    seeds = with_labels(workspace.rows("seed_words", {"text": words, "label": label_column(job)}))
+    texts = spelt_out(seeds["text"])
     cells = {ROW: -1 - np.arange(len(seeds)), "label": seeds["label"], "weight": np.ones(len(seeds))}
     for role in inputs:
         cells[role] = pc.utf8_split_whitespace(texts) if pa.types.is_nested(schema.field(role).type) else texts

@@ -17,6 +17,7 @@ from softcount.metrics.partitions import partition_scores
 from softcount.models.clustering.clusterer import Clusterer
 from softcount.models.rows import Rows, View
 from softcount.models.sequences import offsets_of
+from softcount.tasks.labels import with_labels
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class ClusterModel:
         return cluster_table(self.assign(rows))
 
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
-        rows = rows.filter(pc.is_valid(rows["label"]))
+        rows = with_labels(rows)
         if not rows.num_rows:
             raise InputError("There are no labelled rows to score. Fill in the labels, or check --label-column.")
         classes = np.array(pc.dictionary_encode(rows["label"].combine_chunks()).indices)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Ints
-from softcount.corpus.columns import ROW, Columns, common_schema
+from softcount.corpus.columns import ROW, Columns, common_schema, spelt_out
 from softcount.corpus.corpus import KEPT
 from softcount.methods.prototypes import Prototypes
 from softcount.store.parts import write_part
@@ -65,7 +65,4 @@ def _among(table: pa.Table, numbers: Ints) -> pa.Table:
 
 def _spelt_out(table: pa.Table) -> pa.Table:
     """With any tokens joined into a text, since the labelled rows may have one form and the corpus the other."""
-    if not pa.types.is_nested(table["text"].type):
-        return table
-    texts = pc.binary_join(table["text"], pa.scalar(" ", pa.large_string()))
-    return table.set_column(table.column_names.index("text"), "text", texts)
+    return table.set_column(table.column_names.index("text"), "text", spelt_out(table["text"]))

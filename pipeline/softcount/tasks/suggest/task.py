@@ -30,7 +30,7 @@ from softcount.tasks.checks import identities
 from softcount.tasks.classifier import ClassifierModel
 from softcount.tasks.encoding import earlier_run
 from softcount.tasks.jobs import make_job, resolved
-from softcount.tasks.labels import answer_columns, class_ids
+from softcount.tasks.labels import answer_columns, class_ids, with_labels
 from softcount.tasks.learning import sources_of
 from softcount.tasks.options import Labelling
 from softcount.tasks.review import shown_row
@@ -103,18 +103,14 @@ def _read(
     corpus = picking.corpus(columns if within else model.inputs)
     if within:
         holder = corpus if own else trained.corpus(columns)
-        labelled = pa.concat_tables(holder.read(*columns).gather("labelled", _with_labels))
+        labelled = pa.concat_tables(holder.read(*columns).gather("labelled", with_labels))
     else:
-        labelled = _with_labels(trained.rows("labelled", columns))
+        labelled = with_labels(trained.rows("labelled", columns))
     tables = corpus.read(KEPT + "id", *(columns if within else model.inputs))
     unlabelled = corpus.rows - (len(labelled) if within and own else 0)
     parts = tables.gather("pool", _pool, POOL_ROWS / max(unlabelled, 1), seed, model.encoder)
     labelled = labelled.filter(class_ids(labelled, model.decider.classes) >= 0)
     return labelled, pa.concat_tables([table for table, _ in parts]), Rows.joined([rows for _, rows in parts])
-
-
-def _with_labels(table: pa.Table) -> pa.Table:
-    return table.filter(pc.is_valid(table["label"]))
 
 
 def _pool(table: pa.Table, share: float, seed: int, encoder: Encoder) -> tuple[pa.Table, Rows]:
