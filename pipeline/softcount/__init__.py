@@ -6,12 +6,30 @@ from typing import TYPE_CHECKING, Any
 from softcount.errors import InputError, RunError
 
 if TYPE_CHECKING:
+    from softcount.api.align import Aligner
+    from softcount.api.brown import BrownClusters
     from softcount.api.classify import Classifier
+    from softcount.api.cluster import Clusterer
     from softcount.api.condense import Condenser
     from softcount.api.estimator import load
+    from softcount.api.grammar import Grammar
+    from softcount.api.tag import Tagger
+    from softcount.api.topics import TopicModel
 
 __version__ = "0.1.0"
-__all__ = ["Classifier", "Condenser", "InputError", "RunError", "load"]
+__all__ = [
+    "Aligner",
+    "BrownClusters",
+    "Classifier",
+    "Clusterer",
+    "Condenser",
+    "Grammar",
+    "InputError",
+    "RunError",
+    "Tagger",
+    "TopicModel",
+    "load",
+]
 
 _MODULES = {
     "Aligner": "align",

@@ -15,6 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import softcount
+from softcount.tasks import verbs
+from softcount.tasks.options import Learning
 
 ROWS, TEST = toy.texts(300), toy.texts(200, 2)
 TEXTS, NEW = ROWS["text"].to_pylist(), TEST["text"].to_pylist()
@@ -100,3 +102,14 @@ def test_what_cannot_be_meant_is_refused(tmp_path):
         softcount.Classifier().fit(*toy.counts(30))
     with pytest.raises(NotFittedError):
         softcount.Classifier().predict(NEW)
+
+
+def test_a_loaded_run_has_its_metrics(tmp_path):
+    model = softcount.Classifier(method="supervised", out=tmp_path / "run").fit(TEXTS, FEW, test=TEST)
+    assert softcount.load(tmp_path / "run").metrics_["test"]["accuracy"] == model.metrics_["test"]["accuracy"]
+
+
+def test_every_verb_that_learns_has_a_public_estimator():
+    public = [getattr(softcount, name) for name in softcount.__all__]
+    learning = {spec for spec in verbs().values() if issubclass(spec, Learning)}
+    assert {one.spec for one in public if hasattr(one, "spec")} == learning

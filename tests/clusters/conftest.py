@@ -15,11 +15,11 @@ import pyarrow.parquet as pq
 import pytest
 import tomli_w
 from distributed import Client, Security
+from saboteur import Saboteur
 from waiting import until
 
 from softcount.cli import run
 from softcount.cli.parser import parse
-from softcount.engine.watcher import Watcher
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 ROUNDS = 24
@@ -138,24 +138,6 @@ def corpus(tmp_path_factory):
     file = tmp_path_factory.mktemp("corpus") / "corpus.parquet"
     pq.write_table(pa.table({"text": [" ".join(f"word{n}" for n in row) for row in words], "label": labels}), file)
     return file
-
-
-class Saboteur(Watcher):
-    """Calls `before()` ahead of one round, and `during()` if a later pass has to wait."""
-
-    def __init__(self, round, before, during):
-        self.round, self.before, self.during = round, before, during
-        self.seen = []
-
-    def rounds(self, name, done, total):
-        self.seen.append(done)
-        if done == self.round:
-            self.before()
-
-    def tasks(self, name, done, total):
-        if self.during and done < total and self.round in self.seen:
-            during, self.during = self.during, None
-            during()
 
 
 @dataclass

@@ -10,9 +10,11 @@ import numpy as np
 import psutil
 import pyarrow.parquet as pq
 import pytest
+from saboteur import Saboteur
 from waiting import until
 
 import softcount
+from softcount.cli.parser import parse
 from softcount.engine.connection import connect
 from softcount.engine.shards import Shards
 from softcount.engine.watcher import Watcher
@@ -60,6 +62,19 @@ def test_a_worker_is_killed_during_a_pass(site, trial, check_finished):
 
     trial.run(site.file, 3, lambda: freeze(site), kill_the_fuller)
     check_finished(trial)
+
+
+def test_a_sampler_whose_workers_are_replaced_draws_the_same_topics(site, corpus, contents, tmp_path):
+    """Its shards have a state of their own, which no other method's do."""
+
+    def sample(out, saboteur):
+        job = ["topics", corpus, "--topics", 3, "--rounds", 5, "--sweeps", 1, "--restarts", 1, "--out", tmp_path / out]
+        parse([*map(str, job), "--scheduler", str(site.file)])(saboteur)
+        return contents(tmp_path / out)
+
+    saboteur = Saboteur(3, lambda: freeze(site), lambda: (site.staff(0), site.staff(1)))
+    assert sample("disturbed", saboteur) == sample("calm", Watcher())
+    assert not saboteur.during
 
 
 def test_all_workers_are_replaced(site, trial, check_finished):

@@ -3,7 +3,7 @@ import pytest
 
 from softcount.corpus.corpus import read_rows
 from softcount.corpus.inspection import other_names, table_columns, vector_column
-from softcount.corpus.measurements import Category, Number, Vector
+from softcount.corpus.measurements import Category, Number, Vector, Weight
 from softcount.errors import InputError
 
 
@@ -94,3 +94,19 @@ def test_vectors_are_the_same_however_written(cells):
 def test_bad_vectors_are_refused(cells, message):
     with pytest.raises(InputError, match=message):
         vectors(cells)
+
+
+def weights(cells, mark=None):
+    return read_rows(pa.table({"w": cells}), {"w": Weight(("w",), "--weight-column", mark=mark)})["w"].to_pylist()
+
+
+def test_weights_are_read_as_other_numbers_are():
+    assert weights(["0,5", "", "25%", "1.250,0"]) == [0.5, 1, 0.25, 1250]
+    assert weights([1.125, None, 1e-7], "comma") == [1.125, 1, 1e-7]
+    assert weights(["1,000", "2"], "point") == [1000, 2]
+
+
+@pytest.mark.parametrize(("cell", "message"), [("1,000", "--decimal-mark"), ("-1", "from 0 up"), ("much", "from 0 up")])
+def test_a_doubtful_weight_is_refused(cell, message):
+    with pytest.raises(InputError, match=f"row 2.*{message}"):
+        weights(["2", cell])

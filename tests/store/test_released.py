@@ -9,14 +9,27 @@ import pyarrow.parquet as pq
 import pytest
 
 import softcount
+from softcount.store.checkpoints import Checkpoints
 from softcount.store.model import FORMAT_VERSION
+from softcount.store.place import Place
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_released_models_repeat_their_predictions(version, tmp_path):
-    with ZipFile(Path(__file__).parent / "released" / f"{version}.zip") as archive:
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def runs(request, tmp_path):
+    with ZipFile(Path(__file__).parent / "released" / f"{request.param}.zip") as archive:
         archive.extractall(tmp_path)
-    runs = sorted(tmp_path.iterdir())
+    return sorted(tmp_path.iterdir())
+
+
+def test_released_checkpoints_open(runs):
+    """One that did not would be taken for torn, and its run would start afresh."""
+    loops = {state.parents[1] for run in runs for state in run.glob("checkpoints/**/state.zip")}
+    assert len(loops) >= len(runs)
+    for loop in loops:
+        assert Checkpoints(Place.at(str(loop))).latest(), loop
+
+
+def test_released_models_repeat_their_predictions(runs):
     assert runs
     for run in runs:
         expected = pq.read_table(run / "expected").drop_columns("id")

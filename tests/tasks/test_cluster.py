@@ -43,7 +43,8 @@ def clusters_of(folder):
 @pytest.mark.parametrize("method", ["k-means", "naive-bayes", "gaussian-mixture", "ward"])
 def test_finds_the_classes_of_texts(learn, command, metrics, one_worker, tmp_path, method):
     run, test = tmp_path / "run", tmp_path / "test.parquet"
-    learn("--clusters", 3, "--method", method, "--test", test, "--dimensions", 4)
+    lsa = [] if method in ("k-means", "naive-bayes") else ["--dimensions", 4]
+    learn("--clusters", 3, "--method", method, "--test", test, *lsa)
     scores, assigned = metrics(run), clusters_of(run / "predictions")
     assert scores["test"]["many_to_one"] > 0.8
     assert json.loads(command("evaluate", run, test).out) == scores["test"]
@@ -87,7 +88,7 @@ def test_many_rows_are_joined_as_micro_clusters(learn, blobs, tmp_path, monkeypa
 @pytest.mark.parametrize("method", ["k-means", "gaussian-mixture", "single"])
 def test_auto_finds_how_many_there_are(blobs, one_worker, method):
     model = softcount.Clusterer(clusters="auto", most_clusters=6, method=method, scheduler=one_worker)
-    assert adjusted_rand_score(blobs[1], model.fit_predict(blobs[0])) == 1
+    assert adjusted_rand_score(blobs[1], model.fit(blobs[0]).labels_) == 1
     assert [one["clusters"] for one in model.metrics_["candidates"]] == [2, 3, 4, 5, 6]
 
 

@@ -24,7 +24,9 @@ def task(tmp_path_factory):
 @pytest.fixture
 def run(command, task, tmp_path, one_worker):
     def call(*options, verb="condense", out="run", labelled=True, status=0):
-        rows = [task / "corpus.parquet", "--test", task / "test.parquet", "--dimensions", 8]
+        rows = [task / "corpus.parquet", "--test", task / "test.parquet"]
+        of_text = verb == "condense" and not {"--features", "--feature-columns", "--vector-column"} & set(options)
+        rows += ["--dimensions", 8] * of_text
         rows += ["--labelled", task / "labels.csv"] * labelled
         return command(verb, *rows, "--out", tmp_path / out, "--scheduler", one_worker, *options, status=status)
 
@@ -108,6 +110,7 @@ def test_more_rounds_continue_a_finished_run(run, contents, tmp_path):
         (["--budget", 2], "each of the 3 classes"),
         (["--k", 1], "always sure"),
         (["--method", "cnn", "--threshold", 0.5], "no use for --threshold"),
+        (["--guide", 1], "--guide has no effect without --teacher"),
         (["--feature-columns", "title", "Label"], "names the labels"),
         (["--feature-columns", "title", "--categorical-columns", "titel"], "Did you mean 'title'"),
         (["--vector-column", "text"], "row 1, column 'text'"),

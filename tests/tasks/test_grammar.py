@@ -102,12 +102,20 @@ def test_same_bits_on_three_workers_and_when_continued(learn, contents, three_wo
         ("raw.txt --max-length 1", "no sentence of 1 to 1 words"),
         ("--labelled train.ptb --test test.ptb --max-length 1", "test.ptb has no tree of 1 to 1 words"),
         ("--labelled train.ptb --method supervised --keep last", "has no use for --keep"),
+        ("raw.txt --labelled train.ptb --phrases 3", "--phrases has no effect without a start from random rules"),
+        ("raw.txt --vertical 1", "--vertical has no effect without trees"),
         ("trees.txt", "The text is made of trees"),
     ],
 )
 def test_refusals(learn, trees, tmp_path, options, message):
     (tmp_path / "trees.txt").write_text("\n".join(trees))
     assert message in learn(f"grammar {options} --out run", status=2).err
+
+
+def test_a_supervised_grammar_is_scored_on_dev_trees(learn, metrics):
+    assert "dev sentences" in learn("grammar --labelled train.ptb --dev test.ptb --method supervised --out run").out
+    learn("grammar --labelled train.ptb --test test.ptb --method supervised --out other")
+    assert metrics("run")["dev"] == metrics("other")["test"]
 
 
 def test_fewer_rounds_than_a_default_run_had_are_refused(learn, metrics):

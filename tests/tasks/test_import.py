@@ -46,3 +46,10 @@ def test_files_that_were_joined_end_to_end(command, one_worker, tmp_path, name, 
     command("import", tmp_path / name, "--out", tmp_path / "corpus", "--scheduler", one_worker)
     rows = pq.read_table(tmp_path / "corpus", columns=["text", "label"])
     assert rows.to_pydict() == {"text": ["a", "b"], "label": ["12345678901234", "1.5"]}
+
+
+def test_a_file_without_the_others_text_is_refused(command, one_worker, tmp_path):
+    (tmp_path / "a.txt").write_text("raw text\n")
+    (tmp_path / "b.jsonl").write_text('{"tokens": ["split", "text"]}\n')
+    refusal = command("import", tmp_path / "*.*", "--out", tmp_path / "corpus", "--scheduler", one_worker, status=2)
+    assert "b.jsonl has no column 'text'" in refusal.err

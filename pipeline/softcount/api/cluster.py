@@ -1,10 +1,11 @@
 """`softcount.Clusterer`."""
 
-from typing import Any
+from typing import Any, Self
 
 from sklearn.base import ClusterMixin
 
 from softcount.api.estimator import Estimator
+from softcount.api.inputs import as_paths, is_dask
 from softcount.tasks.cluster.spec import Spec
 
 
@@ -13,12 +14,21 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
 
     spec = Spec
 
+    def fit(self, X: Any = None, y: Any = None, **rows: Any) -> Self:
+        """Rows in memory leave their clusters in `labels_`. Files and Dask frames may be too large for that."""
+        self.__dict__.pop("labels_", None)
+        super().fit(X, y, **rows)
+        if not (as_paths(X) or is_dask(X)):
+            self.labels_ = self.predict(X)
+        return self
+
     def predict(self, X: Any) -> Any:
         """Each row's cluster, from 0 for the largest; -1 for a row with nothing to go on."""
         return self.predict_table(X)["cluster"].fill_null(-1).to_numpy()
 
     def fit_predict(self, X: Any, y: Any = None, **rows: Any) -> Any:
-        return self.fit(X, y, **rows).predict(X)
+        self.fit(X, y, **rows)
+        return self.labels_ if hasattr(self, "labels_") else self.predict(X)
 
     @property
     def top_words_(self) -> list[list[str]]:

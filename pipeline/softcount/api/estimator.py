@@ -1,6 +1,7 @@
 """What the estimators share: parameters made from a verb's spec, fitting, saving and loading."""
 
 import inspect
+import json
 from dataclasses import MISSING, fields
 from importlib import import_module
 from os import PathLike
@@ -18,6 +19,7 @@ from softcount.errors import InputError, nearest
 from softcount.store.claim import contents
 from softcount.store.model import SavedModel
 from softcount.store.place import Place
+from softcount.store.run import METRICS
 from softcount.tasks.jobs import make_job, values_of
 from softcount.tasks.learning import learn_in_memory, learn_into_folder
 from softcount.tasks.options import Featuring, Learning, Reading
@@ -155,4 +157,6 @@ def load(run: str | PathLike[str]) -> Any:
     settings = {name.replace("-", "_"): value for name, value in saved.settings.items()}
     estimator.set_params(**{name: settings[name] for name in settings.keys() & estimator.get_params().keys()})
     estimator.model_, estimator._settings = saved.model, saved.settings
+    if (metrics := Place.at(str(run)) / METRICS).exists():
+        estimator.metrics_ = json.loads(metrics.read())
     return estimator

@@ -22,6 +22,10 @@ def as_paths(rows: Any) -> tuple[str, ...]:
     return ()
 
 
+def is_dask(rows: Any) -> bool:
+    return hasattr(rows, "to_delayed")
+
+
 def is_vectors(rows: Any) -> bool:
     """Whether they are a matrix of numbers, or a list of lists of them."""
     if isinstance(rows, list | tuple) and rows and isinstance(rows[0], list | tuple | np.ndarray):
@@ -31,7 +35,7 @@ def is_vectors(rows: Any) -> bool:
 
 def as_source(rows: Any, column: str) -> Source:
     """Rows in memory as an Arrow table, in which a plain sequence becomes `column`. A Dask frame stays as it is."""
-    if hasattr(rows, "to_delayed"):
+    if is_dask(rows):
         return rows if hasattr(rows, "columns") else rows.to_frame(column)
     if isinstance(rows, pa.Table):
         return rows

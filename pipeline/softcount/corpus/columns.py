@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Ints
 from softcount.errors import InputError
+from softcount.models.sequences import offsets_of
 
 LONGEST_ROW = 32 << 20  # bytes of text; a long novel has three million
 
@@ -72,7 +73,7 @@ class Text(Column):
             return texts
         lengths = pc.fill_null(pc.list_value_length(values), 0).to_numpy()
         _refuse_long(lengths)
-        offsets = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+        offsets = offsets_of(lengths)
         try:
             tokens = strings(pc.list_flatten(values))
         except BadRow as error:
@@ -88,7 +89,7 @@ class Label(Column):
 
     def convert(self, values: pa.Array) -> pa.Array:
         if pa.types.is_floating(values.type):
-            values = _spelt_out(pc.if_else(pc.is_nan(values), None, values))
+            values = _in_full(pc.if_else(pc.is_nan(values), None, values))
         labels = pc.utf8_normalize(pc.utf8_trim_whitespace(pc.utf8_trim(strings(values), " \u200b\ufeff")), "NFC")
         labels = pc.replace_substring_regex(labels, r"^(-?\d+)(\.0+|,00?)$", r"\1")
         return pc.if_else(pc.equal(labels, ""), None, pc.utf8_lower(labels) if self.lowercase else labels)
@@ -112,7 +113,7 @@ def strings(values: pa.Array) -> pa.Array:
     return values
 
 
-def _spelt_out(floats: pa.Array) -> pa.Array:
+def _in_full(floats: pa.Array) -> pa.Array:
     """Arrow would write a long whole number, such as a product's code, with an exponent."""
     wide = floats.cast(pa.float64())
     whole = pc.and_(pc.equal(wide, pc.floor(wide)), pc.less(pc.abs(wide), 2.0**63))

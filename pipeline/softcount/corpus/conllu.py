@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.formats.conll import FIELDS, WORD_LINE, matches
+from softcount.corpus.formats.conll import FIELDS, WORD_LINE
+from softcount.corpus.patterns import matches
 
 
 def format_conllu(sources: pa.Array, tokens: pa.Array, tags: pa.Array, field: str) -> bytes:

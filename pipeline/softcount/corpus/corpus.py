@@ -1,6 +1,6 @@
 """A corpus as shards of tables on the workers, and small files as one table here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, islice
 from typing import Any, TypeAlias
@@ -30,6 +30,13 @@ class Corpus:
     first_rows: tuple[int, ...]  # of each shard, and then the number of rows
     columns: Columns
     schema: pa.Schema
+
+    @staticmethod
+    def planned(
+        cluster: Cluster | Here, shards: Sequence[Sequence[Slice]], columns: Columns, schema: pa.Schema
+    ) -> "Corpus":
+        first_rows = (0, *accumulate(sum(piece.rows for piece in shard) for shard in shards))
+        return Corpus(Shards.spread(cluster, "plan", shards), first_rows, columns, schema)
 
     @property
     def rows(self) -> int:
@@ -70,8 +77,7 @@ def open_corpus(
         slices = Shards.of_frame(cluster, source).map(_slice_of_frame).cache("read")
         rows, schemas = map(list, zip(*slices.gather("plan", _measure, columns), strict=True))
         return Corpus(slices, (0, *accumulate(rows)), columns, common_schema(schemas))
-    first_rows = (0, *accumulate(sum(piece.rows for piece in shard) for shard in shards))
-    return Corpus(Shards.spread(cluster, "plan", shards), first_rows, columns, common_schema(schemas))
+    return Corpus.planned(cluster, shards, columns, common_schema(schemas))
 
 
 def read_rows(source: Source, columns: Columns) -> pa.Table:
@@ -150,6 +156,10 @@ def _write(shard: tuple[int, tuple[pa.Table, pa.Table]], folder: Place) -> None:
 
 
 def beside(inputs: Mapping[str, pa.ChunkedArray], results: pa.Table) -> pa.Table:
-    """An input column that has a result's name, say `tags`, is kept under another."""
-    names = [f"input_{name}" if name in results.column_names else name for name in inputs]
+    names = [input_name(name, results.column_names) for name in inputs]
     return pa.table([*inputs.values(), *results.columns], names=names + results.column_names)
+
+
+def input_name(name: str, taken: Container[str]) -> str:
+    """An input column that has a result's name, say `tags`, is kept under another."""
+    return f"input_{name}" if name in taken else name

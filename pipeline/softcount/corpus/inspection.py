@@ -15,7 +15,7 @@ from softcount.corpus.columns import Column, Columns, require, select, strings
 from softcount.corpus.corpus import Source
 from softcount.corpus.formats import read_file
 from softcount.corpus.measurements import Category, Number, Vector, is_numeric
-from softcount.corpus.numerals import Numerals
+from softcount.corpus.numerals import EITHER_MARK, Numerals
 from softcount.errors import InputError
 
 FIRST_ROWS = 10_000
@@ -85,10 +85,7 @@ def _mostly_numbers(numerals: Numerals) -> bool:
 def _plain_mark(name: str, numerals: Numerals) -> str:
     if numerals.ambiguous.any():
         cell = numerals.cells[numerals.ambiguous.argmax()].as_py()
-        raise InputError(
-            f"In the column {name!r}, {cell!r} could have a decimal mark or a thousands separator. "
-            "Give --decimal-mark point or --decimal-mark comma."
-        )
+        raise InputError(f"In the column {name!r}, {cell!r} {EITHER_MARK}")
     return "point"
 
 

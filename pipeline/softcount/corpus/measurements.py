@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bools
 from softcount.corpus.columns import BadRow, Column, Label, strings
-from softcount.corpus.numerals import UNKNOWN, Numerals
+from softcount.corpus.numerals import EITHER_MARK, UNKNOWN, Numerals
+from softcount.corpus.patterns import matches
 from softcount.models.sequences import offsets_of
 
 LARGEST_NUMBER = 1e100  # sums of squares must stay finite
@@ -31,6 +32,22 @@ class Number(Column):
         plain = numbers.to_numpy(zero_copy_only=False)
         _refuse(np.abs(plain) > LARGEST_NUMBER, values, "is infinite or too large. Mend or empty the cell.")
         return pa.array(plain, from_pandas=False, mask=np.isnan(plain))
+
+
+@dataclass(frozen=True)
+class Weight(Column):
+    """A number from 0 up. An empty cell counts as 1."""
+
+    mark: str | None = None  # the decimal mark, if the user has stated it
+
+    def convert(self, values: pa.Array) -> pa.Array:
+        numerals, problem = Numerals.of(strings(values)), "cannot be a weight, which must be a number from 0 up."
+        _refuse(numerals.unreadable, values, problem)
+        if not (mark := "point" if is_numeric(values.type) else numerals.mark or self.mark):
+            _refuse(matches(numerals.cells, ",") & numerals.with_point & numerals.with_comma, values, EITHER_MARK)
+        weights = pc.fill_null(numerals.values(mark or "point"), 1.0)
+        _refuse((np.asarray(weights) < 0) | (np.asarray(weights) > LARGEST_NUMBER), values, problem)
+        return weights
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Bools
+from softcount.corpus.patterns import matches
 
 UNKNOWN = ("", "?", "na", "n/a", "#n/a", "nan", "null")
 NO_NUMBER = (*UNKNOWN, "-", "–", "none")
+EITHER_MARK = "could have a decimal mark or a thousands separator. Give --decimal-mark point or --decimal-mark comma."
 GRAMMAR = r"^[+-]?((\d+|[1-9]\d{0,2}(GROUP\d{3})+)(MARK\d*)?|MARK\d+)(e[+-]?\d+)?$"
 
 
@@ -24,14 +26,14 @@ class Numerals:
     def of(written: pa.Array) -> "Numerals":
         cells = pc.utf8_lower(pc.utf8_trim_whitespace(pc.utf8_normalize(written, "NFKC")))
         cells = pc.if_else(pc.is_in(cells, pa.array(NO_NUMBER, cells.type)), None, cells)
-        percent = _matches(cells, "%$")
+        percent = matches(cells, "%$")
         cells = pc.replace_substring_regex(pc.replace_substring(cells, "−", "-"), r"\pZ*(\p{Sc}|%$)\pZ*", "")
         cells = pc.replace_substring_regex(cells, r"[\pZ'’](\d{3})", r"\1")
         cells = pc.replace_substring_regex(cells, r"^\((.+)\)$|^([\d.,]+)-$", r"-\1\2")  # accountants' negatives
         grammars = (
             GRAMMAR.replace("MARK", mark).replace("GROUP", group) for mark, group in (("[.]", ","), (",", "[.]"))
         )
-        return Numerals(cells, percent, *(_matches(cells, grammar) for grammar in grammars))
+        return Numerals(cells, percent, *(matches(cells, grammar) for grammar in grammars))
 
     @property
     def unreadable(self) -> Bools:
@@ -47,8 +49,8 @@ class Numerals:
     def ambiguous(self) -> Bools:
         """Cells such as 1,234. If every cell is like 1.234, the column is the same either way, once scaled."""
         either = self.with_point & self.with_comma
-        marked = _matches(self.cells, "[.,]")
-        return either & (marked if (either & ~marked).any() else _matches(self.cells, ","))
+        marked = matches(self.cells, "[.,]")
+        return either & (marked if (either & ~marked).any() else matches(self.cells, ","))
 
     def values(self, mark: str) -> pa.Array:
         """Floats, if none is `unreadable`. `mark` settles the cells that could be read both ways."""
@@ -56,7 +58,3 @@ class Numerals:
         swapped = pc.replace_substring(pc.replace_substring(self.cells, ".", ""), ",", ".")
         plain = pc.if_else(comma, swapped, pc.replace_substring(self.cells, ",", ""))
         return pc.divide(plain.cast(pa.float64()), np.where(self.percent, 100.0, 1.0))
-
-
-def _matches(cells: pa.Array, pattern: str) -> Bools:
-    return np.asarray(pc.fill_null(pc.match_substring_regex(cells, pattern), False))

@@ -3,6 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from softcount.corpus.patterns import replaced
+
 CUT = "\u2029"  # Unicode's paragraph separator, which ends a sentence anyway
 HOLD = "\ufdd0"  # a noncharacter, put after a full stop that ends no sentence
 CLOSERS = r"""["'”’»)\]」』]*"""
@@ -19,9 +21,7 @@ RULES = (
 
 def split_sentences(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
     """The sentences, and for each the position of its text. One ends at a blank line or at final punctuation."""
-    for pattern, replacement in RULES:
-        texts = pc.replace_substring_regex(texts, pattern, replacement)
-    pieces = pc.split_pattern(texts, CUT)
+    pieces = pc.split_pattern(replaced(texts, RULES), CUT)
     sentences = pc.utf8_trim_whitespace(pc.list_flatten(pieces))
     filled = pc.not_equal(sentences, "")
     return sentences.filter(filled), pc.list_parent_indices(pieces).filter(filled)

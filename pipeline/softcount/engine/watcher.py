@@ -18,7 +18,7 @@ class Watcher:
         """How far the current loop is."""
 
 
-class Relay(Watcher):
+class Tap(Watcher):
     """Passes on all that it hears. A subclass listens in."""
 
     def __init__(self, onward: Watcher) -> None:

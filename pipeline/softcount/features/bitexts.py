@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Ints
 from softcount.features.tokeniser import Tokeniser, Tokens
+from softcount.features.vocabulary import positions
 from softcount.models.alignment.bitext import Bitext
 from softcount.models.alignment.spelling import Spelling
 from softcount.models.sequences import Sequences
@@ -44,7 +45,7 @@ class BitextEncoder:
 
 def _ids(terms: pa.Array, known: pa.Array) -> Ints:
     """New terms get ids of their own beyond the known ones, since their spelling can still link them."""
-    ids = np.array(pc.fill_null(pc.index_in(terms, known), -1))
+    ids = positions(terms, known)
     return np.where(ids < 0, len(known) + np.arange(len(ids), dtype=np.int32), ids)
 
 

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Floats, Ints, Matrix
+from softcount.corpus.columns import spelt_out
 from softcount.errors import InputError
 from softcount.store.vector_cache import VectorCache
 
@@ -38,11 +39,9 @@ class Embedding:
         return Embedding(model, _network(model).digest)
 
     def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
-        network, texts = _network(self.model), table["text"]
+        network, texts = _network(self.model), spelt_out(table["text"])
         if network.digest != self.digest:
             raise InputError(f"The embedding model {self.model} has changed since training. Restore it, or retrain.")
-        if pa.types.is_nested(texts.type):
-            texts = pc.binary_join(texts, pa.scalar(" ", pa.large_string()))
         return VectorCache.of(self.digest).vectors(pc.utf8_trim_whitespace(texts).to_pylist(), network.embed)
 
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Floats, Matrix
 from softcount.engine.shards import Shards
-from softcount.features.vocabulary import Tally
+from softcount.features.vocabulary import Tally, positions
 
 MOST_CATEGORIES = 100  # of a column; rarer ones count as none of those
 FURTHEST = 1e6  # standard deviations
@@ -79,7 +79,7 @@ class Fields:
         standard = np.nan_to_num((_numbers(table, self.numbers) - self.means) / self.deviations)
         parts = [standard.clip(-FURTHEST, FURTHEST)]
         for role, names in self.categories.items():
-            parts.append(pc.fill_null(pc.index_in(table[role], names), -1).to_numpy()[:, None] == np.arange(len(names)))
+            parts.append(positions(table[role], names)[:, None] == np.arange(len(names)))
         missing = {role: np.asarray(table[role].is_null()) for role in (*self.numbers, *self.categories)}
         matrix = np.hstack([*parts, *(missing[role][:, None] for role in self.gaps)], dtype=np.float32)
         given = ~np.logical_and.reduce(list(missing.values()))

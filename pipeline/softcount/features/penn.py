@@ -1,8 +1,8 @@
 """Sentences as the words of a treebank."""
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from softcount.corpus.patterns import replaced
 from softcount.features.tokeniser import Tokeniser, Tokens
 
 CLOSERS = r"""[\s)\]}"”’']*"""
@@ -18,11 +18,5 @@ ESCAPES = ((r"\(", "-LRB-"), (r"\)", "-RRB-"), (r"\s|^$", "_"))
 def penn_words(texts: pa.Array, tokeniser: str) -> Tokens:
     """Words that can stand in a tree. `treebank` cuts off punctuation and clitics as the Penn Treebank does."""
     if tokeniser == "treebank":
-        texts, tokeniser = texts if pa.types.is_nested(texts.type) else _replaced(texts, CUTS), "whitespace"
-    return Tokeniser(tokeniser, lowercase=False).tokenise(texts).respelt(lambda words: _replaced(words, ESCAPES))
-
-
-def _replaced(texts: pa.Array, rules: tuple[tuple[str, str], ...]) -> pa.Array:
-    for pattern, replacement in rules:
-        texts = pc.replace_substring_regex(texts, pattern, replacement)
-    return texts
+        texts, tokeniser = texts if pa.types.is_nested(texts.type) else replaced(texts, CUTS), "whitespace"
+    return Tokeniser(tokeniser, lowercase=False).tokenise(texts).respelt(lambda words: replaced(words, ESCAPES))

@@ -7,18 +7,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Ints
+from softcount.corpus.patterns import replaced
 
 SUFFIXES, PREFIXES = (1, 2, 3, 4, 5), (1, 2, 3, 4)
 SHAPES = ((r"[\p{Ll}\p{Lo}\pM]+", "a"), (r"\p{Lu}{2,}", "AA"), (r"\p{Lu}", "A"), (r"\pN+", "0"))
+FOLDS = ((r"\p{Nd}", "0"), ("[’‘]", "'"), ("[“”„]", '"'))
 LONGEST_SHAPE, LONGEST_LENGTH = 6, 12
 
 
 def folded(words: pa.Array) -> pa.Array:
     """In lower case, with one kind of quotation mark and one digit."""
-    words = pc.utf8_lower(pc.utf8_normalize(words, "NFKC"))
-    for pattern, standard in ((r"\p{Nd}", "0"), ("[’‘]", "'"), ("[“”„]", '"')):
-        words = pc.replace_substring_regex(words, pattern, standard)
-    return words
+    return replaced(pc.utf8_lower(pc.utf8_normalize(words, "NFKC")), FOLDS)
 
 
 def capitalised(words: pa.Array) -> Bools:
@@ -27,12 +26,9 @@ def capitalised(words: pa.Array) -> Bools:
 
 def spelling(words: pa.Array, forms: pa.Array) -> list[pa.Array]:
     """The words' attributes, a column of each kind: folded form, shape, length, suffixes and prefixes."""
-    shapes = words
-    for pattern, mark in SHAPES:
-        shapes = pc.replace_substring_regex(shapes, pattern, mark)
     return [
         forms,
-        pc.utf8_slice_codeunits(shapes, 0, LONGEST_SHAPE),
+        pc.utf8_slice_codeunits(replaced(words, SHAPES), 0, LONGEST_SHAPE),
         pc.min_element_wise(pc.utf8_length(forms), LONGEST_LENGTH),
         *(pc.utf8_slice_codeunits(forms, -length) for length in SUFFIXES),
         *(pc.utf8_slice_codeunits(forms, 0, length) for length in PREFIXES),

@@ -27,6 +27,15 @@ class Tokens:
         offsets = np.concatenate([ours.offsets, theirs.offsets[1:] + len(ours.ids)])
         return Tokens(pa.concat_arrays([self.words, other.words]), Sequences(ids, offsets)).respelt(lambda same: same)
 
+    @property
+    def running(self) -> pa.Array:
+        """Every token's word, end to end."""
+        return self.words.take(self.sequences.ids)
+
+    def by_row(self, values: pa.Array) -> pa.Array:
+        """A list for each row, from a value for each token."""
+        return pa.LargeListArray.from_arrays(self.sequences.offsets, values)
+
     def take(self, rows: Ints) -> "Tokens":
         """These rows, and only their words."""
         taken, used = self.sequences.take(rows), np.zeros(len(self.words), bool)

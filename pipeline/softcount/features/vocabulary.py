@@ -67,7 +67,7 @@ class Vocabulary:
         return len(self.terms)
 
     def ids(self, terms: pa.Array, unknown: int = -1) -> Ints:
-        return np.array(pc.fill_null(pc.index_in(terms, self.terms), unknown))
+        return positions(terms, self.terms, unknown)
 
     def encode(self, tokens: Tokens, unknown: int = -1) -> Sequences:
         return Sequences(self.ids(tokens.words, unknown)[tokens.sequences.ids], tokens.sequences.offsets)
@@ -75,3 +75,8 @@ class Vocabulary:
 
 def _commonest_first(table: pa.Table) -> pa.Table:
     return table.sort_by([("count", "descending"), ("term", "ascending")])
+
+
+def positions(values: pa.Array | pa.ChunkedArray, among: pa.Array, missing: int = -1) -> Ints:
+    """Where each value is among some distinct ones, as int32."""
+    return np.array(pc.fill_null(pc.index_in(values, among), missing))

@@ -12,6 +12,7 @@ from softcount.corpus.files import File
 from softcount.corpus.formats import unreadable
 from softcount.corpus.formats.lines import line_batches
 from softcount.errors import InputError
+from softcount.features.vocabulary import positions
 
 PATHS_LINE = r"^ *(?P<path>[01]+) *\t(?P<word>[^\t]*)\t *(?P<count>\d{1,18})\s*$"
 
@@ -32,7 +33,7 @@ class WordClusters:
 
     def find(self, words: pa.Array) -> Ints:
         """Each word's cluster, or -1 if it has none."""
-        places = np.asarray(pc.fill_null(pc.index_in(words, self.words), -1))
+        places = positions(words, self.words)
         return np.where(places < 0, np.int32(-1), self.clusters[places])
 
     def prefixes(self, bits: int) -> tuple[tuple[str, ...], Ints]:

@@ -11,7 +11,7 @@ from softcount.arrays import Floats, Ints, Matrix
 from softcount.engine.shards import Shards
 from softcount.features.spelling import capitalised, folded
 from softcount.features.tokeniser import Tokens
-from softcount.features.vocabulary import Vocabulary, tally_tokens
+from softcount.features.vocabulary import Vocabulary, positions, tally_tokens
 from softcount.models.counts import Additive
 from softcount.models.pairs import PairCounts
 from softcount.models.sequences import Sequences
@@ -35,7 +35,7 @@ class WordVectors:
     capitals: Ints  # a grade for how often it has a capital within a sentence; 0 if it was never seen there
 
     def find(self, forms: pa.Array) -> Ints:
-        return np.asarray(pc.fill_null(pc.index_in(forms, self.forms), len(self.forms)))
+        return positions(forms, self.forms, len(self.forms))
 
 
 @dataclass(frozen=True)

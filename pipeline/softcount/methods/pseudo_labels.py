@@ -11,6 +11,8 @@ from softcount.models.judges import Judge, Voter
 from softcount.models.probability import log_softmax
 from softcount.models.rows import Examples, Rows, View
 
+BUDGET = 50_000  # rows that a learner holds at once
+
 
 @dataclass(frozen=True)
 class PseudoLabels:
@@ -49,18 +51,15 @@ class PseudoLabels:
             ranked = ranked.take(np.sort(by_class[place_in_class < quotas[labels]]))
         return ranked.take(np.arange(min(limit, len(ranked))))
 
-    def examples(self, problem: Problem, view: View) -> Examples:
+    def examples(self, problem: Problem, view: View, weight: float = 1.0) -> Examples:
         """These rows, fetched from the corpus, in this order."""
         rows = fetch(problem.corpus, self.numbers, view.names)
-        return Examples.of(
-            rows.take(np.searchsorted(rows.numbers, self.numbers)), self.labels, problem.labelled.classes
-        )
+        rows = rows.take(np.searchsorted(rows.numbers, self.numbers))
+        return Examples.of(rows, self.labels, problem.labelled.classes, weight)
 
     def train(self, problem: Problem, student: Student, weight: float) -> Voter:
-        """The student, on the labelled rows and these."""
-        rows = fetch(problem.corpus, self.numbers, student.view.names)
-        labels = self.labels[np.argsort(self.numbers)]
-        return problem.train(student, Examples.of(rows, labels, problem.labelled.classes, weight))
+        """The student, on the labelled rows and these, in the corpus's order."""
+        return problem.train(student, self.take(np.argsort(self.numbers)).examples(problem, student.view, weight))
 
 
 @dataclass(frozen=True)
@@ -89,7 +88,7 @@ class Selection:
     pool: int | None = None  # rows looked at in a round; by default, the budget
     throttle: int | None = None  # rows by which a set may grow in a round; by default, a tenth of all that it may hold
     balance: bool = True  # whether each class is limited to its share of those
-    budget: int = 50_000  # rows that a set may hold
+    budget: int = BUDGET  # rows that a set may hold
 
     def choose(
         self, problem: Problem, teacher: Judge, taken: PseudoLabels, round: int, source: int = 0, steps: int = 1

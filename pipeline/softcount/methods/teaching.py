@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from softcount.methods.problem import Problem, Student, drawn
+from softcount.methods.pseudo_labels import BUDGET
 from softcount.models.judges import Judge, Product, Voter
 from softcount.models.learner import Counting
 from softcount.models.probability import softmax
@@ -20,7 +21,7 @@ class Teaching:
 
     weight: float = 1.0  # of an unlabelled row
     threshold: float = 0.0  # rows of lower confidence count for nothing
-    budget: int = 50_000
+    budget: int = BUDGET
     sharpen: bool = True
 
     def __call__(self, problem: Problem, teacher: Judge, student: Student, round: int) -> Voter:

@@ -7,8 +7,9 @@ from math import ceil, floor
 import numpy as np
 
 from softcount.arrays import Ints
+from softcount.errors import InputError
 from softcount.methods.problem import Problem, Student
-from softcount.methods.pseudo_labels import PseudoLabels, Shortlist
+from softcount.methods.pseudo_labels import BUDGET, PseudoLabels, Shortlist
 from softcount.methods.rounds import Loop
 from softcount.methods.wrapper import Pupil, Pupils, Wrapped, wrap
 from softcount.models.judges import Majority, Voter
@@ -23,8 +24,18 @@ class TriTraining:
     resample: bool = True  # start each on a bootstrap sample, since three learners of one kind would be the same
     error_test: bool = True  # take an update only while the estimated number of wrong pseudo-labels falls
     disagreement: bool = False  # take only the rows that the learner itself gets otherwise
-    budget: int = 50_000  # rows that a learner may take; beyond that, a random choice
+    budget: int = BUDGET  # rows that a learner may take; beyond that, a random choice
     weight: float = 1.0  # of an unlabelled row
+
+    @staticmethod
+    def of(students: Sequence[Student], variant: str, weight: float, budget: int = BUDGET) -> "TriTraining":
+        """Zhou and Li's `bootstrap`, or Søgaard's `generalised` or `disagreement`."""
+        first, second, third = students
+        alike = first.learner == second.learner == third.learner
+        if variant == "generalised" and alike:
+            raise InputError("Generalised tri-training needs different learners. Name three, or leave out --learner.")
+        error_test, disagreement = alike and variant == "bootstrap", variant == "disagreement"
+        return TriTraining((first, second, third), alike, error_test, disagreement, budget, weight)
 
     def __call__(self, problem: Problem, loop: Loop) -> Wrapped:
         def start() -> list[Voter]:

@@ -1,9 +1,12 @@
 """A run's result in words and small tables, the answer first."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from softcount.report.figures import Figure
+
+BRIEF_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -20,3 +23,15 @@ class Summary:
     notes: Sequence[str] = ()
     tables: Sequence[Table] = ()
     figures: Sequence[Figure] = ()  # for the report alone
+
+
+def head_and_rest(table: Table, rest_title: str) -> list[Table]:
+    """A long table's first rows for the terminal, and the others for the report alone."""
+    head = replace(table, rows=table.rows[:BRIEF_ROWS])
+    return [head, Table(rest_title, table.header, rest, brief=False)] if (rest := table.rows[BRIEF_ROWS:]) else [head]
+
+
+def gain_in_points(scores: Mapping[str, Any]) -> str:
+    """Of `significance.comparison`'s scores."""
+    gain, (low, high) = scores["accuracy"] - scores["baseline_accuracy"], scores["gain_interval"]
+    return f"{100 * gain:+.1f} points; 95% interval {100 * low:+.1f} to {100 * high:+.1f}"

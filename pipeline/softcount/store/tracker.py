@@ -8,7 +8,7 @@ from dataclasses import replace
 from threading import Event, Thread
 from typing import Any
 
-from softcount.engine.watcher import Relay, Watcher
+from softcount.engine.watcher import Tap, Watcher
 from softcount.errors import Cancelled, RunError
 from softcount.store import lock as locks
 from softcount.store.place import Place
@@ -18,7 +18,7 @@ CANCEL = ".cancel"
 RATE_ROUNDS = 10  # the rate is that of the last so many
 
 
-class Tracker(Relay):
+class Tracker(Tap):
     """A thread does the writing, so a slow store costs the job nothing. The job stops when it next reports."""
 
     def __init__(self, onward: Watcher, folder: Place, lock: locks.Lock, ticket: str | None) -> None:

@@ -9,9 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.optimize import linear_sum_assignment
 
-from softcount.arrays import Floats, Ints, Matrix
+from softcount.arrays import Bools, Floats, Ints, Matrix
 from softcount.corpus.columns import Columns
-from softcount.errors import InputError
 from softcount.features.encoder import Encoder
 from softcount.metrics.labels import confusion, label_scores
 from softcount.metrics.significance import comparison
@@ -19,7 +18,7 @@ from softcount.models.judges import Judge
 from softcount.models.learner import IMPOSSIBLE
 from softcount.models.probability import answered, softmax
 from softcount.models.rows import Rows
-from softcount.tasks.labels import class_ids, with_labels
+from softcount.tasks.labels import class_ids, scorable
 from softcount.tasks.model import PROBABILITY
 
 
@@ -49,6 +48,30 @@ class Decider:
         return pa.table(columns)
 
 
+def answers(judge: Judge, rows: Rows) -> Ints:
+    """Each row's best class, or -1 if it has nothing to go on."""
+    return Decider((), judge).posteriors(rows)[1]
+
+
+@dataclass(frozen=True)
+class Marks:
+    """A classifier's answers beside the true ones."""
+
+    truth: Ints
+    predicted: Ints  # -1 for none
+    confidence: Floats
+    names: list[str]  # of the classes, among them any that only the rows have
+
+    @property
+    def right(self) -> Bools:
+        return np.asarray(self.predicted == self.truth)
+
+    def scores(self, baseline: Ints | None = None) -> dict[str, Any]:
+        """Beside those of any baseline, given its answers."""
+        scores = label_scores(self.truth, self.predicted, self.confidence, self.names)
+        return scores if baseline is None else scores | comparison(self.right, baseline == self.truth)
+
+
 @dataclass(frozen=True)
 class ClassifierModel:
     inputs: Columns
@@ -62,21 +85,10 @@ class ClassifierModel:
         return self.decider.predict(self.encoder.encode(rows))
 
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
-        rows = with_labels(rows)
-        if not rows.num_rows:
-            raise InputError("There are no labelled rows to score. Fill in the labels, or check --label-column.")
-        return label_scores(*self.marked(rows, self.encoder.encode(rows)))
+        rows = scorable(rows)
+        return self.marks(rows, self.encoder.encode(rows)).scores()
 
-    def compared(self, table: pa.Table, rows: Rows, baseline: Judge | None) -> dict[str, Any]:
-        """Scores on rows with answers, beside those of any baseline."""
-        truth, predicted, confidence, names = self.marked(table, rows)
-        scores = label_scores(truth, predicted, confidence, names)
-        if baseline:
-            scores |= comparison(predicted == truth, Decider((), baseline).posteriors(rows)[1] == truth)
-        return scores
-
-    def marked(self, table: pa.Table, rows: Rows) -> tuple[Ints, Ints, Floats, list[str]]:
-        """True and predicted classes, confidence, and the classes' names, among them any that only the rows have."""
+    def marks(self, table: pa.Table, rows: Rows) -> Marks:
         posteriors, best = self.decider.posteriors(rows)
         true_names, classes = sorted(pc.unique(table["label"]).to_pylist()), self.decider.classes
         names = list(dict.fromkeys([*classes, *true_names]))
@@ -84,7 +96,7 @@ class ClassifierModel:
         if self.unnamed:
             overlaps = confusion(truth, best, len(names))[:, : len(classes)]
             best = np.append(linear_sum_assignment(overlaps.T, maximize=True)[1], -1)[best]
-        return truth, best, posteriors.max(axis=1), names
+        return Marks(truth, best, posteriors.max(axis=1), names)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ from softcount.models.judges import Judge, Voter
 from softcount.models.linear import Linear
 from softcount.models.rows import Examples, Rows, View
 from softcount.tasks.classifier import ClassifierModel, Decider, Opinion
-from softcount.tasks.features import Featuriser, Learnt, input_columns
+from softcount.tasks.feature_choice import input_columns
+from softcount.tasks.features import Featuriser, Learnt
 from softcount.tasks.labels import Labels, answer_columns, class_ids, read_labels
 from softcount.tasks.model import without_probabilities
 from softcount.tasks.options import Labelling

@@ -8,24 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Floats, Ints
-from softcount.corpus.columns import ROW, BadRow, Column, Columns, Label, Text, spelt_out, strings
+from softcount.corpus.columns import ROW, Columns, Label, Text, spelt_out
 from softcount.corpus.corpus import Corpus
+from softcount.corpus.measurements import Weight
 from softcount.errors import InputError
+from softcount.features.vocabulary import positions
 from softcount.tasks.options import MOST_CLASSES, Labelling
 from softcount.tasks.workspace import Workspace
-
-
-@dataclass(frozen=True)
-class Weight(Column):
-    """A number from 0 up. An empty cell counts as 1."""
-
-    def convert(self, values: pa.Array) -> pa.Array:
-        cells = pc.replace_substring(pc.utf8_trim_whitespace(strings(values)), ",", ".")
-        cells = pc.fill_null(pc.if_else(pc.is_in(cells, pa.array(["", "nan"], cells.type)), None, cells), "1")
-        numeric = pc.match_substring_regex(cells, r"^\+?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?$")
-        if (row := pc.index(numeric, False).as_py()) >= 0:
-            raise BadRow(row, f"a weight must be a number from 0 up, not {cells[row].as_py()[:40]!r}.")
-        return cells.cast(pa.float64())
 
 
 @dataclass(frozen=True)
@@ -47,7 +36,8 @@ def label_column(job: Labelling, required: bool = True) -> Label:
 
 
 def answer_columns(job: Labelling, required: bool = True) -> Columns:
-    weight = Weight((job.weight_column,) if job.weight_column else (), "--weight-column", bool(job.weight_column))
+    names = (job.weight_column,) if job.weight_column else ()
+    weight = Weight(names, "--weight-column", bool(names), job.decimal_mark)
     return {"label": label_column(job, required), "weight": weight}
 
 
@@ -77,18 +67,23 @@ def read_labels(
 
 def class_ids(table: pa.Table, classes: Sequence[str]) -> Ints:
     """Each row's class, or -1 for a label that is none of them."""
-    return np.array(pc.fill_null(pc.index_in(table["label"], pa.array(classes, pa.large_string())), -1), np.int64)
+    return positions(table["label"], pa.array(classes, pa.large_string())).astype(np.int64)
 
 
 def with_labels(table: pa.Table) -> pa.Table:
     return table.filter(pc.is_valid(table["label"]))
 
 
+def scorable(table: pa.Table, origin: str = "The data") -> pa.Table:
+    """The rows that have a label, of which there must be some."""
+    if not (table := with_labels(table)).num_rows:
+        raise InputError(f"{origin} has no labelled rows to score. Fill in its labels, or check --label-column.")
+    return table
+
+
 def _scored_rows(option: str, job: Labelling, workspace: Workspace, inputs: Columns) -> pa.Table | None:
     table = workspace.rows(option, {**inputs, "label": label_column(job)})
-    if table is not None and not (table := with_labels(table)).num_rows:
-        raise InputError(f"{workspace.origin(option)} has no labelled rows to score. Fill in its labels.")
-    return table
+    return None if table is None else scorable(table, workspace.origin(option))
 
 
 def _seed_rows(job: Labelling, workspace: Workspace, schema: pa.Schema, inputs: Columns) -> pa.Table:

@@ -1,12 +1,14 @@
 """Options, declared once. The flag, the job-file key, the Python argument and the help all come from these fields."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from importlib import import_module
 from types import ModuleType
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
+
+from softcount.errors import InputError
 
 Count = Annotated[int, Meta(ge=0)]
 Size = Annotated[int, Meta(ge=1)]
@@ -42,12 +44,25 @@ def redefault(spec: Any, name: str, default: Any) -> Any:
     return field(default=default, metadata=spec.__dataclass_fields__[name].metadata)
 
 
-def refuse_unused(job: Any, users: Mapping[str, tuple[str, ...]]) -> None:
-    """`users` lists, for options that only some methods have a use for, those methods."""
-    for one in fields(job):
-        if job.method not in users.get(one.name, (job.method,)) and getattr(job, one.name) != one.default:
-            flag, methods = one.name.replace("_", "-"), ", ".join(users[one.name])
-            raise ValueError(f"--method {job.method} has no use for --{flag}. These methods do: {methods}.")
+def refuse_unused(job: Any, users: Mapping[str, Names], by: str = "method", chosen: Collection[str] = ()) -> None:
+    """`users` lists, for options that only some methods have a use for, those methods. Or learners, say, `by` name."""
+    chosen = list(dict.fromkeys(chosen or [getattr(job, by)]))
+    for name, flag in _given(job, users):
+        if not set(chosen) & set(users[name]):
+            kinds, others = by.removesuffix("s") + "s", ", ".join(users[name])
+            raise InputError(f"--{by} {' '.join(chosen)} has no use for {flag}. These {kinds} do: {others}.")
+
+
+def refuse_without(job: Any, names: Collection[str], needed: str, present: object) -> None:
+    """For options that mean nothing unless something else is `present`."""
+    for _, flag in () if present else _given(job, names):
+        raise InputError(f"{flag} has no effect without {needed}.")
+
+
+def _given(job: Any, names: Collection[str]) -> list[tuple[str, str]]:
+    """Those of the options that are not at their defaults, each with its flag."""
+    changed = [one.name for one in fields(job) if one.name in names and getattr(job, one.name) != one.default]
+    return [(name, "--" + name.replace("_", "-")) for name in changed]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,8 +169,9 @@ class Featuring(Bagging, Learning):
     )
 
     def __post_init__(self) -> None:
-        if (self.categorical_columns or self.decimal_mark) and not self.feature_columns:
-            raise ValueError("--categorical-columns and --decimal-mark describe --feature-columns. Give those too.")
+        refuse_without(self, ["categorical_columns"], "--feature-columns", self.feature_columns)
+        numbers = self.feature_columns or getattr(self, "weight_column", None)
+        refuse_without(self, ["decimal_mark"], "--feature-columns or --weight-column", numbers)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from softcount.arrays import Floats, Ints
 from softcount.corpus.columns import Text
 from softcount.features.terms import Terms
 from softcount.metrics.words import telling_terms
@@ -16,7 +15,7 @@ from softcount.report.figures import Figure
 from softcount.report.scores import calibration_curve, confusion_grid
 from softcount.report.summary import Table
 from softcount.tasks import checks
-from softcount.tasks.classifier import ClassifierModel
+from softcount.tasks.classifier import ClassifierModel, Marks
 from softcount.tasks.encoding import Encoded
 from softcount.tasks.typical import excerpt
 from softcount.tasks.workspace import Learned
@@ -27,20 +26,20 @@ SHOWN_MISTAKES = 8
 OPENING_ROWS = 500  # of the first shard, from which examples are taken
 
 
-def reviewed(learned: Learned, data: Encoded, sample: Rows, test: Rows | None, seed: int) -> Learned:
-    """`sample` is a random part of the unlabelled rows."""
+def reviewed(learned: Learned, data: Encoded, sample: Rows, marks: Marks | None, seed: int) -> Learned:
+    """`sample` is a random part of the unlabelled rows, and the `marks` are for the test rows."""
     model, labels, summary = learned.model, data.labels, learned.summary
     assert isinstance(model, ClassifierModel)
     textual = any(isinstance(column, Text) for column in data.inputs.values())  # rows of numbers repeat by chance
     findings, tables = [checks.conflicts(labels, data.inputs)] if textual else [], []
     findings.append(checks.categories(data.inputs))
     figures: list[Figure] = []
-    if test:
-        truth, predicted, confidence, names = model.marked(labels.test, test)
-        findings += [checks.leaked(labels, data.inputs, truth == predicted)] if textual else []
+    if marks:
+        findings += [checks.leaked(labels, data.inputs, marks.right)] if textual else []
         findings += [] if model.unnamed else [checks.unseen_labels(labels, labels.test)]
-        figures += [confusion_grid(truth, predicted, names), *calibration_curve(truth, predicted, confidence)]
-        tables += [_mistakes(labels.test, data, truth, predicted, confidence, names)]
+        figures += [confusion_grid(marks.truth, marks.predicted, marks.names)]
+        figures += calibration_curve(marks.truth, marks.predicted, marks.confidence)
+        tables += [_mistakes(marks, labels.test, data.inputs)]
     for name, step in list(data.encoder.steps.items())[:1]:
         if isinstance(step, Terms) and name in sample.matrices and len(sample):
             real = data.labelled.rows.matrices[name][data.labelled.rows.numbers >= 0]
@@ -79,17 +78,14 @@ def _examples(model: ClassifierModel, data: Encoded) -> Table:
     return Table("A row that is sure of each class", ["class", "confidence", "row"], rows, brief=False)
 
 
-def _mistakes(
-    test: pa.Table, data: Encoded, truth: Ints, predicted: Ints, confidence: Floats, names: list[str]
-) -> Table:
-    wrong = np.flatnonzero((truth != predicted) & (predicted >= 0))
+def _mistakes(marks: Marks, test: pa.Table, inputs: Iterable[str]) -> Table:
+    wrong, names, confidence = np.flatnonzero(~marks.right & (marks.predicted >= 0)), marks.names, marks.confidence
     rows = [
-        [names[truth[at]], names[predicted[at]], f"{confidence[at]:.0%}", shown_row(test, data.inputs, at)]
+        [names[marks.truth[at]], names[marks.predicted[at]], f"{confidence[at]:.0%}", shown_row(test, inputs, at)]
         for at in wrong[np.argsort(-confidence[wrong], kind="stable")[:SHOWN_MISTAKES]]
     ]
-    return Table(
-        "The surest mistakes on the test rows", ["label", "prediction", "confidence", "row"], rows, brief=False
-    )
+    header = ["label", "prediction", "confidence", "row"]
+    return Table("The surest mistakes on the test rows", header, rows, brief=False)
 
 
 def _opening(table: pa.Table) -> pa.Table:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from softcount.corpus.columns import Column, Columns, Identifier, Text
-from softcount.corpus.corpus import KEPT
+from softcount.corpus.corpus import KEPT, input_name
 from softcount.corpus.files import File, find_files
 from softcount.corpus.formats import READERS
 from softcount.corpus.formats.lines import line_batches
@@ -56,7 +56,7 @@ def carried(job: Writing) -> Columns:
     """The columns that go from the input to the output untouched."""
     named = job.id_column != "id"
     kept = {
-        KEPT + ("input_id" if name == "id" else name): Column((name,), "--keep-columns")
+        KEPT + input_name(name, ["id"]): Column((name,), "--keep-columns")
         for name in job.keep_columns
         if named or name != "id"
     }

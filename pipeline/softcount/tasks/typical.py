@@ -1,5 +1,6 @@
 """The rows that best show each topic or cluster."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from softcount.arrays import Floats, Ints
 from softcount.corpus.columns import ROW
 from softcount.corpus.corpus import Corpus
 from softcount.engine.shards import Shards
+from softcount.report.summary import Table
 
 TYPICAL_ROWS = 3
 EXCERPT = 240  # characters
@@ -24,6 +26,12 @@ def typical_rows(corpus: Corpus, placed: Shards[Placed], groups: int) -> list[li
     for group, _, row, text in sorted(one for many in tables.zip(placed).gather("typical", _best) for one in many):
         found[group].setdefault(text or row, {"row": row, "text": text})
     return [list(rows.values())[:TYPICAL_ROWS] for rows in found]
+
+
+def typical_table(title: str, kind: str, groups: Sequence[Mapping[str, Any]]) -> Table:
+    """Each group has its `typical` rows."""
+    rows = [[str(at), str(row["row"]), row["text"]] for at, group in enumerate(groups) for row in group["typical"]]
+    return Table(title, [kind, "Row", "Text"], rows, brief=False)
 
 
 def _best(shard: tuple[pa.Table, Placed]) -> list[tuple[int, float, int, str]]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from softcount.corpus.columns import Columns
 from softcount.corpus.corpus import Corpus, Source, open_corpus, read_rows
 from softcount.corpus.plan import SHARD_BYTES
-from softcount.corpus.trial import sampled
+from softcount.corpus.sample import sampled
 from softcount.engine.cluster import Cluster
 from softcount.engine.here import Here
 from softcount.engine.shards import Shards

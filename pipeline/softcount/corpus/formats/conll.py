@@ -15,6 +15,7 @@ from softcount.arrays import Bools
 from softcount.corpus.columns import Columns
 from softcount.corpus.files import File
 from softcount.corpus.formats.lines import line_batches
+from softcount.corpus.patterns import matches
 from softcount.errors import InputError
 from softcount.models.sequences import offsets_of
 
@@ -136,10 +137,6 @@ def _sentences(lines: pa.Array, parsed: Lines, bad: Bools, asked: set[str]) -> p
     if SKIPPED in asked:
         table[SKIPPED] = np.diff(offsets_of(bad)[bounds])
     return pa.table(table)
-
-
-def matches(lines: pa.Array, pattern: str) -> Bools:
-    return np.asarray(pc.match_substring_regex(lines, pattern))
 
 
 def _blank(lines: pa.Array) -> Bools:

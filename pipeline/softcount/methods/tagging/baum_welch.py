@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from softcount.arrays import Floats, Ints
 from softcount.engine.shards import Shards
 from softcount.features.tokeniser import Tokens
-from softcount.features.vocabulary import tally_tokens
+from softcount.features.vocabulary import positions, tally_tokens
 from softcount.methods.em import expectation_maximisation
 from softcount.methods.rounds import Loop, Outcome, Record
 from softcount.methods.tagging.discriminative import CrfTagger, Lesson, Representations
@@ -53,7 +53,7 @@ class Symbols:
 
     def observe(self, tokens: Tokens) -> Observations:
         tokens = tokens.respelt(_composed)
-        places = np.asarray(pc.fill_null(pc.index_in(tokens.words, self.vocabulary), len(self.vocabulary)), np.int64)
+        places = positions(tokens.words, self.vocabulary, len(self.vocabulary)).astype(np.int64)
         order, known = np.argsort(places, kind="stable"), np.count_nonzero(places < len(self.vocabulary))
         sentences = Sequences(np.argsort(order).astype(np.int32)[tokens.sequences.ids], tokens.sequences.offsets)
         spellings = self.guesser.guess(tokens.words.take(order[known:])) / self.guesser.shares

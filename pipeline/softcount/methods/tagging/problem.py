@@ -5,11 +5,11 @@ from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Ints
 from softcount.engine.shards import Shards
 from softcount.features.tokeniser import Tokens
+from softcount.features.vocabulary import positions
 from softcount.models.rows import Rows
 from softcount.models.sequences import Sequences
 from softcount.models.tagging.chain import each_token
@@ -48,7 +48,7 @@ class Tagged:
     def counts(self, vocabulary: pa.Array | None = None) -> Ints:
         """(words, K): how often each word has each tag. A vocabulary must hold all of the words."""
         words = self.tokens.words if vocabulary is None else vocabulary
-        places = np.asarray(pc.index_in(self.tokens.words, words), np.int64)[self.tokens.sequences.ids]
+        places = positions(self.tokens.words, words).astype(np.int64)[self.tokens.sequences.ids]
         cells = (places * self.size + self.tags)[self.tags >= 0]
         return np.bincount(cells, minlength=len(words) * self.size).reshape(-1, self.size)
 

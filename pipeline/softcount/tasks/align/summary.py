@@ -1,6 +1,5 @@
 """What `align` says about a run."""
 
-import re
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,6 +10,7 @@ from softcount.features.tokeniser import Tokeniser
 from softcount.models.alignment.bitext import Bitext
 from softcount.report.figures import Cell, Grid
 from softcount.report.summary import Summary, Table
+from softcount.tasks.align.links import parse_links
 from softcount.tasks.align.model import SIDES, WordAligner
 from softcount.tasks.align.spec import Spec
 
@@ -82,10 +82,10 @@ def summarise(job: Spec, metrics: dict[str, Any], lexicon: pa.Table) -> Summary:
 
 
 def _grid(example: dict[str, Any]) -> Grid:
-    def marks(links: str | None) -> dict[tuple[int, int], str]:
-        return {
-            (int(i), int(j)): "●" if kind == "-" else "○" for i, kind, j in re.findall(r"(\d+)(\D)(\d+)", links or "")
-        }
+    def marks(text: str | None) -> dict[tuple[int, int], str]:
+        links = parse_links(pa.array([text or ""]))
+        places = zip(links.source.tolist(), links.target.tolist(), strict=True)
+        return {place: "●" if sure else "○" for place, sure in zip(places, links.sure, strict=True)}
 
     ours, reference = marks(example["links"]), marks(example.get("reference"))
     cells = {link: Cell(0.9 * (link in ours), reference.get(link, "")) for link in ours | reference}

@@ -25,8 +25,10 @@ from softcount.models.linear import Logistic, Ridge, Svm
 from softcount.models.naive_bayes import NaiveBayes
 from softcount.models.perceptron import Perceptron
 from softcount.models.rows import Examples, View, is_counts
-from softcount.tasks.classify.spec import EM, VARIANTS, Spec
+from softcount.tasks.classify.spec import EM, USED_BY_LEARNER, Spec
 from softcount.tasks.encoding import earlier_judge
+from softcount.tasks.options import refuse_unused
+from softcount.tasks.variants import variant_of
 
 LEARNERS: dict[str, Callable[[Spec], Learner]] = {
     "naive-bayes": lambda job: NaiveBayes(job.smoothing),
@@ -60,7 +62,7 @@ class Kit:
 
     @property
     def variant(self) -> str:
-        return self.job.variant or VARIANTS[self.job.method][0]
+        return variant_of(self.job.method, self.job.variant)
 
     @property
     def selection(self) -> Selection:
@@ -81,13 +83,15 @@ class Kit:
             )
         return Student(LEARNERS[learner](self.job), view, learner)
 
-    def students(self, *views: View) -> list[Student]:
+    def students(self, *views: View, usual: tuple[str | None, ...] = (None,)) -> list[Student]:
         """One for each view, from as many learners or from one."""
-        learners = self.job.learner or (None,)
+        learners = self.job.learner or usual
         if len(learners) not in (1, len(views)):
             counts = "one learner" + (f", or {len(views)}" if len(views) > 1 else "")
             raise InputError(f"--method {self.job.method} takes {counts}, not {len(learners)}.")
-        return [self.student(learners[at % len(learners)], view) for at, view in enumerate(views)]
+        students = [self.student(learners[at % len(learners)], view) for at, view in enumerate(views)]
+        refuse_unused(self.job, USED_BY_LEARNER, "learner", [student.name for student in students])
+        return students
 
     def counted(self, view: View) -> bool:
         return all(is_counts(self.labelled.rows.matrices[name]) for name in view.names)
@@ -101,7 +105,7 @@ class Kit:
 
 
 def _supervised(kit: Kit) -> Method:
-    return Supervised(kit.students(kit.view)[0] if kit.job.learner else kit.student("logistic", kit.view))
+    return Supervised(kit.students(kit.view, usual=("logistic",))[0])
 
 
 def _em(kit: Kit, hard: bool) -> Method:
@@ -127,17 +131,9 @@ def _co_em(kit: Kit) -> Method:
 
 
 def _tri_training(kit: Kit) -> Method:
-    job, view = kit.job, kit.view
-    if kit.variant == "generalised" and not job.learner:
-        students = [kit.student(name, view) for name in (None, "logistic", "svm")]
-    else:
-        students = kit.students(view, view, view)
-    first, second, third = students
-    alike = first.learner == second.learner == third.learner
-    if kit.variant == "generalised" and alike:
-        raise InputError("Generalised tri-training needs different learners, such as --learner naive-bayes ridge svm.")
-    bootstrap, disagreement = kit.variant == "bootstrap" and alike, kit.variant == "disagreement"
-    return TriTraining((first, second, third), alike, bootstrap, disagreement, job.max_pseudo_labels, kit.weight)
+    usual = (None, "logistic", "svm") if kit.variant == "generalised" else (None,)
+    students = kit.students(kit.view, kit.view, kit.view, usual=usual)
+    return TriTraining.of(students, kit.variant, kit.weight, kit.job.max_pseudo_labels)
 
 
 def _label_propagation(kit: Kit) -> Method:
@@ -156,7 +152,7 @@ def _cluster_then_label(kit: Kit) -> Method:
 
 
 METHODS: dict[str, Callable[[Kit], Method]] = {
-    "auto": _supervised,  # what is left of it when there are too few unlabelled rows to try anything on
+    "auto": lambda kit: Supervised(kit.baseline),  # what is left of it when there are too few unlabelled rows
     "supervised": _supervised,
     "em": partial(_em, hard=False),
     "hard-em": partial(_em, hard=True),

@@ -18,6 +18,7 @@ from softcount.tasks.options import (
     option,
     refuse_unused,
 )
+from softcount.tasks.variants import VARIANTS, variant_of, variant_option
 
 MethodName = Literal[
     "auto",
@@ -33,17 +34,13 @@ MethodName = Literal[
     "cluster-then-label",
 ]
 STARTS = ("baseline", "labelled", "random")
-VARIANTS = {  # the default first
-    "self-training": ("delible", "indelible", "soft"),
-    "co-training": ("shared", "cross"),
-    "tri-training": ("bootstrap", "generalised", "disagreement"),
-}
 EM, WRAPPERS = ("em", "hard-em"), ("self-training", "co-training", "co-em", "tri-training")
 SELECTING = ("self-training", "co-training")
 USED_BY = {  # options that only some methods have a use for
     "learner": ("supervised", *WRAPPERS),
     "variant": tuple(VARIANTS),
     "unlabelled_weight": (*EM, *WRAPPERS, "s3vm"),
+    "smoothing": ("auto", "supervised", *EM, *WRAPPERS, "cluster-then-label"),
     "cost": ("supervised", *WRAPPERS, "s3vm"),
     "max_pseudo_labels": WRAPPERS,
     **dict.fromkeys(("k", "metric"), ("supervised", *WRAPPERS, "label-propagation")),
@@ -54,6 +51,15 @@ USED_BY = {  # options that only some methods have a use for
     "sharpen": ("self-training", "co-em"),
     **dict.fromkeys(("pool", "throttle", "balance"), SELECTING),
     **dict.fromkeys(("start", "restarts", "classes", "components"), EM),
+}
+USED_BY_VARIANT = {
+    "sharpen": ("soft",),
+    **dict.fromkeys(("pool", "throttle", "balance"), ("delible", "indelible", *VARIANTS["co-training"])),
+}
+USED_BY_LEARNER = {
+    "smoothing": ("naive-bayes",),
+    "cost": ("logistic", "svm", "ridge"),
+    **dict.fromkeys(("k", "metric"), ("knn",)),
 }
 
 
@@ -107,9 +113,7 @@ class Spec(Searching, Iterative, Labelling):
         None, "Label propagation: the most nodes in the graph. Default: every row up to 15,000, and beyond that 2,000."
     )
 
-    variant: str | None = option(
-        None, " ".join(f"{name}: {', '.join(forms)}." for name, forms in VARIANTS.items()) + " Default: the first."
-    )
+    variant: str | None = variant_option(VARIANTS)
     views: Names = option((), "Two columns of text, or two kinds of features. Default: a random split of the features.")
     threshold: Share = option(0.0, "Pseudo-label only rows of at least this posterior.")
     pool: Size | None = option(None, "Choose among about this many random rows a round. Default: --max-pseudo-labels.")
@@ -121,8 +125,9 @@ class Spec(Searching, Iterative, Labelling):
     def __post_init__(self) -> None:
         super().__post_init__()
         refuse_unused(self, USED_BY)
-        if self.variant and self.variant not in VARIANTS[self.method]:
-            raise ValueError(f"The variants of {self.method} are: {', '.join(VARIANTS[self.method])}.")
+        if self.method in VARIANTS:
+            variant = variant_of(self.method, self.variant)
+            refuse_unused(self, USED_BY_VARIANT, "variant", [variant])
         if self.views and (len(self.views) != 2 or self.views[0] == self.views[1]):
             raise ValueError("--views takes two different columns, or two kinds of features.")
         if self.method == "auto" and self.class_mix == "free":

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from softcount.report.summary import Summary, Table
+from softcount.report.summary import Summary, Table, gain_in_points
 from softcount.tasks.classify.auto import explained
 from softcount.tasks.classify.spec import STARTS, Spec
 
@@ -67,12 +67,8 @@ def _answer(job: Spec, metrics: dict[str, Any]) -> str:
     if _labels_alone(metrics):
         return f"From the labels alone: {result}."
     low, high = scores["gain_interval"]
-    gain = scores["accuracy"] - scores["baseline_accuracy"]
-    figures = (
-        f"{result}, against {scores['baseline_accuracy']:.1%} from the labels alone "
-        f"({100 * gain:+.1f} points; 95% interval {100 * low:+.1f} to {100 * high:+.1f})."
-    )
-    if gain < 0:
+    figures = f"{result}, against {scores['baseline_accuracy']:.1%} from the labels alone ({gain_in_points(scores)})."
+    if scores["accuracy"] < scores["baseline_accuracy"]:
         doubt = "" if high < 0 else ", though that could be chance"
         return f"{job.method} did worse than the labels alone{doubt}: {figures} --method supervised is safer here."
     return f"The unlabelled data {'helped' if low > 0 else 'made no clear difference'}: {figures}"

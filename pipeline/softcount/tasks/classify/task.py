@@ -18,7 +18,7 @@ from softcount.methods.trials import WITNESS_ROWS, Fold, Trial, cross_validate
 from softcount.metrics.significance import comparison
 from softcount.models.judges import Judge
 from softcount.models.rows import Examples, Rows
-from softcount.tasks.classifier import ClassifierModel, Decider
+from softcount.tasks.classifier import ClassifierModel, Decider, answers
 from softcount.tasks.classify.auto import FEWEST_ROWS, choice_metrics, with_lsa
 from softcount.tasks.classify.encoding import encode
 from softcount.tasks.classify.export import export
@@ -70,12 +70,13 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     if trial:
         held_out = comparison(trial.right(0), trial.right(1), trial.weights(held_out_mix))
         metrics["dev" if labels.dev else "cross_validation"] = held_out
-    if test:
-        metrics["test"] = model.compared(labels.test, test, baseline)
+    marks = model.marks(labels.test, test) if test else None
+    if test and marks:
+        metrics["test"] = marks.scores(answers(baseline, test) if baseline else None)
     predictions = data.predictions(model.decider, job.probabilities)
     outputs = {} if job.export is None else {"pseudo_labels": partial(export, job, data, model.decider, outcome)}
     learned = Learned(model, metrics, summarise(job, metrics), predictions, outputs)
-    return reviewed(learned, data, problem.sample, test, job.seed)
+    return reviewed(learned, data, problem.sample, marks, job.seed)
 
 
 def _class_mix(job: Spec, data: Encoded, problem: Problem) -> MixEstimate | None:
@@ -95,7 +96,7 @@ def _class_mix(job: Spec, data: Encoded, problem: Problem) -> MixEstimate | None
 
 
 def _accuracy(rows: Rows, truth: Ints, judge: Judge) -> Record:
-    return {"test_accuracy": float(np.mean(Decider((), judge).posteriors(rows)[1] == truth))}
+    return {"test_accuracy": float(np.mean(answers(judge, rows) == truth))}
 
 
 def _dev(data: Encoded) -> Examples | None:
@@ -110,5 +111,5 @@ def _dev(data: Encoded) -> Examples | None:
 def _model(job: Spec, data: Encoded, problem: Problem, judge: Judge) -> ClassifierModel:
     prior = problem.labelled.targets.sum(axis=0) + 1e-9 if problem.mix is None else problem.mix
     encoder, decider = data.encoder.only(judge.names), Decider(data.labels.classes, judge)
-    answers = {"label": label_column(job)}
-    return ClassifierModel(data.inputs, answers, encoder, decider, prior / prior.sum(), bool(job.classes))
+    columns = {"label": label_column(job)}
+    return ClassifierModel(data.inputs, columns, encoder, decider, prior / prior.sum(), bool(job.classes))

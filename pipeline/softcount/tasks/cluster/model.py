@@ -11,13 +11,12 @@ from scipy import sparse
 
 from softcount.arrays import Bools, Ints, Matrix
 from softcount.corpus.columns import Columns
-from softcount.errors import InputError
 from softcount.features.encoder import Encoder
 from softcount.metrics.partitions import partition_scores
 from softcount.models.clustering.clusterer import Clusterer
 from softcount.models.rows import Rows, View
 from softcount.models.sequences import offsets_of
-from softcount.tasks.labels import with_labels
+from softcount.tasks.labels import scorable
 
 
 @dataclass(frozen=True)
@@ -63,9 +62,7 @@ class ClusterModel:
         return cluster_table(self.assign(rows))
 
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
-        rows = with_labels(rows)
-        if not rows.num_rows:
-            raise InputError("There are no labelled rows to score. Fill in the labels, or check --label-column.")
+        rows = scorable(rows)
         classes = np.array(pc.dictionary_encode(rows["label"].combine_chunks()).indices)
         return {"rows": rows.num_rows, **partition_scores(classes, self.assign(rows))}
 

@@ -16,6 +16,7 @@ from softcount.tasks.options import (
     option,
     redefault,
     refuse_unused,
+    refuse_without,
     required,
 )
 
@@ -61,5 +62,6 @@ class Spec(Iterative, Featuring):
     def __post_init__(self) -> None:
         super().__post_init__()
         refuse_unused(self, USED_BY)
+        refuse_without(self, ["fewest_clusters", "most_clusters"], "--clusters auto", self.clusters == "auto")
         if self.fewest_clusters > self.most_clusters:
             raise ValueError("--fewest-clusters is more than --most-clusters.")

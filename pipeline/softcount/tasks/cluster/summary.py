@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from softcount.report.figures import Curve, Figure
-from softcount.report.summary import Summary, Table
+from softcount.report.summary import Summary, Table, head_and_rest
+from softcount.tasks.typical import typical_table
 
-SHOWN_CLUSTERS = 30
 WEAK_SILHOUETTE = 0.25
 SCORES = {
     "homogeneity": "Homogeneity",
@@ -25,13 +25,8 @@ def summarise(metrics: dict[str, Any], wanted: int, figures: Sequence[Figure]) -
         [str(number), f"{cluster['rows']:,}", " ".join(cluster["words"])] for number, cluster in enumerate(clusters)
     ]
     width = 3 if any(cluster["words"] for cluster in clusters) else 2
-    tables = [Table("Clusters, the largest first", header[:width], [row[:width] for row in rows[:SHOWN_CLUSTERS]])]
-    if len(rows) > SHOWN_CLUSTERS:
-        tables.append(
-            Table("The other clusters", header[:width], [row[:width] for row in rows[SHOWN_CLUSTERS:]], False)
-        )
-    examples = [[str(at), str(row["row"]), row["text"]] for at, one in enumerate(clusters) for row in one["typical"]]
-    tables.append(Table("Typical rows", ["Cluster", "Row", "Text"], examples, brief=False))
+    table = Table("Clusters, the largest first", header[:width], [row[:width] for row in rows])
+    tables = [*head_and_rest(table, "The other clusters"), typical_table("Typical rows", "Cluster", clusters)]
     if test := metrics.get("test"):
         answer += f" Against {test['rows']:,} labelled rows, V-measure is {test['v_measure']:.3f}."
         tables.append(Table("Against the labels", list(SCORES.values()), [[f"{test[name]:.3f}" for name in SCORES]]))

@@ -20,7 +20,9 @@ from softcount.tasks.cluster.model import ClusterModel, Filled, cluster_table
 from softcount.tasks.cluster.portraits import portraits
 from softcount.tasks.cluster.spec import Spec
 from softcount.tasks.cluster.summary import summarise
-from softcount.tasks.features import Featuriser, feature_names, input_columns
+from softcount.tasks.feature_choice import feature_names, input_columns, refuse_unused_options
+from softcount.tasks.features import TABLE, Featuriser
+from softcount.tasks.labels import scorable
 from softcount.tasks.sources import text_column
 from softcount.tasks.workspace import Learned, Workspace
 
@@ -28,14 +30,12 @@ MOST_CANDIDATES = 20
 
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
-    view, answers = (
-        View(feature_names(job, usual_features(job))),
-        {"label": Label((job.label_column,), "--label-column")},
-    )
+    view = View(feature_names(job, usual_features(job)))
+    refuse_unused_options(job, view.names if view.names == (TABLE,) else [*view.names, "words"])  # for the top words
+    answers = {"label": Label((job.label_column,), "--label-column")}
     inputs = input_columns(job, view.names, workspace, answers)
     test = workspace.rows("test", {**inputs, **answers})
-    if test is not None and test["label"].null_count == test.num_rows:
-        raise InputError(f"{workspace.origin('test')} has no labelled rows to score. Fill in its labels.")
+    test = None if test is None else scorable(test, workspace.origin("test"))
     corpus = workspace.corpus({**_shown(job), **inputs})
     features = Featuriser(job, workspace, corpus, corpus.schema.empty_table())
     encoder, rows = features.encode(view.names)
@@ -58,9 +58,9 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     model = ClusterModel(inputs, answers, encoder, view, outcome.model, numbers, tuple(map(tuple, words)))
 
     metrics: dict[str, Any] = {"method": job.method, "rows": {"clustered": size, "empty": corpus.rows - size}}
-    metrics |= (
-        {"clusters": found} | evidence | outcome.metrics | ({} if test is None else {"test": model.evaluate(test)})
-    )
+    metrics |= {"clusters": found} | evidence | outcome.metrics
+    if test is not None:
+        metrics["test"] = model.evaluate(test)
     outputs, figures = {}, []
     if isinstance(leaves := outcome.model, Leaves):
         exact = len(leaves.clusters) == size

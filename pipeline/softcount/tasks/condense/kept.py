@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Ints
 from softcount.corpus.columns import ROW, Columns, common_schema, spelt_out
-from softcount.corpus.corpus import KEPT
+from softcount.corpus.corpus import KEPT, input_name
 from softcount.methods.prototypes import Prototypes
 from softcount.store.parts import write_part
 from softcount.store.place import Place
@@ -53,7 +53,7 @@ def kept_table(kept: Prototypes, data: Encoded) -> pa.Table:
     for role in roles:
         if role != "text" or role in data.inputs or pc.any(pc.not_equal(table[role], "")).as_py():
             name = role.removeprefix(KEPT) if role.startswith(KEPT) else data.corpus.columns[role].names[0]
-            columns[f"input_{name}" if name in ("label", "origin") else name] = table[role]
+            columns[input_name(name, ["label", "origin"])] = table[role]
     return pa.table({"id": columns["id"]} | columns).sort_by("label")
 
 

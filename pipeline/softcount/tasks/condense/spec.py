@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from softcount.tasks.options import Iterative, Labelling, Searching, Share, Size, option, refuse_unused
+from softcount.tasks.options import Iterative, Labelling, Searching, Share, Size, option, refuse_unused, refuse_without
 
 USED_BY = {
     **dict.fromkeys(("teacher", "doubt", "threshold", "margin", "guide"), ("scnn",)),
@@ -44,6 +44,7 @@ class Spec(Searching, Iterative, Labelling):
     def __post_init__(self) -> None:
         super().__post_init__()
         refuse_unused(self, USED_BY)
+        refuse_without(self, ["guide"], "--teacher", self.teacher)
         if self.method == "scnn" and self.k == 1 and not self.teacher:
             raise ValueError(
                 "One neighbour is always sure, so scnn's thresholds would choose nothing. Give a larger --k, "

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from softcount.report.summary import Summary, Table
+from softcount.report.summary import Summary, Table, gain_in_points
 from softcount.tasks.condense.spec import Spec
 from softcount.tasks.review import shown_row
 
@@ -30,12 +30,7 @@ def summarise(job: Spec, metrics: dict[str, Any], prototypes: pa.Table) -> Summa
 def _verdict(job: Spec, test: dict[str, Any]) -> str:
     rivals = [f"{test['teacher_accuracy']:.1%} for the teacher"] if job.teacher else []
     if "baseline_accuracy" in test and (job.method != "knn" or job.budget):
-        low, high = test["gain_interval"]
-        rivals.append(
-            f"{test['baseline_accuracy']:.1%} for k-NN on all the labelled rows "
-            f"({100 * (test['accuracy'] - test['baseline_accuracy']):+.1f} points; "
-            f"95% interval {100 * low:+.1f} to {100 * high:+.1f})"
-        )
+        rivals.append(f"{test['baseline_accuracy']:.1%} for k-NN on all the labelled rows ({gain_in_points(test)})")
     against = f", against {' and '.join(rivals)}" if rivals else ""
     return f"They give {test['accuracy']:.1%} accuracy on {test['rows']:,} test rows{against}."
 

@@ -17,13 +17,13 @@ from softcount.methods.rounds import Loop
 from softcount.models.knn import Knn
 from softcount.models.linear import Logistic, Ridge
 from softcount.models.rows import Rows, View
-from softcount.tasks.classifier import ClassifierModel, Decider
+from softcount.tasks.classifier import ClassifierModel, Decider, Marks, answers
 from softcount.tasks.condense.kept import Parts, kept_table, shown_columns
 from softcount.tasks.condense.spec import Spec
 from softcount.tasks.condense.summary import summarise
 from softcount.tasks.condense.teacher import GUIDE, guide
 from softcount.tasks.encoding import Encoded, earlier_judge, earlier_run, encode_rows
-from softcount.tasks.features import feature_names
+from softcount.tasks.feature_choice import feature_names, refuse_unused_options
 from softcount.tasks.labels import label_column
 from softcount.tasks.review import reviewed
 from softcount.tasks.workspace import Learned, Workspace
@@ -53,6 +53,7 @@ METHODS: dict[str, Callable[[Spec, Rule, int], Callable[[Problem, Loop], Condens
 def learn(job: Spec, workspace: Workspace) -> Learned:
     teacher = earlier_run(job.teacher, "--teacher takes") if job.teacher else None
     names = feature_names(job, "lsa")
+    refuse_unused_options(job, names)
     derived = {GUIDE: partial(guide, names, job.guide)} if teacher and job.guide else None
     data = encode_rows(job, workspace, names, teacher, shown=shown_columns(job), derived=derived)
     problem = Problem.of(data.labelled, data.unlabelled, job.seed, REVIEWED_ROWS)
@@ -62,17 +63,19 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     method = METHODS[job.method](job, rule, problem.labelled.classes)
     outcome = method(problem, workspace.loop(job.method, job.rounds, job.tolerance))
     prior = teacher.prior if teacher and not len(data.labelled) else labelled_mix(data.labelled)
-    decider, answers = Decider(data.labels.classes, outcome.model), {"label": label_column(job)}
-    model = ClassifierModel(data.inputs, answers, data.encoder.only(data.view.names), decider, prior)
+    decider, columns = Decider(data.labels.classes, outcome.model), {"label": label_column(job)}
+    model = ClassifierModel(data.inputs, columns, data.encoder.only(data.view.names), decider, prior)
 
     metrics = {"method": job.method, **outcome.metrics, **data.counts(problem.size)}
     metrics["kept"] = _kept_counts(outcome.kept, data.labels.classes, rule.limit)
-    if test := data.labels.test and data.encoder.encode(data.labels.test):
-        metrics["test"] = _test_scores(model, replace(rule, view=View(names)), data, test, bool(teacher))
+    test = data.labels.test and data.encoder.encode(data.labels.test)
+    marks = model.marks(data.labels.test, test) if test else None
+    if test and marks:
+        metrics["test"] = _test_scores(marks, replace(rule, view=View(names)), data, test, bool(teacher))
     kept = kept_table(outcome.kept, data)
     outputs = {"kept": Parts(kept)}
     summary, predictions = summarise(job, metrics, kept), data.predictions(decider, job.probabilities)
-    return reviewed(Learned(model, metrics, summary, predictions, outputs), data, problem.sample, test, job.seed)
+    return reviewed(Learned(model, metrics, summary, predictions, outputs), data, problem.sample, marks, job.seed)
 
 
 def _budget(job: Spec, data: Encoded) -> int:
@@ -99,11 +102,9 @@ def _kept_counts(kept: Prototypes, classes: tuple[str, ...], budget: int) -> dic
     return {"rows": len(kept), "budget": budget, "classes": by_class}
 
 
-def _test_scores(model: ClassifierModel, rule: Rule, data: Encoded, test: Rows, taught: bool) -> dict[str, Any]:
+def _test_scores(marks: Marks, rule: Rule, data: Encoded, test: Rows, taught: bool) -> dict[str, Any]:
     """The baseline is k-NN on all the labelled rows, with no help from a teacher."""
-    baseline = rule.judge(rule.seen(data.labelled)) if len(data.labelled) else None
-    scores = model.compared(data.labels.test, test, baseline)
+    scores = marks.scores(answers(rule.judge(rule.seen(data.labelled)), test) if len(data.labelled) else None)
     if taught:
-        teacher = replace(model, decider=replace(model.decider, judge=earlier_judge(data.labelled.classes)))
-        scores["teacher_accuracy"] = teacher.compared(data.labels.test, test, None)["accuracy"]
+        scores["teacher_accuracy"] = float(np.mean(answers(earlier_judge(data.labelled.classes), test) == marks.truth))
     return scores

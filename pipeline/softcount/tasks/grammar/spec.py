@@ -30,7 +30,9 @@ class Spec(Learning):
         "inside-outside", "Whether raw sentences count too. With no trees, inside-outside starts from random rules."
     )
     labelled: Names = option((), "Trees in Penn brackets. Default: those of DATA.", "data")
-    dev: Names = option((), "Trees that choose the round to keep. Default: a third of the labelled ones.", "data")
+    dev: Names = option(
+        (), "Trees to score, and to choose the round by. Default: a third of the labelled ones.", "data"
+    )
     test: Names = option((), "Trees that are only ever scored.", "data")
     max_length: Annotated[int, Meta(ge=1, le=120)] = option(40, "Sentences of more words get a null tree.")
     text_column: str = option("text", "The column of raw sentences, or of lists of tokens.")

@@ -70,9 +70,11 @@ def summarise(job: Spec, metrics: dict[str, Any], parser: Parser) -> Summary:
     elif "held_out" in metrics:
         answer.append("No round of inside-outside did better on held-out trees, so none was kept.")
     if test := metrics.get("test"):
-        scored = f"Labelled F1 {test['f1']:.3f}" if trees else f"Unlabelled F1 {test['unlabelled_f1']:.3f}"
+        scored = _f1(test, trees)
         against = f", against {test['baseline_f1']:.3f} from the trees alone" if "baseline_f1" in test else ""
         answer.append(f"{scored} on {test['sentences']:,} test sentences of up to {job.max_length} words{against}.")
+    elif dev := metrics.get("dev"):
+        answer.append(f"{_f1(dev, trees)} on {dev['sentences']:,} dev sentences.")
     counted = {
         "parsed": "Sentences parsed",
         "empty": "Empty rows, with a null tree",
@@ -85,6 +87,11 @@ def summarise(job: Spec, metrics: dict[str, Any], parser: Parser) -> Summary:
         Parse(titles[key], _drawn(one[key])) for one in metrics["examples"][:1] for key in titles if one.get(key)
     ]
     return Summary(" ".join(answer), notes, [Table("Examples", ("tree",), parses)] if parses else [], figures)
+
+
+def _f1(scores: dict[str, float], trees: int) -> str:
+    """An induced grammar's labels are its own."""
+    return f"Labelled F1 {scores['f1']:.3f}" if trees else f"Unlabelled F1 {scores['unlabelled_f1']:.3f}"
 
 
 def _drawn(brackets: str) -> Node:

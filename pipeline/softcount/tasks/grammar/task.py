@@ -44,6 +44,8 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     parser, coverage = Parser(reader, trained.grammar), sentences.sum("coverage", Coverage.of, job.max_length)
     metrics = trained.metrics | coverage.metrics
     metrics["examples"] = examples(parser, coverage, test)
+    if dev:
+        metrics["dev"] = score(trained.grammar, training.spread(dev))
     if test:
         scored = training.spread(test)
         metrics["test"] = score(trained.grammar, scored)

@@ -16,9 +16,11 @@ from softcount.models.grammar.pcfg import Pcfg, parsable
 from softcount.models.grammar.prior import Prior
 from softcount.models.grammar.treebank import treebank_counts
 from softcount.tasks.grammar.spec import Spec
+from softcount.tasks.options import refuse_without
 from softcount.tasks.workspace import Workspace
 
 ROUNDS_FROM_TREES, ROUNDS_FROM_RANDOM = 4, 30
+FROM_TREES, FROM_RANDOM = ("vertical", "horizontal", "unlabelled_weight", "keep"), ("tags", "phrases", "restarts")
 MOST_WORDS = 50_000  # of the raw sentences that become terminals
 MOST_HELD_OUT = 500
 SHARD_TREES = 100
@@ -38,6 +40,8 @@ class Training:
 
     def run(self, trees: Treebank, raw: Shards[Tokens], dev: Treebank | None) -> Trained:
         job = self.job
+        refuse_without(job, FROM_TREES, "trees to learn from. Give some with --labelled", trees.words)
+        refuse_without(job, FROM_RANDOM, "a start from random rules. Leave out the trees", not trees.words)
         if job.method == "inside-outside" and (tally := raw.sum("vocabulary", _tally, job.max_length)).tokens:
             learner = InsideOutside(raw, tally.vocabulary(MOST_WORDS, min_count=2))
             return self._refine(learner, trees, dev) if trees.words else self._induce(learner)

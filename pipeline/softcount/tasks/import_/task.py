@@ -1,9 +1,11 @@
 """Other formats to Parquet parts."""
 
+from dataclasses import replace
+
 import pyarrow as pa
 
 from softcount.corpus.columns import Column, Columns, Label, Text
-from softcount.corpus.corpus import KEPT, column_names, open_corpus
+from softcount.corpus.corpus import KEPT, column_names, input_name, open_corpus
 from softcount.corpus.sentences import split_sentences
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
@@ -36,10 +38,12 @@ def _columns(job: Spec, known: Columns, header: list[str]) -> Columns:
     identifier = carried(job)[KEPT + "id"]
     columns = {"document" if job.sentences else "id": identifier}
     columns |= {role: column for role, column in known.items() if column.required or _named(column, header)}
+    if "text" in columns:  # then every file must have it, or some rows would come out empty
+        columns["text"] = replace(columns["text"], required=True)
     taken = {name for column in columns.values() for name in _named(column, header)}
     for name in job.keep_columns or header:
         if name not in taken:
-            role = f"input_{name}" if name in columns else name
+            role = input_name(name, columns)
             columns[KEPT + role] = Column((name,), "--keep-columns", required=bool(job.keep_columns))
     return columns
 

@@ -7,8 +7,23 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.escaping import escaped
+from softcount.arrays import Floats
+from softcount.corpus.corpus import KEPT
+from softcount.corpus.escaping import SUGGESTION, escaped
 from softcount.errors import InputError
+from softcount.tasks.classifier import ClassifierModel
+from softcount.tasks.options import Labelling
+
+
+def sheet(rows: pa.Table, posteriors: Floats, job: Labelling, model: ClassifierModel) -> pa.Table:
+    blank = pa.nulls(len(rows), pa.string())
+    return pa.table(
+        {job.id_column: rows[KEPT + "id"]}
+        | {column.names[0]: rows[role] for role, column in model.inputs.items()}
+        | {job.label_column: blank, SUGGESTION: pa.array(model.decider.classes).take(posteriors.argmax(axis=1))}
+        | {"suggested_confidence": posteriors.max(axis=1).round(2)}
+        | ({job.weight_column: blank} if job.weight_column else {})
+    )
 
 
 def as_csv(rows: pa.Table) -> bytes:

@@ -13,16 +13,15 @@ from scipy import sparse
 from softcount.arrays import Floats
 from softcount.corpus.columns import ROW
 from softcount.corpus.corpus import KEPT
-from softcount.corpus.escaping import SUGGESTION
 from softcount.engine.connection import connect
 from softcount.engine.shards import Shards
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.features.encoder import Encoder
 from softcount.features.lsa import learn_lsa
-from softcount.methods.active import second_opinions, worth_labelling
-from softcount.models.rows import Examples, Rows, View
-from softcount.report.summary import Summary, Table
+from softcount.methods.active import worth_labelling
+from softcount.models.rows import Rows, View
+from softcount.report.summary import Summary
 from softcount.store.checkpoints import Checkpoints
 from softcount.store.place import Place
 from softcount.tasks import verbs
@@ -33,15 +32,14 @@ from softcount.tasks.jobs import make_job, resolved
 from softcount.tasks.labels import answer_columns, class_ids, with_labels
 from softcount.tasks.learning import sources_of
 from softcount.tasks.options import Labelling
-from softcount.tasks.review import shown_row
 from softcount.tasks.sources import files
-from softcount.tasks.suggest.sheet import WRITERS
+from softcount.tasks.suggest.doubts import doubtful_labels
+from softcount.tasks.suggest.sheet import WRITERS, sheet
 from softcount.tasks.suggest.spec import Spec
 from softcount.tasks.workspace import Workspace
 
 POOL_ROWS = 10_000  # drawn at random
 DIMENSIONS = 100
-DOUBTS = 10
 
 
 def perform(job: Spec, watcher: Watcher) -> Summary:
@@ -67,10 +65,10 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
     fresh = np.flatnonzero((best >= 0) & _fresh(pool, labelled, model))
     picked = fresh[worth_labelling(points[fresh], posteriors[fresh], known, job.count, job.seed)]
 
-    doubts = _doubts(labelled, known, points[fresh], posteriors[fresh], model, job.seed)
+    doubts = doubtful_labels(labelled, known, points[fresh], posteriors[fresh], model, job.seed)
     if not len(picked):
         return Summary("No row is left to label, so nothing was written.", tables=doubts)
-    out.write(write(_sheet(pool.take(picked), posteriors[picked], training, model)))
+    out.write(write(sheet(pool.take(picked), posteriors[picked], training, model)))
     # With --labelled, the labels that DATA holds would no longer be learned from.
     option = "DATA, which holds the other labels" if len(labelled) and not training.labelled else "--labelled"
     answer = f"Wrote {len(picked):,} rows to {job.out}. Fill in `{training.label_column}`, and add it to {option}."
@@ -134,36 +132,3 @@ def _fresh(pool: pa.Table, labelled: pa.Table, model: ClassifierModel) -> np.nda
     both = pa.concat_arrays([identities(table, model.inputs) for table in (labelled, pool)])
     first = np.unique(pc.dictionary_encode(both).indices, return_index=True)[1]
     return np.isin(np.arange(len(labelled), len(both)), first)
-
-
-def _sheet(rows: pa.Table, posteriors: Floats, job: Labelling, model: ClassifierModel) -> pa.Table:
-    blank = pa.nulls(len(rows), pa.string())
-    return pa.table(
-        {job.id_column: rows[KEPT + "id"]}
-        | {column.names[0]: rows[role] for role, column in model.inputs.items()}
-        | {job.label_column: blank, SUGGESTION: pa.array(model.decider.classes).take(posteriors.argmax(axis=1))}
-        | {"suggested_confidence": posteriors.max(axis=1).round(2)}
-        | ({job.weight_column: blank} if job.weight_column else {})
-    )
-
-
-def _doubts(
-    table: pa.Table, known: Floats, points: Floats, posteriors: Floats, model: ClassifierModel, seed: int
-) -> list[Table]:
-    classes = model.decider.classes
-    labelled = Examples.of(Rows(np.array(table[ROW]), {"points": known}), class_ids(table, classes), len(classes))
-    opinions = second_opinions(labelled, "points", points, posteriors, seed)
-    doubts = opinions.max(axis=1) - opinions[np.arange(len(labelled)), labelled.labels]
-    rows = [
-        [
-            str(labelled.rows.numbers[at] + 1),
-            classes[labelled.labels[at]],
-            classes[opinions[at].argmax()],
-            shown_row(table, model.inputs, at),
-        ]
-        for at in np.argsort(-doubts, kind="stable")[:DOUBTS]
-        if doubts[at] > 0
-    ]
-    return [
-        Table("Labelled rows to check, the most doubtful first", ["row", "label", "looks like", "text"], rows)
-    ] * bool(rows)

@@ -11,6 +11,7 @@ from softcount.corpus.formats.conll import SKIPPED, SOURCE
 from softcount.errors import InputError
 from softcount.features.tokeniser import Tokeniser, Tokens
 from softcount.features.treebank import AT_SPACES, TreebankTokeniser
+from softcount.models.sequences import offsets_of
 from softcount.tasks.tag.spec import Spec
 
 TOKENS = pa.large_list(pa.large_string())
@@ -42,7 +43,7 @@ class Tags(Text):
         encoded = pc.dictionary_encode(lists.values)
         names = Label(self.names, self.option).convert(encoded.dictionary)
         tags = pc.if_else(pc.equal(names, "_"), None, names).take(encoded.indices)
-        tagged = np.concatenate([[0], np.cumsum(np.asarray(tags.is_valid()))])[np.asarray(lists.offsets)]
+        tagged = offsets_of(np.asarray(tags.is_valid()))[np.asarray(lists.offsets)]
         return pa.LargeListArray.from_arrays(lists.offsets, tags, mask=pa.array(np.diff(tagged) == 0))
 
 

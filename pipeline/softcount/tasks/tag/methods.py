@@ -31,7 +31,8 @@ from softcount.models.tagging.training import CrfLearner
 from softcount.tasks.brown.model import BrownModel
 from softcount.tasks.saved import load_model
 from softcount.tasks.tag.reading import Material
-from softcount.tasks.tag.spec import VARIANTS, Spec
+from softcount.tasks.tag.spec import Spec
+from softcount.tasks.variants import variant_of
 from softcount.tasks.workspace import Workspace
 
 CLUSTERING_ROUNDS = 5
@@ -126,13 +127,10 @@ def _token_method(job: Spec) -> Method:
     students = [Student(TOKEN_LEARNERS[name], VIEW, name) for name in job.learners]
     if job.method == "stacking":
         return Supervised(students[0])
-    variant, weight = job.variant or VARIANTS[job.method][0], job.unlabelled_weight
+    variant, weight = variant_of(job.method, job.variant), job.unlabelled_weight
     if job.method == "self-training":
         return SelfTraining(students[0], variant, Selection(job.threshold), weight)
-    first, second, third = (students * 3)[:3]
-    alike = len(set(job.learners)) == 1
-    error_test, disagreement = alike and variant == "bootstrap", variant == "disagreement"
-    return TriTraining((first, second, third), alike, error_test, disagreement, weight=weight)
+    return TriTraining.of((students * 3)[:3], variant, weight)
 
 
 METHODS: dict[str, Callable[[Spec, Material, Representations, Loop], Trained]] = {

@@ -12,6 +12,7 @@ from softcount.corpus.columns import Columns
 from softcount.errors import InputError
 from softcount.features.tokeniser import Tokeniser, Tokens
 from softcount.features.treebank import TreebankTokeniser
+from softcount.features.vocabulary import positions
 from softcount.methods.tagging.problem import Tagged, Tagger
 from softcount.metrics.tags import many_to_one, tag_scores
 from softcount.tasks.tag.columns import tokenise, tokens_and_tags
@@ -33,9 +34,8 @@ class TaggerModel:
         return self.tag(tokenise(rows, self.tokeniser))
 
     def tag(self, tokens: Tokens) -> pa.Table:
-        words, tags = tokens.words.take(tokens.sequences.ids), self.tags.take(self.tagger.tag(tokens))
-        lists = (pa.LargeListArray.from_arrays(tokens.sequences.offsets, values) for values in (words, tags))
-        return pa.table(list(lists), names=["tokens", "tags"])
+        tags = self.tags.take(self.tagger.tag(tokens))
+        return pa.table({"tokens": tokens.by_row(tokens.running), "tags": tokens.by_row(tags)})
 
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
         gold = answers(rows, "The data", self.tags, self.unnamed)
@@ -56,7 +56,7 @@ class TaggerModel:
 def numbered(tokens: Tokens, tags: pa.Array, names: pa.Array) -> Tagged:
     """Tags that are not among the names get the numbers after theirs."""
     every = pc.unique(pa.concat_arrays([names, tags.drop_null()]))
-    return Tagged(tokens, np.array(pc.fill_null(pc.index_in(tags, every), -1)), len(names))
+    return Tagged(tokens, positions(tags, every), len(names))
 
 
 def answers(rows: pa.Table, origin: str, names: pa.Array, unnamed: bool) -> Tagged:

@@ -60,7 +60,7 @@ def read(job: Spec, workspace: Workspace) -> Material:
         for name, table in (("dev", dev), ("test", test))
     )
 
-    running_words = tokens.words.take(tokens.sequences.ids) if len(tags) else listed
+    running_words = tokens.running if len(tags) else listed
     tokeniser = AT_SPACES if job.tokeniser == "whitespace" else TreebankTokeniser.imitating(running_words)
     if corpus:
         text = corpus.read("text").map(columns.tokenise, tokeniser).cache("tokenise")

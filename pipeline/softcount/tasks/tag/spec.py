@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from softcount.tasks.options import Iterative, Learning, Names, Positive, Share, option, refuse_unused
+from softcount.tasks.options import Iterative, Learning, Names, Positive, Share, option, refuse_unused, refuse_without
+from softcount.tasks.variants import variant_of, variant_option
 
 MOST_TAGS = 1000
 
@@ -18,17 +19,14 @@ LEARNERS = {  # the default first
     **dict.fromkeys(("stacking", "self-training", "tri-training"), CLASSIFIERS),
     "scnn": ("knn",),
 }
-VARIANTS = {
-    "self-training": ("delible", "indelible", "soft"),
-    "tri-training": ("bootstrap", "generalised", "disagreement"),
-}
+WRAPPERS = ("self-training", "tri-training")
 FEATURES = {"auto": ("vectors",), "supervised": (), "baum-welch": ()}  # the methods that stack see clusters
 USED_BY = {
-    "variant": tuple(VARIANTS),
+    "variant": WRAPPERS,
     "threshold": ("self-training", "scnn"),
     **dict.fromkeys(("states", "dictionary", "keep_best"), ("baum-welch",)),
-    "unlabelled_weight": ("baum-welch", *VARIANTS),
-    "pool": ("auto", *VARIANTS, "scnn"),
+    "unlabelled_weight": ("baum-welch", *WRAPPERS),
+    "pool": ("auto", *WRAPPERS, "scnn"),
 }
 
 
@@ -58,9 +56,7 @@ class Spec(Iterative, Learning):
     )
     clusters: Annotated[int, Meta(ge=2, le=2000)] = option(128, "How many Brown clusters to learn.")
     word_clusters: str | None = option(None, "Use the clusters of this `brown` run or `paths` file.", "run")
-    variant: str | None = option(
-        None, " ".join(f"{name}: {', '.join(forms)}." for name, forms in VARIANTS.items()) + " Default: the first."
-    )
+    variant: str | None = variant_option(WRAPPERS)
     pool: Annotated[int, Meta(ge=1, le=10_000_000)] = option(
         300_000, "About how many raw tokens may be given a model's tags to learn from."
     )
@@ -76,14 +72,14 @@ class Spec(Iterative, Learning):
 
     def __post_init__(self) -> None:
         refuse_unused(self, USED_BY)
-        if self.variant and self.variant not in VARIANTS[self.method]:
-            raise ValueError(f"The variants of {self.method} are: {', '.join(VARIANTS[self.method])}.")
+        if self.method in WRAPPERS:
+            variant_of(self.method, self.variant)
+        learns_clusters = "clusters" in self.representations and not self.word_clusters
+        refuse_without(self, ["clusters"], "clusters to learn: give --features clusters", learns_clusters)
         if not set(self.learners) <= set(LEARNERS[self.method]):
             raise ValueError(f"The learners of --method {self.method} are: {', '.join(LEARNERS[self.method])}.")
         if len(self.learners) not in (1, 3 if self.method == "tri-training" else 1):
             raise ValueError("--learner takes one name, or three for --method tri-training.")
-        if self.variant == "generalised" and len(set(self.learners)) == 1:
-            raise ValueError("Generalised tri-training needs different learners: --learner maxent naive-bayes svm.")
         if "naive-bayes" in self.learners and "vectors" in self.features:
             raise ValueError("Naive Bayes needs counts, which vectors are not. Use --features clusters, or --learner.")
         if self.states and (self.labelled or self.dictionary):

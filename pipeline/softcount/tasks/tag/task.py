@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from softcount.corpus.columns import spelt_out
 from softcount.features.tokeniser import Tokens
 from softcount.methods.tagging.problem import Tagged, Tagger
 from softcount.metrics.tags import against_baseline, tag_scores
@@ -74,8 +75,7 @@ def _seen(gold: Tagged, labelled: Tagged) -> int:
     """How many of the sentences that are scored were also learned from. Short ones recur by chance."""
 
     def spelt(tokens: Tokens) -> pa.Array:
-        lists = pa.LargeListArray.from_arrays(tokens.sequences.offsets, tokens.words.take(tokens.sequences.ids))
-        return pc.binary_join(lists, pa.scalar(" ", pa.large_string())).filter(tokens.sequences.lengths > SHORT)
+        return spelt_out(tokens.by_row(tokens.running)).filter(tokens.sequences.lengths > SHORT)
 
     return int(pc.is_in(spelt(gold.tokens), spelt(labelled.tokens)).true_count)
 

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Ints, Matrix
 from softcount.corpus.corpus import Corpus
+from softcount.corpus.patterns import matches
 from softcount.engine.shards import Shards
 from softcount.features.bags import Analyser
 from softcount.features.terms import Terms, TermSettings, learn_terms
@@ -36,7 +37,7 @@ def read_documents(job: Spec, corpus: Corpus) -> Documents:
     terms, counts = learn_terms(corpus.read("text"), "text", analyser, settings)
     words, dropped = terms.vocabulary, np.zeros(len(terms.vocabulary), bool)
     if job.find_stop_words:
-        slight = np.array(pc.match_substring_regex(words.terms, SLIGHT))
+        slight = matches(words.terms, SLIGHT)
         english = set(words.terms[:20].to_pylist()) >= ENGLISH
         listed = pc.is_in(words.terms, pa.array(stop_words("english" if english else None), pa.large_string()))
         dropped = background_words(sample_documents(counts.map(as_documents), job.seed), slight, np.array(listed))

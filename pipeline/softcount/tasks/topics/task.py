@@ -11,16 +11,13 @@ from softcount.engine.shards import Shards
 from softcount.methods.topics import Lda
 from softcount.metrics.coherence import TOP_WORDS, co_occurrences, distinct_share, npmi
 from softcount.models.sequences import Sequences
-from softcount.report.summary import Summary, Table
 from softcount.tasks.sources import text_column
 from softcount.tasks.topics.documents import held_back, learned_from, read_documents
 from softcount.tasks.topics.model import LdaModel, mixture_table, perplexity
 from softcount.tasks.topics.spec import Spec
+from softcount.tasks.topics.summary import summarise
 from softcount.tasks.typical import Placed, typical_rows
 from softcount.tasks.workspace import Learned, Workspace
-
-SHOWN_TOPICS = 30
-SHOWN_STOP_WORDS = 12
 
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
@@ -43,7 +40,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         **outcome.metrics,
     }
     listed = json.dumps(model.top_words(job.top_words), indent=1, ensure_ascii=False).encode()
-    return Learned(model, metrics, _summary(metrics), (corpus, mixtures.map(mixture_table)), {"topics.json": listed})
+    return Learned(model, metrics, summarise(metrics), (corpus, mixtures.map(mixture_table)), {"topics.json": listed})
 
 
 def _scores(
@@ -77,32 +74,3 @@ def _together(documents: Sequences, top_words: Ints) -> Ints:
 
 def _main_topics(mixtures: Floats) -> Placed:
     return np.where(mixtures.any(axis=1), mixtures.argmax(axis=1), -1), mixtures.max(axis=1)
-
-
-def _summary(metrics: dict[str, Any]) -> Summary:
-    topics, stop_words, notes = metrics["topics"], metrics["stop_words"], []
-    answer = (
-        f"Found {len(topics):,} topics in {metrics['rows']['documents']:,} documents. Coherence (NPMI) is "
-        f"{metrics['npmi']:.3f}, and {metrics['distinct_words']:.0%} of the top words are distinct."
-    )
-    if metrics["perplexity"]:
-        answer += f" Held-out perplexity is {metrics['perplexity']:,.0f} over {metrics['vocabulary']:,} terms."
-    if stop_words:
-        notes.append(
-            f"Dropped {len(stop_words):,} stop words, such as: {' '.join(stop_words[:SHOWN_STOP_WORDS])}. "
-            "metrics.json lists them all, and --no-find-stop-words keeps them."
-        )
-    if empty := metrics["rows"]["empty"]:
-        notes.append(f"Rows with no known word, and so no mixture: {empty:,}.")
-    header = ["Topic", "Weight", "NPMI", "Top words"]
-    rows = [
-        [str(number), f"{topic['weight']:.1%}", f"{topic['npmi']:.2f}", " ".join(topic["words"])]
-        for number, topic in enumerate(topics)
-    ]
-    examples = [
-        [str(number), str(row["row"]), row["text"]] for number, topic in enumerate(topics) for row in topic["typical"]
-    ]
-    tables = [Table("Topics, the heaviest first", header, rows[:SHOWN_TOPICS])]
-    if len(rows) > SHOWN_TOPICS:
-        tables.append(Table("The other topics", header, rows[SHOWN_TOPICS:], brief=False))
-    return Summary(answer, notes, [*tables, Table("Typical documents", ["Topic", "Row", "Text"], examples, False)])

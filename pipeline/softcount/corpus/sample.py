@@ -1,8 +1,6 @@
 """A random few of a corpus's rows as a corpus of their own, for a quick trial."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +9,6 @@ from softcount.arrays import Floats, Ints
 from softcount.corpus.columns import ROW, Columns
 from softcount.corpus.corpus import Corpus
 from softcount.corpus.plan import TableSlice, plan
-from softcount.engine.shards import Shards
 
 ANSWERS = ("label", "tags", "tree")
 
@@ -33,9 +30,7 @@ def sampled(corpus: Corpus, rows: int, seed: int, shard_bytes: int) -> Corpus:
     chosen = np.sort(np.concatenate([labelled, others[~np.isin(others, labelled)]])[:rows])
     table = pa.concat_tables(corpus.read(*corpus.columns).gather("sample", _rows, chosen))
     shards = plan([DrawnSlice(table.combine_chunks())], shard_bytes)
-    first_rows = (0, *accumulate(sum(piece.rows for piece in shard) for shard in shards))
-    slices: Shards[Sequence[DrawnSlice]] = Shards.spread(corpus.slices.cluster, "plan", shards)
-    return replace(corpus, slices=slices, first_rows=first_rows)
+    return Corpus.planned(corpus.slices.cluster, shards, corpus.columns, corpus.schema)
 
 
 @dataclass(frozen=True)

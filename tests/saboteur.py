@@ -1,0 +1,21 @@
+"""A way into a run that is under way."""
+
+from softcount.engine.watcher import Watcher
+
+
+class Saboteur(Watcher):
+    """Calls `before()` ahead of one round, and `during()` if a later pass has to wait."""
+
+    def __init__(self, round, before, during):
+        self.round, self.before, self.during = round, before, during
+        self.seen = []
+
+    def rounds(self, name, done, total):
+        self.seen.append(done)
+        if done == self.round:
+            self.before()
+
+    def tasks(self, name, done, total):
+        if self.during and done < total and self.round in self.seen:
+            during, self.during = self.during, None
+            during()
