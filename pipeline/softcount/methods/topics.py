@@ -3,7 +3,7 @@
 From a random start, shards that sweep side by side would each spend every topic on their own subjects.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -14,7 +14,7 @@ from softcount.methods.em import expectation_maximisation
 from softcount.methods.rounds import Loop, Outcome, Record, iterate
 from softcount.metrics.coherence import TOP_WORDS, co_occurrences, npmi
 from softcount.models.lda.gibbs import Gibbs, TopicCounts, chain
-from softcount.models.lda.topics import Topics
+from softcount.models.lda.topics import Topics, pooled
 from softcount.models.lda.variational import Variational
 from softcount.models.sequences import Sequences, offsets_of
 
@@ -35,8 +35,9 @@ class Lda:
         corpus = self.corpus.numbered()
 
         def start() -> Gibbs:
-            model = self._start()
-            return replace(model, counts=corpus.advance("assign", partial(_assign, model, self.seed), states, 1))
+            topics, beta = self._start()
+            counts = corpus.advance("assign", partial(_assign, topics, self.seed), states, 1)
+            return Gibbs(counts, topics.alpha, beta, self.vocabulary)
 
         def step(model: Gibbs, number: int) -> tuple[Gibbs, Record]:
             sweep = partial(_sweep, model, sweeps, (self.seed, SWEEPING, number))
@@ -48,19 +49,21 @@ class Lda:
         return Outcome(outcome.model.topics(), outcome.history, outcome.stop_reason)
 
     def variational(self, loop: Loop) -> Outcome[Topics]:
-        def start() -> Variational:
-            model = self._start()
-            return Variational(model.topics(), model.beta)
-
-        outcome = expectation_maximisation(self.corpus, start, Variational.maximise, loop, Variational.log_prior)
+        outcome = expectation_maximisation(
+            self.corpus, lambda: Variational(*self._start()), Variational.maximise, loop, Variational.log_prior
+        )
         return Outcome(outcome.model.topics, outcome.history, outcome.stop_reason)
 
-    def _start(self) -> Gibbs:
-        """Chains settle on different topics, so run several side by side and keep the most coherent."""
+    def _start(self) -> tuple[Topics, float]:
+        """Topics and beta. Each chain fuses a few subjects, but not the same ones, so take the best topics of all."""
         seeds = [(self.seed, STARTING, number) for number in range(self.restarts)]
         sample = sample_documents(self.corpus, self.seed)
-        chains = Shards.spread(self.corpus.cluster, "seeds", seeds)
-        return max(chains.gather("start", _chain, sample, self.vocabulary, self.topics), key=lambda one: one[0])[1]
+        tasks = Shards.spread(self.corpus.cluster, "seeds", seeds)
+        chains = tasks.gather("start", _chain, sample, self.vocabulary, self.topics)
+        models = [one.topics() for one in chains]
+        top_words = np.vstack([model.top_words(TOP_WORDS) for model in models])
+        coherence = npmi(co_occurrences(sample.ids, sample.offsets, top_words), len(sample))
+        return pooled(models, coherence), float(np.mean([one.beta for one in chains]))
 
 
 def sample_documents(corpus: Shards[Sequences], seed: int) -> Sequences:
@@ -81,15 +84,13 @@ def _sample(shard: tuple[int, Sequences], share: float, seed: int) -> Sequences:
     return documents.take(rows[offsets_of(documents.lengths[rows])[:-1] < share * len(documents.ids)])
 
 
-def _chain(seed: tuple[int, ...], sample: Sequences, vocabulary: int, topics: int) -> tuple[float, Gibbs]:
-    model = chain(sample, vocabulary, topics, np.random.default_rng(seed))
-    together = co_occurrences(sample.ids, sample.offsets, model.topics().top_words(TOP_WORDS))
-    return float(npmi(together, len(sample)).mean()), model
+def _chain(seed: tuple[int, ...], sample: Sequences, vocabulary: int, topics: int) -> Gibbs:
+    return chain(sample, vocabulary, topics, np.random.default_rng(seed))
 
 
-def _assign(model: Gibbs, seed: int, shard: tuple[int, Sequences], nothing: None) -> tuple[Ints, TopicCounts]:
+def _assign(topics: Topics, seed: int, shard: tuple[int, Sequences], nothing: None) -> tuple[Ints, TopicCounts]:
     number, documents = shard
-    assignments = model.assignments_for(documents, np.random.default_rng([seed, SWEEPING, 0, number]))
+    assignments = topics.assignments_for(documents, np.random.default_rng([seed, SWEEPING, 0, number]))
     return assignments, TopicCounts.of(documents, assignments)
 
 

@@ -7,7 +7,7 @@ from scipy.special import digamma, gammaln
 
 from softcount.models.lda.background import background_words
 from softcount.models.lda.gibbs import Gibbs, TopicCounts
-from softcount.models.lda.topics import Topics
+from softcount.models.lda.topics import Topics, pooled
 from softcount.models.lda.variational import Variational
 from softcount.models.sequences import Sequences, offsets_of
 
@@ -60,8 +60,8 @@ def test_the_priors_that_made_the_counts_are_learned():
 def test_new_tokens_are_dealt_as_their_words_were():
     known = documents_of([[0] * 40 + [1] * 40])
     model = replace(sampler(known, np.repeat(np.uint16([0, 1, 1]), [30, 10, 40])), beta=1e-4)
-    dealt = model.assignments_for(documents_of([[0] * 2000, [1] * 2000, [2] * 2000]), np.random.default_rng(0))
-    assert dealt.reshape(3, -1).mean(axis=1) == pytest.approx([0.25, 1, 0.5], abs=0.03)
+    dealt = model.topics().assignments_for(documents_of([[0] * 2000, [1] * 2000, [2] * 2000]), np.random.default_rng(0))
+    assert dealt.reshape(3, -1).mean(axis=1) == pytest.approx([0.75, 0, 0.5], abs=0.03)  # the heavier is topic 0
 
 
 @pytest.fixture
@@ -116,3 +116,15 @@ def test_background_words_are_those_of_no_topic(fillers):
     assert not found[:999][topics.max(axis=0)[:999] > np.maximum(0.9 * topics.sum(axis=0)[:999], 0.01)].any()
     unlisted = background_words(documents_of(rows), slight, listed=np.zeros_like(slight))
     assert (unlisted.sum() > found.sum()) == (fillers == 60)
+
+
+def test_pooling_takes_each_subject_once_from_the_chain_that_has_it_best():
+    def model(*topics):
+        return Topics.from_counts(np.array(topics, float).T, np.ones(3), 0.01)
+
+    first = model([90, 0, 0, 0], [0, 40, 40, 0], [0, 0, 0, 10])
+    second = model([80, 5, 0, 0], [0, 70, 0, 0], [0, 0, 0, 20])
+    chosen = pooled([first, second], np.array([0.5, 0.1, 0.2, 0.45, 0.4, 0.15]))
+    expected = first.word_probabilities[:, 0], first.word_probabilities[:, 2], second.word_probabilities[:, 1]
+    assert set(map(tuple, chosen.word_probabilities.T)) == set(map(tuple, expected))
+    assert chosen.weights.tolist() == sorted(chosen.weights, reverse=True)

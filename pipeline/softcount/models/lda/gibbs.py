@@ -58,14 +58,6 @@ class Gibbs:
             _sweep(documents.ids, documents.offsets, assignments, table, totals, self.alpha, self.beta, draws)
         return assignments
 
-    def assignments_for(self, documents: Sequences, random: np.random.Generator) -> Ints:
-        """Topics for tokens that `counts` need not include, each drawn from P(topic | word)."""
-        shares = self.counts.words.table(self.vocabulary, len(self.alpha)).toarray() + self.beta
-        shares /= shares.sum(axis=1, keepdims=True)
-        # End to end, the words' cumulative shares rise by one for each word.
-        cells = np.searchsorted(shares.cumsum(), documents.ids + random.random(len(documents.ids)))
-        return (cells % len(self.alpha)).astype(np.uint16)
-
     def recounted(self, counts: TopicCounts) -> "Gibbs":
         """With new counts, and priors that raise their likelihood by Minka's fixed point: one beta, and many alphas."""
         usage, lengths, alpha, beta = counts.usage, counts.lengths, self.alpha, self.beta

@@ -1,5 +1,6 @@
 """A fitted topic model, however it was learned."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from softcount.arrays import Floats, Ints
 from softcount.models.kernel import vector_kernel
 from softcount.models.sequences import Sequences
 
+ALIKE = 0.5  # the cosine above which two topics are taken for the same
 FOLD_IN_SWEEPS = 30
 FOLD_IN_TOLERANCE = 1e-3  # the share of a document that may still be moving between topics
 
@@ -30,6 +32,14 @@ class Topics:
         """(topics, count): each topic's likeliest words, in order."""
         return np.argsort(-self.word_probabilities.T, axis=1, kind="stable")[:, :count]
 
+    def assignments_for(self, documents: Sequences, random: np.random.Generator) -> Ints:
+        """A uint16 topic for each token, drawn from P(topic | word)."""
+        shares = self.word_probabilities * self.weights
+        shares /= shares.sum(axis=1, keepdims=True)
+        # End to end, the words' cumulative shares rise by one for each word.
+        cells = np.searchsorted(shares.cumsum(), documents.ids + random.random(len(documents.ids)))
+        return (cells % len(self.alpha)).astype(np.uint16)
+
     def mixtures(self, documents: Sequences) -> Floats:
         """(documents, topics), zeros for an empty document. Nothing is random, and none depends on another."""
         counts = _fold_in(documents.ids, documents.offsets, self.word_probabilities, self.alpha.astype(np.float32))
@@ -44,6 +54,23 @@ class Topics:
         mixtures[~mixtures.any(axis=1)] = self.alpha / self.alpha.sum()
         total = _log_likelihood(documents.ids[hidden], owners[hidden], mixtures, self.word_probabilities)
         return np.array([total, hidden.sum()])
+
+
+def pooled(models: Sequence[Topics], merits: Floats) -> Topics:
+    """As many topics as one model has, from all of theirs: by merit, but a topic like one already taken comes last."""
+    words = np.hstack([model.word_probabilities for model in models])
+    alpha, weights = np.hstack([(model.alpha, model.weights) for model in models])
+    directions = words / np.linalg.norm(words, axis=0)
+    cosines = directions.T @ directions
+    taken: list[int] = []
+    for _ in models[0].alpha:
+        likeness = cosines[taken].max(axis=0, initial=0)
+        worth = merits - likeness * (likeness > ALIKE)
+        worth[taken] = -np.inf
+        taken.append(int(worth.argmax()))
+    taken.sort(key=lambda topic: -weights[topic])
+    weights = weights[taken] + 1e-12  # so that a topic with no tokens can still be drawn
+    return Topics(np.ascontiguousarray(words[:, taken]), alpha[taken], weights / weights.sum())
 
 
 @vector_kernel

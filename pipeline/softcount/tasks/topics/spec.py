@@ -28,7 +28,9 @@ class Spec(Learning, Iterative, Tokenising):
     topics: Annotated[int, Meta(ge=1, le=1000)] = required("How many topics, up to 1,000.")
     method: Literal["gibbs", "variational"] = option("gibbs", "Collapsed Gibbs sampling, or variational EM.")
     sweeps: Size = option(15, "Gibbs: sweeps that a shard makes in a round, before the shards share their counts.")
-    restarts: Size = option(2, "Start this many times on a sample, and go on from the most coherent.")
+    restarts: Annotated[int, Meta(ge=1, le=20)] = option(
+        2, "Start this many times on a sample, and go on from the most coherent topics of all."
+    )
     rounds: Count = redefault(Iterative, "rounds", 20)
     tolerance: Amount = redefault(Iterative, "tolerance", 0.0)
     held_out: Annotated[float, Meta(ge=0, le=0.5)] = option(
