@@ -14,6 +14,7 @@ def test_the_e_step_is_the_plain_one_and_passes_over_empty_rows(components, hard
     model = Mixture(random.normal(-5, 1, (90, components)), random.normal(size=components), hard=hard)
     counts = model.expect(sparse.vstack([filled, sparse.csr_array((2, 90), dtype=np.float32)], "csr"))
     joint = filled.toarray() @ model.log_terms + model.log_prior
+    np.testing.assert_allclose(model.joint(filled), joint)
     posteriors = np.eye(components)[joint.argmax(axis=1)] if hard else softmax(joint, axis=1)
     np.testing.assert_array_equal(counts.terms.rows, np.unique(filled.indices))
     np.testing.assert_allclose(counts.terms.dense(90), filled.T @ posteriors)

@@ -18,7 +18,7 @@ from distributed.client import ClosedClientError
 from distributed.comm.core import CommClosedError
 
 from softcount.engine.levelling import level
-from softcount.engine.parcel import Parcel, add, call, pack, unpack, wrap
+from softcount.engine.parcel import Packed, Parcel, add, call, unpack, wrap
 from softcount.engine.roster import POLL_SECONDS, RESUME, Roster
 from softcount.engine.watcher import Tap, Watcher
 from softcount.errors import Disconnected, RunError
@@ -59,8 +59,8 @@ class Cluster:
         """Put each value on a worker. Unlike scattered data, it comes back if the worker is lost."""
         stem = self._stem(name)
         graph: Graph = {
-            (stem, number): Task((stem, number), unpack, packed, len(packed))
-            for number, packed in enumerate(map(pack, values))
+            (stem, number): Task((stem, number), unpack, packed, len(packed.content))
+            for number, packed in enumerate(map(Packed.of, values))
         }
         return self._submit(graph, list(graph))
 
@@ -115,7 +115,7 @@ class Cluster:
             (stem, number): Task((stem, number), call, TaskRef(model), number, *futures)
             for number, futures in enumerate(sources)
         }
-        return graph | {model: Task(model, unpack, pack(function), 0)}, list(graph)
+        return graph | {model: Task(model, unpack, Packed.of(function), 0)}, list(graph)
 
     def _submit(self, graph: Graph, keys: list[Any]) -> list[Future[Parcel]]:
         with (

@@ -4,7 +4,7 @@ import operator
 import pickle
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from functools import lru_cache, reduce
 from typing import Any
 
@@ -24,22 +24,32 @@ class Parcel:
         return self.size
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return unpack, (pack(self.value), self.size)
+        return unpack, (Packed.of(self.value), self.size)
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A value on its way to a worker."""
+
+    content: bytes = field(repr=False)
+
+    @staticmethod
+    def of(value: object) -> "Packed":
+        # Protocol 4 rebuilds arrays aligned and writable. Dask's own transport does not, and an unaligned array sums
+        # to other bits, while a read-only one makes Numba compile a second version.
+        return Packed(cloudpickle.dumps(value, protocol=4))
+
+    def __dask_tokenize__(self) -> int:
+        """Dask would name the graph by a digest of the bytes' repr, which takes longer than most passes."""
+        return id(self)
 
 
 def wrap(value: object) -> Parcel:
     return Parcel(value, _size(value))
 
 
-def pack(value: object) -> bytes:
-    # Protocol 4 rebuilds arrays aligned and writable. Dask's own transport does not, and an unaligned array sums
-    # to other bits, while a read-only one makes Numba compile a second version.
-    packed: bytes = cloudpickle.dumps(value, protocol=4)
-    return packed
-
-
-def unpack(packed: bytes, size: int) -> Parcel:
-    return Parcel(pickle.loads(packed), size)
+def unpack(packed: Packed, size: int) -> Parcel:
+    return Parcel(pickle.loads(packed.content), size)
 
 
 def call(function: Parcel, number: int, *sources: Parcel) -> Parcel:
@@ -65,7 +75,7 @@ def _thread_pools(modules: int) -> ThreadpoolController:
 
 def _size(value: Any) -> int:
     if is_dataclass(value):
-        return sum(_size(getattr(value, field.name)) for field in fields(value))
+        return sum(_size(getattr(value, one.name)) for one in fields(value))
     if isinstance(value, tuple | list):
         return sum(map(_size, value))
     if isinstance(value, dict):

@@ -35,7 +35,7 @@ class Mixture:
 
     def joint(self, matrix: Matrix) -> Floats:
         """(rows, all components): log P(row, component)."""
-        return np.asarray(matrix @ self.log_terms + self.log_prior)
+        return _joint(matrix.data, matrix.indices, matrix.indptr, self.log_terms, self.log_prior)
 
     def scores(self, matrix: Matrix) -> Floats:
         """(rows, classes): log P(row, class)."""
@@ -111,6 +111,22 @@ class NaiveBayes:
     def log_prior(self, model: Mixture) -> float:
         """Of the Dirichlet prior that the smoothing stands for, up to a constant."""
         return self.smoothing * float(model.log_terms.sum())
+
+
+@kernel
+def _joint(values: Floats, terms: Ints, starts: Ints, log_terms: Floats, log_prior: Floats) -> Floats:
+    """Two terms at a time, which halves the writes. SciPy's product would also copy the values to double precision."""
+    size, joint = np.uint64(len(log_prior)), np.empty((len(starts) - 1, len(log_prior)))
+    for row in range(len(joint)):
+        for c in range(size):
+            joint[row, c] = log_prior[c]
+        for at in range(starts[row], starts[row + 1], 2):
+            first, second = np.uint64(at), np.uint64(min(at + 1, starts[row + 1] - 1))
+            one, other = np.uint32(terms[first]), np.uint32(terms[second])
+            value, further = values[first], values[second] * np.float32(second != first)
+            for c in range(size):
+                joint[row, c] += value * log_terms[one, c] + further * log_terms[other, c]
+    return joint
 
 
 @kernel
