@@ -1,6 +1,6 @@
 """Brown clusters, whole process, against the `wcluster` on PATH. Both are scored here, from their `paths` files.
 
-python benchmarks/brown.py SENTENCES.txt [--clusters 100 500] [--no-peer]
+python benchmarks/brown.py SENTENCES.txt [--clusters 100 500] [--no-peer] [other options of `softcount brown`]
 """
 
 import argparse
@@ -30,7 +30,7 @@ def main() -> None:
     parser.add_argument("sentences", type=Path)
     parser.add_argument("--clusters", type=int, nargs="+", default=[100, 500])
     parser.add_argument("--peer", action=argparse.BooleanOptionalAction, default=True)
-    options = parser.parse_args()
+    options, others = parser.parse_known_args()
     if options.peer and not shutil.which("wcluster"):
         print("There is no wcluster on PATH, so softcount runs alone.")
         options.peer = False
@@ -38,6 +38,7 @@ def main() -> None:
     rows, text = [], options.sentences
     with TemporaryDirectory() as out:
         job = softcount("brown", text, "--tokeniser", "whitespace", "--no-lowercase", "--out", f"{out}/softcount")
+        job += others
         measure([*job, "--clusters", 2, "--rounds", 1])  # compiles the kernels, as the first run after installing does
         for size in options.clusters:
             costs = {"softcount": measure([*job, "--clusters", size, "--overwrite"])}

@@ -1,10 +1,13 @@
+import openpyxl
 import pyarrow as pa
 import pytest
 
+from softcount.corpus.columns import Label
 from softcount.corpus.corpus import read_rows
 from softcount.corpus.inspection import other_names, table_columns, vector_column
 from softcount.corpus.measurements import Category, Number, Vector, Weight
 from softcount.errors import InputError
+from softcount.tasks.sources import files
 
 
 def read(cells, categorical=(), mark=None, **others):
@@ -106,7 +109,21 @@ def test_weights_are_read_as_other_numbers_are():
     assert weights(["1,000", "2"], "point") == [1000, 2]
 
 
-@pytest.mark.parametrize(("cell", "message"), [("1,000", "--decimal-mark"), ("-1", "from 0 up"), ("much", "from 0 up")])
+@pytest.mark.parametrize(
+    ("cell", "message"), [("1,000", "--decimal-mark"), *((cell, "from 0 to") for cell in ("-1", "much", "-", "1e60"))]
+)
 def test_a_doubtful_weight_is_refused(cell, message):
     with pytest.raises(InputError, match=f"row 2.*{message}"):
         weights(["2", cell])
+
+
+def test_a_workbooks_own_numbers_have_no_decimal_mark_to_settle(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["x", "w", "label"], [1.125, 1.375, 1.125], [2, 2, 2]):
+        book.active.append(row)
+    book.save(tmp_path / "rows.xlsx")
+    source = files([str(tmp_path / "rows.xlsx")])
+    others = {"w": Weight(("w",), "", mark="comma"), "label": Label(("label",), "")}
+    for mark in (None, "comma"):
+        rows = read_rows(source, {**table_columns(source, ["x"], (), mark), **others}).drop_columns("row")
+        assert rows.to_pydict() == {"x": [1.125, 2], "w": [1.375, 2], "label": ["1.125", "2"]}

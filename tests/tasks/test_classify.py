@@ -304,3 +304,12 @@ def test_a_corpus_too_small_for_lsa_is_helped_out_by_the_labelled_rows(classify,
     options = ["--method", "supervised", "--features", "lsa", "--folds", 0, "--test", task / "test.parquet"]
     classify(*options, data=tmp_path / "few.parquet", labelled=tmp_path / "many.parquet")
     assert metrics(tmp_path / "run")["test"]["accuracy"] > 0.8
+
+
+def test_rows_of_no_weight_are_not_taken_for_empty(classify, metrics, tmp_path):
+    options = ["--method", "supervised", "--weight-column", "w"]
+    pq.write_table(toy.texts(40).append_column("w", [np.arange(40) // 3 % 2]), tmp_path / "rows.parquet")
+    classify(*options, data=tmp_path / "rows.parquet", labelled=None)
+    assert metrics(tmp_path / "run")["rows"] == {"labelled": 19, "seed_words": 0, "unlabelled": 0, "empty": 0}
+    pq.write_table(toy.texts(40).append_column("w", [np.zeros(40)]), tmp_path / "none.parquet")
+    assert "has a weight of 0" in classify(*options, labelled=tmp_path / "none.parquet", out="other", status=2).err

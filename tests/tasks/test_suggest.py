@@ -7,8 +7,9 @@ import pyarrow.parquet as pq
 import pytest
 import toy
 
-from softcount.corpus.columns import Text
+from softcount.corpus.columns import Column, Text
 from softcount.corpus.corpus import read_rows
+from softcount.corpus.measurements import Number
 from softcount.methods.active import worth_labelling
 from softcount.tasks.sources import files
 from softcount.tasks.suggest.sheet import as_csv
@@ -64,7 +65,7 @@ def test_a_wrong_label_is_among_the_most_doubtful(train, command, tmp_path):
 def test_text_that_a_spreadsheet_would_run_or_convert_is_escaped_and_comes_back_as_it_was(tmp_path):
     risky = ["=1+1", " +cmd", "-2", "@SUM(A1)", "\tx", "007", "1/2", "1e5", "TRUE", "'=quoted"]
     texts = [*risky, "plain, with a\nbreak", "10 cats"]
-    (tmp_path / "a.csv").write_bytes(as_csv(pa.table({"text": texts, "suggested_label": ["=x"] * len(texts)})))
+    (tmp_path / "a.csv").write_bytes(as_csv(pa.table({"text": texts, "suggested_label": ["=x"] * len(texts)}), {}))
     written = read(tmp_path / "a.csv")
     assert [row["text"] for row in written] == [f"'{text}" for text in risky] + texts[len(risky) :]
     assert {row["suggested_label"] for row in written} == {"'=x"}
@@ -96,3 +97,15 @@ def test_labels_within_the_data_are_not_set_aside(command, one_worker, tmp_path)
     result = command("suggest", tmp_path / "run", tmp_path / "more.parquet", *cluster, "--out", tmp_path / "next.csv")
     assert "add it to DATA" in " ".join(result.out.split())
     assert {int(row["id"]) for row in read(tmp_path / "next.csv")} == set(range(145, 160))
+
+
+def test_decimal_commas_come_back_as_the_numbers_that_they_were(command, one_worker, tmp_path):
+    sizes = np.arange(1001, 1400, 10) / 1000
+    lines = [f"{size:.3f};{'ab'[at // 20] * (at % 10 == 0)}".replace(".", ",") for at, size in enumerate(sizes)]
+    (tmp_path / "rows.csv").write_text("\n".join(["size;label", *lines]))
+    options = ["--feature-columns", "size", "--decimal-mark", "comma", "--method", "supervised"]
+    command("classify", tmp_path / "rows.csv", *options, "--out", tmp_path / "run", "--scheduler", one_worker)
+    command("suggest", tmp_path / "run", "--count", 5, "--out", tmp_path / "next.csv", "--scheduler", one_worker)
+    columns = {"id": Column(("id",), ""), "size": Number(("size",), "", mark="comma")}
+    picked = read_rows(files([str(tmp_path / "next.csv")]), columns).to_pydict()
+    assert picked["size"] == sizes[list(map(int, picked["id"]))].tolist()

@@ -12,6 +12,7 @@ class BrownClusters(Estimator):
     """Words clustered by their neighbours, into a binary tree. The parameters are the options of `softcount brown`."""
 
     spec = Spec
+    answer_option = None
 
     def predict(self, X: Any) -> list[list[str | None]]:
         """For each row, the bit string of each token; None for a word in no cluster."""

@@ -5,7 +5,7 @@ from typing import Any, Self
 from sklearn.base import ClusterMixin
 
 from softcount.api.estimator import Estimator
-from softcount.api.inputs import as_paths, is_dask
+from softcount.api.inputs import as_paths, is_dask, lasting
 from softcount.tasks.cluster.spec import Spec
 
 
@@ -17,7 +17,7 @@ class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
     def fit(self, X: Any = None, y: Any = None, **rows: Any) -> Self:
         """Rows in memory leave their clusters in `labels_`. Files and Dask frames may be too large for that."""
         self.__dict__.pop("labels_", None)
-        super().fit(X, y, **rows)
+        super().fit(X := lasting(X), y, **rows)
         if not (as_paths(X) or is_dask(X)):
             self.labels_ = self.predict(X)
         return self

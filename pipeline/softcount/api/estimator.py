@@ -40,7 +40,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     """
 
     spec: ClassVar[type[Learning]]
-    answer_option: ClassVar[str] = "label_column"  # the option that names the column which `y` fills
+    answer_option: ClassVar[str | None] = "label_column"  # names the column which `y` fills; None ignores `y`
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -85,7 +85,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             elif value is not None and not (isinstance(value, tuple) and not value):
                 refuse_file_names(value)
                 in_memory[name] = self._source(value)
-        if y is not None:
+        if y is not None and self.answer_option:
             in_memory["data"] = answered(in_memory.get("data"), getattr(self, self.answer_option), y)
         if self._takes_as_vectors(X):
             options.setdefault("vector_column", VECTOR_COLUMN)
@@ -103,7 +103,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
         """What `softcount evaluate` prints. Without `y`, the rows hold their answers."""
         check_is_fitted(self, "model_")
-        if y is not None:
+        if y is not None and self.answer_option:
             X = answered(None if as_paths(X) else self._source(X), getattr(self, self.answer_option), y)
         return dict(self.model_.evaluate(self._rows(X, {**self.model_.inputs, **self.model_.answers})))
 

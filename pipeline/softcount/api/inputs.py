@@ -1,6 +1,7 @@
 """What a caller may pass as rows."""
 
 import os
+from collections.abc import Iterator
 from numbers import Real
 from typing import Any
 
@@ -20,6 +21,11 @@ def as_paths(rows: Any) -> tuple[str, ...]:
     if isinstance(rows, list | tuple) and rows and isinstance(rows[0], os.PathLike):
         return tuple(map(str, rows))
     return ()
+
+
+def lasting(rows: Any) -> Any:
+    """For rows that will be read twice, which an iterator cannot be."""
+    return list(rows) if isinstance(rows, Iterator) else rows
 
 
 def is_dask(rows: Any) -> bool:

@@ -7,6 +7,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.estimator import Estimator
+from softcount.api.inputs import lasting
 from softcount.arrays import Floats
 from softcount.errors import InputError
 from softcount.tasks.topics.spec import Spec
@@ -16,6 +17,10 @@ class TopicModel(TransformerMixin, Estimator):  # type: ignore[misc]
     """Latent Dirichlet allocation. The parameters are the options of `softcount topics`."""
 
     spec = Spec
+    answer_option = None
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        return self.fit(X := lasting(X)).transform(X)
 
     def transform(self, X: Any) -> Floats:
         """(rows, topics) mixtures. A row with no known word gets the prior's; `predict_table` leaves it null."""

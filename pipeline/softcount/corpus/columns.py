@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -32,6 +33,7 @@ class Column:
     names: tuple[str, ...]  # the first that a file has is read; letter case and outer spaces do not count
     option: str  # the flag that names it, for messages
     required: bool = True
+    numeric: ClassVar[bool] = False  # whether a cell's text will be read as a number
 
     def find(self, header: Sequence[str]) -> str | None:
         for name in self.names:

@@ -27,6 +27,10 @@ Part = tuple[str, int, pa.Table]
 
 
 class _Cell(Column):
+    """A column that may hold numbers, as it is written."""
+
+    numeric = True
+
     def convert(self, values: pa.Array) -> pa.Array:
         return strings(values)
 
@@ -50,7 +54,7 @@ def vector_column(source: Source, column: Vector) -> Vector:
 def table_columns(source: Source, names: Sequence[str], categorical: Sequence[str], mark: str | None) -> Columns:
     """A `Number` or a `Category` for each name."""
     columns: dict[str, Column] = {name: Category((name,), "--feature-columns") for name in names}
-    first = list(_first_rows(source, columns, FIRST_ROWS))
+    first = list(_first_rows(source, {name: _Cell((name,), "--feature-columns") for name in names}, FIRST_ROWS))
     coded = [field.name for _, _, table in first[:1] for field in table.schema if _is_coded(field.type)]
     declared = list({*categorical, *coded})
     written = {name: _numerals(first, column) for name, column in columns.items() if not column.find(declared)}

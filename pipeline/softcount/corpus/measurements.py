@@ -13,6 +13,7 @@ from softcount.corpus.patterns import matches
 from softcount.models.sequences import offsets_of
 
 LARGEST_NUMBER = 1e100  # sums of squares must stay finite
+LARGEST_WEIGHT = 1e12  # and those of weights in single precision
 LARGEST_COORDINATE = float(np.finfo(np.float32).max)
 DECIMAL = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
@@ -20,6 +21,7 @@ DECIMAL = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 @dataclass(frozen=True)
 class Number(Column):
     mark: str = "point"  # the decimal mark, where a file's own cells leave it in doubt
+    numeric = True
 
     def convert(self, values: pa.Array) -> pa.Array:
         if is_numeric(values.type):
@@ -39,14 +41,17 @@ class Weight(Column):
     """A number from 0 up. An empty cell counts as 1."""
 
     mark: str | None = None  # the decimal mark, if the user has stated it
+    numeric = True
 
     def convert(self, values: pa.Array) -> pa.Array:
-        numerals, problem = Numerals.of(strings(values)), "cannot be a weight, which must be a number from 0 up."
-        _refuse(numerals.unreadable, values, problem)
+        cells = strings(values)
+        numerals, problem = Numerals.of(cells), "cannot be a weight, which must be a number from 0 to 1e12."
+        worded = np.asarray(numerals.cells.is_null()) & ~matches(cells.fill_null(""), r"^\s*(nan)?$")
+        _refuse(numerals.unreadable | worded, values, problem)  # a dash may well mean 0
         if not (mark := "point" if is_numeric(values.type) else numerals.mark or self.mark):
             _refuse(matches(numerals.cells, ",") & numerals.with_point & numerals.with_comma, values, EITHER_MARK)
         weights = pc.fill_null(numerals.values(mark or "point"), 1.0)
-        _refuse((np.asarray(weights) < 0) | (np.asarray(weights) > LARGEST_NUMBER), values, problem)
+        _refuse((np.asarray(weights) < 0) | (np.asarray(weights) > LARGEST_WEIGHT), values, problem)
         return weights
 
 

@@ -59,7 +59,7 @@ class Encoded:
         """For metrics.json."""
         seeds = int(np.sum(self.labelled.rows.numbers < 0))
         labelled = len(self.labelled) - seeds
-        empty = self.corpus.rows - unlabelled - (labelled if "label" in self.corpus.columns else 0)
+        empty = self.corpus.rows - unlabelled - (labelled + self.labels.weightless) * ("label" in self.corpus.columns)
         rows = {"labelled": labelled, "seed_words": seeds, "unlabelled": unlabelled, "empty": empty}
         return {"rows": rows, "classes": self.labels.classes}
 

@@ -25,6 +25,7 @@ class Labels:
     labelled: pa.Table  # with a `weight` too. Seed words come last, as rows with negative numbers.
     dev: pa.Table | None
     test: pa.Table | None
+    weightless: int = 0  # labelled rows that were left out for their weight of 0
 
     @property
     def weights(self) -> Floats:
@@ -52,8 +53,10 @@ def read_labels(
         labelled = corpus.schema.empty_table().select([ROW, *inputs])
         labelled = labelled.append_column("label", pa.array([], pa.large_string()))
         labelled = labelled.append_column("weight", pa.array([], pa.float64()))
-    labelled = with_labels(labelled)
-    labelled = labelled.filter(pc.greater(labelled["weight"], 0))
+    given = with_labels(labelled)
+    labelled = given.filter(pc.greater(given["weight"], 0))
+    if (weightless := len(given) - len(labelled)) and not len(labelled):
+        raise InputError(f"Every labelled row of {workspace.origin(source)} has a weight of 0. Check --weight-column.")
     if "seed_words" in workspace.sources:
         labelled = pa.concat_tables([labelled, _seed_rows(job, workspace, labelled.schema, inputs)])
     dev, test = (_scored_rows(name, job, workspace, inputs) for name in ("dev", "test"))
@@ -62,7 +65,7 @@ def read_labels(
     if not job.label_case:
         others = [label for table in (dev, test) if table for label in pc.unique(table["label"]).to_pylist()]
         _check_case([*classes, *others])
-    return Labels(classes, labelled, dev, test)
+    return Labels(classes, labelled, dev, test, weightless)
 
 
 def class_ids(table: pa.Table, classes: Sequence[str]) -> Ints:

@@ -182,7 +182,7 @@ class Labelling(Featuring):
     test: Names = option((), "Labelled rows that are only ever scored.", "data")
     label_column: str = option("label", "The column of labels. An empty cell means unlabelled.")
     label_case: Literal["fold", "keep"] | None = option(None, "Whether Spam and spam are one label or two.")
-    weight_column: str | None = option(None, "A column of weights for the labelled rows, say for noisy labels.")
+    weight_column: str | None = option(None, "A column of weights for the labelled rows. An empty cell is 1.")
     probabilities: bool = option(False, "Also write the probability of every class.")
 
 

@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from functools import partial
 from io import BytesIO
 from itertools import islice
 from typing import Any
@@ -27,8 +28,12 @@ def read_spreadsheet(file: File, columns: Columns) -> Iterator[pa.Table]:
         )
     header, start = headers[fitting[0]]
     rows, mend = sheets[fitting[0]], "Give every column a name."
+    numeric = {
+        at for at, name in enumerate(header) if any(one.numeric and one.find([name]) for one in columns.values())
+    }
     for at in range(start, max(len(rows), start + 1), BATCH_ROWS):
-        yield table_of(list(filter(any, map(_cells, rows[at : at + BATCH_ROWS]))), header, file, at + 1, mend)
+        records = map(partial(_cells, numeric=numeric), rows[at : at + BATCH_ROWS])
+        yield table_of(list(filter(any, records)), header, file, at + 1, mend)
 
 
 def _sheets(file: File) -> dict[str, list[list[Any]]]:
@@ -55,6 +60,12 @@ def _find_header(rows: list[list[Any]], columns: Columns, file: File) -> tuple[l
     return header, start
 
 
-def _cells(row: list[Any]) -> list[str]:
-    """A workbook stores every number as a float, also the id 7."""
-    return [str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell) for cell in row]
+def _cells(row: list[Any], numeric: Container[int] = ()) -> list[str]:
+    return [_written(cell, at in numeric) if isinstance(cell, float) else str(cell) for at, cell in enumerate(row)]
+
+
+def _written(number: float, as_number: bool) -> str:
+    """A workbook stores every number as a float, also the id 7. A last zero keeps 1.125 from being read as 1,125."""
+    if number.is_integer():
+        return str(int(number))
+    return str(number) + "0" * (as_number and "e" not in str(number))

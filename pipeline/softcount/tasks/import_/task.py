@@ -39,7 +39,7 @@ def _columns(job: Spec, known: Columns, header: list[str]) -> Columns:
     columns = {"document" if job.sentences else "id": identifier}
     columns |= {role: column for role, column in known.items() if column.required or _named(column, header)}
     if "text" in columns:  # then every file must have it, or some rows would come out empty
-        columns["text"] = replace(columns["text"], required=True)
+        columns["text"] = replace(columns["text"], required=True, option="--text-column, in an import of its own,")
     taken = {name for column in columns.values() for name in _named(column, header)}
     for name in job.keep_columns or header:
         if name not in taken:

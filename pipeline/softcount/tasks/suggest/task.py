@@ -68,7 +68,7 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
     doubts = doubtful_labels(labelled, known, points[fresh], posteriors[fresh], model, job.seed)
     if not len(picked):
         return Summary("No row is left to label, so nothing was written.", tables=doubts)
-    out.write(write(sheet(pool.take(picked), posteriors[picked], training, model)))
+    out.write(write(sheet(pool.take(picked), posteriors[picked], training, model), model.inputs))
     # With --labelled, the labels that DATA holds would no longer be learned from.
     option = "DATA, which holds the other labels" if len(labelled) and not training.labelled else "--labelled"
     answer = f"Wrote {len(picked):,} rows to {job.out}. Fill in `{training.label_column}`, and add it to {option}."
