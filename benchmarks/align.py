@@ -68,7 +68,8 @@ def main(folder, work, tenfold):
         cost, links = align(work / "tenfold.parquet")
         lines.append(line("softcount, every pair ten times", links, cost))
 
-    (text := work / "pairs.txt").write_text("".join(f"{source} ||| {target}\n".lower() for source, target in pairs))
+    spaced = (" ||| ".join(" ".join(side.split()) for side in pair) for pair in pairs)  # fast_align knows one space
+    (text := work / "pairs.txt").write_text("\n".join([*spaced, ""]).lower())
     for peer in [eflomal, fast_align] if shutil.which("fast_align") else [eflomal]:
         cost, (forward, backward) = peer(text, work)
         for heuristic in ("intersection", "grow-diag-final-and"):

@@ -16,7 +16,7 @@ def count(mix, rows, seed, gap=2.0):
     random, labels = np.random.default_rng(seed), np.repeat(np.arange(3), rows)
     both = (points(one, random, gap) for one in (labels, random.choice(3, 3000, p=mix)))
     held_out, corpus = (softmax(one[:, :3] + np.array([0, 0, 1]), axis=1) for one in both)
-    return adjusted_count(held_out, labels, corpus, np.full(3, float(rows))), corpus.mean(axis=0)
+    return adjusted_count(held_out, labels, corpus, np.bincount(labels).astype(float)), corpus.mean(axis=0)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -35,6 +35,13 @@ def test_an_even_mix_is_left_for_less_noise_than_an_open_mind_would_take():
 
 def test_a_classifier_that_knows_nothing_leaves_the_labelled_mix():
     assert np.mean([np.abs(count(SKEWED, 10, seed, gap=0)[0].mix - EVEN) for seed in range(20)]) < 0.05
+
+
+@pytest.mark.parametrize(("rows", "expected"), [([12, 10, 8], EVEN), ([70, 20, 10], SKEWED)])
+def test_unequal_counts_are_believed_only_beyond_chance(rows, expected):
+    assert np.mean([count(SKEWED, rows, seed, gap=0)[0].mix for seed in range(20)], axis=0) == pytest.approx(
+        expected, abs=0.03
+    )
 
 
 @pytest.mark.parametrize("rows", [10, 500])

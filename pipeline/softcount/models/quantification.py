@@ -70,9 +70,7 @@ class Evidence:
 
 def adjusted_count(held_out: Floats, labels: Ints, corpus: Floats, counts: Floats) -> Count:
     """From posteriors of labelled rows and of the corpus. `counts` (classes,) is how many rows have each label."""
-    evidence, centre = Evidence.of(held_out, labels, corpus + 1e-12), np.log(counts)
-    # Equal counts were chosen. Unequal ones may be a random draw, which tells the mix only so exactly.
-    sampling = (np.ptp(counts) > 1) / counts
+    evidence, (centre, sampling) = Evidence.of(held_out, labels, corpus + 1e-12), _labelled_shares(counts)
     change: Floats = np.zeros(len(counts))
     changes, odds = {}, []
     for deviation, chance in DEPARTURES.items():
@@ -82,6 +80,17 @@ def adjusted_count(held_out: Floats, labels: Ints, corpus: Floats, counts: Float
     mix = special.softmax(centre + special.softmax(odds) @ np.array(list(changes.values())))
     separation = float(np.log(evidence.confusion.diagonal() / evidence.observed + 1e-9).mean())
     return Count(mix, special.softmax(centre + changes[OPEN_MIND]), separation)
+
+
+def _labelled_shares(counts: Floats) -> tuple[Floats, Floats]:
+    """The log-shares that the labelled rows' counts suggest, up to a constant, and the variance of each.
+
+    Equal counts were chosen. Unequal ones may be a random draw, so they are believed only as far as they are more
+    unequal than chance would make them (James and Stein 1961).
+    """
+    chance, scatter = len(counts) - 1, np.square(counts - counts.mean()).sum() / counts.mean()
+    belief = 1 - chance / max(scatter, chance)
+    return np.log(belief * counts + (1 - belief) * counts.mean()), belief / counts
 
 
 def foreign(labelled: Matrix, labels: Ints, corpus: Matrix) -> bool:
