@@ -19,7 +19,7 @@ from timing import print_table
 from softcount.cli.parser import parse
 from softcount.engine.cluster import Cluster
 from softcount.engine.connection import connect
-from softcount.engine.parcel import pack
+from softcount.engine.parcel import Packed
 from softcount.engine.shards import Shards
 from softcount.engine.watcher import Watcher
 
@@ -43,7 +43,7 @@ def shard_cost(function, *sources) -> tuple[float, float, int]:
     counts = function(*sources)
     middle = time.thread_time()
     counts + counts
-    return middle - start, time.thread_time() - middle, len(pack(counts))
+    return middle - start, time.thread_time() - middle, len(Packed.of(counts).content)
 
 
 def em_rounds(task: Path) -> dict[str, str]:
@@ -58,7 +58,7 @@ def em_rounds(task: Path) -> dict[str, str]:
             rows["E-step, a shard"] = f"{e_step * 1e3:.0f} ms"
             rows["Adding two shards' counts"] = f"{addition * 1e3:.1f} ms"
             rows["Counts, from each shard"] = f"{size / 1e6:.2f} MB"
-            rows["Model, to each worker"] = f"{len(pack(function)) / 1e6:.2f} MB"
+            rows["Model, to each worker"] = f"{len(Packed.of(function).content) / 1e6:.2f} MB"
         start = time.perf_counter()
         result = total(cluster, name, function, sources)
         if name == "e-step":
