@@ -313,3 +313,6 @@ def test_rows_of_no_weight_are_not_taken_for_empty(classify, metrics, tmp_path):
     assert metrics(tmp_path / "run")["rows"] == {"labelled": 19, "seed_words": 0, "unlabelled": 0, "empty": 0}
     pq.write_table(toy.texts(40).append_column("w", [np.zeros(40)]), tmp_path / "none.parquet")
     assert "has a weight of 0" in classify(*options, labelled=tmp_path / "none.parquet", out="other", status=2).err
+    (tmp_path / "seeds.csv").write_text("label,words\nart,first\nfood,second\n")
+    classify(*options, "--seed-words", tmp_path / "seeds.csv", labelled=tmp_path / "none.parquet", out="seeded")
+    assert metrics(tmp_path / "seeded")["rows"]["seed_words"] == 2

@@ -164,6 +164,7 @@ def test_bad_lines_stop_a_run_or_are_counted(tag, metrics, tmp_path):
         ("--labelled train.conllu --method stacking", "Name some as DATA"),
         ("raw.txt --method baum-welch --dictionary other.conll", "only one kind of tag"),
         (USUAL + " --learner svm", "are: crf, maxent"),
+        (USUAL + " --method tri-training --variant generalised --learner svm", "needs different learners"),
         (USUAL + " --states 5", "methods do: baum-welch"),
     ],
 )

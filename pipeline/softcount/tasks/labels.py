@@ -55,12 +55,13 @@ def read_labels(
         labelled = labelled.append_column("weight", pa.array([], pa.float64()))
     given = with_labels(labelled)
     labelled = given.filter(pc.greater(given["weight"], 0))
-    if (weightless := len(given) - len(labelled)) and not len(labelled):
-        raise InputError(f"Every labelled row of {workspace.origin(source)} has a weight of 0. Check --weight-column.")
+    weightless = len(given) - len(labelled)
     if "seed_words" in workspace.sources:
         labelled = pa.concat_tables([labelled, _seed_rows(job, workspace, labelled.schema, inputs)])
     dev, test = (_scored_rows(name, job, workspace, inputs) for name in ("dev", "test"))
     classes = tuple(sorted({*known, *pc.unique(labelled["label"]).to_pylist()}))
+    if weightless and not classes:
+        raise InputError(f"Every labelled row of {workspace.origin(source)} has a weight of 0. Check --weight-column.")
     _check_classes(classes, workspace.origin(source), job)
     if not job.label_case:
         others = [label for table in (dev, test) if table for label in pc.unique(table["label"]).to_pylist()]

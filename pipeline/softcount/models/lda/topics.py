@@ -63,11 +63,12 @@ def pooled(models: Sequence[Topics], merits: Floats) -> Topics:
     directions = words / np.linalg.norm(words, axis=0)
     cosines = directions.T @ directions
     taken: list[int] = []
+    likeness = np.zeros(len(merits), cosines.dtype)  # to the nearest of those
     for _ in models[0].alpha:
-        likeness = cosines[taken].max(axis=0, initial=0)
         worth = merits - likeness * (likeness > ALIKE)
         worth[taken] = -np.inf
         taken.append(int(worth.argmax()))
+        likeness = np.maximum(likeness, cosines[taken[-1]])
     taken.sort(key=lambda topic: -weights[topic])
     weights = weights[taken] + 1e-12  # so that a topic with no tokens can still be drawn
     return Topics(np.ascontiguousarray(words[:, taken]), alpha[taken], weights / weights.sum())

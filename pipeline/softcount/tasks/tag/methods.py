@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from softcount.errors import InputError
@@ -58,7 +59,10 @@ def learn_tagger(job: Spec, material: Material, workspace: Workspace) -> Trained
     loop = workspace.loop(job.method, job.rounds, job.tolerance)
     if not material.problem.raw_tokens and job.method not in ("auto", "supervised", "stacking"):
         raise InputError(f"--method {job.method} learns from raw text, but there is none. Name some as DATA.")
-    return METHODS.get(job.method, _stacked)(job, material, _representations(job, material, workspace), loop)
+    method = METHODS.get(job.method) or partial(
+        _stacked, _token_method(job)
+    )  # which may refuse, so before any learning
+    return method(job, material, _representations(job, material, workspace), loop)
 
 
 def _representations(job: Spec, material: Material, workspace: Workspace) -> Representations:
@@ -110,11 +114,11 @@ def _baum_welch(job: Spec, material: Material, representations: Representations,
     return Trained(outcome, baseline, {"kept_round": best})
 
 
-def _stacked(job: Spec, material: Material, representations: Representations, loop: Loop) -> Trained:
+def _stacked(method: Method, job: Spec, material: Material, representations: Representations, loop: Loop) -> Trained:
     if len(material.problem.labelled) < 2:
         raise InputError(f"--method {job.method} cross-validates a tagger, and so needs two tagged sentences or more.")
     pool = 0 if job.method == "stacking" else job.pool
-    return Trained(*stack(material.problem, representations, _token_method(job), pool, loop))
+    return Trained(*stack(material.problem, representations, method, pool, loop))
 
 
 def _sequence_learner(job: Spec) -> CrfLearner:
