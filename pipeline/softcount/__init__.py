@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from softcount.api.condense import Condenser
     from softcount.api.estimator import load
     from softcount.api.grammar import Grammar
+    from softcount.api.suggest import suggest
     from softcount.api.tag import Tagger
     from softcount.api.topics import TopicModel
 
@@ -29,6 +30,7 @@ __all__ = [
     "Tagger",
     "TopicModel",
     "load",
+    "suggest",
 ]
 
 _MODULES = {
@@ -41,6 +43,7 @@ _MODULES = {
     "Tagger": "tag",
     "TopicModel": "topics",
     "load": "estimator",
+    "suggest": "suggest",
 }
 
 

@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 import toy
 
+import softcount
 from softcount.corpus.columns import Column, Text
 from softcount.corpus.corpus import read_rows
 from softcount.corpus.measurements import Number
@@ -109,3 +110,11 @@ def test_decimal_commas_come_back_as_the_numbers_that_they_were(command, one_wor
     columns = {"id": Column(("id",), ""), "size": Number(("size",), "", mark="comma")}
     picked = read_rows(files([str(tmp_path / "next.csv")]), columns).to_pydict()
     assert picked["size"] == sizes[list(map(int, picked["id"]))].tolist()
+
+
+def test_python_suggests_what_the_command_does(train, command, one_worker, tmp_path):
+    run = train(tmp_path / "labelled.parquet")
+    command("suggest", run, "--count", 7, "--out", tmp_path / "command.csv", "--scheduler", one_worker)
+    summary = softcount.suggest(run, out=tmp_path / "python.csv", count=7, scheduler=one_worker)
+    assert summary.answer.startswith("Wrote 7 rows")
+    assert read(tmp_path / "python.csv") == read(tmp_path / "command.csv")
