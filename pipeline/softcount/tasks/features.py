@@ -26,7 +26,7 @@ from softcount.models.rows import Rows
 from softcount.tasks.brown.model import BrownModel
 from softcount.tasks.options import Featuring
 from softcount.tasks.saved import load_model
-from softcount.tasks.sources import analyser, term_settings
+from softcount.tasks.tokenising import analyser, term_settings
 from softcount.tasks.workspace import Workspace
 
 CHARACTER_RUNS = (3, 4, 5)

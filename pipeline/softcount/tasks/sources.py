@@ -1,4 +1,4 @@
-"""From a job's options to what is read: files, carried columns, and how text becomes terms."""
+"""From a job's options to what is read: files and carried columns."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,14 +8,10 @@ from softcount.corpus.columns import Column, Columns, Identifier, Text
 from softcount.corpus.corpus import KEPT, input_name
 from softcount.corpus.files import File, find_files
 from softcount.corpus.formats import READERS
-from softcount.corpus.formats.lines import line_batches
 from softcount.errors import InputError
-from softcount.features.bags import Analyser
-from softcount.features.terms import TermSettings
-from softcount.features.tokeniser import Tokeniser
 from softcount.store.place import Place
 from softcount.tasks.jobs import paths
-from softcount.tasks.options import Bagging, PerFile, Reading, Tokenising, Writing
+from softcount.tasks.options import PerFile, Reading, Tokenising, Writing
 
 
 def files(patterns: Sequence[str], job: Reading | None = None) -> list[File]:
@@ -65,24 +61,3 @@ def carried(job: Writing) -> Columns:
 
 def text_column(job: Tokenising) -> Text:
     return Text(("text", "tokens") if job.text_column == "text" else (job.text_column,), "--text-column")
-
-
-def tokeniser(job: Tokenising) -> Tokeniser:
-    return Tokeniser(job.tokeniser, job.lowercase)
-
-
-def analyser(job: Bagging) -> Analyser:
-    return Analyser(tokeniser(job), job.ngrams, stop_words=stop_words(job.stop_words))
-
-
-def term_settings(job: Bagging) -> TermSettings:
-    return TermSettings(job.weighting, job.normalise, job.max_vocabulary, job.min_rows, job.max_share)
-
-
-def stop_words(source: str | None) -> tuple[str, ...]:
-    if source == "english":
-        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow to import
-
-        return tuple(sorted(ENGLISH_STOP_WORDS))
-    listed = files([source]) if source else []
-    return tuple(word for file in listed for _, lines in line_batches(file) for word in lines.to_pylist())

@@ -8,7 +8,8 @@ from softcount.methods.brown import BrownSettings, learn_word_clusters
 from softcount.tasks.brown.model import BrownModel
 from softcount.tasks.brown.spec import Spec
 from softcount.tasks.brown.summary import summarise
-from softcount.tasks.sources import text_column, tokeniser
+from softcount.tasks.sources import text_column
+from softcount.tasks.tokenising import tokeniser
 from softcount.tasks.workspace import Learned, Workspace
 
 

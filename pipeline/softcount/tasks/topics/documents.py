@@ -16,7 +16,7 @@ from softcount.features.vocabulary import Vocabulary
 from softcount.methods.topics import sample_documents
 from softcount.models.lda.background import background_words
 from softcount.models.sequences import Sequences
-from softcount.tasks.sources import stop_words, tokeniser
+from softcount.tasks.tokenising import stop_words, tokeniser
 from softcount.tasks.topics.model import as_documents
 from softcount.tasks.topics.spec import Spec
 

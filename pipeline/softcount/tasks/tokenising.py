@@ -1,0 +1,29 @@
+"""From a job's options to how its text becomes terms."""
+
+from softcount.corpus.formats.lines import line_batches
+from softcount.features.bags import Analyser
+from softcount.features.terms import TermSettings
+from softcount.features.tokeniser import Tokeniser
+from softcount.tasks.options import Bagging, Tokenising
+from softcount.tasks.sources import files
+
+
+def tokeniser(job: Tokenising) -> Tokeniser:
+    return Tokeniser(job.tokeniser, job.lowercase)
+
+
+def analyser(job: Bagging) -> Analyser:
+    return Analyser(tokeniser(job), job.ngrams, stop_words=stop_words(job.stop_words))
+
+
+def term_settings(job: Bagging) -> TermSettings:
+    return TermSettings(job.weighting, job.normalise, job.max_vocabulary, job.min_rows, job.max_share)
+
+
+def stop_words(source: str | None) -> tuple[str, ...]:
+    if source == "english":
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow to import
+
+        return tuple(sorted(ENGLISH_STOP_WORDS))
+    listed = files([source]) if source else []
+    return tuple(word for file in listed for _, lines in line_batches(file) for word in lines.to_pylist())
