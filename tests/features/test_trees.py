@@ -1,6 +1,7 @@
 import numpy as np
 import pyarrow as pa
 import pytest
+from nltk.tokenize import TreebankWordTokenizer
 
 from softcount.features.penn import penn_words
 from softcount.features.trees import read_trees, write_trees
@@ -42,10 +43,28 @@ def test_roots_traces_and_function_tags_go(root):
             "Dr. Li's 1,000.5 mice (p53) don't bite, do they?",
             "Dr. Li 's 1,000.5 mice -LRB- p53 -RRB- do n't bite , do they ?",
         ),
-        ('He said "well-made."', 'He said " well-made . "'),
+        ('He said "well-made."', "He said `` well-made . ''"),
+        ("The students' $5 cannot rise 3%.", "The students ' $ 5 can not rise 3 % ."),
+        ("“It’s €5—the boys’ fee…”", "`` It ’s € 5 — the boys ’ fee … ''"),
     ],
 )
 def test_text_is_cut_as_the_treebank_is_and_only_once(text, expected):
     for given in (text, expected):
         tokens = penn_words(pa.array([given], pa.large_string()), "treebank")
         assert tokens.words.take(tokens.sequences.ids).to_pylist() == expected.split()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I CANNOT go, I'm gonna stay; d'ye wanna come? Gimme more'n that, lemme see, you gotta.",
+        "'Tis US$3.88 -- or 3,36 at 10:30...for #1 & AT&T @home!",
+        "She'll say: \"THEY'RE the dogs' [bones]\", {so} <it> isn't Jones's.",
+        'Mr. Li left the U.S. in Jan. (he said "never.")',
+        "a,b and c:d, but shouldn't've",
+        "He said \"it's 'fine.'\"",
+    ],
+)
+def test_text_is_cut_as_nltk_cuts_it(text):
+    expected = [{"(": "-LRB-", ")": "-RRB-"}.get(word, word) for word in TreebankWordTokenizer().tokenize(text)]
+    assert penn_words(pa.array([text], pa.large_string()), "treebank").running.to_pylist() == expected

@@ -113,3 +113,11 @@ def test_the_estimator_aligns_new_pairs(pairs, one_worker):
     assert aligner.score(pa.table(list(zip(*pairs, strict=True)), names=["source", "target", "links"])) == 1
     assert aligner.score([row[:2] for row in pairs], [row[2] for row in pairs]) == 1
     assert aligner.lexicon_["target_given_source"][0].as_py() > 0.9
+
+
+def test_links_count_tokens_as_fast_align_does(pairs, one_worker):
+    aligner = softcount.Aligner(scheduler=one_worker).fit([row[:2] for row in pairs])
+    odd = "10\u00a0000\u2009<b>\x0c1234567"
+    new = [(f"dog\tcat\r{odd} fox", f"miu wau {odd} hup")]
+    assert aligner.predict(new) == ["0-1 1-0 2-2 3-3"]
+    assert aligner.score(new, ["0-1 1-0 2-2 3-3"]) == 1

@@ -8,6 +8,7 @@ import pytest
 
 import softcount
 from softcount.tasks.grammar import task
+from softcount.tasks.grammar.model import Reader
 
 RULES = {
     "S": ["NP VP"],
@@ -151,3 +152,18 @@ def test_the_estimator(trees, one_worker):
     mixed = pa.table({"text": ["ignored", words(trees[1]), None], "tree": [trees[0], None, trees[2]]})
     assert grammar.predict(mixed) == trees[:3]
     assert "NP^S" in grammar.rules_["parent"].to_pylist()
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("``", "''"), ('"', '"')])
+def test_quotation_marks_are_spelt_as_in_the_treebank(opening, closing, command, one_worker, tmp_path):
+    (tmp_path / "trees.ptb").write_text(f"(S (Q {opening}) (D $) (N 5) (Q {closing}))\n" * 3)
+    (tmp_path / "raw.txt").write_text('"$5"\n')
+    options = "--labelled", tmp_path / "trees.ptb", "--method", "supervised", "--scheduler", one_worker
+    command("grammar", tmp_path / "raw.txt", "--out", tmp_path / "run", *options)
+    (tree,) = pq.read_table(tmp_path / "run/predictions")["tree"].to_pylist()
+    assert words(tree) == f"{opening} $ 5 {closing}"
+
+
+def test_a_grammar_stored_without_the_full_cuts_does_not_gain_them():
+    rows = pa.table({"text": pa.array(['"$5"'], pa.large_string()), "tree": pa.nulls(1, pa.large_string())})
+    assert Reader("text", "tree", "treebank").sentences(rows).running.to_pylist() == ['"', "$5", '"']

@@ -21,14 +21,18 @@ UNSPACED_SCRIPTS = (
     (0x20000, 0x3FFFF),  # Han
 )
 WHITESPACE = "\t\n\v\f\r\x1c\x1d\x1e\x1f\x85"  # beside Unicode's separators
+BLANKS = " \t\r\n"
 
 
 @cache
 def character_classes(tokeniser: str) -> Bytes:
     """For every code point: whether it parts tokens, makes up a word, clings to the one before, or stands alone."""
+    classes = np.full(sys.maxunicode + 1, LETTER, np.uint8)
+    if tokeniser == "blanks":
+        classes[list(map(ord, BLANKS))] = SPACE
+        return classes
     categories = np.array(list(map(unicodedata.category, map(chr, range(0x20000)))), "U2")
     major = categories.astype("U1")
-    classes = np.full(sys.maxunicode + 1, LETTER, np.uint8)
     named = classes[:0x20000]
     if tokeniser != "whitespace":
         named[np.isin(major, ["P", "S", "C"])] = SINGLE if tokeniser == "punctuation" else SPACE

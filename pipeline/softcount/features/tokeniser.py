@@ -9,8 +9,12 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bytes, Ints
 from softcount.features.characters import IGNORED, LETTER, MARK, SPACE, UNSPACED, character_classes
+from softcount.features.cleaning import cleaned, may_need_cleaning
+from softcount.features.folding import fully_folded
 from softcount.models.kernel import kernel
 from softcount.models.sequences import Sequences
+
+ALREADY_SPLIT = ("whitespace", "blanks")  # the kinds of tokeniser that take the user's tokens as they are
 
 
 @dataclass(frozen=True)
@@ -52,37 +56,62 @@ class Tokens:
 
 @dataclass(frozen=True)
 class Tokeniser:
-    """Lists of tokens are taken as they are. Text is cut in one of three ways.
+    """Lists of tokens are taken as they are. Text is cut in one of four ways.
 
     - words: runs of letters and digits with their marks, and emoji. Scripts without spaces give each character and
       each pair of neighbours.
     - punctuation: the same, with each punctuation mark as a token, and without the pairs, so that order is kept.
-    - whitespace: at spaces alone.
+    - whitespace: at any white space, and nowhere else.
+    - blanks: at spaces, tabs and line ends alone, as fast_align cuts. A no-break space is part of its token.
     """
 
     kind: str = "words"
     lowercase: bool = True
+    # Both are off in a stored model that does not name them, as they were when it was trained.
+    full_folding: bool = False  # whether `lowercase` goes on to the rules of `folding.py`
+    cleaning: bool = False  # whether raw text loses its markup, long numbers and URL paths
 
     def tokenise(self, texts: pa.Array | pa.ChunkedArray) -> Tokens:
-        rows = self.split(texts)
+        rows = self._cut(texts)
         encoded = pc.dictionary_encode(rows.values)
-        return Tokens(encoded.dictionary, Sequences(np.array(encoded.indices), np.array(rows.offsets)))
+        tokens = Tokens(encoded.dictionary, Sequences(np.array(encoded.indices), np.array(rows.offsets)))
+        if self.lowercase and self.full_folding:
+            folded = fully_folded(tokens.words)
+            if not folded.equals(tokens.words):
+                return tokens.respelt(lambda _: folded)
+        return tokens
 
     def split(self, texts: pa.Array | pa.ChunkedArray) -> pa.LargeListArray:
         """A list of tokens for each row."""
+        if self.lowercase and self.full_folding:
+            tokens = self.tokenise(texts)
+            return tokens.by_row(tokens.running)
+        return self._cut(texts)
+
+    def _cut(self, texts: pa.Array | pa.ChunkedArray) -> pa.LargeListArray:
         if isinstance(texts, pa.ChunkedArray):
             texts = texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
         if pa.types.is_large_list(texts.type):
             offsets = np.array(texts.offsets)
             return pa.LargeListArray.from_arrays(offsets - offsets[0], self._cased(texts.flatten()))
-        if self.kind != "whitespace":
-            texts = pc.utf8_normalize(texts, "NFKC")
+        if self.kind not in ALREADY_SPLIT:
+            texts = _cleaned_where_needed(texts) if self.cleaning else pc.utf8_normalize(texts, "NFKC")
         content, ends, rows = _split(*_buffers(self._cased(texts)), character_classes(self.kind), self.kind == "words")
         tokens = pa.LargeStringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(content))
         return pa.LargeListArray.from_arrays(rows, tokens)
 
     def _cased(self, texts: pa.Array) -> pa.Array:
-        return pc.utf8_lower(texts) if self.lowercase else texts
+        if not self.lowercase:
+            return texts
+        # Full folding sees to the other letters later, in the distinct words alone.
+        return pc.ascii_lower(texts) if self.full_folding else pc.utf8_lower(texts)
+
+
+def _cleaned_where_needed(texts: pa.Array) -> pa.Array:
+    needed = may_need_cleaning(*_buffers(texts))
+    if not needed.any():
+        return texts
+    return pc.replace_with_mask(texts, needed, cleaned(texts.filter(needed)))
 
 
 def _buffers(texts: pa.Array) -> tuple[Bytes, Ints]:
@@ -129,6 +158,11 @@ def _split(text: Bytes, starts: Ints, classes: Bytes, pairs: bool) -> tuple[Byte
                     out[size] = text[at + more]
                     size += 1
             at += width
+            if kind == LETTER:  # Most bytes are ASCII letters within a word, which need none of the tests above.
+                while at < stop and text[at] < 0x80 and classes[text[at]] == LETTER:
+                    out[size] = text[at]
+                    size += 1
+                    at += 1
         rows[row + 1] = tokens
     return out[:size], ends[: tokens + 1], rows
 

@@ -12,6 +12,7 @@ from softcount.corpus.files import File
 from softcount.corpus.formats import unreadable
 from softcount.corpus.formats.lines import line_batches
 from softcount.errors import InputError
+from softcount.features.folding import fully_folded
 from softcount.features.vocabulary import positions
 
 PATHS_LINE = r"^ *(?P<path>[01]+) *\t(?P<word>[^\t]*)\t *(?P<count>\d{1,18})\s*$"
@@ -23,6 +24,7 @@ class WordClusters:
     counts: Ints  # (words,)
     clusters: Ints  # (words,) int32: a position in `paths`
     paths: tuple[str, ...]  # each cluster's bit string, sorted, so that a subtree is a run of clusters
+    full_folding: bool = False  # whether the words are spelt as `fully_folded` spells them
 
     @staticmethod
     def of(words: pa.Array, counts: Ints, classes: Ints, paths: Sequence[str]) -> "WordClusters":
@@ -33,7 +35,7 @@ class WordClusters:
 
     def find(self, words: pa.Array) -> Ints:
         """Each word's cluster, or -1 if it has none."""
-        places = positions(words, self.words)
+        places = positions(fully_folded(words) if self.full_folding else words, self.words)
         return np.where(places < 0, np.int32(-1), self.clusters[places])
 
     def prefixes(self, bits: int) -> tuple[tuple[str, ...], Ints]:

@@ -9,7 +9,7 @@ from softcount.tasks.sources import files
 
 
 def tokeniser(job: Tokenising) -> Tokeniser:
-    return Tokeniser(job.tokeniser, job.lowercase)
+    return Tokeniser(job.tokeniser, job.lowercase, full_folding=True, cleaning=True)
 
 
 def analyser(job: Bagging) -> Analyser:

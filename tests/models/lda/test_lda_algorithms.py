@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from scipy.special import digamma, gammaln
 
-from softcount.models.lda.background import background_words
 from softcount.models.lda.gibbs import Gibbs, TopicCounts
 from softcount.models.lda.topics import Topics, pooled
 from softcount.models.lda.variational import Variational
@@ -100,22 +99,6 @@ def test_the_variational_e_step_matches_a_plain_one(topics, rows):
     expected = Variational(topics, 0.1).expect(documents_of(rows))
     np.testing.assert_allclose(expected.words.dense(12), counts, atol=0.03)
     assert expected.log_likelihood == pytest.approx(bound, abs=0.01)
-
-
-@pytest.mark.parametrize("fillers", [0, 5, 60], ids=["none", "a cleaned corpus", "running text"])
-def test_background_words_are_those_of_no_topic(fillers):
-    random, slight = np.random.default_rng(0), np.arange(1020) == 999
-    topics = random.dirichlet(np.full(1000, 0.1), 8)
-    mixtures = random.dirichlet(np.full(8, 0.1), 1500)
-    rows = [
-        [*random.choice(1000, 60, p=mixture @ topics), *random.integers(1000, 1020, fillers)] for mixture in mixtures
-    ]
-    found = background_words(documents_of(rows), slight, listed=slight)
-    assert found[1000:].all() == bool(fillers)
-    assert found[999] == (fillers == 60)
-    assert not found[:999][topics.max(axis=0)[:999] > np.maximum(0.9 * topics.sum(axis=0)[:999], 0.01)].any()
-    unlisted = background_words(documents_of(rows), slight, listed=np.zeros_like(slight))
-    assert (unlisted.sum() > found.sum()) == (fillers == 60)
 
 
 def test_pooling_takes_each_subject_once_from_the_chain_that_has_it_best():

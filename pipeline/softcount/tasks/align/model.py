@@ -11,7 +11,7 @@ from softcount.corpus.columns import ROW, Columns, Text
 from softcount.corpus.formats.pairs import LinkText
 from softcount.errors import InputError
 from softcount.features.bitexts import BitextEncoder, tokenise_pairs
-from softcount.features.tokeniser import Tokeniser
+from softcount.features.tokeniser import ALREADY_SPLIT, Tokeniser
 from softcount.metrics.links import Links, count_links, link_scores
 from softcount.models.alignment.bitext import Bitext
 from softcount.models.alignment.decoding import decode
@@ -31,12 +31,12 @@ def link_columns(links: str) -> Columns:
     return {"links": LinkText((links,), "--links-column")}
 
 
-def known_links(rows: pa.Table, origin: str) -> tuple[Links, int]:
+def known_links(rows: pa.Table, origin: str, kind: str = "blanks") -> tuple[Links, int]:
     """The rows' links, and how many lie outside their sentences. Positions count the tokens as they are given."""
     links = parse_links(rows["links"].combine_chunks())
     if not len(links.rows):
         raise InputError(f"{origin} has no links to score against. Give each pair its links, such as 0-0 1-2 2?1.")
-    heights, widths = (np.diff(Tokeniser("whitespace").split(rows[side]).offsets)[links.rows] for side in SIDES)
+    heights, widths = (np.diff(Tokeniser(kind).split(rows[side]).offsets)[links.rows] for side in SIDES)
     outside = np.flatnonzero((links.source >= heights) | (links.target >= widths))
     if len(np.unique(links.rows[outside])) > SLIPS * len(np.unique(links.rows)):
         at = outside[0]
@@ -72,7 +72,7 @@ class WordAligner:
         links = pa.concat_tables(
             self.align(self.encoder.encode(tokenise_pairs(one, self.tokeniser))) for one in batches
         )
-        return links if self.tokeniser.kind == "whitespace" else pa.table(tokens | {"links": links["links"]})
+        return links if self.tokeniser.kind in ALREADY_SPLIT else pa.table(tokens | {"links": links["links"]})
 
     def align(self, bitext: Bitext) -> pa.Table:
         links = decode(bitext, self.model.posteriors(bitext), self.symmetrise, self.threshold)
@@ -81,8 +81,9 @@ class WordAligner:
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
         """Rows with null links are left out. A pair that is too long to align counts against recall."""
         rows = rows.filter(rows["links"].is_valid())
-        reference, outside = known_links(rows, "The data")
-        as_given = replace(self, tokeniser=replace(self.tokeniser, kind="whitespace"))
+        kind = self.tokeniser.kind if self.tokeniser.kind in ALREADY_SPLIT else "blanks"
+        reference, outside = known_links(rows, "The data", kind)
+        as_given = replace(self, tokeniser=replace(self.tokeniser, kind=kind))
         found = parse_links(as_given.predict(rows)["links"].combine_chunks())
         return link_scores(count_links(found, reference)) | {"pairs": rows.num_rows, "links_outside": outside}
 

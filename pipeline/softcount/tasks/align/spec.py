@@ -34,7 +34,7 @@ class Spec(Iterative, Learning):
     target_column: str = option("target", "The column of target sentences.")
     links_column: str = option("links", "The test set's column of links: `i-j` if sure, `i?j` if possible.")
     tokeniser: Literal["whitespace", "punctuation"] = option(
-        "whitespace", "Take text as already split; or cut it into words and punctuation, and write those out too."
+        "whitespace", "Cut text only at spaces and tabs; or cut it into words and punctuation, and write those out too."
     )
     lowercase: bool = option(True, "Fold letter case.")
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from softcount.features.tokeniser import Tokeniser
+from softcount.features.tokeniser import ALREADY_SPLIT, Tokeniser
 from softcount.models.alignment.bitext import Bitext
 from softcount.report.figures import Cell, Grid
 from softcount.report.summary import Summary, Table
@@ -51,7 +51,7 @@ def examples(aligner: WordAligner, rows: pa.Table) -> list[dict[str, Any]]:
     shown = {side: split(rows[side]) for side in SIDES}
     awkwardness = sum(np.abs(np.diff(tokens.offsets) - READABLE) for tokens in shown.values())
     shown["links"] = aligner.predict(rows)["links"].fill_null("")
-    if "links" in rows.column_names and aligner.tokeniser.kind == "whitespace":
+    if "links" in rows.column_names and aligner.tokeniser.kind in ALREADY_SPLIT:
         shown["reference"] = rows["links"]
     return list(pa.table(shown).take(np.argsort(awkwardness, kind="stable")[:EXAMPLES]).to_pylist())
 

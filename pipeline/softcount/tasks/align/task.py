@@ -33,7 +33,10 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     if test is not None:
         known_links(test, workspace.origin("test"))
 
-    corpus, tokeniser = workspace.corpus(columns, SHARD_BYTES), Tokeniser(job.tokeniser, job.lowercase)
+    # Links count the user's tokens, so nothing is cleaned away, and only what parts tokens for Moses parts them here.
+    kind = "blanks" if job.tokeniser == "whitespace" else job.tokeniser
+    tokeniser = Tokeniser(kind, job.lowercase, full_folding=True)
+    corpus = workspace.corpus(columns, SHARD_BYTES)
     rows = corpus.read(*columns)
     tokens = rows.map(tokenise_pairs, tokeniser).cache("tokenise")
     encoder = BitextEncoder.of(tokens.sum("vocabulary", tally_tokens).vocabulary(TALLY_LIMIT).terms, job.max_length)

@@ -1,6 +1,6 @@
 """A saved set of word clusters, with the tokeniser that its words came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.corpus.columns import Columns, Text
+from softcount.corpus.patterns import matches
 from softcount.errors import InputError
+from softcount.features.cleaning import NUMBER, PATH
+from softcount.features.folding import fully_folded
 from softcount.features.tokeniser import Tokeniser
 from softcount.features.word_clusters import WordClusters
 from softcount.models.brown.bigrams import count_bigrams, mutual_information
@@ -24,8 +27,15 @@ class BrownModel:
     @staticmethod
     def foreign(clusters: WordClusters) -> "BrownModel":
         """A `paths` file names no tokeniser, so take the one that could have made its words."""
-        folded = clusters.words.equals(pc.utf8_lower(clusters.words))
-        return BrownModel(Text(("text", "tokens"), "--text-column"), Tokeniser("punctuation", folded), clusters)
+        words = clusters.words
+        tokeniser = Tokeniser(
+            "punctuation",
+            lowercase=words.equals(pc.utf8_lower(words)),
+            full_folding=words.equals(fully_folded(words)),
+            cleaning=bool(matches(words, f"{NUMBER}|{PATH}").any()),
+        )
+        clusters = replace(clusters, full_folding=tokeniser.full_folding)
+        return BrownModel(Text(("text", "tokens"), "--text-column"), tokeniser, clusters)
 
     @property
     def inputs(self) -> Columns:

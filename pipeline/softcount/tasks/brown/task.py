@@ -1,5 +1,7 @@
 """From a corpus to word clusters and their `paths` file."""
 
+from dataclasses import replace
+
 import pyarrow as pa
 
 from softcount.features.tokeniser import Tokeniser, Tokens
@@ -18,7 +20,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     tokens = corpus.read("text").map(_tokens, tokeniser(job)).cache("tokenise")
     settings = BrownSettings(job.clusters, job.method, job.max_vocabulary, job.min_count)
     outcome = learn_word_clusters(tokens, settings, workspace.loop(job.method, job.rounds, job.tolerance))
-    clusters, tally = outcome.model, outcome.tally
+    clusters, tally = replace(outcome.model, full_folding=job.lowercase), outcome.tally
     metrics = {
         "method": job.method,
         "clusters": len(clusters.paths),

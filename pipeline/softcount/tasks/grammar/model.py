@@ -26,6 +26,9 @@ class Reader:
     text_column: str
     tree_column: str
     tokeniser: str
+    # Both are off in a stored grammar that does not name them, as they were when it was trained.
+    full_cuts: bool = False
+    penn_quotes: bool = False
 
     @property
     def inputs(self) -> Columns:
@@ -44,7 +47,8 @@ class Reader:
         texts = rows["text"].filter(raw).combine_chunks()
         if are_trees(texts):
             raise InputError("The text is made of trees. End the file's name in .ptb, or give --tree-column.")
-        both = read_trees(rows["tree"].drop_null().combine_chunks()).leaves + penn_words(texts, self.tokeniser)
+        words = penn_words(texts, self.tokeniser, self.full_cuts, self.penn_quotes)
+        both = read_trees(rows["tree"].drop_null().combine_chunks()).leaves + words
         return both.take(np.argsort(np.argsort(raw, kind="stable")))
 
 

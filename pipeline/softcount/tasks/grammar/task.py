@@ -1,9 +1,12 @@
 """From trees and raw sentences to a grammar and its parses."""
 
+from dataclasses import replace
+
 import pyarrow as pa
 
 from softcount.engine.shards import Shards
 from softcount.errors import InputError
+from softcount.features.penn import has_plain_quotes
 from softcount.features.tokeniser import Tokens
 from softcount.features.trees import Treebank, read_trees
 from softcount.methods.inside_outside import score
@@ -18,7 +21,7 @@ SHARD_BYTES = 128 << 10  # a sentence costs the cube of its length, so a shard i
 
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
-    reader = Reader(job.text_column, job.tree_column, job.tokeniser)
+    reader = Reader(job.text_column, job.tree_column, job.tokeniser, full_cuts=True)
     dev, test = (_reference(option, job, reader, workspace) for option in ("dev", "test"))
     labelled = workspace.rows("labelled", reader.answers)
     if labelled is not None and "data" not in workspace.sources:
@@ -26,10 +29,8 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     else:
         corpus = workspace.corpus(reader.inputs, SHARD_BYTES)
         rows = corpus.read(*reader.inputs)
-    raw = sentences = rows.map(reader.sentences).cache("tokenise")
     if labelled is None:
         labelled = pa.concat_tables(rows.gather("labelled", _trees))
-        raw = rows.map(_raw_sentences, reader).cache("tokenise") if labelled.num_rows else sentences
     trees = read_trees(labelled["tree"].drop_null().combine_chunks())
     origin = workspace.origin("labelled" if "labelled" in workspace.sources else "data")
     if (labels := len(trees.forest.names)) > MOST_LABELS:
@@ -38,6 +39,11 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         )
     if not trees.words and ("labelled" in workspace.sources or job.method == "supervised"):
         raise InputError(f"{origin} has no trees. Give some with --labelled, or induce a grammar from raw sentences.")
+
+    reader = replace(reader, penn_quotes=not has_plain_quotes(trees.leaves.words))
+    raw = sentences = rows.map(reader.sentences).cache("tokenise")
+    if labelled.num_rows and "labelled" not in workspace.sources:
+        raw = rows.map(_raw_sentences, reader).cache("tokenise")
 
     training = Training(job, workspace)
     trained = training.run(trees, raw, dev)

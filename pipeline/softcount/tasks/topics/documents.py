@@ -3,25 +3,18 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Ints, Matrix
 from softcount.corpus.corpus import Corpus
-from softcount.corpus.patterns import matches
 from softcount.engine.shards import Shards
 from softcount.features.bags import Analyser
+from softcount.features.stop_words import find_stop_words
 from softcount.features.terms import Terms, TermSettings, learn_terms
 from softcount.features.vocabulary import Vocabulary
-from softcount.methods.topics import sample_documents
-from softcount.models.lda.background import background_words
 from softcount.models.sequences import Sequences
 from softcount.tasks.tokenising import stop_words, tokeniser
 from softcount.tasks.topics.model import as_documents
 from softcount.tasks.topics.spec import Spec
-
-SLIGHT = r"^([\p{N}_]+|[\p{Lu}\p{Ll}\p{P}])$"  # a number, or a lone letter of an alphabet
-ENGLISH = {"the", "of", "and"}
 
 
 @dataclass(frozen=True)
@@ -37,10 +30,7 @@ def read_documents(job: Spec, corpus: Corpus) -> Documents:
     terms, counts = learn_terms(corpus.read("text"), "text", analyser, settings)
     words, dropped = terms.vocabulary, np.zeros(len(terms.vocabulary), bool)
     if job.find_stop_words:
-        slight = matches(words.terms, SLIGHT)
-        english = set(words.terms[:20].to_pylist()) >= ENGLISH
-        listed = pc.is_in(words.terms, pa.array(stop_words("english" if english else None), pa.large_string()))
-        dropped = background_words(sample_documents(counts.map(as_documents), job.seed), slight, np.array(listed))
+        dropped = find_stop_words(words, corpus.rows)
     kept = np.flatnonzero(~dropped)
     vocabulary = Vocabulary(words.terms.take(kept), words.counts[kept], words.rows[kept])
     return Documents(

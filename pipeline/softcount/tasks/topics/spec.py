@@ -38,7 +38,7 @@ class Spec(Learning, Iterative, Tokenising):
     )
     top_words: Annotated[int, Meta(ge=1, le=1000)] = option(10, "How many words topics.json lists for each topic.")
 
-    find_stop_words: bool = option(True, "Drop the common words that tell little about a row, in any language.")
+    find_stop_words: bool = option(True, "Drop numbers, and the function words of the corpus's languages.")
     stop_words: str | None = redefault(Bagging, "stop_words", None)
     ngrams: Annotated[int, Meta(ge=1, le=5)] = redefault(Bagging, "ngrams", 1)
     max_vocabulary: Annotated[int, Meta(ge=1, le=1_000_000)] = redefault(Bagging, "max_vocabulary", 100_000)
