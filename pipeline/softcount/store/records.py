@@ -11,6 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy import sparse
 
+from softcount.store.npy import read_npy
+
 PACKAGE = "softcount."
 
 
@@ -36,7 +38,7 @@ def flatten(value: Any, name: str, files: dict[str, bytes]) -> Any:
             return [flatten(item, f"{name}.{at}", files) for at, item in enumerate(value)]
         case dict() if all(isinstance(key, str) for key in value):
             return {"mapping": parts((key, at, item) for at, (key, item) in enumerate(value.items()))}
-        case np.ndarray():
+        case np.ndarray() if value.dtype.names is None:
             return {"array": file(".npy", lambda stream: np.save(stream, value, allow_pickle=False))}
         case sparse.csr_array():
             return {"sparse": flatten((value.data, value.indices, value.indptr), name, files), "shape": value.shape}
@@ -67,7 +69,7 @@ def rebuild(description: Any, read: Callable[[str], bytes]) -> Any:
         case {"mapping": items}:
             return parts(items)
         case {"array": name}:
-            return np.load(io.BytesIO(read(name)), allow_pickle=False)
+            return read_npy(read(name))
         case {"sparse": arrays, "shape": shape}:
             return sparse.csr_array(rebuild(arrays, read), shape=tuple(shape))
         case {"table": name}:
@@ -81,7 +83,7 @@ def rebuild(description: Any, read: Callable[[str], bytes]) -> Any:
 
 def _record(path: str) -> Any:
     """A stored file may name only softcount's own dataclasses, so opening one runs nobody else's code."""
-    module, _, name = (PACKAGE + path).rpartition(".")
+    module, _, name = (PACKAGE + path.replace("corpus.columns.Label", "corpus.labels.Label")).rpartition(".")
     kind = getattr(import_module(module), name)
     if not (is_dataclass(kind) and kind.__module__ == module):
         raise ValueError(f"{path} is not a kind of record")

@@ -5,7 +5,6 @@ texts therefore find their vectors however they are sharded, and an edit to a co
 """
 
 import hashlib
-import io
 import os
 import zlib
 from collections.abc import Callable, Sequence
@@ -18,6 +17,7 @@ import numpy as np
 
 from softcount.arrays import Floats
 from softcount.errors import InputError
+from softcount.store.npy import read_npy
 from softcount.store.place import Place
 
 VARIABLE, USUAL_FOLDER = "SOFTCOUNT_CACHE", "~/.cache/softcount"
@@ -57,8 +57,8 @@ class VectorCache:
         return self.folder / name[:2] / f"{name[2:32]}.npy"
 
     def _load(self, block: Sequence[str]) -> Floats | None:
-        with suppress(OSError, ValueError, EOFError):  # not there, or torn
-            return np.asarray(np.load(io.BytesIO(self._file(block).read()), allow_pickle=False))
+        with suppress(OSError, ValueError):  # not there, or torn
+            return read_npy(self._file(block).read())
         return None
 
     def _save(self, block: Sequence[str], vectors: Floats) -> None:
