@@ -1,13 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST ?= .venv/lowest
 
-.PHONY: demo test lint options
+.PHONY: demo test test-lowest lint options
 
 demo: .venv/installed
 	$(BIN)/softcount demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -rs -n 2 --dist loadfile
+
+# The quick tests, with the oldest release of each dependency that pyproject.toml admits.
+test-lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet uv
+	$(LOWEST)/bin/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct \
+		--extra embeddings --extra s3 --extra slurm --output-file $(LOWEST)/versions.txt pyproject.toml
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/versions.txt --editable ".[dev]"
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels $(LOWEST)/bin/pytest -q -rs -n 2 --dist loadfile \
+		--ignore tests/clusters --ignore tests/tasks --ignore tests/test_manual.py --ignore tests/test_benchmarks.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
