@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import find_spec
@@ -30,26 +31,44 @@ class Embedding:
 
     model: str  # a name on the Hugging Face Hub, or a folder
     digest: str  # of its files, so that other weights under the same name are noticed
+    revision: str | None = None  # the commit on the Hub, which still has those files after an update
     sources = ()
 
     @staticmethod
     def of(model: str) -> "Embedding":
         folder = os.path.abspath(os.path.expanduser(model))
         model = folder if os.path.isdir(folder) else model
-        return Embedding(model, _network(model).digest)
+        _require_extra()
+        revision = _newest_revision(model)
+        return Embedding(model, _network(model, revision).files.digest, revision)
 
     def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
-        network, texts = _network(self.model), spelt_out(table["text"])
-        if network.digest != self.digest:
+        network, texts = _network(self.model, self.revision), spelt_out(table["text"])
+        if self.digest not in (network.files.digest, network.files.graph_digest):
             raise InputError(f"The embedding model {self.model} has changed since training. Restore it, or retrain.")
-        return VectorCache.of(self.digest).vectors(pc.utf8_trim_whitespace(texts).to_pylist(), network.embed)
+        cache = VectorCache.of(network.files.digest)
+        return cache.vectors(pc.utf8_trim_whitespace(texts).to_pylist(), network.embed)
+
+
+@dataclass(frozen=True)
+class Files:
+    """A network's files as they were found: its graph, its tokeniser, and any weights that the graph keeps apart."""
+
+    graph: Path
+    vocabulary: Path
+    stamps: Mapping[Path, tuple[int, int] | None]  # of all of them
+    digest: str  # of all of them
+    graph_digest: str | None  # without the weights kept apart, which is all that a model of softcount 0.1.0 holds
+
+    def changed(self) -> bool:
+        return any(_stamp(file) != stamp for file, stamp in self.stamps.items())
 
 
 @dataclass(frozen=True)
 class Network:
     session: Any
     tokeniser: Any
-    digest: str
+    files: Files
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """A batch holds texts of one length. No time goes on padding, and no vector depends on its company."""
@@ -70,36 +89,94 @@ class Network:
         return np.asarray(states.mean(axis=1) if states.ndim == 3 else states)
 
 
+def _network(model: str, revision: str | None) -> Network:
+    """Loaded once in each process, and again if its files have been replaced, since a worker outlives a run."""
+    if _load(model, revision).files.changed():
+        _load.cache_clear()
+    return _load(model, revision)
+
+
 @lru_cache(maxsize=2)
-def _network(model: str) -> Network:
-    """Loaded once in each process."""
-    if not all(map(find_spec, ("huggingface_hub", "onnxruntime", "tokenizers"))):
-        raise InputError("Pretrained embeddings are an extra. Install softcount[embeddings], on the workers too.")
+def _load(model: str, revision: str | None) -> Network:
+    _require_extra()
     import onnxruntime
     from tokenizers import Tokenizer, Truncation
 
-    graph, vocabulary = _file(model, *GRAPHS), _file(model, TOKENISER)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # a task has one core
     try:
-        tokeniser = Tokenizer.from_file(str(vocabulary))
+        files = _files(model, revision)
+        tokeniser = Tokenizer.from_file(str(files.vocabulary))
         tokeniser.padding, tokeniser.truncation = None, tokeniser.truncation or Truncation(max_length=LONGEST)
-        session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-        network = Network(session, tokeniser.compile(), _digest(graph, vocabulary))
+        session = onnxruntime.InferenceSession(files.graph, options, providers=["CPUExecutionProvider"])
+        network = Network(session, tokeniser.compile(), files)
         network.embed(["a trial"])
+    except InputError:
+        raise
     except Exception as error:  # ONNX Runtime's errors have no base class of their own
         raise InputError(f"{model} cannot serve as a text embedding model: {error}") from error
     return network
 
 
-def _file(model: str, *names: str) -> Path:
+def _require_extra() -> None:
+    if not all(map(find_spec, ("huggingface_hub", "onnx", "onnxruntime", "tokenizers"))):
+        raise InputError("Pretrained embeddings are an extra. Install softcount[embeddings], on the workers too.")
+
+
+def _newest_revision(model: str) -> str | None:
+    """The Hub's cache keeps each file in a folder that is named after its commit. A folder has no revisions."""
+    return None if os.path.isabs(model) else _file(model, None, TOKENISER).parent.name
+
+
+def _files(model: str, revision: str | None) -> Files:
+    try:
+        return _files_at(model, revision or _newest_revision(model))
+    except InputError:
+        if revision is None:
+            raise
+        # The history may have been rewritten, or a mirror may lack it. The digest will say if the newest files serve.
+        return _files_at(model, _newest_revision(model))
+
+
+def _files_at(model: str, revision: str | None) -> Files:
+    import onnx
+
+    graph, vocabulary = _file(model, revision, *GRAPHS), _file(model, revision, TOKENISER)
+    folder = graph.parent.relative_to(vocabulary.parent)
+    weights = []
+    for location in sorted(set(_external_data(onnx.load(graph, load_external_data=False)))):
+        if os.path.isabs(location) or ".." in Path(location).parts:
+            raise InputError(f"{model} keeps weights in {location}, outside the folder of its graph. Export it again.")
+        weights.append(_file(model, revision, (folder / location).as_posix()))
+    return Files(
+        graph=graph,
+        vocabulary=vocabulary,
+        stamps={file: _stamp(file) for file in (graph, vocabulary, *weights)},
+        digest=_digest(graph, vocabulary, *weights),
+        graph_digest=_digest(graph, vocabulary) if weights else None,
+    )
+
+
+def _external_data(part: Any) -> Iterator[str]:
+    """The files in which a part of an ONNX model keeps its tensors. They may be at any depth, as in an If's branch."""
+    if part.DESCRIPTOR.name == "TensorProto":
+        if part.data_location == part.EXTERNAL:
+            yield from (entry.value for entry in part.external_data if entry.key == "location")
+        return
+    for field, value in part.ListFields():
+        if field.message_type:
+            for child in value if isinstance(value, Sequence) else [value]:
+                yield from _external_data(child)
+
+
+def _file(model: str, revision: str | None, *names: str) -> Path:
     """The first of these that the model has."""
     from huggingface_hub import hf_hub_download
 
     cause = ""
     for name in names:
         try:
-            file = Path(model, name) if os.path.isabs(model) else Path(hf_hub_download(model, name))
+            file = Path(model, name) if os.path.isabs(model) else Path(hf_hub_download(model, name, revision=revision))
             if file.is_file():
                 return file
         except (OSError, ValueError) as error:
@@ -108,6 +185,14 @@ def _file(model: str, *names: str) -> Path:
         f"Cannot find {' or '.join(names)} in {model}{cause}. Name a folder or a Hugging Face model that has an "
         "ONNX export, such as embedding:Xenova/all-MiniLM-L6-v2."
     )
+
+
+def _stamp(file: Path) -> tuple[int, int] | None:
+    """Its size and the time of its last change, if it is there."""
+    with suppress(OSError):
+        status = file.stat()
+        return status.st_size, status.st_ctime_ns
+    return None
 
 
 def _digest(*files: Path) -> str:
