@@ -1,6 +1,7 @@
 """Real `dask scheduler` and `dask worker` processes on loopback, and one job to run on them."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -162,7 +163,12 @@ class Trial:
     def spawn(self, scheduler, *more):
         """As a process group of its own, as a shell would."""
         command = [sys.executable, "-m", "softcount", *self.arguments(scheduler, *more)]
-        process = psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+        # A shell has its background jobs ignore Ctrl-C. A child inherits that, but does not inherit a handler.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            process = psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+        finally:
+            signal.signal(signal.SIGINT, before)
         self.exits.callback(_kill, process)
         return process
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from saboteur import Saboteur
@@ -95,6 +96,18 @@ def test_all_workers_are_lost_and_the_newcomer_has_another_softcount(site, trial
     assert "Install the same one there" in message
     assert trial.run("embedded") == 3
     check_finished(trial)
+
+
+def test_a_worker_with_another_pyarrow_is_refused(site, trial, command):
+    [worker, *_] = site.names()
+    pretend = "import pyarrow; pyarrow.__version__ = {!r}".format
+    site.client.run(exec, pretend("21.0.0"), {}, workers=[worker])
+    try:
+        message = command(*trial.arguments(site.file), status=1).err
+    finally:
+        site.client.run(exec, pretend(pa.__version__), {}, workers=[worker])
+    assert f"Worker {worker} has pyarrow 21.0.0, while this has pyarrow {pa.__version__}" in message
+    assert not trial.out.exists()
 
 
 @pytest.mark.parametrize(("option", "ability"), [("data", "read the input"), ("out", "write to memory://unshared")])

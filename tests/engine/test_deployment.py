@@ -1,13 +1,16 @@
 """Cluster files, and those in cluster_config/ above all."""
 
 import inspect
+import re
+import subprocess
+import sys
 from pathlib import Path
 from pkgutil import resolve_name
 
 import dask.config
 import pytest
 
-from softcount.engine.deployment import LAUNCHERS, deployment_of
+from softcount.engine.deployment import LAUNCHERS, Deployment, deployment_of, launch_options
 from softcount.errors import InputError
 
 FOLDER = Path(__file__).parents[2] / "cluster_config"
@@ -64,3 +67,25 @@ def test_the_slurm_file_makes_a_job_script_for_encrypted_workers(tmp_path):
         script = cluster.job_script()
     assert "#SBATCH --cpus-per-task=8" in script
     assert "tls://127.0.0.1" in script
+
+
+@pytest.mark.parametrize(
+    ("options", "name"),
+    [
+        (deployment_of(str(FOLDER / "kubernetes.toml")).options, "softcount-{uuid}"),
+        ({}, "softcount-{uuid}"),
+        ({"name": "fixed"}, "fixed-{uuid}"),
+        ({"name": "shared", "shutdown_on_close": False}, "shared"),
+    ],
+)
+def test_a_kubernetes_cluster_that_a_job_deletes_is_its_own(options, name):
+    assert launch_options(Deployment("kubernetes", options=options))["name"] == name
+
+
+def test_the_image_has_the_commands_that_dask_kubernetes_starts(tmp_path):
+    script = re.search(r"^RUN (for role .*?done)$", (FOLDER / "Dockerfile").read_text(), re.M | re.S)[1]
+    subprocess.run(script.replace("/usr/local/bin", str(tmp_path)), shell=True, check=True)
+    for role in ("scheduler", "worker"):
+        path = {"PATH": str(Path(sys.executable).parent)}
+        usage = subprocess.check_output([tmp_path / f"dask-{role}", "--help"], env=path, text=True)
+        assert f"Usage: dask {role}" in usage

@@ -18,8 +18,8 @@ from threadpoolctl import threadpool_limits
 
 from softcount.engine import preload
 from softcount.engine.cluster import Cluster
-from softcount.engine.dashboard import serve_on_demand
-from softcount.engine.deployment import LAUNCHERS, Deployment, deployment_of
+from softcount.engine.dashboard import announce, serve_on_demand
+from softcount.engine.deployment import LAUNCHERS, Deployment, deployment_of, launch_options
 from softcount.engine.here import Here
 from softcount.engine.roster import Check, Roster
 from softcount.engine.watcher import Watcher
@@ -49,6 +49,11 @@ def connect(
             stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # a failure is told once, by its exception
             client = stack.enter_context(_client(deployment, workers or deployment.workers, watcher))
             roster = Roster(client, deployment.kind != "embedded", deployment.patience_seconds)
+            if roster.foreign:
+                roster.check_scheduler()
+                announce(roster, watcher)
+        else:
+            roster.check_scheduler()
         roster.muster(deployment.start_seconds, list(checks))
         stack.enter_context(adopt(roster))
         stack.enter_context(threadpool_limits(1))
@@ -94,6 +99,8 @@ def _callers_roster() -> Roster | None:
 def _client(deployment: Deployment, workers: int | None, watcher: Watcher) -> Iterator[Client]:
     with ExitStack() as stack:
         target: Any = deployment.address or stack.enter_context(_start(deployment, workers))
+        if deployment.kind == "slurm":
+            target.confirm_submission(watcher)
         try:
             client = _PunctualClient(target, timeout=deployment.start_seconds, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -102,7 +109,8 @@ def _client(deployment: Deployment, workers: int | None, watcher: Watcher) -> It
                 "Check --scheduler, that it is running, and for tls:// the certificates."
             ) from error
         stack.callback(_close, client)
-        watcher.dashboard(serve_on_demand(target.scheduler) if deployment.kind == "embedded" else client.dashboard_link)
+        if deployment.kind == "embedded":
+            watcher.dashboard(serve_on_demand(target.scheduler))
         yield client
 
 
@@ -126,11 +134,12 @@ def _start(deployment: Deployment, workers: int | None) -> Any:
     try:
         if deployment.kind == "embedded":
             return LocalCluster(**_embedded(deployment.options, workers))
-        cluster = resolve_name(LAUNCHERS[deployment.kind])(**deployment.options)
+        cluster = resolve_name(LAUNCHERS[deployment.kind])(**launch_options(deployment))
     except ImportError as error:
         raise InputError(f"{error}. Install softcount with its `{deployment.kind}` extra.") from error
-    except (TypeError, ValueError, RuntimeError) as error:
-        raise RunError(f"Cannot start the {deployment.kind} cluster: {error} Check the file's [options].") from error
+    except Exception as error:  # the clients of SSH and Kubernetes have many kinds of their own
+        cause = " ".join(str(error).split()).rstrip(".") or repr(error)
+        raise RunError(f"Cannot start the {deployment.kind} cluster: {cause}. Check the file's [options].") from error
     if workers and deployment.kind != "ssh":  # whose hosts are its workers
         cluster.scale(workers)
     return cluster

@@ -12,7 +12,7 @@ Seconds = Annotated[float, msgspec.Meta(gt=0)]
 
 LAUNCHERS = {
     "ssh": "distributed:SSHCluster",
-    "slurm": "dask_jobqueue:SLURMCluster",
+    "slurm": "softcount.engine.slurm:SlurmCluster",
     "kubernetes": "dask_kubernetes.operator:KubeCluster",
 }
 KINDS = ["embedded", "existing", *LAUNCHERS]
@@ -42,6 +42,18 @@ def deployment_of(scheduler: str | None) -> Deployment:
 def is_cluster_file(scheduler: str | None) -> bool:
     """An address has a protocol, or ends in a port."""
     return scheduler is not None and not re.fullmatch(r"embedded|.*://.*|.*:\d+", scheduler)
+
+
+def launch_options(deployment: Deployment) -> dict[str, Any]:
+    """The options for its class. A Kubernetes cluster that the job will delete gets a name that no other job has.
+
+    Under a fixed name, a second job would join the first one's cluster, and delete it when it was done.
+    """
+    options = deployment.options
+    if deployment.kind != "kubernetes" or not options.get("shutdown_on_close", True):
+        return options
+    name = str(options.get("name", "softcount"))
+    return options | {"name": name if "{uuid}" in name else name + "-{uuid}"}  # KubeCluster fills that in
 
 
 def _read(path: str) -> Deployment:

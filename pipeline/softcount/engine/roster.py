@@ -7,9 +7,11 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
+from uuid import uuid4
 
-from distributed import Client
+from distributed import Client, Scheduler
 
+from softcount.engine.libraries import objection, versions
 from softcount.errors import Disconnected, RunError
 
 POLL_SECONDS = 0.2
@@ -38,19 +40,22 @@ class Roster:
         self._checked: set[str] = set()
         self._staffed = time.monotonic()
 
-    def muster(self, seconds: float, checks: list[Check]) -> None:
-        """Before any work: wait so long for a worker, and check all that are there."""
-        self._checks, deadline = checks, time.monotonic() + seconds
+    def check_scheduler(self) -> None:
+        """It computes nothing, so its libraries do not matter. But it does run functions of softcount's."""
         if self.foreign:
             name = f"The scheduler at {self._address}"
             _compare(name, self.ask(lambda: _outcome(self.client.run_on_scheduler(resolve_name, EDITION))))
-        while not self._workers():
-            if time.monotonic() > deadline:
-                raise RunError(
-                    f"The scheduler at {self._address} has no workers. Start some with `dask worker {self._address}`; "
-                    "or, if they are on their way, raise start-seconds in a cluster file."
-                )
-            time.sleep(POLL_SECONDS)
+
+    def muster(self, seconds: float, checks: list[Check]) -> None:
+        """Before any work: wait so long for a worker, and check all that are there."""
+        self._checks = checks
+        if not self._workers():
+            # An adaptive cluster starts a worker only once a task is waiting for one.
+            waiting = self.client.submit(int, key=f"start-{uuid4().hex}")
+            try:
+                self._await_first_worker(seconds)
+            finally:
+                waiting.release()
         self.reset()
 
     def threads(self) -> list[int]:
@@ -93,6 +98,28 @@ class Roster:
             raise Disconnected(f"The connection to the scheduler was lost. {RESUME}")
         return self.client.scheduler
 
+    def _await_first_worker(self, seconds: float) -> None:
+        if self._worker_comes_within(seconds):
+            return
+        if not self.ask(lambda: self.client.run_on_scheduler(_is_adaptive)):
+            raise RunError(
+                f"The scheduler at {self._address} has no workers. Start some with `dask worker {self._address}`; "
+                "or, if they are on their way, raise start-seconds in a cluster file."
+            )
+        if not self._worker_comes_within(self.patience):
+            raise RunError(
+                f"The adaptive cluster at {self._address} has started no worker in {seconds + self.patience:g} s. "
+                "See its logs; or, if workers take longer than that, raise start-seconds in a cluster file."
+            )
+
+    def _worker_comes_within(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not self._workers():
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(POLL_SECONDS)
+        return True
+
     def _workers(self) -> dict[str, str]:
         """Each worker's status, by address, once the new ones have passed their checks."""
         workers = self._statuses()
@@ -110,15 +137,24 @@ class Roster:
         return {address: worker["status"] for address, worker in workers.items()}
 
     async def _examine(self, address: str) -> None:
-        async def run(function: Callable[..., object], argument: object) -> Any:
-            answers = await asyncio.wait_for(self.client.run(function, argument, workers=[address]), ANSWER_SECONDS)
+        async def run(function: Callable[..., object], *arguments: object) -> Any:
+            answers = await asyncio.wait_for(self.client.run(function, *arguments, workers=[address]), ANSWER_SECONDS)
             return answers[address]
 
         # The first question is one that a worker without softcount can understand.
         _compare(f"Worker {address}", await _outcome(run(resolve_name, EDITION)))
+        if isinstance(theirs := await _outcome(run(versions)), Exception):
+            raise RunError(f"Worker {address} cannot list its libraries ({_cause(theirs)}). Restart it.")
+        if difference := objection(theirs, versions()):
+            raise RunError(f"Worker {address} {difference} Install the same versions there, and restart it.")
         for check in self._checks:
             if isinstance(fault := await _outcome(run(_off_the_event_loop, check.action)), Exception):
                 raise RunError(f"Worker {address} cannot {check.ability} ({_cause(fault)}). {check.mend}")
+
+
+def _is_adaptive(dask_scheduler: Scheduler) -> bool:
+    """Whether anybody has been asking the scheduler how many workers it wants, which is how a cluster adapts."""
+    return any("adaptive_target" in requests for requests in dask_scheduler.counters["op"].components)
 
 
 async def _off_the_event_loop(action: Callable[[], object]) -> None:
