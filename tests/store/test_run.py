@@ -1,10 +1,12 @@
 """The rules of the run folder, and of a folder of parts."""
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
+from softcount.store.model import SavedModel
 from softcount.store.parts import open_parts, write_part
 from softcount.store.place import Place
 from softcount.store.run import Manifest, open_run
@@ -60,6 +62,28 @@ def test_overwriting_starts_afresh_but_spares_the_users_files(out):
         assert run.checkpoints.latest() is None
         run.finish({})
     assert set(snapshot(out)) == {".status.json", "job.toml", "metrics.json", "notes.txt", "run.json"}
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_a_rerun_removes_only_what_the_run_wrote(out, overwrite):
+    def write(parts, model):
+        with opened(out, overwrite=overwrite) as run:
+            run.checkpoints.save(1, "state")
+            folder = run.output("predictions")
+            for number in range(parts):
+                write_part(folder, number, pa.table({"id": [number]}))
+            SavedModel("classify", {}, model).save(run.output("model"))
+            run.finish({})
+
+    write(2, (np.ones(2), np.ones(2)))
+    mine = ["predictions/part-mine.parquet", "predictions/old/part-000000.parquet", "model/model.copy.npy"]
+    mine += ["checkpoints/notes.txt"]
+    for name in mine:
+        (out / name).parent.mkdir(exist_ok=True)
+        (out / name).write_text("mine")
+    write(1, (np.ones(2),))
+    written = {"predictions/part-000000.parquet", "model/model.json", "model/model.0.npy"}
+    assert {name for name in snapshot(out) if "/" in name and "round" not in name} == {*mine, *written}
 
 
 @pytest.mark.parametrize(("finished", "resumes_from"), [(False, "state"), (True, None)])

@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from softcount.api.estimator import Estimator
-from softcount.api.inputs import as_array, as_column, as_paths
+from softcount.api.featuring import FeatureEstimator
+from softcount.api.inputs import as_array, as_column, as_paths, lasting
 from softcount.arrays import Floats
 from softcount.errors import InputError
 from softcount.tasks.classify.spec import Spec
@@ -18,11 +19,17 @@ from softcount.tasks.model import PROBABILITY
 from softcount.tasks.options import Learning
 
 
-class Labeller(ClassifierMixin, Estimator):  # type: ignore[misc]
+class Labeller(ClassifierMixin, FeatureEstimator):  # type: ignore[misc]
     """An estimator whose answers are labels. They come back in the type in which `fit` was given them."""
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = False  # the rows may hold their own labels
+        return tags
+
     def fit(self, X: Any = None, y: Any = None, **rows: Any) -> Self:
-        super().fit(X, y := as_column(y), **rows)
+        X, y = lasting(X), as_column(lasting(y))
+        super().fit(X, y, **rows)
         labelled = next(
             one for one in (rows.get("labelled"), getattr(self, "labelled", None) or None, X, ()) if one is not None
         )

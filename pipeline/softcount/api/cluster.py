@@ -4,12 +4,12 @@ from typing import Any, Self
 
 from sklearn.base import ClusterMixin
 
-from softcount.api.estimator import Estimator
+from softcount.api.featuring import FeatureEstimator
 from softcount.api.inputs import as_paths, is_dask, lasting
 from softcount.tasks.cluster.spec import Spec
 
 
-class Clusterer(ClusterMixin, Estimator):  # type: ignore[misc]
+class Clusterer(ClusterMixin, FeatureEstimator):  # type: ignore[misc]
     """Clusters of texts, vectors or table rows. The parameters are the options of `softcount cluster`."""
 
     spec = Spec

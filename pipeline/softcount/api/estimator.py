@@ -9,9 +9,10 @@ from typing import Any, ClassVar, Self
 
 import pyarrow as pa
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from softcount.api.inputs import as_array, as_paths, as_source, is_vectors, refuse_file_names
+from softcount.api.inputs import as_array, as_paths, as_source, lasting, refuse_file_names
 from softcount.corpus.columns import Columns
 from softcount.corpus.corpus import Source, read_rows
 from softcount.engine.watcher import Watcher
@@ -22,12 +23,10 @@ from softcount.store.place import Place
 from softcount.store.run import METRICS
 from softcount.tasks.jobs import make_job, values_of
 from softcount.tasks.learning import learn_in_memory, learn_into_folder
-from softcount.tasks.options import Featuring, Learning, Reading
+from softcount.tasks.options import Learning, Reading
 from softcount.tasks.saved import load_model
 from softcount.tasks.sources import files
 from softcount.tasks.workspace import Learned
-
-VECTOR_COLUMN = "vector"  # holds a matrix that is passed as rows
 
 _BY_VERB: dict[str, type["Estimator"]] = {}
 
@@ -66,6 +65,14 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise TypeError(f"{type(self).__name__} has no parameter {name!r}.{nearest(name, list(defaults))}")
         self.__dict__.update(defaults | options)
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.string = False, True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
     def fit(self, X: Any = None, y: Any = None, **rows: Any) -> Self:
         """Learn from X: a path, a list of texts, a matrix of vectors, an Arrow table, or a pandas or Dask frame.
 
@@ -79,7 +86,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         for name in rows.keys() - given.keys():
             raise TypeError(f"fit takes no {name!r}.{nearest(name, list(given))}")
         in_memory = {}
-        for name, value in (given | rows | {"data": X}).items():
+        for name, value in (given | rows | {"data": X}).items():  # `data` is the first of them
+            value = lasting(value)
             if paths := as_paths(value):
                 options[name] = paths if isinstance(self._defaults().get(name, ()), tuple) else paths[0]
             elif value is not None and not (isinstance(value, tuple) and not value):
@@ -87,8 +95,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                 in_memory[name] = self._source(value)
         if y is not None and self.answer_option:
             in_memory["data"] = answered(in_memory.get("data"), getattr(self, self.answer_option), y)
-        if self._takes_as_vectors(X):
-            options.setdefault("vector_column", VECTOR_COLUMN)
         job = self._job(options)
         learned = (learn_into_folder if job.out else learn_in_memory)(job, Watcher(), in_memory)
         self._adopt(learned)
@@ -123,26 +129,25 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """A subclass may keep more than the model."""
         self.model_: Any = learned.model
 
+    def _restore(self, saved: SavedModel) -> None:
+        self.model_, self._settings = saved.model, saved.settings
+
     def _job(self, options: dict[str, Any]) -> Learning:
         return make_job(self.spec, options)
 
     def _source(self, rows: Any) -> Source:
         """A subclass whose rows are not texts says here what a plain sequence means."""
-        if self._takes_as_vectors(rows):
-            return as_source(rows, self.vector_column or VECTOR_COLUMN)
         return as_source(rows, getattr(self, "text_column", "text"))
 
-    def _takes_as_vectors(self, rows: Any) -> bool:
-        return issubclass(self.spec, Featuring) and is_vectors(rows)
-
     def _rows(self, X: Any, columns: Columns) -> pa.Table:
-        reading = Reading(encoding=self.encoding, header=self.header, sheet=self.sheet)
-        return read_rows(files(paths, reading) if (paths := as_paths(X)) else self._source(X), columns)
+        reading = Reading(**{option.name: getattr(self, option.name) for option in fields(Reading)})
+        return read_rows(files(paths, reading) if (paths := as_paths(X)) else self._source(lasting(X)), columns)
 
 
 def answered(rows: Source | None, column: str, answers: Any) -> pa.Table:
     if not isinstance(rows, pa.Table):
         raise InputError("y goes with rows in memory. Files and Dask frames hold their answers in a column.")
+    answers = lasting(answers)
     if len(answers) != rows.num_rows:
         raise InputError(f"X has {rows.num_rows} rows, but y has {len(answers)}.")
     others = [name for name in rows.column_names if name != column]
@@ -156,7 +161,7 @@ def load(run: str | PathLike[str]) -> Any:
     estimator = _BY_VERB[saved.verb]()
     settings = {name.replace("-", "_"): value for name, value in saved.settings.items()}
     estimator.set_params(**{name: settings[name] for name in settings.keys() & estimator.get_params().keys()})
-    estimator.model_, estimator._settings = saved.model, saved.settings
+    estimator._restore(saved)
     if (metrics := Place.at(str(run)) / METRICS).exists():
         estimator.metrics_ = json.loads(metrics.read())
     return estimator

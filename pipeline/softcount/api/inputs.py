@@ -10,7 +10,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from softcount.corpus.corpus import Source
-from softcount.corpus.formats import READERS
+from softcount.corpus.formats import SUFFIXES
 from softcount.errors import InputError
 
 
@@ -24,8 +24,12 @@ def as_paths(rows: Any) -> tuple[str, ...]:
 
 
 def lasting(rows: Any) -> Any:
-    """For rows that will be read twice, which an iterator cannot be."""
-    return list(rows) if isinstance(rows, Iterator) else rows
+    """Rows that can be measured and read twice. An iterator cannot be, nor what only knows how to become an array."""
+    if isinstance(rows, Iterator):
+        return list(rows)
+    if hasattr(rows, "__array__") and not hasattr(rows, "__len__"):
+        return np.asarray(rows)
+    return rows
 
 
 def is_dask(rows: Any) -> bool:
@@ -36,22 +40,42 @@ def is_vectors(rows: Any) -> bool:
     """Whether they are a matrix of numbers, or a list of lists of them."""
     if isinstance(rows, list | tuple) and rows and isinstance(rows[0], list | tuple | np.ndarray):
         return len(rows[0]) > 0 and isinstance(rows[0][0], Real)
-    return isinstance(rows, np.ndarray) and rows.ndim == 2 and rows.dtype.kind in "biuf" and rows.shape[1] > 0
+    if not isinstance(rows, np.ndarray) or rows.ndim != 2:
+        return False
+    if rows.dtype.kind == "O":  # a single column of objects is one of texts, or of lists of tokens
+        return bool(rows.shape[1] > 1 and not any(isinstance(cell, str) for cell in rows.flat))
+    return rows.dtype.kind in "biufc"
+
+
+def index_names(rows: Any) -> list[Any]:
+    """The named levels of a pandas or Dask index. Each counts as a column, unless there is one of its name."""
+    index = getattr(rows, "index", None)
+    names = getattr(index, "names", None) or [getattr(index, "name", None)]
+    return [name for name in names if name is not None and name not in getattr(rows, "columns", ())]
 
 
 def as_source(rows: Any, column: str) -> Source:
     """Rows in memory as an Arrow table, in which a plain sequence becomes `column`. A Dask frame stays as it is."""
     if is_dask(rows):
-        return rows if hasattr(rows, "columns") else rows.to_frame(column)
+        frame = rows if hasattr(rows, "columns") else rows.to_frame(column)
+        return frame.reset_index() if index_names(frame) else frame
     if isinstance(rows, pa.Table):
         return rows
     if sparse.issparse(rows):
         raise InputError("A sparse matrix cannot serve as rows. Pass the texts themselves, or a dense matrix.")
     if hasattr(rows, "columns") and hasattr(rows, "items"):
-        return pa.table({str(name): as_array(values) for name, values in rows.items()})
+        names = [str(name) for name in rows.columns]
+        return _with_index(pa.table([as_array(values) for _, values in rows.items()], names=names), rows)
     if hasattr(rows, "columns") or isinstance(rows, dict):
         return pa.table(rows)
-    return pa.table({column: as_array(rows if is_vectors(rows) else as_column(rows))})
+    return _with_index(pa.table({column: as_array(rows if is_vectors(rows) else as_column(rows))}), rows)
+
+
+def _with_index(table: pa.Table, rows: Any) -> pa.Table:
+    for name in index_names(rows):
+        if str(name) not in table.column_names:
+            table = table.append_column(str(name), as_array(rows.index.get_level_values(name)))
+    return table
 
 
 def as_column(values: Any) -> Any:
@@ -66,7 +90,7 @@ def refuse_file_names(rows: Any) -> None:
 
 
 def _names_a_file(row: Any) -> bool:
-    return isinstance(row, str) and row.lower().endswith(tuple(READERS)) and os.path.isfile(row)
+    return isinstance(row, str) and row.lower().endswith(tuple(SUFFIXES)) and os.path.isfile(row)
 
 
 def as_array(values: Any) -> pa.Array | pa.ChunkedArray:

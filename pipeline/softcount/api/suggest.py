@@ -1,15 +1,42 @@
 """`softcount.suggest`."""
 
+import os
 from os import PathLike
 from typing import Any
 
+from softcount.api.estimator import answered, load
+from softcount.api.inputs import as_column, as_paths, lasting
 from softcount.engine.watcher import Watcher
+from softcount.errors import InputError
 from softcount.report.summary import Summary
-from softcount.tasks import perform
 from softcount.tasks.jobs import make_job
+from softcount.tasks.suggest import task
 from softcount.tasks.suggest.spec import Spec
 
 
-def suggest(run: str | PathLike[str], *, out: str | PathLike[str], **options: Any) -> Summary:
-    """Write the rows to label next. The options are those of `softcount suggest`, and so is what is returned."""
-    return perform(make_job(Spec, {"run": run, "out": out} | options), Watcher())
+def suggest(run: str | PathLike[str], *, out: str | PathLike[str], y: Any = None, **options: Any) -> Summary:
+    """Write the rows to label next. The options are those of `softcount suggest`, and so is what is returned.
+
+    A run keeps no rows that `fit` was given in memory. Pass them again as `data`, `y` and `labelled`.
+    """
+    in_memory = {}
+    for name in ("data", "labelled"):
+        rows = lasting(options.pop(name, None))
+        if _are_paths(rows, str(run)):
+            options[name] = rows
+        elif rows is not None:
+            in_memory[name] = load(run)._source(rows)
+    job = make_job(Spec, {"run": run, "out": out} | options)
+    if y is not None:
+        if "labelled" in in_memory or job.labelled:
+            raise InputError("Give the labels as y or as labelled, and not as both.")
+        column = load(run).label_column
+        in_memory["labelled"] = answered(in_memory.get("data"), column, as_column(y))
+    return task.suggest(job, Watcher(), in_memory)
+
+
+def _are_paths(rows: Any, run: str) -> bool:
+    """A list of strings names files, unless the run's DATA was in memory and there are no such files."""
+    if isinstance(rows, list | tuple) and all(isinstance(row, str) for row in rows):
+        return bool(task.training_job(run).data) or all(map(os.path.exists, rows))
+    return bool(as_paths(rows))

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.estimator import Estimator
@@ -13,17 +13,21 @@ from softcount.errors import InputError
 from softcount.tasks.topics.spec import Spec
 
 
-class TopicModel(TransformerMixin, Estimator):  # type: ignore[misc]
+class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
     """Latent Dirichlet allocation. The parameters are the options of `softcount topics`."""
 
     spec = Spec
     answer_option = None
 
-    def fit_transform(self, X: Any, y: Any = None) -> Floats:
-        return self.fit(X := lasting(X)).transform(X)
+    def fit_transform(self, X: Any, y: Any = None, **rows: Any) -> Floats:
+        return self.fit(X := lasting(X), **rows)._mixtures(X)
 
     def transform(self, X: Any) -> Floats:
         """(rows, topics) mixtures. A row with no known word gets the prior's; `predict_table` leaves it null."""
+        return self._mixtures(X)
+
+    def _mixtures(self, X: Any) -> Floats:
+        """Always an array, whereas `set_output` can make `transform` give a frame."""
         check_is_fitted(self, "model_")
         topics = self.model_.topics
         mixtures = topics.mixtures(self.model_.documents(self._rows(X, self.model_.inputs)))
@@ -32,13 +36,18 @@ class TopicModel(TransformerMixin, Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Any:
         """Each row's main topic."""
-        return self.transform(X).argmax(axis=1)
+        return self._mixtures(X).argmax(axis=1)
 
     def score(self, X: Any, y: None = None) -> float:
         """The log-likelihood of a token, given half of its document."""
         if not (perplexity := self.evaluate(X)["perplexity"]):
             raise InputError("The rows have too few known words to be halved. Score longer ones.")
         return -float(np.log(perplexity))
+
+    @property
+    def _n_features_out(self) -> int:
+        """`get_feature_names_out` makes so many names: topicmodel0, topicmodel1 and so on."""
+        return len(self.weights_)
 
     @property
     def topics_(self) -> list[list[str]]:

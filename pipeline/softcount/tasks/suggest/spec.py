@@ -14,6 +14,7 @@ class Spec(Distributed):
 
     run: str = required("The folder of a finished run of classify or condense.", "run", positional=True)
     data: Names = option((), "The rows to pick from. Default: the run's own DATA.", "data", positional=True)
+    labelled: Names = option((), "The rows that are labelled already. Default: the run's own.", "data")
     out: str = required("The .csv or .jsonl file to write. Filled in, it goes into --labelled.", "output")
     overwrite: bool = option(False, "Replace that file if it exists.", "circumstance")
     count: Annotated[int, Meta(ge=1, le=2000)] = option(50, "How many rows to pick.")

@@ -1,6 +1,8 @@
 """From a run and its corpus to the rows that a person should look at."""
 
+import json
 import tomllib
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from uuid import uuid4
@@ -12,7 +14,7 @@ from scipy import sparse
 
 from softcount.arrays import Floats
 from softcount.corpus.columns import ROW
-from softcount.corpus.corpus import KEPT
+from softcount.corpus.corpus import KEPT, Source
 from softcount.engine.connection import connect
 from softcount.engine.shards import Shards
 from softcount.engine.watcher import Watcher
@@ -23,14 +25,14 @@ from softcount.methods.active import worth_labelling
 from softcount.models.rows import Rows, View
 from softcount.report.summary import Summary
 from softcount.store.checkpoints import Checkpoints
+from softcount.store.outputs import MANIFEST
 from softcount.store.place import Place
 from softcount.tasks import verbs
 from softcount.tasks.checks import identities
 from softcount.tasks.classifier import ClassifierModel
 from softcount.tasks.encoding import earlier_run
-from softcount.tasks.jobs import make_job, resolved
+from softcount.tasks.jobs import make_job, paths, resolved
 from softcount.tasks.labels import answer_columns, class_ids, with_labels
-from softcount.tasks.learning import sources_of
 from softcount.tasks.options import Labelling
 from softcount.tasks.sources import files
 from softcount.tasks.suggest.doubts import doubtful_labels
@@ -43,15 +45,19 @@ DIMENSIONS = 100
 
 
 def perform(job: Spec, watcher: Watcher) -> Summary:
+    return suggest(job, watcher, {})
+
+
+def suggest(job: Spec, watcher: Watcher, in_memory: Mapping[str, Source]) -> Summary:
+    """Rows `in_memory` stand in for the job's `data` or `labelled`."""
     model, out = earlier_run(job.run, "suggest takes"), Place.at(job.out)
     if not (write := WRITERS.get(job.out.rpartition(".")[2].lower())):
         raise InputError(f"--out must name a .csv or a .jsonl file, not {job.out}.")
     if out.exists() and not job.overwrite:
         raise InputError(f"{job.out} exists, and may hold labels. Name another file, or give --overwrite.")
-    training = _training_job(job)
-    sources = sources_of(training, {})
-    offered = files(job.data, training) if job.data else sources["data"]
-    if any(file.place == out for found in (offered, *sources.values()) for file in found):
+    training = training_job(job.run)
+    sources, offered = _sources(job, training, in_memory)
+    if any(file.place == out for found in (offered, *sources.values()) if isinstance(found, list) for file in found):
         raise InputError(f"{job.out} is among the run's input. Name another file.")
 
     with ExitStack() as stack:
@@ -70,25 +76,54 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
         return Summary("No row is left to label, so nothing was written.", tables=doubts)
     out.write(write(sheet(pool.take(picked), posteriors[picked], training, model), model.inputs))
     # With --labelled, the labels that DATA holds would no longer be learned from.
-    option = "DATA, which holds the other labels" if len(labelled) and not training.labelled else "--labelled"
+    option = "DATA, which holds the other labels" if len(labelled) and "labelled" not in sources else "--labelled"
     answer = f"Wrote {len(picked):,} rows to {job.out}. Fill in `{training.label_column}`, and add it to {option}."
     notes = [
         f"Give --{name} as FILE=VALUE then, since it does not hold for this file."
         for name in ("encoding", "header")
         if isinstance(getattr(training, name), str)
     ]
+    if not len(labelled) and not training.data:
+        notes.append("No labelled row was found, so some of these may be labelled already. Name any with --labelled.")
     return Summary(answer, notes, doubts)
 
 
-def _training_job(job: Spec) -> Labelling:
-    if not (file := Place.at(job.run) / "job.toml").exists():
-        raise InputError(f"{job.run} has no job.toml to say which rows are labelled. Name the --out folder of a run.")
+def training_job(run: str) -> Labelling:
+    if not (file := Place.at(run) / "job.toml").exists():
+        raise InputError(f"{run} has no job.toml to say which rows are labelled. Name the --out folder of a run.")
     values = tomllib.loads(file.read().decode())
-    if job.data and values.get("labelled"):  # then the run's own DATA is not needed, and may be gone
-        values["data"] = job.data
     training = make_job(verbs()[str(values.pop("verb"))], values)
-    assert isinstance(training, Labelling)
+    if not isinstance(training, Labelling):
+        raise InputError(f"suggest takes a run of classify, which {run} is not.")
     return resolved(replace(training, sample=None, test=()))
+
+
+def _sources(job: Spec, training: Labelling, in_memory: Mapping[str, Source]) -> tuple[dict[str, Source], Source]:
+    """The run's `data` and any `labelled` rows, and then the rows to pick from.
+
+    A run that was fitted in Python on rows in memory has kept none of them, so they must be given again.
+    """
+    given = {name: files(named, training) for name, named in paths(resolved(job), "data").items()} | dict(in_memory)
+    sources = {}
+    if "labelled" in given:
+        sources["labelled"] = given["labelled"]
+    elif training.labelled:
+        sources["labelled"] = files(training.labelled, training)
+    elif "labelled" in json.loads((Place.at(job.run) / MANIFEST).read())["inputs"]:
+        raise InputError(
+            f"{job.run} was fitted on labelled rows in memory, which it has not kept. "
+            "Name a file of them with --labelled, or in Python pass them as labelled=."
+        )
+    if "data" in given and ("labelled" in sources or not training.data):
+        sources["data"] = given["data"]  # the run's own is not needed, and may be gone
+    elif training.data:
+        sources["data"] = files(training.data, training)
+    else:
+        raise InputError(
+            f"{job.run} names no DATA to pick from: rows that were fitted in memory are not kept. "
+            "Name a file of them after the run, or in Python pass them as data=."
+        )
+    return sources, given.get("data", sources["data"])
 
 
 def _read(
@@ -97,7 +132,7 @@ def _read(
     """The labelled rows, and a pool of the others, as a table and encoded."""
     columns = {**model.inputs, **answer_columns(job, required=False)}
     within = "labelled" not in trained.sources
-    own = picking.data == trained.data
+    own = picking.data is trained.data
     corpus = picking.corpus(columns if within else model.inputs)
     if within:
         holder = corpus if own else trained.corpus(columns)
