@@ -17,7 +17,8 @@ from timing import print_table
 
 from softcount.corpus.corpus import read_rows
 from softcount.corpus.inspection import other_names, table_columns
-from softcount.corpus.measurements import Label, Number
+from softcount.corpus.labels import Label
+from softcount.corpus.measurements import Number
 from softcount.engine.shards import Shards
 from softcount.features.measurements import learn_fields
 from softcount.methods.condensation import Cnn, Scnn

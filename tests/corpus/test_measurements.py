@@ -2,9 +2,9 @@ import openpyxl
 import pyarrow as pa
 import pytest
 
-from softcount.corpus.columns import Label
 from softcount.corpus.corpus import read_rows
 from softcount.corpus.inspection import other_names, table_columns, vector_column
+from softcount.corpus.labels import Label
 from softcount.corpus.measurements import Category, Number, Vector, Weight
 from softcount.errors import InputError
 from softcount.tasks.sources import files

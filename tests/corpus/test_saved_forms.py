@@ -14,8 +14,9 @@ import pytest
 
 from softcount import InputError
 from softcount.corpus import columns
-from softcount.corpus.columns import Label, Text
+from softcount.corpus.columns import Text
 from softcount.corpus.corpus import open_corpus, read_rows
+from softcount.corpus.labels import Label
 from softcount.store.place import Place
 from softcount.tasks.options import Reading
 from softcount.tasks.sources import files
@@ -55,6 +56,12 @@ def arrow(table):
     return stream.getvalue()
 
 
+def feather(table):
+    with pa.ipc.new_file(stream := io.BytesIO(), table.schema) as writer:
+        writer.write_table(table, max_chunksize=3)
+    return stream.getvalue()
+
+
 @pytest.fixture
 def read(cluster, tmp_path):
     """Both as labelled rows and as a corpus, which must agree."""
@@ -88,6 +95,17 @@ FORMS = {
     "packed.csv.gz": gzip.compress(delimited()),
     "packed.tsv.bz2": bz2.compress(delimited(delimiter="\t")),
     "packed.jsonl.xz": lzma.compress("\n\n".join(map(json.dumps, TABLE.to_pylist())).encode()),
+    "packed.jsonl.zst": pa.compress("\n".join(map(json.dumps, TABLE.to_pylist())).encode(), "zstd", asbytes=True),
+    "packed.parquet.lz4": pa.compress(parquet(TABLE), "lz4", asbytes=True),
+    "mac.csv": delimited(lineterminator="\r"),
+    "doubled.csv": delimited(lineterminator="\r\r\n"),
+    "array.json": b"\xef\xbb\xbf\n" + json.dumps(TABLE.to_pylist(), indent=1).encode(),
+    "lists.jsonl": "\n".join(json.dumps({"text": t, "label": [label] if label else []}) for t, label in ROWS).encode(),
+    "lists.csv": delimited([[text, str([label] if label else [])] for text, label in ROWS]),
+    "lists.parquet": parquet(pa.table([TABLE[0], [["01"], ["NA"], ["-1"], None]], list(CLEAN))),
+    "frame.feather": feather(TABLE),
+    "frame.arrow": feather(TABLE),
+    "fasttext.txt": "".join(f"__label__{label} {text}\n" if label else text for text, label in ROWS).encode(),
     "book.xlsx": workbook(
         notes=[["Read me"]], rows=[["Title"], [], [None, "Text", "Label"], *([None, *r] for r in ROWS)]
     ),
@@ -123,6 +141,71 @@ def test_quoted_line_breaks_in_a_large_file(read):
     assert read({"large.csv": delimited([[text, "a"] for text in texts])})["text"] == texts
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_lone_carriage_return_ends_no_row(read, end):
+    content = end.join(["text,label", "one\rrow,a", '"two\r",b', ""]).encode()
+    assert read({"a.csv": content}) == {"text": ["one\rrow", "two\r"], "label": ["a", "b"]}
+    content = end.join(["__label__a one\rrow", "__label__b two", ""]).encode()
+    assert read({"a.txt": content}) == {"text": ["one\rrow", "two"], "label": ["a", "b"]}
+
+
+def test_a_file_with_no_line_feed_is_cut_at_carriage_returns(read):
+    assert read({"a.txt": b"__label__a one\r__label__b two\r"}) == {"text": ["one", "two"], "label": ["a", "b"]}
+    assert read({"a.csv": b'text,label\r"in\ncell",a\rtwo,b'}) == {"text": ["in\ncell", "two"], "label": ["a", "b"]}
+
+
+def test_a_merged_label_counts_for_each_of_its_rows(read):
+    book = openpyxl.Workbook()
+    for row in [[], [None, "A title"], [None, "text", "label"], [None, "a", "x"], [None, "b"], [], [None, "c"]]:
+        book.active.append(row)
+    book.active.merge_cells("B2:C2")
+    book.active.merge_cells("C4:C6")
+    book.save(stream := io.BytesIO())
+    assert read({"a.xlsx": stream.getvalue()}) == {"text": ["a", "b", "c"], "label": ["x", "x", None]}
+
+
+def test_label_studios_export(read):
+    def annotation(choice, **flags):
+        return {"result": [{"from_name": "topic", "type": "choices", "value": {"choices": [choice]}}], **flags}
+
+    annotations = [
+        [annotation("a"), annotation("a")],
+        [annotation("b", was_cancelled=True)],
+        [annotation("a"), annotation("b", ground_truth=True)],
+        [],
+    ]
+    tasks = [
+        {"id": at, "data": {"text": "x"}, "annotations": given, "predictions": [annotation("c")]}
+        for at, given in enumerate(annotations)
+    ]
+    assert read({"a.json": json.dumps(tasks).encode()})["label"] == ["a", None, "b", None]
+    tasks[3]["annotations"] = [annotation("a"), annotation("b")]
+    with pytest.raises(InputError, match=r"row 4.*several labels.*annotators disagree"):
+        read({"a.json": json.dumps(tasks).encode()})
+
+
+def test_what_prodigy_rejects_or_ignores_has_no_label(read):
+    rows = pa.table({"text": ["x"] * 3, "label": ["a", "b", "c"], "answer": ["accept", "reject", "ignore"]})
+    choices = [{"text": "x", "accept": [row["label"]], "answer": row["answer"]} for row in rows.to_pylist()]
+    forms = {
+        "a.jsonl": "\n".join(map(json.dumps, rows.to_pylist())).encode(),
+        "choices.jsonl": "\n".join(map(json.dumps, choices)).encode(),
+        "a.parquet": parquet(rows),
+        "a.csv": delimited([row.values() for row in rows.to_pylist()], [rows.column_names]),
+    }
+    for name, content in forms.items():
+        assert read({name: content})["label"] == ["a", None, None], name
+
+
+@pytest.mark.parametrize(("name", "save"), [("a.parquet", parquet), ("a.arrow", arrow)])
+def test_minus_one_is_no_label_only_in_a_hugging_face_class_label(read, name, save):
+    rows = pa.table({"text": ["x", "y"], "label": [1, -1]})
+    features = {"label": {"names": ["a", "b"], "_type": "ClassLabel"}}
+    described = rows.replace_schema_metadata({"huggingface": json.dumps({"info": {"features": features}})})
+    assert read({name: save(rows)})["label"] == ["1", "-1"]
+    assert read({name: save(described)})["label"] == ["1", None]
+
+
 def test_stray_quotes_in_tsv_merge_no_rows(read):
     texts = ['"unclosed', "plain", 'a 12"']
     assert read({"a.tsv": "".join(f"{text}\tlabel\n" for text in ["text", *texts]).encode()})["text"] == texts
@@ -145,8 +228,10 @@ def test_one_number_is_one_label(read):
         ("a.csv", delimited(header=(), delimiter=";"), "header", "text,label"),
         ("a.xlsx", workbook(rows=ROWS), "header", "text,label"),
         ("a.xlsx", workbook(old=[["text", "label"], ["x", "y"]], new=[["text", "label"], *ROWS]), "sheet", "new"),
+        ("a.data", delimited(), "format", "csv"),
+        ("a.train", FORMS["fasttext.txt"], "format", "fasttext"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_an_ambiguous_file_names_the_option_that_settles_it(read, name, content, option, value):
     with pytest.raises(InputError, match=f"--{option}"):
@@ -164,12 +249,22 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, name, content,
         ("a.csv.gz", gzip.compress(delimited())[:-12], "truncated"),
         ("a.xlsx", b"text,label\n", "Cannot read"),
         ("a.jsonl", b'{"text": "x", "label": 1}\n{"text"\n', "line 2"),
+        ("a.json", b'[{"text": "x", "label": 1}, 3]', "one array of objects"),
+        ("a.jsonl", b'{"text": "x", "label": ["a", "b"]}', "row 1.*several labels"),
+        ("a.txt", b"__label__a __label__b x", "row 1.*several labels"),
+        ("a.csv.zst", pa.compress(delimited() * 99, "zstd", asbytes=True)[:-9], "truncated"),
+        ("a.zip", b"text,label\n", "Cannot read"),
     ],
-    ids=range(7),
+    ids=range(12),
 )
 def test_a_broken_file_names_its_fault(read, name, content, message):
     with pytest.raises(InputError, match=message):
         read({name: content})
+
+
+def test_a_stated_header_that_does_not_fit_is_refused(read):
+    with pytest.raises(InputError, match="most rows have fewer cells"):
+        read({"a.txt": b"sport a goal\nfood soup, hot\nsport a match\n"}, header="label,text")
 
 
 def test_a_row_past_the_limit_is_refused(read, monkeypatch):

@@ -160,7 +160,7 @@ def test_the_estimator_takes_a_matrix(one_worker, tmp_path):
     assert np.allclose(model.kept_["vector"].to_pylist(), points[model.kept_["id"]])
     model.save(tmp_path / "model")
     assert np.array_equal(softcount.load(tmp_path / "model").predict_proba(test.tolist()), model.predict_proba(test))
-    with pytest.raises(softcount.InputError, match="has 3 numbers, not 4"):
+    with pytest.raises(softcount.InputError, match="has 3 features"):
         model.predict(test[:, :3])
 
 

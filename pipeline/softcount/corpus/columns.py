@@ -1,6 +1,6 @@
 """The columns that a verb reads, and how each is brought to one type whatever the file made of it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -34,6 +34,7 @@ class Column:
     option: str  # the flag that names it, for messages
     required: bool = True
     numeric: ClassVar[bool] = False  # whether a cell's text will be read as a number
+    companions: ClassVar[tuple[str, ...]] = ()  # other columns that `cells` looks at, if a file has them
 
     def find(self, header: Sequence[str]) -> str | None:
         for name in self.names:
@@ -44,6 +45,9 @@ class Column:
             if matches:
                 return matches[0]
         return None
+
+    def cells(self, raw: pa.Table, name: str) -> pa.Array:
+        return plain(raw[name])
 
     def convert(self, values: pa.Array) -> pa.Array:
         return values
@@ -68,6 +72,8 @@ def unnumbered(column: Column) -> Column:
 class Text(Column):
     """Raw text, or a list of tokens. Null is empty."""
 
+    sentences: ClassVar[bool] = False  # whether a row must be one sentence, and never a whole document
+
     def convert(self, values: pa.Array) -> pa.Array:
         if not pa.types.is_nested(values.type):
             texts = pc.fill_null(strings(values), "") if values.null_count else strings(values)
@@ -83,22 +89,13 @@ class Text(Column):
         return pa.LargeListArray.from_arrays(offsets, pc.fill_null(tokens, ""))
 
 
-@dataclass(frozen=True)
-class Label(Column):
-    """A string, or null for an unlabelled row. 1, "1", 1.0 and " 1 " are one label."""
-
-    lowercase: bool = False
-
-    def convert(self, values: pa.Array) -> pa.Array:
-        if pa.types.is_floating(values.type):
-            values = _in_full(pc.if_else(pc.is_nan(values), None, values))
-        labels = pc.utf8_normalize(pc.utf8_trim_whitespace(pc.utf8_trim(strings(values), " \u200b\ufeff")), "NFC")
-        labels = pc.replace_substring_regex(labels, r"^(-?\d+)(\.0+|,00?)$", r"\1")
-        return pc.if_else(pc.equal(labels, ""), None, pc.utf8_lower(labels) if self.lowercase else labels)
-
-
 Columns = Mapping[str, Column]
 """By role: the name under which the rest of the program knows the column."""
+
+
+def name_of(columns: Columns, role: str) -> str:
+    """What a reader calls a column in a format that has no names, so that the role finds it."""
+    return columns[role].names[0] if role in columns else role
 
 
 def strings(values: pa.Array) -> pa.Array:
@@ -113,13 +110,6 @@ def strings(values: pa.Array) -> pa.Array:
             low, high = (middle, high) if _valid(values[low:middle]) else (low, middle)
         raise BadRow(low, "the text is not valid UTF-8. Save the file as UTF-8.")
     return values
-
-
-def _in_full(floats: pa.Array) -> pa.Array:
-    """Arrow would write a long whole number, such as a product's code, with an exponent."""
-    wide = floats.cast(pa.float64())
-    whole = pc.and_(pc.equal(wide, pc.floor(wide)), pc.less(pc.abs(wide), 2.0**63))
-    return pc.if_else(whole, strings(pc.if_else(whole, wide, 0).cast(pa.int64(), safe=False)), strings(floats))
 
 
 def spelt_out(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -149,14 +139,22 @@ def found(header: Sequence[str], columns: Columns, origin: str) -> dict[str, str
         raise InputError(f"{origin}: {error}") from None
 
 
-def require(header: Sequence[str], columns: Columns, origin: str) -> None:
+def needed(header: Sequence[str], columns: Columns, origin: str) -> list[str]:
+    """The names of the file's columns that must be read."""
+    present = found(header, columns, origin)
+    companions = [name for role in present for name in columns[role].companions if header.count(name) == 1]
+    return list(dict.fromkeys([*present.values(), *companions]))
+
+
+def require(header: Sequence[str], columns: Columns, origin: str, advice: str = "") -> None:
+    """`advice` is any further mend that suits the file's format."""
     present = found(header, columns, origin)
     for role, column in columns.items():
         if column.required and role not in present:
             listed = ", ".join(repr(name[:40]) for name in header[:30]) or "none"
             raise InputError(
                 f"{origin} has no column {column.names[0]!r}. Its columns are: {listed}. "
-                f"Name the right one with {column.option} or, if it has no header row, name them all with --header."
+                f"Name the right one with {column.option}. {advice}".strip()
             )
 
 
@@ -165,7 +163,7 @@ def select(raw: pa.Table, columns: Columns, origin: str, row_in_file: int, first
     numbers = pa.arange(first_row, first_row + raw.num_rows)
     present, selected = found(raw.column_names, columns, origin), {ROW: numbers}
     for role, column in columns.items():
-        values = _plain(raw[present[role]]) if role in present else column.absent(numbers)
+        values = column.cells(raw, present[role]) if role in present else column.absent(numbers)
         try:
             selected[role] = column.convert(values)
         except BadRow as error:
@@ -180,24 +178,10 @@ def select(raw: pa.Table, columns: Columns, origin: str, row_in_file: int, first
     return pa.table(selected)
 
 
-def _plain(values: pa.ChunkedArray) -> pa.Array:
+def plain(values: pa.ChunkedArray) -> pa.Array:
     """Without dictionary or view encoding, which most of Arrow's functions do not take."""
     if pa.types.is_dictionary(values.type):
         values = values.cast(values.type.value_type)
     if pa.types.is_string_view(values.type):
         values = values.cast(pa.large_string())
     return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
-
-
-def common_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
-    """Types that every file's columns can be cast to: ids that are numbers here and strings there become strings."""
-    distinct, fields = list(dict.fromkeys(schemas)), []
-    for name in distinct[0].names:
-        rivals = [pa.schema([schema.field(name)]) for schema in distinct]
-        try:
-            fields.append(pa.unify_schemas(rivals, promote_options="permissive").field(0))
-        except (pa.ArrowInvalid, pa.ArrowTypeError):
-            if any(pa.types.is_nested(rival.field(0).type) for rival in rivals):
-                raise InputError(f"The {name} is a list in some files but not in others. Use one form.") from None
-            fields.append(pa.field(name, pa.large_string()))
-    return pa.schema(fields)

@@ -7,10 +7,12 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from softcount.corpus.columns import ROW, Columns, common_schema, select, unnumbered
+from softcount.corpus.columns import ROW, Columns, Identifier, select, unnumbered
 from softcount.corpus.files import File
 from softcount.corpus.formats import grouped, read_file
+from softcount.corpus.formats.frames import table_of_frame, with_range_index
 from softcount.corpus.plan import SHARD_BYTES, Slice, Survey, TableSlice, plan, survey
+from softcount.corpus.schemas import common_schema, conformed
 from softcount.engine.cluster import Cluster
 from softcount.engine.here import Here
 from softcount.engine.shards import Shards
@@ -62,7 +64,9 @@ def open_corpus(
 ) -> Corpus:
     """Check the columns and plan the shards. Only the files' footers come to the client."""
     shards: Sequence[Sequence[Slice]]
+    identifiers = _identifiers(columns)
     if isinstance(source, pa.Table):
+        source = with_range_index(source, 0, source.num_rows)
         shards = plan([TableSlice(source)], shard_bytes)
         schemas = [_empty(source, columns)]
     elif isinstance(source, list):
@@ -76,34 +80,34 @@ def open_corpus(
         assert isinstance(cluster, Cluster)
         slices = Shards.of_frame(cluster, source).map(_slice_of_frame).cache("read")
         rows, schemas = map(list, zip(*slices.gather("plan", _measure, columns), strict=True))
-        return Corpus(slices, (0, *accumulate(rows)), columns, common_schema(schemas))
-    return Corpus.planned(cluster, shards, columns, common_schema(schemas))
+        return Corpus(slices, (0, *accumulate(rows)), columns, common_schema(schemas, identifiers))
+    return Corpus.planned(cluster, shards, columns, common_schema(schemas, identifiers))
 
 
 def read_rows(source: Source, columns: Columns) -> pa.Table:
     """All of a small source, such as labelled or test rows, read here."""
     if not isinstance(source, list):
-        table = source if isinstance(source, pa.Table) else pa.Table.from_pandas(source.compute(), preserve_index=False)
-        return TableSlice(table).read(columns, 0)
+        table = source if isinstance(source, pa.Table) else table_of_frame(source.compute())
+        return TableSlice(with_range_index(table, 0, table.num_rows)).read(columns, 0)
     tables, rows = [], 0
     for file in grouped(source, columns):
         before = rows
         for raw in read_file(file, columns):
-            tables.append(select(raw, columns, str(file), rows - before, rows))
+            tables.append((str(file), select(raw, columns, str(file), rows - before, rows)))
             rows += raw.num_rows
-    tables = [table for table in tables if table.num_rows] or [_nothing(columns)]
-    return _joined(tables, common_schema(table.schema for table in tables))
+    tables = [(origin, table) for origin, table in tables if table.num_rows] or [("", _nothing(columns))]
+    return _joined(tables, common_schema((table.schema for _, table in tables), _identifiers(columns)))
 
 
 def column_names(files: list[File], columns: Columns, cluster: Cluster) -> list[str]:
     """Every column that any of the files has. `columns` helps to tell a header from a title."""
-    names = Shards.spread(cluster, "files", _batches(files)).gather("columns", _names, columns)
+    names = Shards.spread(cluster, "files", _batches(grouped(files, columns))).gather("columns", _names, columns)
     return list(dict.fromkeys(chain.from_iterable(names)))
 
 
 def _names(files: list[tuple[int, File]], columns: Columns) -> list[str]:
     # Only in JSON Lines can a later row bring a new column.
-    tables = (islice(read_file(file, columns), None if "json" in file.suffix else 1) for _, file in files)
+    tables = (islice(read_file(file, columns), None if file.format == "json" else 1) for _, file in files)
     return [name for table in chain.from_iterable(tables) for name in table.column_names]
 
 
@@ -121,7 +125,7 @@ def _survey(files: list[tuple[int, File]], columns: Columns, scratch: Place) -> 
 
 
 def _slice_of_frame(frame: Any) -> Sequence[Slice]:
-    return [TableSlice(pa.Table.from_pandas(frame, preserve_index=False))]
+    return [TableSlice(table_of_frame(frame))]
 
 
 def _measure(slices: Sequence[Any], columns: Columns) -> tuple[int, pa.Schema]:
@@ -141,12 +145,18 @@ def _read(
 ) -> pa.Table:
     number, slices = shard
     starts = accumulate((piece.rows for piece in slices), initial=first_rows[number])
-    return _joined([piece.read(columns, start) for piece, start in zip(slices, starts, strict=False)], schema)
+    tables = [(piece.origin, piece.read(columns, start)) for piece, start in zip(slices, starts, strict=False)]
+    return _joined(tables, schema)
 
 
-def _joined(tables: list[pa.Table], schema: pa.Schema) -> pa.Table:
-    cast = [table.cast(schema) for table in tables] or [schema.empty_table()]
+def _joined(tables: list[tuple[str, pa.Table]], schema: pa.Schema) -> pa.Table:
+    """Each table comes with the name of its file."""
+    cast = [conformed(table, schema, origin) for origin, table in tables] or [schema.empty_table()]
     return pa.concat_tables(cast).combine_chunks()
+
+
+def _identifiers(columns: Columns) -> list[str]:
+    return [role for role, column in columns.items() if isinstance(column, Identifier)]
 
 
 def _write(shard: tuple[int, tuple[pa.Table, pa.Table]], folder: Place) -> None:

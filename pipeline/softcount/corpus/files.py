@@ -1,25 +1,35 @@
-"""From the files, folders, globs and URLs that a user names to a list of files in order."""
+"""One input file: where it is, what format it has, and how its bytes and its lines are opened."""
 
+import bz2
 import codecs
+import gzip
 import hashlib
 import io
-import re
-from collections.abc import Collection, Iterable, Sequence
+import lzma
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
+from shutil import copyfileobj
+from tempfile import TemporaryFile
 from typing import IO, Any
-from urllib.parse import unquote
+from zipfile import ZipFile
 
-from fsspec.utils import compressions
+import pyarrow as pa
 
-from softcount.errors import InputError
 from softcount.store.place import Place
-from softcount.store.run import MANIFEST
 
-NOT_DATA = re.compile(
-    r"(^|/)([._]|~\$|cache-\w+\.arrow$)|(^|/)(readme|licen[cs]e)(\.\w+)?$|(^|/)(dataset_\w+|state)\.json$",
-    re.IGNORECASE,
-)
-HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+CODECS: dict[str, Callable[[IO[bytes]], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".lzma": lzma.open,
+    ".zst": partial(pa.CompressedInputStream, compression="zstd"),
+    ".zstd": partial(pa.CompressedInputStream, compression="zstd"),
+    ".lz4": partial(pa.CompressedInputStream, compression="lz4"),
+    ".br": partial(pa.CompressedInputStream, compression="brotli"),
+}
+LONGEST_LINE = 32 << 20  # characters searched for a line feed
 
 
 @dataclass(frozen=True)
@@ -27,85 +37,83 @@ class File:
     place: Place
     size: int
     version: str  # changes when the content does
+    member: str = ""  # its name in the zip archive at `place`, if it is in one
+    inner: str = ""  # its path in the folder that the user named, starting with that folder's name
     partition: tuple[tuple[str, str | None], ...] = ()  # the columns that folders such as label=pos/ stand for
+    format: str | None = None  # a key of `formats.READERS`, unless nothing tells
     encoding: str | None = None  # these three are as the user states them
     header: tuple[str, ...] = ()
     sheet: str | None = None
 
     def __str__(self) -> str:
-        return str(self.place)
+        return f"{self.place}/{self.member}" if self.member else str(self.place)
 
     @property
     def name(self) -> str:
-        return self.place.url.rpartition("/")[2]
+        return self.member.rpartition("/")[2] or self.place.name
 
     @property
     def suffix(self) -> str:
-        """In lower case, looking through any compression: `.csv` for `A.CSV.gz`."""
-        return _suffixes(self.place.url)[0]
+        return suffix_of(self.name)
 
-    def open(self) -> IO[bytes]:
-        return self.place.open(_suffixes(self.place.url)[1])
+    @property
+    def packed(self) -> bool:
+        """Whether it is compressed or in an archive, and so can only be read from its start."""
+        return bool(self.member) or _last_suffix(self.name) in CODECS
 
-    def open_text(self, newline: str | None = None) -> IO[str]:
-        """Invalid bytes are let through, for `checked` to report with their row."""
+    @contextmanager
+    def open(self, archive: ZipFile | None = None) -> Iterator[IO[bytes]]:
+        """A caller that reads many members of one archive opens it once, and passes it in."""
+        with ExitStack() as stack:
+            if not self.member:
+                stream = stack.enter_context(self.place.open())
+            else:
+                archive = archive or stack.enter_context(open_archive(self.place))
+                stream = stack.enter_context(archive.open(self.member))
+            if decompress := CODECS.get(_last_suffix(self.name)):
+                stream = stack.enter_context(decompress(stream))
+            yield stream
+
+    @contextmanager
+    def open_seekable(self) -> Iterator[IO[bytes]]:
+        """For formats that are read from the end. A packed file is unpacked to a temporary one."""
+        with self.open() as stream, TemporaryFile() if self.packed else nullcontext(stream) as seekable:
+            if self.packed:
+                copyfileobj(stream, seekable)
+                seekable.seek(0)
+            yield seekable
+
+    @contextmanager
+    def open_text(self, newline: str | None = None, archive: ZipFile | None = None) -> Iterator[IO[str]]:
+        """Lines keep their endings. Invalid bytes are let through, for `checked` to report with their row."""
         encoding = "utf-8-sig" if codecs.lookup(self.encoding or "utf-8").name == "utf-8" else self.encoding
-        return io.TextIOWrapper(self.open(), encoding=encoding, errors="surrogateescape", newline=newline)
+        newline = self.line_ending() if newline is None else newline
+        with self.open(archive) as stream, io.TextIOWrapper(stream, encoding, "surrogateescape", newline) as text:
+            yield text
+
+    def line_ending(self) -> str:
+        """Only a line feed ends a line. In a file that has none, as old Macs wrote them, a carriage return does."""
+        with self.open_text("\n") as stream:
+            return "\n" if stream.readline(LONGEST_LINE).endswith("\n") else "\r"
 
 
-def find_files(patterns: Sequence[str], suffixes: Collection[str]) -> list[File]:
-    """Of a folder, the files with one of the suffixes are taken. A file that is named twice is read once."""
-    files = [file for pattern in patterns for file in _matches(pattern, suffixes)]
-    return list({file.place: file for file in files}.values())
+@contextmanager
+def open_archive(place: Place) -> Iterator[ZipFile]:
+    with place.open() as stream, ZipFile(stream) as archive:
+        yield archive
 
 
 def digest(files: Iterable[File]) -> str:
-    return hashlib.sha256(repr([(file.place.path, file.size, file.version) for file in files]).encode()).hexdigest()
+    states = [(file.place.path + file.member, file.size, file.version) for file in files]
+    return hashlib.sha256(repr(states).encode()).hexdigest()
 
 
-def _matches(pattern: str, suffixes: Collection[str]) -> list[File]:
-    place = Place.at(pattern)
-    system = place.system
-    system.invalidate_cache()
-    paths = [place.path] if place.exists() else sorted(system.glob(place.path), key=_natural)
-    if not place.exists():  # a glob skips what a folder would
-        paths = [path for path in paths if not NOT_DATA.search(path.rpartition("/")[2])]
-    if not paths:
-        raise InputError(f"There is no file or folder {pattern}. Check the path.")
-    files = [
-        file
-        for path in paths
-        for file in (_folder(system, path, suffixes) if system.isdir(path) else [_file(system, system.info(path))])
-    ]
-    if not files:
-        raise InputError(f"{pattern} holds no file that softcount reads ({', '.join(sorted(suffixes))}).")
-    return files
+def suffix_of(name: str) -> str:
+    """In lower case, looking through any compression: `.csv` for `A.CSV.gz`."""
+    last = _last_suffix(name)
+    return _last_suffix(name[: -len(last)]) if last in CODECS else last
 
 
-def _folder(system: Any, root: str, suffixes: Collection[str]) -> list[File]:
-    inside = {path[len(root) :].lstrip("/"): info for path, info in system.find(root, detail=True).items()}
-    runs = tuple(name.removesuffix(MANIFEST) for name in inside if name.endswith(f"/{MANIFEST}"))
-    return [
-        _file(system, system.info(inside[name]["name"]) if inside[name].get("islink") else inside[name], name)
-        for name in sorted(inside, key=_natural)
-        if _suffixes(name)[0] in suffixes and not NOT_DATA.search(name) and not name.startswith(runs)
-    ]
-
-
-def _file(system: Any, info: dict[str, Any], inner_path: str = "") -> File:
-    pairs = re.findall(r"([^/=]+)=([^/]*)/", inner_path)
-    partition = tuple((unquote(key), None if value == HIVE_NULL else unquote(value)) for key, value in pairs)
-    version = info.get("ETag") or info.get("mtime") or system.ukey(info["name"])
-    return File(Place.at(system.unstrip_protocol(info["name"])), info["size"] or 0, str(version), partition)
-
-
-def _suffixes(path: str) -> tuple[str, str | None]:
-    """The format's suffix, and the compression."""
-    _, *endings = path.rpartition("/")[2].lower().split(".")
-    compression = compressions[endings.pop()] if endings and endings[-1] in compressions else None
-    return (f".{endings[-1]}" if endings else ""), compression
-
-
-def _natural(path: str) -> list[tuple[str, int]]:
-    """Sorts part-2 before part-10."""
-    return [(words, int(digits or -1)) for words, digits in re.findall(r"([^0-9]*)([0-9]*)", path)]
+def _last_suffix(name: str) -> str:
+    _, dot, ending = name.lower().rpartition(".")
+    return dot + ending if dot else ""

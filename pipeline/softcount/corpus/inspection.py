@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from softcount.corpus.columns import Column, Columns, require, select, strings
 from softcount.corpus.corpus import Source
-from softcount.corpus.formats import read_file
+from softcount.corpus.formats import grouped, read_file
+from softcount.corpus.formats.frames import table_of_frame
 from softcount.corpus.measurements import Category, Number, Vector, is_numeric
 from softcount.corpus.numerals import EITHER_MARK, Numerals
 from softcount.errors import InputError
@@ -96,12 +97,12 @@ def _plain_mark(name: str, numerals: Numerals) -> str:
 def _first_rows(source: Source, columns: Columns, limit: int | None) -> Iterator[Part]:
     if not isinstance(source, list):
         in_memory = isinstance(source, pa.Table)
-        table = source if in_memory else pa.Table.from_pandas(source.partitions[0].compute(), preserve_index=False)
+        table = source if in_memory else table_of_frame(source.partitions[0].compute())
         require(table.column_names, columns, "The data")
         yield "The data", 0, table
         return
     rows = 0
-    for file in source:
+    for file in grouped(source, columns):
         before = rows
         for table in read_file(file, columns):
             yield str(file), rows - before, table

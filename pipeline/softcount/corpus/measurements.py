@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Bools
-from softcount.corpus.columns import BadRow, Column, Label, strings
+from softcount.corpus.columns import BadRow, Column, strings
+from softcount.corpus.labels import spelling
 from softcount.corpus.numerals import EITHER_MARK, UNKNOWN, Numerals
 from softcount.corpus.patterns import matches
 from softcount.models.sequences import offsets_of
@@ -56,13 +57,13 @@ class Weight(Column):
 
 
 @dataclass(frozen=True)
-class Category(Label):
+class Category(Column):
     """Spelt as labels are, and in one letter case."""
 
     lowercase: bool = True
 
     def convert(self, values: pa.Array) -> pa.Array:
-        names = super().convert(values)
+        names = spelling(values, self.lowercase)
         return pc.if_else(pc.is_in(names, pa.array(UNKNOWN, names.type)), None, names)
 
 

@@ -7,11 +7,13 @@ from math import ceil
 from typing import Protocol, Self, TypeVar
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
-from softcount.corpus.columns import Columns, found, require, select
+from softcount.corpus.columns import Columns, found, needed, require, select
 from softcount.corpus.files import File
-from softcount.corpus.formats import read_file, reader_of, unreadable, with_partition
-from softcount.corpus.formats.parquet import BATCH_BYTES, group_bytes, open_parquet, read_parquet, wanted
+from softcount.corpus.formats import read_file, unreadable, with_partition
+from softcount.corpus.formats.frames import range_index
+from softcount.corpus.formats.parquet import BATCH_BYTES, group_bytes, open_parquet, wanted
 from softcount.store.parts import write_part
 from softcount.store.place import Place
 
@@ -31,6 +33,10 @@ class Slice(Protocol):
     @property
     def size(self) -> int: ...
 
+    @property
+    def origin(self) -> str:
+        """How a message refers to its rows."""
+
     def cut(self, start: int, stop: int) -> Self: ...
 
     def read(self, columns: Columns, first_row: int) -> pa.Table: ...
@@ -48,16 +54,21 @@ class GroupSlice:
     rows: int
     size: int
 
+    @property
+    def origin(self) -> str:
+        return str(self.file)
+
     def cut(self, start: int, stop: int) -> Self:
         size = self.size * (stop - start) // self.rows
         return replace(self, start=start, row_in_file=self.row_in_file + start, rows=stop - start, size=size)
 
     def read(self, columns: Columns, first_row: int) -> pa.Table:
-        with unreadable(self.file), open_parquet(self.parquet.open()) as parquet:
-            names = list(dict.fromkeys(found(parquet.schema_arrow.names, columns, str(self.file)).values()))
+        with unreadable(self.file), self.parquet.open() as stream:
+            parquet = open_parquet(stream)
+            names = needed(parquet.schema_arrow.names, columns, self.origin)
             batch = next(parquet.iter_batches(self.start + self.rows, [self.group], names, use_threads=False))
         raw = with_partition(pa.Table.from_batches([batch[self.start :]]), self.file)
-        return select(raw, columns, str(self.file), self.row_in_file, first_row)
+        return select(raw, columns, self.origin, self.row_in_file, first_row)
 
 
 @dataclass(frozen=True)
@@ -66,6 +77,7 @@ class TableSlice:
 
     table: pa.Table
     row_in_table: int = 0
+    origin = "The data"
 
     @property
     def rows(self) -> int:
@@ -78,11 +90,11 @@ class TableSlice:
     def cut(self, start: int, stop: int) -> Self:
         # A copy, since a slice would take the whole table with it to the worker.
         copies = [pa.concat_arrays(column.chunks) for column in self.table[start:stop].columns]
-        return type(self)(pa.table(copies, names=self.table.column_names), start)
+        return type(self)(pa.table(copies, schema=self.table.schema), start)
 
     def read(self, columns: Columns, first_row: int) -> pa.Table:
-        require(self.table.column_names, columns, "The data")
-        return select(self.table, columns, "The data", self.row_in_table, first_row)
+        require(self.table.column_names, columns, self.origin)
+        return select(self.table, columns, self.origin, self.row_in_table, first_row)
 
 
 @dataclass(frozen=True)
@@ -94,21 +106,36 @@ class Survey:
 
 def survey(file: File, columns: Columns, scratch: Place) -> Survey:
     """Find a file's row groups. Any file but well-shaped Parquet is first copied to Parquet parts in `scratch`."""
-    if reader_of(file, columns) is read_parquet and file.place.url.lower().endswith(file.suffix):
-        whole = _survey(file, [file.place], columns)
-        if all(group.size <= LARGEST_GROUP for group in whole.slices):
-            return whole
+    if not _needs_copying(file, columns):
+        return _survey(file, [file.place], columns)
     parts = []
     for number, table in enumerate(read_file(file, columns)):
-        names = dict.fromkeys(found(table.column_names, columns, str(file)).values()) or table.column_names[:1]
-        parts.append(write_part(scratch, number, table.select(list(names))))
+        names = needed(table.column_names, columns, str(file)) or table.column_names[:1]
+        parts.append(write_part(scratch, number, table.select(names)))
     return _survey(file, parts, columns)
+
+
+def _needs_copying(file: File, columns: Columns) -> bool:
+    """Parquet is read in place, unless a row group is too large or a wanted column is only in its metadata."""
+    if file.format != "parquet" or file.packed:
+        return True
+    with unreadable(file), file.open() as stream:
+        parquet = open_parquet(stream)
+        names = wanted(parquet, file, columns)
+        if found(list(range_index(parquet.schema_arrow, parquet.metadata.num_rows)), columns, str(file)):
+            return True
+        return any(_size(parquet, group, names) > LARGEST_GROUP for group in range(parquet.num_row_groups))
+
+
+def _size(parquet: pq.ParquetFile, group: int, names: list[str]) -> int:
+    return int(group_bytes(parquet, group, names) + ROW_BYTES * parquet.metadata.row_group(group).num_rows)
 
 
 def _survey(file: File, parts: list[Place], columns: Columns) -> Survey:
     slices, schemas, roles, row = [], [], set[str](), 0
     for part in parts:
-        with unreadable(file), open_parquet(part.open()) as parquet:
+        with unreadable(file), part.open() as stream:
+            parquet = open_parquet(stream)
             header = parquet.schema_arrow.names
             names = wanted(parquet, file, columns) if part == file.place else header
             empty = with_partition(parquet.schema_arrow.empty_table(), file)
@@ -116,8 +143,7 @@ def _survey(file: File, parts: list[Place], columns: Columns) -> Survey:
             roles.update(found(empty.column_names, columns, str(file)))
             for group in range(parquet.num_row_groups):
                 rows = parquet.metadata.row_group(group).num_rows
-                size = group_bytes(parquet, group, names) + ROW_BYTES * rows
-                slices.append(GroupSlice(file, part, group, 0, row, rows, size))
+                slices.append(GroupSlice(file, part, group, 0, row, rows, _size(parquet, group, names)))
                 row += rows
     return Survey(slices, list(dict.fromkeys(schemas)), roles)
 

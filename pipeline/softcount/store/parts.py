@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from fnmatch import fnmatchcase
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,9 +9,9 @@ import pyarrow.parquet as pq
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.store.claim import Claim, claim, contents
+from softcount.store.outputs import MARKER, PART
 from softcount.store.place import Place, each
 
-MARKER = "_softcount"  # readers of Parquet folders skip names that start with an underscore
 CONLLU = "predictions.conllu"  # a tagger's predictions may be this one file instead
 
 
@@ -49,4 +48,4 @@ def open_parts(folder: Place, kind: str, overwrite: bool, watcher: Watcher) -> I
 
 
 def _parts(folder: Place) -> list[str]:
-    return [name for name in folder.names() if fnmatchcase(name, "part-*.parquet") or name == CONLLU]
+    return [name for name in folder.names() if PART.fullmatch(name) or name == CONLLU]

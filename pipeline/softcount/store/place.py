@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ from softcount.errors import InputError
 
 OBJECT_STORES = ("s3://", "s3a://", "gs://", "gcs://", "az://", "abfs://", "abfss://")
 PARTIAL = ".partial-"  # starts the name of a file that is being written
+WEB = ("http://", "https://")
 READ_AHEAD = 4 << 20
 REQUESTS_AT_ONCE = 16
 
@@ -32,17 +34,51 @@ class Place:
             system, inner = _locate(path)
         except (ImportError, ValueError) as error:
             raise InputError(f"Cannot open {path}: {error}") from error
-        return Place(inner if isinstance(system, LocalFileSystem) else path.rstrip("/"))
+        if isinstance(system, LocalFileSystem):
+            return Place(inner)
+        return Place(path).relocated(re.sub(r"(?<![:/])/+$", "", Place(path).location))
 
     def __truediv__(self, name: str) -> "Place":
-        return Place(f"{self.url}/{name}")
+        return self.relocated(f"{self.location.removesuffix('/')}/{name}")
 
     def __str__(self) -> str:
         return self.url
 
     @property
+    def location(self) -> str:
+        """The part of the URL that ends in the path: without a web address's query, or the rest of a chain.
+
+        It is `zip://a/b.csv` for `zip://a/b.csv::s3://bucket/c.zip`, and all of `simplecache::s3://bucket/b.csv`.
+        """
+        cache, protocol, rest = self.url.partition("://")
+        location = cache + protocol + rest.partition("::")[0] if protocol else self.url
+        return location.partition("?")[0] if location.rpartition("::")[2].startswith(WEB) else location
+
+    def relocated(self, location: str) -> "Place":
+        return Place(location + self.url.removeprefix(self.location))
+
+    def at_path(self, path: str) -> "Place":
+        """Another path of the same file system. fsspec lists paths without their host, account or chain."""
+        if "://" not in self.url or "://" in path:  # a local path, and one on the web, is whole already
+            return Place(path)
+        start, own = self.location.split("/"), self.path.split("/")
+        while own and start[-1] == own[-1]:
+            start.pop()
+            own.pop()
+        return self.relocated("/".join(start + path.split("/")[len(own) :]))
+
+    @property
+    def name(self) -> str:
+        return self.location.rpartition("/")[2]
+
+    @property
     def parent(self) -> "Place":
-        return Place(self.url.rpartition("/")[0])
+        folder = self.location.rpartition("/")[0]
+        return self.relocated(folder + "/" if folder.endswith(":/") else folder)
+
+    @property
+    def on_the_web(self) -> bool:
+        return self.location.rpartition("::")[2].startswith(WEB)
 
     @property
     def system(self) -> Any:
@@ -62,7 +98,7 @@ class Place:
         return self.url.startswith(OBJECT_STORES)
 
     def holds(self, other: "Place") -> bool:
-        return f"{other.url}/".startswith(f"{self.url}/")
+        return f"{other.location}/".startswith(f"{self.location}/")
 
     def exists(self) -> bool:
         return bool(self._call("exists"))
@@ -79,10 +115,18 @@ class Place:
             return []
         return sorted(path.rpartition("/")[2] for path in paths)
 
-    def open(self, compression: str | None = None) -> IO[bytes]:
-        ahead = {"block_size": READ_AHEAD} if self.in_object_store else {}
-        stream: IO[bytes] = self._call("open", "rb", compression=compression, **ahead)
-        return stream
+    def files_within(self) -> list[str]:
+        """The paths, from this folder, of the files at any depth in it."""
+        self.system.invalidate_cache(self.path)
+        return [path.removeprefix(self.path).lstrip("/") for path in self._call("find")]
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        system, path = _locate(self.url)  # held until the end, since one that reads an archive closes with it
+        with self._named_faults(Exception):
+            stream = system.open(path, "rb", **({"block_size": READ_AHEAD} if self.in_object_store else {}))
+        with stream:
+            yield stream
 
     def read(self) -> bytes:
         return bytes(self._call("cat_file"))
@@ -136,6 +180,13 @@ class Place:
                 each(self.system.rm_file, self._call("find"))
             else:
                 self._call("rm", recursive=True)
+
+    def remove_empty_folders(self) -> None:
+        """This one too, if nothing is left in it."""
+        if self.local:
+            for folder, _, _ in os.walk(self.path, topdown=False):
+                with suppress(OSError):
+                    os.rmdir(folder)
 
     def sweep(self) -> None:
         """Remove what writers that were killed have left in this folder."""

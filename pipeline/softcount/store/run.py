@@ -12,9 +12,9 @@ from softcount.errors import InputError
 from softcount.store.checkpoints import Checkpoints
 from softcount.store.claim import Claim, claim, contents
 from softcount.store.model import FORMAT_VERSION
+from softcount.store.outputs import MANIFEST, remove_output
 from softcount.store.place import Place
 
-MANIFEST = "run.json"
 METRICS = "metrics.json"
 
 
@@ -63,11 +63,11 @@ class Run:
         return Checkpoints(self.folder / "checkpoints", self._begin, lambda: self._begun or not self._overwrite)
 
     def output(self, name: str) -> Place:
-        """The place for a file or folder of results, cleared of any earlier ones."""
+        """The place for a file or folder of results, cleared of earlier ones. Files that a user added stay."""
         self._begin()
         (self.folder / METRICS).remove()
         self._record(name)
-        (self.folder / name).remove()
+        remove_output(self.folder / name)
         return self.folder / name
 
     def finish(self, metrics: dict[str, Any]) -> None:
@@ -83,8 +83,8 @@ class Run:
         (self.folder / METRICS).remove()
         outputs = self._earlier.outputs if self._earlier else ()
         if self._overwrite:
-            for name in set(self.folder.names()) & {*outputs, "checkpoints"}:  # files that a user added stay
-                (self.folder / name).remove()
+            for name in set(self.folder.names()) & {*outputs, "checkpoints"}:
+                remove_output(self.folder / name)
         self._record(*outputs)
         (self.folder / "job.toml").write(self._job.encode())
         self._begun = True

@@ -21,5 +21,8 @@ def verbs() -> dict[str, type[Job]]:
 
 def perform(job: Job, watcher: Watcher) -> Summary:
     task = import_module(f"{__name__}.learning") if isinstance(job, Learning) else job.task()
+    if not isinstance(job, Learning):  # whose summary and report say it
+        for note in import_module(f"{__name__}.sources").passed_over(job):
+            watcher.note(note)
     summary: Summary = task.perform(job, watcher)
     return summary

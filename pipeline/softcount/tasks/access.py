@@ -46,7 +46,7 @@ def checked_cluster(
 def _read(sample: Sequence[File]) -> None:
     for file in sample:
         with file.place.open() as stream:
-            if file.size and stream.seekable() and stream.seek(0, 2) != file.size:
+            if file.size and not file.member and stream.seekable() and stream.seek(0, 2) != file.size:
                 raise OSError(f"its {file} is not the same file")
 
 

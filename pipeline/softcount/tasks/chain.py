@@ -9,6 +9,7 @@ from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.report.summary import Summary
 from softcount.store.claim import claim, contents
+from softcount.store.outputs import LEDGER
 from softcount.store.place import Place
 from softcount.store.status import recorded_status
 from softcount.tasks import perform as perform_job
@@ -16,8 +17,6 @@ from softcount.tasks.access import input_digests
 from softcount.tasks.job_file import Chain
 from softcount.tasks.jobs import settings_of
 from softcount.tasks.options import Job, Writing
-
-LEDGER = "_steps.json"
 
 
 def perform(chain: Chain, watcher: Watcher) -> Summary:
@@ -54,8 +53,15 @@ def read_ledger(folder: Place) -> dict[str, Any]:
 
 
 def is_done(job: Job, entry: dict[str, Any] | None) -> bool:
-    if not entry or entry["made_from"] != _made_from(job):
+    if not entry:
         return False
+    before, now = entry["made_from"], _made_from(job)
+    if before["inputs"] != now["inputs"]:
+        return False
+    for name, value in now["settings"].items():
+        is_new_and_unused = name not in before["settings"] and not value  # an earlier softcount did not have it
+        if not is_new_and_unused and before["settings"].get(name) != value:
+            return False
     left = _left_behind(job)
     return left["finished"] == entry["finished"] and set(left["files"]) >= set(entry["files"]) - {"checkpoints"}
 

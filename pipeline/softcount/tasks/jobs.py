@@ -15,7 +15,16 @@ from softcount.tasks.options import RUN, Distributed, Job, Kind, Names
 
 J = TypeVar("J", bound=Job)
 
-CREDENTIALS = re.compile(r"://([^/@]*:[^@]*@|.*[?&][\w-]*(sig|token|key|secret|credential|password)[\w-]*=)", re.I)
+# Before an @ these have a container, an account's plain name or a repository. Anywhere else it may be a token.
+NAMES_BEFORE_AT = "abfss?|az|adl|wasbs?|s?ftp|ssh|smb|(web)?hdfs|git|github|hf"
+CREDENTIALS = re.compile(
+    rf"""
+    (?<![\w+]) (?!(?:{NAMES_BEFORE_AT})://) [\w+]+ :// [^/@?]+ @  # a user name, which may be a token
+    | (?<!github) :// [^/@:]* : (?!:) [^@]* @  # a password
+    | :// .* [?&] [\w-]* (sig|token|key|secret|credential|pass|pwd|auth|jwt) [\w-]* =
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def key(name: str) -> str:

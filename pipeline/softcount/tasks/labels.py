@@ -8,11 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Floats, Ints
-from softcount.corpus.columns import ROW, Columns, Label, Text, spelt_out
+from softcount.corpus.columns import ROW, Columns, Text, spelt_out
 from softcount.corpus.corpus import Corpus
+from softcount.corpus.labels import Label
 from softcount.corpus.measurements import Weight
 from softcount.errors import InputError
 from softcount.features.vocabulary import positions
+from softcount.tasks.label_slips import PLACEHOLDERS, refuse_case_twins, refuse_placeholders, refuse_slips
 from softcount.tasks.options import MOST_CLASSES, Labelling
 from softcount.tasks.workspace import Workspace
 
@@ -26,6 +28,7 @@ class Labels:
     dev: pa.Table | None
     test: pa.Table | None
     weightless: int = 0  # labelled rows that were left out for their weight of 0
+    notes: tuple[str, ...] = ()  # on how the labels were read
 
     @property
     def weights(self) -> Floats:
@@ -33,7 +36,14 @@ class Labels:
 
 
 def label_column(job: Labelling, required: bool = True) -> Label:
-    return Label((job.label_column,), "--label-column", required, lowercase=job.label_case == "fold")
+    return Label(
+        (job.label_column,),
+        "--label-column",
+        required,
+        lowercase=job.label_case == "fold",
+        missing=job.missing_labels,
+        renamed=tuple((job.rename_labels or {}).items()),
+    )
 
 
 def answer_columns(job: Labelling, required: bool = True) -> Columns:
@@ -54,6 +64,7 @@ def read_labels(
         labelled = labelled.append_column("label", pa.array([], pa.large_string()))
         labelled = labelled.append_column("weight", pa.array([], pa.float64()))
     given = with_labels(labelled)
+    blank = len(labelled) - len(given)
     labelled = given.filter(pc.greater(given["weight"], 0))
     weightless = len(given) - len(labelled)
     if "seed_words" in workspace.sources:
@@ -65,8 +76,26 @@ def read_labels(
     _check_classes(classes, workspace.origin(source), job)
     if not job.label_case:
         others = [label for table in (dev, test) if table for label in pc.unique(table["label"]).to_pylist()]
-        _check_case([*classes, *others])
-    return Labels(classes, labelled, dev, test, weightless)
+        refuse_case_twins([*classes, *others])
+
+    counts = {one["values"]: one["counts"] for one in pc.value_counts(given["label"]).to_pylist()}
+    kept = {*known, *label_column(job).convert(pa.array(job.keep_labels, pa.string())).to_pylist()}
+    suspects = [] if "*" in kept else [label for label in counts if label not in kept]
+    if source == "data" or (job.labelled and job.labelled == job.data):
+        refuse_placeholders(counts, suspects, corpus.rows - len(given))
+    refuse_slips(counts, suspects)
+    return Labels(classes, labelled, dev, test, weightless, _notes(suspects, blank, workspace.origin(source)))
+
+
+def _notes(suspects: Sequence[str], blank: int, origin: str) -> tuple[str, ...]:
+    notes = [
+        f"The label {label!r} is taken as a class. If it means that a row has no label, give --missing-labels."
+        for label in suspects
+        if label.casefold() in PLACEHOLDERS
+    ]
+    if blank:
+        notes.append(f"Left out {blank:,} of the rows in {origin}: the label is empty, or its `answer` rejects it.")
+    return tuple(notes)
 
 
 def class_ids(table: pa.Table, classes: Sequence[str]) -> Ints:
@@ -115,13 +144,3 @@ def _check_classes(classes: Sequence[str], origin: str, job: Labelling) -> None:
             f"{origin} has {len(classes):,} different labels, and the limit is {MOST_CLASSES:,}. "
             "Check that --label-column names the labels."
         )
-
-
-def _check_case(labels: Sequence[str]) -> None:
-    spellings: dict[str, str] = {}
-    for label in labels:
-        if (other := spellings.setdefault(label.lower(), label)) != label:
-            raise InputError(
-                f"The labels {other!r} and {label!r} differ only in letter case. "
-                "Give --label-case fold if they are one class, or --label-case keep if they are two."
-            )

@@ -25,7 +25,7 @@ from softcount.store.run import Manifest, Run, open_run
 from softcount.tasks.access import checked_cluster, input_digests
 from softcount.tasks.jobs import job_text, paths, resolved, settings_of, values_of
 from softcount.tasks.options import Learning
-from softcount.tasks.sources import carried, files, output_folder
+from softcount.tasks.sources import carried, files, output_folder, passed_over
 from softcount.tasks.workspace import Learned, Output, Workspace
 
 
@@ -42,7 +42,7 @@ def learn_into_folder(job: Learning, watcher: Watcher, in_memory: Mapping[str, S
         checked_cluster(job, sources.get("data"), run.claim, job.profile) as cluster,
     ):
         with profiled(lambda page: run.output("profile.html").write(page)) if job.profile else nullcontext():
-            learned: Learned = job.task().learn(job, Workspace(job, sources, cluster, run.checkpoints, run.scratch))
+            learned = _learn(job, Workspace(job, sources, cluster, run.checkpoints, run.scratch))
             _predict(learned, job, run)
         _write(learned, job, run)
     return learned
@@ -64,12 +64,16 @@ def learn_in_memory(job: Learning, watcher: Watcher, in_memory: Mapping[str, Sou
     placed = job.scheduler or job.workers
     connection = connect(job.scheduler, job.workers, watcher) if placed or not little else connect_for_little(watcher)
     with TemporaryDirectory() as scratch, connection as cluster:
-        learned: Learned = job.task().learn(job, Workspace(job, sources, cluster, Checkpoints(), Place.at(scratch)))
-    return learned
+        return _learn(job, Workspace(job, sources, cluster, Checkpoints(), Place.at(scratch)))
 
 
 def sources_of(job: Learning, in_memory: Mapping[str, Source]) -> dict[str, Source]:
     return {name: files(given, job) for name, given in paths(job, "data").items()} | dict(in_memory)
+
+
+def _learn(job: Learning, workspace: Workspace) -> Learned:
+    learned: Learned = job.task().learn(job, workspace)
+    return replace(learned, summary=replace(learned.summary, notes=[*learned.summary.notes, *passed_over(job)]))
 
 
 def _predict(learned: Learned, job: Learning, run: Run) -> None:

@@ -90,6 +90,9 @@ class Distributed(Job):
 class Reading(Job):
     """What a file cannot say for itself. Each is one value for all files, or FILE=VALUE for some."""
 
+    format: PerFile = option(
+        None, "The format of files whose names do not tell, or FILE=NAME: say csv, lines, documents, fasttext or conll."
+    )
     encoding: PerFile = option(None, "The encoding of text files, or FILE=ENCODING. Default: UTF-8.")
     header: PerFile = option(None, "Column names for files with no header row, as label,text or FILE=label,text.")
     sheet: PerFile = option(None, "The sheet to read from workbooks, or FILE=SHEET. Default: the one that fits.")
@@ -182,6 +185,9 @@ class Labelling(Featuring):
     test: Names = option((), "Labelled rows that are only ever scored.", "data")
     label_column: str = option("label", "The column of labels. An empty cell means unlabelled.")
     label_case: Literal["fold", "keep"] | None = option(None, "Whether Spam and spam are one label or two.")
+    missing_labels: Names = option((), "Labels that mean that a row has none, such as -1 or NA.")
+    rename_labels: dict[str, str] | None = option(None, "Labels to read as others, as OLD=NEW: say Sport=Sports.")
+    keep_labels: Names = option((), "Labels that are classes as they stand, though they look like slips; '*' is all.")
     weight_column: str | None = option(None, "A column of weights for the labelled rows. An empty cell is 1.")
     probabilities: bool = option(False, "Also write the probability of every class.")
 

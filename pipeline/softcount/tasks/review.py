@@ -49,7 +49,7 @@ def reviewed(learned: Learned, data: Encoded, sample: Rows, marks: Marks | None,
     summary = replace(
         summary,
         answer=" ".join([summary.answer, *(one.note for one in findings if one.note and one.grave)]),
-        notes=[*summary.notes, *(one.note for one in findings if one.note and not one.grave)],
+        notes=[*summary.notes, *labels.notes, *(one.note for one in findings if one.note and not one.grave)],
         tables=[*summary.tables, *(table for table in tables if table.rows)],
         figures=[*summary.figures, *figures],
     )

@@ -2,22 +2,40 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePath
 
 from softcount.corpus.columns import Column, Columns, Identifier, Text
 from softcount.corpus.corpus import KEPT, input_name
-from softcount.corpus.files import File, find_files
-from softcount.corpus.formats import READERS
-from softcount.errors import InputError
+from softcount.corpus.files import File
+from softcount.corpus.formats import READERS, SUFFIXES
+from softcount.corpus.listing import Listing, list_files, some_of
+from softcount.errors import InputError, nearest
 from softcount.store.place import Place
 from softcount.tasks.jobs import paths
-from softcount.tasks.options import PerFile, Reading, Tokenising, Writing
+from softcount.tasks.options import Job, PerFile, Reading, Tokenising, Writing
 
 
 def files(patterns: Sequence[str], job: Reading | None = None) -> list[File]:
     if not patterns:
         raise InputError("No DATA is named. Put the corpus straight after the verb, before any option.")
-    return [_described(file, job) if job else file for file in find_files(patterns, READERS)]
+    return _listing(patterns, job or Reading()).files
+
+
+def passed_over(job: Job) -> list[str]:
+    """A note for each option whose folders, globs or archives hold files that are not read."""
+    if not isinstance(job, Reading):
+        return []
+    notes = []
+    for patterns in paths(job, "data").values():
+        if names := _listing(patterns, job).passed_over:
+            count = "1 file or folder" if len(names) == 1 else f"{len(names):,} files and folders"
+            notes.append(f"Passed over {count}: {some_of(names)}. To read one, name it, with --format if need be.")
+    return notes
+
+
+def _listing(patterns: Sequence[str], job: Reading) -> Listing:
+    return list_files(patterns, partial(_described, job=job))
 
 
 def _described(file: File, job: Reading) -> File:
@@ -26,15 +44,34 @@ def _described(file: File, job: Reading) -> File:
         "".encode(encoding or "utf-8")
     except LookupError:
         raise InputError(f"There is no encoding {encoding!r}. Usual ones are utf-8, cp1252 and utf-16.") from None
-    return replace(file, encoding=encoding, header=tuple(header.split(",")) if header else (), sheet=sheet)
+    header_names = tuple(header.split(",")) if header else ()
+    return replace(file, format=_format(file, job.format), encoding=encoding, header=header_names, sheet=sheet)
+
+
+def _format(file: File, given: PerFile) -> str | None:
+    """One value for all files leaves alone those whose names tell. A format may also be named by its suffix."""
+    stated = _stated(given, file)
+    if not stated or (isinstance(given, str) and file.format not in ("text", None)):
+        return file.format
+    name = stated.lower().lstrip(".")
+    if name in READERS:
+        return name
+    if f".{name}" not in SUFFIXES:
+        raise InputError(f"--format cannot be {stated!r}.{nearest(name, list(READERS))}")
+    return "lines" if SUFFIXES[f".{name}"] == "text" else SUFFIXES[f".{name}"]
 
 
 def _stated(value: PerFile, file: File) -> str | None:
-    """FILE is the end of a file's path, or a glob that matches it."""
+    """FILE is the end of a file's path or a glob that matches it; failing that, of the named folder or archive."""
     if not isinstance(value, dict):
         return value
-    path = PurePath(file.place.url)
-    return next((one for name, one in value.items() if name and (name == path.name or path.match(name))), None)
+    own = PurePath(file.place.location, file.member)
+    folders = own.parents[: max(file.inner.count("/"), file.member.count("/") + 1 if file.member else 0)]
+    for path in (own, *folders):
+        for name, stated in value.items():
+            if name in (path.name, file.place.url) or (PurePath(name).parts and path.match(name)):
+                return stated
+    return None
 
 
 def output_folder(job: Writing) -> Place:

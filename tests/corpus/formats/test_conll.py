@@ -7,6 +7,8 @@ from softcount.corpus.conllu import format_conllu
 from softcount.corpus.corpus import read_rows
 from softcount.corpus.formats import lines
 from softcount.tasks.sources import files
+from softcount.tasks.tag.columns import sentence_column, tag_column
+from softcount.tasks.tag.spec import Spec
 
 
 def word(number, form, upos="_", xpos="_"):
@@ -66,6 +68,41 @@ def test_words_are_read_without_comments_ranges_and_empty_nodes(read, text, batc
 )
 def test_a_conll_file_has_ten_columns_or_two(read, text):
     assert read(text, "tokens", "tags", suffix="conll").to_pydict() == {"tokens": TOKENS, "tags": TAGS}
+
+
+CONLL_2003 = "-DOCSTART- -X- -X- O\n\n# sent_id = 1\nOslo NNP B-NP B-LOC\nis VBZ B-VP O\n\n#fun NN B-NP O\n# SYM O O\n"
+
+
+@pytest.mark.parametrize("gap", [" ", "\t"])
+def test_conll_2003_has_its_last_column_as_the_tags_and_the_others_by_name_or_number(read, gap):
+    assert read(CONLL_2003.replace(" ", gap), "tokens", "tags", "pos", "3", suffix="conll").to_pydict() == {
+        "tokens": [["Oslo", "is"], ["#fun", "#"]],
+        "tags": [["B-LOC", "O"], ["O", "O"]],
+        "pos": [["NNP", "VBZ"], ["NN", "SYM"]],
+        "3": [["B-NP", "B-VP"], ["B-NP", "O"]],
+    }
+
+
+def test_numbers_before_the_words_are_not_the_words(read):
+    rows = read("1\tin\tO\n2\tBonn\tB-LOC\n", "tokens", "tags", suffix="conll")
+    assert rows.to_pydict() == {"tokens": [["in", "Bonn"]], "tags": [["O", "B-LOC"]]}
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.tsv"])
+@pytest.mark.parametrize("header", [None, "tokens,tags"])
+def test_conll_under_another_name_keeps_its_sentences(tmp_path, name, header):
+    (tmp_path / name).write_text("a\tDET\ndog\tNOUN\n\nruns\tVERB\n")
+    columns = sentence_column(Spec()) | tag_column(Spec())
+    rows = read_rows(files([str(tmp_path / name)], Spec(header=header)), columns)
+    assert rows["tags"].to_pylist() == [["DET", "NOUN"], ["VERB"]]
+
+
+def test_a_table_with_a_word_to_a_row_is_refused(command, tmp_path):
+    (tmp_path / "a.csv").write_text("tokens,tags\n" + "a,DET\ndog,NOUN\n" * 20)
+    assert (
+        "one word in each row"
+        in command("tag", "--labelled", tmp_path / "a.csv", "--out", tmp_path / "run", status=2).err
+    )
 
 
 def test_a_conll_file_may_have_words_alone(read):

@@ -4,18 +4,22 @@ import lzma
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from zipfile import BadZipFile
 
 import pyarrow as pa
 
-from softcount.corpus.columns import Columns, require
+from softcount.corpus.columns import Columns, Text, require
 from softcount.corpus.files import File
 from softcount.corpus.formats.arrow import read_arrow
 from softcount.corpus.formats.brackets import read_brackets
-from softcount.corpus.formats.conll import read_conll
-from softcount.corpus.formats.delimited import read_delimited, read_text
-from softcount.corpus.formats.json_lines import read_json_lines
-from softcount.corpus.formats.lines import misencoded
+from softcount.corpus.formats.conll import is_conll, read_conll
+from softcount.corpus.formats.delimited import read_delimited
+from softcount.corpus.formats.documents import batched, read_documents, settled
+from softcount.corpus.formats.fasttext import is_fasttext, read_fasttext
+from softcount.corpus.formats.grid import named
+from softcount.corpus.formats.json_records import read_json
+from softcount.corpus.formats.lines import misencoded, read_lines
 from softcount.corpus.formats.pairs import read_pairs, side_by_side
 from softcount.corpus.formats.parquet import read_parquet
 from softcount.corpus.formats.spreadsheet import read_spreadsheet
@@ -23,54 +27,104 @@ from softcount.errors import InputError
 
 Reader = Callable[[File, Columns], Iterator[pa.Table]]
 
-READERS: dict[str, Reader] = {
-    ".parquet": read_parquet,
-    ".pq": read_parquet,
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-    ".tab": read_delimited,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
-    ".json": read_json_lines,
-    ".txt": read_text,
-    ".text": read_text,
-    ".xlsx": read_spreadsheet,
-    ".xls": read_spreadsheet,
-    ".ods": read_spreadsheet,
-    ".arrow": read_arrow,
-    ".conllu": read_conll,
-    ".conll": read_conll,
-    ".ptb": read_brackets,
-    ".mrg": read_brackets,
+READERS: dict[str, Reader] = {  # by the name that --format takes
+    "parquet": read_parquet,
+    "csv": read_delimited,
+    "tsv": read_delimited,
+    "json": read_json,
+    "lines": read_lines,
+    "documents": read_documents,
+    "fasttext": read_fasttext,
+    "workbook": read_spreadsheet,
+    "arrow": read_arrow,
+    "conll": read_conll,
+    "conllu": read_conll,
+    "brackets": read_brackets,
+    "pairs": read_pairs,
 }
-TEXT_READERS: dict[str, Reader] = {"source": read_pairs, "tree": read_brackets}
+SUFFIXES = {
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".json": "json",
+    ".txt": "text",  # which `format_of` settles
+    ".text": "text",
+    ".xlsx": "workbook",
+    ".xlsm": "workbook",
+    ".xls": "workbook",
+    ".ods": "workbook",
+    ".arrow": "arrow",
+    ".feather": "arrow",
+    ".conllu": "conllu",
+    ".conll": "conll",
+    ".ptb": "brackets",
+    ".mrg": "brackets",
+}
+TEXT_FORMATS = {"source": "pairs", "tree": "brackets"}
 """Where one of these roles is required, plain text is in its format, whatever the file's name ends in."""
 
+OPENING_LINES = 200
+NO_HEADER = "If it has no header row, name all of its columns with --header."
+ADVICE = {  # for a file that lacks a column. Only a table can be mended with --header
+    "csv": NO_HEADER,
+    "tsv": NO_HEADER,
+    "workbook": NO_HEADER,
+    "lines": "It was read as plain text, a row to a line. If it is not, say what it is with --format. "
+    "If it is a table with no header row, name its columns with --header.",
+}
 
-def reader_of(file: File, columns: Columns) -> Reader:
-    for role, reader in TEXT_READERS.items():
-        if role in columns and columns[role].required and READERS.get(file.suffix, read_text) is read_text:
-            return reader
-    if file.suffix not in READERS:
-        raise InputError(f"Cannot tell the format of {file}. Its name should end in one of {', '.join(READERS)}.")
-    return READERS[file.suffix]
+
+def format_of(file: File, columns: Columns) -> str:
+    """A key of `READERS`. Several formats are saved as .txt, and CoNLL as .tsv too, so their first lines must tell."""
+    for role, format in TEXT_FORMATS.items():
+        if role in columns and columns[role].required and file.format in ("text", None):
+            return format
+    if file.format is None:
+        raise InputError(
+            f"Cannot tell the format of {file} from its name. If it is an archive other than zip, unpack it. "
+            f"Else give --format {file.name}=NAME, with one of {', '.join(READERS)}."
+        )
+    if file.format != "text" and not (file.format == "tsv" and _reads_sentences(columns)):
+        return file.format
+    with unreadable(file), file.open_text() as stream:
+        lines = list(islice(stream, OPENING_LINES))
+    cells = "".join(lines[:1]).strip().split("\t")
+    if len(cells) > 1 and named(cells, columns)[0]:  # spreadsheets save tab-separated text as .txt
+        return "tsv"
+    if _reads_sentences(columns) and is_conll(lines):
+        return "conll"
+    if file.format == "text" and is_fasttext(lines):
+        return "fasttext"
+    return "tsv" if file.header or file.format == "tsv" else "lines"
 
 
 def grouped(files: list[File], columns: Columns) -> list[File]:
-    """With any files that are read side by side made into one."""
-    if not all(reader_of(file, columns) is read_pairs for file in files):
+    """With documents in batches, and any files that are read side by side made into one."""
+    files = batched(settled(files, _reads_sentences(columns)))
+    if "source" not in columns or not all(format_of(file, columns) == "pairs" for file in files):
         return files
     with unreadable(files[0]):
         return side_by_side(files)
 
 
 def read_file(file: File, columns: Columns) -> Iterator[pa.Table]:
+    """`file` is one of those that `grouped` gives."""
+    format = format_of(file, columns)
     with unreadable(file):
-        for number, table in enumerate(reader_of(file, columns)(file, columns)):
+        for number, table in enumerate(READERS[format](file, columns)):
             table = with_partition(table, file)
             if number == 0:
-                require(table.column_names, columns, str(file))
+                require(table.column_names, columns, str(file), ADVICE.get(format, ""))
             yield table
+
+
+def _reads_sentences(columns: Columns) -> bool:
+    texts = [column for column in columns.values() if isinstance(column, Text)]
+    return any(column.sentences for column in texts) or bool(TEXT_FORMATS.keys() & columns.keys())
 
 
 def with_partition(table: pa.Table, file: File) -> pa.Table:
@@ -86,6 +140,6 @@ def unreadable(file: File) -> Iterator[None]:
         yield
     except UnicodeError:
         raise InputError(f"{file}: {misencoded(file)}") from None
-    except (pa.ArrowInvalid, OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile) as error:
+    except (pa.ArrowInvalid, NotImplementedError, OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"Cannot read {file}: {cause} If it is truncated or damaged, copy it afresh.") from error

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Ints
-from softcount.corpus.columns import BadRow, Column, Columns, strings
+from softcount.corpus.columns import BadRow, Column, Columns, name_of, strings
 from softcount.corpus.files import File
 from softcount.corpus.formats.lines import line_batches
 from softcount.errors import InputError
@@ -53,7 +53,7 @@ def are_trees(texts: pa.Array) -> bool:
 
 
 def read_brackets(file: File, columns: Columns) -> Iterator[pa.Table]:
-    name = columns["tree"].names[0] if "tree" in columns else "tree"
+    name = name_of(columns, "tree")
     rest, line = b"", 1  # what follows the last whole tree, and the line on which that starts
     for _, lines in line_batches(file):
         text = rest + _joined(pc.replace_substring_regex(lines, COMMENT, ""), "\n") + b"\n"

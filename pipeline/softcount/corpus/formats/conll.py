@@ -1,9 +1,10 @@
-"""Treebanks with a word to a line and a blank line after each sentence: CoNLL-U, and two-column CoNLL.
+"""Treebanks with a word to a line and a blank line after each sentence: CoNLL-U, and CoNLL with any other columns.
 
 A row is a sentence: its `tokens`, its `tags` and, from CoNLL-U, its `xpos` and `sent_id`.
 """
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -28,6 +29,8 @@ SKIPPED = "skipped_lines"
 FIELDS = {"form": 1, "upos": 3, "xpos": 4}
 WORD_LINE = r"^[0-9]{1,9}(\t[^\t]+){9}\t*$"
 RANGE_OR_EMPTY_NODE = r"^[0-9]+[-.][0-9]+\t"
+DOCUMENT_START = r"^-DOCSTART-"
+CONLL_2003 = {"pos": 1, "chunk": 2, "ner": 3}  # the names of its columns, after the word
 LONGEST_SENTENCE = 1_000_000  # lines
 
 
@@ -40,11 +43,21 @@ class Lines:
     fields: dict[str, pa.Array]  # by column, a value for each word
 
 
+def is_conll(lines: Sequence[str]) -> bool:
+    """Whether a text file's first lines have blank ones among them, and otherwise a word and its tags."""
+    words = [line.split() for line in lines if line.strip() and not line.startswith(("#", "-DOCSTART-"))]
+    if not words or all(map(str.strip, lines)):
+        return False
+    width, count = Counter(map(len, words)).most_common(1)[0]
+    tagged = sum(not fields[-1][0].islower() for fields in words) + sum("\t" in line for line in lines)
+    return width > 1 and min(count, tagged) >= 0.9 * len(words)
+
+
 def read_conll(file: File, columns: Columns) -> Iterator[pa.Table]:
     asked = {name.casefold() for column in columns.values() for name in column.names}
     parse: Callable[[pa.Array], Lines] | None = None
     for first, lines in _whole_sentences(file):
-        parse = parse or _dialect(file, lines)
+        parse = parse or _dialect(file, lines, asked)
         parsed = parse(lines)
         bad = np.logical_or.reduce(list(parsed.faults.values()))
         if bad.any() and SKIPPED not in asked:
@@ -61,10 +74,10 @@ def _whole_sentences(file: File) -> Iterator[tuple[int, pa.Array]]:
         if len(held) > LONGEST_SENTENCE:
             raise InputError(f"{file}, line {first}: no sentence ends here. Put a blank line after each one.")
         lines = pa.concat_arrays([held, pc.utf8_ltrim(lines, "\ufeff")])  # files that were joined keep their marks
-        blank = _blank(lines)
+        blank, comment = _blank(lines), matches(lines, f"^#|{DOCUMENT_START}")
         # The last sentence is always held back, so that whatever trails the file has a sentence to go with.
-        last = np.flatnonzero(~blank & ~matches(lines, "^#")).max(initial=0)
-        end = np.flatnonzero(blank[1:last] & ~(blank | matches(lines, "^#"))[: max(last - 1, 0)]).max(initial=-2) + 2
+        last = np.flatnonzero(~blank & ~comment).max(initial=0)
+        end = np.flatnonzero(blank[1:last] & ~(blank | comment)[: max(last - 1, 0)]).max(initial=-2) + 2
         if end:
             yield first, lines[:end]
         first, held = first + end, lines[end:]
@@ -72,12 +85,19 @@ def _whole_sentences(file: File) -> Iterator[tuple[int, pa.Array]]:
         yield first, held
 
 
-def _dialect(file: File, lines: pa.Array) -> Callable[[pa.Array], Lines]:
-    """A .conll file may hold ten columns, two, or words alone."""
-    if file.suffix == ".conllu" or matches(lines, WORD_LINE).any():
+def _dialect(file: File, lines: pa.Array, asked: set[str]) -> Callable[[pa.Array], Lines]:
+    """A .conll file may hold CoNLL-U's ten columns, a word with any number of tags, or words alone."""
+    if file.format == "conllu" or matches(lines, WORD_LINE).any():
         return _ten_columns
-    tagged, tabbed = (bool(matches(lines, rf"^\s*[^#\s].*{gap}\S").any()) for gap in (r"\s", r"\t *"))
-    return partial(_two_columns, tagged=tagged, tabbed=tabbed)
+    tabbed = bool(matches(lines, r"^\s*[^#\s].*\t *\S").any())
+    rows = _with_tabs(lines.filter(~_blank(lines) & ~matches(lines, rf"^\s*#|{DOCUMENT_START}")), tabbed)
+    tabs = np.asarray(pc.count_substring(rows, "\t"))
+    width = 1 + int(np.bincount(tabs[tabs > 0], minlength=1).argmax())
+    numbered = width > 2 and matches(rows, r"^\d+\t").mean() > 0.9  # then the word is the second field
+    fields = {"tokens": int(numbered), "tags": width - 1}
+    others = {str(at + 1): at for at in range(1, width)} | (CONLL_2003 if width == 4 and not numbered else {})
+    fields |= {name: at for name, at in others.items() if name in asked}
+    return partial(_columns, width=width, fields=fields, tabbed=tabbed)
 
 
 def _ten_columns(lines: pa.Array) -> Lines:
@@ -95,19 +115,30 @@ def _ten_columns(lines: pa.Array) -> Lines:
     return Lines(words & ~restarts, faults, {"tokens": form, "tags": _tags(upos), "xpos": _tags(xpos)})
 
 
-def _two_columns(lines: pa.Array, tagged: bool, tabbed: bool) -> Lines:
-    lines = pc.utf8_trim(lines, " \t")
-    # A word may hold spaces if a tab follows it. Among tabbed lines, `# newdoc` is a comment and not a tagged #.
-    lines = pc.if_else(
-        matches(lines, "\t|^#" if tabbed else "\t"), lines, pc.replace_substring_regex(lines, " +", "\t")
-    )
-    lines = pc.replace_substring_regex(lines, " *\t[ \t]*", "\t")
-    words = matches(lines, r"^[^\t]+\t[^\t]+$" if tagged else r"^[^\t]+$") & ~_blank(lines)
-    malformed = ~(words | _blank(lines) | matches(lines, "^#"))
+def _columns(lines: pa.Array, width: int, fields: dict[str, int], tabbed: bool) -> Lines:
+    """`fields` gives the place of each column that is wanted."""
+    lines = _with_tabs(lines, tabbed)
+    commented, document_start = matches(lines, "^#"), matches(lines, DOCUMENT_START)
+    words = (np.asarray(pc.count_substring(lines, "\t")) == width - 1) & ~_blank(lines) & ~document_start
+    if width > 2:  # `# sent_id = 1` has four fields too, so a # is a word only with a tag that other words have
+        last = pc.replace_substring_regex(lines, r"^.*\t", "")
+        words &= ~commented | matches(lines, r"^#[^\t]") | np.asarray(pc.is_in(last, last.filter(words & ~commented)))
+    malformed = ~(words | _blank(lines) | commented | document_start)
     cells = pc.split_pattern(lines.filter(words), "\t")
-    tags = _tags(pc.list_element(cells, 1)) if tagged else pa.nulls(len(cells), pa.large_string())
-    faults = {"a line needs a word and its tag, or _ for no tag, and nothing else.": malformed}
-    return Lines(words, faults, {"tokens": pc.list_element(cells, 0), "tags": tags})
+    values = {name: _tags(pc.list_element(cells, at)) for name, at in fields.items()}
+    values["tokens"] = pc.list_element(cells, fields["tokens"])
+    if width == 1:
+        values["tags"] = pa.nulls(len(cells), pa.large_string())
+    wanted = "a word and its tag, or _ for no tag, and nothing else" if width <= 2 else f"{width} fields, as most have"
+    return Lines(words, {f"a line needs {wanted}.": malformed}, values)
+
+
+def _with_tabs(lines: pa.Array, tabbed: bool) -> pa.Array:
+    """With one tab between fields. A word may hold spaces if a tab follows it."""
+    lines = pc.utf8_trim(lines, " \t")
+    whole = matches(lines, "\t|^#" if tabbed else "\t")  # among tabbed lines, `# newdoc` is not a tagged #
+    lines = pc.if_else(whole, lines, pc.replace_substring_regex(lines, " +", "\t"))
+    return pc.replace_substring_regex(lines, " *\t[ \t]*", "\t")
 
 
 def _sentences(lines: pa.Array, parsed: Lines, bad: Bools, asked: set[str]) -> pa.Table:

@@ -4,22 +4,25 @@ The standard library reads them, because Arrow's reader lets an unclosed quote s
 """
 
 import csv
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 
-from softcount.corpus.columns import Columns
+from softcount.corpus.columns import Columns, Text
 from softcount.corpus.files import File
-from softcount.corpus.formats.grid import BATCH_ROWS, TITLE_LINES, named, table_of
-from softcount.corpus.formats.lines import checked, read_lines
+from softcount.corpus.formats.grid import BATCH_ROWS, HELD_RETURN, TITLE_LINES, named, table_of
+from softcount.corpus.formats.lines import checked
 from softcount.errors import InputError
 
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"  # for a file of one column, whose commas are text
+LONE_RETURN = re.compile(r"\r(?!\r*$)")
 
 csv.field_size_limit(2**31 - 1)
 
@@ -32,23 +35,17 @@ class Layout:
     quoted: bool = True
 
 
-def read_text(file: File, columns: Columns) -> Iterator[pa.Table]:
-    """A row to a line, unless the first is a header with tabs: spreadsheets save tab-separated text as .txt."""
-    with file.open_text() as stream:
-        cells = stream.readline().strip().split("\t")
-    tabular = file.header or (len(cells) > 1 and named(cells, columns)[0])
-    return (read_delimited if tabular else read_lines)(file, columns)
-
-
 def read_delimited(file: File, columns: Columns) -> Iterator[pa.Table]:
     layout = _find_layout(file, columns)
-    if layout.separator == "\t" or (layout.separator == NO_SEPARATOR and file.suffix != ".csv"):
+    if layout.separator == "\t" or (layout.separator == NO_SEPARATOR and file.format != "csv"):
         layout = replace(layout, quoted=_is_quoted(file, layout))
     first, mend = 1, f"Put quotes around any text that holds a {layout.separator!r}."
     yield table_of([], layout.header, file, first, mend)
     with _records(file, layout) as records:
         try:
             while batch := list(islice(filter(None, records), BATCH_ROWS)):
+                if file.header and first == 1:
+                    _check_stated_header(batch, file, columns)
                 yield (table := table_of(batch, layout.header, file, first, mend))
                 first += table.num_rows
         except csv.Error as error:
@@ -60,7 +57,7 @@ def read_delimited(file: File, columns: Columns) -> Iterator[pa.Table]:
 
 def _find_layout(file: File, columns: Columns) -> Layout:
     """The header is the first line, cut by whichever separator, that names most of the columns."""
-    with file.open_text() as stream:
+    with _lines(file) as stream:
         lines = list(islice(stream, TITLE_LINES))
     checked(lines[:1], file, "line", 1)
     layouts = [
@@ -77,6 +74,16 @@ def _find_layout(file: File, columns: Columns) -> Layout:
     return max(layouts, key=lambda layout: (named(layout.header, columns), -layout.lines, len(layout.header)))
 
 
+def _check_stated_header(records: list[list[str]], file: File, columns: Columns) -> None:
+    """A row may lack its last label, but if most lack their text, the file is not the table that --header says."""
+    ends_in_text = any(isinstance(column, Text) and column.find(file.header[-1:]) for column in columns.values())
+    if ends_in_text and 2 * sum(len(record) < len(file.header) for record in records) > len(records):
+        raise InputError(
+            f"{file}: --header names {len(file.header)} columns, but most rows have fewer cells. "
+            "Part the cells with commas, semicolons or tabs, or name the file's format with --format."
+        )
+
+
 def _is_quoted(file: File, layout: Layout) -> bool:
     """Spreadsheets quote tab-separated cells, but other programs leave quotes as text, even unpaired ones."""
     with suppress(csv.Error), _records(file, layout) as records:
@@ -88,8 +95,22 @@ def _is_quoted(file: File, layout: Layout) -> bool:
 
 
 @contextmanager
+def _lines(file: File) -> Iterator[Iterator[str]]:
+    """The csv module would end a row at a lone carriage return, so those are held back until the cells are cut."""
+    with file.open_text("") as stream:
+        header_ends_in_return = not file.header and stream.readline().endswith("\r")
+    # Excel for the Mac ends rows with a carriage return, and has line feeds within cells.
+    if header_ends_in_return or file.line_ending() == "\r":
+        with file.open_text("") as stream:
+            yield stream
+    else:
+        with file.open_text("\n") as stream:
+            yield map(partial(LONE_RETURN.sub, HELD_RETURN), stream)
+
+
+@contextmanager
 def _records(file: File, layout: Layout) -> Iterator[Any]:
-    with file.open_text(newline="") as stream:
+    with _lines(file) as stream:
         yield csv.reader(
             islice(stream, layout.lines, None),
             delimiter=layout.separator,

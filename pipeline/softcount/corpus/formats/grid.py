@@ -15,6 +15,7 @@ from softcount.errors import InputError
 
 TITLE_LINES = 30
 BATCH_ROWS = 1 << 14
+HELD_RETURN = "\ufdd1"  # a noncharacter, which stands for a carriage return within a cell
 
 
 def named(cells: Sequence[str], columns: Columns) -> tuple[int, int]:
@@ -32,7 +33,7 @@ def table_of(records: Sequence[Sequence[str]], header: Sequence[str], file: File
     `first` is the first row's number, and `mend` the advice for a row that is too long.
     """
     transposed = [cells[1:] for cells in zip_longest(header, *records, fillvalue="")]
-    arrays = [checked(cells, file, "row", first) for cells in transposed]
+    arrays = [pc.replace_substring(checked(cells, file, "row", first), HELD_RETURN, "\r") for cells in transposed]
     filled = [pc.not_equal(pc.utf8_trim_whitespace(array), "") for array in arrays]
     for surplus in filled[len(header) :]:
         if (row := pc.index(surplus, True).as_py()) >= 0:

@@ -6,7 +6,7 @@ from operator import methodcaller
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.columns import BadRow, Columns, strings
+from softcount.corpus.columns import BadRow, Columns, name_of, strings
 from softcount.corpus.files import File
 from softcount.errors import InputError
 
@@ -15,9 +15,8 @@ BATCH_CHARACTERS = 8 << 20
 
 def read_lines(file: File, columns: Columns) -> Iterator[pa.Table]:
     """A blank line keeps its row, so that row numbers follow line numbers."""
-    name = columns["text"].names[0] if "text" in columns else "text"
     for _, lines in line_batches(file):
-        yield pa.table({name: lines})
+        yield pa.table({name_of(columns, "text"): lines})
 
 
 def line_batches(file: File) -> Iterator[tuple[int, pa.Array]]:
@@ -25,7 +24,7 @@ def line_batches(file: File) -> Iterator[tuple[int, pa.Array]]:
     first = 1
     with file.open_text() as stream:
         while lines := stream.readlines(BATCH_CHARACTERS):
-            yield first, pc.utf8_rtrim(checked(lines, file, "line", first), "\n")
+            yield first, pc.utf8_rtrim(checked(lines, file, "line", first), "\r\n")
             first += len(lines)
 
 

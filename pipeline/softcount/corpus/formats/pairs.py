@@ -8,7 +8,7 @@ from itertools import count, islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.columns import BadRow, Column, Columns, strings
+from softcount.corpus.columns import BadRow, Column, Columns, name_of, strings
 from softcount.corpus.files import File
 from softcount.corpus.formats.lines import checked, line_batches
 from softcount.errors import InputError
@@ -44,12 +44,13 @@ def side_by_side(files: list[File]) -> list[File]:
     """Two or three text files that do not hold whole pairs are the sources, the targets and the links."""
     if len(files) not in (2, 3) or any(map(_holds_pairs, files)):
         return files
-    return [ParallelFiles(files[0].place, sum(file.size for file in files), files[0].version, sides=tuple(files))]
+    size = sum(file.size for file in files)
+    return [ParallelFiles(files[0].place, size, files[0].version, format="pairs", sides=tuple(files))]
 
 
 def read_pairs(file: File, columns: Columns) -> Iterator[pa.Table]:
     """A blank line keeps its row, so that row numbers follow line numbers."""
-    names = [columns[role].names[0] if role in columns else role for role in ROLES]
+    names = [name_of(columns, role) for role in ROLES]
     for fields in _zipped(file) if isinstance(file, ParallelFiles) else _separated(file):
         yield pa.table(dict(zip(names, fields, strict=False)))
 

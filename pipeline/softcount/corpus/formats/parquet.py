@@ -1,30 +1,29 @@
 """Parquet, streamed so that a huge row group is never whole in memory."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import IO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from softcount.corpus.columns import Columns, found, require
+from softcount.corpus.columns import Columns, needed, require
 from softcount.corpus.files import File
+from softcount.corpus.formats.frames import range_index, with_range_index
 
 BATCH_BYTES = 16 << 20
 BATCH_ROWS = 1 << 17
 
 
-@contextmanager
-def open_parquet(stream: IO[bytes]) -> Iterator[pq.ParquetFile]:
-    with stream:
-        yield pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+def open_parquet(stream: IO[bytes]) -> pq.ParquetFile:
+    return pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
 
 
 def wanted(parquet: pq.ParquetFile, file: File, columns: Columns) -> list[str]:
     """The columns to read, once it is certain that none is missing: Arrow passes over those without a word."""
     header = parquet.schema_arrow.names
-    require([*header, *(name for name, _ in file.partition if name not in header)], columns, str(file))
-    return list(dict.fromkeys(found(header, columns, str(file)).values()))
+    implied = [*range_index(parquet.schema_arrow, parquet.metadata.num_rows), *dict(file.partition)]
+    require([*header, *(name for name in implied if name not in header)], columns, str(file))
+    return needed(header, columns, str(file))
 
 
 def group_bytes(parquet: pq.ParquetFile, group: int, names: list[str]) -> int:
@@ -35,10 +34,12 @@ def group_bytes(parquet: pq.ParquetFile, group: int, names: list[str]) -> int:
 
 
 def read_parquet(file: File, columns: Columns) -> Iterator[pa.Table]:
-    with open_parquet(file.open()) as parquet:
-        names = wanted(parquet, file, columns)
-        yield parquet.schema_arrow.empty_table()  # the whole header
+    with file.open_seekable() as stream:
+        parquet = open_parquet(stream)
+        names, row, total = wanted(parquet, file, columns), 0, parquet.metadata.num_rows
+        yield with_range_index(parquet.schema_arrow.empty_table(), row, total)  # the whole header
         for group in range(parquet.num_row_groups):
             rows = parquet.metadata.row_group(group).num_rows * BATCH_BYTES // (group_bytes(parquet, group, names) + 1)
             for batch in parquet.iter_batches(min(rows + 1, BATCH_ROWS), [group], names, use_threads=False):
-                yield pa.Table.from_batches([batch])
+                yield with_range_index(pa.Table.from_batches([batch]), row, total)
+                row += batch.num_rows

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from softcount.corpus.columns import Columns
 from softcount.corpus.files import File
@@ -43,12 +43,28 @@ def _sheets(file: File) -> dict[str, list[list[Any]]]:
         if file.sheet and file.sheet not in book.sheet_names:
             raise InputError(f"{file} has no sheet {file.sheet!r}. Its sheets are: {', '.join(book.sheet_names)}.")
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = {name: book.get_sheet_by_name(name).to_python() for name in ([file.sheet] if file.sheet else shown)}
+        sheets = {
+            name: _rows(book.get_sheet_by_name(name, load_merged_cells=file.suffix != ".ods"))  # which it cannot tell
+            for name in ([file.sheet] if file.sheet else shown)
+        }
     except CalamineError as error:
         raise OSError(f"{error}.") from error
     if not any(sheets.values()):
         raise InputError(f"{file} is empty. It needs a header row and the rows below it.")
     return {name: rows for name, rows in sheets.items() if rows}
+
+
+def _rows(sheet: CalamineSheet) -> list[list[Any]]:
+    """A cell that is merged down over several rows, as a label often is, counts for each of them that has content."""
+    rows = sheet.to_python()
+    top, left = sheet.start or (0, 0)
+    filled = [any(cell != "" for cell in row) for row in rows]
+    for (first, column), (last, _) in sheet.merged_cell_ranges or []:
+        if 0 <= first - top < len(rows) and 0 <= column - left < len(rows[0]):
+            for row in range(first - top + 1, min(last - top + 1, len(rows))):
+                if filled[row]:
+                    rows[row][column - left] = rows[first - top][column - left]
+    return rows
 
 
 def _find_header(rows: list[list[Any]], columns: Columns, file: File) -> tuple[list[str], int]:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from softcount.arrays import Ints, Matrix
-from softcount.corpus.columns import Columns, Label, Text
+from softcount.corpus.columns import Columns, Text
+from softcount.corpus.labels import Label
 from softcount.errors import InputError
 from softcount.features.measurements import Vectors
 from softcount.methods.cluster_count import compare_counts

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Ints
-from softcount.corpus.columns import ROW, Columns, common_schema, spelt_out
+from softcount.corpus.columns import ROW, Columns, spelt_out
 from softcount.corpus.corpus import KEPT, input_name
+from softcount.corpus.schemas import common_schema, conformed
 from softcount.methods.prototypes import Prototypes
 from softcount.store.parts import write_part
 from softcount.store.place import Place
@@ -40,8 +41,8 @@ def kept_table(kept: Prototypes, data: Encoded) -> pa.Table:
     numbers = kept.pseudo_labelled.rows.numbers
     fetched = data.corpus.read(*roles).gather("kept", _among, numbers) if len(numbers) else []
     parts = list(map(_spelt_out, [_among(data.labels.labelled, kept.labelled.rows.numbers), *fetched]))
-    schema = common_schema(part.select(roles).schema for part in parts)
-    table = pa.concat_tables(part.select(roles).cast(schema) for part in parts)
+    schema = common_schema((part.select(roles).schema for part in parts), [KEPT + "id"])
+    table = pa.concat_tables(conformed(part, schema, "The labelled rows or DATA") for part in parts)
 
     labels = [
         side.labels[np.argsort(side.rows.numbers, kind="stable")] for side in (kept.labelled, kept.pseudo_labelled)

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from softcount.corpus.columns import Column, Columns, Label, Text
+from softcount.corpus.columns import Column, Columns, Text
 from softcount.corpus.corpus import KEPT, column_names, input_name, open_corpus
+from softcount.corpus.labels import Label
 from softcount.corpus.sentences import split_sentences
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
@@ -18,13 +19,16 @@ from softcount.tasks.sources import carried, files, output_folder
 
 
 def perform(job: Spec, watcher: Watcher) -> Summary:
-    source = files(job.data, job)
+    source, out = files(job.data, job), output_folder(job)
+    for path in job.data:
+        if Place.at(path).holds(out):
+            raise InputError(f"--out lies within {path}, whose rows would then be read twice. Name another folder.")
     known = {
         "text": Text((job.text_column,), "--text-column", required=job.sentences or job.text_column != "text"),
         "label": Label((job.label_column,), "--label-column", required=job.label_column != "label"),
     }
     with (
-        open_parts(output_folder(job), "a corpus", job.overwrite, watcher) as claimed,
+        open_parts(out, "a corpus", job.overwrite, watcher) as claimed,
         checked_cluster(job, source, claimed) as cluster,
     ):
         columns = _columns(job, known, column_names(source, {**known, **carried(job)}, cluster))

@@ -6,14 +6,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.columns import ROW, BadRow, Column, Columns, Label, Text
+from softcount.corpus.columns import ROW, BadRow, Column, Columns, Text
 from softcount.corpus.formats.conll import SKIPPED, SOURCE
+from softcount.corpus.labels import spelling
 from softcount.errors import InputError
 from softcount.features.tokeniser import Tokeniser, Tokens
 from softcount.features.treebank import AT_SPACES, TreebankTokeniser
 from softcount.models.sequences import offsets_of
 from softcount.tasks.tag.spec import Spec
 
+MANY_ROWS = 20
 TOKENS = pa.large_list(pa.large_string())
 SKIPPING: Columns = {SKIPPED: Column((SKIPPED,), "--skip-bad-lines", required=False)}
 SOURCES: Columns = {SOURCE: Column((SOURCE,), "--conllu", required=False)}
@@ -22,6 +24,8 @@ SOURCES: Columns = {SOURCE: Column((SOURCE,), "--conllu", required=False)}
 @dataclass(frozen=True)
 class Sentence(Text):
     """Raw text or a list of tokens, side by side with one of them null, so that one corpus may mix the two."""
+
+    sentences = True
 
     def convert(self, values: pa.Array) -> pa.Array:
         given, rows = super().convert(values), len(values)
@@ -41,7 +45,7 @@ class Tags(Text):
                 raise BadRow(int(row), "this is a list written out as text. Join it with spaces, or save as Parquet.")
         lists = AT_SPACES.split(given)
         encoded = pc.dictionary_encode(lists.values)
-        names = Label(self.names, self.option).convert(encoded.dictionary)
+        names = spelling(encoded.dictionary)
         tags = pc.if_else(pc.equal(names, "_"), None, names).take(encoded.indices)
         tagged = offsets_of(np.asarray(tags.is_valid()))[np.asarray(lists.offsets)]
         return pa.LargeListArray.from_arrays(lists.offsets, tags, mask=pa.array(np.diff(tagged) == 0))
@@ -79,6 +83,11 @@ def tokens_and_tags(rows: pa.Table, origin: str) -> tuple[Tokens, pa.Array]:
         raise InputError(
             f"{origin}, row {rows[ROW][at].as_py() + 1}: there are {lengths[at]} tokens but {counts[at]} tags. "
             "Give each token a tag, or null or _ for none, with spaces between the tokens of a text."
+        )
+    if len(lengths) >= MANY_ROWS and np.mean(lengths == 1) > 0.98:
+        raise InputError(
+            f"{origin} has one word in each row, but a row must be a whole sentence. For a word to a line and a "
+            "blank line after each sentence, take out any header row and give --format FILE=conll."
         )
     return tokens, tags.flatten()
 

@@ -39,7 +39,9 @@ class Spec(Iterative, Learning):
     dev: Names = option((), "Tagged sentences that may guide choices, in place of a held-out part.", "data")
     test: Names = option((), "Tagged sentences that are only ever scored.", "data")
     text_column: str = option("text", "The column of raw text, or of lists of tokens. Default: `tokens`, else `text`.")
-    tag_column: str = option("tags", "The column of tags. From CoNLL-U, `tags` is UPOS; `xpos` is the other field.")
+    tag_column: str = option(
+        "tags", "The column of tags. In CoNLL-U `tags` is UPOS, or name `xpos`; in CoNLL the last, or give a number."
+    )
     tokeniser: Literal["treebank", "whitespace"] = option(
         "treebank", "Cut raw text as the tagged sentences are cut; or only at whitespace, if it is already split."
     )

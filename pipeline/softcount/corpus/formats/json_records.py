@@ -1,4 +1,7 @@
-"""JSON Lines. Arrow's own reader fails on a label that is a number in one row and a string in the next."""
+"""JSON Lines, and one JSON array of objects.
+
+Arrow's own reader fails on a label that is a number in one row and a string in the next.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,18 +14,35 @@ import pyarrow as pa
 
 from softcount.corpus.columns import Columns
 from softcount.corpus.files import File
+from softcount.corpus.formats.exports import plain_records
 from softcount.corpus.formats.lines import line_batches
 from softcount.errors import InputError
 
 DECODER = msgspec.json.Decoder(dict[str, Any])
 
 
-def read_json_lines(file: File, columns: Columns) -> Iterator[pa.Table]:
-    for first, lines in line_batches(file):
-        if records := _records(lines.to_pylist(), file, first):
+def read_json(file: File, columns: Columns) -> Iterator[pa.Table]:
+    with file.open_text() as stream:
+        is_array = stream.read(1 << 12).lstrip().startswith("[")
+    for records in [_array_of_records(file)] if is_array else _lines_of_records(file):
+        if records:
+            records = plain_records(records)
             keys = dict.fromkeys(chain.from_iterable(records))
             cells = {key: list(map(methodcaller("get", key), records)) for key in keys}
             yield pa.table({key: _array(values) for key, values in _merged(cells).items()})
+
+
+def _array_of_records(file: File) -> list[dict[str, Any]]:
+    try:
+        with file.open_text() as stream:
+            return msgspec.json.decode(stream.read().encode(), type=list[dict[str, Any]])
+    except msgspec.DecodeError as error:
+        raise InputError(f"{file}: {error}. It must be one array of objects, or an object to a line.") from None
+
+
+def _lines_of_records(file: File) -> Iterator[list[dict[str, Any]]]:
+    for first, lines in line_batches(file):
+        yield _records(lines.to_pylist(), file, first)
 
 
 def _merged(cells: dict[str, list[Any]]) -> dict[str, list[Any]]:

@@ -1,0 +1,48 @@
+"""Telling the files that softcount wrote from those that a user has put beside them."""
+
+import json
+import re
+from contextlib import suppress
+
+from softcount.store.place import PARTIAL, Place, each
+
+MANIFEST = "run.json"
+MODEL = "model.json"
+LEDGER = "_steps.json"  # of a chain
+MARKER = "_softcount"  # says what a folder of parts holds. Readers of Parquet skip names that start with an underscore
+OWN_FILES = (MANIFEST, MODEL, LEDGER, MARKER)
+
+PART = re.compile(r"part-\d{6,}\.parquet")
+CHECKPOINT = re.compile(r"(.*/)?round-\d{6,}/(state|shard-\d+)\.zip")
+
+
+def is_results_folder(folder: Place) -> bool:
+    """Whether it is a run, a model, a chain or predictions. None of them is part of a corpus that it lies in."""
+    names = folder.names()
+    if MARKER in names:
+        return b"predictions" in (folder / MARKER).read()
+    return LEDGER in names or any(
+        b'"format_version"' in (folder / name).read() for name in {MANIFEST, MODEL} & {*names}
+    )
+
+
+def remove_output(place: Place) -> None:
+    """Remove a run's file, or from one of its folders the files that it wrote there."""
+    if place.is_file():
+        place.remove()
+        return
+    arrays = _arrays_of_model(place)
+    (place / MODEL).remove()  # first, so that what is left is never taken for a whole model
+
+    def is_own(name: str) -> bool:
+        return name in arrays or PARTIAL in name or bool(PART.fullmatch(name) or CHECKPOINT.fullmatch(name))
+
+    each(lambda name: (place / name).remove(), filter(is_own, place.files_within()))
+    place.remove_empty_folders()
+
+
+def _arrays_of_model(folder: Place) -> set[str]:
+    with suppress(FileNotFoundError, ValueError, KeyError):
+        description = json.dumps(json.loads((folder / MODEL).read())["model"])
+        return set(re.findall(r'"(?:array|table|column)": "([^"]+)"', description))
+    return set()

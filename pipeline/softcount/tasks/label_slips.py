@@ -1,0 +1,110 @@
+"""Labels that are probably no class. Each stops the run, with the option that settles the matter."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from shlex import quote
+
+from softcount.errors import InputError
+
+PLACEHOLDERS = {  # what programs and people write for no label, in lower case
+    *("-1", "-99", "-100", "-999", "?", "??", "???", "-", "--", ".", "\\n"),
+    *("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "nil", "none", "(blank)", "missing", "undefined"),
+    *("unlabelled", "unlabeled", "unknown", "unk", "unsup", "tbd", "todo"),
+}
+RARER = 3  # a misspelt label is on at most a third as many rows as the right one
+MANY_CLASSES = 30  # among more, short names such as `time` and `timer` are a letter apart by chance
+
+
+def refuse_case_twins(labels: Sequence[str]) -> None:
+    spellings: dict[str, str] = {}
+    for label in labels:
+        if (other := spellings.setdefault(label.lower(), label)) != label:
+            raise InputError(
+                f"The labels {other!r} and {label!r} differ only in letter case. "
+                "Give --label-case fold if they are one class, or --label-case keep if they are two."
+            )
+
+
+def refuse_placeholders(counts: Mapping[str, int], suspects: Sequence[str], unlabelled: int) -> None:
+    """`counts` has the rows of each label in a corpus, and `unlabelled` the number of its other rows."""
+    placeholders = [label for label in suspects if label.casefold() in PLACEHOLDERS]
+    marked, rows = sum(counts[label] for label in placeholders), sum(counts.values()) + unlabelled
+    two_others = len(counts) - len(placeholders) >= 2  # -1 beside 1 alone must be a class
+    if 2 * marked > rows and 10 * unlabelled < marked and two_others:
+        names = " ".join(map(quote, placeholders))
+        raise InputError(
+            f"{marked:,} of the {rows:,} rows have the label {' or '.join(map(repr, placeholders))}, which leaves "
+            f"{unlabelled:,} unlabelled. Give --missing-labels {names} if that means no label, "
+            f"or --keep-labels {names} if it is a class."
+        )
+
+
+def refuse_slips(counts: Mapping[str, int], suspects: Sequence[str]) -> None:
+    """Several labels in one cell, and rare misspellings of commoner labels."""
+    folded = {label.casefold() for label in counts}
+    for label in suspects:
+        if _is_several(label, folded):
+            raise InputError(
+                f"The label {label!r} looks like several labels in one cell, and a row can have only one. Keep one "
+                f"of them, in the file or with --rename-labels, or give --keep-labels {quote(label)} if it is a class."
+            )
+    words = {label: _words(label) for label in counts}
+    alike = defaultdict(list)
+    for label in counts:
+        alike[_outline(words[label])].append(label)
+    for label in suspects:
+        for other in alike[_outline(words[label])]:
+            rare = RARER * counts[label] <= counts[other] and label.lower() != other.lower()
+            if rare and _is_misspelling(words[label], words[other], len(counts) > MANY_CLASSES):
+                raise InputError(
+                    f"The label {label!r}, on {counts[label]:,} of the rows, looks like a misspelling of {other!r}, "
+                    f"on {counts[other]:,}. Give --rename-labels {quote(f'{label}={other}')} if they are one class, "
+                    f"or --keep-labels {quote(label)} if they are two."
+                )
+
+
+def _is_several(label: str, labels: set[str]) -> bool:
+    """Whether it is a list written out, or other labels with a separator between. `labels` are in lower case."""
+    if re.search(r"""[\[({]\s*(['"]).+?\1\s*[,\s]\s*['"]""", label):
+        return True
+    label = label.casefold()
+    for separators, enough in ((";|", any), (",;|#+/&\n", all)):
+        parts = [part.strip() for part in re.split(f"[{separators}]", label.strip("[](){}")) if part.strip()]
+        if len(parts) > 1 and enough(part in labels for part in parts):
+            return True
+    return False
+
+
+def _words(label: str) -> list[str]:
+    """Without case, accents and separators. A sign or a last hyphen stays, since -1 is not 1, nor A- A."""
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", label.casefold()))
+    return re.split(r"(?<=\w)[\s_./-]+(?=\w)", bare.rstrip(".,;:") or bare)
+
+
+def _outline(words: list[str]) -> tuple[str, ...]:
+    """What a misspelling seldom changes: the first letter, and any numbers."""
+    return (words[0][:1], *re.findall(r"\d+", " ".join(words)))
+
+
+def _is_misspelling(words: list[str], others: list[str], many_classes: bool) -> bool:
+    if "".join(words) == "".join(others):
+        return len("".join(words)) >= 4
+    if len(words) != len(others):
+        return False
+    differing = [sorted(pair, key=len) for pair in zip(words, others, strict=True) if pair[0] != pair[1]]
+    if len(differing) > 1:
+        return False
+    shorter, longer = differing[0]
+    at = next((at for at, letter in enumerate(shorter) if letter != longer[at]), len(shorter))
+    if at == 0 or len(longer) < 4:
+        return False
+    if longer == shorter + "s":
+        return True
+    if many_classes and len(longer) < 6:
+        return False
+    dropped = shorter[at:] == longer[at + 1 :]
+    swapped = shorter[at : at + 2] == longer[at : at + 2][::-1] and shorter[at + 2 :] == longer[at + 2 :]
+    replaced = len(shorter) == len(longer) >= 5 and shorter[at + 1 :] == longer[at + 1 :]  # `spam` is not `scam`
+    return dropped or swapped or replaced
