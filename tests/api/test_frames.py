@@ -38,6 +38,16 @@ def test_a_named_index_is_a_column(rows, tmp_path):
     assert pd.read_parquet(tmp_path / "predictions")["id"].tolist() == list(range(7, 97))
 
 
+def test_a_series_of_trees_is_known_for_one_whatever_its_index():
+    trees = pd.Series(["(S (NP (N dogs)) (VP (V bark)))"], index=pd.Index([4], name="id"))
+    assert softcount.Grammar()._source(trees).column_names == ["tree", "id"]
+
+
+def test_an_array_of_texts_and_numbers_is_refused():
+    with pytest.raises(softcount.InputError, match="mixes texts and numbers"):
+        classifier().fit(FLOWERS.assign(colour="blue").to_numpy(), SPECIES)
+
+
 def test_an_index_is_not_among_all_the_feature_columns():
     model = classifier(feature_columns="*").fit(FLOWERS.rename_axis("plant"), SPECIES)
     assert len(model.model_.inputs) == 4
@@ -67,7 +77,7 @@ def test_the_numbers_of_a_frame_are_known_by_name_and_leave_out_its_id_and_label
 
 def test_topics_have_names_and_can_come_as_a_frame():
     model = softcount.TopicModel(topics=2, rounds=1, restarts=1).set_output(transform="pandas")
-    mixtures = model.fit_transform(ROWS["text"])
+    mixtures = model.fit_transform(ROWS)
     assert mixtures.columns.tolist() == model.get_feature_names_out().tolist() == ["topicmodel0", "topicmodel1"]
     assert mixtures.index.equals(ROWS.index)
     np.testing.assert_array_equal(model.predict(ROWS), model.transform(ROWS).to_numpy().argmax(axis=1))

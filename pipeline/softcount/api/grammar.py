@@ -6,7 +6,7 @@ import pyarrow as pa
 from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.estimator import Estimator
-from softcount.api.inputs import as_array
+from softcount.api.inputs import as_array, index_names
 from softcount.corpus.corpus import Source
 from softcount.corpus.formats.brackets import are_trees
 from softcount.tasks.grammar.spec import Spec
@@ -39,6 +39,9 @@ class Grammar(Estimator):
     def _source(self, rows: Any) -> Source:
         """A plain sequence is of sentences, or of trees."""
         source = super()._source(rows)
-        if isinstance(source, pa.Table) and source.column_names == [self.text_column] and are_trees(source[0]):
-            return source.rename_columns([self.tree_column])
+        if not isinstance(source, pa.Table):
+            return source
+        names = [name for name in source.column_names if name == self.text_column or name not in index_names(rows)]
+        if names == [self.text_column] and are_trees(source[self.text_column]):
+            return source.rename_columns({self.text_column: self.tree_column})
         return source

@@ -101,7 +101,9 @@ def as_array(values: Any) -> pa.Array | pa.ChunkedArray:
         return pa.FixedSizeListArray.from_arrays(values.astype(np.float32).ravel(), values.shape[1])
     try:
         return pa.array(list(values) if getattr(values, "ndim", 1) > 1 else values, from_pandas=True)
-    except (pa.ArrowInvalid, pa.ArrowTypeError):
+    except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+        if getattr(values, "ndim", 1) > 1:
+            raise InputError('The array mixes texts and numbers. Pass a frame, with feature_columns="*".') from error
         return pa.array([None if value is None or value != value else str(value) for value in values])
     except TypeError as error:
         raise InputError(f"Cannot read rows from a {type(values).__name__}. Pass a path, list or table.") from error
