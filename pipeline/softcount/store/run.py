@@ -16,6 +16,7 @@ from softcount.store.outputs import MANIFEST, remove_output
 from softcount.store.place import Place
 
 METRICS = "metrics.json"
+TEXT_RULES = 2  # Raise it when the same settings come to give other terms, since checkpoints know terms by number.
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Manifest:
     outputs: tuple[str, ...] = ()
     format_version: int = FORMAT_VERSION
     softcount: str = EDITION
+    text_rules: int = TEXT_RULES
 
     def objection(self, earlier: "Manifest") -> str | None:
         """Why this run cannot carry on from the earlier one, if it cannot."""
@@ -37,6 +39,9 @@ class Manifest:
         for name in sorted(self.inputs | earlier.inputs):
             if self.inputs.get(name) != earlier.inputs.get(name):
                 return f"its {name} files were different, or have changed since"
+        # `tag` keeps its words as they are, under any rules.
+        if self.settings.get("verb") != "tag" and earlier.text_rules != self.text_rules:
+            return f"it was made by softcount {earlier.softcount}, whose tokeniser had other rules"
         return None
 
 
@@ -105,6 +110,6 @@ def _earlier_run(folder: Place) -> Manifest | None:
     if not contents(folder):
         return None
     try:
-        return Manifest(**json.loads((folder / MANIFEST).read()))
+        return Manifest(**{"text_rules": 1} | json.loads((folder / MANIFEST).read()))
     except (FileNotFoundError, ValueError, TypeError):
         raise InputError(f"{folder} is not a softcount run and is not empty. Name a new or empty folder.") from None
