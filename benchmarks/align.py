@@ -17,7 +17,7 @@ from timing import Cost, measure, print_table, softcount
 
 from softcount.metrics.links import count_links, link_scores
 from softcount.models.alignment.decoding import HEURISTICS
-from softcount.tasks.align.links import parse_links
+from softcount.tasks.verbs.align.links import parse_links
 
 
 def sentences(table):

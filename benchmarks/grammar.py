@@ -14,11 +14,11 @@ from timing import print_table
 
 from softcount import Grammar
 from softcount.corpus.corpus import read_rows
-from softcount.features.trees import read_trees
-from softcount.methods.inside_outside import encode
+from softcount.features.structured.trees import read_trees
+from softcount.methods.unsupervised.inside_outside import encode
 from softcount.models.grammar.pcfg import parsable
-from softcount.tasks.grammar.model import Reader
-from softcount.tasks.sources import files
+from softcount.tasks.run.sources import files
+from softcount.tasks.verbs.grammar.model import Reader
 
 LONGEST = 25
 FEW_TREES, RAW_SENTENCES = 200, 5000

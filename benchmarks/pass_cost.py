@@ -18,7 +18,7 @@ from timing import print_table
 
 from softcount.cli.parser import parse
 from softcount.engine.cluster import Cluster
-from softcount.engine.connection import connect
+from softcount.engine.launch.connection import connect
 from softcount.engine.parcel import Packed
 from softcount.engine.shards import Shards
 from softcount.engine.watcher import Watcher

@@ -15,25 +15,25 @@ from pathlib import Path
 import numpy as np
 from timing import print_table
 
+from softcount.corpus.columns.labels import Label
+from softcount.corpus.columns.measurements import Number
 from softcount.corpus.corpus import read_rows
 from softcount.corpus.inspection import other_names, table_columns
-from softcount.corpus.labels import Label
-from softcount.corpus.measurements import Number
 from softcount.engine.shards import Shards
-from softcount.features.measurements import learn_fields
-from softcount.methods.condensation import Cnn, Scnn
-from softcount.methods.editing import Editing, KeepAll, SemiSupervisedEditing
-from softcount.methods.problem import Problem, Student
-from softcount.methods.propagation import LabelPropagation
-from softcount.methods.prototypes import Rule
+from softcount.features.dense.measurements import learn_fields
+from softcount.methods.classification.problem import Problem, ViewLearner
+from softcount.methods.classification.propagation import LabelPropagation
+from softcount.methods.classification.wrappers.self_training import SelfTraining
+from softcount.methods.prototypes.condensation import Cnn, Scnn
+from softcount.methods.prototypes.editing import Editing, KeepAll, SemiSupervisedEditing
+from softcount.methods.prototypes.rule import Rule
 from softcount.methods.rounds import Loop
-from softcount.methods.self_training import SelfTraining
-from softcount.models.knn import Knn
-from softcount.models.linear import Logistic, Ridge
+from softcount.models.classification.linear import Logistic, Ridge
+from softcount.models.neighbours.knn import Knn
 from softcount.models.rows import Examples, Rows, View
-from softcount.tasks.classifier import Decider
-from softcount.tasks.condense.spec import Spec
-from softcount.tasks.sources import files
+from softcount.tasks.labelling.classifier import Predictor
+from softcount.tasks.run.sources import files
+from softcount.tasks.verbs.condense.spec import Spec
 
 PUBLISHED = {  # CNN and SCNN, with a tenth labelled
     "anneal": (81.11, 83.33),
@@ -79,8 +79,8 @@ def scores(folder: Path, methods: list, share: int, seed: int) -> np.ndarray:
     """(tables, methods, 2): the mean accuracy in per cent, and the mean number of points kept."""
 
     def score(method, loop: Loop, problem: Problem, test: Examples) -> tuple[float, int]:
-        judge = method(problem, loop).model
-        return 100 * np.mean(Decider((), judge).posteriors(test.rows)[1] == test.labels), len(judge.scorer.points)
+        scorer = method(problem, loop).model
+        return 100 * np.mean(Predictor((), scorer).posteriors(test.rows)[1] == test.labels), len(scorer.scorer.points)
 
     each = (
         [[score(*how, *split) for how in methods] for split in splits(folder, name, share, seed)] for name in PUBLISHED
@@ -119,13 +119,13 @@ def first_table(folder: Path, k: int, seed: int) -> None:
 
 def second_table(folder: Path, seed: int) -> None:
     rule = Rule(VIEW, knn := Knn(9))
-    students = tuple(Student(learner, VIEW) for learner in (knn, Logistic(), Ridge()))
+    view_learners = tuple(ViewLearner(learner, VIEW) for learner in (knn, Logistic(), Ridge()))
     methods = {
         "k-NN": (KeepAll(rule), SWEEP),
-        "Self-trained k-NN": (SelfTraining(students[0]), ROUNDS),
+        "Self-trained k-NN": (SelfTraining(view_learners[0]), ROUNDS),
         "Editing": (Editing(rule), SWEEP),
-        "Semi-supervised editing": (SemiSupervisedEditing(rule, students), SWEEP),
-        "The same, keeping pseudo-labels": (SemiSupervisedEditing(rule, students, keep=True), SWEEP),
+        "Semi-supervised editing": (SemiSupervisedEditing(rule, view_learners), SWEEP),
+        "The same, keeping pseudo-labels": (SemiSupervisedEditing(rule, view_learners, keep=True), SWEEP),
         "CNN": (Cnn(rule), SWEEP),
         "SCNN": (Scnn(rule, margin=Spec.margin), SWEEP),
         "Label propagation": (LabelPropagation(VIEW, knn), ROUNDS),

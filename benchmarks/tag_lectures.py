@@ -7,7 +7,7 @@ from timing import print_table
 from treebanks import parser, treebanks
 
 from softcount import Tagger
-from softcount.features.word_clusters import format_paths
+from softcount.features.words.word_clusters import format_paths
 
 WRAPPERS = {
     "self-training": {"method": "self-training"},

@@ -8,9 +8,9 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-from softcount.corpus.columns import Column
+from softcount.corpus.columns.column import Column
 from softcount.corpus.corpus import read_rows
-from softcount.tasks.sources import files
+from softcount.tasks.run.sources import files
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import Field, fields
 from typing import Any
 
 from softcount.cli.parser import MODES, describe
-from softcount.tasks import verbs
-from softcount.tasks.jobs import key
+from softcount.tasks.job.values import key
+from softcount.tasks.job.verbs import VERBS
 
 OPENING = """# Options
 
@@ -23,7 +23,7 @@ def row(field: Field[Any]) -> str:
 
 def page() -> str:
     users = defaultdict(list)
-    for verb, spec in verbs().items():
+    for verb, spec in VERBS.items():
         for line in map(row, fields(spec)):
             users[line].append(verb)
         for flag, kind, _, about in MODES:
@@ -35,7 +35,7 @@ def page() -> str:
             sections[group].append(line)
     parts = [OPENING]
     for group in sorted(sections, key=lambda group: (len(group) > 1, -len(group))):
-        title = f"{group[0]}\n\n{verbs()[group[0]].__doc__}" if len(group) == 1 else f"Shared by {', '.join(group)}"
+        title = f"{group[0]}\n\n{VERBS[group[0]].__doc__}" if len(group) == 1 else f"Shared by {', '.join(group)}"
         parts.append("\n".join([f"## {title}\n", "| Option | Meaning |", "|---|---|", *sections[group], ""]))
     return "\n".join(parts)
 

@@ -79,9 +79,9 @@ def test_the_option_reference_is_current():
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, softcount.cli; softcount.cli.parser.verbs(); print(*sys.modules)"
+    script = "import sys, softcount.cli; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert "softcount.tasks.classify.spec" in modules
+    assert "softcount.tasks.verbs.classify.spec" in modules
     assert not {"numpy", "pyarrow", "dask", "rich", "fsspec"} & set(modules)
 
 

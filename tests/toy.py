@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 from scipy import sparse
 
 from softcount.engine.shards import Shards
-from softcount.methods.problem import Problem
+from softcount.methods.classification.problem import Problem
 from softcount.models.rows import Examples, Rows, View
 
 WORDS = View(("words",))

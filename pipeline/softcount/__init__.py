@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from softcount.api.condense import Condenser
     from softcount.api.estimator import load
     from softcount.api.grammar import Grammar
+    from softcount.api.pickles import unpickle
     from softcount.api.suggest import suggest
     from softcount.api.tag import Tagger
     from softcount.api.topics import TopicModel
@@ -31,6 +32,7 @@ __all__ = [
     "TopicModel",
     "load",
     "suggest",
+    "unpickle",
 ]
 
 _MODULES = {
@@ -44,6 +46,7 @@ _MODULES = {
     "TopicModel": "topics",
     "load": "estimator",
     "suggest": "suggest",
+    "unpickle": "pickles",
 }
 
 

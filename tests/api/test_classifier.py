@@ -15,8 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import softcount
-from softcount.tasks import verbs
-from softcount.tasks.options import Learning
+from softcount.tasks.job.options import LearningJob
+from softcount.tasks.job.verbs import VERBS
 
 ROWS, TEST = toy.texts(300), toy.texts(200, 2)
 TEXTS, NEW = ROWS["text"].to_pylist(), TEST["text"].to_pylist()
@@ -70,7 +70,7 @@ def test_any_scikit_learn_classifier_can_be_wrapped_but_not_saved(tmp_path):
     model = softcount.Classifier(method="self-training", learner=forest, rounds=2, folds=0).fit(
         TEXTS, labelled=ROWS[:90]
     )
-    assert isinstance(model.model_.decider.judge.scorer.estimator, ExtraTreesClassifier)
+    assert isinstance(model.model_.predictor.scorer.scorer.estimator, ExtraTreesClassifier)
     assert model.score(NEW, TEST["label"].to_pylist()) > 0.7
     with pytest.raises(softcount.InputError, match="Pickle"):
         model.save(tmp_path / "model")
@@ -111,5 +111,5 @@ def test_a_loaded_run_has_its_metrics(tmp_path):
 
 def test_every_verb_that_learns_has_a_public_estimator():
     public = [getattr(softcount, name) for name in softcount.__all__]
-    learning = {spec for spec in verbs().values() if issubclass(spec, Learning)}
+    learning = {spec for spec in VERBS.values() if issubclass(spec, LearningJob)}
     assert {one.spec for one in public if hasattr(one, "spec")} == learning

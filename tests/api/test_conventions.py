@@ -4,8 +4,8 @@ import pytest
 from sklearn.utils import estimator_checks
 
 import softcount
-from softcount.engine.connection import connect_for_little
-from softcount.tasks import learning
+from softcount.engine.launch.connection import connect_for_little
+from softcount.tasks.run import learning
 
 OF_MATRICES = [
     softcount.Classifier(method="supervised", folds=0),

@@ -142,7 +142,7 @@ def corpus(tmp_path_factory):
 
 
 @dataclass
-class Trial:
+class Validation:
     """The job, with a folder of its own."""
 
     data: object
@@ -182,14 +182,14 @@ class Trial:
 @pytest.fixture
 def trial(corpus, tmp_path):
     with ExitStack() as exits:
-        yield Trial(corpus, tmp_path / "run", exits)
+        yield Validation(corpus, tmp_path / "run", exits)
 
 
 @pytest.fixture(scope="session")
 def undisturbed(corpus, tmp_path_factory):
     """The folder of the job on an embedded cluster."""
     out = tmp_path_factory.mktemp("undisturbed")
-    assert run(Trial(corpus, out).arguments("embedded")) == 0
+    assert run(Validation(corpus, out).arguments("embedded")) == 0
     assert len(list(out.glob("predictions/*"))) > 3
     return out
 

@@ -16,7 +16,7 @@ from waiting import until
 
 import softcount
 from softcount.cli.parser import parse
-from softcount.engine.connection import connect
+from softcount.engine.launch.connection import connect
 from softcount.engine.shards import Shards
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, RunError

@@ -9,9 +9,9 @@ import pytest
 
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, RunError
-from softcount.store import lock
-from softcount.store.claim import claim
 from softcount.store.place import Place
+from softcount.store.runs import lock
+from softcount.store.runs.claim import claim
 
 pytestmark = pytest.mark.skipif(
     "SOFTCOUNT_TEST_S3" not in os.environ, reason="no S3 server in SOFTCOUNT_TEST_S3; .ci/run starts one"

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from softcount.corpus.columns import ROW, Identifier
+from softcount.corpus.columns.column import ROW, Identifier
 from softcount.corpus.corpus import open_corpus
 from softcount.corpus.plan import SHARD_BYTES, GroupSlice, plan
-from softcount.features.vocabulary import Tally
+from softcount.features.text.vocabulary import Tally
 from softcount.models.counts import RowCounts
 from softcount.models.sequences import offsets_of
 

@@ -15,12 +15,12 @@ import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
 from softcount import InputError
-from softcount.corpus.columns import Identifier, Text
+from softcount.corpus.columns.column import Identifier, Text
+from softcount.corpus.columns.labels import Label
 from softcount.corpus.corpus import open_corpus, read_rows
-from softcount.corpus.labels import Label
 from softcount.store.place import Place
-from softcount.tasks.evaluate.spec import Spec
-from softcount.tasks.sources import files, passed_over
+from softcount.tasks.run.sources import files, passed_over
+from softcount.tasks.verbs.evaluate.spec import Spec
 
 COLUMNS = {
     "id": Identifier(("id",), "--id-column", required=False),

@@ -3,12 +3,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from softcount.corpus import plan
-from softcount.corpus.columns import Identifier, Text
+from softcount.corpus.columns.column import Identifier, Text
+from softcount.corpus.columns.labels import Label
 from softcount.corpus.corpus import open_corpus
-from softcount.corpus.labels import Label
 from softcount.corpus.sentences import split_sentences
 from softcount.store.place import Place
-from softcount.tasks.sources import files
+from softcount.tasks.run.sources import files
 
 COLUMNS = {"id": Identifier(("id",), "", False), "text": Text(("text",), ""), "label": Label(("label",), "", False)}
 

@@ -1,7 +1,7 @@
 import pyarrow as pa
 import pytest
 
-from softcount.features.trees import read_trees
+from softcount.features.structured.trees import read_trees
 from softcount.metrics.brackets import bracket_scores, count_brackets
 
 

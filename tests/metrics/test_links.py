@@ -3,7 +3,7 @@ import pytest
 from nltk.translate.metrics import alignment_error_rate
 
 from softcount.metrics.links import count_links, link_scores
-from softcount.tasks.align.links import parse_links
+from softcount.tasks.verbs.align.links import parse_links
 
 
 def scores(found, reference):

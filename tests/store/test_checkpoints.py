@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
+from softcount import InputError
+from softcount.models.neighbours.knn import Knn
 from softcount.store.checkpoints import Checkpoints, Torn
+from softcount.store.names import CLASSES
 from softcount.store.place import Place
 
 
@@ -30,6 +33,13 @@ def test_no_damage_passes_for_a_state(checkpoints, tmp_path):
         assert set(checkpoints.latest()) == {4}
         file.write_bytes(whole[:at] + bytes([whole[at] ^ 255]) + whole[at + 1 :])
         assert set(checkpoints.latest()) in ({4}, {5})  # not every byte of a zip file matters
+
+
+def test_a_checkpoint_from_another_version_is_not_taken_for_torn(checkpoints, monkeypatch):
+    checkpoints.save(6, Knn())
+    monkeypatch.delitem(CLASSES, "models.knn.Knn")
+    with pytest.raises(InputError, match="version that wrote it"):
+        checkpoints.latest()
 
 
 def test_a_torn_shard_state_takes_its_round_with_it(checkpoints, tmp_path):

@@ -8,8 +8,10 @@ import pytest
 from scipy import sparse
 
 from softcount.errors import InputError
-from softcount.models.counts import RowCounts
+from softcount.models.classification.linear import Linear
+from softcount.models.neighbours.knn import Knn
 from softcount.store.model import SavedModel
+from softcount.store.names import UnknownName
 from softcount.store.place import Place
 from softcount.store.records import flatten, rebuild
 
@@ -38,10 +40,10 @@ def test_a_value_comes_back_equal(value):
 
 
 def test_arrays_come_back_with_their_bits_and_fit_for_kernels():
-    counts = RowCounts(np.array([2**33]), np.random.default_rng(0).random((1, 3), np.float32))
+    counts = Linear(np.array([2**33]), np.random.default_rng(0).random((1, 3), np.float32))
     back, matrix = round_trip([counts, sparse.csr_array(np.eye(2, 3))])
-    assert (back.rows.tobytes(), back.values.tobytes()) == (counts.rows.tobytes(), counts.values.tobytes())
-    assert back.values.flags.behaved
+    assert (back.weights.tobytes(), back.bias.tobytes()) == (counts.weights.tobytes(), counts.bias.tobytes())
+    assert back.bias.flags.behaved
     assert (matrix.toarray() == np.eye(2, 3)).all()
 
 
@@ -51,9 +53,20 @@ def test_what_would_not_come_back_is_refused(value):
         flatten(value, "value", {})
 
 
-def test_a_file_can_name_nothing_but_a_record():
-    with pytest.raises(ValueError, match="not a kind of record"):
-        rebuild({"record": "store.place.ThreadPoolExecutor", "fields": {}}, None)
+@pytest.mark.parametrize(
+    "description",
+    [{"record": "store.place.Place", "fields": {"url": "/"}}, {"record": "models.knn.Knn", "fields": {"later": 1}}],
+)
+def test_a_file_can_name_nothing_but_the_classes_and_fields_in_the_table(description):
+    with pytest.raises(UnknownName):
+        rebuild(description, None)
+
+
+def test_a_model_from_a_newer_version_says_so(tmp_path):
+    SavedModel("classify", {}, Knn()).save(Place.at(str(tmp_path)))
+    (tmp_path / "model.json").write_text((tmp_path / "model.json").read_text().replace("Knn", "Later"))
+    with pytest.raises(InputError, match=r"models\.knn\.Later.*newer version"):
+        SavedModel.load(str(tmp_path))
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,14 @@ def test_released_checkpoints_open(runs):
         assert Checkpoints(Place.at(str(loop))).latest(), loop
 
 
+def test_a_released_pickle_repeats_its_predictions():
+    """It is of tri-training with a scikit-learn learner, which only a pickle can hold."""
+    with (Path(__file__).parent / "released" / "1.pickle").open("rb") as stream:
+        estimator = softcount.unpickle(stream)
+    expected = np.where(np.eye(3)[[1, 0, 2]], 0.8177, 0.0911)
+    np.testing.assert_allclose(estimator.predict_proba(["red", "door", "late"]), expected, atol=1e-4)
+
+
 def test_released_models_repeat_their_predictions(runs):
     assert runs
     for run in runs:

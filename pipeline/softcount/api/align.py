@@ -9,7 +9,7 @@ from softcount.api.estimator import Estimator
 from softcount.api.inputs import as_array
 from softcount.corpus.corpus import Source
 from softcount.errors import InputError
-from softcount.tasks.align.spec import Spec
+from softcount.tasks.verbs.align.spec import Spec
 
 
 class Aligner(Estimator):

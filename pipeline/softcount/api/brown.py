@@ -5,7 +5,7 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.estimator import Estimator
-from softcount.tasks.brown.spec import Spec
+from softcount.tasks.verbs.brown.spec import Spec
 
 
 class BrownClusters(Estimator):

@@ -14,9 +14,9 @@ from softcount.api.featuring import FeatureEstimator
 from softcount.api.inputs import as_array, as_column, as_paths, lasting
 from softcount.arrays import Floats
 from softcount.errors import InputError
-from softcount.tasks.classify.spec import Spec
-from softcount.tasks.model import PROBABILITY
-from softcount.tasks.options import Learning
+from softcount.tasks.job.options import LearningJob
+from softcount.tasks.run.model import PROBABILITY
+from softcount.tasks.verbs.classify.spec import Spec
 
 
 class Labeller(ClassifierMixin, FeatureEstimator):  # type: ignore[misc]
@@ -50,7 +50,7 @@ class Labeller(ClassifierMixin, FeatureEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes), in the order of `classes_`."""
         table = self.predict_table(X)
-        columns = [table[PROBABILITY + name].to_numpy() for name in self.model_.decider.classes]
+        columns = [table[PROBABILITY + name].to_numpy() for name in self.model_.predictor.classes]
         probabilities = np.column_stack(columns)
         return np.where(np.isnan(probabilities), self.model_.prior, probabilities)[:, np.argsort(self._typed())]
 
@@ -69,7 +69,7 @@ class Labeller(ClassifierMixin, FeatureEstimator):  # type: ignore[misc]
 
     def _typed(self) -> Any:
         check_is_fitted(self, "model_")
-        names, labels = self.model_.decider.classes, getattr(self, "_labels", {})
+        names, labels = self.model_.predictor.classes, getattr(self, "_labels", {})
         typed = labels.keys() >= set(names) and not isinstance(labels[names[0]], str)
         return np.array([labels[name] for name in names]) if typed else np.array(names, object)
 
@@ -93,7 +93,7 @@ class Classifier(Labeller):
         self._refuse_to_store()
         super().save(folder)
 
-    def _job(self, options: dict[str, Any]) -> Learning:
+    def _job(self, options: dict[str, Any]) -> LearningJob:
         learners = self._learners()
         if options.get("out"):
             self._refuse_to_store()

@@ -6,7 +6,7 @@ from sklearn.base import ClusterMixin
 
 from softcount.api.featuring import FeatureEstimator
 from softcount.api.inputs import as_paths, is_dask, lasting
-from softcount.tasks.cluster.spec import Spec
+from softcount.tasks.verbs.cluster.spec import Spec
 
 
 class Clusterer(ClusterMixin, FeatureEstimator):  # type: ignore[misc]

@@ -1,9 +1,9 @@
 """`softcount.Condenser`."""
 
 from softcount.api.classify import Labeller
-from softcount.tasks.condense.kept import Parts
-from softcount.tasks.condense.spec import Spec
-from softcount.tasks.workspace import Learned
+from softcount.tasks.run.workspace import Learned
+from softcount.tasks.verbs.condense.kept import Parts
+from softcount.tasks.verbs.condense.spec import Spec
 
 
 class Condenser(Labeller):

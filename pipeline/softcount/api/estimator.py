@@ -13,20 +13,20 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.inputs import as_array, as_paths, as_source, lasting, refuse_file_names
-from softcount.corpus.columns import Columns
+from softcount.corpus.columns.column import Columns
 from softcount.corpus.corpus import Source, read_rows
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, nearest
-from softcount.store.claim import contents
 from softcount.store.model import SavedModel
 from softcount.store.place import Place
-from softcount.store.run import METRICS
-from softcount.tasks.jobs import make_job, values_of
-from softcount.tasks.learning import learn_in_memory, learn_into_folder
-from softcount.tasks.options import Learning, Reading
-from softcount.tasks.saved import load_model
-from softcount.tasks.sources import files
-from softcount.tasks.workspace import Learned
+from softcount.store.runs.claim import contents
+from softcount.store.runs.run import METRICS
+from softcount.tasks.job.options import LearningJob, ReadingOptions
+from softcount.tasks.job.values import make_job, values_of
+from softcount.tasks.run.learning import learn_in_memory, learn_into_folder
+from softcount.tasks.run.saved import load_model
+from softcount.tasks.run.sources import files
+from softcount.tasks.run.workspace import Learned
 
 _BY_VERB: dict[str, type["Estimator"]] = {}
 
@@ -38,14 +38,14 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     words. With `out`, fitting also writes a run folder, as the command line does.
     """
 
-    spec: ClassVar[type[Learning]]
+    spec: ClassVar[type[LearningJob]]
     answer_option: ClassVar[str | None] = "label_column"  # names the column which `y` fills; None ignores `y`
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         if "spec" not in vars(cls):
             return
-        _BY_VERB[cls.spec.verb()] = cls
+        _BY_VERB[cls.spec.verb] = cls
 
         def initialise(self: Estimator, **options: Any) -> None:
             Estimator.__init__(self, **options)
@@ -118,7 +118,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self, "model_")
         if contents(place := Place.at(str(folder))):
             raise InputError(f"{folder} is not empty. Name a new or empty folder.")
-        SavedModel(self.spec.verb(), self._settings, self.model_).save(place)
+        SavedModel(self.spec.verb, self._settings, self.model_).save(place)
 
     @classmethod
     def _defaults(cls) -> dict[str, Any]:
@@ -132,7 +132,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _restore(self, saved: SavedModel) -> None:
         self.model_, self._settings = saved.model, saved.settings
 
-    def _job(self, options: dict[str, Any]) -> Learning:
+    def _job(self, options: dict[str, Any]) -> LearningJob:
         return make_job(self.spec, options)
 
     def _source(self, rows: Any) -> Source:
@@ -140,7 +140,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return as_source(rows, getattr(self, "text_column", "text"))
 
     def _rows(self, X: Any, columns: Columns) -> pa.Table:
-        reading = Reading(**{option.name: getattr(self, option.name) for option in fields(Reading)})
+        reading = ReadingOptions(**{option.name: getattr(self, option.name) for option in fields(ReadingOptions)})
         return read_rows(files(paths, reading) if (paths := as_paths(X)) else self._source(lasting(X)), columns)
 
 

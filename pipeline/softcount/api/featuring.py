@@ -12,9 +12,9 @@ from softcount.api.inputs import as_array, as_source, index_names, is_dask, is_v
 from softcount.api.matrices import as_matrix, matrix_of, number_columns, refuse_single_numbers
 from softcount.corpus.corpus import Source
 from softcount.errors import InputError
+from softcount.features.kinds import VECTOR
 from softcount.store.model import SavedModel
-from softcount.tasks.features import VECTOR
-from softcount.tasks.options import Learning
+from softcount.tasks.job.options import LearningJob
 
 FEATURE_NAMES = "feature-names"  # among a saved model's settings
 
@@ -38,7 +38,7 @@ class FeatureEstimator(Estimator):
             self._settings[FEATURE_NAMES] = self.feature_names_in_.tolist()
         return self
 
-    def _job(self, options: dict[str, Any]) -> Learning:
+    def _job(self, options: dict[str, Any]) -> LearningJob:
         if hasattr(self, "n_features_in_"):
             options = {"vector_column": VECTOR} | options
         return super()._job(options)

@@ -8,8 +8,8 @@ from sklearn.utils.validation import check_is_fitted
 from softcount.api.estimator import Estimator
 from softcount.api.inputs import as_array, index_names
 from softcount.corpus.corpus import Source
-from softcount.corpus.formats.brackets import are_trees
-from softcount.tasks.grammar.spec import Spec
+from softcount.corpus.formats.text.brackets import are_trees
+from softcount.tasks.verbs.grammar.spec import Spec
 
 
 class Grammar(Estimator):

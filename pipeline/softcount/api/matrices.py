@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Floats
-from softcount.corpus.columns import Column
+from softcount.corpus.columns.column import Column
+from softcount.corpus.columns.measurements import is_numeric
 from softcount.corpus.inspection import other_names
-from softcount.corpus.measurements import is_numeric
 from softcount.errors import InputError
 
 

@@ -9,9 +9,9 @@ from softcount.api.inputs import as_column, as_paths, lasting
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.report.summary import Summary
-from softcount.tasks.jobs import make_job
-from softcount.tasks.suggest import task
-from softcount.tasks.suggest.spec import Spec
+from softcount.tasks.job.values import make_job
+from softcount.tasks.verbs.suggest import task
+from softcount.tasks.verbs.suggest.spec import Spec
 
 
 def suggest(run: str | PathLike[str], *, out: str | PathLike[str], y: Any = None, **options: Any) -> Summary:

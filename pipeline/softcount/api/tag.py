@@ -3,7 +3,7 @@
 from typing import Any
 
 from softcount.api.estimator import Estimator
-from softcount.tasks.tag.spec import Spec
+from softcount.tasks.verbs.tag.spec import Spec
 
 
 class Tagger(Estimator):

@@ -10,7 +10,7 @@ from softcount.api.estimator import Estimator
 from softcount.api.inputs import lasting
 from softcount.arrays import Floats
 from softcount.errors import InputError
-from softcount.tasks.topics.spec import Spec
+from softcount.tasks.verbs.topics.spec import Spec
 
 
 class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]

@@ -44,11 +44,19 @@ def _spare_pandas() -> None:
     """Arrow looks for pandas once, to recognise its types. None come from files, and the import is 5% of a main job."""
     import pyarrow as pa
 
-    path, sys.path = sys.path, []
+    sys.meta_path.insert(0, hidden := _WithoutPandas())
     try:
         pa.array([])
     finally:
-        sys.path = path
+        sys.meta_path.remove(hidden)
+
+
+class _WithoutPandas:
+    """An import hook under which pandas is not installed."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
 
 
 def _fail(message: object, status: int) -> int:

@@ -8,11 +8,11 @@ from datetime import timedelta
 
 from softcount.errors import InputError, RunError
 from softcount.report.summary import Summary
-from softcount.store.claim import locked
-from softcount.store.lock import lock_of
 from softcount.store.place import Place
-from softcount.store.status import Status, current_status, recorded_status
-from softcount.store.tracker import CANCEL
+from softcount.store.runs.claim import locked
+from softcount.store.runs.lock import lock_of
+from softcount.store.runs.status import Status, current_status, recorded_status
+from softcount.store.runs.tracker import CANCEL
 
 STOP_SECONDS = 60
 

@@ -11,18 +11,29 @@ from softcount import __version__
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, nearest
 from softcount.report.summary import Summary
-from softcount.tasks import perform, verbs
-from softcount.tasks.job_file import Chain, read_job
-from softcount.tasks.jobs import choices, key, make_job
-from softcount.tasks.options import Distributed, Job, Learning, Writing
+from softcount.tasks.job.chain import Chain
+from softcount.tasks.job.job_file import read_job
+from softcount.tasks.job.options import ClusterOptions, Job, LearningJob, WritingJob
+from softcount.tasks.job.values import choices, key, make_job
+from softcount.tasks.job.verbs import VERBS
 
 Command = Callable[[Watcher], Summary]
 
 METAVARS = {"data": "FILE", "file": "FILE", "run": "RUN", "output": "DIR"}
 
 MODES = (
-    ("--dry-run", Learning, "softcount.tasks.rehearsal:rehearse", "Only print the shards, rows and a memory estimate."),
-    ("--detach", Writing, "softcount.tasks.detached:detach", "Return at once, and let the job go on in the cluster."),
+    (
+        "--dry-run",
+        LearningJob,
+        "softcount.tasks.run.dry_run:rehearse",
+        "Only print the shards, rows and a memory estimate.",
+    ),
+    (
+        "--detach",
+        WritingJob,
+        "softcount.tasks.run.detached:detach",
+        "Return at once, and let the job go on in the cluster.",
+    ),
 )
 
 
@@ -49,16 +60,16 @@ def parse(arguments: Sequence[str]) -> Command:
             _add_option(command, field)
         return command
 
-    demo = add("demo", "Run the main job on a built-in corpus, offline.", _demo, fields(Distributed))
+    demo = add("demo", "Run the main job on a built-in corpus, offline.", _demo, fields(ClusterOptions))
     demo.add_argument(
         "--out", default="softcount-demo", metavar="DIR", help="The folder to write. Default: %(default)s."
     )
-    for verb, spec in verbs().items():
+    for verb, spec in VERBS.items():
         _add_modes(add(verb, spec.__doc__ or "", partial(_verb, spec), fields(spec)), spec)
-    shared = [field for field in fields(Learning) if field.name in Chain.__dataclass_fields__]
+    shared = [field for field in fields(LearningJob) if field.name in Chain.__dataclass_fields__]
     run = add("run", "Run a job file: one verb, or a chain of steps.", _job_file, shared)
     run.add_argument("job", metavar="JOB.toml")
-    _add_modes(run, Learning)
+    _add_modes(run, LearningJob)
     status = add("status", "Show a job's state, round, rate, time remaining and any error.", _status, ())
     status.add_argument("--json", action="store_true", help="Print it as JSON.")
     for control in (status, add("cancel", "Stop a job. Its own command resumes it.", _cancel, ())):
@@ -105,7 +116,7 @@ def _add_option(parser: Parser, field: Field[Any]) -> None:
 def describe(field: Field[Any]) -> str:
     """An option's help, with its choices and its default."""
     sentences = [field.metadata["help"]]
-    if listed := choices(field.type):
+    if listed := choices(field):
         sentences.append(f"One of: {', '.join(map(str, listed))}.")
     if not any(field.default is nothing for nothing in (None, False, MISSING)) and field.default != ():
         shown = " ".join(field.default) if isinstance(field.default, tuple) else field.default
@@ -136,7 +147,9 @@ def _job_file(values: dict[str, Any]) -> Command:
 def _mode(values: dict[str, Any]) -> Callable[[Job, Watcher], Summary]:
     """A dry run outranks the other flag."""
     given = values.pop("modes", ())
-    return next((resolve_name(mode) for _, _, mode, _ in MODES if mode in given), perform)
+    chosen = next((mode for _, _, mode, _ in MODES if mode in given), "softcount.tasks.run.perform:perform")
+    perform: Callable[[Job, Watcher], Summary] = resolve_name(chosen)
+    return perform
 
 
 def _status(values: dict[str, Any]) -> Command:

@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from softcount.corpus.columns import ROW, Columns, Identifier, select, unnumbered
+from softcount.corpus.columns.column import ROW, Columns, Identifier, select, unnumbered
+from softcount.corpus.columns.schemas import common_schema, conformed
 from softcount.corpus.files import File
 from softcount.corpus.formats import grouped, read_file
-from softcount.corpus.formats.frames import table_of_frame, with_range_index
+from softcount.corpus.formats.tables.frames import table_of_frame, with_range_index
 from softcount.corpus.plan import SHARD_BYTES, Slice, Survey, TableSlice, plan, survey
-from softcount.corpus.schemas import common_schema, conformed
 from softcount.engine.cluster import Cluster
 from softcount.engine.here import Here
 from softcount.engine.shards import Shards

@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.columns import Column, Columns, require, select, strings
+from softcount.corpus.columns.column import Column, Columns, require, select, strings
+from softcount.corpus.columns.measurements import Category, Number, Vector, is_numeric
+from softcount.corpus.columns.numerals import EITHER_MARK, Numerals
 from softcount.corpus.corpus import Source
 from softcount.corpus.formats import grouped, read_file
-from softcount.corpus.formats.frames import table_of_frame
-from softcount.corpus.measurements import Category, Number, Vector, is_numeric
-from softcount.corpus.numerals import EITHER_MARK, Numerals
+from softcount.corpus.formats.tables.frames import table_of_frame
 from softcount.errors import InputError
 
 FIRST_ROWS = 10_000

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from softcount.corpus.files import File, open_archive, suffix_of
 from softcount.corpus.formats import SUFFIXES, unreadable
-from softcount.corpus.formats.documents import FOLDERS, TEXT_SUFFIXES
+from softcount.corpus.formats.text.documents import FOLDERS, TEXT_SUFFIXES
 from softcount.corpus.managed_tables import refuse_managed_tables
 from softcount.errors import InputError
 from softcount.store.outputs import OWN_FILES, is_results_folder

@@ -9,11 +9,11 @@ from typing import Protocol, Self, TypeVar
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from softcount.corpus.columns import Columns, found, needed, require, select
+from softcount.corpus.columns.column import Columns, found, needed, require, select
 from softcount.corpus.files import File
 from softcount.corpus.formats import read_file, unreadable, with_partition
-from softcount.corpus.formats.frames import range_index
-from softcount.corpus.formats.parquet import BATCH_BYTES, group_bytes, open_parquet, wanted
+from softcount.corpus.formats.tables.frames import range_index
+from softcount.corpus.formats.tables.parquet import BATCH_BYTES, group_bytes, open_parquet, wanted
 from softcount.store.parts import write_part
 from softcount.store.place import Place
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Floats, Ints
-from softcount.corpus.columns import ROW, Columns
+from softcount.corpus.columns.column import ROW, Columns
 from softcount.corpus.corpus import Corpus
 from softcount.corpus.plan import TableSlice, plan
 

@@ -20,7 +20,7 @@ from distributed.comm.core import CommClosedError
 from softcount.engine.levelling import level
 from softcount.engine.parcel import Packed, Parcel, add, call, unpack, wrap
 from softcount.engine.roster import POLL_SECONDS, RESUME, Roster
-from softcount.engine.watcher import Tap, Watcher
+from softcount.engine.watcher import ForwardingWatcher, Watcher
 from softcount.errors import Disconnected, RunError
 
 FAN_IN = 8
@@ -32,7 +32,7 @@ Sources = Sequence[tuple[Future[Parcel], ...]]
 """For each shard, the values that its task reads."""
 
 
-class Stage(Tap):
+class Stage(ForwardingWatcher):
     """Knows the current loop and round, under which the dashboard groups a pass."""
 
     tags: tuple[str, ...] = ()

@@ -46,7 +46,7 @@ class Roster:
             name = f"The scheduler at {self._address}"
             _compare(name, self.ask(lambda: _outcome(self.client.run_on_scheduler(resolve_name, EDITION))))
 
-    def muster(self, seconds: float, checks: list[Check]) -> None:
+    def wait_for_workers(self, seconds: float, checks: list[Check]) -> None:
         """Before any work: wait so long for a worker, and check all that are there."""
         self._checks = checks
         if not self._workers():

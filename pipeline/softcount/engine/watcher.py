@@ -18,7 +18,7 @@ class Watcher:
         """How far the current loop is."""
 
 
-class Tap(Watcher):
+class ForwardingWatcher(Watcher):
     """Passes on all that it hears. A subclass listens in."""
 
     def __init__(self, onward: Watcher) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Matrix
-from softcount.corpus.columns import ROW
+from softcount.corpus.columns.column import ROW
 from softcount.models.rows import Rows
 
 

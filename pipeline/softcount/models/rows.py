@@ -66,6 +66,7 @@ class Examples:
 
     rows: Rows
     targets: Floats  # (rows, classes): how much each row counts towards each class
+    seeds: Bools | None = None  # (rows,): which are seed words. They teach, but are no sample of any class
 
     @staticmethod
     def of(rows: Rows, labels: Ints, classes: int, weights: Floats | float = 1.0) -> "Examples":
@@ -77,10 +78,15 @@ class Examples:
         return len(self.rows)
 
     def __add__(self, other: "Examples") -> "Examples":
-        return Examples(Rows.joined([self.rows, other.rows]), np.concatenate([self.targets, other.targets]))
+        rows, targets = Rows.joined([self.rows, other.rows]), np.concatenate([self.targets, other.targets])
+        return Examples(rows, targets, np.concatenate([self.is_seed, other.is_seed]))
 
     def take(self, rows: Ints | Bools) -> "Examples":
-        return Examples(self.rows.take(rows), self.targets[rows])
+        return Examples(self.rows.take(rows), self.targets[rows], self.is_seed[rows])
+
+    @property
+    def is_seed(self) -> Bools:
+        return np.zeros(len(self), bool) if self.seeds is None else self.seeds
 
     @property
     def classes(self) -> int:

@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 from zipfile import ZipFile
 
-from softcount.errors import RunError
+from softcount import __version__
+from softcount.errors import InputError, RunError
+from softcount.store.names import UnknownName
 from softcount.store.place import PARTIAL, Place
 from softcount.store.records import flatten, rebuild
 
@@ -107,6 +109,11 @@ def _load(file: Place) -> Any:
     try:
         with ZipFile(io.BytesIO(content)) as archive:
             return rebuild(json.loads(archive.read("state.json")), archive.read)
+    except UnknownName as error:  # the file is whole, so starting afresh would throw its work away
+        raise InputError(
+            f"The checkpoint {file} has a part that softcount {__version__} does not know ({error}). "
+            "Resume with the version that wrote it, or remove the run's checkpoints folder to start afresh."
+        ) from None
     except MemoryError:
         raise
     except Exception as error:  # zipfile has a different one for each kind of damage

@@ -4,7 +4,9 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from softcount import __version__
 from softcount.errors import InputError
+from softcount.store.names import UnknownName
 from softcount.store.place import Place
 from softcount.store.records import flatten, rebuild
 
@@ -33,7 +35,12 @@ class SavedModel:
             if (version := manifest["format_version"]) <= FORMAT_VERSION:
                 model = rebuild(manifest["model"], lambda name: (folder / name).read())
                 return SavedModel(manifest["verb"], manifest["settings"], model)
-        except (OSError, EOFError, ValueError, KeyError, TypeError, ImportError, AttributeError) as error:
+        except UnknownName as error:
+            raise InputError(
+                f"The model in {folder} has a part that softcount {__version__} does not know ({error}). "
+                "It was saved by a newer version. Upgrade softcount."
+            ) from None
+        except (OSError, EOFError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"The model in {folder} is damaged ({error}). Copy it afresh, or train again.") from error
         raise InputError(f"The model in {folder} has format {version}, which is newer than this softcount. Upgrade it.")
 

@@ -8,9 +8,9 @@ import pyarrow.parquet as pq
 
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
-from softcount.store.claim import Claim, claim, contents
 from softcount.store.outputs import MARKER, PART
 from softcount.store.place import Place, each
+from softcount.store.runs.claim import Claim, claim, contents
 
 CONLLU = "predictions.conllu"  # a tagger's predictions may be this one file instead
 

@@ -2,8 +2,7 @@
 
 import io
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass
-from importlib import import_module
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy import sparse
 
+from softcount.store.names import FIELDS, UnknownName, stored_class, stored_name
 from softcount.store.npy import read_npy
-
-PACKAGE = "softcount."
 
 
 def flatten(value: Any, name: str, files: dict[str, bytes]) -> Any:
@@ -28,7 +26,6 @@ def flatten(value: Any, name: str, files: dict[str, bytes]) -> Any:
         files[name + suffix] = stream.getvalue()
         return name + suffix
 
-    kind = type(value)
     match value:
         case np.generic():
             return value.item()
@@ -46,12 +43,10 @@ def flatten(value: Any, name: str, files: dict[str, bytes]) -> Any:
             return {"table": file(".parquet", lambda stream: pq.write_table(value, stream))}
         case pa.Array():
             return {"column": file(".parquet", lambda stream: pq.write_table(pa.table({"values": value}), stream))}
-    if not (is_dataclass(value) and kind.__module__.startswith(PACKAGE)):
-        raise TypeError(f"A {kind.__name__} cannot be stored.")
-    return {
-        "record": f"{kind.__module__.removeprefix(PACKAGE)}.{kind.__name__}",
-        "fields": parts((field.name, field.name, getattr(value, field.name)) for field in fields(value)),
-    }
+    record = stored_name(type(value))
+    renamed = {own: stored for stored, own in FIELDS.get(record, {}).items()}
+    values = {renamed.get(field.name, field.name): getattr(value, field.name) for field in fields(value)}
+    return {"record": record, "fields": parts((key, key, item) for key, item in values.items())}
 
 
 def rebuild(description: Any, read: Callable[[str], bytes]) -> Any:
@@ -76,15 +71,14 @@ def rebuild(description: Any, read: Callable[[str], bytes]) -> Any:
             return table(name)
         case {"column": name}:
             return table(name).column(0).combine_chunks()
-        case {"record": path, "fields": items}:
-            return _record(path)(**parts(items))
+        case {"record": name, "fields": items}:
+            return _record(name, parts(items))
     return description
 
 
-def _record(path: str) -> Any:
-    """A stored file may name only softcount's own dataclasses, so opening one runs nobody else's code."""
-    module, _, name = (PACKAGE + path.replace("corpus.columns.Label", "corpus.labels.Label")).rpartition(".")
-    kind = getattr(import_module(module), name)
-    if not (is_dataclass(kind) and kind.__module__ == module):
-        raise ValueError(f"{path} is not a kind of record")
-    return kind
+def _record(name: str, stored: dict[str, Any]) -> Any:
+    kind, renamed = stored_class(name), FIELDS.get(name, {})
+    values = {renamed.get(key, key): value for key, value in stored.items()}
+    if unknown := values.keys() - {field.name for field in fields(kind)}:
+        raise UnknownName(f"{name}.{min(unknown)}")
+    return kind(**values)

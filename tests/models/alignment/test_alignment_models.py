@@ -6,8 +6,8 @@ import pyarrow as pa
 import pytest
 from nltk.translate import AlignedSent, IBMModel1
 
-from softcount.features.bitexts import BitextEncoder, tokenise_pairs
-from softcount.features.tokeniser import Tokeniser
+from softcount.features.structured.bitexts import BitextEncoder, tokenise_pairs
+from softcount.features.text.tokeniser import Tokeniser
 from softcount.models.alignment.bitext import words_of
 from softcount.models.alignment.decoding import HEURISTICS
 from softcount.models.alignment.hmm import NEAR, REACH, TAKEN, Jumps

@@ -8,8 +8,8 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.mixture import GaussianMixture
 
 from softcount.engine.shards import Shards
-from softcount.methods.clustering import refine
 from softcount.methods.rounds import Loop
+from softcount.methods.unsupervised.clustering import refine
 from softcount.models.clustering.centres import Centres
 from softcount.models.clustering.distances import silhouette, squared_distances
 from softcount.models.clustering.gaussians import Gaussians, Moments

@@ -3,8 +3,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from softcount.features.trees import read_trees, write_trees
-from softcount.methods.inside_outside import encode
+from softcount.features.structured.trees import read_trees, write_trees
+from softcount.methods.unsupervised.inside_outside import encode
 from softcount.models.grammar.induction import every_rule, random_grammar
 from softcount.models.grammar.terminals import terminals_of
 from softcount.models.grammar.treebank import treebank_counts

@@ -9,20 +9,20 @@ from zipfile import BadZipFile
 
 import pyarrow as pa
 
-from softcount.corpus.columns import Columns, Text, require
+from softcount.corpus.columns.column import Columns, Text, require
 from softcount.corpus.files import File
-from softcount.corpus.formats.arrow import read_arrow
-from softcount.corpus.formats.brackets import read_brackets
-from softcount.corpus.formats.conll import is_conll, read_conll
-from softcount.corpus.formats.delimited import read_delimited
-from softcount.corpus.formats.documents import batched, read_documents, settled
-from softcount.corpus.formats.fasttext import is_fasttext, read_fasttext
-from softcount.corpus.formats.grid import named
-from softcount.corpus.formats.json_records import read_json
-from softcount.corpus.formats.lines import misencoded, read_lines
-from softcount.corpus.formats.pairs import read_pairs, side_by_side
-from softcount.corpus.formats.parquet import read_parquet
-from softcount.corpus.formats.spreadsheet import read_spreadsheet
+from softcount.corpus.formats.tables.arrow import read_arrow
+from softcount.corpus.formats.tables.delimited import read_delimited
+from softcount.corpus.formats.tables.grid import named
+from softcount.corpus.formats.tables.json_records import read_json
+from softcount.corpus.formats.tables.parquet import read_parquet
+from softcount.corpus.formats.tables.spreadsheet import read_spreadsheet
+from softcount.corpus.formats.text.brackets import read_brackets
+from softcount.corpus.formats.text.conll import is_conll, read_conll
+from softcount.corpus.formats.text.documents import batched, read_documents, settled
+from softcount.corpus.formats.text.fasttext import is_fasttext, read_fasttext
+from softcount.corpus.formats.text.lines import misencoded, read_lines
+from softcount.corpus.formats.text.pairs import read_pairs, side_by_side
 from softcount.errors import InputError
 
 Reader = Callable[[File, Columns], Iterator[pa.Table]]

@@ -5,9 +5,9 @@ from functools import reduce
 from operator import add
 
 from softcount.arrays import Bools
-from softcount.features.tokeniser import Tokens
+from softcount.features.text.tokeniser import Tokens
 from softcount.methods.rounds import Loop, Outcome
-from softcount.methods.tagging.discriminative import CrfTagger, Lesson, Representations, train
+from softcount.methods.tagging.discriminative import CrfTagger, CrfTraining, Representations, train
 from softcount.methods.tagging.problem import ACCURACY, Tagged, Tagger, TaggingProblem
 from softcount.models.tagging.training import CrfLearner
 
@@ -25,13 +25,13 @@ def choose(
 ) -> Chosen:
     """Without a dev set, the steps are tried on a part of the tagged sentences, and those kept are run again on all."""
     labelled, (rest, held_out) = problem.labelled, problem.trial()
-    lessons = [Lesson(learner, labelled), Lesson(learner, labelled, representations)]
+    trainings = [CrfTraining(learner, labelled), CrfTraining(learner, labelled, representations)]
     if not held_out:
-        baseline, tagger = train(problem, lessons, loop.stage("training"))
+        baseline, tagger = train(problem, trainings, loop.stage("training"))
         return Chosen(tagger, (), "too few sentences to hold any out", baseline, None)
 
     raw = reduce(add, problem.sample(pool).gather("sample", _same))
-    trials = [replace(lesson, tagged=rest) for lesson in lessons]
+    trials = [replace(training, tagged=rest) for training in trainings]
     taggers = train(problem, trials, loop.stage("trials"))
     marks = [held_out.marks(tagger) for tagger in taggers]
     best = int(marks[1].sum() > marks[0].sum())
@@ -40,9 +40,9 @@ def choose(
     kept = [True, best == 1, bool(marks[2].sum() > marks[best].sum())]
 
     if not problem.dev:
-        taggers = train(problem, lessons[: best + 1], loop.stage("training"))
+        taggers = train(problem, trainings[: best + 1], loop.stage("training"))
         if kept[2]:
-            taggers.append(_self_trained(problem, lessons[best], taggers[best], raw, loop.stage("self-training")))
+            taggers.append(_self_trained(problem, trainings[best], taggers[best], raw, loop.stage("self-training")))
     history = tuple(
         {"round": at + 1, "step": step, ACCURACY: float(marks[at].mean()), "kept": kept[at]}
         for at, step in enumerate(STEPS)
@@ -51,9 +51,13 @@ def choose(
     return Chosen(taggers[last], history, "every step tried", taggers[0], (marks[last], marks[0]))
 
 
-def _self_trained(problem: TaggingProblem, lesson: Lesson, teacher: CrfTagger, raw: Tokens, loop: Loop) -> CrfTagger:
+def _self_trained(
+    problem: TaggingProblem, training: CrfTraining, teacher: CrfTagger, raw: Tokens, loop: Loop
+) -> CrfTagger:
     """The teacher tags whole sentences with all that it knows, and the pupil must match it under dropout."""
-    return train(problem, [replace(lesson, model_tagged=Tagged(raw, teacher.tag(raw), lesson.tagged.size))], loop)[0]
+    return train(problem, [replace(training, model_tagged=Tagged(raw, teacher.tag(raw), training.tagged.size))], loop)[
+        0
+    ]
 
 
 def _same(tokens: Tokens) -> Tokens:

@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Floats, Ints
 from softcount.engine.shards import Shards
-from softcount.features.tokeniser import Tokens
-from softcount.features.vocabulary import positions, tally_tokens
+from softcount.features.text.tokeniser import Tokens
+from softcount.features.text.vocabulary import positions, tally_tokens
 from softcount.methods.em import expectation_maximisation
 from softcount.methods.rounds import Loop, Outcome, Record
-from softcount.methods.tagging.discriminative import CrfTagger, Lesson, Representations
+from softcount.methods.tagging.discriminative import CrfTagger, CrfTraining, Representations
 from softcount.methods.tagging.problem import ACCURACY, Tagged, Tagger, TaggingProblem, alone
 from softcount.models.sequences import Sequences
 from softcount.models.tagging.hmm import Hmm, HmmPrior, Observations
@@ -39,7 +39,7 @@ class Guesser:
             return Guesser(None, sizes / sizes.sum())
         pairs = Tagged(alone(listed.tokens.words).take(words), tags.astype(np.int32), listed.size)
         learner = CrfLearner(hidden=0, chained=False, seed=seed)
-        return Guesser(Lesson(learner, pairs, representations).learn(), sizes / sizes.sum())
+        return Guesser(CrfTraining(learner, pairs, representations).learn(), sizes / sizes.sum())
 
     def guess(self, words: pa.Array) -> Floats:
         """(words, K): P(tag | spelling)"""
@@ -70,7 +70,7 @@ class HmmTagger:
 
 
 @dataclass(frozen=True)
-class HmmLesson:
+class HmmTraining:
     """An HMM's start: tagged sentences, a tag dictionary, both, or neither."""
 
     labelled: Tagged

@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from softcount.arrays import Floats, Ints
 from softcount.engine.shards import Shards
-from softcount.features.spelling import Attributes, capitalised, folded, spelling
-from softcount.features.tokeniser import Tokens
-from softcount.features.word_clusters import WordClusters
-from softcount.features.word_vectors import WordVectors
+from softcount.features.text.tokeniser import Tokens
+from softcount.features.words.spelling import Attributes, capitalised, folded, spelling
+from softcount.features.words.word_clusters import WordClusters
+from softcount.features.words.word_vectors import WordVectors
 from softcount.methods.rounds import Loop, once
 from softcount.methods.tagging.problem import Tagged, TaggingProblem
 from softcount.models.tagging.crf import Crf, Words
@@ -68,7 +68,7 @@ class CrfTagger:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class CrfTraining:
     """All that one training needs."""
 
     learner: CrfLearner
@@ -85,13 +85,13 @@ class Lesson:
         return CrfTagger(self.representations, attributes, crf)
 
 
-def train(problem: TaggingProblem, lessons: Sequence[Lesson], loop: Loop) -> list[CrfTagger]:
+def train(problem: TaggingProblem, trainings: Sequence[CrfTraining], loop: Loop) -> list[CrfTagger]:
     """Side by side on the workers, or from the checkpoint of an earlier attempt."""
-    taggers = once(lambda: Shards.spread(problem.raw.cluster, "lessons", lessons).gather("train", _bare), loop)
-    pairs = zip(taggers, lessons, strict=True)
-    return [replace(tagger, representations=lesson.representations) for tagger, lesson in pairs]
+    taggers = once(lambda: Shards.spread(problem.raw.cluster, "lessons", trainings).gather("train", _bare), loop)
+    pairs = zip(taggers, trainings, strict=True)
+    return [replace(tagger, representations=training.representations) for tagger, training in pairs]
 
 
-def _bare(lesson: Lesson) -> CrfTagger:
+def _bare(training: CrfTraining) -> CrfTagger:
     """The representations are large, and the caller has them already."""
-    return replace(lesson.learn(), representations=Representations())
+    return replace(training.learn(), representations=Representations())

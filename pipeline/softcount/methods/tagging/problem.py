@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from softcount.arrays import Bools, Ints
 from softcount.engine.shards import Shards
-from softcount.features.tokeniser import Tokens
-from softcount.features.vocabulary import positions
+from softcount.features.text.tokeniser import Tokens
+from softcount.features.text.vocabulary import positions
 from softcount.models.rows import Rows
 from softcount.models.sequences import Sequences
 from softcount.models.tagging.chain import each_token

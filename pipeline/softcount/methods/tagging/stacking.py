@@ -9,13 +9,13 @@ import numpy as np
 from scipy import sparse
 
 from softcount.arrays import Floats, Ints, Matrix
-from softcount.features.spelling import folded
-from softcount.features.tokeniser import Tokens
-from softcount.methods.problem import Method, Problem
+from softcount.features.text.tokeniser import Tokens
+from softcount.features.words.spelling import folded
+from softcount.methods.classification.problem import Method, Problem
 from softcount.methods.rounds import Loop, Outcome
-from softcount.methods.tagging.discriminative import CrfTagger, Lesson, Representations, train
+from softcount.methods.tagging.discriminative import CrfTagger, CrfTraining, Representations, train
 from softcount.methods.tagging.problem import Tagger, TaggingProblem
-from softcount.models.judges import Judge
+from softcount.models.classification.row_scorers import RowScorer
 from softcount.models.rows import Examples, Rows
 from softcount.models.sequences import Sequences
 from softcount.models.tagging.chain import neighbours
@@ -54,11 +54,11 @@ class Stack:
 @dataclass(frozen=True)
 class StackedTagger:
     stack: Stack
-    judge: Judge
+    scorer: RowScorer
 
     def tag(self, tokens: Tokens) -> Ints:
         blocks = np.array_split(np.arange(len(tokens.sequences)), 1 + len(tokens.sequences.ids) // BLOCK_TOKENS)
-        scores = (self.judge.scores(self.stack.rows(tokens.take(block))) for block in blocks)
+        scores = (self.scorer.scores(self.stack.rows(tokens.take(block))) for block in blocks)
         return np.concatenate([some.argmax(axis=1) for some in scores]).astype(np.int32)
 
 
@@ -69,8 +69,8 @@ def stack(
     labelled, learner = problem.labelled, CrfLearner(seed=problem.seed)
     # A tagger is all but perfect on its own training set, so each sentence gets the opinion of one that lacked it.
     folds = labelled.split(min(FOLDS, len(labelled)))
-    lessons = [Lesson(learner, some) for some in (labelled, *(rest for rest, _ in folds))]
-    base, *others = train(problem, lessons, loop.stage("base taggers"))
+    trainings = [CrfTraining(learner, some) for some in (labelled, *(rest for rest, _ in folds))]
+    base, *others = train(problem, trainings, loop.stage("base taggers"))
     parts = [Stack(other, representations).rows(part.tokens) for other, (_, part) in zip(others, folds, strict=True)]
     rows, known = replace(Rows.joined(parts), numbers=np.arange(len(labelled.tags))), labelled.tags >= 0
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from softcount.arrays import Floats, Ints, Matrix
 from softcount.models.counts import Additive, RowCounts, own_terms
 from softcount.models.kernel import kernel, vector_kernel
-from softcount.models.nearest import squared_lengths
+from softcount.models.neighbours.nearest import squared_lengths
 
 BLOCK_CELLS = 1 << 21  # of the table of dense rows against centres
 LANES = 32  # what one turn of a vectorised loop takes

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from softcount.arrays import Floats, Ints, Matrix
-from softcount.models.nearest import squared_lengths
+from softcount.models.neighbours.nearest import squared_lengths
 
 BLOCK_ROWS = 512
 ROUNDING = 1e-13  # of two squared lengths: what is left of the distance between duplicates

@@ -7,7 +7,7 @@ import numpy as np
 from softcount.arrays import Floats, Ints, Matrix
 from softcount.models.clustering.distances import squared_distances
 from softcount.models.kernel import kernel
-from softcount.models.nearest import k_nearest
+from softcount.models.neighbours.nearest import k_nearest
 
 LINKAGES = ("single", "complete", "average", "ward")
 SINGLE, COMPLETE, AVERAGE, WARD = range(4)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from softcount.arrays import Ints, Matrix
-from softcount.models.naive_bayes import Mixture, NaiveBayes, SoftCounts
+from softcount.models.classification.naive_bayes import Mixture, NaiveBayes, SoftCounts
 
 LENGTH = 10.0
 """Every row counts as this many tokens, or clusters would sort rows by length (Nigam et al. 2000)."""

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from softcount.arrays import Matrix
+from softcount.models.classification.naive_bayes import NaiveBayes
 from softcount.models.clustering.centres import Centres, Sums
 from softcount.models.clustering.distances import squared_distances
 from softcount.models.clustering.linkage import Dendrogram, Leaves
-from softcount.models.naive_bayes import NaiveBayes
 
 SEEDING_ROWS = 3000  # or three for each cluster, if that is more
 

@@ -56,16 +56,16 @@ class Topics:
         return np.array([total, hidden.sum()])
 
 
-def pooled(models: Sequence[Topics], merits: Floats) -> Topics:
+def pooled(models: Sequence[Topics], priorities: Floats) -> Topics:
     """As many topics as one model has, from all of theirs: by merit, but a topic like one already taken comes last."""
     words = np.hstack([model.word_probabilities for model in models])
     alpha, weights = np.hstack([(model.alpha, model.weights) for model in models])
     directions = words / np.linalg.norm(words, axis=0)
     cosines = directions.T @ directions
     taken: list[int] = []
-    likeness = np.zeros(len(merits), cosines.dtype)  # to the nearest of those
+    likeness = np.zeros(len(priorities), cosines.dtype)  # to the nearest of those
     for _ in models[0].alpha:
-        worth = merits - likeness * (likeness > ALIKE)
+        worth = priorities - likeness * (likeness > ALIKE)
         worth[taken] = -np.inf
         taken.append(int(worth.argmax()))
         likeness = np.maximum(likeness, cosines[taken[-1]])

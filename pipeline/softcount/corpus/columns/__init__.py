@@ -1,0 +1,1 @@
+"""The kinds of column that verbs read: text, labels, numbers and vectors."""

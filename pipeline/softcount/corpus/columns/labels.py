@@ -1,0 +1,86 @@
+"""The column of labels, as people and annotation tools write it."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.corpus.columns.column import BadRow, Column, plain, strings
+
+ONE_IN_A_LIST = r"""^\[\s*(?:'([^']*)'|"([^"]*)"|(-?\d+))?\s*\]$"""  # as a list of one, or none, is saved in CSV
+
+
+@dataclass(frozen=True)
+class Label(Column):
+    """A string, or null for an unlabelled row. 1, "1", 1.0, " 1 " and [1] are one label."""
+
+    lowercase: bool = False
+    missing: tuple[str, ...] = ()  # labels that mean no label
+    renamed: tuple[tuple[str, str], ...] = ()  # pairs of a spelling and the label that it stands for
+    companions = ("answer",)
+
+    def cells(self, raw: pa.Table, name: str) -> pa.Array:
+        """Without the labels that the file itself takes back."""
+        values = plain(raw[name])
+        if pa.types.is_signed_integer(values.type) and _is_class_label(raw.schema, name):
+            values = pc.if_else(pc.less(values, 0), None, values)
+        if name != "answer" and raw.column_names.count("answer") == 1 and _is_text(answers := plain(raw["answer"])):
+            # In Prodigy's export, a rejected label is one that the annotator found wrong.
+            refused = pc.is_in(answers, pa.array(["reject", "ignore"], answers.type))
+            values = values.take(pa.array(np.arange(len(values)), mask=np.asarray(refused)))
+        return values
+
+    def convert(self, values: pa.Array) -> pa.Array:
+        labels = self.spelt(_only_items(values) if pa.types.is_nested(values.type) else values)
+        if pc.any(pc.starts_with(labels, "[")).as_py():
+            labels = self.spelt(pc.replace_substring_regex(labels, ONE_IN_A_LIST, r"\1\2\3"))
+        if self.missing:
+            labels = pc.if_else(pc.is_in(labels, self.spelt(pa.array(self.missing))), None, labels)
+        if self.renamed:
+            old, new = (self.spelt(pa.array(side)) for side in zip(*self.renamed, strict=True))
+            places = pc.index_in(labels, old)
+            labels = pc.if_else(places.is_valid(), new.take(places), labels)
+        return labels
+
+    def spelt(self, values: pa.Array) -> pa.Array:
+        return spelling(values, self.lowercase)
+
+
+def spelling(values: pa.Array, lowercase: bool = False) -> pa.Array:
+    """Names of classes, tags or categories in one form: no outer spaces, no .0 after a whole number, null for none."""
+    if pa.types.is_floating(values.type):
+        values = _in_full(pc.if_else(pc.is_nan(values), None, values))
+    names = pc.utf8_normalize(pc.utf8_trim_whitespace(pc.utf8_trim(strings(values), " \u200b\ufeff")), "NFC")
+    names = pc.replace_substring_regex(names, r"^(-?\d+)(\.0+|,00?)$", r"\1")
+    return pc.if_else(pc.equal(names, ""), None, pc.utf8_lower(names) if lowercase else names)
+
+
+def _only_items(lists: pa.Array) -> pa.Array:
+    lengths = pc.fill_null(pc.list_value_length(lists), 0).to_numpy()
+    if (lengths > 1).any():
+        row = int(np.argmax(lengths > 1))
+        raise BadRow(
+            row,
+            f"there are several labels, {str(lists[row].as_py())[:80]}, and a row can have only one. "
+            "If annotators disagree, settle on one of them.",
+        )
+    return pc.list_flatten(lists).take(pa.array(np.cumsum(lengths) - 1, mask=lengths == 0))
+
+
+def _is_class_label(schema: pa.Schema, name: str) -> bool:
+    """Whether Hugging Face's metadata says that the column numbers its classes from 0, with -1 for none."""
+    features = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
+    return isinstance(features.get(name), dict) and features[name].get("_type") == "ClassLabel"
+
+
+def _is_text(values: pa.Array) -> bool:
+    return bool(pa.types.is_string(values.type) or pa.types.is_large_string(values.type))
+
+
+def _in_full(floats: pa.Array) -> pa.Array:
+    """Arrow would write a long whole number, such as a product's code, with an exponent."""
+    wide = floats.cast(pa.float64())
+    whole = pc.and_(pc.equal(wide, pc.floor(wide)), pc.less(pc.abs(wide), 2.0**63))
+    return pc.if_else(whole, strings(pc.if_else(whole, wide, 0).cast(pa.int64(), safe=False)), strings(floats))

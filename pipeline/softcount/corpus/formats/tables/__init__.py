@@ -1,0 +1,1 @@
+"""Formats with named columns: Parquet, Arrow, CSV, workbooks and JSON."""

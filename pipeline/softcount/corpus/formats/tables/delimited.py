@@ -1,0 +1,120 @@
+"""CSV and TSV as people save them. Every cell is read as text, so 01 and NA stay what they are.
+
+The standard library reads them, because Arrow's reader lets an unclosed quote swallow the rows after it unremarked.
+"""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+
+from softcount.corpus.columns.column import Columns, Text
+from softcount.corpus.files import File
+from softcount.corpus.formats.tables.grid import BATCH_ROWS, HELD_RETURN, TITLE_LINES, named, table_of
+from softcount.corpus.formats.text.lines import checked
+from softcount.errors import InputError
+
+SEPARATORS = ",;\t|"
+NO_SEPARATOR = "\x1f"  # for a file of one column, whose commas are text
+LONE_RETURN = re.compile(r"\r(?!\r*$)")
+
+csv.field_size_limit(2**31 - 1)
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: list[str]
+    lines: int  # up to and including the header
+    separator: str
+    quoted: bool = True
+
+
+def read_delimited(file: File, columns: Columns) -> Iterator[pa.Table]:
+    layout = _find_layout(file, columns)
+    if layout.separator == "\t" or (layout.separator == NO_SEPARATOR and file.format != "csv"):
+        layout = replace(layout, quoted=_is_quoted(file, layout))
+    first, mend = 1, f"Put quotes around any text that holds a {layout.separator!r}."
+    yield table_of([], layout.header, file, first, mend)
+    with _records(file, layout) as records:
+        try:
+            while batch := list(islice(filter(None, records), BATCH_ROWS)):
+                if file.header and first == 1:
+                    _check_stated_header(batch, file, columns)
+                yield (table := table_of(batch, layout.header, file, first, mend))
+                first += table.num_rows
+        except csv.Error as error:
+            raise InputError(
+                f"{file}, at or before line {layout.lines + records.line_num}: a quote is not closed ({error}). "
+                'Put the whole cell in quotes, and write a quote inside it as "".'
+            ) from None
+
+
+def _find_layout(file: File, columns: Columns) -> Layout:
+    """The header is the first line, cut by whichever separator, that names most of the columns."""
+    with _lines(file) as stream:
+        lines = list(islice(stream, TITLE_LINES))
+    checked(lines[:1], file, "line", 1)
+    layouts = [
+        Layout(cells, number, separator if len(cells) > 1 else NO_SEPARATOR)
+        for number, line in enumerate(lines, 1)
+        for separator in SEPARATORS
+        if any(cells := next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+    ]
+    if not layouts:
+        raise InputError(f"{file} is empty. It needs a header row and the rows below it.")
+    if file.header:  # the separator is the one that most often gives so many cells
+        fitting = [layout.separator for layout in layouts if len(layout.header) == len(file.header)]
+        return Layout(list(file.header), 0, max("\t,;|", key=fitting.count) if file.header[1:] else NO_SEPARATOR)
+    return max(layouts, key=lambda layout: (named(layout.header, columns), -layout.lines, len(layout.header)))
+
+
+def _check_stated_header(records: list[list[str]], file: File, columns: Columns) -> None:
+    """A row may lack its last label, but if most lack their text, the file is not the table that --header says."""
+    ends_in_text = any(isinstance(column, Text) and column.find(file.header[-1:]) for column in columns.values())
+    if ends_in_text and 2 * sum(len(record) < len(file.header) for record in records) > len(records):
+        raise InputError(
+            f"{file}: --header names {len(file.header)} columns, but most rows have fewer cells. "
+            "Part the cells with commas, semicolons or tabs, or name the file's format with --format."
+        )
+
+
+def _is_quoted(file: File, layout: Layout) -> bool:
+    """Spreadsheets quote tab-separated cells, but other programs leave quotes as text, even unpaired ones."""
+    with suppress(csv.Error), _records(file, layout) as records:
+        rows = len(list(map(len, filter(None, records))))
+        with _records(file, replace(layout, quoted=False)) as lines:
+            widths = list(map(len, filter(None, lines)))
+        return rows == len(widths) or set(widths) != {len(layout.header)} or len(layout.header) == 1
+    return False
+
+
+@contextmanager
+def _lines(file: File) -> Iterator[Iterator[str]]:
+    """The csv module would end a row at a lone carriage return, so those are held back until the cells are cut."""
+    with file.open_text("") as stream:
+        header_ends_in_return = not file.header and stream.readline().endswith("\r")
+    # Excel for the Mac ends rows with a carriage return, and has line feeds within cells.
+    if header_ends_in_return or file.line_ending() == "\r":
+        with file.open_text("") as stream:
+            yield stream
+    else:
+        with file.open_text("\n") as stream:
+            yield map(partial(LONE_RETURN.sub, HELD_RETURN), stream)
+
+
+@contextmanager
+def _records(file: File, layout: Layout) -> Iterator[Any]:
+    with _lines(file) as stream:
+        yield csv.reader(
+            islice(stream, layout.lines, None),
+            delimiter=layout.separator,
+            quoting=csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE,
+            skipinitialspace=layout.separator == ",",
+            strict=True,
+        )

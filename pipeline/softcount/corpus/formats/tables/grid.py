@@ -1,0 +1,48 @@
+"""Rows of cells under a header, as CSV files and spreadsheets have them."""
+
+from collections.abc import Sequence
+from functools import reduce
+from itertools import zip_longest
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.corpus.columns.column import Columns
+from softcount.corpus.files import File
+from softcount.corpus.formats.tables.escaping import SUGGESTION, unescaped
+from softcount.corpus.formats.text.lines import checked
+from softcount.errors import InputError
+
+TITLE_LINES = 30
+BATCH_ROWS = 1 << 14
+NOTHING = pa.array(["", "```"], pa.large_string())  # the second closes a table that was pasted from Markdown
+HELD_RETURN = "\ufdd1"  # a noncharacter, which stands for a carriage return within a cell
+
+
+def named(cells: Sequence[str], columns: Columns) -> tuple[int, int]:
+    """How much like a header some cells are: how many of the required columns they name, and how many of all."""
+    distinct = list({cell.strip().casefold() for cell in cells})  # a row of data may well repeat a cell
+    present = [column for column in columns.values() if column.find(distinct) is not None]
+    return sum(column.required for column in present), len(present)
+
+
+def table_of(records: Sequence[Sequence[str]], header: Sequence[str], file: File, first: int, mend: str) -> pa.Table:
+    """A short row is filled with empty cells, and a row of several cells that are all empty is dropped.
+
+    So is one that repeats the header, as in files that were joined end to end.
+
+    `first` is the first row's number, and `mend` the advice for a row that is too long.
+    """
+    transposed = [cells[1:] for cells in zip_longest(header, *records, fillvalue="")]
+    arrays = [pc.replace_substring(checked(cells, file, "row", first), HELD_RETURN, "\r") for cells in transposed]
+    filled = [pc.invert(pc.is_in(pc.utf8_trim_whitespace(array), NOTHING)) for array in arrays]
+    for surplus in filled[len(header) :]:
+        if (row := pc.index(surplus, True).as_py()) >= 0:
+            raise InputError(f"{file}, row {first + row}: there are more cells than the header's {len(header)}. {mend}")
+    arrays = list(map(unescaped, arrays)) if SUGGESTION in header else arrays
+    names = [name if name.strip() else f"Unnamed: {at}" for at, name in enumerate(header)]
+    table = pa.table(arrays[: len(header)], names=checked(names, file, "column", 1).to_pylist())
+    if len(header) == 1:
+        return table
+    unlike = (pc.not_equal(pc.utf8_ltrim(cells, "\ufeff"), name) for cells, name in zip(arrays, header, strict=False))
+    return table.filter(pc.and_(reduce(pc.or_, filled), reduce(pc.or_, unlike)))

@@ -1,0 +1,1 @@
+"""Formats of plain text: lines, documents, fastText, CoNLL, Penn brackets and sentence pairs."""

@@ -1,0 +1,36 @@
+"""fastText's lines, in which a word that starts with `__label__` is a label and the rest is the text."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.corpus.columns.column import Columns, name_of
+from softcount.corpus.files import File
+from softcount.corpus.formats.text.lines import line_batches
+from softcount.models.sequences import offsets_of
+
+PREFIX = "__label__"
+LABEL = rf"(^|\s){PREFIX}\S+"
+
+
+def is_fasttext(lines: Sequence[str]) -> bool:
+    filled = [line for line in lines if line.strip()]
+    labelled = [line for line in filled if re.search(LABEL, line)]
+    return any(line.startswith(PREFIX) for line in filled) or 2 * len(labelled) > len(filled)
+
+
+def read_fasttext(file: File, columns: Columns) -> Iterator[pa.Table]:
+    """A row's labels are a list, as a line may have none or several."""
+    for _, lines in line_batches(file):
+        words = pc.ascii_split_whitespace(lines)
+        is_label = pc.starts_with(words.values, PREFIX)
+        offsets = offsets_of(is_label.to_numpy(zero_copy_only=False))[words.offsets.to_numpy()]
+        labels = pc.utf8_slice_codeunits(words.values.filter(is_label), len(PREFIX))
+        yield pa.table(
+            {
+                name_of(columns, "text"): pc.utf8_trim_whitespace(pc.replace_substring_regex(lines, LABEL, "")),
+                name_of(columns, "label"): pa.LargeListArray.from_arrays(offsets, labels),
+            }
+        )

@@ -1,0 +1,155 @@
+"""Starting a cluster, or joining one that exists."""
+
+import asyncio
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from pkgutil import resolve_name
+from typing import Any
+
+import dask.config
+import scipy.linalg  # noqa: F401  (loads SciPy's BLAS now, so that the limit on threads covers it)
+from dask.system import CPU_COUNT
+from distributed import Client, LocalCluster
+from distributed.system import MEMORY_LIMIT
+from distributed.utils import silence_logging_cmgr
+from threadpoolctl import threadpool_limits
+
+from softcount.engine.cluster import Cluster
+from softcount.engine.here import Here
+from softcount.engine.launch import preload
+from softcount.engine.launch.dashboard import announce, serve_on_demand
+from softcount.engine.launch.deployment import LAUNCHERS, Deployment, deployment_of, launch_options
+from softcount.engine.roster import Check, Roster
+from softcount.engine.watcher import Watcher
+from softcount.errors import InputError, RunError
+
+CLOSE_SECONDS = 5
+SHORT_LOGS = {"low-level-log-length": 20}  # Dask would keep its last 1,000 messages under 1 MB, and in them old models
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "protocol": "tcp://",  # in-process transport would leave the worker's HTTP port open on every interface
+    "dashboard_address": "127.0.0.1:0",
+}
+
+_outer: ContextVar[Roster | None] = ContextVar("roster", default=None)
+
+
+@contextmanager
+def connect(
+    scheduler: str | None, workers: int | None, watcher: Watcher, checks: Sequence[Check] = (), profile: bool = False
+) -> Iterator[Cluster]:
+    """The cluster that `scheduler` names; else the caller's Dask client; else an embedded cluster."""
+    deployment = deployment_of(scheduler)
+    with ExitStack() as stack:
+        if scheduler or not (roster := _callers_roster()):
+            config = {"distributed": {"worker": {"profile": {"enabled": profile}}, "admin": SHORT_LOGS}}
+            stack.enter_context(dask.config.set(dask.config.merge(dask.config.config, config, deployment.dask)))
+            stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # a failure is told once, by its exception
+            client = stack.enter_context(_client(deployment, workers or deployment.workers, watcher))
+            roster = Roster(client, deployment.kind != "embedded", deployment.patience_seconds)
+            if roster.foreign:
+                roster.check_scheduler()
+                announce(roster, watcher)
+        else:
+            roster.check_scheduler()
+        roster.wait_for_workers(deployment.start_seconds, list(checks))
+        stack.enter_context(adopt(roster))
+        stack.enter_context(threadpool_limits(1))
+        cluster = Cluster(roster.client, watcher, roster)
+        try:
+            yield cluster
+        except BaseException:
+            cluster.abandon()
+            raise
+
+
+@contextmanager
+def connect_for_little(watcher: Watcher) -> Iterator[Cluster | Here]:
+    """For a job that would be done before a cluster had started: the caller's Dask client, or else no cluster."""
+    if _callers_roster():
+        with connect(None, None, watcher) as cluster:
+            yield cluster
+    else:
+        with threadpool_limits(1):
+            yield Here()
+
+
+@contextmanager
+def adopt(roster: Roster) -> Iterator[None]:
+    """Make this the cluster that `connect` joins when none is named."""
+    token = _outer.set(roster)
+    try:
+        with roster.client.as_current():
+            yield
+    finally:
+        _outer.reset(token)
+
+
+def _callers_roster() -> Roster | None:
+    if outer := _outer.get():
+        return Roster(outer.client, outer.foreign, outer.patience)
+    with suppress(ValueError):
+        return Roster(Client.current(), foreign=True)
+    return None
+
+
+@contextmanager
+def _client(deployment: Deployment, workers: int | None, watcher: Watcher) -> Iterator[Client]:
+    with ExitStack() as stack:
+        target: Any = deployment.address or stack.enter_context(_start(deployment, workers))
+        if deployment.kind == "slurm":
+            target.confirm_submission(watcher)
+        try:
+            client = _PunctualClient(target, timeout=deployment.start_seconds, set_as_default=False)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise RunError(
+                f"No Dask scheduler answers at {deployment.address or target} ({_cause(error)}). "
+                "Check --scheduler, that it is running, and for tls:// the certificates."
+            ) from error
+        stack.callback(_close, client)
+        if deployment.kind == "embedded":
+            watcher.dashboard(serve_on_demand(target.scheduler))
+        yield client
+
+
+class _PunctualClient(Client):
+    """Dask's own timeout does not cover the handshake, so a port that says nothing would hold it for ever."""
+
+    async def _start(self, timeout: Any = None, **options: Any) -> Any:
+        return await asyncio.wait_for(super()._start(timeout, **options), timeout + 1)  # type: ignore[no-untyped-call]
+
+
+def _close(client: Client) -> None:
+    with suppress(OSError):  # the scheduler has gone, and that has been reported if it matters
+        client.close(timeout=CLOSE_SECONDS)
+
+
+def _cause(error: BaseException) -> str:
+    return str(error.__cause__ or error) or "timed out"
+
+
+def _start(deployment: Deployment, workers: int | None) -> Any:
+    try:
+        if deployment.kind == "embedded":
+            return LocalCluster(**_embedded(deployment.options, workers))
+        cluster = resolve_name(LAUNCHERS[deployment.kind])(**launch_options(deployment))
+    except ImportError as error:
+        raise InputError(f"{error}. Install softcount with its `{deployment.kind}` extra.") from error
+    except Exception as error:  # the clients of SSH and Kubernetes have many kinds of their own
+        cause = " ".join(str(error).split()).rstrip(".") or repr(error)
+        raise RunError(f"Cannot start the {deployment.kind} cluster: {cause}. Check the file's [options].") from error
+    if workers and deployment.kind != "ssh":  # whose hosts are its workers
+        cluster.scale(workers)
+    return cluster
+
+
+def _embedded(options: dict[str, Any], workers: int | None) -> dict[str, Any]:
+    size: dict[str, Any]
+    if options.get("processes"):
+        size = {"n_workers": workers or CPU_COUNT, "threads_per_worker": 1, "preload": [preload.__name__]}
+    else:  # Threads by default: the kernels release the GIL, and nothing is imported or copied twice.
+        size = {"n_workers": 1, "threads_per_worker": workers or CPU_COUNT, "memory_limit": MEMORY_LIMIT}
+    quiet = {"processes": False, "scheduler_kwargs": {"dashboard": False}, "silence_logs": logging.CRITICAL}
+    return LOOPBACK | size | quiet | options

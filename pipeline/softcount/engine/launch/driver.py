@@ -1,0 +1,34 @@
+"""Running a job's central loop as a task of the cluster, so that it outlives the client that sent it."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+from uuid import uuid4
+
+from distributed import Client, fire_and_forget, worker_client
+
+from softcount.engine.cluster import Cluster
+from softcount.engine.launch.connection import adopt
+from softcount.engine.roster import POLL_SECONDS, Roster
+
+PRIORITY = 1000  # ahead of other jobs' passes
+
+
+def hand_over(cluster: Cluster, job: Callable[[], None]) -> None:
+    """Start `job` on a worker. If that worker dies, Dask starts it again from the top on another."""
+    client, patience = cluster.client, cluster.roster.patience
+    future = client.submit(_drive, job, patience, key=f"driver-{uuid4().hex}", priority=PRIORITY)
+    fire_and_forget(future)
+    # Messages go out in batches, and closing the client too soon could drop this one.
+    cluster.roster.ask(lambda: _registered(client, future.key))
+
+
+async def _registered(client: Client, key: Any) -> None:
+    while not (await client.scheduler.get_task_status(keys=[key]))[key]:  # type: ignore[union-attr]
+        await asyncio.sleep(POLL_SECONDS / 10)
+
+
+def _drive(job: Callable[[], None], patience: float) -> None:
+    # This gives up the task's thread, so one worker with one thread will do.
+    with worker_client() as client, adopt(Roster(client, foreign=True, patience=patience)):
+        job()

@@ -1,0 +1,1 @@
+"""Dense features: LSA, pretrained embeddings, ready vectors and tables."""

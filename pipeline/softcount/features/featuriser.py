@@ -1,0 +1,92 @@
+"""Learning the features that a job names from its corpus, and the kinds of features that are bags of terms."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from softcount.arrays import Bools, Matrix
+from softcount.corpus.columns.column import ROW
+from softcount.corpus.corpus import Corpus
+from softcount.engine.shards import Shards
+from softcount.features.encoder import Encoder, Step
+from softcount.features.kinds import COLUMN, kind_of
+from softcount.features.text.bags import Analyser
+from softcount.features.text.terms import TermSettings, learn_terms
+from softcount.models.rows import Rows
+
+CHARACTER_RUNS = (3, 4, 5)
+
+FittedFeatures = tuple[Step, Shards[Matrix]]
+"""What makes the features of any rows, and the corpus's own."""
+
+
+@dataclass
+class Featuriser:
+    """Learns each set of features once, when it is first asked for. A name is a kind, or `kind:argument`."""
+
+    corpus: Corpus
+    labelled: pa.Table  # rows whose terms and categories count too; there may be none
+    is_seed: Bools  # which of them are seed words
+    analyser: Analyser
+    term_settings: TermSettings
+    dimensions: int
+    seed: int
+    open_run: Callable[[str], Any]  # a saved run's word clusters as an `Analyser`, or else its model, which is a `Step`
+    fitted: dict[str, FittedFeatures] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> FittedFeatures:
+        if name not in self.fitted:
+            learn = resolve_name(f"softcount.features.{kind_of(name).location}")
+            self.fitted[name] = learn(self, name.partition(":")[2])
+        return self.fitted[name]
+
+    def encode(self, names: Iterable[str]) -> tuple[Encoder, Shards[Rows]]:
+        """The encoder that makes these features, and the corpus as it encodes it."""
+        matrices = {name: self[name][1] for name in names}
+        encoder = Encoder({name: step for name, (step, _) in self.fitted.items()}).only(matrices)
+        empty = self.corpus.read().map(_without_features)
+        return encoder, reduce(lambda rows, name: rows.zip(matrices[name]).map(_with, name), matrices, empty)
+
+    def terms(self, role: str, analyser: Analyser) -> FittedFeatures:
+        """Bags of the terms in one column."""
+        given, counted = self.labelled[role].combine_chunks(), "label" in self.corpus.columns
+        seeds = given.filter(self.is_seed)
+        return learn_terms(self.corpus.read(role), role, analyser, self.term_settings, given, counted, seeds)
+
+    def applied(self, step: Step, *roles: str, cache: str = "") -> FittedFeatures:
+        """A step that reads these columns and no other features. Give a slow one a name to `cache` its result under."""
+        matrices = self.corpus.read(*roles).map(step.encode, {})
+        return step, matrices.cache(cache) if cache else matrices
+
+
+def words(features: Featuriser, argument: str) -> FittedFeatures:
+    return features.terms("text", features.analyser)
+
+
+def characters(features: Featuriser, argument: str) -> FittedFeatures:
+    return features.terms("text", replace(features.analyser, characters=CHARACTER_RUNS))
+
+
+def text_column(features: Featuriser, name: str) -> FittedFeatures:
+    return features.terms(f"{COLUMN}:{name}", features.analyser)
+
+
+def earlier_run(features: Featuriser, run: str) -> FittedFeatures:
+    opened = features.open_run(run)
+    if isinstance(opened, Analyser):
+        return features.terms("text", opened)
+    return features.applied(opened, *opened.inputs, cache="apply")
+
+
+def _without_features(table: pa.Table) -> Rows:
+    return Rows(np.array(table[ROW]), {})
+
+
+def _with(shard: tuple[Rows, Matrix], name: str) -> Rows:
+    rows, matrix = shard
+    return Rows(rows.numbers, {**rows.matrices, name: matrix})

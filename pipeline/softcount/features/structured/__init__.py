@@ -1,0 +1,1 @@
+"""Text as taggers, parsers and aligners need it: treebank tokens, trees and sentence pairs."""

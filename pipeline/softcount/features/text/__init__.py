@@ -1,0 +1,1 @@
+"""From raw text to tokens, and from tokens to weighted bags of terms."""

@@ -1,0 +1,102 @@
+"""Weighted bags of terms over a vocabulary learned from the corpus."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from softcount.arrays import Floats, Ints, Matrix
+from softcount.engine.shards import Shards
+from softcount.errors import InputError
+from softcount.features.text.bags import Analyser, Bags
+from softcount.features.text.vocabulary import Vocabulary
+from softcount.models.kernel import kernel
+
+SMALL_CORPUS = 5  # times as many rows as are given beside it
+
+
+@dataclass(frozen=True)
+class TermSettings:
+    weighting: str = "tf-idf"  # or counts, or binary
+    normalise: bool = True  # to unit Euclidean length
+    cap: int = 1 << 18
+    min_rows: int = 3
+    max_share: float = 1.0
+
+
+@dataclass(frozen=True)
+class Terms:
+    role: str  # the column that is read
+    analyser: Analyser
+    vocabulary: Vocabulary
+    weighting: str
+    normalise: bool
+    idf: Floats
+    sources = ()
+
+    def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
+        return self.weigh(self.analyser.bags(table[self.role]))
+
+    def weigh(self, bags: Bags) -> Matrix:
+        matrix = bags.within(self.vocabulary)
+        if self.weighting == "binary":
+            matrix.data[:] = 1
+        _weigh(matrix.data, matrix.indices, matrix.indptr, self.idf, self.weighting == "tf-idf", self.normalise)
+        return matrix
+
+
+def learn_terms(
+    tables: Shards[pa.Table],
+    role: str,
+    analyser: Analyser,
+    settings: TermSettings,
+    given: pa.Array | None = None,
+    counted: bool = False,
+    seeds: pa.Array | None = None,
+) -> tuple[Terms, Shards[Matrix]]:
+    """The corpus's terms, and the corpus as matrices. However rare, the terms of the `seeds` are kept.
+
+    The `given` texts add to the tally, unless they are `counted` already as part of the corpus. Their rare terms are
+    kept too if the corpus is small. In a large one, those would make them look unlike its rows when they are held out.
+    """
+    bags = tables.map(_bags, role, analyser).cache("tokenise")
+    tally, always = bags.sum("vocabulary", Bags.tally), None
+    if given is not None:
+        extra = analyser.bags(given)
+        tally = tally if counted else tally + extra.tally()
+        always = extra.terms if tally.rows <= SMALL_CORPUS * len(given) else None
+    if always is None and seeds is not None:
+        always = analyser.bags(seeds).terms
+    min_rows = settings.min_rows if tally.rows >= 10 * settings.min_rows else 1  # in a toy corpus every word is rare
+    vocabulary = tally.vocabulary(settings.cap, min_rows=min_rows, max_share=settings.max_share, always=always)
+    if not len(vocabulary):
+        raise InputError(
+            f"No term is left in the {role}: it is empty, or its words are all too rare or too common. "
+            "Check --text-column, --min-rows and --max-share."
+        )
+    idf = np.log((1 + tally.rows) / (1 + vocabulary.rows)) + 1
+    if settings.weighting != "tf-idf":
+        idf[:] = 1
+    terms = Terms(role, analyser, vocabulary, settings.weighting, settings.normalise, idf.astype(np.float32))
+    return terms, bags.map(terms.weigh).cache("encode")
+
+
+def _bags(table: pa.Table, role: str, analyser: Analyser) -> Bags:
+    return analyser.bags(table[role])
+
+
+@kernel
+def _weigh(values: Floats, terms: Ints, starts: Ints, idf: Floats, sublinear: bool, normalise: bool) -> None:
+    """Counts to weights, in place."""
+    for row in range(len(starts) - 1):
+        squares = 0.0
+        for at in range(starts[row], starts[row + 1]):
+            if sublinear and values[at] > 1:
+                values[at] = 1 + np.log(values[at])
+            values[at] *= idf[terms[at]]
+            squares += values[at] ** 2
+        if normalise and squares:
+            scale = 1 / np.sqrt(squares)
+            for at in range(starts[row], starts[row + 1]):
+                values[at] *= scale

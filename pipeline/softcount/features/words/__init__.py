@@ -1,0 +1,1 @@
+"""Features of single words: their spelling, their clusters and their vectors."""

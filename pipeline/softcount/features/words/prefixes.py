@@ -1,0 +1,32 @@
+"""Rows as bags of word clusters, so that a word no labelled row has can stand in for one that some have."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from softcount.features.text.bags import Analyser, Bags
+from softcount.features.words.word_clusters import WordClusters
+
+BITS = (6, 10)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrefixAnalyser(Analyser):
+    """A word's terms are its bit string, and the shorter prefixes of it that name larger clusters."""
+
+    clusters: WordClusters
+
+    def bags(self, texts: pa.Array | pa.ChunkedArray) -> Bags:
+        words, paths = super().bags(texts), self.clusters.paths
+        pairs = [(at, prefix) for at, path in enumerate(paths) for prefix in {path, *(path[:bits] for bits in BITS)}]
+        clusters, prefixes = zip(*pairs, strict=True)
+        terms, places = np.unique(prefixes, return_inverse=True)
+        # A last, empty row is for the words in no cluster, which are found at -1.
+        named = sparse.csr_array((np.ones(len(pairs), np.float32), (clusters, places)), (len(paths) + 1, len(terms)))
+        counts = (words.counts @ named[self.clusters.find(words.terms)]).tocsc()
+        used = np.flatnonzero(np.diff(counts.indptr))
+        counts = counts[:, used]
+        counts = sparse.csc_array((counts.data, *sparse.safely_cast_index_arrays(counts)), counts.shape)
+        return Bags(pa.array(terms[used].tolist(), pa.large_string()), counts, words.filled_rows)

@@ -1,0 +1,94 @@
+"""A vector for each word from the words next to it, which is most of what fixes its part of speech (Schütze 1995)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from softcount.arrays import Floats, Ints, Matrix
+from softcount.engine.shards import Shards
+from softcount.features.text.tokeniser import Tokens
+from softcount.features.text.vocabulary import Vocabulary, positions, tally_tokens
+from softcount.features.words.spelling import capitalised, folded
+from softcount.models.counts import Additive
+from softcount.models.pairs import PairCounts
+from softcount.models.sequences import Sequences
+from softcount.models.tagging.chain import neighbours
+
+MOST_WORDS = 1 << 17
+CONTEXT_WORDS, CONTEXT_SUFFIXES = 600, 200  # a rarer neighbour is known only by its last two letters
+OTHER, EDGE, CONTEXTS = range(CONTEXT_WORDS + CONTEXT_SUFFIXES, CONTEXT_WORDS + CONTEXT_SUFFIXES + 3)
+BASIS_WORDS = 20_000  # the commonest decide the axes
+DIMENSIONS = 64  # for each side
+CAPITAL_SHARES = (0.03, 0.1, 0.3, 0.5, 0.7, 0.9)
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    """Each array has a last row for the words that are not listed."""
+
+    forms: pa.Array  # folded
+    vectors: Floats  # (forms + 1, dimensions) float16
+    frequencies: Ints  # the count's logarithm, roughly
+    capitals: Ints  # a grade for how often it has a capital within a sentence; 0 if it was never seen there
+
+    def find(self, forms: pa.Array) -> Ints:
+        return positions(forms, self.forms, len(self.forms))
+
+
+@dataclass(frozen=True)
+class Neighbours(Additive):
+    left: PairCounts  # (word, context)
+    right: PairCounts
+    capitals: PairCounts  # (word, whether it had a capital), but for a sentence's first
+
+
+def learn_word_vectors(tokens: Shards[Tokens]) -> WordVectors:
+    """The corpus is read twice, and so is best cached."""
+    vocabulary = tokens.map(Tokens.respelt, folded).sum("vocabulary", tally_tokens).vocabulary(MOST_WORDS)
+    seen = tokens.sum("neighbours", _neighbours, vocabulary, _contexts(vocabulary))
+    size, counts = len(vocabulary), vocabulary.counts
+    vectors = np.hstack([_reduced(side.table(size + 1, CONTEXTS)[:size], counts) for side in (seen.left, seen.right)])
+    vectors *= (DIMENSIONS**0.5 * counts / (counts + 1))[:, None]  # of variance 1, but less for a word seldom seen
+    small, capital = seen.capitals.table(size + 1, 2).toarray()[:size].T
+    grades = (small + capital > 0) * (1 + np.digitize((capital + 0.25) / (small + capital + 0.5), CAPITAL_SHARES))
+    return WordVectors(
+        vocabulary.terms,
+        np.pad(vectors.astype(np.float16), ((0, 1), (0, 0))),
+        np.append(np.log2(1 + counts) // 2, 0).astype(np.int8),
+        np.append(grades, 0).astype(np.int8),
+    )
+
+
+def _contexts(vocabulary: Vocabulary) -> Ints:
+    """What each word counts as when it is the neighbour. The last is for words outside the vocabulary."""
+    common = min(CONTEXT_WORDS, len(vocabulary))
+    suffixes = np.asarray(pc.dictionary_encode(pc.utf8_slice_codeunits(vocabulary.terms[common:], -2)).indices)
+    ranks = np.argsort(np.argsort(-np.bincount(suffixes, vocabulary.counts[common:]), kind="stable"))
+    return np.concatenate([np.arange(common), np.minimum(common + ranks[suffixes], OTHER), [OTHER]]).astype(np.int32)
+
+
+def _neighbours(tokens: Tokens, vocabulary: Vocabulary, contexts: Ints) -> Neighbours:
+    words = vocabulary.ids(folded(tokens.words), len(vocabulary))[tokens.sequences.ids]
+    before, after = neighbours(Sequences(contexts[words], tokens.sequences.offsets), EDGE)
+    within = before != EDGE
+    return Neighbours(
+        PairCounts.of(words, before),
+        PairCounts.of(words, after),
+        PairCounts.of(words[within], capitalised(tokens.words)[tokens.sequences.ids[within]].astype(np.int32)),
+    )
+
+
+def _reduced(counts: Matrix, frequencies: Ints) -> Floats:
+    """Unit vectors along the leading singular directions of the counts, scaled as by Stratos et al. (2015)."""
+    roots = counts.astype(np.float32).sqrt()
+    roots = roots @ sparse.diags_array((roots.sum(axis=0) + np.float32(1e-9)) ** -0.375)
+    common = _unit(roots[:BASIS_WORDS].toarray()) * np.log1p(frequencies[:BASIS_WORDS, None], dtype=np.float32)
+    _, axes = np.linalg.eigh((common.T @ common).astype(np.float64))
+    return _unit(roots @ np.ascontiguousarray(axes[:, : -DIMENSIONS - 1 : -1], np.float32))
+
+
+def _unit(rows: Floats) -> Floats:
+    return np.asarray(rows / (np.linalg.norm(rows, axis=1, keepdims=True) + np.float32(1e-12)))

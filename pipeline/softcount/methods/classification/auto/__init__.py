@@ -1,0 +1,1 @@
+"""The default method, which compares several others and blends them."""

@@ -1,0 +1,39 @@
+"""The share of each class in the corpus, and holding a model to it."""
+
+import numpy as np
+
+from softcount.arrays import Floats
+from softcount.models.probability import answered, softmax
+from softcount.models.rows import Examples
+
+
+def labelled_mix(labelled: Examples) -> Floats:
+    """Seed words say nothing of it. A class that has only those makes it even."""
+    totals = labelled.targets[~labelled.is_seed].sum(axis=0)
+    return np.asarray(totals / totals.sum()) if totals.all() else np.full(labelled.classes, 1 / labelled.classes)
+
+
+def spread(scores: Floats) -> float:
+    """How sharply scores tell rows apart: their standard deviation, less what a whole row or class shares."""
+    centred = scores - scores.mean(axis=0)
+    return float(np.sqrt(max(centred.var() - centred.mean(axis=1).var(), 1e-12)))
+
+
+def bias_towards(mix: Floats, scores: Floats) -> Floats:
+    """The bias (classes,) under which the rows' posteriors average to `mix`, by Sinkhorn's scaling.
+
+    That crawls where posteriors are sharp, so it starts at a temperature which softens them.
+    """
+    if not len(scores := scores[answered(scores)]):
+        return np.zeros(len(mix))
+    scores = scores - scores.max(axis=1, keepdims=True)
+    bias = -scores.mean(axis=0)
+    for temperature in 4.0 ** np.arange(int(np.log2(max(np.std(scores + bias), 1)) / 2), -1, -1):
+        posteriors, scales = softmax((scores + bias) / temperature) + 1e-100, np.ones(len(mix))
+        for _ in range(50):
+            ratios = len(scores) * mix / (scales * (1 / (posteriors @ scales) @ posteriors))
+            scales *= ratios
+            if np.abs(ratios - 1).max() < 1e-3:
+                break
+        bias += temperature * np.log(scales)
+    return np.asarray(bias - bias.mean())

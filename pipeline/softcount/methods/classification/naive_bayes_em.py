@@ -1,0 +1,100 @@
+"""Semi-supervised Naive Bayes (Nigam et al. 2000): the shared EM loop, with labelled rows in every M-step."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from softcount.methods.classification.class_mix import bias_towards
+from softcount.methods.classification.problem import Problem, ViewLearner
+from softcount.methods.classification.setup import Setup
+from softcount.methods.classification.soft_labels import soft_counts
+from softcount.methods.em import expectation_maximisation
+from softcount.methods.rounds import Loop, Outcome
+from softcount.models.classification.naive_bayes import Mixture, NaiveBayes, SoftCounts
+from softcount.models.classification.row_scorers import RowScorer, ViewScorer
+from softcount.models.rows import View
+
+START_SPREAD = 1.5
+BASELINE_WEIGHT = 0.25  # of an unlabelled row, when EM starts from the baseline. Other starts keep the textbook's 1
+
+
+@dataclass(frozen=True)
+class NaiveBayesEm:
+    """`start` is the labelled rows, chance, a simpler model to be trained on them, or one that is trained already."""
+
+    view: View
+    learner: NaiveBayes
+    start: Literal["labelled", "random"] | ViewLearner | ViewScorer = "labelled"
+    weight: float = 1.0  # of an unlabelled row
+    components: int = 1
+    hard: bool = False
+    restarts: int = 1
+
+    def __call__(self, problem: Problem, loop: Loop) -> Outcome[RowScorer]:
+        if not (loop.rounds and problem.size):
+            plain = self.learner.fit(self.view.of(problem.labelled.rows), problem.labelled.targets)
+            return Outcome(ViewScorer(self.view, plain), (), "round limit" if problem.size else "no unlabelled rows")
+        loops = [loop] if self.restarts == 1 else [loop.stage(f"start {n + 1}") for n in range(self.restarts)]
+        attempts = (self._attempt(problem, one, number) for number, one in enumerate(loops))
+        best = max(attempts, key=lambda outcome: outcome.history[-1]["objective"])
+        return Outcome(ViewScorer(self.view, best.model), best.history, best.stop_reason)
+
+    def _attempt(self, problem: Problem, loop: Loop, number: int) -> Outcome[Mixture]:
+        labelled, sample = self.view.of(problem.labelled.rows), self.view.of(problem.sample)
+
+        def known(model: Mixture) -> SoftCounts:
+            return model.expect_labelled(labelled, problem.labelled.targets)
+
+        def held(model: Mixture) -> Mixture:
+            return model if problem.mix is None else model.shifted(bias_towards(problem.mix, model.scores(sample)))
+
+        def maximise(model: Mixture, counts: SoftCounts) -> Mixture:
+            improved = self.learner.estimate(known(model) + counts.scaled(self.weight), labelled.shape[1])
+            return held(replace(improved, components=self.components, hard=self.hard))
+
+        first = partial(self._first, problem, np.random.default_rng([problem.seed, number]))
+        return expectation_maximisation(
+            problem.corpus.map(self.view.of),
+            lambda: held(first()),
+            maximise,
+            loop,
+            log_prior=lambda model: known(model).log_likelihood + self.learner.log_prior(model),
+            describe=lambda model: problem.observe(ViewScorer(self.view, model)),
+            weight=self.weight,
+        )
+
+    def _first(self, problem: Problem, random: np.random.Generator) -> Mixture:
+        matrix, targets = self.view.of(problem.labelled.rows), problem.labelled.targets
+        counts = self.learner.count(matrix, targets)
+        if self.start == "random":
+            counts = self.learner.count_at_random(self.view.of(problem.sample), targets.shape[1], random)
+        elif self.start != "labelled":
+            teacher = self.start if isinstance(self.start, ViewScorer) else _teacher(problem, self.start)
+            counts += problem.corpus.sum("start", soft_counts, self.learner, self.view, teacher, self.weight)
+        model = replace(self.learner.estimate(counts, matrix.shape[1]), hard=self.hard)
+        return model if self.components == 1 else model.split(self.components, random)
+
+
+def _teacher(problem: Problem, view_learner: ViewLearner) -> RowScorer:
+    """A model of a few rows is so timid that its soft labels would hardly differ from class to class."""
+    return problem.tempered(problem.train(view_learner), START_SPREAD)
+
+
+def build(setup: Setup) -> NaiveBayesEm:
+    options = setup.options
+    setup.learner("naive-bayes", setup.view)  # which refuses features that are not counts of terms
+    starts: dict[str, Any] = {"baseline": setup.baseline, "labelled": "labelled", "random": "random"}
+    weight = setup.weight
+    if options.unlabelled_weight is None and options.start == "baseline" and not setup.labelled.is_seed.all():
+        weight = BASELINE_WEIGHT
+    return NaiveBayesEm(
+        view=setup.view,
+        learner=NaiveBayes(options.smoothing),
+        start=setup.earlier or starts[options.start],
+        weight=weight,
+        components=options.components,
+        hard=options.method == "hard-em",
+        restarts=options.restarts,
+    )

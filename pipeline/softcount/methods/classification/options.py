@@ -1,0 +1,90 @@
+"""The options of the methods in `table.py`. `classify` takes them all, and `tag` fills in a few."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from softcount.methods.classification.table import LEARNERS, METHODS
+from softcount.option import Amount, Names, Positive, Share, Size, option, refuse_unused, users_of
+
+MOST_CLASSES = 2000
+STARTS = ("baseline", "labelled", "random")
+
+
+def variant_option(methods: Iterable[str]) -> Any:
+    listed = [f"{name}: {', '.join(METHODS[name].variants)}." for name in methods if METHODS[name].variants]
+    return option(None, " ".join(listed) + " Default: the first.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeighbourOptions:
+    """Options for methods that look for a row's nearest neighbours."""
+
+    k: Annotated[int, Meta(ge=1, le=1000)] = option(9, "How many of a row's nearest neighbours count.")
+    metric: Literal["euclidean", "cosine"] = option("euclidean", "The distance by which they are nearest.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MethodOptions(NeighbourOptions):
+    method: str = option("auto", "How to learn from the unlabelled rows. `auto` tries several ways.", choices=METHODS)
+    unlabelled_weight: Amount | None = option(
+        None,
+        "What an unlabelled row counts for, beside 1 for a labelled one. Default: 1, or 0.25 in EM from the baseline.",
+    )
+
+    learner: Names = option(
+        (),
+        f"The model that a wrapper trains, or one for each of its members: {', '.join(LEARNERS)}. "
+        "Default: naive-bayes on terms and ridge on other features, but logistic for `supervised`.",
+    )
+    smoothing: Positive = option(0.03, "Naive Bayes: the count added to every term.")
+    cost: Positive | None = option(
+        None, "Linear learners: scikit-learn's C. Default: 10 for logistic and s3vm, else 1."
+    )
+
+    start: str = option(
+        "baseline",
+        "EM starts from the `baseline`'s predictions, the `labelled` rows' counts, at `random`, or from a saved run.",
+        "run",
+        keywords=STARTS,
+    )
+    restarts: Size = option(1, "EM: start this many times, and keep the likeliest model.")
+    components: Annotated[int, Meta(ge=1, le=100)] = option(1, "EM: mixture components to a class.")
+
+    clusters: Annotated[int, Meta(ge=2, le=MOST_CLASSES)] | None = option(
+        None, "cluster-then-label: how many clusters. Default: two to a class."
+    )
+
+    alpha: Annotated[float, Meta(gt=0, lt=1)] = option(0.95, "Label propagation: the share that passes along a link.")
+    anchors: Annotated[int, Meta(ge=2, le=20_000)] | None = option(
+        None, "Label propagation: the most nodes in the graph. Default: every row up to 15,000, and beyond that 2,000."
+    )
+
+    variant: str | None = variant_option(METHODS)
+    views: Names = option((), "Two columns of text, or two kinds of features. Default: a random split of the features.")
+    threshold: Share = option(0.0, "Pseudo-label only rows of at least this posterior.")
+    pool: Size | None = option(None, "Choose among about this many random rows a round. Default: --max-pseudo-labels.")
+    throttle: Size | None = option(None, "Add at most this many rows a round. Default: a tenth of all that may be.")
+    balance: bool = option(True, "Choose each class's rows in proportion to the class mix.")
+    sharpen: bool = option(True, "Sharpen soft labels that are so timid that they would fade from round to round.")
+    max_pseudo_labels: Size = option(50_000, "The most pseudo-labelled rows that a learner holds at once.")
+
+    @property
+    def chosen_variant(self) -> str:
+        return self.variant or next(iter(METHODS[self.method].variants))
+
+    def check_method(self) -> None:
+        """Refuse the options that the method would ignore, or that contradict each other."""
+        refuse_unused(self, users_of({name: entry.all_options for name, entry in METHODS.items()}))
+        if variants := METHODS[self.method].variants:
+            if self.chosen_variant not in variants:
+                raise ValueError(f"The variants of {self.method} are: {', '.join(variants)}.")
+            refuse_unused(self, users_of(variants), "variant", [self.chosen_variant])
+        if self.variant == "generalised" and len(set(map(str, self.learner))) == 1:
+            raise ValueError("Generalised tri-training needs different learners. Name three, or leave out --learner.")
+        if self.views and (len(self.views) != 2 or self.views[0] == self.views[1]):
+            raise ValueError("--views takes two different columns, or two kinds of features.")
+        if self.restarts > 1 and self.start != "random" and self.components == 1:
+            raise ValueError("Every restart would be the same. Give --start random, or more --components.")

@@ -1,0 +1,119 @@
+"""What every method of classification is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from softcount.arrays import Floats, Ints
+from softcount.engine.shards import Shards
+from softcount.methods.classification.class_mix import bias_towards, labelled_mix, spread
+from softcount.methods.rounds import Loop, Outcome, Record
+from softcount.models.classification.learner import Learner, Scorer
+from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer, ViewScorer
+from softcount.models.rows import Examples, Rows, View, stacked
+
+SAMPLE_ROWS = 20_000
+TEMPERING_ROWS = 4000
+
+
+@dataclass(frozen=True)
+class ViewLearner:
+    """A learner, and what it is shown."""
+
+    learner: Learner
+    view: View
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Problem:
+    labelled: Examples
+    corpus: Shards[Rows]  # the unlabelled rows that have something to go on
+    size: int  # how many those are
+    sample: Rows  # a bounded random part of them, here
+    mix: Floats | None = None  # (classes,) shares that the predictions on the corpus are held to
+    seed: int = 0
+    observe: Callable[[RowScorer], Record] = (
+        lambda scorer: {}
+    )  # what to record of each round's model; it steers nothing
+
+    @staticmethod
+    def of(labelled: Examples, corpus: Shards[Rows], seed: int = 0, sample_rows: int = SAMPLE_ROWS) -> "Problem":
+        size = corpus.sum("count", len)
+        return Problem(labelled, corpus, size, draw(corpus, sample_rows / max(size, 1), seed), seed=seed)
+
+    @property
+    def shares(self) -> Floats:
+        """The class mix, or the labelled rows' if it is left free."""
+        return labelled_mix(self.labelled) if self.mix is None else self.mix
+
+    def on_sample(self, labelled: Examples) -> "Problem":
+        """The same problem in small, which needs no cluster."""
+        return Problem(labelled, Shards.here(self.sample), len(self.sample), self.sample, self.mix, self.seed)
+
+    def train(self, view_learner: ViewLearner, *pseudo_labelled: Examples) -> ViewScorer:
+        """On the labelled rows and any others."""
+        parts = (self.labelled, *pseudo_labelled)
+        matrix = stacked([view_learner.view.of(part.rows) for part in parts])
+        return self.view_scorer(
+            view_learner.view, view_learner.learner.fit(matrix, np.concatenate([part.targets for part in parts]))
+        )
+
+    def view_scorer(self, view: View, scorer: Scorer) -> ViewScorer:
+        """The scorer, held to the class mix."""
+        if self.mix is None or not len(self.sample):
+            return ViewScorer(view, scorer)
+        return ViewScorer(view, scorer, bias_towards(self.mix, scorer.scores(view.of(self.sample))))
+
+    def tempered(self, scorer: RowScorer, wanted: float) -> RowScorer:
+        """The judge with this `spread` of scores, however sure or timid it was, and held to the class mix."""
+        if self.mix is None or len(self.sample) < 2:
+            return scorer
+        scores = scorer.scores(self.sample.thinned(TEMPERING_ROWS))
+        factor = wanted / spread(scores)
+        return ProductOfExperts((scorer,), (factor,), bias_towards(self.mix, factor * scores))
+
+    def record(self, before: RowScorer, after: RowScorer) -> Record:
+        """A round's change: the share of the sample that it gave another class."""
+        return {"change": share_changed(self.answers(before), self.answers(after))} | self.observe(after)
+
+    def answers(self, scorer: RowScorer) -> Ints:
+        return np.asarray(scorer.scores(self.sample).argmax(axis=1))
+
+
+def share_changed(before: Ints, after: Ints) -> float:
+    return float(np.sum(before != after) / max(len(before), 1))
+
+
+class Method(Protocol):
+    def __call__(self, problem: Problem, loop: Loop, /) -> Outcome[RowScorer]: ...
+
+
+@dataclass(frozen=True)
+class Supervised:
+    """The labelled rows alone."""
+
+    view_learner: ViewLearner
+
+    def __call__(self, problem: Problem, loop: Loop) -> Outcome[RowScorer]:
+        return Outcome(replace(problem, mix=None).train(self.view_learner), (), "labelled rows only")
+
+
+def draw(corpus: Shards[Rows], share: float, *key: int) -> Rows:
+    """Bring back about this share of the rows, chosen at random."""
+    return Rows.joined(corpus.gather("sample", drawn, share, *key))
+
+
+def drawn(rows: Rows, share: float, *key: int) -> Rows:
+    return rows if share >= 1 else rows.take(rows.draws(*key) < share)
+
+
+def fetch(corpus: Shards[Rows], numbers: Ints, names: tuple[str, ...]) -> Rows:
+    """Bring back some features of the rows that have these numbers, in ascending order."""
+    return Rows.joined(corpus.gather("fetch", _numbered, numbers, names))
+
+
+def _numbered(rows: Rows, numbers: Ints, names: tuple[str, ...]) -> Rows:
+    return rows.only(names).take(np.isin(rows.numbers, numbers))

@@ -1,0 +1,1 @@
+"""Scoring a method on held-out labelled rows, and calibrating its confidence."""

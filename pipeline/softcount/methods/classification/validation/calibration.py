@@ -1,0 +1,47 @@
+"""Making confidence a probability, by one temperature (Guo et al. 2017). No prediction changes."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from softcount.arrays import Bools, Floats
+from softcount.methods.classification.problem import Problem
+from softcount.methods.classification.validation.cross_validation import Validation
+from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer
+from softcount.models.probability import answered, softmax
+
+COARSE, FINE = np.arange(-12.0, 6.5), np.arange(-0.9, 1, 0.1)  # steps in the log of the factor
+GUESSING_ROWS = 2000
+
+
+def calibrated(scorer: RowScorer, trial: Validation | None, problem: Problem) -> RowScorer:
+    """The judge is the trial's first method. With no trial, its mean confidence is put halfway up from chance."""
+    if trial:
+        scores = trial.scores(0)
+        kept = answered(scores)
+        factor = fit_sharpness(scores[kept], trial.right(0)[kept], trial.weights(problem.mix)[kept])
+    else:
+        scores = scorer.scores(problem.sample.thinned(GUESSING_ROWS))
+        scores, halfway = scores[answered(scores)], (1 + 1 / scores.shape[1]) / 2
+        factor = _best_factor(scores, lambda confidence: abs(confidence.mean() - halfway))
+    return ProductOfExperts((scorer,), (factor,))
+
+
+def fit_sharpness(scores: Floats, right: Bools, weights: Floats) -> float:
+    """The factor on held-out scores under which confidence best predicts which rows are right.
+
+    By squared error, since under the log loss a few sure mistakes, or wrong labels, make every row timid. As in Platt's
+    scaling, the answers are smoothed by their number: ten right ones do not prove certainty.
+    """
+    smoothed = (len(right) * right + 0.5) / (len(right) + 1)
+    return _best_factor(scores, lambda confidence: weights @ (confidence - smoothed) ** 2)
+
+
+def _best_factor(scores: Floats, loss: Callable[[Floats], Any]) -> float:
+    if not len(scores):
+        return 1.0
+    best = 0.0
+    for steps in (COARSE, FINE):
+        best += steps[np.argmin([loss(softmax(np.exp(best + step) * scores).max(axis=1)) for step in steps])]
+    return float(np.exp(best))

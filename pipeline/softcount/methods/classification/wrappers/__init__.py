@@ -1,0 +1,1 @@
+"""Self-, co- and tri-training, which wrap any learner."""

@@ -1,0 +1,1 @@
+"""Choosing a few rows to keep for nearest-neighbour classification."""

@@ -1,0 +1,74 @@
+"""What condensation and editing share: the rows that they keep, and the rule by which those classify."""
+
+import sys
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from softcount.methods.rounds import Outcome, Record
+from softcount.models.classification.row_scorers import RowScorer, ViewScorer
+from softcount.models.neighbours.knn import Knn
+from softcount.models.neighbours.nearest import sweep
+from softcount.models.rows import Examples, View
+
+
+@dataclass(frozen=True)
+class Prototypes:
+    labelled: Examples
+    pseudo_labelled: Examples  # apart, since a row of the corpus may have the same number as a labelled one
+
+    @staticmethod
+    def none(like: Examples) -> "Prototypes":
+        return Prototypes(like.take(np.arange(0)), like.take(np.arange(0)))
+
+    def __len__(self) -> int:
+        return len(self.labelled) + len(self.pseudo_labelled)
+
+    @property
+    def examples(self) -> Examples:
+        return self.labelled + self.pseudo_labelled
+
+
+@dataclass(frozen=True)
+class Condensed(Outcome[RowScorer]):
+    kept: Prototypes
+
+
+@dataclass(frozen=True)
+class Rule:
+    """k-NN on one view of the rows, over at most `budget` of them."""
+
+    view: View
+    knn: Knn = field(default_factory=Knn)
+    budget: int | None = None  # no less than the number of classes
+
+    @property
+    def limit(self) -> int:
+        return self.budget or sys.maxsize
+
+    def seen(self, examples: Examples) -> Examples:
+        """Without other features than the view's, or rows that have none of those."""
+        rows = examples.rows.only(self.view.names)
+        return Examples(rows, examples.targets).take(rows.filled)
+
+    def scorer(self, examples: Examples) -> ViewScorer:
+        return ViewScorer(self.view, self.knn.fit(self.view.of(examples.rows), examples.targets))
+
+    def sweep(self, kept: Prototypes, offered: Examples, pseudo: bool = False, doubt: float = 0.0) -> Prototypes:
+        """Add each offered row that the rows kept before it get wrong, or give less than `doubt`."""
+        side = "pseudo_labelled" if pseudo else "labelled"
+        offered = offered.take(~np.isin(offered.rows.numbers, getattr(kept, side).rows.numbers))
+        everything = kept.examples + offered
+        points = self.knn.points(self.view.of(everything.rows))
+        chosen = sweep(points, everything.targets, len(kept), self.knn.k, doubt, self.limit)
+        return replace(kept, **{side: getattr(kept, side) + everything.take(chosen[len(kept) :])})
+
+    def outcome(self, kept: Prototypes, history: tuple[Record, ...], stop_reason: str) -> Condensed:
+        return Condensed(self.scorer(kept.examples), history, stop_reason, kept)
+
+
+def shuffled(examples: Examples, seed: int) -> Examples:
+    """In a random order, but with a row of each class at the head, where no budget can cut it off."""
+    order = np.random.default_rng(seed).permutation(len(examples))
+    firsts = np.sort(np.unique(examples.labels[order], return_index=True)[1])
+    return examples.take(np.concatenate([order[firsts], np.delete(order, firsts)]))

@@ -1,0 +1,1 @@
+"""Methods that need no labels: clusters of rows and of words, topics and grammars."""

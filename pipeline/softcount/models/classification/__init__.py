@@ -1,0 +1,1 @@
+"""Learners, and the scorers that they fit."""

@@ -1,0 +1,68 @@
+"""What a method gives back: one trained learner on its view of the rows, or several together."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from softcount.arrays import Floats
+from softcount.models.classification.learner import Scorer
+from softcount.models.probability import log_softmax
+from softcount.models.rows import Rows, View
+
+
+class RowScorer(Protocol):
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The sets of features that it reads."""
+
+    def scores(self, rows: Rows, /) -> Floats:
+        """(rows, classes), whose softmax is the posterior."""
+
+
+@dataclass(frozen=True)
+class ViewScorer:
+    view: View
+    scorer: Scorer
+    bias: Floats | float = 0.0  # (classes,), which holds it to a class mix
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.view.names
+
+    def scores(self, rows: Rows) -> Floats:
+        return self.scorer.scores(self.view.of(rows)) + self.bias
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    scorers: tuple[RowScorer, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for scorer in self.scorers for name in scorer.names))
+
+
+@dataclass(frozen=True)
+class ProductOfExperts(Ensemble):
+    """The posteriors multiplied, each raised to its weight. Of one judge, that is a change of temperature."""
+
+    weights: tuple[float, ...]
+    bias: Floats | float = 0.0  # (classes,)
+
+    def scores(self, rows: Rows) -> Floats:
+        pairs = zip(self.scorers, self.weights, strict=True)
+        return np.asarray(sum(weight * scorer.scores(rows) for scorer, weight in pairs) + self.bias)
+
+
+@dataclass(frozen=True)
+class MajorityVote(Ensemble):
+    """The class with most votes wins. The mean log-posterior breaks ties, and grades the confidence."""
+
+    def scores(self, rows: Rows) -> Floats:
+        each = np.stack([log_softmax(scorer.scores(rows)) for scorer in self.scorers])
+        mean, every_row = each.mean(axis=0), np.arange(len(rows))
+        votes = (each.argmax(axis=2)[..., None] == np.arange(each.shape[2])).sum(axis=0)
+        winners = np.where(votes == votes.max(axis=1, keepdims=True), mean, -np.inf).argmax(axis=1)
+        mean[every_row, winners] = mean.max(axis=1) + 1e-6
+        return np.asarray(mean)

@@ -1,0 +1,1 @@
+"""Nearest neighbours: the search, the classifier and the graph."""

@@ -1,0 +1,116 @@
+"""The name under which each class is stored. A stored file can name no class but these.
+
+A stored name never changes. Those of format 1 look like the paths that their classes once had, but mean nothing more.
+To move or rename a class, change the right-hand side of its line. To rename a field, add it to `FIELDS`. A new field
+needs a default under which a stored model predicts as it did.
+"""
+
+from pkgutil import resolve_name
+from typing import Any
+
+CLASSES = {  # stored name: "module:Class", under softcount. A class is imported only when a file names it
+    "corpus.columns.Column": "corpus.columns.column:Column",
+    "corpus.columns.Label": "corpus.columns.labels:Label",
+    "corpus.columns.Text": "corpus.columns.column:Text",
+    "corpus.measurements.Category": "corpus.columns.measurements:Category",
+    "corpus.measurements.Number": "corpus.columns.measurements:Number",
+    "corpus.measurements.Vector": "corpus.columns.measurements:Vector",
+    "features.bags.Analyser": "features.text.bags:Analyser",
+    "features.bitexts.BitextEncoder": "features.structured.bitexts:BitextEncoder",
+    "features.embeddings.Embedding": "features.dense.embeddings:Embedding",
+    "features.encoder.Encoder": "features.encoder:Encoder",
+    "features.guide.Guide": "features.dense.guide:Guide",
+    "features.lsa.Lsa": "features.dense.lsa:Lsa",
+    "features.measurements.Fields": "features.dense.measurements:Fields",
+    "features.measurements.Vectors": "features.dense.measurements:Vectors",
+    "features.prefixes.PrefixAnalyser": "features.words.prefixes:PrefixAnalyser",
+    "features.segmenter.Segmenter": "features.structured.segmenter:Segmenter",
+    "features.spelling.Attributes": "features.words.spelling:Attributes",
+    "features.terms.Terms": "features.text.terms:Terms",
+    "features.tokeniser.Tokeniser": "features.text.tokeniser:Tokeniser",
+    "features.treebank.TreebankTokeniser": "features.structured.treebank:TreebankTokeniser",
+    "features.vocabulary.Vocabulary": "features.text.vocabulary:Vocabulary",
+    "features.word_clusters.WordClusters": "features.words.word_clusters:WordClusters",
+    "features.word_vectors.WordVectors": "features.words.word_vectors:WordVectors",
+    "methods.prototypes.Prototypes": "methods.prototypes.rule:Prototypes",
+    "methods.pseudo_labels.PseudoLabels": "methods.classification.wrappers.pseudo_labels:PseudoLabels",
+    "methods.tagging.baum_welch.Guesser": "methods.tagging.baum_welch:Guesser",
+    "methods.tagging.baum_welch.HmmTagger": "methods.tagging.baum_welch:HmmTagger",
+    "methods.tagging.baum_welch.Symbols": "methods.tagging.baum_welch:Symbols",
+    "methods.tagging.discriminative.CrfTagger": "methods.tagging.discriminative:CrfTagger",
+    "methods.tagging.discriminative.Representations": "methods.tagging.discriminative:Representations",
+    "methods.tagging.stacking.Stack": "methods.tagging.stacking:Stack",
+    "methods.tagging.stacking.StackedTagger": "methods.tagging.stacking:StackedTagger",
+    "methods.wrapper.Pupil": "methods.classification.wrappers.wrapper:Member",
+    "models.alignment.hmm.Jumps": "models.alignment.hmm:Jumps",
+    "models.alignment.ibm.Diagonal": "models.alignment.ibm:Diagonal",
+    "models.alignment.lexicon.Lexicon": "models.alignment.lexicon:Lexicon",
+    "models.alignment.model.AlignmentModel": "models.alignment.model:AlignmentModel",
+    "models.alignment.table.Table": "models.alignment.table:Table",
+    "models.brown.exchange.Exchange": "models.brown.exchange:Exchange",
+    "models.brown.merge.Merge": "models.brown.merge:Merge",
+    "models.clustering.centres.Centres": "models.clustering.centres:Centres",
+    "models.clustering.clusterer.LabelledClusters": "models.clustering.clusterer:LabelledClusters",
+    "models.clustering.gaussians.Gaussians": "models.clustering.gaussians:Gaussians",
+    "models.clustering.linkage.Dendrogram": "models.clustering.linkage:Dendrogram",
+    "models.clustering.linkage.Leaves": "models.clustering.linkage:Leaves",
+    "models.clustering.multinomials.Multinomials": "models.clustering.multinomials:Multinomials",
+    "models.grammar.pcfg.Pcfg": "models.grammar.pcfg:Pcfg",
+    "models.judges.Majority": "models.classification.row_scorers:MajorityVote",
+    "models.judges.Product": "models.classification.row_scorers:ProductOfExperts",
+    "models.judges.Voter": "models.classification.row_scorers:ViewScorer",
+    "models.knn.Knn": "models.neighbours.knn:Knn",
+    "models.knn.Neighbours": "models.neighbours.knn:Neighbours",
+    "models.lda.gibbs.Gibbs": "models.lda.gibbs:Gibbs",
+    "models.lda.gibbs.TopicCounts": "models.lda.gibbs:TopicCounts",
+    "models.lda.topics.Topics": "models.lda.topics:Topics",
+    "models.lda.variational.Variational": "models.lda.variational:Variational",
+    "models.linear.Linear": "models.classification.linear:Linear",
+    "models.naive_bayes.Mixture": "models.classification.naive_bayes:Mixture",
+    "models.naive_bayes.NaiveBayes": "models.classification.naive_bayes:NaiveBayes",
+    "models.pairs.PairCounts": "models.pairs:PairCounts",
+    "models.rows.Examples": "models.rows:Examples",
+    "models.rows.Rows": "models.rows:Rows",
+    "models.rows.View": "models.rows:View",
+    "models.tagging.crf.Crf": "models.tagging.crf:Crf",
+    "models.tagging.hmm.Hmm": "models.tagging.hmm:Hmm",
+    "tasks.align.model.WordAligner": "tasks.verbs.align.model:WordAligner",
+    "tasks.brown.model.BrownModel": "tasks.verbs.brown.model:BrownModel",
+    "tasks.classifier.ClassifierModel": "tasks.labelling.classifier:ClassifierModel",
+    "tasks.classifier.Decider": "tasks.labelling.classifier:Predictor",
+    "tasks.cluster.model.ClusterModel": "tasks.verbs.cluster.model:ClusterModel",
+    "tasks.grammar.model.Parser": "tasks.verbs.grammar.model:Parser",
+    "tasks.grammar.model.Reader": "tasks.verbs.grammar.model:Reader",
+    "tasks.tag.columns.Sentence": "tasks.verbs.tag.columns:Sentence",
+    "tasks.tag.columns.Tags": "tasks.verbs.tag.columns:Tags",
+    "tasks.tag.model.TaggerModel": "tasks.verbs.tag.model:TaggerModel",
+    "tasks.topics.model.LdaModel": "tasks.verbs.topics.model:LdaModel",
+}
+FIELDS = {  # by stored name, the fields that have been renamed: {stored: in the code}
+    "methods.pseudo_labels.PseudoLabels": {"merits": "priorities"},
+    "methods.tagging.stacking.StackedTagger": {"judge": "scorer"},
+    "methods.wrapper.Pupil": {"voter": "view_scorer"},
+    "models.judges.Majority": {"judges": "scorers"},
+    "models.judges.Product": {"judges": "scorers"},
+    "tasks.classifier.ClassifierModel": {"decider": "predictor"},
+    "tasks.classifier.Decider": {"judge": "scorer"},
+}
+
+_NAMES = {f"softcount.{location}": name for name, location in CLASSES.items()}
+
+
+class UnknownName(Exception):
+    """A file names a class or a field that this version does not have."""
+
+
+def stored_name(kind: type) -> str:
+    location = f"{kind.__module__}:{kind.__qualname__}"
+    if location not in _NAMES:
+        raise TypeError(f"{location} cannot be stored. If it is a dataclass of softcount's, name it in store/names.py.")
+    return _NAMES[location]
+
+
+def stored_class(name: str) -> Any:
+    if name not in CLASSES:
+        raise UnknownName(name)
+    return resolve_name(f"softcount.{CLASSES[name]}")

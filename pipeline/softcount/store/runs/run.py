@@ -1,0 +1,115 @@
+"""The run folder: whose it is, whether it may be resumed, and when an earlier run may be cleared from it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from softcount.engine.edition import EDITION
+from softcount.engine.watcher import Watcher
+from softcount.errors import InputError
+from softcount.store.checkpoints import Checkpoints
+from softcount.store.model import FORMAT_VERSION
+from softcount.store.outputs import MANIFEST, remove_output
+from softcount.store.place import Place
+from softcount.store.runs.claim import Claim, claim, contents
+
+METRICS = "metrics.json"
+TEXT_RULES = 2  # Raise it when the same settings come to give other terms, since checkpoints know terms by number.
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What a run was made from, and what it has written."""
+
+    settings: dict[str, Any]  # all that bear on the result
+    inputs: dict[str, str]  # for each option that names input, a digest of the files' names, sizes and times
+    outputs: tuple[str, ...] = ()
+    format_version: int = FORMAT_VERSION
+    softcount: str = EDITION
+    text_rules: int = TEXT_RULES
+
+    def objection(self, earlier: "Manifest") -> str | None:
+        """Why this run cannot carry on from the earlier one, if it cannot."""
+        for name, value in self.settings.items():
+            before = earlier.settings.get(name, value)
+            if before != value and not (name == "rounds" and value is not None and value > (before or 0)):
+                return f"its {name} was {before!r}, not {value!r}"
+        for name in sorted(self.inputs | earlier.inputs):
+            if self.inputs.get(name) != earlier.inputs.get(name):
+                return f"its {name} files were different, or have changed since"
+        # `tag` keeps its words as they are, under any rules.
+        if self.settings.get("verb") != "tag" and earlier.text_rules != self.text_rules:
+            return f"it was made by softcount {earlier.softcount}, whose tokeniser had other rules"
+        return None
+
+
+class Run:
+    """An earlier run stays whole until this one has something to write, so bad input costs nothing."""
+
+    def __init__(self, claimed: Claim, manifest: Manifest, job: str, overwrite: bool) -> None:
+        self.claim, self.folder, self.scratch = claimed, claimed.folder, claimed.scratch
+        self._manifest, self._job, self._overwrite = manifest, job, overwrite
+        self._begun = False
+        self._earlier = _earlier_run(self.folder)
+        objection = self._earlier and manifest.objection(self._earlier)
+        if objection and not overwrite:
+            raise InputError(f"{self.folder} holds another run: {objection}. Name another folder, or give --overwrite.")
+        if self._earlier and self._earlier.softcount == EDITION and not (objection or (self.folder / METRICS).exists()):
+            self._overwrite = False  # this very job, unfinished: the same command resumes it, whatever its flags
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        return self._manifest.inputs
+
+    @property
+    def checkpoints(self) -> Checkpoints:
+        return Checkpoints(self.folder / "checkpoints", self._begin, lambda: self._begun or not self._overwrite)
+
+    def output(self, name: str) -> Place:
+        """The place for a file or folder of results, cleared of earlier ones. Files that a user added stay."""
+        self._begin()
+        (self.folder / METRICS).remove()
+        self._record(name)
+        remove_output(self.folder / name)
+        return self.folder / name
+
+    def finish(self, metrics: dict[str, Any]) -> None:
+        """A run is finished when it has its metrics."""
+        content = json.dumps({"format_version": FORMAT_VERSION} | metrics, indent=1, ensure_ascii=False)
+        self.checkpoints.sweep()
+        self.output(METRICS).write(content.encode())
+
+    def _begin(self) -> None:
+        self.claim.touch()
+        if self._begun:
+            return
+        (self.folder / METRICS).remove()
+        outputs = self._earlier.outputs if self._earlier else ()
+        if self._overwrite:
+            for name in set(self.folder.names()) & {*outputs, "checkpoints"}:
+                remove_output(self.folder / name)
+        self._record(*outputs)
+        (self.folder / "job.toml").write(self._job.encode())
+        self._begun = True
+
+    def _record(self, *outputs: str) -> None:
+        self._manifest = replace(self._manifest, outputs=tuple(sorted({*self._manifest.outputs, *outputs})))
+        (self.folder / MANIFEST).write(json.dumps(asdict(self._manifest), indent=1).encode())
+
+
+@contextmanager
+def open_run(folder: Place, manifest: Manifest, job: str, overwrite: bool, watcher: Watcher) -> Iterator[Run]:
+    _earlier_run(folder)  # refuse somebody else's folder before putting a lock in it
+    with claim(folder, watcher) as claimed:
+        yield Run(claimed, manifest, job, overwrite)
+
+
+def _earlier_run(folder: Place) -> Manifest | None:
+    if not contents(folder):
+        return None
+    try:
+        return Manifest(**{"text_rules": 1} | json.loads((folder / MANIFEST).read()))
+    except (FileNotFoundError, ValueError, TypeError):
+        raise InputError(f"{folder} is not a softcount run and is not empty. Name a new or empty folder.") from None

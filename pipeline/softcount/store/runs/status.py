@@ -1,0 +1,69 @@
+"""How a job is getting on, kept in its folder so that anybody who can read the folder can ask."""
+
+import json
+import time
+from dataclasses import asdict, dataclass, replace
+from typing import Literal
+
+from softcount.store.place import Place
+from softcount.store.runs.lock import LEASE_SECONDS, lock_of
+
+STATUS = ".status.json"
+QUEUE_SECONDS = 120  # after which a job that has never started counts as lost
+
+State = Literal["queued", "running", "finished", "failed", "cancelled", "interrupted", "lost"]
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State
+    step: str | None = None  # of a chain
+    loop: str | None = None
+    round: int = 0  # rounds done
+    rounds: int | None = None  # at most
+    rate: float | None = None  # rounds a second
+    seconds_remaining: float | None = None  # in this loop, if it runs every round
+    current_pass: str | None = None
+    shards_done: int = 0
+    shards: int = 0
+    error: str | None = None
+    dashboard: str | None = None
+    ticket: str | None = None  # names a detached job
+    updated: float = 0.0  # Unix time
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "running")
+
+    @property
+    def due(self) -> bool:
+        """Whether this is a detached job that should start at any moment."""
+        return self.state == "queued" and time.time() - self.updated < QUEUE_SECONDS
+
+    def ended(self, state: State, error: str | None = None) -> "Status":
+        return replace(self, state=state, error=error, seconds_remaining=None, current_pass=None, dashboard=None)
+
+    def save(self, folder: Place) -> None:
+        with (folder / STATUS).writing(durable=not self.active) as stream:
+            stream.write(json.dumps(asdict(self), indent=1).encode())
+
+
+def recorded_status(folder: Place) -> Status | None:
+    """The job's last word."""
+    try:
+        return Status(**json.loads((folder / STATUS).read()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
+
+
+def current_status(folder: Place) -> Status | None:
+    """The job's last word, unless it has died since."""
+    if lock_of(folder).taken():
+        status = recorded_status(folder)
+        return status if status and status.active else replace(status or Status("running"), state="running")
+    status = recorded_status(folder)
+    if not status or not status.active or status.due or lock_of(folder).taken():
+        return status
+    if status.ticket and time.time() - status.updated < LEASE_SECONDS * (1 if folder.local else 2):
+        return replace(status, state="queued")  # its worker has died, and Dask is starting it on another
+    return status.ended("lost", "The job stopped without a word: its process, or its cluster, has died.")

@@ -1,0 +1,83 @@
+"""Keeping a running job's status and lock fresh, and hearing when it is cancelled."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from threading import Event, Thread
+from typing import Any
+
+from softcount.engine.watcher import ForwardingWatcher, Watcher
+from softcount.errors import Cancelled, RunError
+from softcount.store.place import Place
+from softcount.store.runs import lock as locks
+from softcount.store.runs.status import Status
+
+CANCEL = ".cancel"
+RATE_ROUNDS = 10  # the rate is that of the last so many
+
+
+class Tracker(ForwardingWatcher):
+    """A thread does the writing, so a slow store costs the job nothing. The job stops when it next reports."""
+
+    def __init__(self, onward: Watcher, folder: Place, lock: locks.Lock, ticket: str | None) -> None:
+        super().__init__(onward)
+        self.status = Status("running", ticket=ticket)
+        self._folder, self._lock = folder, lock
+        self._marks: deque[tuple[int, float]] = deque(maxlen=RATE_ROUNDS + 1)
+        self._stop: RunError | None = None
+
+    def update(self, **changes: Any) -> None:
+        self.status = replace(self.status, **changes)
+        if self._stop:
+            raise self._stop
+
+    def dashboard(self, link: str) -> None:
+        self.update(dashboard=link)
+        super().dashboard(link)
+
+    def tasks(self, name: str, done: int, total: int) -> None:
+        self.update(current_pass=name, shards_done=done, shards=total)
+        super().tasks(name, done, total)
+
+    def rounds(self, name: str, done: int, total: int) -> None:
+        if name != self.status.loop or done <= self.status.round:
+            self._marks.clear()
+        self._marks.append((done, time.perf_counter()))
+        (first, then), (_, now) = self._marks[0], self._marks[-1]
+        rate = (done - first) / (now - then) if done > first else None
+        self.update(loop=name, round=done, rounds=total, rate=rate, seconds_remaining=rate and (total - done) / rate)
+        super().rounds(name, done, total)
+
+    def confirm(self) -> None:
+        """A job that was silent for too long may have lost its lease, and must then write nothing more."""
+        if not self._lock.held():
+            raise RunError(f"Another run has taken over {self._folder}, as this one had fallen silent.")
+
+    def save(self) -> None:
+        replace(self.status, updated=time.time()).save(self._folder)
+
+    @contextmanager
+    def beating(self) -> Iterator[None]:
+        ended = Event()
+        self.save()
+        thread = Thread(target=self._beat, args=(ended,), name="heartbeat", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            thread.join()
+
+    def _beat(self, ended: Event) -> None:
+        while not ended.wait(locks.BEAT_SECONDS):
+            try:
+                with suppress(OSError):  # if the store stays broken, the job's own writes will say so
+                    self.confirm()
+                    self._lock.renew()
+                    if (self._folder / CANCEL).exists():
+                        self._stop = Cancelled("Cancelled. The same command resumes the run.")
+                    self.save()
+            except RunError as error:
+                self._stop = error

@@ -1,0 +1,39 @@
+"""From a job's options to its featuriser."""
+
+from typing import Any
+
+import numpy as np
+
+from softcount.corpus.corpus import Corpus
+from softcount.errors import InputError
+from softcount.features.featuriser import Featuriser
+from softcount.features.words.prefixes import PrefixAnalyser
+from softcount.tasks.features.tokenising import analyser, term_settings
+from softcount.tasks.job.options import FeatureOptions
+from softcount.tasks.labelling.labels import Labels
+from softcount.tasks.run.saved import load_model
+from softcount.tasks.verbs.brown.model import BrownModel
+
+
+def featuriser(job: FeatureOptions, corpus: Corpus, labels: Labels | None = None) -> Featuriser:
+    return Featuriser(
+        corpus=corpus,
+        labelled=labels.labelled if labels else corpus.schema.empty_table(),
+        is_seed=labels.is_seed if labels else np.zeros(0, bool),
+        analyser=analyser(job),
+        term_settings=term_settings(job),
+        dimensions=job.dimensions,
+        seed=job.seed,
+        open_run=_as_features,
+    )
+
+
+def earlier_model(run: str) -> Any:
+    if (saved := load_model(run)).verb not in ("brown", "cluster", "topics"):
+        raise InputError(f"Features come from a run of brown, cluster or topics, but {run} is one of {saved.verb}.")
+    return saved.model
+
+
+def _as_features(run: str) -> Any:
+    model = earlier_model(run)
+    return PrefixAnalyser(model.tokeniser, clusters=model.clusters) if isinstance(model, BrownModel) else model

@@ -1,0 +1,1 @@
+"""What the verbs that label rows share: reading labels, the classifier, and checks on both."""

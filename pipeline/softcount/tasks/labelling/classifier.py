@@ -1,0 +1,115 @@
+"""A trained classifier, as it is saved."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.optimize import linear_sum_assignment
+
+from softcount.arrays import Bools, Floats, Ints, Matrix
+from softcount.corpus.columns.column import Columns
+from softcount.features.encoder import Encoder
+from softcount.metrics.labels import confusion, label_scores
+from softcount.metrics.significance import comparison
+from softcount.models.classification.learner import IMPOSSIBLE
+from softcount.models.classification.row_scorers import RowScorer
+from softcount.models.probability import answered, softmax
+from softcount.models.rows import Rows
+from softcount.tasks.labelling.labels import class_ids, scorable
+from softcount.tasks.run.model import PROBABILITY
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """The part of a classifier that turns features into answers."""
+
+    classes: tuple[str, ...]
+    scorer: RowScorer
+
+    def posteriors(self, rows: Rows) -> tuple[Floats, Ints]:
+        """Each row's probabilities, and its best class, or -1 if it has nothing to go on."""
+        scores = self.scorer.scores(rows)
+        decided = rows.only(self.scorer.names).filled & answered(scores)
+        scores[~decided] = 0
+        return softmax(scores), np.where(decided, scores.argmax(axis=1), -1)
+
+    def predict(self, rows: Rows) -> pa.Table:
+        posteriors, best = self.posteriors(rows)
+        blank = best < 0
+        columns = {
+            "prediction": pa.array(self.classes, pa.string()).take(pa.array(best, mask=blank)),
+            "confidence": pa.array(posteriors[np.arange(len(best)), best], mask=blank),
+        }
+        for name, column in zip(self.classes, posteriors.T, strict=True):
+            columns[PROBABILITY + name] = pa.array(column, mask=blank)
+        return pa.table(columns)
+
+
+def answers(scorer: RowScorer, rows: Rows) -> Ints:
+    """Each row's best class, or -1 if it has nothing to go on."""
+    return Predictor((), scorer).posteriors(rows)[1]
+
+
+@dataclass(frozen=True)
+class ScoredRows:
+    """A classifier's answers beside the true ones."""
+
+    truth: Ints
+    predicted: Ints  # -1 for none
+    confidence: Floats
+    names: list[str]  # of the classes, among them any that only the rows have
+
+    @property
+    def right(self) -> Bools:
+        return np.asarray(self.predicted == self.truth)
+
+    def scores(self, baseline: Ints | None = None) -> dict[str, Any]:
+        """Beside those of any baseline, given its answers."""
+        scores = label_scores(self.truth, self.predicted, self.confidence, self.names)
+        return scores if baseline is None else scores | comparison(self.right, baseline == self.truth)
+
+
+@dataclass(frozen=True)
+class ClassifierModel:
+    inputs: Columns
+    answers: Columns
+    encoder: Encoder
+    predictor: Predictor
+    prior: Floats  # the class mix, which is all that is known of a row with nothing to go on
+    unnamed: bool = False  # found with no labels, so that scoring must first pair the classes with the true ones
+
+    def predict(self, rows: pa.Table) -> pa.Table:
+        return self.predictor.predict(self.encoder.encode(rows))
+
+    def evaluate(self, rows: pa.Table) -> dict[str, Any]:
+        rows = scorable(rows)
+        return self.marks(rows, self.encoder.encode(rows)).scores()
+
+    def marks(self, table: pa.Table, rows: Rows) -> ScoredRows:
+        posteriors, best = self.predictor.posteriors(rows)
+        true_names, classes = sorted(pc.unique(table["label"]).to_pylist()), self.predictor.classes
+        names = list(dict.fromkeys([*classes, *true_names]))
+        truth = class_ids(table, names)
+        if self.unnamed:
+            overlaps = confusion(truth, best, len(names))[:, : len(classes)]
+            best = np.append(linear_sum_assignment(overlaps.T, maximize=True)[1], -1)[best]
+        return ScoredRows(truth, best, posteriors.max(axis=1), names)
+
+
+@dataclass(frozen=True)
+class EarlierRunScores:
+    """An earlier classifier's log-probabilities, as features from which a new one can start."""
+
+    model: ClassifierModel
+    classes: tuple[str, ...]  # the new one's, among which are all of the earlier one's
+    sources = ()
+
+    def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
+        posteriors, best = self.model.predictor.posteriors(self.model.encoder.encode(table))
+        logs = np.full((len(best), len(self.classes)), IMPOSSIBLE, np.float32)
+        logs[:, list(map(self.classes.index, self.model.predictor.classes))] = np.log(posteriors + 1e-30)
+        logs[best < 0] = 0
+        return logs

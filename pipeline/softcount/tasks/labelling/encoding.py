@@ -1,0 +1,143 @@
+"""From the files that a job names to matrices: the corpus on the workers, and the rows with labels here."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from softcount.corpus.columns.column import Columns
+from softcount.corpus.corpus import Corpus
+from softcount.engine.shards import Shards
+from softcount.errors import InputError
+from softcount.features.encoder import Encoder
+from softcount.features.featuriser import Featuriser, FittedFeatures
+from softcount.models.classification.linear import Linear
+from softcount.models.classification.row_scorers import ViewScorer
+from softcount.models.rows import Examples, Rows, View
+from softcount.tasks.features.choice import input_columns
+from softcount.tasks.features.featurising import featuriser
+from softcount.tasks.job.options import LabelOptions
+from softcount.tasks.labelling.classifier import ClassifierModel, EarlierRunScores, Predictor
+from softcount.tasks.labelling.labels import Labels, answer_columns, class_ids, read_labels
+from softcount.tasks.run.model import without_probabilities
+from softcount.tasks.run.saved import load_model
+from softcount.tasks.run.workspace import Workspace
+
+EARLIER_RUN = "start"
+"""The name of the features that hold an earlier run's scores."""
+
+
+@dataclass(frozen=True)
+class Shard:
+    unlabelled: Rows
+    others: Rows  # labelled, or with nothing to go on: predicted, but not learned from
+
+    def predict(self, predictor: Predictor) -> pa.Table:
+        """In the order of the input."""
+        if not len(self.others):
+            return predictor.predict(self.unlabelled)
+        order = np.argsort(np.concatenate([self.unlabelled.numbers, self.others.numbers]))
+        return pa.concat_tables(map(predictor.predict, (self.unlabelled, self.others))).take(order)
+
+
+@dataclass(frozen=True)
+class Encoded:
+    corpus: Corpus
+    inputs: Columns
+    labels: Labels
+    encoder: Encoder
+    view: View  # the features that the job names
+    shards: Shards[Shard]
+    labelled: Examples
+
+    @property
+    def unlabelled(self) -> Shards[Rows]:
+        return self.shards.map(_unlabelled)
+
+    def counts(self, unlabelled: int) -> dict[str, Any]:
+        """For metrics.json."""
+        seeds = self.labels.seed_words
+        labelled = len(self.labelled) - seeds
+        empty = self.corpus.rows - unlabelled - (labelled + self.labels.weightless) * ("label" in self.corpus.columns)
+        rows = {"labelled": labelled, "seed_words": seeds, "unlabelled": unlabelled, "empty": empty}
+        return {"rows": rows, "classes": self.labels.classes}
+
+    def predictions(self, predictor: Predictor, probabilities: bool) -> tuple[Corpus, Shards[pa.Table]]:
+        predictions = self.shards.map(Shard.predict, predictor)
+        return self.corpus, predictions if probabilities else predictions.map(without_probabilities)
+
+
+def encode_rows(
+    job: LabelOptions,
+    workspace: Workspace,
+    names: tuple[str, ...],
+    earlier: ClassifierModel | None = None,
+    unnamed: Sequence[str] = (),
+    shown: Columns | None = None,
+    derived: Mapping[str, Callable[[Featuriser], FittedFeatures]] | None = None,
+) -> Encoded:
+    """The named features, those `derived` from them, and an `earlier` classifier's scores.
+
+    `unnamed` classes are to be found with no labels. The `shown` columns are read too, though nothing learns from them.
+    """
+    answers = answer_columns(job, required=False)
+    view, inputs = View((*names, *(derived or {}))), input_columns(job, names, workspace, answers)
+    if earlier:
+        _check_agreement(earlier.inputs, inputs)
+    read = {**(shown or {}), **(earlier.inputs if earlier else {}), **inputs}
+    within = "labelled" not in workspace.sources and not unnamed
+    corpus = workspace.corpus({**read, **(answers if within else {})})
+    labels = read_labels(job, workspace, corpus, read, earlier.predictor.classes if earlier else unnamed)
+
+    features = featuriser(job, corpus, labels)
+    wanted = list(view.names)
+    if earlier:
+        step = EarlierRunScores(earlier, labels.classes)
+        features.fitted[EARLIER_RUN] = features.applied(step, *earlier.inputs, cache="apply")
+        wanted.append(EARLIER_RUN)
+    for name, learn in (derived or {}).items():
+        features.fitted[name] = learn(features)
+    encoder, rows = features.encode(wanted)
+    own_labels = corpus.read("label") if within else corpus.read()
+    shards = rows.zip(own_labels).map(_parted).cache("encode")
+
+    ids = class_ids(labels.labelled, labels.classes)
+    labelled = Examples.of(encoder.encode(labels.labelled), ids, len(labels.classes), labels.weights)
+    labelled = replace(labelled, seeds=labels.is_seed)
+    if len(labelled) and not labelled.rows.filled.any():
+        raise InputError("No labelled row has anything to learn from: they are all empty. Check --text-column.")
+    return Encoded(corpus, inputs, labels, encoder, view, shards, labelled)
+
+
+def earlier_run(run: str, usage: str) -> ClassifierModel:
+    if not isinstance(model := load_model(run).model, ClassifierModel):
+        raise InputError(f"{usage} a run of classify, which {run} is not.")
+    return model
+
+
+def earlier_scorer(classes: int) -> ViewScorer:
+    """The earlier run's scores, unchanged."""
+    return ViewScorer(View((EARLIER_RUN,)), Linear(np.eye(classes), np.zeros(classes)))
+
+
+def _check_agreement(earlier: Columns, inputs: Columns) -> None:
+    """A column is read once, for both models."""
+    for role in sorted(earlier.keys() & inputs.keys()):
+        theirs, ours = ((type(one), getattr(one, "width", 0)) for one in (earlier[role], inputs[role]))
+        if theirs != ours:
+            raise InputError(
+                f"The earlier run took the column {inputs[role].names[0]!r} for another kind of values, or for vectors "
+                "of another length. Give it the same data, and the same --categorical-columns."
+            )
+
+
+def _parted(shard: tuple[Rows, pa.Table]) -> Shard:
+    rows, table = shard
+    wanted = rows.filled & np.asarray(table["label"].is_null()) if "label" in table.column_names else rows.filled
+    return Shard(rows.take(wanted), rows.take(np.flatnonzero(~wanted)))
+
+
+def _unlabelled(shard: Shard) -> Rows:
+    return shard.unlabelled

@@ -1,0 +1,153 @@
+"""The rows with answers: reading them, and checking that something can be learned from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.arrays import Bools, Floats, Ints
+from softcount.corpus.columns.column import ROW, Columns, Text, spelt_out
+from softcount.corpus.columns.labels import Label
+from softcount.corpus.columns.measurements import Weight
+from softcount.corpus.corpus import Corpus
+from softcount.errors import InputError
+from softcount.features.text.vocabulary import positions
+from softcount.methods.classification.options import MOST_CLASSES
+from softcount.tasks.job.options import LabelOptions
+from softcount.tasks.labelling.label_slips import PLACEHOLDERS, refuse_case_twins, refuse_placeholders, refuse_slips
+from softcount.tasks.run.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Each table has the model's inputs and a `label` with no nulls."""
+
+    classes: tuple[str, ...]
+    labelled: pa.Table  # with a `weight` too
+    dev: pa.Table | None
+    test: pa.Table | None
+    weightless: int = 0  # labelled rows that were left out for their weight of 0
+    seed_words: int = 0  # how many of the last rows of `labelled` are not rows of a file, but words for a class
+    notes: tuple[str, ...] = ()  # on how the labels were read
+
+    @property
+    def is_seed(self) -> Bools:
+        return np.arange(len(self.labelled)) >= len(self.labelled) - self.seed_words
+
+    @property
+    def weights(self) -> Floats:
+        return np.array(self.labelled["weight"])
+
+
+def label_column(job: LabelOptions, required: bool = True) -> Label:
+    return Label(
+        (job.label_column,),
+        "--label-column",
+        required,
+        lowercase=job.label_case == "fold",
+        missing=job.missing_labels,
+        renamed=tuple((job.rename_labels or {}).items()),
+    )
+
+
+def answer_columns(job: LabelOptions, required: bool = True) -> Columns:
+    names = (job.weight_column,) if job.weight_column else ()
+    weight = Weight(names, "--weight-column", bool(names), job.decimal_mark)
+    return {"label": label_column(job, required), "weight": weight}
+
+
+def read_labels(
+    job: LabelOptions, workspace: Workspace, corpus: Corpus, inputs: Columns, known: Sequence[str] = ()
+) -> Labels:
+    """`known` are classes that there will be even if no row has them."""
+    columns, source = {**inputs, **answer_columns(job)}, "labelled" if "labelled" in workspace.sources else "data"
+    if "label" in corpus.columns:
+        labelled = pa.concat_tables(corpus.read(*columns).gather("labelled", with_labels))
+    elif (labelled := workspace.rows("labelled", columns)) is None:
+        labelled = corpus.schema.empty_table().select([ROW, *inputs])
+        labelled = labelled.append_column("label", pa.array([], pa.large_string()))
+        labelled = labelled.append_column("weight", pa.array([], pa.float64()))
+    given = with_labels(labelled)
+    blank = len(labelled) - len(given)
+    labelled = given.filter(pc.greater(given["weight"], 0))
+    weightless, real = len(given) - len(labelled), len(labelled)
+    if "seed_words" in workspace.sources:
+        labelled = pa.concat_tables([labelled, _seed_rows(job, workspace, labelled.schema, inputs)])
+    dev, test = (_scored_rows(name, job, workspace, inputs) for name in ("dev", "test"))
+    classes = tuple(sorted({*known, *pc.unique(labelled["label"]).to_pylist()}))
+    if weightless and not classes:
+        raise InputError(f"Every labelled row of {workspace.origin(source)} has a weight of 0. Check --weight-column.")
+    _check_classes(classes, workspace.origin(source), job)
+    if not job.label_case:
+        others = [label for table in (dev, test) if table for label in pc.unique(table["label"]).to_pylist()]
+        refuse_case_twins([*classes, *others])
+
+    counts = {one["values"]: one["counts"] for one in pc.value_counts(given["label"]).to_pylist()}
+    kept = {*known, *label_column(job).convert(pa.array(job.keep_labels, pa.string())).to_pylist()}
+    suspects = [] if "*" in kept else [label for label in counts if label not in kept]
+    if source == "data" or (job.labelled and job.labelled == job.data):
+        refuse_placeholders(counts, suspects, corpus.rows - len(given))
+    refuse_slips(counts, suspects)
+    notes = _notes(suspects, blank, workspace.origin(source))
+    return Labels(classes, labelled, dev, test, weightless, seed_words=len(labelled) - real, notes=notes)
+
+
+def _notes(suspects: Sequence[str], blank: int, origin: str) -> tuple[str, ...]:
+    notes = [
+        f"The label {label!r} is taken as a class. If it means that a row has no label, give --missing-labels."
+        for label in suspects
+        if label.casefold() in PLACEHOLDERS
+    ]
+    if blank:
+        notes.append(f"Left out {blank:,} of the rows in {origin}: the label is empty, or its `answer` rejects it.")
+    return tuple(notes)
+
+
+def class_ids(table: pa.Table, classes: Sequence[str]) -> Ints:
+    """Each row's class, or -1 for a label that is none of them."""
+    return positions(table["label"], pa.array(classes, pa.large_string())).astype(np.int64)
+
+
+def with_labels(table: pa.Table) -> pa.Table:
+    return table.filter(pc.is_valid(table["label"]))
+
+
+def scorable(table: pa.Table, origin: str = "The data") -> pa.Table:
+    """The rows that have a label, of which there must be some."""
+    if not (table := with_labels(table)).num_rows:
+        raise InputError(f"{origin} has no labelled rows to score. Fill in its labels, or check --label-column.")
+    return table
+
+
+def _scored_rows(option: str, job: LabelOptions, workspace: Workspace, inputs: Columns) -> pa.Table | None:
+    table = workspace.rows(option, {**inputs, "label": label_column(job)})
+    return None if table is None else scorable(table, workspace.origin(option))
+
+
+def _seed_rows(job: LabelOptions, workspace: Workspace, schema: pa.Schema, inputs: Columns) -> pa.Table:
+    if not all(isinstance(column, Text) for column in inputs.values()):
+        raise InputError("Seed words need a model that reads only text.")
+    words = Text(("words", "word", "text"), "a header that says `words`")
+    seeds = with_labels(workspace.rows("seed_words", {"text": words, "label": label_column(job)}))
+    texts = spelt_out(seeds["text"])
+    cells = {ROW: seeds[ROW], "label": seeds["label"], "weight": np.ones(len(seeds))}
+    for role in inputs:
+        cells[role] = pc.utf8_split_whitespace(texts) if pa.types.is_nested(schema.field(role).type) else texts
+    return pa.table(cells).select(schema.names).cast(schema)
+
+
+def _check_classes(classes: Sequence[str], origin: str, job: LabelOptions) -> None:
+    if not classes:
+        raise InputError(
+            f"{origin} has no labelled rows. Give some with --labelled, or name their column with --label-column "
+            f"(it is now {job.label_column!r})."
+        )
+    if len(classes) == 1:
+        raise InputError(f"{origin} has a single class, {classes[0]!r}. Label some rows of at least one more.")
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"{origin} has {len(classes):,} different labels, and the limit is {MOST_CLASSES:,}. "
+            "Check that --label-column names the labels."
+        )

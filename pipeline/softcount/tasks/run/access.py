@@ -1,0 +1,57 @@
+"""What a job reads and writes, and the checks that every worker can."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+from uuid import uuid4
+
+from softcount.corpus.corpus import Source
+from softcount.corpus.files import File, digest
+from softcount.engine.cluster import Cluster
+from softcount.engine.launch.connection import connect
+from softcount.engine.roster import Check
+from softcount.store.place import Place
+from softcount.store.runs.claim import Claim
+from softcount.tasks.job.options import ClusterOptions, Job
+from softcount.tasks.job.values import paths
+from softcount.tasks.run.saved import model_url
+from softcount.tasks.run.sources import files
+
+FILES_CHECKED = 8
+SHARE = "Use a path that all machines share, or object storage with its credentials set on every worker."
+
+
+def input_files(job: Job) -> dict[str, list[File]]:
+    """By option."""
+    models = {name: files(list(map(model_url, runs))) for name, runs in paths(job, "run").items()}
+    return {name: files(given) for name, given in paths(job, "data", "file").items()} | models
+
+
+def input_digests(job: Job) -> dict[str, str]:
+    return {name: digest(found) for name, found in input_files(job).items()}
+
+
+def checked_cluster(
+    job: ClusterOptions, source: Source, claimed: Claim, profile: bool = False
+) -> AbstractContextManager[Cluster]:
+    """The job's cluster, once its workers have shown that they can read `source` and write to the claimed folder."""
+    (claimed.scratch / "sign").write(b"")
+    checks = [Check(partial(_answer, claimed.scratch), f"write to {claimed.folder}", SHARE)]
+    if isinstance(source, list) and source:
+        spread = source[:: -(-len(source) // FILES_CHECKED)]
+        checks.insert(0, Check(partial(_read, [*spread, source[-1]]), "read the input", SHARE))
+    return connect(job.scheduler, job.workers, claimed.watcher, checks, profile)
+
+
+def _read(sample: Sequence[File]) -> None:
+    for file in sample:
+        with file.place.open() as stream:
+            if file.size and not file.member and stream.seekable() and stream.seek(0, 2) != file.size:
+                raise OSError(f"its {file} is not the same file")
+
+
+def _answer(scratch: Place) -> None:
+    """Writing alone would prove nothing: the worker may have a folder of its own by the same name."""
+    if not (scratch / "sign").exists():
+        raise OSError("it does not see the files that are there")
+    (scratch / uuid4().hex).write(b"")

@@ -1,0 +1,89 @@
+"""`--dry-run`: go as far as the shard plan, and say what the job would take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pkgutil import resolve_name
+from tempfile import TemporaryDirectory
+
+from softcount.corpus.columns.column import Columns
+from softcount.corpus.corpus import Corpus
+from softcount.corpus.plan import SHARD_BYTES, Slice
+from softcount.engine.cluster import Cluster
+from softcount.engine.watcher import Watcher
+from softcount.errors import InputError
+from softcount.report.summary import Summary
+from softcount.store.checkpoints import Checkpoints
+from softcount.store.place import Place
+from softcount.tasks.job.chain import Chain
+from softcount.tasks.job.options import Job, LearningJob, WritingJob
+from softcount.tasks.job.values import paths, resolved
+from softcount.tasks.run.access import checked_cluster
+from softcount.tasks.run.learning import open_folder, sources_of
+from softcount.tasks.run.workspace import Workspace
+
+# Fitted to `classify --method em` on one and on ten million sentences.
+HELD_PER_BYTE = 1.2  # of encoded shards, for a byte of input
+THREAD_PER_BYTE = 7  # while tokenising, for a byte of one shard
+PROCESS_BYTES = 300e6
+
+
+class Planned(Exception):
+    """Ends a rehearsal with its result."""
+
+
+@dataclass(frozen=True)
+class DryRun(Workspace):
+    """Only the verb knows which columns it reads and how large its shards are, so it runs until it asks for them."""
+
+    cluster: Cluster
+
+    def corpus(self, columns: Columns, shard_bytes: int = SHARD_BYTES) -> Corpus:
+        corpus = super().corpus(columns, shard_bytes)
+        raise Planned(_estimate(corpus.rows, corpus.slices.gather("measure", _bytes), self.cluster.roster.threads()))
+
+
+def dry_run(job: Job, watcher: Watcher) -> Summary:
+    if isinstance(job, Chain):
+        return Summary("\n".join(f"{name}: {_step(step, job, watcher)}" for name, step in job.steps.items()))
+    if not isinstance(job, LearningJob):
+        raise InputError(f"--dry-run is for the verbs that learn, and {job.verb} does not.")
+    if not job.data:
+        return Summary("The job has no DATA, and so no shards.")
+    with TemporaryDirectory() as spare:
+        job = resolved(replace(job, out=job.out or spare))
+        sources = sources_of(job, {})
+        try:
+            with open_folder(job, watcher, {}) as run, checked_cluster(job, sources["data"], run.claim) as cluster:
+                resolve_name(job.trainer)(job, DryRun(job, sources, cluster, Checkpoints(), run.scratch))
+        except Planned as planned:
+            summary: Summary = planned.args[0]
+            return summary
+    return Summary("The job does not read its DATA in shards.")
+
+
+def _step(job: Job, chain: Chain, watcher: Watcher) -> str:
+    outputs = {name: Place.at(str(step.out)) for name, step in chain.steps.items() if isinstance(step, WritingJob)}
+    inputs = [Place.at(path) for given in paths(job, "data", "file", "run").values() for path in given]
+    if awaited := [name for name, out in outputs.items() if any(map(out.holds, inputs)) and not out.exists()]:
+        return f"{job.verb}, once there is the output of {' and '.join(awaited)}."
+    if not isinstance(job, LearningJob):
+        return f"{job.verb}, which holds only a shard at a time."
+    summary = dry_run(replace(job, scheduler=chain.scheduler, workers=chain.workers), watcher)
+    return "\n  ".join([summary.answer, *summary.notes])
+
+
+def _bytes(slices: Sequence[Slice]) -> int:
+    return sum(piece.size for piece in slices)
+
+
+def _estimate(rows: int, sizes: list[int], threads: list[int]) -> Summary:
+    held = HELD_PER_BYTE * sum(sizes)
+    working = PROCESS_BYTES * len(threads) + THREAD_PER_BYTE * max(sizes) * min(sum(threads), len(sizes))
+    return Summary(
+        f"{rows:,} rows in {len(sizes):,} shards, of up to {max(sizes) / 1e6:.1f} MB each.",
+        [
+            f"Memory estimate: {(held + working) / 1e9:.1f} GB in all, on {len(threads)} worker(s) with "
+            f"{sum(threads)} thread(s). Of that, {held / 1e9:.1f} GB is encoded shards, which spill to disk at need.",
+            "The estimate is for single words as features, and leaves out the model. Nothing was written.",
+        ],
+    )

@@ -1,0 +1,110 @@
+"""Running any learning verb: open the run folder and the cluster, learn, and write what was learned."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from pkgutil import resolve_name
+from tempfile import TemporaryDirectory
+from uuid import uuid4
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from softcount.corpus.corpus import Source
+from softcount.corpus.plan import SHARD_BYTES
+from softcount.engine.launch.connection import connect, connect_for_little
+from softcount.engine.launch.dashboard import profiled
+from softcount.engine.watcher import Watcher
+from softcount.errors import InputError
+from softcount.report.page import render
+from softcount.report.summary import Summary
+from softcount.store.checkpoints import Checkpoints
+from softcount.store.model import SavedModel
+from softcount.store.parts import move_parts
+from softcount.store.place import Place
+from softcount.store.runs.run import Manifest, Run, open_run
+from softcount.tasks.job.options import LearningJob
+from softcount.tasks.job.values import job_text, paths, resolved, settings_of, values_of
+from softcount.tasks.run.access import checked_cluster, input_digests
+from softcount.tasks.run.sources import carried, files, output_folder, passed_over
+from softcount.tasks.run.workspace import Learned, Output, Workspace
+
+
+def perform(job: LearningJob, watcher: Watcher) -> Summary:
+    summary = learn_into_folder(job, watcher, {}).summary
+    return replace(summary, notes=[*summary.notes, f"Everything is in {job.out}; start with report.html."])
+
+
+def learn_into_folder(job: LearningJob, watcher: Watcher, in_memory: Mapping[str, Source]) -> Learned:
+    job = resolved(job)
+    sources = sources_of(job, in_memory)
+    with (
+        open_folder(job, watcher, in_memory) as run,
+        checked_cluster(job, sources.get("data"), run.claim, job.profile) as cluster,
+    ):
+        with profiled(lambda page: run.output("profile.html").write(page)) if job.profile else nullcontext():
+            learned = _learn(job, Workspace(job, sources, cluster, run.checkpoints, run.scratch))
+            _predict(learned, job, run)
+        _write(learned, job, run)
+    return learned
+
+
+def open_folder(job: LearningJob, watcher: Watcher, in_memory: Mapping[str, Source]) -> AbstractContextManager[Run]:
+    # Rows in memory cannot be recognised again, so such a run is never resumed.
+    inputs = input_digests(job) | {name: uuid4().hex for name in in_memory}
+    manifest = Manifest(settings_of(job), inputs)
+    return open_run(output_folder(job), manifest, job_text(job), job.overwrite, watcher)
+
+
+def learn_in_memory(job: LearningJob, watcher: Watcher, in_memory: Mapping[str, Source]) -> Learned:
+    """With no run folder, and so no checkpoints and no predictions."""
+    job = resolved(job)
+    sources = sources_of(job, in_memory)
+    tables = all(isinstance(source, pa.Table) for source in sources.values())
+    little = job.central and tables and sum(table.nbytes for table in sources.values()) <= SHARD_BYTES
+    placed = job.scheduler or job.workers
+    connection = connect(job.scheduler, job.workers, watcher) if placed or not little else connect_for_little(watcher)
+    with TemporaryDirectory() as scratch, connection as cluster:
+        return _learn(job, Workspace(job, sources, cluster, Checkpoints(), Place.at(scratch)))
+
+
+def sources_of(job: LearningJob, in_memory: Mapping[str, Source]) -> dict[str, Source]:
+    return {name: files(given, job) for name, given in paths(job, "data").items()} | dict(in_memory)
+
+
+def _learn(job: LearningJob, workspace: Workspace) -> Learned:
+    learned: Learned = resolve_name(job.trainer)(job, workspace)
+    return replace(learned, summary=replace(learned.summary, notes=[*learned.summary.notes, *passed_over(job)]))
+
+
+def _predict(learned: Learned, job: LearningJob, run: Run) -> None:
+    """The last pass over DATA. A lost shard is read again, so a file that changed meanwhile spoils the run."""
+    if learned.predictions:
+        corpus, predictions = learned.predictions
+        corpus.write(run.scratch / "predictions", list(carried(job)), predictions)
+    for name, now in input_digests(job).items():
+        if now != run.inputs[name]:
+            raise InputError(f"The {name} files changed during the run. Once they are settled, give --overwrite.")
+
+
+def _write(learned: Learned, job: LearningJob, run: Run) -> None:
+    if learned.predictions:
+        move_parts(run.scratch / "predictions", run.output("predictions"))
+    outputs: dict[str, Output] = {
+        **learned.outputs,
+        "model": SavedModel(job.verb, values_of(job, "setting"), learned.model).save,
+        "report.html": render(job.verb, learned.summary, learned.metrics, job_text(job)).encode(),
+    }
+    for name, output in outputs.items():
+        _write_output(output, run.output(name))
+    run.finish(learned.metrics)
+
+
+def _write_output(output: Output, place: Place) -> None:
+    if isinstance(output, bytes):
+        place.write(output)
+    elif isinstance(output, pa.Table):
+        with place.writing() as stream:
+            pq.write_table(output, stream)
+    else:
+        output(place)

@@ -1,0 +1,52 @@
+"""What every verb's model offers, so that `predict`, `evaluate` and the estimators serve them all."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Protocol
+
+import pyarrow as pa
+
+from softcount.corpus.columns.column import Columns
+from softcount.errors import InputError, nearest
+from softcount.tasks.job.options import ApplyingJob
+
+PROBABILITY = "probability_"
+"""Starts the names of the columns that are written only on request."""
+
+
+class Model(Protocol):
+    """A frozen dataclass, which `store.records` can save."""
+
+    @property
+    def inputs(self) -> Columns:
+        """The columns that `predict` reads."""
+
+    @property
+    def answers(self) -> Columns:
+        """The further columns that `evaluate` reads."""
+
+    def predict(self, rows: pa.Table) -> pa.Table:
+        """A row for each row, whatever else is in the batch."""
+
+    def evaluate(self, rows: pa.Table) -> dict[str, Any]:
+        """Scores in JSON's types."""
+
+
+def without_probabilities(predictions: pa.Table) -> pa.Table:
+    return predictions.select([name for name in predictions.column_names if not name.startswith(PROBABILITY)])
+
+
+def renamed(columns: Columns, job: ApplyingJob) -> Columns:
+    """The model's columns under the names that the job gives them."""
+    names: Mapping[str, str] = (job.columns or {}) | ({"text": job.text_column} if job.text_column else {})
+    if unknown := names.keys() - columns.keys():
+        role = min(unknown)
+        raise InputError(f"The model reads no {role!r} column here.{nearest(role, list(columns))}")
+    return {
+        role: replace(
+            column,
+            names=(names[role],) if role in names else column.names,
+            option="--text-column" if role == "text" else f"--columns {role}=NAME",
+        )
+        for role, column in columns.items()
+    }

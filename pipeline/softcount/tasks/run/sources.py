@@ -1,0 +1,101 @@
+"""From a job's options to what is read: files and carried columns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import PurePath
+
+from softcount.corpus.columns.column import Column, Columns, Identifier, Text
+from softcount.corpus.corpus import KEPT, input_name
+from softcount.corpus.files import File
+from softcount.corpus.formats import READERS, SUFFIXES
+from softcount.corpus.listing import Listing, list_files, some_of
+from softcount.errors import InputError, nearest
+from softcount.option import PerFile
+from softcount.store.place import Place
+from softcount.tasks.job.options import Job, ReadingOptions, TokenOptions, WritingJob
+from softcount.tasks.job.values import paths
+
+
+def files(patterns: Sequence[str], job: ReadingOptions | None = None) -> list[File]:
+    if not patterns:
+        raise InputError("No DATA is named. Put the corpus straight after the verb, before any option.")
+    return _listing(patterns, job or ReadingOptions()).files
+
+
+def passed_over(job: Job) -> list[str]:
+    """A note for each option whose folders, globs or archives hold files that are not read."""
+    if not isinstance(job, ReadingOptions):
+        return []
+    notes = []
+    for patterns in paths(job, "data").values():
+        if names := _listing(patterns, job).passed_over:
+            count = "1 file or folder" if len(names) == 1 else f"{len(names):,} files and folders"
+            notes.append(f"Passed over {count}: {some_of(names)}. To read one, name it, with --format if need be.")
+    return notes
+
+
+def _listing(patterns: Sequence[str], job: ReadingOptions) -> Listing:
+    return list_files(patterns, partial(_described, job=job))
+
+
+def _described(file: File, job: ReadingOptions) -> File:
+    encoding, header, sheet = (_stated(value, file) for value in (job.encoding, job.header, job.sheet))
+    try:
+        "".encode(encoding or "utf-8")
+    except LookupError:
+        raise InputError(f"There is no encoding {encoding!r}. Usual ones are utf-8, cp1252 and utf-16.") from None
+    header_names = tuple(header.split(",")) if header else ()
+    return replace(file, format=_format(file, job.format), encoding=encoding, header=header_names, sheet=sheet)
+
+
+def _format(file: File, given: PerFile) -> str | None:
+    """One value for all files leaves alone those whose names tell. A format may also be named by its suffix."""
+    stated = _stated(given, file)
+    if not stated or (isinstance(given, str) and file.format not in ("text", None)):
+        return file.format
+    name = stated.lower().lstrip(".")
+    if name in READERS:
+        return name
+    if f".{name}" not in SUFFIXES:
+        raise InputError(f"--format cannot be {stated!r}.{nearest(name, list(READERS))}")
+    return "lines" if SUFFIXES[f".{name}"] == "text" else SUFFIXES[f".{name}"]
+
+
+def _stated(value: PerFile, file: File) -> str | None:
+    """FILE is the end of a file's path or a glob that matches it; failing that, of the named folder or archive."""
+    if not isinstance(value, dict):
+        return value
+    own = PurePath(file.place.location, file.member)
+    folders = own.parents[: max(file.inner.count("/"), file.member.count("/") + 1 if file.member else 0)]
+    for path in (own, *folders):
+        for name, stated in value.items():
+            if name in (path.name, file.place.url) or (PurePath(name).parts and path.match(name)):
+                return stated
+    return None
+
+
+def output_folder(job: WritingJob) -> Place:
+    if not job.out:
+        raise InputError("Name the folder to write with --out.")
+    folder = Place.at(job.out)
+    for given in paths(job, "data", "file", "run").values():
+        for path in given:
+            if folder.holds(Place.at(path)):
+                raise InputError(f"The input {path} lies within --out, where it could be lost. Name another folder.")
+    return folder
+
+
+def carried(job: WritingJob) -> Columns:
+    """The columns that go from the input to the output untouched."""
+    named = job.id_column != "id"
+    kept = {
+        KEPT + input_name(name, ["id"]): Column((name,), "--keep-columns")
+        for name in job.keep_columns
+        if named or name != "id"
+    }
+    return {KEPT + "id": Identifier((job.id_column,), "--id-column", required=named)} | kept
+
+
+def text_column(job: TokenOptions) -> Text:
+    return Text(("text", "tokens") if job.text_column == "text" else (job.text_column,), "--text-column")

@@ -1,0 +1,77 @@
+"""Running a chain's steps in order, and passing over those that are done."""
+
+import json
+from contextlib import ExitStack
+from typing import Any
+
+from softcount.engine.launch.connection import connect
+from softcount.engine.watcher import Watcher
+from softcount.errors import InputError
+from softcount.report.summary import Summary
+from softcount.store.outputs import LEDGER
+from softcount.store.place import Place
+from softcount.store.runs.claim import claim, contents
+from softcount.store.runs.status import recorded_status
+from softcount.tasks.job.chain import Chain
+from softcount.tasks.job.options import Job, WritingJob
+from softcount.tasks.job.values import settings_of
+from softcount.tasks.run.access import input_digests
+from softcount.tasks.run.perform import perform as perform_job
+
+
+def perform(chain: Chain, watcher: Watcher) -> Summary:
+    folder = Place.at(chain.out)
+    ledger, answers = read_ledger(folder), []
+    with claim(folder, watcher) as claimed, ExitStack() as cluster:
+        tracker, connected = claimed.watcher, False
+
+        def record() -> None:
+            claimed.touch()
+            (folder / LEDGER).write(json.dumps(ledger, indent=1).encode())
+
+        for name, job in chain.steps.items():
+            tracker.update(step=name, loop=None, round=0, rounds=None, rate=None, seconds_remaining=None)
+            if is_done(job, ledger.get(name)):
+                tracker.note(f"Step {name} is done already.")
+            else:
+                tracker.note(f"Step {name}: {job.verb}")
+                connected = connected or bool(cluster.enter_context(connect(chain.scheduler, chain.workers, tracker)))
+                record()
+                made_from, answer = _made_from(job), perform_job(job, tracker).answer
+                ledger[name] = {"made_from": made_from, "answer": answer} | _left_behind(job)
+            record()
+            answers.append(f"{name}: {ledger[name]['answer']}")
+    return Summary("\n".join(answers), [f"Everything is in {chain.out}."])
+
+
+def read_ledger(folder: Place) -> dict[str, Any]:
+    """For each finished step: what it was made from, what it left, and its answer."""
+    try:
+        return dict(json.loads((folder / LEDGER).read())) if contents(folder) else {}
+    except (FileNotFoundError, json.JSONDecodeError):
+        raise InputError(f"{folder} is not empty, and is no chain's folder. Name a new or empty folder.") from None
+
+
+def is_done(job: Job, entry: dict[str, Any] | None) -> bool:
+    if not entry:
+        return False
+    before, now = entry["made_from"], _made_from(job)
+    if before["inputs"] != now["inputs"]:
+        return False
+    for name, value in now["settings"].items():
+        is_new_and_unused = name not in before["settings"] and not value  # an earlier softcount did not have it
+        if not is_new_and_unused and before["settings"].get(name) != value:
+            return False
+    left = _left_behind(job)
+    return left["finished"] == entry["finished"] and set(left["files"]) >= set(entry["files"]) - {"checkpoints"}
+
+
+def _made_from(job: Job) -> dict[str, Any]:
+    return {"settings": settings_of(job), "inputs": input_digests(job)}
+
+
+def _left_behind(job: Job) -> dict[str, Any]:
+    if not isinstance(job, WritingJob):
+        return {"finished": None, "files": []}
+    status = recorded_status(folder := Place.at(str(job.out)))
+    return {"finished": status and status.updated, "files": contents(folder)}

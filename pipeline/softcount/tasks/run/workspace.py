@@ -1,0 +1,66 @@
+"""What a learning verb is given, and what it gives back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+
+from softcount.corpus.columns.column import Columns
+from softcount.corpus.corpus import Corpus, Source, open_corpus, read_rows
+from softcount.corpus.plan import SHARD_BYTES
+from softcount.corpus.sample import sampled
+from softcount.engine.cluster import Cluster
+from softcount.engine.here import Here
+from softcount.engine.shards import Shards
+from softcount.methods.rounds import Loop
+from softcount.report.summary import Summary
+from softcount.store.checkpoints import Checkpoints
+from softcount.store.place import Place
+from softcount.tasks.job.options import LearningJob
+from softcount.tasks.run.model import Model
+from softcount.tasks.run.sources import carried, files
+
+
+@dataclass(frozen=True)
+class Workspace:
+    job: LearningJob
+    sources: Mapping[str, Source]  # by option: data, labelled, test, ...; only those that were given
+    cluster: Cluster | Here
+    checkpoints: Checkpoints
+    scratch: Place  # emptied when the run ends
+
+    @property
+    def data(self) -> Source:
+        return self.sources["data"] if "data" in self.sources else files(())
+
+    def corpus(self, columns: Columns, shard_bytes: int = SHARD_BYTES) -> Corpus:
+        """DATA, with these columns beside the ones that are carried through."""
+        corpus = open_corpus(self.data, {**carried(self.job), **columns}, self.cluster, self.scratch, shard_bytes)
+        return sampled(corpus, self.job.sample, self.job.seed, shard_bytes) if self.job.sample else corpus
+
+    def rows(self, option: str, columns: Columns) -> pa.Table | None:
+        """All the rows that an option such as `labelled` names, if it was given."""
+        return read_rows(self.sources[option], columns) if option in self.sources else None
+
+    def origin(self, option: str) -> str:
+        """How a message refers to an option's rows."""
+        given = getattr(self.job, option)
+        return f"The {option} set" if not given else given if isinstance(given, str) else ", ".join(given)
+
+    def loop(self, name: str, rounds: int, tolerance: float = 0.0) -> Loop:
+        """Each loop of a run needs a name of its own, which also names its folder of checkpoints."""
+        return Loop(rounds, tolerance, self.checkpoints / name, self.cluster.watcher, name)
+
+
+Output: TypeAlias = bytes | pa.Table | Callable[[Place], object]
+"""A file's content, a table to be written as Parquet, or a function that writes the file or folder."""
+
+
+@dataclass(frozen=True)
+class Learned:
+    model: Model
+    metrics: dict[str, Any]  # method, rounds, stop_reason and, if there are test rows, test
+    summary: Summary
+    predictions: tuple[Corpus, Shards[pa.Table]] | None  # the second has a row for each row of the first
+    outputs: Mapping[str, Output] = field(default_factory=dict)  # by name in the run folder

@@ -1,0 +1,48 @@
+"""The options of `align`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from softcount.option import Count, Names, Share, Size, option, redefault, refuse_unused
+from softcount.tasks.job.options import LearningJob, RoundOptions
+
+Symmetrisation = Literal["posterior", "intersection", "union", "grow-diag-final-and", "forward", "backward"]
+USED_BY = {"ibm1_rounds": ("hmm", "ibm2"), "ibm2_rounds": ("hmm",)}
+THRESHOLD = 0.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(RoundOptions, LearningJob):
+    """Link the words of sentence pairs that translate each other.
+
+    DATA has `source` and `target` columns or `source ||| target` lines, or is a text file for each side.
+    """
+
+    verb = "align"
+    trainer = "softcount.tasks.verbs.align.task:learn"
+
+    test: Names = option((), "Pairs with known links, which are only scored.", "data")
+    method: Literal["hmm", "ibm1", "ibm2"] = option("hmm", "The last model trained. Each starts from the simpler one.")
+    rounds: Count = redefault(RoundOptions, "rounds", 4)
+    ibm1_rounds: Count = option(1, "Rounds of IBM 1, when it starts another model.")
+    ibm2_rounds: Count = option(2, "Rounds of IBM 2, when it starts the HMM.")
+    agreement: bool = option(True, "Train the two directions to agree.")
+    smoothing: bool = option(True, "Let stems and spelling speak for rare words, and no link be its own evidence.")
+    symmetrise: Symmetrisation = option("posterior", "How the two directions become one set of links.")
+    threshold: Share = option(THRESHOLD, "`posterior` keeps a link if the product of its two posteriors is above this.")
+    max_length: Annotated[int, Meta(ge=1, le=1000)] = option(250, "Pairs with a longer side get null links.")
+    max_table: Size = option(4_000_000, "Keep at most this many pairs of words in the translation table.")
+    source_column: str = option("source", "The column of source sentences, as text or lists of tokens.")
+    target_column: str = option("target", "The column of target sentences.")
+    links_column: str = option("links", "The test set's column of links: `i-j` if sure, `i?j` if possible.")
+    tokeniser: Literal["whitespace", "punctuation"] = option(
+        "whitespace", "Cut text only at spaces and tabs; or cut it into words and punctuation, and write those out too."
+    )
+    lowercase: bool = option(True, "Fold letter case.")
+
+    def __post_init__(self) -> None:
+        refuse_unused(self, USED_BY)
+        if self.symmetrise != "posterior" and self.threshold != THRESHOLD:
+            raise ValueError(f"--symmetrise {self.symmetrise} has no use for --threshold. Only `posterior` does.")

@@ -1,0 +1,27 @@
+"""The options of `brown`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from softcount.option import Amount, Count, Size, option, redefault, required
+from softcount.tasks.job.options import LearningJob, RoundOptions, TokeniserName, TokenOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(LearningJob, RoundOptions, TokenOptions):
+    """Cluster words by their neighbours, into a binary tree (Brown clusters)."""
+
+    verb = "brown"
+    trainer = "softcount.tasks.verbs.brown.task:learn"
+
+    clusters: Annotated[int, Meta(ge=2, le=5000)] = required("How many clusters, up to 5,000.")
+    method: Literal["exchange", "merge"] = option(
+        "exchange", "Move words between clusters, or merge greedily as wcluster does, which is far slower."
+    )
+    max_vocabulary: Annotated[int, Meta(ge=2, le=4_000_000)] = option(1 << 18, "Cluster at most this many words.")
+    min_count: Size = option(1, "Leave out words that occur fewer times than this.")
+    tokeniser: TokeniserName = redefault(TokenOptions, "tokeniser", "punctuation")
+    rounds: Count = redefault(RoundOptions, "rounds", 30)
+    tolerance: Amount = redefault(RoundOptions, "tolerance", 5e-4)

@@ -1,0 +1,24 @@
+"""Which features a job of `classify` asks for, and which classes it knows of beforehand."""
+
+from dataclasses import replace
+
+from softcount.features.kinds import TABLE, VECTOR, kind_of
+from softcount.methods.classification.options import STARTS
+from softcount.methods.classification.table import METHODS
+from softcount.models.rows import View
+from softcount.tasks.features.choice import feature_names, refuse_unused_options
+from softcount.tasks.labelling.encoding import Encoded, earlier_run, encode_rows
+from softcount.tasks.run.workspace import Workspace
+from softcount.tasks.verbs.classify.spec import Spec
+
+
+def encode(job: Spec, workspace: Workspace) -> Encoded:
+    earlier = None if job.start in STARTS else earlier_run(job.start, f"--start takes {', '.join(STARTS)} or")
+    unnamed = [f"class-{number + 1}" for number in range(job.classes or 0)]
+    default = "lsa" if job.learner == ("knn",) else METHODS[job.method].features
+    names = feature_names(job, default, job.views)
+    beside = ["words"] if job.method == "auto" and any(kind_of(name).words_beside for name in names) else []
+    textual = not set(names) <= {VECTOR, TABLE}
+    refuse_unused_options(job, [*names, "lsa"] if job.method == "auto" and textual else names)
+    data = encode_rows(job, workspace, tuple(dict.fromkeys([*names, *beside])), earlier, unnamed)
+    return replace(data, view=View(names))

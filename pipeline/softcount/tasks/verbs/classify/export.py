@@ -1,0 +1,56 @@
+"""Confident pseudo-labels, as labelled rows for training another model."""
+
+import numpy as np
+import pyarrow as pa
+
+from softcount.corpus.columns.column import ROW
+from softcount.corpus.corpus import KEPT, beside
+from softcount.methods.classification.wrappers.pseudo_labels import PseudoLabels
+from softcount.methods.classification.wrappers.wrapper import WrapperOutcome
+from softcount.methods.rounds import Outcome
+from softcount.models.classification.row_scorers import RowScorer
+from softcount.store.parts import write_part
+from softcount.store.place import Place
+from softcount.tasks.labelling.classifier import Predictor
+from softcount.tasks.labelling.encoding import Encoded, Shard
+from softcount.tasks.run.sources import carried
+from softcount.tasks.verbs.classify.spec import Spec
+
+
+def export(job: Spec, data: Encoded, predictor: Predictor, outcome: Outcome[RowScorer], folder: Place) -> None:
+    """A row that a wrapper trained on under its final label names that round and learner; the rest, the last round."""
+    taken, sources = (
+        (outcome.pseudo_labels, outcome.sources) if isinstance(outcome, WrapperOutcome) else (PseudoLabels.none(), ())
+    )
+    labels = data.shards.map(
+        _confident, predictor, job.export or 0, taken, (*sources, job.method), len(outcome.history)
+    )
+    names = {role: role.removeprefix(KEPT) for role in carried(job)}
+    names |= {role: column.names[0] for role, column in data.inputs.items()}
+    data.corpus.read(*names).zip(labels).numbered().gather("export", _write, names, folder)
+
+
+def _confident(
+    shard: Shard, predictor: Predictor, threshold: float, taken: PseudoLabels, sources: tuple[str, ...], last_round: int
+) -> pa.Table:
+    posteriors, best = predictor.posteriors(shard.unlabelled)
+    sure = (posteriors.max(axis=1) >= threshold) & (best >= 0)
+    numbers, labels, classes = shard.unlabelled.numbers[sure], best[sure], len(predictor.classes)
+    rounds, source = np.full(len(numbers), last_round), np.full(len(numbers), len(sources) - 1)
+    _, ours, theirs = np.intersect1d(numbers * classes + labels, taken.numbers * classes + taken.labels, False, True)
+    rounds[ours], source[ours] = taken.rounds[theirs], taken.sources[theirs]
+    return pa.table(
+        {
+            ROW: numbers,
+            "label": pa.array(predictor.classes).take(labels),
+            "confidence": posteriors.max(axis=1)[sure],
+            "round": rounds,
+            "source": pa.array(sources).take(source),
+        }
+    )
+
+
+def _write(shard: tuple[int, tuple[pa.Table, pa.Table]], names: dict[str, str], folder: Place) -> None:
+    number, (rows, labels) = shard
+    rows = rows.take(np.searchsorted(rows[ROW], labels[ROW]))
+    write_part(folder, number, beside({name: rows[role] for role, name in names.items()}, labels.drop_columns(ROW)))

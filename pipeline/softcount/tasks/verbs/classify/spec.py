@@ -1,0 +1,44 @@
+"""The options of `classify`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from softcount.methods.classification.options import MOST_CLASSES, MethodOptions
+from softcount.option import Names, Positive, Share, option
+from softcount.tasks.job.options import LabelOptions, RoundOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(MethodOptions, RoundOptions, LabelOptions):
+    """Learn a classifier from a few labelled rows and a corpus, and predict every row of the corpus."""
+
+    verb = "classify"
+    trainer = "softcount.tasks.verbs.classify.task:learn"
+
+    seed_words: Names = option((), "Words that suggest each class, in columns `label` and `words`.", "data")
+    dev: Names = option((), "Labelled rows that may guide choices, in place of cross-validation.", "data")
+    class_mix: Literal["estimated", "labelled", "free"] | dict[str, Positive] = option(
+        "estimated", "The classes' shares of the corpus, which predictions are held to; or state them, as spam=1 ham=9."
+    )
+    folds: Annotated[int, Meta(ge=0, le=20)] = option(
+        4, "Folds of the cross-validation that guides `auto` and calibrates confidence. 0 runs none."
+    )
+    export: Share | None = option(None, "Write the unlabelled rows of at least this confidence to pseudo_labels/.")
+
+    classes: Annotated[int, Meta(ge=2, le=MOST_CLASSES)] | None = option(
+        None, "EM from a random start: find this many classes with no labels at all."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_method()
+        if self.method == "auto" and self.class_mix == "free":
+            raise ValueError(
+                "--method auto holds its candidates to a class mix. Leave out --class-mix, or name a method."
+            )
+        if self.views and self.features:
+            raise ValueError("--views says what the learners see. Leave out --features.")
+        if self.classes and (self.start != "random" or self.labelled or self.seed_words):
+            raise ValueError("--classes goes with --start random, and with no labelled rows or seed words.")

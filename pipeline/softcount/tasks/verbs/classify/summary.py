@@ -1,0 +1,84 @@
+"""What the unlabelled rows gained, in words."""
+
+from typing import Any
+
+from softcount.methods.classification.options import STARTS
+from softcount.report.summary import Summary, Table, gain_in_points
+from softcount.tasks.verbs.classify.auto import explained
+from softcount.tasks.verbs.classify.spec import Spec
+
+EVIDENCE = {  # the strongest first
+    "test": "on {rows:,} test rows",
+    "dev": "on {rows:,} dev rows",
+    "cross_validation": "in cross-validation over {rows:,} labelled rows",
+}
+MIX_NOTES = {
+    "estimated": "The corpus's class mix is estimated as",
+    "too little data": "There is too little to estimate the corpus's class mix from, so it is taken to be",
+    "another domain": "The labelled rows are unlike the corpus, so its class mix is taken to be theirs",
+}
+SHOWN_SHARES = 6
+
+
+def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
+    rows, classes = metrics["rows"], metrics["classes"]
+    given = f"{rows['labelled']:,} labelled rows" + (" and seed words" if rows["seed_words"] else "")
+    notes = [
+        f"{job.method}: {len(classes)} classes, from {given} and {rows['unlabelled']:,} unlabelled rows; "
+        f"{len(metrics['rounds'])} rounds ({metrics['stop_reason']})."
+    ]
+    if job.method == "auto" and "chosen" not in metrics:
+        notes.append("auto kept to the labels alone: there are too few unlabelled rows, or a class has no weight.")
+    elif job.method != "supervised" and not rows["unlabelled"]:
+        notes.append(f"{job.method} has no unlabelled rows to learn from. Add some, or give --method supervised.")
+    if rows["empty"]:
+        notes.append(f"{rows['empty']:,} rows are empty or hold nothing known, and have no prediction.")
+    if metrics["rounds"] and (unreached := metrics["rounds"][-1].get("unreached")):
+        notes.append(f"No label reaches {unreached:,} rows, which have no prediction. Label some, or raise --k.")
+    if job.folds and not {"dev", "cross_validation"} & metrics.keys():
+        notes.append("No labelled row could be held out, so confidence ranks the rows but is only a rough probability.")
+    if "cross_validation" in metrics and job.start not in STARTS:
+        notes.append("Cross-validation, and so confidence, is too hopeful if the earlier run saw the same labels.")
+    tables = [_classes(metrics["test"]["classes"])] if "test" in metrics else []
+    summary = Summary(_answer(job, metrics), [*notes, *_class_mix(metrics)], tables)
+    return explained(summary, metrics) if "chosen" in metrics else summary
+
+
+def _class_mix(metrics: dict[str, Any]) -> list[str]:
+    if metrics["class_mix_source"] not in MIX_NOTES or _labels_alone(metrics):
+        return []
+    ranked = sorted(metrics["class_mix"].items(), key=lambda item: -item[1])
+    shares = ", ".join(f"{name} {share:.0%}" for name, share in ranked[:SHOWN_SHARES])
+    shares += ", ..." if len(ranked) > SHOWN_SHARES else ""
+    return [f"{MIX_NOTES[metrics['class_mix_source']]}: {shares}. If you know better, give --class-mix."]
+
+
+def _labels_alone(metrics: dict[str, Any]) -> bool:
+    """`auto` may use the corpus without a round, if only for its class mix."""
+    return not (metrics["rows"]["unlabelled"] and metrics.get("used_corpus", metrics["rounds"]))
+
+
+def _answer(job: Spec, metrics: dict[str, Any]) -> str:
+    if not (found := [name for name in EVIDENCE if name in metrics]):
+        return "The model is trained, but nothing says how good it is. Give --test, or label more rows of each class."
+    scores = metrics[found[0]]
+    result = f"{scores['accuracy']:.1%} accuracy {EVIDENCE[found[0]].format(**scores)}"
+    if "baseline_accuracy" not in scores:
+        return f"{result}, " + ("with each class paired to a true one." if job.classes else "with no labelled rows.")
+    if _labels_alone(metrics):
+        return f"From the labels alone: {result}."
+    low, high = scores["gain_interval"]
+    figures = f"{result}, against {scores['baseline_accuracy']:.1%} from the labels alone ({gain_in_points(scores)})."
+    if scores["accuracy"] < scores["baseline_accuracy"]:
+        doubt = "" if high < 0 else ", though that could be chance"
+        return f"{job.method} did worse than the labels alone{doubt}: {figures} --method supervised is safer here."
+    return f"The unlabelled data {'helped' if low > 0 else 'made no clear difference'}: {figures}"
+
+
+def _classes(classes: dict[str, Any]) -> Table:
+    rows = [
+        [name, f"{scores['rows']:,}", *(f"{scores[key]:.1%}" for key in ("precision", "recall", "f1"))]
+        for name, scores in classes.items()
+        if scores["rows"]
+    ]
+    return Table("Test rows by class", ["class", "rows", "precision", "recall", "F1"], rows, brief=len(rows) <= 25)

@@ -1,0 +1,20 @@
+"""A saved model against known answers. Like every labelled row, these are read here and need no cluster."""
+
+import json
+from dataclasses import replace
+
+from softcount.corpus.corpus import read_rows
+from softcount.engine.watcher import Watcher
+from softcount.report.summary import Summary
+from softcount.tasks.run.model import Model, renamed
+from softcount.tasks.run.saved import load_model
+from softcount.tasks.run.sources import files
+from softcount.tasks.verbs.evaluate.spec import Spec
+
+
+def perform(job: Spec, watcher: Watcher) -> Summary:
+    model: Model = load_model(job.run).model
+    if job.label_column:
+        job = replace(job, columns=(job.columns or {}) | {"label": job.label_column})
+    rows = read_rows(files(job.data, job), renamed({**model.inputs, **model.answers}, job))
+    return Summary(json.dumps(model.evaluate(rows), indent=1))

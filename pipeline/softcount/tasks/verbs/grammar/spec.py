@@ -1,0 +1,49 @@
+"""The options of `grammar`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from softcount.option import Amount, Count, Names, Positive, Size, option, redefault, refuse_unused
+from softcount.tasks.job.options import LearningJob, RoundOptions
+
+Symbols = Annotated[int, Meta(ge=1, le=64)]
+USED_BY = dict.fromkeys(("unlabelled_weight", "keep", "tags", "phrases", "restarts"), ("inside-outside",))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(LearningJob):
+    """Learn a probabilistic grammar from trees, raw sentences or both, and parse every row of DATA."""
+
+    verb = "grammar"
+    trainer = "softcount.tasks.verbs.grammar.task:learn"
+
+    method: Literal["inside-outside", "supervised"] = option(
+        "inside-outside", "Whether raw sentences count too. With no trees, inside-outside starts from random rules."
+    )
+    labelled: Names = option((), "Trees in Penn brackets. Default: those of DATA.", "data")
+    dev: Names = option(
+        (), "Trees to score, and to choose the round by. Default: a third of the labelled ones.", "data"
+    )
+    test: Names = option((), "Trees that are only ever scored.", "data")
+    max_length: Annotated[int, Meta(ge=1, le=120)] = option(40, "Sentences of more words get a null tree.")
+    text_column: str = option("text", "The column of raw sentences, or of lists of tokens.")
+    tree_column: str = option("tree", "The column of trees.")
+    tokeniser: Literal["treebank", "punctuation", "whitespace"] = option(
+        "treebank", "Cut text as the Penn Treebank does; at every punctuation mark; or only at whitespace."
+    )
+
+    vertical: Annotated[int, Meta(ge=1, le=3)] = option(2, "Labels in a symbol: its own, then its ancestors'.")
+    horizontal: Annotated[int, Meta(ge=0, le=3)] = option(1, "Earlier siblings that a child depends on.")
+    rounds: Count | None = option(None, "Most rounds to run. Default: 4 from trees, and 30 from random rules.")
+    tolerance: Amount = redefault(RoundOptions, "tolerance", 1e-5)
+    unlabelled_weight: Positive = option(0.2, "What a raw sentence counts for, where a tree counts for 1.")
+    keep: Literal["best", "last"] = option("best", "The round to keep: the best on held-out trees, or the last.")
+
+    tags: Symbols = option(16, "From random rules: the number of symbols that give words.")
+    phrases: Symbols = option(8, "From random rules: the number of symbols that give two others.")
+    restarts: Size = option(3, "From random rules: starts to try, of which the likeliest is kept.")
+
+    def __post_init__(self) -> None:
+        refuse_unused(self, USED_BY)

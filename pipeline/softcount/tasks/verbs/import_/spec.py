@@ -1,0 +1,19 @@
+"""The options of `import`."""
+
+from dataclasses import dataclass
+
+from softcount.option import Names, option
+from softcount.tasks.job.options import WritingJob
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(WritingJob):
+    """Turn files of any format into a sharded Parquet corpus."""
+
+    verb = "import"
+    performer = "softcount.tasks.verbs.import_.task:perform"
+
+    keep_columns: Names = option((), "The columns to keep beside the id, text and label. Default: all.")
+    text_column: str = option("text", "The column to write as `text`.")
+    label_column: str = option("label", "The column to write as `label`.")
+    sentences: bool = option(False, "Write a row for each sentence. Its source row's id goes in `document`.")

@@ -1,0 +1,68 @@
+"""Other formats to Parquet parts."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+
+from softcount.corpus.columns.column import Column, Columns, Text
+from softcount.corpus.columns.labels import Label
+from softcount.corpus.corpus import KEPT, column_names, input_name, open_corpus
+from softcount.corpus.sentences import split_sentences
+from softcount.engine.watcher import Watcher
+from softcount.errors import InputError
+from softcount.report.summary import Summary
+from softcount.store.parts import open_parts, write_part
+from softcount.store.place import Place
+from softcount.tasks.run.access import checked_cluster
+from softcount.tasks.run.sources import carried, files, output_folder
+from softcount.tasks.verbs.import_.spec import Spec
+
+
+def perform(job: Spec, watcher: Watcher) -> Summary:
+    source, out = files(job.data, job), output_folder(job)
+    for path in job.data:
+        if Place.at(path).holds(out):
+            raise InputError(f"--out lies within {path}, whose rows would then be read twice. Name another folder.")
+    known = {
+        "text": Text((job.text_column,), "--text-column", required=job.sentences or job.text_column != "text"),
+        "label": Label((job.label_column,), "--label-column", required=job.label_column != "label"),
+    }
+    with (
+        open_parts(out, "a corpus", job.overwrite, watcher) as claimed,
+        checked_cluster(job, source, claimed) as cluster,
+    ):
+        columns = _columns(job, known, column_names(source, {**known, **carried(job)}, cluster))
+        corpus = open_corpus(source, columns, cluster, claimed.scratch)
+        rows = corpus.read(*columns).numbered().gather("write", _write, claimed.scratch, job.sentences)
+    return Summary(f"Wrote {sum(rows):,} rows to {job.out}.")
+
+
+def _columns(job: Spec, known: Columns, header: list[str]) -> Columns:
+    """The id, the text and the label under those names, and the other columns under their own."""
+    identifier = carried(job)[KEPT + "id"]
+    columns = {"document" if job.sentences else "id": identifier}
+    columns |= {role: column for role, column in known.items() if column.required or _named(column, header)}
+    if "text" in columns:  # then every file must have it, or some rows would come out empty
+        columns["text"] = replace(columns["text"], required=True, option="--text-column, in an import of its own,")
+    taken = {name for column in columns.values() for name in _named(column, header)}
+    for name in job.keep_columns or header:
+        if name not in taken:
+            role = input_name(name, columns)
+            columns[KEPT + role] = Column((name,), "--keep-columns", required=bool(job.keep_columns))
+    return columns
+
+
+def _named(column: Column, header: list[str]) -> list[str]:
+    return [name for name in header if column.find([name])]
+
+
+def _write(shard: tuple[int, pa.Table], folder: Place, sentences: bool) -> int:
+    number, table = shard
+    table = pa.table(table.columns[1:], names=[role.removeprefix(KEPT) for role in table.column_names[1:]])
+    if sentences:
+        if pa.types.is_nested(table["text"].type):
+            raise InputError("--sentences needs raw text, but the text column holds lists of tokens.")
+        texts, origins = split_sentences(table["text"].combine_chunks())
+        table = table.drop_columns("text").take(origins).add_column(1, "text", texts)
+    write_part(folder, number, table)
+    return int(table.num_rows)

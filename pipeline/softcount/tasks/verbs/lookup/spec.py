@@ -1,0 +1,18 @@
+"""The options of `lookup`."""
+
+from dataclasses import dataclass
+
+from softcount.option import Count, Names, option, required
+from softcount.tasks.job.options import Job
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(Job):
+    """Print the Brown cluster of each word, and its neighbours in the tree."""
+
+    verb = "lookup"
+    performer = "softcount.tasks.verbs.lookup.task:perform"
+
+    run: str = required("The folder of a finished `brown` run, or a `paths` file.", "run", positional=True)
+    words: Names = required("The words to look up.", positional=True)
+    neighbours: Count = option(10, "How many neighbours to print.")

@@ -1,0 +1,21 @@
+"""Words' places in a saved tree of word clusters."""
+
+from softcount.engine.watcher import Watcher
+from softcount.errors import InputError
+from softcount.report.summary import Summary
+from softcount.tasks.run.saved import load_model
+from softcount.tasks.verbs.brown.model import BrownModel
+from softcount.tasks.verbs.lookup.spec import Spec
+
+
+def perform(job: Spec, watcher: Watcher) -> Summary:
+    saved = load_model(job.run)
+    if not isinstance(model := saved.model, BrownModel):
+        raise InputError(f"{job.run} is a run of `{saved.verb}`. Name a run of `brown`, or a `paths` file.")
+    lines = (
+        f"{word}  {path}  {' '.join(model.neighbours(word, job.neighbours))}"
+        if (path := model.path(word))
+        else f"{word}  is in no cluster"
+        for word in job.words
+    )
+    return Summary("\n".join(lines))

@@ -1,0 +1,17 @@
+"""The options of `predict`."""
+
+from dataclasses import dataclass
+
+from softcount.option import option
+from softcount.tasks.job.options import ApplyingJob, WritingJob
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(WritingJob, ApplyingJob):
+    """Apply a saved model, writing Parquet parts with a row for each row of DATA."""
+
+    verb = "predict"
+    performer = "softcount.tasks.verbs.predict.task:perform"
+
+    probabilities: bool = option(False, "Also write the probability of every class.")
+    conllu: bool = option(False, "For a tagger: write predictions.conllu in place of the Parquet parts.")

@@ -1,0 +1,37 @@
+"""A saved model over a corpus."""
+
+from softcount.corpus.corpus import open_corpus
+from softcount.engine.watcher import Watcher
+from softcount.errors import InputError
+from softcount.report.summary import Summary
+from softcount.store.parts import CONLLU, open_parts
+from softcount.tasks.run.access import checked_cluster
+from softcount.tasks.run.model import Model, renamed, without_probabilities
+from softcount.tasks.run.saved import load_model
+from softcount.tasks.run.sources import carried, files, output_folder
+from softcount.tasks.verbs.predict.spec import Spec
+from softcount.tasks.verbs.tag.columns import SOURCES
+from softcount.tasks.verbs.tag.model import TaggerModel
+from softcount.tasks.verbs.tag.writing import write_conllu
+
+
+def perform(job: Spec, watcher: Watcher) -> Summary:
+    model: Model = load_model(job.run).model
+    source, columns = files(job.data, job), {**carried(job), **renamed(model.inputs, job)}
+    if job.conllu:
+        if not isinstance(model, TaggerModel):
+            raise InputError(f"--conllu writes tags, but {job.run} is no run of `tag`.")
+        columns |= SOURCES
+    with (
+        open_parts(output_folder(job), "predictions", job.overwrite, watcher) as claimed,
+        checked_cluster(job, source, claimed) as cluster,
+    ):
+        corpus = open_corpus(source, columns, cluster, claimed.scratch)
+        predictions = corpus.read(*model.inputs).map(model.predict)
+        if not job.probabilities:
+            predictions = predictions.map(without_probabilities)
+        if job.conllu:
+            write_conllu(model, corpus, predictions, claimed.scratch, claimed.scratch / CONLLU)
+        else:
+            corpus.write(claimed.scratch, list(carried(job)), predictions)
+    return Summary(f"Wrote predictions for {corpus.rows:,} rows to {job.out}.")

@@ -1,0 +1,57 @@
+"""The file that a person fills in."""
+
+import csv
+import io
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.arrays import Floats
+from softcount.corpus.columns.column import Columns
+from softcount.corpus.columns.measurements import Number
+from softcount.corpus.corpus import KEPT
+from softcount.corpus.formats.tables.escaping import SUGGESTION, escaped
+from softcount.errors import InputError
+from softcount.tasks.job.options import LabelOptions
+from softcount.tasks.labelling.classifier import ClassifierModel
+
+
+def sheet(rows: pa.Table, posteriors: Floats, job: LabelOptions, model: ClassifierModel) -> pa.Table:
+    blank = pa.nulls(len(rows), pa.string())
+    return pa.table(
+        {job.id_column: rows[KEPT + "id"]}
+        | {column.names[0]: rows[role] for role, column in model.inputs.items()}
+        | {job.label_column: blank, SUGGESTION: pa.array(model.predictor.classes).take(posteriors.argmax(axis=1))}
+        | {"suggested_confidence": posteriors.max(axis=1).round(2)}
+        | ({job.weight_column: blank} if job.weight_column else {})
+    )
+
+
+def as_csv(rows: pa.Table, inputs: Columns) -> bytes:
+    """With the byte-order mark that Excel needs to read UTF-8."""
+    if any(pa.types.is_nested(column.type) for column in rows.columns):
+        raise InputError("Lists of tokens or numbers do not fit in CSV. Name a .jsonl file with --out.")
+    commas = {column.names[0] for column in inputs.values() if isinstance(column, Number) and column.mark == "comma"}
+    columns = [_with_comma(rows[name]) if name in commas else rows[name] for name in rows.column_names]
+    columns = [escaped(column) if _is_text(column.type) else column for column in columns]
+    writer = csv.writer(stream := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(pc.cast(escaped(pa.array(rows.column_names)), pa.string()).to_pylist())
+    writer.writerows(zip(*(column.to_pylist() for column in columns), strict=True))
+    return stream.getvalue().encode("utf-8-sig")
+
+
+def as_json_lines(rows: pa.Table, inputs: Columns) -> bytes:
+    return msgspec.json.Encoder().encode_lines(rows.to_pylist())
+
+
+def _with_comma(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
+    """As the corpus has them, and as they will be read when the file comes back."""
+    return pc.replace_substring(numbers.cast(pa.string()), ".", ",")
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+WRITERS = {"csv": as_csv, "jsonl": as_json_lines}

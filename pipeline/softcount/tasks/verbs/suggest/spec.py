@@ -1,0 +1,25 @@
+"""The options of `suggest`."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from msgspec import Meta
+
+from softcount.option import Count, Names, option, required
+from softcount.tasks.job.options import ClusterOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(ClusterOptions):
+    """Pick the rows to label next, and list the labelled rows that are most likely to be wrong."""
+
+    verb = "suggest"
+    performer = "softcount.tasks.verbs.suggest.task:perform"
+
+    run: str = required("The folder of a finished run of classify or condense.", "run", positional=True)
+    data: Names = option((), "The rows to pick from. Default: the run's own DATA.", "data", positional=True)
+    labelled: Names = option((), "The rows that are labelled already. Default: the run's own.", "data")
+    out: str = required("The .csv or .jsonl file to write. Filled in, it goes into --labelled.", "output")
+    overwrite: bool = option(False, "Replace that file if it exists.", "circumstance")
+    count: Annotated[int, Meta(ge=1, le=2000)] = option(50, "How many rows to pick.")
+    seed: Count = option(0, "Seed of every random choice.")

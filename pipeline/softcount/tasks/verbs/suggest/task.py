@@ -1,0 +1,169 @@
+"""From a run and its corpus to the rows that a person should look at."""
+
+import json
+import tomllib
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from uuid import uuid4
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from softcount.arrays import Floats
+from softcount.corpus.columns.column import ROW
+from softcount.corpus.corpus import KEPT, Source
+from softcount.engine.launch.connection import connect
+from softcount.engine.shards import Shards
+from softcount.engine.watcher import Watcher
+from softcount.errors import InputError
+from softcount.features.dense.lsa import learn_lsa
+from softcount.features.encoder import Encoder
+from softcount.methods.classification.active import worth_labelling
+from softcount.models.rows import Rows, View
+from softcount.report.summary import Summary
+from softcount.store.checkpoints import Checkpoints
+from softcount.store.outputs import MANIFEST
+from softcount.store.place import Place
+from softcount.tasks.job.options import LabelOptions
+from softcount.tasks.job.values import make_job, paths, resolved
+from softcount.tasks.job.verbs import VERBS
+from softcount.tasks.labelling.checks import identities
+from softcount.tasks.labelling.classifier import ClassifierModel
+from softcount.tasks.labelling.encoding import earlier_run
+from softcount.tasks.labelling.labels import answer_columns, class_ids, with_labels
+from softcount.tasks.run.sources import files
+from softcount.tasks.run.workspace import Workspace
+from softcount.tasks.verbs.suggest.doubts import doubtful_labels
+from softcount.tasks.verbs.suggest.sheet import WRITERS, sheet
+from softcount.tasks.verbs.suggest.spec import Spec
+
+POOL_ROWS = 10_000  # drawn at random
+DIMENSIONS = 100
+
+
+def perform(job: Spec, watcher: Watcher) -> Summary:
+    return suggest(job, watcher, {})
+
+
+def suggest(job: Spec, watcher: Watcher, in_memory: Mapping[str, Source]) -> Summary:
+    """Rows `in_memory` stand in for the job's `data` or `labelled`."""
+    model, out = earlier_run(job.run, "suggest takes"), Place.at(job.out)
+    if not (write := WRITERS.get(job.out.rpartition(".")[2].lower())):
+        raise InputError(f"--out must name a .csv or a .jsonl file, not {job.out}.")
+    if out.exists() and not job.overwrite:
+        raise InputError(f"{job.out} exists, and may hold labels. Name another file, or give --overwrite.")
+    training = training_job(job.run)
+    sources, offered = _sources(job, training, in_memory)
+    if any(file.place == out for found in (offered, *sources.values()) if isinstance(found, list) for file in found):
+        raise InputError(f"{job.out} is among the run's input. Name another file.")
+
+    with ExitStack() as stack:
+        stack.callback((scratch := Place.at(job.run) / f".scratch-{uuid4().hex}").remove)
+        cluster = stack.enter_context(connect(job.scheduler, job.workers, watcher))
+        trained = Workspace(training, sources, cluster, Checkpoints(), scratch / "trained")
+        picking = replace(trained, sources=sources | {"data": offered}, scratch=scratch / "offered")
+        labelled, pool, rows = _read(training, trained, picking, model, job.seed)
+    posteriors, best = model.predictor.posteriors(rows)
+    points, known = _points(rows, model.encoder.encode(labelled), model.predictor.scorer.names, job.seed)
+    fresh = np.flatnonzero((best >= 0) & _fresh(pool, labelled, model))
+    picked = fresh[worth_labelling(points[fresh], posteriors[fresh], known, job.count, job.seed)]
+
+    doubts = doubtful_labels(labelled, known, points[fresh], posteriors[fresh], model, job.seed)
+    if not len(picked):
+        return Summary("No row is left to label, so nothing was written.", tables=doubts)
+    out.write(write(sheet(pool.take(picked), posteriors[picked], training, model), model.inputs))
+    # With --labelled, the labels that DATA holds would no longer be learned from.
+    option = "DATA, which holds the other labels" if len(labelled) and "labelled" not in sources else "--labelled"
+    answer = f"Wrote {len(picked):,} rows to {job.out}. Fill in `{training.label_column}`, and add it to {option}."
+    notes = [
+        f"Give --{name} as FILE=VALUE then, since it does not hold for this file."
+        for name in ("encoding", "header")
+        if isinstance(getattr(training, name), str)
+    ]
+    if not len(labelled) and not training.data:
+        notes.append("No labelled row was found, so some of these may be labelled already. Name any with --labelled.")
+    return Summary(answer, notes, doubts)
+
+
+def training_job(run: str) -> LabelOptions:
+    if not (file := Place.at(run) / "job.toml").exists():
+        raise InputError(f"{run} has no job.toml to say which rows are labelled. Name the --out folder of a run.")
+    values = tomllib.loads(file.read().decode())
+    training = make_job(VERBS[str(values.pop("verb"))], values)
+    if not isinstance(training, LabelOptions):
+        raise InputError(f"suggest takes a run of classify, which {run} is not.")
+    return resolved(replace(training, sample=None, test=()))
+
+
+def _sources(job: Spec, training: LabelOptions, in_memory: Mapping[str, Source]) -> tuple[dict[str, Source], Source]:
+    """The run's `data` and any `labelled` rows, and then the rows to pick from.
+
+    A run that was fitted in Python on rows in memory has kept none of them, so they must be given again.
+    """
+    given = {name: files(named, training) for name, named in paths(resolved(job), "data").items()} | dict(in_memory)
+    sources = {}
+    if "labelled" in given:
+        sources["labelled"] = given["labelled"]
+    elif training.labelled:
+        sources["labelled"] = files(training.labelled, training)
+    elif "labelled" in json.loads((Place.at(job.run) / MANIFEST).read())["inputs"]:
+        raise InputError(
+            f"{job.run} was fitted on labelled rows in memory, which it has not kept. "
+            "Name a file of them with --labelled, or in Python pass them as labelled=."
+        )
+    if "data" in given and ("labelled" in sources or not training.data):
+        sources["data"] = given["data"]  # the run's own is not needed, and may be gone
+    elif training.data:
+        sources["data"] = files(training.data, training)
+    else:
+        raise InputError(
+            f"{job.run} names no DATA to pick from: rows that were fitted in memory are not kept. "
+            "Name a file of them after the run, or in Python pass them as data=."
+        )
+    return sources, given.get("data", sources["data"])
+
+
+def _read(
+    job: LabelOptions, trained: Workspace, picking: Workspace, model: ClassifierModel, seed: int
+) -> tuple[pa.Table, pa.Table, Rows]:
+    """The labelled rows, and a pool of the others, as a table and encoded."""
+    columns = {**model.inputs, **answer_columns(job, required=False)}
+    within = "labelled" not in trained.sources
+    own = picking.data is trained.data
+    corpus = picking.corpus(columns if within else model.inputs)
+    if within:
+        holder = corpus if own else trained.corpus(columns)
+        labelled = pa.concat_tables(holder.read(*columns).gather("labelled", with_labels))
+    else:
+        labelled = with_labels(trained.rows("labelled", columns))
+    tables = corpus.read(KEPT + "id", *(columns if within else model.inputs))
+    unlabelled = corpus.rows - (len(labelled) if within and own else 0)
+    parts = tables.gather("pool", _pool, POOL_ROWS / max(unlabelled, 1), seed, model.encoder)
+    labelled = labelled.filter(class_ids(labelled, model.predictor.classes) >= 0)
+    return labelled, pa.concat_tables([table for table, _ in parts]), Rows.joined([rows for _, rows in parts])
+
+
+def _pool(table: pa.Table, share: float, seed: int, encoder: Encoder) -> tuple[pa.Table, Rows]:
+    table = table.filter(pc.is_null(table["label"])) if "label" in table.column_names else table
+    table = table.filter(Rows(np.array(table[ROW]), {}).draws(seed) < share)
+    return table, encoder.encode(table)
+
+
+def _points(pool: Rows, labelled: Rows, names: tuple[str, ...], seed: int) -> tuple[Floats, Floats]:
+    """Both in the model's dense features or, if it has none, in the pool's own LSA space."""
+    if dense := tuple(name for name in names if not sparse.issparse(pool.matrices[name])):
+        return View(dense).of(pool), View(dense).of(labelled)
+    matrix, known = View(names).of(pool), View(names).of(labelled)
+    spanning = Shards.here(matrix, known) if len(pool) < DIMENSIONS else Shards.here(matrix)
+    lsa = learn_lsa(spanning, "", matrix.shape, DIMENSIONS, seed)
+    return lsa.project(matrix), lsa.project(known)
+
+
+def _fresh(pool: pa.Table, labelled: pa.Table, model: ClassifierModel) -> np.ndarray:
+    """Which rows repeat neither a labelled row nor an earlier one of the pool."""
+    both = pa.concat_arrays([identities(table, model.inputs) for table in (labelled, pool)])
+    first = np.unique(pc.dictionary_encode(both).indices, return_index=True)[1]
+    return np.isin(np.arange(len(labelled), len(both)), first)

@@ -1,0 +1,118 @@
+"""The options of `tag`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from softcount.methods.classification import table
+from softcount.methods.classification.options import MethodOptions, variant_option
+from softcount.option import Names, Positive, Share, option, refuse_unused, refuse_without, users_of
+from softcount.tasks.job.options import LearningJob, RoundOptions
+
+MOST_TAGS = 1000
+
+WRAPPERS = tuple(name for name, entry in table.METHODS.items() if entry.tags)
+METHODS = ("auto", "supervised", "baum-welch", *WRAPPERS, "stacking", "scnn")
+CLASSIFIERS = ("maxent", *(name for name in table.LEARNERS if name not in ("logistic", "knn")))
+LEARNERS = {  # the default first
+    "auto": ("crf", "maxent"),
+    "supervised": ("crf", "maxent", "hmm"),
+    "baum-welch": ("hmm",),
+    **dict.fromkeys(("stacking", *WRAPPERS), CLASSIFIERS),
+    "scnn": ("knn",),
+}
+FEATURES = {"auto": ("vectors",), "supervised": (), "baum-welch": ()}  # the methods that stack see clusters
+SHARED_OPTIONS = ("variant", "threshold", "unlabelled_weight")  # with the wrappers of `classify`
+USED_BY = users_of(
+    {
+        "auto": ("pool",),
+        "baum-welch": ("states", "dictionary", "keep_best", "unlabelled_weight"),
+        **{
+            name: ("pool", *(one for one in SHARED_OPTIONS if one in table.METHODS[name].all_options))
+            for name in WRAPPERS
+        },
+        "scnn": ("pool", "threshold"),
+    }
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(RoundOptions, LearningJob):
+    """Learn a part-of-speech tagger from a few tagged sentences and raw text, and tag all of the text."""
+
+    verb = "tag"
+    trainer = "softcount.tasks.verbs.tag.task:learn"
+
+    method: str = option("auto", "How to learn from the raw text.", choices=METHODS)
+    labelled: Names = option((), "Tagged sentences. Default: those of DATA.", "data")
+    dev: Names = option((), "Tagged sentences that may guide choices, in place of a held-out part.", "data")
+    test: Names = option((), "Tagged sentences that are only ever scored.", "data")
+    text_column: str = option("text", "The column of raw text, or of lists of tokens. Default: `tokens`, else `text`.")
+    tag_column: str = option(
+        "tags", "The column of tags. In CoNLL-U `tags` is UPOS, or name `xpos`; in CoNLL the last, or give a number."
+    )
+    tokeniser: Literal["treebank", "whitespace"] = option(
+        "treebank", "Cut raw text as the tagged sentences are cut; or only at whitespace, if it is already split."
+    )
+    skip_bad_lines: bool = option(False, "Skip and count the CoNLL lines that cannot be read, rather than stop.")
+    conllu: bool = option(False, "Also write the tagged DATA as predictions.conllu.")
+
+    learner: Names = option(
+        (),
+        "For auto and supervised: crf, maxent or (supervised only) hmm. For the methods that stack, the classifier of "
+        f"tokens, or three for tri-training: {', '.join(CLASSIFIERS)}. Default: the first.",
+    )
+    features: tuple[Literal["vectors", "clusters"], ...] = option(
+        (), "What to learn of words from DATA. Default: vectors for auto, clusters for the methods that stack."
+    )
+    clusters: Annotated[int, Meta(ge=2, le=2000)] = option(128, "How many Brown clusters to learn.")
+    word_clusters: str | None = option(None, "Use the clusters of this `brown` run or `paths` file.", "run")
+    variant: str | None = variant_option(WRAPPERS)
+    pool: Annotated[int, Meta(ge=1, le=10_000_000)] = option(
+        300_000, "About how many raw tokens may be given a model's tags to learn from."
+    )
+    threshold: Share = option(0.9, "Learn only from tags of at least this posterior.")
+    unlabelled_weight: Positive = option(1.0, "What a raw token counts for, where a tagged one counts for 1.")
+    keep_best: bool = option(True, "Baum-Welch: keep the round that tags held-out sentences best, not the last.")
+    dictionary: str | None = option(
+        None, "Baum-Welch: a file with a word and the tags it may have on each line.", "file"
+    )
+    states: Annotated[int, Meta(ge=2, le=MOST_TAGS)] | None = option(
+        None, "Baum-Welch: find this many classes of word with no tags at all."
+    )
+
+    def __post_init__(self) -> None:
+        refuse_unused(self, USED_BY)
+        learns_clusters = "clusters" in self.representations and not self.word_clusters
+        refuse_without(self, ["clusters"], "clusters to learn: give --features clusters", learns_clusters)
+        if not set(self.learners) <= set(LEARNERS[self.method]):
+            raise ValueError(f"The learners of --method {self.method} are: {', '.join(LEARNERS[self.method])}.")
+        most = table.METHODS[self.method].learners if self.method in WRAPPERS else 1
+        if len(self.learners) not in (1, most):
+            raise ValueError(f"--method {self.method} takes one --learner" + (f", or {most}." if most > 1 else "."))
+        if self.method in WRAPPERS:
+            self.token_options.check_method()
+        if "naive-bayes" in self.learners and "vectors" in self.features:
+            raise ValueError("Naive Bayes needs counts, which vectors are not. Use --features clusters, or --learner.")
+        if self.states and (self.labelled or self.dictionary):
+            raise ValueError("--states goes with no tags at all. Leave it out, or --labelled and --dictionary.")
+
+    @property
+    def learners(self) -> Names:
+        """The name that `classify` gives MaxEnt serves here too."""
+        usual = CLASSIFIERS[:3] if self.variant == "generalised" else LEARNERS[self.method][:1]
+        return tuple("maxent" if name == "logistic" else name for name in self.learner) or usual
+
+    @property
+    def token_options(self) -> MethodOptions:
+        """The same job as a method of classification, for the methods that stack."""
+        learners = tuple("logistic" if name == "maxent" else name for name in self.learners)
+        if self.method == "stacking":
+            return MethodOptions(method="supervised", learner=learners)
+        shared = {name: getattr(self, name) for name in SHARED_OPTIONS if self.method in USED_BY[name]}
+        return MethodOptions(method=self.method, learner=learners, **shared)
+
+    @property
+    def representations(self) -> set[str]:
+        return set(self.features or FEATURES.get(self.method, ("clusters",)))

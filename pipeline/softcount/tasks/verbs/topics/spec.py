@@ -1,0 +1,40 @@
+"""The options of `topics`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from softcount.option import Amount, Count, Share, Size, option, redefault, refuse_unused, required
+from softcount.tasks.job.options import LearningJob, RoundOptions, TermOptions, TokenOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(LearningJob, RoundOptions, TokenOptions):
+    """Find the topics of a corpus (LDA), and each row's mixture of them."""
+
+    verb = "topics"
+    trainer = "softcount.tasks.verbs.topics.task:learn"
+
+    topics: Annotated[int, Meta(ge=1, le=1000)] = required("How many topics, up to 1,000.")
+    method: Literal["gibbs", "variational"] = option("gibbs", "Collapsed Gibbs sampling, or variational EM.")
+    sweeps: Size = option(15, "Gibbs: sweeps that a shard makes in a round, before the shards share their counts.")
+    restarts: Annotated[int, Meta(ge=1, le=20)] = option(
+        2, "Start this many times on a sample, and go on from the most coherent topics of all."
+    )
+    rounds: Count = redefault(RoundOptions, "rounds", 20)
+    tolerance: Amount = redefault(RoundOptions, "tolerance", 0.0)
+    held_out: Annotated[float, Meta(ge=0, le=0.5)] = option(
+        0.02, "The share of rows that is not learned from, to measure perplexity on. They still get mixtures."
+    )
+    top_words: Annotated[int, Meta(ge=1, le=1000)] = option(10, "How many words topics.json lists for each topic.")
+
+    find_stop_words: bool = option(True, "Drop numbers, and the function words of the corpus's languages.")
+    stop_words: str | None = redefault(TermOptions, "stop_words", None)
+    ngrams: Annotated[int, Meta(ge=1, le=5)] = redefault(TermOptions, "ngrams", 1)
+    max_vocabulary: Annotated[int, Meta(ge=1, le=1_000_000)] = redefault(TermOptions, "max_vocabulary", 100_000)
+    min_rows: Size = option(3, "Drop terms that are in fewer rows than this.")
+    max_share: Share = redefault(TermOptions, "max_share", 1.0)
+
+    def __post_init__(self) -> None:
+        refuse_unused(self, {"sweeps": ("gibbs",)})
