@@ -27,7 +27,8 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 options: .venv/installed
-	$(BIN)/python docs/make_options.py > docs/options.md
+	$(BIN)/python scripts/make_options.py > docs/options.md
+	$(BIN)/python scripts/make_parameters.py > pipeline/softcount/api/parameters.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

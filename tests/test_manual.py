@@ -72,10 +72,10 @@ def test_a_pages_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def test_the_option_reference_is_current():
-    assert (ROOT / "docs/options.md").read_text() == runpy.run_path(ROOT / "docs/make_options.py")["page"](), (
-        "make options"
-    )
+def test_what_make_options_writes_is_current():
+    page, module = (runpy.run_path(ROOT / f"scripts/make_{name}.py") for name in ("options", "parameters"))
+    assert (ROOT / "docs/options.md").read_text() == page["page"](), "make options"
+    assert (ROOT / "pipeline/softcount/api/parameters.py").read_text() == module["module"](), "make options"
 
 
 def test_help_imports_nothing_heavy():

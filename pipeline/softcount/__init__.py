@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from softcount.api.classify import Classifier
     from softcount.api.cluster import Clusterer
     from softcount.api.condense import Condenser
-    from softcount.api.estimator import load
     from softcount.api.grammar import Grammar
+    from softcount.api.loading import load
     from softcount.api.pickles import unpickle
     from softcount.api.suggest import suggest
     from softcount.api.tag import Tagger
@@ -44,7 +44,7 @@ _MODULES = {
     "Grammar": "grammar",
     "Tagger": "tag",
     "TopicModel": "topics",
-    "load": "estimator",
+    "load": "loading",
     "suggest": "suggest",
     "unpickle": "pickles",
 }

@@ -7,12 +7,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.estimator import Estimator
 from softcount.api.inputs import as_array
+from softcount.api.parameters import AlignParameters
 from softcount.corpus.corpus import Source
 from softcount.errors import InputError
 from softcount.tasks.verbs.align.spec import Spec
 
 
-class Aligner(Estimator):
+class Aligner(AlignParameters, Estimator):
     """Links the words of sentence pairs. Besides the usual forms, rows may be a list of (source, target) pairs.
 
     >>> aligner = Aligner().fit("pairs.parquet")

@@ -5,10 +5,11 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.estimator import Estimator
+from softcount.api.parameters import BrownParameters
 from softcount.tasks.verbs.brown.spec import Spec
 
 
-class BrownClusters(Estimator):
+class BrownClusters(BrownParameters, Estimator):
     """Words clustered by their neighbours, into a binary tree. The parameters are the options of `softcount brown`."""
 
     spec = Spec

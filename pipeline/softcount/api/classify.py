@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.featuring import FeatureEstimator
 from softcount.api.inputs import as_array, as_column, as_paths, lasting
+from softcount.api.parameters import ClassifyParameters
 from softcount.arrays import Floats
 from softcount.errors import InputError
 from softcount.tasks.job.options import LearningJob
@@ -74,7 +75,7 @@ class Labeller(ClassifierMixin, FeatureEstimator):  # type: ignore[misc]
         return np.array([labels[name] for name in names]) if typed else np.array(names, object)
 
 
-class Classifier(Labeller):
+class Classifier(ClassifyParameters, Labeller):
     """Semi-supervised classification. Its parameters are the options of `softcount classify`.
 
     Here `learner` may also be a scikit-learn classifier, and `seed_words` a mapping from each label to its words.
@@ -101,11 +102,9 @@ class Classifier(Labeller):
         return replace(job, learner=learners)  # type: ignore[call-arg]
 
     def _learners(self) -> tuple[Any, ...]:
-        return (
-            tuple(self.learner)
-            if isinstance(self.learner, list | tuple)
-            else (self.learner,) * (self.learner is not None)
-        )
+        if self.learner is None:
+            return ()
+        return tuple(self.learner) if isinstance(self.learner, list | tuple) else (self.learner,)
 
     def _refuse_to_store(self) -> None:
         if not all(isinstance(learner, str) for learner in self._learners()):

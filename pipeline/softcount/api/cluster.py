@@ -6,10 +6,11 @@ from sklearn.base import ClusterMixin
 
 from softcount.api.featuring import FeatureEstimator
 from softcount.api.inputs import as_paths, is_dask, lasting
+from softcount.api.parameters import ClusterParameters
 from softcount.tasks.verbs.cluster.spec import Spec
 
 
-class Clusterer(ClusterMixin, FeatureEstimator):  # type: ignore[misc]
+class Clusterer(ClusterParameters, ClusterMixin, FeatureEstimator):  # type: ignore[misc]
     """Clusters of texts, vectors or table rows. The parameters are the options of `softcount cluster`."""
 
     spec = Spec

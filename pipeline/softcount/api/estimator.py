@@ -1,9 +1,6 @@
 """What the estimators share: parameters made from a verb's spec, fitting, saving and loading."""
 
-import inspect
-import json
-from dataclasses import MISSING, fields
-from importlib import import_module
+from dataclasses import fields
 from os import PathLike
 from typing import Any, ClassVar, Self
 
@@ -20,19 +17,15 @@ from softcount.errors import InputError, nearest
 from softcount.store.model import SavedModel
 from softcount.store.place import Place
 from softcount.store.runs.claim import contents
-from softcount.store.runs.run import METRICS
 from softcount.tasks.job.options import LearningJob, ReadingOptions
 from softcount.tasks.job.values import make_job, values_of
 from softcount.tasks.run.learning import learn_in_memory, learn_into_folder
-from softcount.tasks.run.saved import load_model
 from softcount.tasks.run.sources import files
 from softcount.tasks.run.workspace import Learned
 
-_BY_VERB: dict[str, type["Estimator"]] = {}
-
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
-    """A subclass names its verb's spec, whose options become its keyword parameters.
+    """A subclass names its verb's spec, and inherits the same options as keyword parameters from `parameters.py`.
 
     After `fit`, `model_` is the model, `metrics_` is what metrics.json would hold and `summary_` is the result in
     words. With `out`, fitting also writes a run folder, as the command line does.
@@ -40,30 +33,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     spec: ClassVar[type[LearningJob]]
     answer_option: ClassVar[str | None] = "label_column"  # names the column which `y` fills; None ignores `y`
-
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        if "spec" not in vars(cls):
-            return
-        _BY_VERB[cls.spec.verb] = cls
-
-        def initialise(self: Estimator, **options: Any) -> None:
-            Estimator.__init__(self, **options)
-
-        # scikit-learn finds an estimator's parameters in the signature of its __init__.
-        keywords = [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
-            for name, default in cls._defaults().items()
-        ]
-        this = inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
-        initialise.__signature__ = inspect.Signature([this, *keywords])  # type: ignore[attr-defined]
-        cls.__init__ = initialise  # type: ignore[method-assign]
-
-    def __init__(self, **options: Any) -> None:
-        defaults = self._defaults()
-        for name in options.keys() - defaults.keys():
-            raise TypeError(f"{type(self).__name__} has no parameter {name!r}.{nearest(name, list(defaults))}")
-        self.__dict__.update(defaults | options)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -83,13 +52,14 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         given = {
             field.name: options.pop(field.name, None) for field in fields(self.spec) if field.metadata["kind"] == "data"
         }
-        for name in rows.keys() - given.keys():
+        if unknown := rows.keys() - given.keys():
+            name = min(unknown)
             raise TypeError(f"fit takes no {name!r}.{nearest(name, list(given))}")
         in_memory = {}
         for name, value in (given | rows | {"data": X}).items():  # `data` is the first of them
             value = lasting(value)
             if paths := as_paths(value):
-                options[name] = paths if isinstance(self._defaults().get(name, ()), tuple) else paths[0]
+                options[name] = paths if isinstance(getattr(self.spec, name), tuple) else paths[0]
             elif value is not None and not (isinstance(value, tuple) and not value):
                 refuse_file_names(value)
                 in_memory[name] = self._source(value)
@@ -120,11 +90,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise InputError(f"{folder} is not empty. Name a new or empty folder.")
         SavedModel(self.spec.verb, self._settings, self.model_).save(place)
 
-    @classmethod
-    def _defaults(cls) -> dict[str, Any]:
-        options = [field for field in fields(cls.spec) if field.name != "data"]
-        return {field.name: None if field.default is MISSING else field.default for field in options}
-
     def _adopt(self, learned: Learned) -> None:
         """A subclass may keep more than the model."""
         self.model_: Any = learned.model
@@ -152,16 +117,3 @@ def answered(rows: Source | None, column: str, answers: Any) -> pa.Table:
         raise InputError(f"X has {rows.num_rows} rows, but y has {len(answers)}.")
     others = [name for name in rows.column_names if name != column]
     return rows.select(others).append_column(column, as_array(answers))
-
-
-def load(run: str | PathLike[str]) -> Any:
-    """The fitted estimator of a finished run, or of a folder written by `save`."""
-    saved = load_model(str(run))
-    import_module(f"softcount.api.{saved.verb}")
-    estimator = _BY_VERB[saved.verb]()
-    settings = {name.replace("-", "_"): value for name, value in saved.settings.items()}
-    estimator.set_params(**{name: settings[name] for name in settings.keys() & estimator.get_params().keys()})
-    estimator._restore(saved)
-    if (metrics := Place.at(str(run)) / METRICS).exists():
-        estimator.metrics_ = json.loads(metrics.read())
-    return estimator

@@ -7,12 +7,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.estimator import Estimator
 from softcount.api.inputs import as_array, index_names
+from softcount.api.parameters import GrammarParameters
 from softcount.corpus.corpus import Source
 from softcount.corpus.formats.text.brackets import are_trees
 from softcount.tasks.verbs.grammar.spec import Spec
 
 
-class Grammar(Estimator):
+class Grammar(GrammarParameters, Estimator):
     """Parses sentences. `y` gives a tree in Penn brackets for each sentence, or None.
 
     >>> grammar = Grammar().fit("sentences.txt", labelled="treebank.ptb")

@@ -4,8 +4,9 @@ import os
 from os import PathLike
 from typing import Any
 
-from softcount.api.estimator import answered, load
+from softcount.api.estimator import answered
 from softcount.api.inputs import as_column, as_paths, lasting
+from softcount.api.loading import load
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.report.summary import Summary

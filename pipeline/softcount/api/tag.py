@@ -3,10 +3,11 @@
 from typing import Any
 
 from softcount.api.estimator import Estimator
+from softcount.api.parameters import TagParameters
 from softcount.tasks.verbs.tag.spec import Spec
 
 
-class Tagger(Estimator):
+class Tagger(TagParameters, Estimator):
     """Part-of-speech tagging. Its parameters are the options of `softcount tag`.
 
     A row of X is a sentence, as raw text or as a list of tokens. A row of y is its list of tags, or None.

@@ -8,12 +8,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.estimator import Estimator
 from softcount.api.inputs import lasting
+from softcount.api.parameters import TopicsParameters
 from softcount.arrays import Floats
 from softcount.errors import InputError
 from softcount.tasks.verbs.topics.spec import Spec
 
 
-class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
+class TopicModel(TopicsParameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
     """Latent Dirichlet allocation. The parameters are the options of `softcount topics`."""
 
     spec = Spec

@@ -13,7 +13,7 @@ from softcount.errors import InputError, nearest
 from softcount.report.summary import Summary
 from softcount.tasks.job.chain import Chain
 from softcount.tasks.job.job_file import read_job
-from softcount.tasks.job.options import ClusterOptions, Job, LearningJob, WritingJob
+from softcount.tasks.job.options import Job, LearningJob, SchedulerOptions, WritingJob
 from softcount.tasks.job.values import choices, key, make_job
 from softcount.tasks.job.verbs import VERBS
 
@@ -25,7 +25,7 @@ MODES = (
     (
         "--dry-run",
         LearningJob,
-        "softcount.tasks.run.dry_run:rehearse",
+        "softcount.tasks.run.dry_run:dry_run",
         "Only print the shards, rows and a memory estimate.",
     ),
     (
@@ -60,7 +60,7 @@ def parse(arguments: Sequence[str]) -> Command:
             _add_option(command, field)
         return command
 
-    demo = add("demo", "Run the main job on a built-in corpus, offline.", _demo, fields(ClusterOptions))
+    demo = add("demo", "Run the main job on a built-in corpus, offline.", _demo, fields(SchedulerOptions))
     demo.add_argument(
         "--out", default="softcount-demo", metavar="DIR", help="The folder to write. Default: %(default)s."
     )

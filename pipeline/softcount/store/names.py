@@ -55,6 +55,7 @@ CLASSES = {  # stored name: "module:Class", under softcount. A class is imported
     "models.clustering.linkage.Dendrogram": "models.clustering.linkage:Dendrogram",
     "models.clustering.linkage.Leaves": "models.clustering.linkage:Leaves",
     "models.clustering.multinomials.Multinomials": "models.clustering.multinomials:Multinomials",
+    "models.counts.RowCounts": "models.counts:RowCounts",
     "models.grammar.pcfg.Pcfg": "models.grammar.pcfg:Pcfg",
     "models.judges.Majority": "models.classification.row_scorers:MajorityVote",
     "models.judges.Product": "models.classification.row_scorers:ProductOfExperts",

@@ -25,10 +25,10 @@ def test_a_skew_is_found_through_a_biased_classifier(seed):
     assert np.abs(adjusted.mix - SKEWED).max() < 0.08 < np.abs(plain - SKEWED).max() / 2
 
 
-def test_an_even_mix_is_left_for_less_noise_than_an_open_mind_would_take():
+def test_an_even_mix_is_left_for_less_noise_than_a_wide_prior_would_take():
     counts = [count(EVEN, 10, seed)[0] for seed in range(20)]
     careful, wide_prior_mix = (
-        np.mean([np.abs(getattr(one, name) - EVEN) for one in counts]) for name in ("mix", "open_minded")
+        np.mean([np.abs(getattr(one, name) - EVEN) for one in counts]) for name in ("mix", "wide_prior_mix")
     )
     assert careful < min(0.02, wide_prior_mix / 2)
 

@@ -114,7 +114,7 @@ def test_more_rounds_continue_a_finished_run(run, contents, tmp_path):
         (["--feature-columns", "title", "Label"], "names the labels"),
         (["--feature-columns", "title", "--categorical-columns", "titel"], "Did you mean 'title'"),
         (["--vector-column", "text"], "row 1, column 'text'"),
-        (["--features", "embedding"], "Name the embedding model"),
+        (["--features", "embedding"], "embedding:MODEL"),
     ],
 )
 def test_refusals(run, options, message):

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from softcount.option import Size, option, redefault, required
-from softcount.tasks.job.options import ClusterOptions, LearningJob, WritingJob
+from softcount.tasks.job.options import LearningJob, SchedulerOptions, WritingJob
 
 
 @dataclass(frozen=True, kw_only=True)
-class Chain(ClusterOptions):
+class Chain(SchedulerOptions):
     """Steps that run in order on one cluster. Each writes to the folder of its name within `out`."""
 
     verb = "a chain"

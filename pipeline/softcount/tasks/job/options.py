@@ -20,7 +20,7 @@ class Job:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ClusterOptions(Job):
+class SchedulerOptions(Job):
     scheduler: str | None = option(
         None, "A Dask scheduler's address, or a cluster file. Default: an embedded cluster.", "circumstance"
     )
@@ -40,7 +40,7 @@ class ReadingOptions(Job):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WritingJob(ReadingOptions, ClusterOptions):
+class WritingJob(ReadingOptions, SchedulerOptions):
     """A job that writes a row for each row of DATA."""
 
     data: Names = option((), "Files, folders, globs or fsspec URLs.", "data", positional=True)

@@ -13,7 +13,7 @@ from softcount.engine.launch.deployment import is_cluster_file
 from softcount.errors import InputError, nearest
 from softcount.features.kinds import KINDS, RUN
 from softcount.option import Kind, Names
-from softcount.tasks.job.options import ClusterOptions, Job
+from softcount.tasks.job.options import Job, SchedulerOptions
 
 J = TypeVar("J", bound=Job)
 
@@ -122,7 +122,7 @@ def with_paths(job: J, change: Callable[[str], str]) -> J:
 
 def resolved(job: J) -> J:
     """With absolute paths, which mean the same from any folder and on any worker."""
-    if isinstance(job, ClusterOptions) and is_cluster_file(job.scheduler):
+    if isinstance(job, SchedulerOptions) and is_cluster_file(job.scheduler):
         job = replace(job, scheduler=_absolute(str(job.scheduler)))
     named: dict[str, Any] = {name: getattr(job, name) for name in ("features", "views") if hasattr(job, name)}
     return with_paths(replace(job, **{name: tuple(map(_located, named[name])) for name in named}), _absolute)

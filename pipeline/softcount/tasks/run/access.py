@@ -12,7 +12,7 @@ from softcount.engine.launch.connection import connect
 from softcount.engine.roster import Check
 from softcount.store.place import Place
 from softcount.store.runs.claim import Claim
-from softcount.tasks.job.options import ClusterOptions, Job
+from softcount.tasks.job.options import Job, SchedulerOptions
 from softcount.tasks.job.values import paths
 from softcount.tasks.run.saved import model_url
 from softcount.tasks.run.sources import files
@@ -32,7 +32,7 @@ def input_digests(job: Job) -> dict[str, str]:
 
 
 def checked_cluster(
-    job: ClusterOptions, source: Source, claimed: Claim, profile: bool = False
+    job: SchedulerOptions, source: Source, claimed: Claim, profile: bool = False
 ) -> AbstractContextManager[Cluster]:
     """The job's cluster, once its workers have shown that they can read `source` and write to the claimed folder."""
     (claimed.scratch / "sign").write(b"")

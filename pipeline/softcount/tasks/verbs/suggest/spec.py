@@ -6,11 +6,11 @@ from typing import Annotated
 from msgspec import Meta
 
 from softcount.option import Count, Names, option, required
-from softcount.tasks.job.options import ClusterOptions
+from softcount.tasks.job.options import SchedulerOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spec(ClusterOptions):
+class Spec(SchedulerOptions):
     """Pick the rows to label next, and list the labelled rows that are most likely to be wrong."""
 
     verb = "suggest"
