@@ -1,4 +1,4 @@
-"""A corpus as shards of tables on the workers, and small files as one table here."""
+"""Reading a corpus as shards of tables on the workers, and small files as one table on the client."""
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
@@ -51,12 +51,12 @@ class Corpus:
         return self.slices.numbered().map(_read, self.first_rows, columns, schema)
 
     def write(self, folder: Place, carried: Sequence[str], results: Shards[pa.Table]) -> None:
-        """A Parquet part for each shard: the carried columns, then a table with a row for each of the shard's."""
+        """Write a Parquet part for each shard, with the carried columns of its rows and then their results."""
         self.read(*carried).zip(results).numbered().gather("write", _write, folder)
 
 
 KEPT = "kept:"
-"""Starts the role of a column that is carried into the output, lest it be taken for one that a verb reads."""
+"""Starts the role of a column that is carried into the output, so that it cannot clash with one that a verb reads."""
 
 
 def open_corpus(
@@ -85,7 +85,7 @@ def open_corpus(
 
 
 def read_rows(source: Source, columns: Columns) -> pa.Table:
-    """All of a small source, such as labelled or test rows, read here."""
+    """All of a small source, such as labelled or test rows, read on the client."""
     if not isinstance(source, list):
         table = source if isinstance(source, pa.Table) else table_of_frame(source.compute())
         return TableSlice(with_range_index(table, 0, table.num_rows)).read(columns, 0)
@@ -171,5 +171,5 @@ def beside(inputs: Mapping[str, pa.ChunkedArray], results: pa.Table) -> pa.Table
 
 
 def input_name(name: str, taken: Container[str]) -> str:
-    """An input column that has a result's name, say `tags`, is kept under another."""
+    """The name for an input column in the output: `input_NAME` if a result has its name, as `tags` may."""
     return f"input_{name}" if name in taken else name

@@ -1,6 +1,6 @@
-"""What a corpus's first rows say of its columns: which hold numbers, how those are written, how long its vectors are.
+"""Inferring from a corpus's first rows which columns hold numbers, their decimal mark, and the length of vectors.
 
-A later row that says otherwise is refused when it is read.
+A later row that does not fit is refused when it is read.
 """
 
 import re
@@ -44,7 +44,7 @@ def other_names(source: Source, taken: Columns) -> list[str]:
 
 
 def vector_column(source: Source, column: Vector) -> Vector:
-    """With the width that most of the first vectors have."""
+    """The column, with the width that most of the first vectors have."""
     for origin, row, table in _first_rows(source, {"vector": column}, None):
         lengths = pc.list_value_length(select(table[:FIRST_ROWS], {"vector": column}, origin, row, 0)["vector"])
         if len(lengths := lengths.filter(pc.greater(lengths, 0))):

@@ -64,7 +64,7 @@ class Identifier(Column):
 
 
 def unnumbered(column: Column) -> Column:
-    """For a column that some file has. Row numbers for the other files' ids could repeat that file's own."""
+    """Where some files have ids, give the other files null ones: row numbers could repeat the real ids."""
     return Column(column.names, column.option, column.required) if isinstance(column, Identifier) else column
 
 
@@ -99,7 +99,7 @@ def name_of(columns: Columns, role: str) -> str:
 
 
 def strings(values: pa.Array) -> pa.Array:
-    """As large strings of valid UTF-8. Parquet readers do not check it."""
+    """Cast to large strings, and check that they are valid UTF-8, which Parquet readers do not."""
     if pa.types.is_binary(values.type) or pa.types.is_large_binary(values.type):
         values = values.cast(pa.large_binary()).view(pa.large_string())
     values = values.cast(pa.large_string())
@@ -159,7 +159,7 @@ def require(header: Sequence[str], columns: Columns, origin: str, advice: str = 
 
 
 def select(raw: pa.Table, columns: Columns, origin: str, row_in_file: int, first_row: int) -> pa.Table:
-    """Some rows of a file, as converted columns under their roles' names."""
+    """Convert the wanted columns of some rows of a file, name them by role, and number the rows."""
     numbers = pa.arange(first_row, first_row + raw.num_rows)
     present, selected = found(raw.column_names, columns, origin), {ROW: numbers}
     for role, column in columns.items():
@@ -179,7 +179,7 @@ def select(raw: pa.Table, columns: Columns, origin: str, row_in_file: int, first
 
 
 def plain(values: pa.ChunkedArray) -> pa.Array:
-    """Without dictionary or view encoding, which most of Arrow's functions do not take."""
+    """One array with no dictionary or view encoding, since most of Arrow's functions do not take those."""
     if pa.types.is_dictionary(values.type):
         values = values.cast(values.type.value_type)
     if pa.types.is_string_view(values.type):

@@ -17,7 +17,7 @@ GRAMMAR = r"^[+-]?((\d+|[1-9]\d{0,2}(GROUP\d{3})+)(MARK\d*)?|MARK\d+)(e[+-]?\d+)
 
 @dataclass(frozen=True)
 class Numerals:
-    cells: pa.Array  # without ornament; null where the value is missing
+    cells: pa.Array  # without currency signs and spaces; null where the value is missing
     percent: Bools
     with_point: Bools  # whether each cell is a number if the decimal mark is a point
     with_comma: Bools
@@ -30,10 +30,9 @@ class Numerals:
         cells = pc.replace_substring_regex(pc.replace_substring(cells, "−", "-"), r"\pZ*(\p{Sc}|%$)\pZ*", "")
         cells = pc.replace_substring_regex(cells, r"[\pZ'’](\d{3})", r"\1")
         cells = pc.replace_substring_regex(cells, r"^\((.+)\)$|^([\d.,]+)-$", r"-\1\2")  # accountants' negatives
-        grammars = (
-            GRAMMAR.replace("MARK", mark).replace("GROUP", group) for mark, group in (("[.]", ","), (",", "[.]"))
-        )
-        return Numerals(cells, percent, *(matches(cells, grammar) for grammar in grammars))
+        with_point = GRAMMAR.replace("MARK", "[.]").replace("GROUP", ",")
+        with_comma = GRAMMAR.replace("MARK", ",").replace("GROUP", "[.]")
+        return Numerals(cells, percent, matches(cells, with_point), matches(cells, with_comma))
 
     @property
     def unreadable(self) -> Bools:
@@ -43,7 +42,9 @@ class Numerals:
     def mark(self) -> str | None:
         """The decimal mark, if the cells show it."""
         point, comma = (self.with_point & ~self.with_comma).any(), (self.with_comma & ~self.with_point).any()
-        return None if point == comma else "point" if point else "comma"
+        if point == comma:
+            return None
+        return "point" if point else "comma"
 
     @property
     def ambiguous(self) -> Bools:

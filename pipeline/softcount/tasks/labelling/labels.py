@@ -1,4 +1,4 @@
-"""The rows with answers: reading them, and checking that something can be learned from them."""
+"""The labelled, dev and test rows: reading them, and checking that something can be learned from them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

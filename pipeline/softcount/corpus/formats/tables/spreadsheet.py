@@ -81,7 +81,10 @@ def _cells(row: list[Any], numeric: Container[int] = ()) -> list[str]:
 
 
 def _written(number: float, as_number: bool) -> str:
-    """A workbook stores every number as a float, also the id 7. A last zero keeps 1.125 from being read as 1,125."""
+    """A number as text. A workbook stores every number as a float, even the id 7, so whole ones lose their .0.
+
+    In a column of numbers, a final zero keeps 1.125 from being read as 1,125.
+    """
     if number.is_integer():
         return str(int(number))
-    return str(number) + "0" * (as_number and "e" not in str(number))
+    return f"{number}0" if as_number and "e" not in str(number) else str(number)

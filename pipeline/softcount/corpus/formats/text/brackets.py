@@ -71,7 +71,7 @@ def read_brackets(file: File, columns: Columns) -> Iterator[pa.Table]:
 
 
 def _a_tag_for_each_word(trees: pa.Array) -> pa.Array:
-    """Some treebanks have the odd word with a space in it: (NNP New York) is read as (NNP New) (NNP York)."""
+    """Split words that hold a space, as a few treebanks have: (NNP New York) becomes (NNP New) (NNP York)."""
     odd = pc.match_substring_regex(trees, CROWDED)
     mended = trees.filter(odd)
     while pc.any(pc.match_substring_regex(mended, CROWDED)).as_py():

@@ -36,7 +36,7 @@ LONGEST_SENTENCE = 1_000_000  # lines
 
 @dataclass(frozen=True)
 class Lines:
-    """What a format makes of a run of lines."""
+    """A run of lines, parsed."""
 
     words: Bools  # which lines are words
     faults: dict[str, Bools]  # for each thing that can be wrong, which lines have it
@@ -142,7 +142,7 @@ def _with_tabs(lines: pa.Array, tabbed: bool) -> pa.Array:
 
 
 def _sentences(lines: pa.Array, parsed: Lines, bad: Bools, asked: set[str]) -> pa.Table:
-    """A sentence takes in the comments before it, and the last one those after it too."""
+    """A row for each sentence. Comments go with the sentence after them, or at the end with the last one."""
     blank = _blank(lines)
     words_before = offsets_of(parsed.words)
     _, firsts = np.unique(words_before[:-1][blank], return_index=True)

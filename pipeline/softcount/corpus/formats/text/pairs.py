@@ -32,7 +32,7 @@ class LinkText(Column):
 
 @dataclass(frozen=True, kw_only=True)
 class ParallelFiles(File):
-    """A file of sources that brings with it the file of their targets, and maybe one of links."""
+    """A file of sources, a file of their targets and maybe one of links, which are read side by side as one."""
 
     sides: tuple[File, ...]
 
