@@ -27,7 +27,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 options: .venv/installed
-	$(BIN)/python scripts/make_options.py > docs/options.md
+	$(BIN)/python scripts/make_options.py > docs/reference/options.md
 	$(BIN)/python scripts/make_parameters.py > pipeline/softcount/api/parameters.py
 
 $(BIN)/pip:

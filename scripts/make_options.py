@@ -1,4 +1,4 @@
-"""Print options.md, from the verbs' specs."""
+"""Print docs/reference/options.md, from the verbs' specs."""
 
 from collections import defaultdict
 from dataclasses import Field, fields

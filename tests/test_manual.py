@@ -22,8 +22,12 @@ from samples import write_input
 import softcount
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 JOBS = sorted((ROOT / "jobs").rglob("*.toml"))
+
+
+def page_name(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def newsgroups(subset, remove):
@@ -32,7 +36,7 @@ def newsgroups(subset, remove):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if re.search("```(sh|python)", page.read_text())], ids=lambda page: page.name
+    "page", [page for page in PAGES if re.search("```(sh|python)", page.read_text())], ids=page_name
 )
 def test_a_pages_commands_run(page, command, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
@@ -62,7 +66,7 @@ def test_a_job_file_runs(job, command, monkeypatch, tmp_path):
         assert command("run", file).out
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=page_name)
 def test_a_pages_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         file = page.parent / target if target else page
@@ -74,7 +78,7 @@ def test_a_pages_links_lead_somewhere(page):
 
 def test_what_make_options_writes_is_current():
     page, module = (runpy.run_path(ROOT / f"scripts/make_{name}.py") for name in ("options", "parameters"))
-    assert (ROOT / "docs/options.md").read_text() == page["page"](), "make options"
+    assert (ROOT / "docs/reference/options.md").read_text() == page["page"](), "make options"
     assert (ROOT / "pipeline/softcount/api/parameters.py").read_text() == module["module"](), "make options"
 
 
