@@ -8,6 +8,7 @@ import pytest
 from distributed import Client
 
 import softcount
+from softcount.models.classification.perceptron import Perceptron
 
 # Nouns and verbs are spelt alike, and either may come first, so only raw text can tell what a new one is.
 RANDOM = np.random.default_rng(0)
@@ -35,6 +36,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tag")
     (folder / "train.conllu").write_text(conllu(*sentences(40, 1)))
     (folder / "test.conllu").write_text(conllu(*sentences(200, 2)))
+    (folder / "dev.conllu").write_text(conllu(*sentences(200, 6)))
     (folder / "raw.txt").write_text("".join(" ".join(row[:-1]) + ".\n" for row in sentences(1200, 3)[0]) + "\n")
     return folder
 
@@ -54,7 +56,7 @@ USUAL = "raw.txt --labelled train.conllu --test test.conllu"
 
 
 def test_auto_gains_from_raw_text_and_its_model_serves_predict_and_evaluate(tag, command, metrics, one_worker):
-    assert "The raw text helped" in tag(USUAL + " --dev test.conllu").out
+    assert "The raw text helped" in tag(USUAL + " --dev dev.conllu").out
     found = metrics("run")
     test = found["test"]
     assert test["accuracy"] > 0.99 > 0.97 > test["baseline_accuracy"]
@@ -102,8 +104,20 @@ def test_the_bits_depend_on_neither_the_workers_nor_the_tags_in_data(tag, conten
     assert contents("one") == contents("three")
 
 
+def test_the_perceptron_follows_the_seed(tag, monkeypatch):
+    seeds, fit = [], Perceptron.fit
+
+    def recording_fit(self, matrix, targets):
+        seeds.append(self.seed)
+        return fit(self, matrix, targets)
+
+    monkeypatch.setattr(Perceptron, "fit", recording_fit)
+    tag("train.conllu --method stacking --clusters 8 --learner perceptron --seed 7")
+    assert set(seeds) == {7}
+
+
 def test_more_rounds_of_baum_welch_carry_on_and_never_lower_the_objective(tag, contents, metrics):
-    job = USUAL + " --method baum-welch --tolerance 0 --unlabelled-weight 0.5 --dev test.conllu"
+    job = USUAL + " --method baum-welch --tolerance 0 --unlabelled-weight 0.5 --dev dev.conllu"
     for rounds, out in ((2, "resumed"), (5, "resumed"), (5, "unbroken")):
         tag(f"{job} --rounds {rounds}", out)
     assert contents("resumed") == contents("unbroken")

@@ -1,4 +1,4 @@
-"""A CRF, then word representations, then training on its own tags: each step is kept only if it tags better."""
+"""The default tagger: a CRF, then word representations, then self-training, each kept only if it tags better."""
 
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -17,14 +17,19 @@ STEPS = ("supervised", "word representations", "self-training")
 @dataclass(frozen=True)
 class Chosen(Outcome[Tagger]):
     baseline: Tagger  # from the tagged sentences alone
-    marks: tuple[Bools, Bools] | None  # on the dev or held-out tokens: of the steps that were kept, and of the first
+    marks: tuple[Bools, Bools] | None  # which dev or held-out tokens are right: for this model, and for the baseline
 
 
 def choose(
     problem: TaggingProblem, learner: CrfLearner, representations: Representations, pool: int, loop: Loop
 ) -> Chosen:
-    """Without a dev set, the steps are tried on a part of the tagged sentences, and those kept are run again on all."""
-    labelled, (rest, held_out) = problem.labelled, problem.trial()
+    """Try each of `STEPS` on held-out sentences, and return the tagger made by the steps that raised accuracy.
+
+    Without a dev set, a part of the tagged sentences is held out, and the steps that are kept are run again on all of
+    them. Self-training uses about `pool` raw tokens.
+    """
+    labelled = problem.labelled
+    rest, held_out = problem.trial()
     trainings = [CrfTraining(learner, labelled), CrfTraining(learner, labelled, representations)]
     if not held_out:
         baseline, tagger = train(problem, trainings, loop.stage("training"))
@@ -52,12 +57,11 @@ def choose(
 
 
 def _self_trained(
-    problem: TaggingProblem, training: CrfTraining, teacher: CrfTagger, raw: Tokens, loop: Loop
+    problem: TaggingProblem, training: CrfTraining, tagger: CrfTagger, raw: Tokens, loop: Loop
 ) -> CrfTagger:
-    """The teacher tags whole sentences with all that it knows, and the pupil must match it under dropout."""
-    return train(problem, [replace(training, model_tagged=Tagged(raw, teacher.tag(raw), training.tagged.size))], loop)[
-        0
-    ]
+    """Tag the raw sentences with `tagger`, and train a new CRF, under dropout, on those and the tagged ones."""
+    pseudo_labelled = Tagged(raw, tagger.tag(raw), training.tagged.size)
+    return train(problem, [replace(training, model_tagged=pseudo_labelled)], loop)[0]
 
 
 def _same(tokens: Tokens) -> Tokens:

@@ -19,7 +19,7 @@ from softcount.models.sequences import Sequences
 from softcount.models.tagging.hmm import Hmm, HmmPrior, Observations
 from softcount.models.tagging.training import CrfLearner
 
-MOST_RAW_WORDS = 50_000  # that get emissions of their own, which bounds what travels in a round
+MOST_RAW_WORDS = 50_000  # raw words with emissions of their own; this bounds the data sent in each round
 SMOOTHING = 0.3  # the pseudo-count of a transition, and of a tagged word's other tags together
 
 
@@ -32,7 +32,7 @@ class Guesser:
 
     @staticmethod
     def learn(listed: Tagged, representations: Representations, seed: int) -> "Guesser":
-        """Each word counts once for each of its tags, as new words resemble rare ones more than common ones."""
+        """Fit the classifier. A word counts once for each of its tags, since new words resemble rare ones most."""
         words, tags = np.nonzero(listed.counts())
         sizes = np.bincount(tags, minlength=listed.size) + 1
         if not len(words):
@@ -48,10 +48,13 @@ class Guesser:
 
 @dataclass(frozen=True)
 class Symbols:
+    """The HMM's vocabulary, with the model of the words outside it."""
+
     vocabulary: pa.Array
     guesser: Guesser
 
     def observe(self, tokens: Tokens) -> Observations:
+        """Encode tokens for the HMM: known words by id, and unknown ones by P(tag | spelling) / P(tag)."""
         tokens = tokens.respelt(_composed)
         places = positions(tokens.words, self.vocabulary, len(self.vocabulary)).astype(np.int64)
         order, known = np.argsort(places, kind="stable"), np.count_nonzero(places < len(self.vocabulary))
@@ -71,7 +74,7 @@ class HmmTagger:
 
 @dataclass(frozen=True)
 class HmmTraining:
-    """An HMM's start: tagged sentences, a tag dictionary, both, or neither."""
+    """Trains an HMM tagger, starting from tagged sentences, a tag dictionary, both, or neither."""
 
     labelled: Tagged
     dictionary: Tagged  # a listed word may have only the tags that it has here or in the sentences
@@ -79,13 +82,14 @@ class HmmTraining:
     seed: int = 0
 
     def supervised(self) -> HmmTagger:
+        """The HMM before any round of EM, estimated without the raw text."""
         symbols, prior = self._prior(self.labelled.tokens.words[:0], np.zeros(0), 1.0)
         return HmmTagger(symbols, prior.start())
 
     def baum_welch(
         self, raw: Shards[Tokens], weight: float, loop: Loop, watched: Tagged | None = None
     ) -> Outcome[Tagger]:
-        """Each round's accuracy on the `watched` sentences is recorded."""
+        """Run EM on the raw text, where a raw token counts for `weight`. Record each round's accuracy on `watched`."""
         tally = raw.map(Tokens.respelt, _composed).sum("vocabulary", tally_tokens)
         common = tally.vocabulary(MOST_RAW_WORDS, min_count=2)
         symbols, prior = self._prior(common.terms, common.counts / tally.tokens, weight)
@@ -103,7 +107,7 @@ class HmmTraining:
     def best_round(self, problem: TaggingProblem, weight: float, loop: Loop) -> tuple[Outcome[Tagger], int]:
         """The model of the round that tags held-out sentences best, and that round's number.
 
-        Likelihood and accuracy soon part ways, and with many tagged sentences the best round is 0.
+        Accuracy soon falls while the likelihood still rises, and with many tagged sentences the best round is 0.
         """
         rest, held_out = problem.trial()
         trial = self if rest is self.labelled else replace(self, labelled=rest)
@@ -112,16 +116,17 @@ class HmmTraining:
             return tried, len(tried.history)
         before = held_out.marks(trial.supervised()).mean()
         best = int(np.argmax([before, *(record[ACCURACY] for record in tried.history)]))
+        if best == 0:
+            return replace(tried, model=self.supervised()), best
         again = replace(loop.stage(f"best {best}"), rounds=best, tolerance=0)
-        return replace(
-            tried, model=self.baum_welch(problem.raw, weight, again).model if best else self.supervised()
-        ), best
+        return replace(tried, model=self.baum_welch(problem.raw, weight, again).model), best
 
     @cached_property
     def _guesser(self) -> Guesser:
         return Guesser.learn(self.labelled + self.dictionary, self.representations, self.seed)
 
     def _prior(self, raw_words: pa.Array, frequencies: Floats, weight: float) -> tuple[Symbols, HmmPrior]:
+        """Build the vocabulary, and the pseudo-counts that the first model and every M-step start from."""
         labelled, dictionary = (
             replace(one, tokens=one.tokens.respelt(_composed)) for one in (self.labelled, self.dictionary)
         )
@@ -130,7 +135,7 @@ class HmmTraining:
         counts, listed = labelled.counts(vocabulary), dictionary.counts(vocabulary)
 
         guesses = guesser.guess(vocabulary)
-        if not guesser.classifier:  # states that start alike would stay so
+        if not guesser.classifier:  # break the symmetry: EM never separates states that start alike
             guesses = np.random.default_rng(self.seed).exponential(size=guesses.shape)
         guesses = np.where(listed.any(axis=1, keepdims=True), listed + counts > 0, guesses)
         guesses /= guesses.sum(axis=1, keepdims=True)

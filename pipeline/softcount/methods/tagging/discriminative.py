@@ -1,4 +1,4 @@
-"""The CRF as a tagger of words, which it knows by their spelling and by what the raw text says of them."""
+"""The CRF as a tagger of words. Its features are their spelling and the representations learned from raw text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ PREFIX_BITS = (4, 6, 10, 64)  # depths at which the tree of clusters is cut
 
 @dataclass(frozen=True)
 class Representations:
-    """What has been learned of words from raw text."""
+    """Word vectors and Brown clusters learned from raw text. Either may be absent."""
 
     vectors: WordVectors | None = None
     clusters: WordClusters | None = None
@@ -32,7 +32,7 @@ class Representations:
         return not (self.vectors or self.clusters)
 
     def describe(self, words: pa.Array) -> tuple[list[pa.Array], Floats]:
-        """The words' attributes, a column of each kind, and their vectors."""
+        """Return the words' categorical attributes, one column for each kind, and their vectors."""
         forms = folded(words)
         columns, vectors = spelling(words, forms), np.zeros((len(words), 0), np.float32)
         if known := self.vectors:
@@ -42,7 +42,10 @@ class Representations:
         return columns + list(map(pa.array, self.prefixes(words, forms))), vectors
 
     def prefixes(self, words: pa.Array, forms: pa.Array) -> list[Ints]:
-        """At each depth, the words' subtrees of clusters, from 1; or 0. Clusters from elsewhere may have kept case."""
+        """For each depth in `PREFIX_BITS`, each word's subtree of clusters, numbered from 1, or 0 if it has none.
+
+        A word is looked up as it is written before its folded form is, since imported clusters may keep case.
+        """
         if not self.clusters:
             return []
         own = self.clusters.find(words)
@@ -69,12 +72,12 @@ class CrfTagger:
 
 @dataclass(frozen=True)
 class CrfTraining:
-    """All that one training needs."""
+    """The learner and the data for training one CRF, which can be sent to a worker as a task."""
 
     learner: CrfLearner
     tagged: Tagged
     representations: Representations = Representations()
-    model_tagged: Tagged | None = None  # seen once, where the others are seen in every epoch
+    model_tagged: Tagged | None = None  # pseudo-labelled sentences: seen once, while `tagged` is seen in every epoch
 
     def learn(self) -> CrfTagger:
         both = self.tagged + self.model_tagged if self.model_tagged else self.tagged
@@ -86,12 +89,12 @@ class CrfTraining:
 
 
 def train(problem: TaggingProblem, trainings: Sequence[CrfTraining], loop: Loop) -> list[CrfTagger]:
-    """Side by side on the workers, or from the checkpoint of an earlier attempt."""
-    taggers = once(lambda: Shards.spread(problem.raw.cluster, "lessons", trainings).gather("train", _bare), loop)
+    """Train the CRFs in parallel on the workers, or load them from the checkpoint of an earlier attempt."""
+    taggers = once(lambda: Shards.spread(problem.raw.cluster, "trainings", trainings).gather("train", _learn), loop)
     pairs = zip(taggers, trainings, strict=True)
     return [replace(tagger, representations=training.representations) for tagger, training in pairs]
 
 
-def _bare(training: CrfTraining) -> CrfTagger:
-    """The representations are large, and the caller has them already."""
+def _learn(training: CrfTraining) -> CrfTagger:
+    """Train a tagger and return it without its representations, which are large and which the caller has."""
     return replace(training.learn(), representations=Representations())

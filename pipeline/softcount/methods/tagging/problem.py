@@ -1,4 +1,4 @@
-"""What every method of tagging is given, and what it gives back."""
+"""The input of every tagging method, and the protocol of the tagger that it returns."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -26,6 +26,8 @@ class Tagger(Protocol):
 
 @dataclass(frozen=True)
 class Tagged:
+    """Sentences with a tag number for each token."""
+
     tokens: Tokens
     tags: Ints  # (tokens,) int32: -1 for a token with no tag, and `size` or more for a tag that no tagger knows
     size: int  # of the tag set
@@ -41,7 +43,10 @@ class Tagged:
         return Tagged(self.tokens.take(rows), tags, self.size)
 
     def split(self, folds: int) -> list[tuple["Tagged", "Tagged"]]:
-        """The rest and the part, for runs of sentences in order: neighbours share words, which would flatter a test."""
+        """Return (training, held-out) for each fold.
+
+        A fold is consecutive sentences: neighbours share words, so a random split would overstate accuracy.
+        """
         rows = np.arange(len(self))
         return [(self.take(np.delete(rows, part)), self.take(part)) for part in np.array_split(rows, folds)]
 
@@ -59,6 +64,8 @@ class Tagged:
 
 @dataclass(frozen=True)
 class TaggingProblem:
+    """The tagged sentences, the shards of raw text, and an optional dev set."""
+
     labelled: Tagged
     raw: Shards[Tokens]
     raw_tokens: int
@@ -66,9 +73,10 @@ class TaggingProblem:
     seed: int = 0
 
     def trial(self) -> tuple[Tagged, Tagged | None]:
-        """Sentences to train on, and others to judge a choice by: the dev set, or else a part, if any can be spared.
+        """Return sentences to train on, and sentences to compare models on.
 
-        The part is runs of sentences from all through the file, which may be in order of genre.
+        The latter are the dev set, or else a held-out part, or None if there are too few sentences. The part is blocks
+        of sentences from all through the file, which may be in order of genre.
         """
         rows = np.arange(len(self.labelled))
         if self.dev or len(rows) < FOLDS:
@@ -78,12 +86,12 @@ class TaggingProblem:
         return self.labelled.take(rows[~held]), self.labelled.take(rows[held])
 
     def sample(self, tokens: int) -> Shards[Tokens]:
-        """Random sentences of the raw text, of about so many tokens in all."""
+        """Draw random sentences from the raw text, about `tokens` tokens in all."""
         return self.raw.numbered().map(_drawn, tokens / max(self.raw_tokens, 1), self.seed)
 
 
 def alone(words: pa.Array) -> Tokens:
-    """Each word as a sentence."""
+    """Make a one-word sentence of each word."""
     return Tokens(words, each_token(np.arange(len(words) + 1)))
 
 

@@ -1,6 +1,6 @@
-"""Stacking (Søgaard 2010): a classifier of tokens sees a supervised tagger's opinion and the words' clusters.
+"""Stacking (Søgaard 2010): a classifier of tokens sees a supervised tagger's posteriors and the words' clusters.
 
-That turns tagging into classifying rows, so every method of `classify` and `condense` serves as it is.
+That turns tagging into classifying rows, so every method of `classify` and `condense` can be used unchanged.
 """
 
 from dataclasses import dataclass, replace
@@ -24,27 +24,27 @@ from softcount.models.tagging.training import CrfLearner
 
 FOLDS = 4
 BLOCK_TOKENS = 1 << 17  # made into rows together, which bounds the memory
-FAINTEST = 0.01  # a smaller posterior is left out of a row
-OWN_CLUSTER, NEIGHBOUR = 0.3, 0.15  # the features' sizes, where the tagger's opinion has a length of 1
+MIN_POSTERIOR = 0.01  # a smaller posterior is left out of a row
+OWN_CLUSTER, NEIGHBOUR = 0.3, 0.15  # the values of these features, beside the base tagger's, whose norm is 1
 FEATURES = "stack"
 
 
 @dataclass(frozen=True)
 class Stack:
-    """Makes a row of each token."""
+    """Makes a row of features for each token, from the base tagger's posteriors and the word representations."""
 
     base: CrfTagger
     representations: Representations
 
     def rows(self, tokens: Tokens, first: int = 0) -> Rows:
         posteriors, ids, offsets = self.base.posteriors(tokens), tokens.sequences.ids, tokens.sequences.offsets
-        parts = [sparse.csr_array(np.sqrt(posteriors * (posteriors > FAINTEST), dtype=np.float32))]
-        parts.append(_beside(posteriors.argmax(axis=1) + 1, posteriors.shape[1] + 1, offsets))
+        parts = [sparse.csr_array(np.sqrt(posteriors * (posteriors > MIN_POSTERIOR), dtype=np.float32))]
+        parts.append(_neighbour_features(posteriors.argmax(axis=1) + 1, posteriors.shape[1] + 1, offsets))
         forms = folded(tokens.words)
         if clusters := self.representations.clusters:
             width, subtrees = len(clusters.paths) + 1, self.representations.prefixes(tokens.words, forms)
-            parts += [_one_of(depth[ids, None], width, OWN_CLUSTER) for depth in subtrees]
-            parts.append(_beside(subtrees[-1][ids], width, offsets))
+            parts += [_one_hot(depth[ids, None], width, OWN_CLUSTER) for depth in subtrees]
+            parts.append(_neighbour_features(subtrees[-1][ids], width, offsets))
         if known := self.representations.vectors:
             vectors: Floats = known.vectors[known.find(forms)].astype(np.float32)
             parts.append(sparse.csr_array(vectors / np.float32(vectors.shape[1] ** 0.5))[ids])
@@ -65,9 +65,10 @@ class StackedTagger:
 def stack(
     problem: TaggingProblem, representations: Representations, method: Method, pool: int, loop: Loop
 ) -> tuple[Outcome[Tagger], CrfTagger]:
-    """The stacked tagger, and the supervised one beneath it. `method` sees about `pool` tokens of the raw text."""
+    """Return the stacked tagger and its supervised base tagger. `method` sees about `pool` raw tokens."""
     labelled, learner = problem.labelled, CrfLearner(seed=problem.seed)
-    # A tagger is all but perfect on its own training set, so each sentence gets the opinion of one that lacked it.
+    # A tagger is almost perfect on its own training set, so each sentence's features come from a tagger that was
+    # trained without it.
     folds = labelled.split(min(FOLDS, len(labelled)))
     trainings = [CrfTraining(learner, some) for some in (labelled, *(rest for rest, _ in folds))]
     base, *others = train(problem, trainings, loop.stage("base taggers"))
@@ -86,11 +87,11 @@ def _rows(shard: tuple[int, Tokens], stack: Stack) -> Rows:
     return stack.rows(tokens, first=number << 32)
 
 
-def _beside(values: Ints, width: int, offsets: Ints) -> Matrix:
-    """The values of the tokens before and after, with 0 for the edge of the sentence."""
+def _neighbour_features(values: Ints, width: int, offsets: Ints) -> Matrix:
+    """One-hot features of the previous and the next token's value, with 0 for the edge of the sentence."""
     before, after = neighbours(Sequences(values, offsets), edge=0)
-    return _one_of(np.column_stack([before, width + after]), 2 * width, NEIGHBOUR)
+    return _one_hot(np.column_stack([before, width + after]), 2 * width, NEIGHBOUR)
 
 
-def _one_of(columns: Ints, width: int, size: float) -> Matrix:
+def _one_hot(columns: Ints, width: int, size: float) -> Matrix:
     return indicators(columns.astype(np.int32), width) * np.float32(size)

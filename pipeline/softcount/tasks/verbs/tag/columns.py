@@ -24,7 +24,7 @@ SOURCES: Columns = {SOURCE: Column((SOURCE,), "--conllu", required=False)}
 
 @dataclass(frozen=True)
 class Sentence(Text):
-    """Raw text or a list of tokens, side by side with one of them null, so that one corpus may mix the two."""
+    """Reads raw text or lists of tokens into a struct with one of the two null, so that a corpus may mix them."""
 
     sentences = True
 
@@ -63,6 +63,7 @@ def tag_column(job: Spec, required: bool = True) -> Columns:
 
 
 def tokenise(rows: pa.Table, tokeniser: Tokeniser | TreebankTokeniser) -> Tokens:
+    """Tokenise the rows of raw text, take the rows of tokens as they are, and keep the order of the rows."""
     texts, lists = rows["text"].combine_chunks().flatten()
     if not texts.null_count:
         return tokeniser.tokenise(texts)
@@ -78,7 +79,7 @@ def tagged_rows(rows: pa.Table) -> pa.Table:
 
 
 def tokens_and_tags(rows: pa.Table, origin: str) -> tuple[Tokens, pa.Array]:
-    """Of the rows that have tags, with the tags end to end. Text that has tags must be split already."""
+    """Return the tokens of the tagged rows, and their tags end to end. Tagged text is split only at whitespace."""
     rows = tagged_rows(rows)
     tokens, tags = tokenise(rows, AT_SPACES), rows["tags"].combine_chunks()
     lengths, counts = tokens.sequences.lengths, np.asarray(pc.list_value_length(tags))

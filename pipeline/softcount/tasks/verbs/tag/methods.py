@@ -1,4 +1,4 @@
-"""From a job's options to a trained tagger, and the supervised one that it is set against."""
+"""Trains the tagger that a job's options ask for, and the supervised baseline that it is compared with."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -50,6 +50,7 @@ def learn_tagger(job: Spec, data: TaggingData, workspace: Workspace) -> Trained:
 
 
 def _representations(job: Spec, data: TaggingData, workspace: Workspace) -> Representations:
+    """Load or learn the word vectors and clusters that the job uses."""
     found, wanted = Representations(), job.representations
     if job.word_clusters:
         if not isinstance(saved := load_model(job.word_clusters).model, BrownModel):
@@ -99,7 +100,7 @@ def _baum_welch(job: Spec, data: TaggingData, representations: Representations, 
 
 
 def _stacked(job: Spec, data: TaggingData, representations: Representations, loop: Loop) -> Trained:
-    """A method of classification, run on the row that stacking makes of each token."""
+    """Run a method of classification on the row of features that stacking makes for each token."""
     if len(data.problem.labelled) < 2:
         raise InputError(f"--method {job.method} cross-validates a tagger, and so needs two tagged sentences or more.")
 
@@ -109,7 +110,8 @@ def _stacked(job: Spec, data: TaggingData, representations: Representations, loo
         return Setup(job.token_options, VIEW, problem.labelled, job.seed).method()(problem, loop)
 
     pool = 0 if job.method == "stacking" else job.pool
-    return Trained(*stack(data.problem, representations, classify_tokens, pool, loop))
+    outcome, baseline = stack(data.problem, representations, classify_tokens, pool, loop)
+    return Trained(outcome, baseline)
 
 
 def _sequence_learner(job: Spec) -> CrfLearner:

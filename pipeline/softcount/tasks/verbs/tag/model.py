@@ -1,4 +1,4 @@
-"""A tagger with all that it needs to go from rows to named tags."""
+"""The saved model of `tag`: a tagger with its tokeniser, columns and tag names."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -42,25 +42,26 @@ class TaggerModel:
         return tag_scores(self.marks(gold), self.unknown(gold))
 
     def marks(self, gold: Tagged) -> Bools:
-        """Which of the tagged tokens it gets right."""
+        """For each tagged token, whether the model gets it right. An unnamed state counts as its commonest true tag."""
         if not self.unnamed:
             return gold.marks(self.tagger)
         states, truth = self.tagger.tag(gold.tokens)[gold.tags >= 0], gold.tags[gold.tags >= 0]
         return np.asarray(many_to_one(states, truth) == truth)
 
     def unknown(self, gold: Tagged) -> Bools:
+        """For each tagged token, whether its word had no tagged example in training."""
         known = np.asarray(pc.is_in(gold.tokens.words, self.known))
         return np.asarray(~known[gold.tokens.sequences.ids][gold.tags >= 0])
 
 
 def numbered(tokens: Tokens, tags: pa.Array, names: pa.Array) -> Tagged:
-    """Tags that are not among the names get the numbers after theirs."""
+    """Number the tags by their position in `names`. Any other tags get the numbers after those."""
     every = pc.unique(pa.concat_arrays([names, tags.drop_null()]))
     return Tagged(tokens, positions(tags, every), len(names))
 
 
 def answers(rows: pa.Table, origin: str, names: pa.Array, unnamed: bool) -> Tagged:
-    """Sentences to score a tagger on."""
+    """Read the gold sentences to score a tagger on. Refuse them if they have none of its tags."""
     tokens, tags = tokens_and_tags(rows, origin)
     if not len(tags):
         raise InputError(f"{origin} has no tags to score against. Check {TAG_OPTION}.")

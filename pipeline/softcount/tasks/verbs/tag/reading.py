@@ -1,4 +1,4 @@
-"""Everything that a job names, read and checked before any learning starts."""
+"""Reads and checks all of a `tag` job's inputs before any learning starts."""
 
 from dataclasses import dataclass
 
@@ -87,7 +87,7 @@ def _tag_set(job: Spec, tags: pa.Array, origin: str) -> pa.Array:
 
 
 def _dictionary(path: str, job: Spec) -> tuple[pa.Array, pa.Array]:
-    """Pairs of a word and a tag that it may have."""
+    """Read a tag dictionary as two parallel arrays: a word, and a tag that it may have."""
     words, tags = [NOTHING], [NOTHING]
     for file in files([path], job):
         with unreadable(file):

@@ -53,33 +53,35 @@ class Spec(RoundOptions, LearningJob):
         "tags", "The column of tags. In CoNLL-U `tags` is UPOS, or name `xpos`; in CoNLL the last, or give a number."
     )
     tokeniser: Literal["treebank", "whitespace"] = option(
-        "treebank", "Cut raw text as the tagged sentences are cut; or only at whitespace, if it is already split."
+        "treebank", "How to split raw text: in the same way as the tagged sentences (treebank), or only at whitespace."
     )
     skip_bad_lines: bool = option(False, "Skip and count the CoNLL lines that cannot be read, rather than stop.")
     conllu: bool = option(False, "Also write the tagged DATA as predictions.conllu.")
 
     learner: Names = option(
         (),
-        "For auto and supervised: crf, maxent or (supervised only) hmm. For the methods that stack, the classifier of "
-        f"tokens, or three for tri-training: {', '.join(CLASSIFIERS)}. Default: the first.",
+        "For auto and supervised: crf, maxent or (supervised only) hmm. For stacking and the wrappers, the classifier "
+        f"of tokens, or three for tri-training: {', '.join(CLASSIFIERS)}. Default: the first.",
     )
     features: tuple[Literal["vectors", "clusters"], ...] = option(
-        (), "What to learn of words from DATA. Default: vectors for auto, clusters for the methods that stack."
+        (),
+        "The word representations to learn from DATA. Default: vectors for auto; clusters for stacking, scnn and "
+        "the wrappers.",
     )
     clusters: Annotated[int, Meta(ge=2, le=2000)] = option(128, "How many Brown clusters to learn.")
     word_clusters: str | None = option(None, "Use the clusters of this `brown` run or `paths` file.", "run")
     variant: str | None = variant_option(WRAPPERS)
     pool: Annotated[int, Meta(ge=1, le=10_000_000)] = option(
-        300_000, "About how many raw tokens may be given a model's tags to learn from."
+        300_000, "About how many raw tokens a model may tag, to be trained on as pseudo-labels."
     )
     threshold: Share = option(0.9, "Learn only from tags of at least this posterior.")
-    unlabelled_weight: Positive = option(1.0, "What a raw token counts for, where a tagged one counts for 1.")
+    unlabelled_weight: Positive = option(1.0, "The weight of a raw token, where a tagged token has weight 1.")
     keep_best: bool = option(True, "Baum-Welch: keep the round that tags held-out sentences best, not the last.")
     dictionary: str | None = option(
         None, "Baum-Welch: a file with a word and the tags it may have on each line.", "file"
     )
     states: Annotated[int, Meta(ge=2, le=MOST_TAGS)] | None = option(
-        None, "Baum-Welch: find this many classes of word with no tags at all."
+        None, "Baum-Welch: induce this many word classes, without any tagged data."
     )
 
     def __post_init__(self) -> None:
@@ -96,17 +98,17 @@ class Spec(RoundOptions, LearningJob):
         if "naive-bayes" in self.learners and "vectors" in self.features:
             raise ValueError("Naive Bayes needs counts, which vectors are not. Use --features clusters, or --learner.")
         if self.states and (self.labelled or self.dictionary):
-            raise ValueError("--states goes with no tags at all. Leave it out, or --labelled and --dictionary.")
+            raise ValueError("--states learns without tags. Leave it out, or leave out --labelled and --dictionary.")
 
     @property
     def learners(self) -> Names:
-        """The name that `classify` gives MaxEnt serves here too."""
+        """The learners' names, or the method's default. `logistic`, as `classify` calls it, means `maxent`."""
         usual = CLASSIFIERS[:3] if self.variant == "generalised" else LEARNERS[self.method][:1]
         return tuple("maxent" if name == "logistic" else name for name in self.learner) or usual
 
     @property
     def token_options(self) -> MethodOptions:
-        """The same job as a method of classification, for the methods that stack."""
+        """The options of the method that classifies tokens, for stacking and the wrappers."""
         learners = tuple("logistic" if name == "maxent" else name for name in self.learners)
         if self.method == "stacking":
             return MethodOptions(method="supervised", learner=learners)

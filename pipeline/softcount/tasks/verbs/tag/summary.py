@@ -1,4 +1,4 @@
-"""What the raw text gained, in words."""
+"""The printed summary of `tag`: its accuracy, and what the raw text gained."""
 
 from typing import Any
 
@@ -26,9 +26,9 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
     for name, kind in EVIDENCE.items():
         if scores := metrics.get(name):
             if seen := scores.get("seen_sentences"):
-                notes.append(f"{seen:,} {kind} sentences are also among the tagged ones, which flatters the score.")
+                notes.append(f"{seen:,} {kind} sentences are also among the tagged ones, which inflates the score.")
             if name != "test" and (steps or "kept_round" in metrics):
-                notes.append(f"The {kind} sentences also chose what was kept, so the gain is a little hopeful.")
+                notes.append(f"The {kind} sentences also chose what was kept, so the gain is slightly optimistic.")
             if scores.get("unknown_accuracy") is not None and metrics["tagged_tokens"]:
                 share, accuracy = scores["unknown_tokens"] / scores["tokens"], scores["unknown_accuracy"]
                 notes.append(f"Words with no tagged example are {share:.1%} of those tokens; {accuracy:.2%} are right.")
@@ -39,9 +39,9 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
 def _answer(job: Spec, scores: dict[str, Any], kind: str, stop_reason: str) -> str:
     result = f"{scores['accuracy']:.2%} accuracy on {scores['tokens']:,} {kind} tokens"
     if "baseline_accuracy" not in scores:
-        return f"{result}, " + (
-            "with each state read as its commonest true tag." if job.states else "from a dictionary."
-        )
+        if job.states:
+            return f"{result}, with each state read as its commonest true tag."
+        return f"{result}, from a dictionary."
     if stop_reason == "labelled rows only" and scores["accuracy"] == scores["baseline_accuracy"]:
         return f"From the tagged sentences alone: {result}."
     change, (low, high) = scores["error_reduction"] or 0, scores["gain_interval"]
@@ -49,4 +49,8 @@ def _answer(job: Spec, scores: dict[str, Any], kind: str, stop_reason: str) -> s
         f"{result}, against {scores['baseline_accuracy']:.2%} from the tagged sentences alone "
         f"({abs(change):.1%} {'more' if change < 0 else 'fewer'} errors; p = {scores['p_value']:.2g})."
     )
-    return f"The raw text {'helped' if low > 0 else 'did harm' if high < 0 else 'made no clear difference'}: {figures}"
+    if low > 0:
+        return f"The raw text helped: {figures}"
+    if high < 0:
+        return f"The raw text did harm: {figures}"
+    return f"The raw text made no clear difference: {figures}"

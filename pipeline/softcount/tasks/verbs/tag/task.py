@@ -1,4 +1,4 @@
-"""From tagged sentences and raw text to a tagger, and what it gained over the tagged sentences alone."""
+"""Runs `tag`: trains a tagger, scores it against the supervised baseline, and tags the corpus."""
 
 from dataclasses import replace
 from functools import partial
@@ -23,7 +23,7 @@ from softcount.tasks.verbs.tag.spec import Spec
 from softcount.tasks.verbs.tag.summary import summarise
 from softcount.tasks.verbs.tag.writing import write_conllu
 
-SHORT = 4  # tokens
+SHORT = 4  # tokens; a sentence this short may recur by chance
 
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
@@ -70,7 +70,7 @@ def _scores(model: TaggerModel, baseline: Tagger | None, gold: Tagged) -> dict[s
 
 
 def _seen(gold: Tagged, labelled: Tagged) -> int:
-    """How many of the sentences that are scored were also learned from. Short ones recur by chance."""
+    """Count the gold sentences that are also training sentences, leaving out short ones, which recur by chance."""
 
     def spelt(tokens: Tokens) -> pa.Array:
         return spelt_out(tokens.by_row(tokens.running)).filter(tokens.sequences.lengths > SHORT)
