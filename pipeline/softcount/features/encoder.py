@@ -20,7 +20,7 @@ class Step(Protocol):
         """The earlier sets of features that it reads."""
 
     def encode(self, table: pa.Table, matrices: Mapping[str, Matrix], /) -> Matrix:
-        """(rows, features), float32. A row with nothing to go on is all zeros."""
+        """(rows, features), float32. A row with no usable input is all zeros."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Encoder:
         return Rows(np.array(table[ROW]), matrices)
 
     def only(self, names: Iterable[str]) -> "Encoder":
-        """The steps that it takes to make these."""
+        """Return an encoder with only the steps that these features need."""
         needed = set(names)
         for name in reversed(list(self.steps)):
             if name in needed:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import reduce
 from pkgutil import resolve_name
 from typing import Any
 
@@ -22,7 +21,7 @@ from softcount.models.rows import Rows
 CHARACTER_RUNS = (3, 4, 5)
 
 FittedFeatures = tuple[Step, Shards[Matrix]]
-"""What makes the features of any rows, and the corpus's own."""
+"""A fitted step, which encodes any rows, and the corpus as that step encodes it."""
 
 
 @dataclass
@@ -46,20 +45,22 @@ class Featuriser:
         return self.fitted[name]
 
     def encode(self, names: Iterable[str]) -> tuple[Encoder, Shards[Rows]]:
-        """The encoder that makes these features, and the corpus as it encodes it."""
+        """Return the encoder that makes these features, and the encoded corpus."""
         matrices = {name: self[name][1] for name in names}
         encoder = Encoder({name: step for name, (step, _) in self.fitted.items()}).only(matrices)
-        empty = self.corpus.read().map(_without_features)
-        return encoder, reduce(lambda rows, name: rows.zip(matrices[name]).map(_with, name), matrices, empty)
+        rows = self.corpus.read().map(_without_features)
+        for name, shards in matrices.items():
+            rows = rows.zip(shards).map(_with, name)
+        return encoder, rows
 
     def terms(self, role: str, analyser: Analyser) -> FittedFeatures:
-        """Bags of the terms in one column."""
+        """Learn a vocabulary from one column, and encode the column as bags of terms."""
         given, counted = self.labelled[role].combine_chunks(), "label" in self.corpus.columns
         seeds = given.filter(self.is_seed)
         return learn_terms(self.corpus.read(role), role, analyser, self.term_settings, given, counted, seeds)
 
     def applied(self, step: Step, *roles: str, cache: str = "") -> FittedFeatures:
-        """A step that reads these columns and no other features. Give a slow one a name to `cache` its result under."""
+        """Apply a step that reads only these columns to the corpus. Name a `cache` for a slow step's result."""
         matrices = self.corpus.read(*roles).map(step.encode, {})
         return step, matrices.cache(cache) if cache else matrices
 
@@ -77,6 +78,7 @@ def text_column(features: Featuriser, name: str) -> FittedFeatures:
 
 
 def earlier_run(features: Featuriser, run: str) -> FittedFeatures:
+    """Features from a saved run: bags of its word clusters, or else its model's output."""
     opened = features.open_run(run)
     if isinstance(opened, Analyser):
         return features.terms("text", opened)

@@ -16,7 +16,7 @@ class FeatureKind:
     options: Names = ()  # the options that it reads. Any that only other kinds list are refused
     argument: str = ""  # what must follow a colon in its name, as the help spells it. A MODEL may be a local folder
     example: str = ""  # of that argument
-    words_beside: bool = False  # whether `auto` adds the words beside it
+    words_beside: bool = False  # whether `auto` also uses the `words` features with this kind
 
 
 TOKENS = ("tokeniser", "lowercase", "stop_words")
@@ -38,11 +38,11 @@ KINDS = {
 
 
 def kind_of(name: str) -> FeatureKind:
-    """A name is a kind, or `kind:argument`."""
+    """Look up a name, which is a kind or `kind:argument`."""
     return KINDS[name.partition(":")[0]]
 
 
 def spelt_kinds() -> str:
-    """For the help of --features. The other kinds have options of their own."""
+    """List the kinds for the help of --features, without those that have options of their own."""
     named = {name: kind for name, kind in KINDS.items() if name not in (COLUMN, TABLE, VECTOR)}
     return ", ".join(f"{name}:{kind.argument}" if kind.argument else name for name, kind in named.items())

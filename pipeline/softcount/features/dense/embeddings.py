@@ -28,7 +28,7 @@ POOLED = "sentence_embedding"  # the output of a graph that does its own pooling
 
 @dataclass(frozen=True)
 class Embedding:
-    """Rows come out of unit length. The network's weights stay where they were found, and are not saved."""
+    """Encodes texts as unit vectors with a pretrained network, whose weights are referred to and not saved."""
 
     model: str  # a name on the Hugging Face Hub, or a folder
     digest: str  # of its files, so that other weights under the same name are noticed
@@ -72,7 +72,10 @@ class Network:
     files: Files
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        """A batch holds texts of one length. No time goes on padding, and no vector depends on its company."""
+        """Return a unit vector for each text.
+
+        A batch holds texts of one length, so no time goes on padding and no vector depends on the rest of its batch.
+        """
         pieces = [encoding.ids for encoding in self.tokeniser.encode_batch(list(texts))]
         lengths = np.array(list(map(len, pieces)), np.int64) * np.array(list(map(bool, texts)), bool)
         vectors = np.zeros((len(texts), self._pooled(np.zeros((1, 1), np.int64)).shape[1]), np.float32)
@@ -91,7 +94,7 @@ class Network:
 
 
 def _network(model: str, revision: str | None) -> Network:
-    """Loaded once in each process, and again if its files have been replaced, since a worker outlives a run."""
+    """Return the network, loaded once in each process, and again if its files change, since a worker outlives a run."""
     if _load(model, revision).files.changed():
         _load.cache_clear()
     return _load(model, revision)
@@ -125,7 +128,7 @@ def _require_extra() -> None:
 
 
 def _newest_revision(model: str) -> str | None:
-    """The Hub's cache keeps each file in a folder that is named after its commit. A folder has no revisions."""
+    """The newest commit on the Hub, read from the name of its folder in the Hub's cache. None for a local folder."""
     return None if os.path.isabs(model) else _file(model, None, TOKENISER).parent.name
 
 
@@ -171,7 +174,7 @@ def _external_data(part: Any) -> Iterator[str]:
 
 
 def _file(model: str, revision: str | None, *names: str) -> Path:
-    """The first of these that the model has."""
+    """Return the path of the first of `names` that the model has, downloading it if need be."""
     from huggingface_hub import hf_hub_download
 
     cause = ""
@@ -189,7 +192,7 @@ def _file(model: str, revision: str | None, *names: str) -> Path:
 
 
 def _stamp(file: Path) -> tuple[int, int] | None:
-    """Its size and the time of its last change, if it is there."""
+    """The file's size and the time of its last change, or None if it is missing."""
     with suppress(OSError):
         status = file.stat()
         return status.st_size, status.st_ctime_ns

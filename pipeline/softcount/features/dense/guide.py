@@ -19,6 +19,8 @@ STEPS = 30
 
 @dataclass(frozen=True)
 class Guide:
+    """Projects rows onto the class scores of a linear model that was fitted to the teacher's labels."""
+
     sources: tuple[str, ...]
     imitation: Linear
 
@@ -31,7 +33,7 @@ class Guide:
 
 
 def learn_guide(taught: Examples, sources: tuple[str, ...], length: float) -> Guide:
-    """Rows come out centred, and of about this length."""
+    """Fit ridge regression to the teacher's labels. Projected rows are centred, with a norm of about `length`."""
     matrix = View(sources).of(taught.rows)
     fitted = Ridge(steps=STEPS).fit(matrix, taught.targets)
     scores = fitted.scores(matrix)

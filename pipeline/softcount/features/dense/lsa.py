@@ -21,7 +21,7 @@ EARLY_ROWS = 50_000  # the passes before the last only find a good start, for wh
 
 @dataclass(frozen=True)
 class Lsa:
-    """Rows come out centred and of unit length."""
+    """Projects bags of terms onto their leading singular vectors. Rows come out centred and of unit length."""
 
     source: str
     basis: Floats  # (terms, dimensions) float32, the strongest first
@@ -44,7 +44,7 @@ class Lsa:
 
 @dataclass(eq=False)
 class Projected(Mapping[str, Matrix]):
-    """Some matrices and their LSA, which is made when first read: kept, it would take several times their memory."""
+    """Matrices by name, with their LSA computed on first use. Cached, it would take several times their memory."""
 
     matrices: Mapping[str, Matrix]
     name: str
@@ -73,7 +73,7 @@ class Moments(Additive):
 
 
 def learn_lsa(matrices: Shards[Matrix], source: str, shape: tuple[int, int], dimensions: int, seed: int) -> Lsa:
-    """`shape` is the whole corpus's: rows, and terms with the commonest first."""
+    """Fit LSA in a few passes. `shape` is the whole corpus's (rows, terms), with the commonest terms first."""
     rows, terms = shape[0], min(shape[1], COMMONEST_TERMS)
     basis = np.random.default_rng(seed).standard_normal((terms, min(terms, dimensions + SPARE_DIMENSIONS)), np.float32)
     for _ in range(EARLY_PASSES):
@@ -102,7 +102,7 @@ def _orthonormal(vectors: Floats) -> Floats:
 
 
 def _inverse_root(gram: Floats, floor: float = 1e-6) -> Floats:
-    """Eigenvectors over the roots of their values, the largest first, without those that are only rounding."""
+    """Return eigenvectors / sqrt(eigenvalues), the largest first, dropping those that are only rounding error."""
     values, vectors = np.linalg.eigh(gram.astype(np.float64))
     kept = np.flatnonzero(values > floor * values.max(initial=0))[::-1]
     return np.asarray(vectors[:, kept] / np.sqrt(values[kept]), np.float32)

@@ -16,12 +16,12 @@ from softcount.features.kinds import TABLE, VECTOR
 from softcount.features.text.vocabulary import Tally, positions
 
 MOST_CATEGORIES = 100  # of a column; rarer ones count as none of those
-FURTHEST = 1e6  # standard deviations
-TRACE = 1e-30
+FURTHEST = 1e6  # standard deviations, at which a standardised number is clipped
+TINY = 1e-30  # marks a real row that would otherwise be all zeros
 
 
 @dataclass(frozen=True)
-class Spread:
+class ColumnMoments:
     """Each column's count, mean and sum of squared deviations, which add up without cancellation (Chan et al. 1979)."""
 
     counts: Floats
@@ -29,16 +29,18 @@ class Spread:
     squares: Floats
 
     @staticmethod
-    def of(values: Floats) -> "Spread":
-        """NaN is missing."""
+    def of(values: Floats) -> "ColumnMoments":
+        """Compute the statistics of each column, treating NaN as missing."""
         counts = len(values) - np.isnan(values).sum(axis=0)
         means = np.nansum(values, axis=0, dtype=np.float64) / np.maximum(counts, 1)
-        return Spread(counts, means, np.nansum(np.square(values - means), axis=0))
+        return ColumnMoments(counts, means, np.nansum(np.square(values - means), axis=0))
 
-    def __add__(self, other: "Spread") -> "Spread":
+    def __add__(self, other: "ColumnMoments") -> "ColumnMoments":
         counts, shift = self.counts + other.counts, other.means - self.means
         share = other.counts / np.maximum(counts, 1)
-        return Spread(counts, self.means + share * shift, self.squares + other.squares + self.counts * share * shift**2)
+        return ColumnMoments(
+            counts, self.means + share * shift, self.squares + other.squares + self.counts * share * shift**2
+        )
 
     @property
     def variances(self) -> Floats:
@@ -47,6 +49,8 @@ class Spread:
 
 @dataclass(frozen=True)
 class Vectors:
+    """Reads a column of ready-made vectors, scaled to about unit length."""
+
     role: str
     width: int
     scale: float = 1.0  # a power of two, which changes no angle and no ranking by distance
@@ -56,11 +60,11 @@ class Vectors:
         given = np.asarray(table[self.role].is_valid())
         matrix = np.zeros((len(given), self.width), np.float32)
         matrix[given] = _coordinates(table, self.role, self.width) * np.float32(self.scale)
-        return _traced(matrix, given)
+        return _off_origin(matrix, given)
 
 
 def learn_vectors(tables: Shards[pa.Table], role: str, width: int) -> Vectors:
-    variance = tables.map(_coordinates, role, width).sum("spread", Spread.of).variances.sum()
+    variance = tables.map(_coordinates, role, width).sum("spread", ColumnMoments.of).variances.sum()
     return Vectors(role, width, 2.0 ** -np.clip(np.round(np.log2(variance or 1) / 2), -100, 100).item())
 
 
@@ -86,31 +90,35 @@ class Fields:
         missing = {role: np.asarray(table[role].is_null()) for role in (*self.numbers, *self.categories)}
         matrix = np.hstack([*parts, *(missing[role][:, None] for role in self.gaps)], dtype=np.float32)
         given = ~np.logical_and.reduce(list(missing.values()))
-        return _traced(matrix * (given[:, None] * np.float32(len(missing) ** -0.5)), given)
+        return _off_origin(matrix * (given[:, None] * np.float32(len(missing) ** -0.5)), given)
 
 
 @dataclass(frozen=True)
 class Profile:
-    spread: Spread
+    """The statistics of a table's columns, which add across shards: moments, category counts, and which have nulls."""
+
+    moments: ColumnMoments
     tallies: tuple[Tally, ...]
     gaps: Bools
 
     @staticmethod
     def of(table: pa.Table, numbers: Sequence[str], categories: Sequence[str]) -> "Profile":
         gaps = np.array([table[role].null_count > 0 for role in (*numbers, *categories)])
-        return Profile(Spread.of(_numbers(table, numbers)), tuple(_tally(table[role]) for role in categories), gaps)
+        return Profile(
+            ColumnMoments.of(_numbers(table, numbers)), tuple(_tally(table[role]) for role in categories), gaps
+        )
 
     def __add__(self, other: "Profile") -> "Profile":
         tallies = tuple(map(operator.add, self.tallies, other.tallies))
-        return Profile(self.spread + other.spread, tallies, self.gaps | other.gaps)
+        return Profile(self.moments + other.moments, tallies, self.gaps | other.gaps)
 
 
 def learn_fields(tables: Shards[pa.Table], numbers: Sequence[str], categories: Sequence[str], more: pa.Table) -> Fields:
-    """From the corpus and any `more` rows."""
+    """Fit the encoder of a table to the corpus and to any `more` rows."""
     profile = tables.sum("profile", Profile.of, numbers, categories) + Profile.of(more, numbers, categories)
-    means, deviations = profile.spread.means, np.sqrt(profile.spread.variances)
-    deviations[deviations <= 1e-12 * np.abs(means)] = np.inf  # a constant says nothing
-    # A category of one row, such as a name, tells no two rows alike.
+    means, deviations = profile.moments.means, np.sqrt(profile.moments.variances)
+    deviations[deviations <= 1e-12 * np.abs(means)] = np.inf  # a constant column becomes all zeros
+    # A category that occurs in one row, such as a name, cannot make two rows similar, so it is dropped.
     names = [tally.vocabulary(MOST_CATEGORIES, min_count=2).terms for tally in profile.tallies]
     gaps = tuple(role for role, gap in zip((*numbers, *categories), profile.gaps, strict=True) if gap)
     return Fields(tuple(numbers), means, deviations, dict(zip(categories, names, strict=True)), gaps)
@@ -129,9 +137,9 @@ def _tally(names: pa.ChunkedArray) -> Tally:
     return Tally.of(terms, counts.to_numpy(), counts.to_numpy(), len(names))
 
 
-def _traced(matrix: Floats, given: Bools) -> Floats:
-    """A row of zeros means that there is nothing to go on, so a real row at the origin is moved by a trace."""
-    matrix[given & ~matrix.any(axis=1), :1] = TRACE
+def _off_origin(matrix: Floats, given: Bools) -> Floats:
+    """Move the `given` rows that are all zeros slightly off the origin, since all zeros means a missing row."""
+    matrix[given & ~matrix.any(axis=1), :1] = TINY
     return np.ascontiguousarray(matrix)
 
 

@@ -1,4 +1,4 @@
-"""From tokenised sentence pairs to the grids that alignment works on."""
+"""Encodes tokenised sentence pairs as the `Bitext` that the alignment models read."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -18,7 +18,7 @@ STEM = 4  # letters
 
 
 def tokenise_pairs(rows: pa.Table, tokeniser: Tokeniser) -> Tokens:
-    """All the sources, and then all the targets. The languages share one list of words, as they share names."""
+    """Tokenise all the sources and then all the targets, into one list of words, since languages share names."""
     sides = pa.concat_arrays([tokeniser.split(rows[side]) for side in ("source", "target")])
     return Tokeniser(lowercase=False).tokenise(sides)
 
@@ -44,7 +44,7 @@ class BitextEncoder:
 
 
 def _ids(terms: pa.Array, known: pa.Array) -> Ints:
-    """New terms get ids of their own beyond the known ones, since their spelling can still link them."""
+    """Look up each term's id. Unknown terms get new ids after the known ones, since spelling can still link them."""
     ids = positions(terms, known)
     return np.where(ids < 0, len(known) + np.arange(len(ids), dtype=np.int32), ids)
 

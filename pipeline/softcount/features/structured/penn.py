@@ -1,4 +1,4 @@
-"""Sentences as the words of a treebank."""
+"""Splits sentences into words by the conventions of the Penn Treebank."""
 
 import pyarrow as pa
 

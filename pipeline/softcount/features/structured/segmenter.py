@@ -22,7 +22,7 @@ class Segmenter:
 
     @staticmethod
     def imitating(words: pa.Array) -> "Segmenter | None":
-        """From a treebank's running words. None if it has none in such a script."""
+        """Learn the word list from a treebank's running words. Return None if none is in a script without spaces."""
         words = words.filter(pc.match_substring_regex(words, f"^{LETTER}+$"))
         if not len(words):
             return None
@@ -30,7 +30,7 @@ class Segmenter:
         return Segmenter(np.sort(np.array(hashes, np.uint64)), pc.mean(pc.utf8_length(words)).as_py())
 
     def spaced(self, texts: pa.Array) -> pa.Array:
-        """A row that already has about a space for each word stays as it is, with its unknown words whole."""
+        """Put spaces between the words. A row that already has about one for each word is left as it is."""
         letters, spaces = np.asarray(pc.utf8_length(texts)), np.asarray(pc.count_substring(texts, " "))
         unsegmented = pa.array(letters - spaces > 2 * self.mean_length * (spaces + 1))
         rows = pc.replace_substring(texts.filter(unsegmented), "\n", " ").to_pylist()
@@ -45,7 +45,10 @@ def _hash(word: str) -> int:
 
 @kernel
 def _spaced(codes: Ints, classes: Bytes, hashes: Ints) -> Ints:
-    """A letter that starts no known word stands alone, with its marks. The text ends with a line end."""
+    """Insert spaces around each longest match. The text must end with a line end.
+
+    A letter that starts no known word becomes a word by itself, with its marks.
+    """
     out, size, at = np.full(3 * len(codes), ord(" "), np.uint32), 0, 0
     while at < len(codes):
         stop, gap = at + 1, int(classes[codes[at]] == UNSPACED)

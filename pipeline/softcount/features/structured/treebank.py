@@ -34,7 +34,7 @@ class TreebankTokeniser:
 
     @staticmethod
     def imitating(words: pa.Array) -> "TreebankTokeniser":
-        """From a treebank's running words. A kind of piece is parted if it is seldom found attached."""
+        """Infer the rules from a treebank's running words: a clitic or hyphen is split off if it is seldom attached."""
 
         def parted(alone: str, attached: str) -> bool:
             apart, joined = (pc.match_substring_regex(words, form, ignore_case=True) for form in (alone, attached))
@@ -54,7 +54,7 @@ class TreebankTokeniser:
         return replace(rules, whole=tuple(whole[:MOST_WHOLE]), segmenter=Segmenter.imitating(words))
 
     def tokenise(self, texts: pa.Array) -> Tokens:
-        """The rules see each distinct run between spaces only once."""
+        """Split texts into tokens. For speed, the rules are applied once to each distinct string between spaces."""
         chunks = AT_SPACES.tokenise(self.segmenter.spaced(texts) if self.segmenter else texts)
         plain = np.asarray(pc.ascii_is_alpha(chunks.words))
         found = pa.array(self._cut("\n".join([*chunks.words.filter(~plain).to_pylist(), ""])), pa.large_string())
@@ -71,8 +71,8 @@ class TreebankTokeniser:
 
 @lru_cache(maxsize=8)
 def _pattern(rules: TreebankTokeniser) -> re.Pattern[str]:
-    clinging = np.flatnonzero(np.isin(character_classes("punctuation")[:0x10000], [MARK, IGNORED]))
-    marks = "".join(map(chr, clinging))
+    combining = np.flatnonzero(np.isin(character_classes("punctuation")[:0x10000], [MARK, IGNORED]))
+    marks = "".join(map(chr, combining))
     letter = rf"[\w{marks}]"
     whole = "|".join(map(re.escape, sorted(rules.whole, key=len, reverse=True))) or NEVER
     enclitic = r"(?i:n['’]t|['’][^\W\d]{1,2})(?!\w)" if rules.parts_enclitics else NEVER

@@ -33,7 +33,7 @@ class Treebank:
 
 
 def read_trees(trees: pa.Array) -> Treebank:
-    """Well-formed trees without their roots, traces and function tags. A null is a row with no words."""
+    """Parse well-formed trees, dropping their roots, traces and function tags. A null is a row with no words."""
     pieces = pc.ascii_split_whitespace(pc.replace_substring(pc.replace_substring(trees, "(", " ( "), ")", " ) "))
     filled = pc.not_equal(pieces.flatten(), "")
     encoded = pc.dictionary_encode(pieces.flatten().filter(filled))
@@ -62,7 +62,7 @@ def read_trees(trees: pa.Array) -> Treebank:
 
 
 def write_trees(forest: Forest, leaves: Tokens) -> pa.Array:
-    """A string for each row; null for one with no nodes."""
+    """Format each row's tree in Penn brackets, or as null if it has no nodes."""
     is_tag, words = forest.is_tag, forest.starts
     closing = np.bincount(forest.ends - 1, minlength=forest.offsets[-1])  # how many nodes end with each word
     leaf = _join(" ", leaves.words.take(leaves.sequences.ids[words]), pc.binary_repeat(")", closing[words]))

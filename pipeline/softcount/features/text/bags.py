@@ -41,7 +41,7 @@ class Bags:
 
 @dataclass(frozen=True)
 class Analyser:
-    """Which terms a text has."""
+    """Extracts the terms of texts: words, word n-grams or character n-grams."""
 
     tokeniser: Tokeniser
     ngrams: int = 1  # runs of up to this many words
@@ -79,7 +79,7 @@ def _without(tokens: Tokens, stop_words: pa.Array) -> Tokens:
 
 
 def _ngrams(tokens: Tokens, length: int) -> Tokens:
-    """Runs are told apart as numbers, so that only the distinct ones are ever spelt out."""
+    """Return each row's word n-grams. They are numbered first, so that only the distinct ones are built as strings."""
     ids, offsets = tokens.sequences.ids, tokens.sequences.offsets
     fits = np.arange(len(ids)) + length <= np.repeat(offsets[1:], tokens.sequences.lengths)
     starts = np.flatnonzero(fits)
@@ -94,7 +94,7 @@ def _ngrams(tokens: Tokens, length: int) -> Tokens:
 
 
 def _spellings(words: pa.Array, lengths: tuple[int, ...]) -> Tokens:
-    """For each word, as a row, its runs of characters. A space stands for each edge of the word."""
+    """Return a row of character n-grams for each word. A space stands for each edge of the word."""
     space, nothing = pa.scalar(" ", pa.large_string()), pa.scalar("", pa.large_string())
     padded = pc.binary_join_element_wise(space, pc.utf8_slice_codeunits(words, 0, LONGEST_SPELLING), space, nothing)
     sizes = np.asarray(pc.utf8_length(padded))

@@ -26,7 +26,7 @@ BLANKS = " \t\r\n"
 
 @cache
 def character_classes(tokeniser: str) -> Bytes:
-    """For every code point: whether it parts tokens, makes up a word, clings to the one before, or stands alone."""
+    """Classify every code point: it separates tokens, is part of a word, joins the one before, or stands alone."""
     classes = np.full(sys.maxunicode + 1, LETTER, np.uint8)
     if tokeniser == "blanks":
         classes[list(map(ord, BLANKS))] = SPACE

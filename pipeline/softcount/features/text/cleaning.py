@@ -1,4 +1,4 @@
-"""Raw text without what is not its subject: markup, long numbers, and the paths of URLs."""
+"""Cleans raw text of markup, long numbers and the paths of URLs, which say nothing about its subject."""
 
 import numpy as np
 import pyarrow as pa
@@ -38,7 +38,10 @@ BYTE_WEIGHTS[list(b"<&/=")] = BYTE_WEIGHTS[0x80:] = LONG_NUMBER
 
 
 def cleaned(texts: pa.Array) -> pa.Array:
-    """Also normalised (NFKC): after entities are decoded, and before digits are looked for."""
+    """Strip markup, and replace URL paths and long numbers with placeholders.
+
+    The text is also normalised (NFKC), after entities are decoded and before digits are looked for.
+    """
     texts = pc.utf8_normalize(without_markup(texts), "NFKC")
     texts = replaced_where(texts, URL_SIGN, URLS)
     return replaced_where(texts, NUMBERS, ((NUMBERS, NUMBER),))
@@ -51,7 +54,7 @@ def may_need_cleaning(text: Bytes, starts: Ints) -> Bools:
 
 @kernel
 def _row_weights(text: Bytes, starts: Ints, weights: Bytes) -> Ints:
-    """This is several times faster than even one regular expression."""
+    """Sum the weights of each row's bytes. This is several times faster than even one regular expression."""
     totals = np.zeros(len(starts) - 1, np.int64)
     for row in range(len(totals)):
         total = 0

@@ -18,7 +18,7 @@ FOLDS = (  # These see lower case, with each accent apart from its letter.
 
 
 def fully_folded(words: pa.Array) -> pa.Array:
-    """`STRASSE` and `Straße` both give `strasse`. Give it distinct words rather than running text, for speed."""
+    """Fold case, so that `STRASSE` and `Straße` both give `strasse`. For speed, pass distinct words, not text."""
     words = pc.utf8_lower(words)
     affected = ~np.asarray(pc.string_is_ascii(words))
     affected[affected] = matches(words.filter(affected), AFFECTED)

@@ -52,7 +52,7 @@ def without_markup(texts: pa.Array) -> pa.Array:
 
 
 def _stripped(texts: pa.Array) -> pa.Array:
-    """Tags are looked for again once entities are decoded, since feeds hold their HTML as `&lt;p&gt;`."""
+    """Remove tags and decode entities. Tags are removed again afterwards, since feeds hold HTML as `&lt;p&gt;`."""
     texts = replaced_where(texts, rf"\[/(?i:{BBCODE})\]", ((rf"(?i)\[/?(?:{BBCODE})(?:=[^\[\]]*)?\]", " "),))
     texts = replaced_where(texts, "<", UNSEEN)
     # A tag of an unknown name and no attributes is believed only in a row that also closes some tag.
@@ -67,7 +67,7 @@ def _stripped(texts: pa.Array) -> pa.Array:
 
 
 def replaced_where(texts: pa.Array, sign: str, rules: tuple[tuple[str, str], ...]) -> pa.Array:
-    """Apply the rules to the rows that have the sign, which is far quicker to look for than they are to apply."""
+    """Apply the rules only to rows that match the pattern `sign`, which is far quicker to test than the rules."""
     chosen = matches(texts, sign)
     if not chosen.any():
         return texts
@@ -75,7 +75,7 @@ def replaced_where(texts: pa.Array, sign: str, rules: tuple[tuple[str, str], ...
 
 
 def _decoded(texts: pa.Array) -> pa.Array:
-    """Rows are cut around their entities and joined again, so that Python sees each distinct entity only once."""
+    """Decode HTML entities. Rows are split around them and rejoined, so that Python sees each distinct one once."""
     rows = pc.split_pattern(replaced(texts, ((CUT, " "), (ENTITY, rf"{CUT}&\1;{CUT}"))), CUT)
     is_entity = matches(rows.values, f"^{ENTITY}$")
     entities = pc.dictionary_encode(rows.values.filter(is_entity))
@@ -85,5 +85,5 @@ def _decoded(texts: pa.Array) -> pa.Array:
 
 
 def _character(entity: str) -> str:
-    """An unknown name stays as it is, where `html.unescape` would find `&not` in `&notes;`."""
+    """Decode one entity. An unknown name is left alone, where `html.unescape` would find `&not` in `&notes;`."""
     return html.unescape(entity) if entity.startswith("&#") else html5.get(entity[1:], entity)

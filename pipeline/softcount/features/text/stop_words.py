@@ -1,7 +1,7 @@
 """The function words of a corpus's languages, which would otherwise head every topic.
 
 They come from lists, because counts cannot tell them from the subject of short texts: among a bank's queries, `card`
-is as common as `the`, and keeps as varied company.
+is as common as `the`, and has equally varied neighbours.
 """
 
 import tomllib

@@ -13,7 +13,7 @@ from softcount.features.text.bags import Analyser, Bags
 from softcount.features.text.vocabulary import Vocabulary
 from softcount.models.kernel import kernel
 
-SMALL_CORPUS = 5  # times as many rows as are given beside it
+SMALL_CORPUS = 5  # a corpus is small if it has at most this many times as many rows as the `given` texts
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class TermSettings:
 
 @dataclass(frozen=True)
 class Terms:
+    """Encodes a column of text as a sparse matrix of weighted term counts."""
+
     role: str  # the column that is read
     analyser: Analyser
     vocabulary: Vocabulary
@@ -55,10 +57,11 @@ def learn_terms(
     counted: bool = False,
     seeds: pa.Array | None = None,
 ) -> tuple[Terms, Shards[Matrix]]:
-    """The corpus's terms, and the corpus as matrices. However rare, the terms of the `seeds` are kept.
+    """Learn a vocabulary, and return the fitted step with the encoded corpus.
 
-    The `given` texts add to the tally, unless they are `counted` already as part of the corpus. Their rare terms are
-    kept too if the corpus is small. In a large one, those would make them look unlike its rows when they are held out.
+    The terms of the `seeds` are kept however rare they are. The `given` texts add to the tally, unless they are
+    `counted` already as part of the corpus. Their rare terms are kept too if the corpus is small. In a large one, such
+    terms would make held-out `given` texts look unlike the corpus's rows.
     """
     bags = tables.map(_bags, role, analyser).cache("tokenise")
     tally, always = bags.sum("vocabulary", Bags.tally), None

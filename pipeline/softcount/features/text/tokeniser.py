@@ -48,7 +48,7 @@ class Tokens:
         return Tokens(self.words.filter(used), Sequences(ids, taken.offsets))
 
     def respelt(self, respell: Callable[[pa.Array], pa.Array]) -> "Tokens":
-        """Words that come out the same become one."""
+        """Apply `respell` to the distinct words, merging those that come out the same."""
         encoded = pc.dictionary_encode(respell(self.words))
         ids = np.asarray(encoded.indices)[self.sequences.ids]
         return Tokens(encoded.dictionary, Sequences(ids, self.sequences.offsets))

@@ -50,7 +50,7 @@ class Tally:
 
 
 def tally_tokens(tokens: Tokens) -> Tally:
-    """For models of sequences, which need no more than counts: `rows` repeats them."""
+    """Count each word, for models of sequences. They need no row counts, so `rows` repeats the counts."""
     counts = np.bincount(tokens.sequences.ids, minlength=len(tokens.words))
     return Tally.of(tokens.words, counts, counts, int(counts.sum()))
 
@@ -78,5 +78,5 @@ def _commonest_first(table: pa.Table) -> pa.Table:
 
 
 def positions(values: pa.Array | pa.ChunkedArray, among: pa.Array, missing: int = -1) -> Ints:
-    """Where each value is among some distinct ones, as int32."""
+    """Return each value's index in `among`, whose values are distinct, or `missing`. The result is int32."""
     return np.array(pc.fill_null(pc.index_in(values, among), missing))

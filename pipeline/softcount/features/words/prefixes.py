@@ -1,4 +1,4 @@
-"""Rows as bags of word clusters, so that a word no labelled row has can stand in for one that some have."""
+"""Rows as bags of word clusters, so that a word in no labelled row shares features with words that are in some."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""What a word's letters say about it. Everything here works on distinct words, never on running text."""
+"""Features of a word's spelling. Everything here works on distinct words, never on running text."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ LONGEST_SHAPE, LONGEST_LENGTH = 6, 12
 
 
 def folded(words: pa.Array) -> pa.Array:
-    """In lower case, with one kind of quotation mark and one digit."""
+    """Put words in lower case, with straight quotation marks and 0 for every digit."""
     return replaced(pc.utf8_lower(pc.utf8_normalize(words, "NFKC")), FOLDS)
 
 
@@ -37,7 +37,7 @@ def spelling(words: pa.Array, forms: pa.Array) -> list[pa.Array]:
 
 @dataclass(frozen=True)
 class Attributes:
-    """Numbers, from 1, for the values of each kind that were seen in training. Any other value is 0."""
+    """Numbers the attribute values that were seen in training, from 1. Any other value is 0."""
 
     values: tuple[pa.Array, ...]
 
@@ -49,7 +49,7 @@ class Attributes:
         return 1 + sum(map(len, self.values))
 
     def ids(self, columns: list[pa.Array]) -> Ints:
-        """(words, kinds)"""
+        """(words, kinds): the number of each word's value of each kind of attribute."""
         ids, first = np.empty((len(columns[0]), len(columns)), np.int32), 1
         for kind, (column, values) in enumerate(zip(columns, self.values, strict=True)):
             ids[:, kind] = pc.fill_null(pc.add(pc.index_in(column, values), first), 0)

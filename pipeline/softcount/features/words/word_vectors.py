@@ -27,7 +27,7 @@ CAPITAL_SHARES = (0.03, 0.1, 0.3, 0.5, 0.7, 0.9)
 
 @dataclass(frozen=True)
 class WordVectors:
-    """Each array has a last row for the words that are not listed."""
+    """Word vectors, with each word's frequency and capitalisation. Each array has a last row for unknown words."""
 
     forms: pa.Array  # folded
     vectors: Floats  # (forms + 1, dimensions) float16
@@ -46,7 +46,7 @@ class Neighbours(Additive):
 
 
 def learn_word_vectors(tokens: Shards[Tokens]) -> WordVectors:
-    """The corpus is read twice, and so is best cached."""
+    """Count each word's left and right neighbours, and reduce them by SVD. Cache `tokens`: they are read twice."""
     vocabulary = tokens.map(Tokens.respelt, folded).sum("vocabulary", tally_tokens).vocabulary(MOST_WORDS)
     seen = tokens.sum("neighbours", _neighbours, vocabulary, _contexts(vocabulary))
     size, counts = len(vocabulary), vocabulary.counts
@@ -63,7 +63,7 @@ def learn_word_vectors(tokens: Shards[Tokens]) -> WordVectors:
 
 
 def _contexts(vocabulary: Vocabulary) -> Ints:
-    """What each word counts as when it is the neighbour. The last is for words outside the vocabulary."""
+    """Return each word's context id, which stands for it as a neighbour. The last is for unknown words."""
     common = min(CONTEXT_WORDS, len(vocabulary))
     suffixes = np.asarray(pc.dictionary_encode(pc.utf8_slice_codeunits(vocabulary.terms[common:], -2)).indices)
     ranks = np.argsort(np.argsort(-np.bincount(suffixes, vocabulary.counts[common:]), kind="stable"))
