@@ -19,7 +19,13 @@ def kernel(function: Function) -> Function:
 
 
 def vector_kernel(function: Function) -> Function:
-    """A kernel whose floating-point sums may be regrouped to vectorise. One processor still gives one answer."""
+    """A kernel whose floating-point sums may be regrouped to vectorise. One processor still gives one answer.
+
+    Write its floating-point arithmetic out: `x * x` for `x ** 2`, and a loop for `values.sum()`. Numba compiles the
+    helper behind such an operation once in a process, with the fastmath flags of the first kernel to use it, and
+    every later kernel gets that copy. The bits of both kinds of kernel would then depend on the order in which they
+    were compiled, and the cache on disk would keep them. `tests/models/test_kernel.py` lists the calls that are safe.
+    """
     return _compile(function, fastmath={"reassoc", "contract", "nsz"})
 
 

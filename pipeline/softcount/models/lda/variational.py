@@ -66,7 +66,7 @@ def _expect(ids: Ints, offsets: Ints, probabilities: Floats, alpha: Floats) -> t
         words = ids[offsets[document] : offsets[document + 1]]
         if len(words) == 0:
             continue
-        size = alpha.sum() + len(words)
+        size = _sum(alpha) + len(words)
         for k in range(topics):
             gamma[k] = alpha[k] + len(words) / topics
         for step in range(DOCUMENT_STEPS):
@@ -89,11 +89,20 @@ def _expect(ids: Ints, offsets: Ints, probabilities: Floats, alpha: Floats) -> t
             bound += math.log(total)
             for k in range(topics):
                 counts[word, k] += theta[k] * probabilities[word, k] / total
-        bound += math.lgamma(alpha.sum()) - math.lgamma(size)
+        bound += math.lgamma(_sum(alpha)) - math.lgamma(size)
         for k in range(topics):
             log_mixtures[k] += log_theta[k]
             bound += (alpha[k] - gamma[k]) * log_theta[k] + math.lgamma(gamma[k]) - math.lgamma(alpha[k])
     return counts, log_mixtures, bound
+
+
+@vector_kernel
+def _sum(values: Floats) -> float:
+    """`values.sum()`, which a vector kernel may not call: see `vector_kernel`."""
+    total = 0.0
+    for k in range(len(values)):
+        total += values[k]
+    return total
 
 
 @vector_kernel

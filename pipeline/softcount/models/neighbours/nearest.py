@@ -119,7 +119,8 @@ def _measure(query: Floats, point: Floats, bound: float) -> np.float32:
     """The squared distance."""
     total = 0.0 if len(query) else max(np.float64(bound), 0.0)
     for axis in range(len(query)):
-        total += np.float64(query[axis] - point[axis]) ** 2
+        gap = np.float64(query[axis] - point[axis])
+        total += gap * gap
     return np.float32(total)
 
 

@@ -142,7 +142,7 @@ def _adagrad(vectors: Floats, squares: Floats, attributes: Ints, kept: Floats, s
     for token in range(len(slopes)):
         square = np.float32(0)
         for unit in range(slopes.shape[1]):
-            square += slopes[token, unit] ** 2
+            square += slopes[token, unit] * slopes[token, unit]
         for kind in range(attributes.shape[1]):
             row = np.uint32(attributes[token, kind])
             if row > 0 and kept[token, kind] > 0:
