@@ -1,6 +1,5 @@
 """Turning a pass into Dask tasks, and waiting for them."""
 
-import asyncio
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, wait
@@ -14,18 +13,16 @@ import dask.config
 from dask.delayed import delayed
 from dask.task_spec import Task, TaskRef
 from distributed import Client, Future, KilledWorker, span
-from distributed.client import ClosedClientError
-from distributed.comm.core import CommClosedError
 
+from softcount.engine import dask_internals
 from softcount.engine.levelling import level
 from softcount.engine.parcel import Packed, Parcel, add, call, unpack, wrap
 from softcount.engine.roster import POLL_SECONDS, RESUME, Roster
 from softcount.engine.watcher import ForwardingWatcher, Watcher
 from softcount.errors import Disconnected, RunError
 
-FAN_IN = 8
-DRAIN_SECONDS = 10
-UNFINISHED = ("waiting", "ready", "executing", "cancelled", "resumed")  # a cancelled task runs to its end
+FAN_IN = 8  # results that one task of a sum adds up
+DRAIN_SECONDS = 10  # how long a failed run waits for its running tasks to end
 
 Graph = dict[Any, Task]
 Sources = Sequence[tuple[Future[Parcel], ...]]
@@ -33,7 +30,7 @@ Sources = Sequence[tuple[Future[Parcel], ...]]
 
 
 class Stage(ForwardingWatcher):
-    """Knows the current loop and round, under which the dashboard groups a pass."""
+    """Records the current loop and round, so that the dashboard can group each pass under them."""
 
     tags: tuple[str, ...] = ()
 
@@ -43,7 +40,7 @@ class Stage(ForwardingWatcher):
 
 
 class Cluster:
-    """A Dask client at work on one run."""
+    """Runs the passes of one run as tasks on a Dask client."""
 
     def __init__(self, client: Client, watcher: Watcher, roster: Roster | None = None) -> None:
         self.client = client
@@ -81,7 +78,7 @@ class Cluster:
         return self._results(name, futures, list(futures))
 
     def total(self, name: str, function: Callable[..., object], sources: Sources) -> Any:
-        """The shards' results, added up a tree whose shape depends on their number alone."""
+        """Add up the shards' results. The order of the additions depends only on the number of shards."""
         graph, leaves = self._map(name, function, sources)
         tier = leaves
         while len(tier) > 1:
@@ -93,23 +90,26 @@ class Cluster:
         return self._results(name, [pending.pop()], pending)[0]
 
     def abandon(self) -> None:
-        """Drop what is left of a failed run and let its running tasks end, lest they write after it has tidied up."""
+        """Release a failed run's tasks and wait for the running ones, so that none writes after the clean-up."""
         deadline = time.monotonic() + DRAIN_SECONDS
         for future in list(self._live):
             future.release()
         with suppress(OSError, CancelledError):
-            while self.client.status == "running" and (left := deadline - time.monotonic()) > 0:
+            while dask_internals.is_connected(self.client) and (left := deadline - time.monotonic()) > 0:
                 time.sleep(POLL_SECONDS / 4)
-                if not any(self.client.run(_busy, self._run, on_error="ignore", callback_timeout=left).values()):
+                busy = self.client.run(
+                    dask_internals.has_unfinished_task, self._run, on_error="ignore", callback_timeout=left
+                )
+                if not any(busy.values()):
                     break
 
     def _stem(self, name: str) -> str:
-        """The dashboard shows the name. The rest is unique, because Dask answers a live key with its old result."""
+        """A unique prefix for task keys, as Dask answers a reused key with its old result. Dashboards show `name`."""
         return f"{name}-{next(self._passes)}-{self._run}"
 
     def _map(self, name: str, function: Callable[..., object], sources: Sources) -> tuple[Graph, list[Any]]:
-        # The function holds the model, so it is a task of its own and travels once to each worker. It claims no
-        # size, or a large model would draw tasks away from their shards.
+        # The function holds the model, so it is a task of its own and travels once to each worker. Its size is
+        # given as 0, or Dask would run tasks where a large model is and not where their shards are.
         model, stem = (self._stem("model"), 0), self._stem(name)
         graph: Graph = {
             (stem, number): Task((stem, number), call, TaskRef(model), number, *futures)
@@ -129,9 +129,9 @@ class Cluster:
 
     def _results(self, name: str, results: list[Future[Parcel]], pending: list[Future[Parcel]]) -> list[Any]:
         """Wait for `results`, letting go of each of `pending` as it finishes so that its memory is freed."""
-        total, loop = len(pending), self.client.loop.asyncio_loop  # type: ignore[union-attr]
+        total = len(pending)
         # A plain gather would block for good if the last worker died with a result on it.
-        gathered = asyncio.run_coroutine_threadsafe(self.client.gather(results, asynchronous=True), loop)
+        gathered = dask_internals.start_on_event_loop(self.client, self.client.gather(results, asynchronous=True))
         self.roster.reset()
         try:
             while wait([gathered], POLL_SECONDS).not_done:
@@ -154,19 +154,15 @@ class Cluster:
             self._levelled = set() if moved else workers
 
 
-def _busy(run: str, dask_worker: Any) -> bool:
-    """Whether the worker has a task of the run that has yet to end."""
-    return any(run in str(key) and task.state in UNFINISHED for key, task in dask_worker.state.tasks.items())
-
-
 @contextmanager
 def _cluster_faults() -> Iterator[None]:
+    """Turn Dask's errors for dead workers and a lost scheduler into messages that say what to do."""
     try:
         yield
     except KilledWorker as error:
+        address = dask_internals.dead_worker_address(error)
         raise RunError(
-            f"Workers keep dying, last {error.last_worker.address}. They may be short of memory: see their logs. "
-            f"{RESUME}"
+            f"Workers keep dying, last {address}. They may be short of memory: see their logs. {RESUME}"
         ) from error
-    except (CancelledError, ClosedClientError, CommClosedError) as error:
+    except (CancelledError, *dask_internals.CONNECTION_ERRORS) as error:
         raise Disconnected(f"The scheduler was lost, or has dropped the run's tasks. {RESUME}") from error

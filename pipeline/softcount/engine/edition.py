@@ -1,4 +1,4 @@
-"""Which softcount this is. Two checkouts can share a version number, so the source is digested too."""
+"""The edition: softcount's version and a digest of its source, since two checkouts can share a version."""
 
 from hashlib import sha256
 from pathlib import Path

@@ -9,7 +9,7 @@ from softcount.engine.watcher import Watcher
 
 
 class Here:
-    """Stands in for a `Cluster`. Where that holds futures, this holds the values."""
+    """Has a `Cluster`'s methods, but runs each pass in the caller's thread and holds values in place of futures."""
 
     watcher = Watcher()
 

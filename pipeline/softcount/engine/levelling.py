@@ -1,21 +1,22 @@
 """Sharing the cached shards out among the workers.
 
-Dask takes a task to its shard, and will not move a large shard for the sake of one short task. So a worker that
-joins a run would stay idle, although a move pays for itself over the rounds to come.
+Dask runs a task on the worker that holds its shard, and will not move a large shard for one short task. So a worker
+that joins during a run would stay idle, although moving shards to it speeds up every later round.
 """
 
 import asyncio
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from distributed import Scheduler
 
-MOVES_A_WORKER = 16  # between two passes, so that no pass waits long
+from softcount.engine.dask_internals import holders, move_result, result_bytes, running_threads
+
+MOVES_A_WORKER = 16  # the most shards that a worker receives between two passes, so that no pass waits long
 
 
 def moves(holdings: Mapping[str, Sequence[int]], threads: Mapping[str, int]) -> list[tuple[int, str]]:
-    """Shards and their new workers: from the most burdened to the least, for as long as that shortens a pass."""
+    """Plan (shard, new worker) moves from the busiest worker to the least busy, for as long as they shorten a pass."""
     held = {worker: list(holdings.get(worker, ())) for worker in threads}
     planned, received = [], dict.fromkeys(threads, 0)
     while held:
@@ -25,31 +26,32 @@ def moves(holdings: Mapping[str, Sequence[int]], threads: Mapping[str, int]) -> 
             break
         if received[taker] == MOVES_A_WORKER:
             break
-        held[taker].append(shard := held[giver].pop())
+        shard = held[giver].pop()
+        held[taker].append(shard)
         planned.append((shard, taker))
         received[taker] += 1
     return planned
 
 
 async def level(keys: list[tuple[str, int]], dask_scheduler: Scheduler) -> bool:
-    """Runs on the scheduler, and says whether it moved anything. The values of one shard go together."""
-    values: dict[int, list[Any]] = defaultdict(list)
+    """Move cached shards to even out the work, and return whether any moved. This runs on the scheduler.
+
+    A key ends in its shard's number. All the values of one shard go to the same worker.
+    """
+    shard_keys = defaultdict(list)
     for key in keys:
-        if (task := dask_scheduler.tasks.get(key)) and task.who_has:
-            values[key[1]].append(task)
+        if holders(dask_scheduler, key):
+            shard_keys[key[1]].append(key)
     holdings = defaultdict(list)
-    for shard, tasks in sorted(values.items()):
-        largest = max(tasks, key=lambda task: task.nbytes)
-        holdings[min(worker.address for worker in largest.who_has)].append(shard)
-    planned = moves(holdings, {worker.address: worker.nthreads for worker in dask_scheduler.running})
+    for shard in sorted(shard_keys):
+        largest = max(shard_keys[shard], key=lambda key: result_bytes(dask_scheduler, key))
+        holdings[min(holders(dask_scheduler, largest))].append(shard)
+    planned = moves(holdings, running_threads(dask_scheduler))
 
     async def fill(taker: str) -> None:
-        for task in [task for shard, worker in planned if worker == taker for task in values[shard]]:
-            givers = [worker.address for worker in task.who_has or () if worker.address != taker]
+        for key in [key for shard, worker in planned if worker == taker for key in shard_keys[shard]]:
             # If a worker dies meanwhile, the shard is computed again like any other.
-            if givers and not await dask_scheduler.gather_on_worker(taker, {task.key: givers}):
-                for giver in givers:
-                    await dask_scheduler.delete_worker_data(giver, [task.key], "level")
+            await move_result(dask_scheduler, key, taker)
 
     await asyncio.gather(*map(fill, {worker for _, worker in planned}))
     return bool(planned)

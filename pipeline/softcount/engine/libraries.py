@@ -19,7 +19,7 @@ Versions = dict[str, str]
 
 
 def versions() -> Versions:
-    """Those of this process. Python is among them, since its Unicode tables say what a letter is."""
+    """The libraries' versions in this process. Python's is included, since its Unicode tables say what a letter is."""
     found = {"Python": f"{sys.version_info.major}.{sys.version_info.minor}"}
     for name, module in LIBRARIES.items():
         # A library that was upgraded under a running worker is still the old one there.
@@ -29,8 +29,11 @@ def versions() -> Versions:
     return found
 
 
-def objection(theirs: Versions, ours: Versions) -> str | None:
-    """What follows a worker's name if it would give other results. An extra that one side lacks is no difference."""
+def version_mismatch(theirs: Versions, ours: Versions) -> str | None:
+    """Describe how a worker's versions differ from ours, in words that follow its name; None if they agree.
+
+    A library that only one side has installed does not count.
+    """
     names = [name for name in ours if name in theirs and theirs[name] != ours[name]]
     if not names:
         return None

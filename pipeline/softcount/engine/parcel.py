@@ -1,4 +1,4 @@
-"""What runs inside a task, and the wrapping in which Dask holds and moves its result."""
+"""The functions that run as Dask tasks, and the wrappers in which their arguments and results travel."""
 
 import operator
 import pickle
@@ -12,10 +12,12 @@ import cloudpickle
 from dask.sizeof import sizeof
 from threadpoolctl import ThreadpoolController
 
+from softcount.engine.dask_internals import TokenisedByIdentity
+
 
 @dataclass(frozen=True)
 class Parcel:
-    """A value that Dask can size, and so spill, and that arrives as it left."""
+    """A task's result with its size, so that Dask can spill it. It is sent as `Packed`, to keep its arrays aligned."""
 
     value: Any
     size: int
@@ -28,8 +30,8 @@ class Parcel:
 
 
 @dataclass(frozen=True)
-class Packed:
-    """A value on its way to a worker."""
+class Packed(TokenisedByIdentity):
+    """A pickled value, for sending between the client and the workers."""
 
     content: bytes = field(repr=False)
 
@@ -38,10 +40,6 @@ class Packed:
         # Protocol 4 rebuilds arrays aligned and writable. Dask's own transport does not, and an unaligned array sums
         # to other bits, while a read-only one makes Numba compile a second version.
         return Packed(cloudpickle.dumps(value, protocol=4))
-
-    def __dask_tokenize__(self) -> int:
-        """Dask would name the graph by a digest of the bytes' repr, which takes longer than most passes."""
-        return id(self)
 
 
 def wrap(value: object) -> Parcel:
@@ -58,7 +56,7 @@ def call(function: Parcel, number: int, *sources: Parcel) -> Parcel:
 
 
 def add(*parts: Parcel) -> Parcel:
-    """Add one node of the tree, from left to right."""
+    """Add up some shards' results, or partial sums of them, from left to right."""
     return _run(reduce, operator.add, [part.value for part in parts])
 
 
@@ -69,7 +67,7 @@ def _run(function: Callable[..., Any], *arguments: Any) -> Parcel:
 
 @lru_cache(maxsize=1)
 def _thread_pools(modules: int) -> ThreadpoolController:
-    """Finding the pools takes milliseconds, so look again only when an import may have brought a new one."""
+    """The process's BLAS and OpenMP pools. The search takes milliseconds, so it is repeated only after an import."""
     return ThreadpoolController()
 
 

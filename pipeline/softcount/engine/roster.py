@@ -1,4 +1,4 @@
-"""Who is in the cluster, and whether they are fit to work. Dask by itself would wait for ever."""
+"""Checking the cluster's workers, and giving up if there are none, where Dask by itself would wait for ever."""
 
 import asyncio
 import time
@@ -9,9 +9,10 @@ from pkgutil import resolve_name
 from typing import Any
 from uuid import uuid4
 
-from distributed import Client, Scheduler
+from distributed import Client
 
-from softcount.engine.libraries import objection, versions
+from softcount.engine import dask_internals
+from softcount.engine.libraries import version_mismatch, versions
 from softcount.errors import Disconnected, RunError
 
 POLL_SECONDS = 0.2
@@ -27,27 +28,34 @@ class Check:
     """Something that every worker must be able to do."""
 
     action: Callable[[], object]  # raises if it cannot
-    ability: str  # follows "cannot"
-    mend: str
+    ability: str  # completes the message "Worker X cannot ..."
+    remedy: str  # a sentence that tells the user what to do
 
 
 class Roster:
-    """`foreign` workers were started by somebody else, so each is checked before its results are used."""
+    """Keeps track of the cluster's workers.
+
+    A `foreign` cluster is any but the embedded one. Each of its workers is checked before its results are used.
+    """
 
     def __init__(self, client: Client, foreign: bool = False, patience: float = PATIENCE) -> None:
         self.client, self.foreign, self.patience = client, foreign, patience
         self._checks: list[Check] = []
         self._checked: set[str] = set()
-        self._staffed = time.monotonic()
+        self._last_had_workers = time.monotonic()
 
     def check_scheduler(self) -> None:
-        """It computes nothing, so its libraries do not matter. But it does run functions of softcount's."""
+        """Check that a foreign scheduler has this edition of softcount, some of whose functions it runs.
+
+        It computes no results, so its other libraries do not matter.
+        """
         if self.foreign:
             name = f"The scheduler at {self._address}"
-            _compare(name, self.ask(lambda: _outcome(self.client.run_on_scheduler(resolve_name, EDITION))))
+            edition = self.ask(lambda: _outcome(self.client.run_on_scheduler(resolve_name, EDITION)))
+            _require_same_edition(name, edition)
 
     def wait_for_workers(self, seconds: float, checks: list[Check]) -> None:
-        """Before any work: wait so long for a worker, and check all that are there."""
+        """Wait up to `seconds` for the first worker, and check all that are there. Call this before any work."""
         self._checks = checks
         if not self._workers():
             # An adaptive cluster starts a worker only once a task is waiting for one.
@@ -59,26 +67,26 @@ class Roster:
         self.reset()
 
     def threads(self) -> list[int]:
-        """Of each worker."""
+        """The number of threads of each worker."""
         return list(self.ask(self.client.nthreads).values())
 
     def reset(self) -> None:
-        """Time spent on the central step is not time without workers."""
-        self._staffed = time.monotonic()
+        """Restart the clock of time without workers, so that the client's own work between passes does not count."""
+        self._last_had_workers = time.monotonic()
 
     def confirm(self) -> set[str]:
-        """Who can work now. This checks any newcomer, and gives up if nobody has been able to for too long."""
+        """Check any new workers, and return the running ones' addresses. Raise if none has run for too long."""
         workers = self._workers()
         if able := {address for address, status in workers.items() if status == "running"}:
             self.reset()
-        elif time.monotonic() - self._staffed > self.patience:
+        elif time.monotonic() - self._last_had_workers > self.patience:
             if "paused" in workers.values():
                 raise RunError(f"Every worker is out of memory. Give them more, or fewer threads each. {RESUME}")
             raise RunError(f"The scheduler has had no workers for {self.patience:g} s. Start some. {RESUME}")
         return able
 
     def ask(self, question: Callable[[], Awaitable[Any]]) -> Any:
-        """Put a question to the scheduler, on the client's event loop."""
+        """Await a request to the scheduler on the client's event loop. Raise `Disconnected` if it gets no answer."""
 
         async def answer() -> Any:
             return await asyncio.wait_for(question(), max(self.patience, 2 * ANSWER_SECONDS))
@@ -90,18 +98,19 @@ class Roster:
 
     @property
     def _address(self) -> str:
-        return str(self._scheduler.address)
+        return self._require_connection()
 
-    @property
-    def _scheduler(self) -> Any:
-        if self.client.scheduler is None:
+    def _require_connection(self) -> str:
+        """Return the scheduler's address, or raise if the client has lost its connection."""
+        address = dask_internals.scheduler_address(self.client)
+        if address is None:
             raise Disconnected(f"The connection to the scheduler was lost. {RESUME}")
-        return self.client.scheduler
+        return address
 
     def _await_first_worker(self, seconds: float) -> None:
         if self._worker_comes_within(seconds):
             return
-        if not self.ask(lambda: self.client.run_on_scheduler(_is_adaptive)):
+        if not self.ask(lambda: self.client.run_on_scheduler(dask_internals.is_adaptive)):
             raise RunError(
                 f"The scheduler at {self._address} has no workers. Start some with `dask worker {self._address}`; "
                 "or, if they are on their way, raise start-seconds in a cluster file."
@@ -125,7 +134,7 @@ class Roster:
         workers = self._statuses()
         if self.foreign and (new := sorted(workers.keys() - self._checked)):
             faults = self.ask(lambda: asyncio.gather(*map(_outcome, map(self._examine, new))))
-            workers = self._statuses()  # one that died meanwhile is no fault
+            workers = self._statuses()  # a worker that died during its checks does not fail the run
             for address, fault in zip(new, faults, strict=True):
                 if fault and workers.get(address) in ("running", "paused"):
                     raise fault
@@ -133,28 +142,31 @@ class Roster:
         return workers
 
     def _statuses(self) -> dict[str, str]:
-        workers = self.ask(lambda: self._scheduler.identity(n_workers=-1))["workers"]
-        return {address: worker["status"] for address, worker in workers.items()}
+        def request() -> Awaitable[dict[str, str]]:
+            self._require_connection()  # on the event loop, where the connection cannot be dropped meanwhile
+            return dask_internals.worker_statuses(self.client)
+
+        statuses: dict[str, str] = self.ask(request)
+        return statuses
 
     async def _examine(self, address: str) -> None:
+        """Raise unless the worker has our edition and our libraries' versions, and passes every check."""
+
         async def run(function: Callable[..., object], *arguments: object) -> Any:
             answers = await asyncio.wait_for(self.client.run(function, *arguments, workers=[address]), ANSWER_SECONDS)
             return answers[address]
 
-        # The first question is one that a worker without softcount can understand.
-        _compare(f"Worker {address}", await _outcome(run(resolve_name, EDITION)))
-        if isinstance(theirs := await _outcome(run(versions)), Exception):
+        # `resolve_name` is in the standard library, so even a worker without softcount can run this first check.
+        _require_same_edition(f"Worker {address}", await _outcome(run(resolve_name, EDITION)))
+        theirs = await _outcome(run(versions))
+        if isinstance(theirs, Exception):
             raise RunError(f"Worker {address} cannot list its libraries ({_cause(theirs)}). Restart it.")
-        if difference := objection(theirs, versions()):
+        if difference := version_mismatch(theirs, versions()):
             raise RunError(f"Worker {address} {difference} Install the same versions there, and restart it.")
         for check in self._checks:
-            if isinstance(fault := await _outcome(run(_off_the_event_loop, check.action)), Exception):
-                raise RunError(f"Worker {address} cannot {check.ability} ({_cause(fault)}). {check.mend}")
-
-
-def _is_adaptive(dask_scheduler: Scheduler) -> bool:
-    """Whether anybody has been asking the scheduler how many workers it wants, which is how a cluster adapts."""
-    return any("adaptive_target" in requests for requests in dask_scheduler.counters["op"].components)
+            fault = await _outcome(run(_off_the_event_loop, check.action))
+            if isinstance(fault, Exception):
+                raise RunError(f"Worker {address} cannot {check.ability} ({_cause(fault)}). {check.remedy}")
 
 
 async def _off_the_event_loop(action: Callable[[], object]) -> None:
@@ -162,11 +174,11 @@ async def _off_the_event_loop(action: Callable[[], object]) -> None:
 
 
 async def _outcome(answer: Awaitable[Any]) -> Any:
-    """The answer, or the exception."""
+    """Await the answer, and return any exception instead of raising it."""
     return (await asyncio.gather(answer, return_exceptions=True))[0]
 
 
-def _compare(name: str, theirs: str | Exception) -> None:
+def _require_same_edition(name: str, theirs: str | Exception) -> None:
     if theirs != (ours := resolve_name(EDITION)):
         has = f"has softcount {theirs}" if isinstance(theirs, str) else f"cannot load softcount ({_cause(theirs)})"
         raise RunError(f"{name} {has}, while this is {ours}. Install the same one there, and restart it.")

@@ -36,8 +36,8 @@ class Shards(Generic[S]):
 
     @staticmethod
     def spread(cluster: Cluster | Here, name: str, values: Sequence[T]) -> "Shards[T]":
-        """Send out values that are here, one to a shard."""
-        return _held(cluster, cluster.send(name, values))
+        """Send values from this process to the workers, each as one shard."""
+        return _from_futures(cluster, cluster.send(name, values))
 
     @staticmethod
     def here(*values: T) -> "Shards[T]":
@@ -47,7 +47,7 @@ class Shards(Generic[S]):
     @staticmethod
     def of_frame(cluster: Cluster, frame: Any) -> "Shards[Any]":
         """The pandas frames that make up a Dask frame."""
-        return _held(cluster, cluster.partitions(frame))
+        return _from_futures(cluster, cluster.partitions(frame))
 
     def __len__(self) -> int:
         return len(self.sources)
@@ -67,8 +67,8 @@ class Shards(Generic[S]):
         return Shards(self.cluster, self.sources[:1], self.view)
 
     def cache(self, name: str) -> "Shards[S]":
-        """Compute the shards once and keep them on the workers, which spill or recompute them at need."""
-        return _held(self.cluster, self.cluster.start(name, self.view, self.sources))
+        """Compute the shards once and keep them on the workers, which spill or recompute them if they must."""
+        return _from_futures(self.cluster, self.cluster.start(name, self.view, self.sources))
 
     def sum(self, name: str, function: Callable[Concatenate[S, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Add up the shards' statistics with `+`, in a fixed order."""
@@ -76,7 +76,7 @@ class Shards(Generic[S]):
         return total
 
     def gather(self, name: str, function: Callable[Concatenate[S, P], T], *args: P.args, **kwargs: P.kwargs) -> list[T]:
-        """Bring back something small from each shard, in order: a sample, or word that a part has been written."""
+        """Return each shard's result, in order. Results should be small, such as a sample or a written file's name."""
         return self.cluster.collect(name, self.map(function, *args, **kwargs).view, self.sources)
 
     def advance(self, name: str, step: Callable[[S, Any], tuple[Any, T]], states: States, round: int) -> T:
@@ -88,7 +88,7 @@ class Shards(Generic[S]):
         return self.numbered().sum(name, _advanced, step, states, round)
 
 
-def _held(cluster: Cluster | Here, futures: list[Any]) -> Shards[Any]:
+def _from_futures(cluster: Cluster | Here, futures: list[Any]) -> Shards[Any]:
     return Shards(cluster, [(future,) for future in futures], _stored)
 
 

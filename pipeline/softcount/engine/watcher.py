@@ -1,25 +1,25 @@
-"""Where progress goes."""
+"""The interface through which a job reports its progress."""
 
 
 class Watcher:
-    """Hears how a run is going. This one keeps it to itself; the command line's draws bars."""
+    """Receives a job's progress. This base class ignores it; the command line's subclass draws bars."""
 
     def note(self, message: str) -> None:
-        """Something worth a line."""
+        """Receive a one-line message for the user."""
 
     def dashboard(self, link: str) -> None:
-        """Where the cluster can be watched."""
+        """Receive the link to the cluster's dashboard."""
         self.note(f"Dashboard: {link}")
 
     def tasks(self, name: str, done: int, total: int) -> None:
-        """How far the current pass is."""
+        """Receive how many of the current pass's tasks are done."""
 
     def rounds(self, name: str, done: int, total: int) -> None:
-        """How far the current loop is."""
+        """Receive how many of the current loop's rounds are done."""
 
 
 class ForwardingWatcher(Watcher):
-    """Passes on all that it hears. A subclass listens in."""
+    """Forwards every call to another watcher. A subclass overrides the calls that it also wants to record."""
 
     def __init__(self, onward: Watcher) -> None:
         self._onward = onward

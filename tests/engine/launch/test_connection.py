@@ -10,9 +10,10 @@ import psutil
 import pytest
 from distributed import Client, LocalCluster, Security
 
+from softcount.engine.dask_internals import dashboard_listener
 from softcount.engine.launch import dashboard
 from softcount.engine.launch.connection import connect
-from softcount.engine.libraries import objection, versions
+from softcount.engine.libraries import version_mismatch, versions
 from softcount.engine.roster import Check, Roster
 from softcount.engine.shards import Shards
 from softcount.engine.watcher import Watcher
@@ -87,8 +88,8 @@ def test_workers_that_are_all_out_of_memory_end_the_run(tmp_path):
 def test_only_libraries_that_both_sides_have_can_differ():
     ours = versions()
     assert {"Python", "numba", "numpy", "pyarrow", "scikit-learn", "scipy"} <= ours.keys()
-    assert objection({"Python": ours["Python"]}, ours) is None
-    assert objection(ours | {"Python": "3.0"}, ours).startswith(
+    assert version_mismatch({"Python": ours["Python"]}, ours) is None
+    assert version_mismatch(ours | {"Python": "3.0"}, ours).startswith(
         f"has Python 3.0, while this has Python {ours['Python']}"
     )
 
@@ -123,7 +124,7 @@ def test_the_link_is_to_where_the_dashboard_listens_and_not_to_the_scheduler(mon
             assert b"Bokeh" in page.read()
         assert not watcher.notes
 
-        distant = replace(dashboard._listener(site.scheduler), machine="head-node")
+        distant = replace(dashboard_listener(site.scheduler), machine="head-node")
         monkeypatch.setattr(Roster, "ask", lambda self, question: distant)
         dashboard.announce(Roster(client), watcher)
         assert watcher.notes[0].endswith(f"ssh -L {distant.port}:127.0.0.1:{distant.port} head-node")

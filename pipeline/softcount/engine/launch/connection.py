@@ -1,6 +1,5 @@
 """Starting a cluster, or joining one that exists."""
 
-import asyncio
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,12 +9,10 @@ from typing import Any
 
 import dask.config
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS now, so that the limit on threads covers it)
-from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
-from distributed.system import MEMORY_LIMIT
-from distributed.utils import silence_logging_cmgr
 from threadpoolctl import threadpool_limits
 
+from softcount.engine import dask_internals
 from softcount.engine.cluster import Cluster
 from softcount.engine.here import Here
 from softcount.engine.launch import preload
@@ -26,7 +23,8 @@ from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, RunError
 
 CLOSE_SECONDS = 5
-SHORT_LOGS = {"low-level-log-length": 20}  # Dask would keep its last 1,000 messages under 1 MB, and in them old models
+# By default Dask keeps its last 1,000 messages of under 1 MB each, which would keep old models in memory.
+SHORT_LOGS = {"low-level-log-length": 20}
 LOOPBACK = {
     "host": "127.0.0.1",
     "protocol": "tcp://",  # in-process transport would leave the worker's HTTP port open on every interface
@@ -40,15 +38,17 @@ _outer: ContextVar[Roster | None] = ContextVar("roster", default=None)
 def connect(
     scheduler: str | None, workers: int | None, watcher: Watcher, checks: Sequence[Check] = (), profile: bool = False
 ) -> Iterator[Cluster]:
-    """The cluster that `scheduler` names; else the caller's Dask client; else an embedded cluster."""
+    """Yield the cluster that `scheduler` names; else that of the caller's Dask client; else an embedded one."""
     deployment = deployment_of(scheduler)
     with ExitStack() as stack:
-        if scheduler or not (roster := _callers_roster()):
+        roster = None if scheduler else _callers_roster()
+        if roster is None:
             config = {"distributed": {"worker": {"profile": {"enabled": profile}}, "admin": SHORT_LOGS}}
             stack.enter_context(dask.config.set(dask.config.merge(dask.config.config, config, deployment.dask)))
-            stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # a failure is told once, by its exception
+            # A failure is reported once, by its exception, and not again in Dask's log.
+            stack.enter_context(dask_internals.logs_silenced(logging.CRITICAL))
             client = stack.enter_context(_client(deployment, workers or deployment.workers, watcher))
-            roster = Roster(client, deployment.kind != "embedded", deployment.patience_seconds)
+            roster = Roster(client, foreign=deployment.kind != "embedded", patience=deployment.patience_seconds)
             if roster.foreign:
                 roster.check_scheduler()
                 announce(roster, watcher)
@@ -67,7 +67,7 @@ def connect(
 
 @contextmanager
 def connect_for_little(watcher: Watcher) -> Iterator[Cluster | Here]:
-    """For a job that would be done before a cluster had started: the caller's Dask client, or else no cluster."""
+    """Like `connect`, for a job too small to repay starting a cluster: use the caller's Dask client, or none."""
     if _callers_roster():
         with connect(None, None, watcher) as cluster:
             yield cluster
@@ -102,7 +102,9 @@ def _client(deployment: Deployment, workers: int | None, watcher: Watcher) -> It
         if deployment.kind == "slurm":
             target.confirm_submission(watcher)
         try:
-            client = _PunctualClient(target, timeout=deployment.start_seconds, set_as_default=False)  # type: ignore[no-untyped-call]
+            client = dask_internals.HandshakeTimeoutClient(  # type: ignore[no-untyped-call]
+                target, timeout=deployment.start_seconds, set_as_default=False
+            )
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise RunError(
                 f"No Dask scheduler answers at {deployment.address or target} ({_cause(error)}). "
@@ -112,13 +114,6 @@ def _client(deployment: Deployment, workers: int | None, watcher: Watcher) -> It
         if deployment.kind == "embedded":
             watcher.dashboard(serve_on_demand(target.scheduler))
         yield client
-
-
-class _PunctualClient(Client):
-    """Dask's own timeout does not cover the handshake, so a port that says nothing would hold it for ever."""
-
-    async def _start(self, timeout: Any = None, **options: Any) -> Any:
-        return await asyncio.wait_for(super()._start(timeout, **options), timeout + 1)  # type: ignore[no-untyped-call]
 
 
 def _close(client: Client) -> None:
@@ -137,19 +132,21 @@ def _start(deployment: Deployment, workers: int | None) -> Any:
         cluster = resolve_name(LAUNCHERS[deployment.kind])(**launch_options(deployment))
     except ImportError as error:
         raise InputError(f"{error}. Install softcount with its `{deployment.kind}` extra.") from error
-    except Exception as error:  # the clients of SSH and Kubernetes have many kinds of their own
+    except Exception as error:  # the SSH and Kubernetes libraries raise many exception types of their own
         cause = " ".join(str(error).split()).rstrip(".") or repr(error)
         raise RunError(f"Cannot start the {deployment.kind} cluster: {cause}. Check the file's [options].") from error
-    if workers and deployment.kind != "ssh":  # whose hosts are its workers
+    if workers and deployment.kind != "ssh":  # an SSH cluster's size is fixed by its list of hosts
         cluster.scale(workers)
     return cluster
 
 
 def _embedded(options: dict[str, Any], workers: int | None) -> dict[str, Any]:
+    """The arguments of `LocalCluster`: our defaults, overridden by the cluster file's `options`."""
+    count = workers or dask_internals.usable_cores()
     size: dict[str, Any]
     if options.get("processes"):
-        size = {"n_workers": workers or CPU_COUNT, "threads_per_worker": 1, "preload": [preload.__name__]}
+        size = {"n_workers": count, "threads_per_worker": 1, "preload": [preload.__name__]}
     else:  # Threads by default: the kernels release the GIL, and nothing is imported or copied twice.
-        size = {"n_workers": 1, "threads_per_worker": workers or CPU_COUNT, "memory_limit": MEMORY_LIMIT}
+        size = {"n_workers": 1, "threads_per_worker": count, "memory_limit": dask_internals.usable_memory()}
     quiet = {"processes": False, "scheduler_kwargs": {"dashboard": False}, "silence_logs": logging.CRITICAL}
     return LOOPBACK | size | quiet | options

@@ -33,19 +33,19 @@ class Deployment(msgspec.Struct, frozen=True, rename="kebab"):
 
 
 def deployment_of(scheduler: str | None) -> Deployment:
-    """What `--scheduler` names."""
+    """The deployment that `--scheduler` names: the embedded cluster, a cluster file's, or an existing scheduler."""
     if scheduler in (None, "embedded"):
         return Deployment("embedded")
     return _read(str(scheduler)) if is_cluster_file(scheduler) else Deployment("existing", scheduler)
 
 
 def is_cluster_file(scheduler: str | None) -> bool:
-    """An address has a protocol, or ends in a port."""
+    """Whether `--scheduler` names a file: not "embedded", nor an address, which has a protocol or ends in a port."""
     return scheduler is not None and not re.fullmatch(r"embedded|.*://.*|.*:\d+", scheduler)
 
 
 def launch_options(deployment: Deployment) -> dict[str, Any]:
-    """The options for its class. A Kubernetes cluster that the job will delete gets a name that no other job has.
+    """The arguments of the deployment's class. A Kubernetes cluster that the job will delete gets a unique name.
 
     Under a fixed name, a second job would join the first one's cluster, and delete it when it was done.
     """

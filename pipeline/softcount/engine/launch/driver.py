@@ -8,6 +8,7 @@ from uuid import uuid4
 from distributed import Client, fire_and_forget, worker_client
 
 from softcount.engine.cluster import Cluster
+from softcount.engine.dask_internals import scheduler_has_task
 from softcount.engine.launch.connection import adopt
 from softcount.engine.roster import POLL_SECONDS, Roster
 
@@ -20,15 +21,15 @@ def hand_over(cluster: Cluster, job: Callable[[], None]) -> None:
     future = client.submit(_drive, job, patience, key=f"driver-{uuid4().hex}", priority=PRIORITY)
     fire_and_forget(future)
     # Messages go out in batches, and closing the client too soon could drop this one.
-    cluster.roster.ask(lambda: _registered(client, future.key))
+    cluster.roster.ask(lambda: _wait_for_scheduler_to_receive(client, future.key))
 
 
-async def _registered(client: Client, key: Any) -> None:
-    while not (await client.scheduler.get_task_status(keys=[key]))[key]:  # type: ignore[union-attr]
+async def _wait_for_scheduler_to_receive(client: Client, key: Any) -> None:
+    while not await scheduler_has_task(client, key):
         await asyncio.sleep(POLL_SECONDS / 10)
 
 
 def _drive(job: Callable[[], None], patience: float) -> None:
-    # This gives up the task's thread, so one worker with one thread will do.
+    # `worker_client` frees this task's place in the thread pool, so even a worker with one thread can run the passes.
     with worker_client() as client, adopt(Roster(client, foreign=True, patience=patience)):
         job()

@@ -4,5 +4,5 @@ import signal
 
 
 def dask_setup(worker: object) -> None:
-    """Ctrl-C reaches every process of the terminal. Only the client should act on it, and then close the workers."""
+    """Ignore Ctrl-C, which reaches every process of the terminal. The client acts on it, and closes the workers."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
