@@ -81,7 +81,7 @@ def test_a_chain_does_only_the_steps_that_need_doing(command, one_worker, folder
         ("{corpus}", "{score}", "{score} names no earlier step"),
         ("steps.fit", 'steps."../fit"', "names a folder"),
         ("folds = 0", "workers = 2", "belongs at the top"),
-        ('out = "runs"', 'out = "."', "is no chain's folder"),
+        ('out = "runs"', 'out = "."', "was not written by a chain"),
     ],
 )
 def test_a_faulty_chain_is_refused_before_any_step(command, folder, right, wrong, message):

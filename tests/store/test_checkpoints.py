@@ -5,7 +5,7 @@ import pytest
 
 from softcount import InputError
 from softcount.models.neighbours.knn import Knn
-from softcount.store.checkpoints import Checkpoints, Torn
+from softcount.store.checkpoints import Checkpoints, DamagedCheckpoint
 from softcount.store.names import CLASSES
 from softcount.store.place import Place
 
@@ -44,6 +44,6 @@ def test_a_checkpoint_from_another_version_is_not_taken_for_torn(checkpoints, mo
 
 def test_a_torn_shard_state_takes_its_round_with_it(checkpoints, tmp_path):
     (tmp_path / "round-000005/shard-0.zip").write_bytes(b"")
-    with pytest.raises(Torn, match="resumes from the one before"):
+    with pytest.raises(DamagedCheckpoint, match="resumes from the one before"):
         checkpoints.shard_states(None).load(5, 0)
     assert checkpoints.latest()[0] == checkpoints.shard_states(None).load(4, 0) == 4

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.featuring import FeatureEstimator
-from softcount.api.inputs import as_array, as_column, as_paths, lasting
+from softcount.api.inputs import as_array, as_column, as_paths, rereadable
 from softcount.api.parameters import ClassifyParameters
 from softcount.arrays import Floats
 from softcount.errors import InputError
@@ -29,31 +29,42 @@ class Labeller(ClassifierMixin, FeatureEstimator):  # type: ignore[misc]
         return tags
 
     def fit(self, X: Any = None, y: Any = None, **rows: Any) -> Self:
-        X, y = lasting(X), as_column(lasting(y))
+        X, y = rereadable(X), as_column(rereadable(y))
         super().fit(X, y, **rows)
-        labelled = next(
-            one for one in (rows.get("labelled"), getattr(self, "labelled", None) or None, X, ()) if one is not None
-        )
-        if y is None and not as_paths(labelled) and isinstance(table := self._source(labelled), pa.Table):
-            y = table[name] if (name := self.model_.answers["label"].find(table.column_names)) else None
+        if y is None:
+            y = self._label_column(X, rows.get("labelled"))
         given = as_array(() if y is None else y).unique().drop_null()
         self._labels = dict(zip(self._names(given).to_pylist(), given.to_pylist(), strict=True))
         return self
 
+    def _label_column(self, X: Any, labelled: Any) -> pa.ChunkedArray | None:
+        """The labels that the labelled rows hold, or else X, if those rows are in memory."""
+        if labelled is None:
+            labelled = getattr(self, "labelled", None) or X
+        if labelled is None:
+            labelled = ()
+        if as_paths(labelled):
+            return None
+        table = self._source(labelled)
+        if not isinstance(table, pa.Table):
+            return None
+        name = self.model_.answers["label"].find(table.column_names)
+        return table[name] if name else None
+
     @property
     def classes_(self) -> Any:
-        return np.sort(self._typed())
+        return np.sort(self._typed_classes())
 
     def predict(self, X: Any) -> Any:
-        """A row with nothing to go on gets the commonest class. `predict_table` leaves it null."""
+        """Each row's label. A row with no known feature gets the commonest class; `predict_table` leaves it null."""
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
     def predict_proba(self, X: Any) -> Floats:
-        """(rows, classes), in the order of `classes_`."""
+        """(rows, classes) probabilities, with the classes in the order of `classes_`."""
         table = self.predict_table(X)
         columns = [table[PROBABILITY + name].to_numpy() for name in self.model_.predictor.classes]
         probabilities = np.column_stack(columns)
-        return np.where(np.isnan(probabilities), self.model_.prior, probabilities)[:, np.argsort(self._typed())]
+        return np.where(np.isnan(probabilities), self.model_.prior, probabilities)[:, np.argsort(self._typed_classes())]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy of `predict` on the rows that have a label, which is read as in `fit`."""
@@ -68,7 +79,8 @@ class Labeller(ClassifierMixin, FeatureEstimator):  # type: ignore[misc]
         plain = labels.cast(labels.type.value_type) if pa.types.is_dictionary(labels.type) else labels
         return self.model_.answers["label"].convert(plain)
 
-    def _typed(self) -> Any:
+    def _typed_classes(self) -> Any:
+        """The model's classes in its own order, and in the type of the labels that `fit` was given."""
         check_is_fitted(self, "model_")
         names, labels = self.model_.predictor.classes, getattr(self, "_labels", {})
         typed = labels.keys() >= set(names) and not isinstance(labels[names[0]], str)
@@ -108,4 +120,4 @@ class Classifier(ClassifyParameters, Labeller):
 
     def _refuse_to_store(self) -> None:
         if not all(isinstance(learner, str) for learner in self._learners()):
-            raise InputError("A run folder holds no pickles, and so no scikit-learn learner. Pickle this estimator.")
+            raise InputError("A run folder cannot store a scikit-learn learner. Pickle this estimator instead.")

@@ -5,7 +5,7 @@ from typing import Any, Self
 from sklearn.base import ClusterMixin
 
 from softcount.api.featuring import FeatureEstimator
-from softcount.api.inputs import as_paths, is_dask, lasting
+from softcount.api.inputs import as_paths, is_dask, rereadable
 from softcount.api.parameters import ClusterParameters
 from softcount.tasks.verbs.cluster.spec import Spec
 
@@ -16,15 +16,16 @@ class Clusterer(ClusterParameters, ClusterMixin, FeatureEstimator):  # type: ign
     spec = Spec
 
     def fit(self, X: Any = None, y: Any = None, **rows: Any) -> Self:
-        """Rows in memory leave their clusters in `labels_`. Files and Dask frames may be too large for that."""
+        """Cluster X. `labels_` is set only for rows in memory, since files and Dask frames may be too large."""
         self.__dict__.pop("labels_", None)
-        super().fit(X := lasting(X), y, **rows)
+        X = rereadable(X)
+        super().fit(X, y, **rows)
         if not (as_paths(X) or is_dask(X)):
             self.labels_ = self.predict(X)
         return self
 
     def predict(self, X: Any) -> Any:
-        """Each row's cluster, from 0 for the largest; -1 for a row with nothing to go on."""
+        """Each row's cluster, from 0 for the largest; -1 for a row with no known feature."""
         return self.predict_table(X)["cluster"].fill_null(-1).to_numpy()
 
     def fit_predict(self, X: Any, y: Any = None, **rows: Any) -> Any:

@@ -15,8 +15,8 @@ class Condenser(CondenseParameters, Labeller):
 
     spec = Spec
 
-    def _adopt(self, learned: Learned) -> None:
-        super()._adopt(learned)
+    def _keep_results(self, learned: Learned) -> None:
+        super()._keep_results(learned)
         kept = learned.outputs["kept"]
         assert isinstance(kept, Parts)
         self.kept_ = kept.table

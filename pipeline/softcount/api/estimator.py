@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from softcount.api.inputs import as_array, as_paths, as_source, lasting, refuse_file_names
+from softcount.api.inputs import as_array, as_paths, as_source, refuse_file_names, rereadable
 from softcount.corpus.columns.column import Columns
 from softcount.corpus.corpus import Source, read_rows
 from softcount.engine.watcher import Watcher
@@ -25,7 +25,7 @@ from softcount.tasks.run.workspace import Learned
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
-    """A subclass names its verb's spec, and inherits the same options as keyword parameters from `parameters.py`.
+    """The estimators' base class. A subclass names its verb's spec, and inherits its options from `parameters.py`.
 
     After `fit`, `model_` is the model, `metrics_` is what metrics.json would hold and `summary_` is the result in
     words. With `out`, fitting also writes a run folder, as the command line does.
@@ -57,7 +57,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise TypeError(f"fit takes no {name!r}.{nearest(name, list(given))}")
         in_memory = {}
         for name, value in (given | rows | {"data": X}).items():  # `data` is the first of them
-            value = lasting(value)
+            value = rereadable(value)
             if paths := as_paths(value):
                 options[name] = paths if isinstance(getattr(self.spec, name), tuple) else paths[0]
             elif value is not None and not (isinstance(value, tuple) and not value):
@@ -67,7 +67,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             in_memory["data"] = answered(in_memory.get("data"), getattr(self, self.answer_option), y)
         job = self._job(options)
         learned = (learn_into_folder if job.out else learn_in_memory)(job, Watcher(), in_memory)
-        self._adopt(learned)
+        self._keep_results(learned)
         self.metrics_, self.summary_, self._settings = learned.metrics, learned.summary, values_of(job, "setting")
         return self
 
@@ -90,8 +90,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise InputError(f"{folder} is not empty. Name a new or empty folder.")
         SavedModel(self.spec.verb, self._settings, self.model_).save(place)
 
-    def _adopt(self, learned: Learned) -> None:
-        """A subclass may keep more than the model."""
+    def _keep_results(self, learned: Learned) -> None:
+        """Keep the model that `fit` has learned. A subclass may keep other results too."""
         self.model_: Any = learned.model
 
     def _restore(self, saved: SavedModel) -> None:
@@ -101,18 +101,20 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return make_job(self.spec, options)
 
     def _source(self, rows: Any) -> Source:
-        """A subclass whose rows are not texts says here what a plain sequence means."""
+        """Turn the caller's rows into a table or Dask frame. A plain sequence is texts, unless a subclass overrides."""
         return as_source(rows, getattr(self, "text_column", "text"))
 
     def _rows(self, X: Any, columns: Columns) -> pa.Table:
         reading = ReadingOptions(**{option.name: getattr(self, option.name) for option in fields(ReadingOptions)})
-        return read_rows(files(paths, reading) if (paths := as_paths(X)) else self._source(lasting(X)), columns)
+        paths = as_paths(X)
+        source = files(paths, reading) if paths else self._source(rereadable(X))
+        return read_rows(source, columns)
 
 
 def answered(rows: Source | None, column: str, answers: Any) -> pa.Table:
     if not isinstance(rows, pa.Table):
         raise InputError("y goes with rows in memory. Files and Dask frames hold their answers in a column.")
-    answers = lasting(answers)
+    answers = rereadable(answers)
     if len(answers) != rows.num_rows:
         raise InputError(f"X has {rows.num_rows} rows, but y has {len(answers)}.")
     others = [name for name in rows.column_names if name != column]

@@ -1,4 +1,4 @@
-"""What the estimators share that take vectors and tables as well as texts."""
+"""The base class of the estimators that take vectors and tables as well as texts."""
 
 import warnings
 from typing import Any, Self
@@ -20,7 +20,7 @@ FEATURE_NAMES = "feature-names"  # among a saved model's settings
 
 
 class FeatureEstimator(Estimator):
-    """A matrix, or a frame of nothing but numbers, is a vector for each row.
+    """An estimator that reads a matrix, or a frame of nothing but numbers, as one vector for each row.
 
     Fitting on one sets `n_features_in_` and, for a frame, `feature_names_in_`. Later rows must agree with them.
     """
@@ -67,20 +67,21 @@ class FeatureEstimator(Estimator):
             return source.drop(columns=spare) if is_dask(source) else source.drop_columns(spare)
         if self.feature_columns or self.features or not isinstance(source, pa.Table):
             return source
-        if not (names := number_columns(source, [self.text_column, "tokens", column], self._other_columns() + index)):
+        names = number_columns(source, [self.text_column, "tokens", column], self._other_columns() + index)
+        if not names:
             return source
         matrix = matrix_of(source, self._agree_on_names(names))
         self._agree_on_width(matrix.shape[1])
         return source.drop_columns(names).append_column(column, as_array(matrix))
 
     def _other_columns(self) -> list[str]:
-        """Those that have a part of their own, and so are no features."""
+        """The id, label, weight and kept columns, which are not features."""
         kept = [self.keep_columns] if isinstance(self.keep_columns, str) else self.keep_columns or ()
         names = [self.id_column, self.label_column, getattr(self, "weight_column", None), *kept]
         return [name for name in names if name]
 
     def _agree_on_width(self, width: int) -> None:
-        """The first matrix that `fit` is given sets the width."""
+        """Record the width of the first matrix that `fit` is given, and refuse any later one of another width."""
         if not hasattr(self, "n_features_in_"):
             if not hasattr(self, "model_"):
                 self.n_features_in_ = width

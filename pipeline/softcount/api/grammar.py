@@ -38,7 +38,7 @@ class Grammar(GrammarParameters, Estimator):
         return self.model_.rules()
 
     def _source(self, rows: Any) -> Source:
-        """A plain sequence is of sentences, or of trees."""
+        """Read a plain sequence as sentences, or as trees if it is written in Penn brackets."""
         source = super()._source(rows)
         if not isinstance(source, pa.Table):
             return source

@@ -15,7 +15,7 @@ from softcount.errors import InputError
 
 
 def as_paths(rows: Any) -> tuple[str, ...]:
-    """One string is a path, and so is every `Path`. A list of strings is a list of texts."""
+    """The paths that `rows` names, if it is one string or is made of `Path`s. A list of strings is texts: no paths."""
     if isinstance(rows, str | os.PathLike):
         return (str(rows),)
     if isinstance(rows, list | tuple) and rows and isinstance(rows[0], os.PathLike):
@@ -23,8 +23,8 @@ def as_paths(rows: Any) -> tuple[str, ...]:
     return ()
 
 
-def lasting(rows: Any) -> Any:
-    """Rows that can be measured and read twice. An iterator cannot be, nor what only knows how to become an array."""
+def rereadable(rows: Any) -> Any:
+    """The rows in a form with a length, to be read twice: an iterator as a list, and a bare array-like as an array."""
     if isinstance(rows, Iterator):
         return list(rows)
     if hasattr(rows, "__array__") and not hasattr(rows, "__len__"):
@@ -79,12 +79,12 @@ def _with_index(table: pa.Table, rows: Any) -> pa.Table:
 
 
 def as_column(values: Any) -> Any:
-    """An array or frame of one column, as scikit-learn's selectors give, holds a value a row and not a list of one."""
+    """Flatten an array or frame of one column, as scikit-learn's selectors give. Return anything else unchanged."""
     return np.asarray(values)[:, 0] if getattr(values, "shape", ())[1:] == (1,) else values
 
 
 def refuse_file_names(rows: Any) -> None:
-    """Taken for texts, they would train a model on no corpus at all."""
+    """Refuse a list of strings that all name files. It would be read as texts, and the model trained on the names."""
     if isinstance(rows, list | tuple) and rows and all(_names_a_file(row) for row in rows):
         raise InputError(f"A list of strings is a list of texts. To read {rows[0]}, give the paths as pathlib.Path.")
 
@@ -94,7 +94,7 @@ def _names_a_file(row: Any) -> bool:
 
 
 def as_array(values: Any) -> pa.Array | pa.ChunkedArray:
-    """None and NaN become null. Values of mixed types, such as 1 and "1", become strings."""
+    """The values as an Arrow array. None and NaN become null, and mixed types, such as 1 and "1", become strings."""
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
     if isinstance(values, np.ndarray) and is_vectors(values) and values.dtype.kind != "i":

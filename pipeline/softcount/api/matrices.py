@@ -17,22 +17,23 @@ from softcount.errors import InputError
 
 
 def as_matrix(rows: Any) -> Floats:
-    """(rows, features), all finite."""
+    """The rows as a (rows, features) matrix. Complex numbers, NaN and infinity are refused."""
     if np.iscomplexobj(rows):
         raise InputError("Complex data not supported. Pass the real and the imaginary parts as features of their own.")
     matrix = np.asarray(rows, np.float64) if rows.dtype.kind == "O" else np.asarray(rows)
     if not matrix.shape[1]:
         raise InputError(f"The rows have 0 feature(s) (shape={matrix.shape}) while a minimum of 1 is required.")
-    if len(bad := np.flatnonzero(~np.isfinite(matrix).all(axis=1))):
+    bad = np.flatnonzero(~np.isfinite(matrix).all(axis=1))
+    if len(bad):
         raise InputError(
-            f"Row {bad[0] + 1} holds NaN or infinity. Mend or drop it, or for missing values pass a frame with "
+            f"Row {bad[0] + 1} holds NaN or infinity. Fix or drop it, or for missing values pass a frame with "
             'feature_columns="*".'
         )
     return matrix
 
 
 def refuse_single_numbers(rows: Any) -> None:
-    """They would be taken for texts."""
+    """Refuse a one-dimensional array of floats, which would otherwise be read as texts."""
     if getattr(rows, "ndim", 0) == 1 and getattr(rows.dtype, "kind", "") == "f" and np.isfinite(rows).any():
         raise InputError(
             "The rows are single numbers. Reshape your data with reshape(-1, 1) if it has a single feature, or with "

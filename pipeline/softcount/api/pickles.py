@@ -6,7 +6,7 @@ from typing import IO, Any
 
 from softcount.store.names import CLASSES, FIELDS, stored_class, stored_name
 
-MOVED = {"softcount.models.learner": "softcount.models.classification.learner"}  # its classes are only ever pickled
+MOVED = {"softcount.models.learner": "softcount.models.classification.learner"}  # not in CLASSES: only ever pickled
 
 
 class _Unpickler(pickle.Unpickler):
@@ -25,7 +25,7 @@ def unpickle(stream: IO[bytes]) -> Any:
 
 
 def _rename_fields(value: Any, seen: set[int]) -> None:
-    """Within the value at any depth, since an estimator may be a step of a pipeline."""
+    """Give renamed fields their new names. This looks at any depth, since an estimator may be a step of a pipeline."""
     if id(value) in seen:
         return
     seen.add(id(value))

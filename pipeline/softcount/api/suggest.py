@@ -5,7 +5,7 @@ from os import PathLike
 from typing import Any
 
 from softcount.api.estimator import answered
-from softcount.api.inputs import as_column, as_paths, lasting
+from softcount.api.inputs import as_column, as_paths, rereadable
 from softcount.api.loading import load
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
@@ -22,7 +22,7 @@ def suggest(run: str | PathLike[str], *, out: str | PathLike[str], y: Any = None
     """
     in_memory = {}
     for name in ("data", "labelled"):
-        rows = lasting(options.pop(name, None))
+        rows = rereadable(options.pop(name, None))
         if _are_paths(rows, str(run)):
             options[name] = rows
         elif rows is not None:
@@ -37,7 +37,7 @@ def suggest(run: str | PathLike[str], *, out: str | PathLike[str], y: Any = None
 
 
 def _are_paths(rows: Any, run: str) -> bool:
-    """A list of strings names files, unless the run's DATA was in memory and there are no such files."""
+    """Whether `rows` names files. A list of strings does if the run read its DATA from files, or if they all exist."""
     if isinstance(rows, list | tuple) and all(isinstance(row, str) for row in rows):
         return bool(task.training_job(run).data) or all(map(os.path.exists, rows))
     return bool(as_paths(rows))

@@ -7,7 +7,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.estimator import Estimator
-from softcount.api.inputs import lasting
+from softcount.api.inputs import rereadable
 from softcount.api.parameters import TopicsParameters
 from softcount.arrays import Floats
 from softcount.errors import InputError
@@ -21,14 +21,15 @@ class TopicModel(TopicsParameters, ClassNamePrefixFeaturesOutMixin, TransformerM
     answer_option = None
 
     def fit_transform(self, X: Any, y: Any = None, **rows: Any) -> Floats:
-        return self.fit(X := lasting(X), **rows)._mixtures(X)
+        X = rereadable(X)
+        return self.fit(X, **rows)._mixtures(X)
 
     def transform(self, X: Any) -> Floats:
         """(rows, topics) mixtures. A row with no known word gets the prior's; `predict_table` leaves it null."""
         return self._mixtures(X)
 
     def _mixtures(self, X: Any) -> Floats:
-        """Always an array, whereas `set_output` can make `transform` give a frame."""
+        """The rows' topic mixtures, always as an array, whereas `set_output` can make `transform` give a frame."""
         check_is_fitted(self, "model_")
         topics = self.model_.topics
         mixtures = topics.mixtures(self.model_.documents(self._rows(X, self.model_.inputs)))
@@ -40,14 +41,14 @@ class TopicModel(TopicsParameters, ClassNamePrefixFeaturesOutMixin, TransformerM
         return self._mixtures(X).argmax(axis=1)
 
     def score(self, X: Any, y: None = None) -> float:
-        """The log-likelihood of a token, given half of its document."""
+        """The mean log-likelihood of the tokens in one half of each document, given the other half."""
         if not (perplexity := self.evaluate(X)["perplexity"]):
-            raise InputError("The rows have too few known words to be halved. Score longer ones.")
+            raise InputError("The rows have too few known words to split into halves for scoring. Use longer ones.")
         return -float(np.log(perplexity))
 
     @property
     def _n_features_out(self) -> int:
-        """`get_feature_names_out` makes so many names: topicmodel0, topicmodel1 and so on."""
+        """The number of topics, which `get_feature_names_out` names topicmodel0, topicmodel1 and so on."""
         return len(self.weights_)
 
     @property

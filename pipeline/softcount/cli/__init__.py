@@ -16,8 +16,8 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # the default has the collector walk the imported modules over and over
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up, as after Ctrl-C
-    status = run(sys.argv[1:], _spare_pandas)
-    gc.freeze()  # and once more on the way out
+    status = run(sys.argv[1:], _stop_arrow_importing_pandas)
+    gc.freeze()  # or the collector would walk them all once more at exit
     sys.exit(status)
 
 
@@ -40,11 +40,15 @@ def run(arguments: Sequence[str], prepare: Callable[[], None] = lambda: None) ->
     return 0
 
 
-def _spare_pandas() -> None:
-    """Arrow looks for pandas once, to recognise its types. None come from files, and the import is 5% of a main job."""
+def _stop_arrow_importing_pandas() -> None:
+    """Hide pandas during Arrow's one attempt to import it.
+
+    Arrow needs pandas only to recognise its types. Files hold none, and the import takes 5% of the main job's time.
+    """
     import pyarrow as pa
 
-    sys.meta_path.insert(0, hidden := _WithoutPandas())
+    hidden = _WithoutPandas()
+    sys.meta_path.insert(0, hidden)
     try:
         pa.array([])
     finally:

@@ -34,20 +34,22 @@ def status(run: str, as_json: bool) -> Summary:
 
 
 def cancel(run: str) -> Summary:
-    """Return once the job has stopped, so that the next command can have the folder."""
+    """Ask the job to stop, and wait until it has, so that the next command can use the folder."""
     folder, deadline = Place.at(run), time.monotonic() + STOP_SECONDS
     if (state := _status(folder).state) not in ("queued", "running", "lost"):
         return Summary(f"There is nothing to cancel: the job is not running ({state}).")
     while lock_of(folder).taken():
         if time.monotonic() > deadline:
-            raise RunError("The job is in the midst of a long step, and will stop after it. See `softcount status`.")
-        with suppress(FileNotFoundError):  # a job that is ending sweeps away what is half written
+            raise RunError("The job is in the middle of a long step, and will stop after it. See `softcount status`.")
+        with suppress(FileNotFoundError):  # a job that is ending removes half-written files, this one included
             (folder / CANCEL).write(b"")
         time.sleep(0.2)
     with locked(folder, STOP_SECONDS):
         (folder / CANCEL).remove()
-        if (last := recorded_status(folder)) and last.active:  # it has no worker now, but could get one
-            (last := last.ended("cancelled")).save(folder)
+        last = recorded_status(folder)
+        if last and last.active:  # a detached job that has no worker now, but could get one
+            last = last.ended("cancelled")
+            last.save(folder)
     if last and last.state != "cancelled":
         return Summary(f"The job ended before it could be cancelled ({last.state}).")
     return Summary("Cancelled. The same command resumes the run.")

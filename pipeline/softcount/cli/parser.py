@@ -1,4 +1,4 @@
-"""Flags, made from the specs."""
+"""The argument parser, whose flags are made from the options of each verb's spec."""
 
 import argparse
 from collections.abc import Callable, Sequence
@@ -72,7 +72,7 @@ def parse(arguments: Sequence[str]) -> Command:
     _add_modes(run, LearningJob)
     status = add("status", "Show a job's state, round, rate, time remaining and any error.", _status, ())
     status.add_argument("--json", action="store_true", help="Print it as JSON.")
-    for control in (status, add("cancel", "Stop a job. Its own command resumes it.", _cancel, ())):
+    for control in (status, add("cancel", "Stop a job. The command that started it resumes it.", _cancel, ())):
         control.add_argument("run", metavar="RUN", help="The job's --out folder.")
 
     if not arguments or arguments[0] not in commands.choices:
@@ -80,16 +80,16 @@ def parse(arguments: Sequence[str]) -> Command:
     command = commands.choices[arguments[0]]
     values, unknown = command.parse_known_intermixed_args(arguments[1:])
     if unknown:
-        flags = [
-            word for word in command.format_usage().replace("]", " ").replace("[", " ").split() if word[:2] == "--"
-        ]
+        usage = command.format_usage().replace("]", " ").replace("[", " ")
+        flags = [word for word in usage.split() if word.startswith("--")]
         raise InputError(f"{arguments[0]} does not take {unknown[0]!r}.{nearest(unknown[0], flags)}")
-    made: Command = vars(values).pop("make")(vars(values))
-    return made
+    options = vars(values)
+    make: Callable[[dict[str, Any]], Command] = options.pop("make")
+    return make(options)
 
 
 def _add_modes(parser: Parser, spec: type[Job]) -> None:
-    """Flags that say how to perform a job. They are no part of it, so a job file does not have them."""
+    """Add --dry-run and --detach where they apply. They say how to run a job, so a job file does not have them."""
     for flag, kind, mode, about in MODES:
         if issubclass(spec, kind):
             parser.add_argument(flag, dest="modes", action="append_const", const=mode, help=about)
@@ -125,6 +125,8 @@ def describe(field: Field[Any]) -> str:
 
 
 class _Pairs(argparse.Action):
+    """Collects a flag's KEY=VALUE arguments into a dict."""
+
     def __call__(
         self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: Any, option_string: Any = None
     ) -> None:
@@ -145,10 +147,10 @@ def _job_file(values: dict[str, Any]) -> Command:
 
 
 def _mode(values: dict[str, Any]) -> Callable[[Job, Watcher], Summary]:
-    """A dry run outranks the other flag."""
+    """The function that runs the job. If both --dry-run and --detach are given, --dry-run wins."""
     given = values.pop("modes", ())
-    chosen = next((mode for _, _, mode, _ in MODES if mode in given), "softcount.tasks.run.perform:perform")
-    perform: Callable[[Job, Watcher], Summary] = resolve_name(chosen)
+    chosen = [mode for _, _, mode, _ in MODES if mode in given] or ["softcount.tasks.run.perform:perform"]
+    perform: Callable[[Job, Watcher], Summary] = resolve_name(chosen[0])
     return perform
 
 

@@ -13,7 +13,7 @@ from softcount.report.summary import Summary
 
 
 class Bars(Watcher):
-    """A bar for the rounds and one for the current pass; in a log, a line for each round."""
+    """Draws a bar for the rounds and one for the current pass. Outside a terminal, it prints lines for the rounds."""
 
     def __init__(self) -> None:
         self._console = _console(stderr=True)

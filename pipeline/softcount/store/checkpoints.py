@@ -14,10 +14,10 @@ from softcount.store.names import UnknownName
 from softcount.store.place import PARTIAL, Place
 from softcount.store.records import flatten, rebuild
 
-KEPT = 2  # the one before the last is there in case the last is torn
+KEPT = 2  # the one before the last is there in case the last is damaged
 
 
-class Torn(RunError):
+class DamagedCheckpoint(RunError):
     """A checkpoint's file is missing or damaged."""
 
 
@@ -30,14 +30,14 @@ class Checkpoints:
     resume: Callable[[], bool] = lambda: True  # whether what is in the folder belongs to this run
 
     def __truediv__(self, stage: str) -> "Checkpoints":
-        """Those of a stage or a restart."""
+        """The checkpoints of one stage or restart, in a subfolder of this one."""
         return replace(self, folder=self.folder and self.folder / stage)
 
     def latest(self) -> Any:
         """The newest state that can be read, or None."""
         if self.folder and self.resume():
             for name in reversed(_rounds(self.folder)):
-                with suppress(Torn):
+                with suppress(DamagedCheckpoint):
                     return _load(self.folder / name / "state.zip")
         return None
 
@@ -69,8 +69,8 @@ class ShardStates:
     def load(self, round: int, shard: int) -> Any:
         try:
             return _load(_round(self.folder, round) / f"shard-{shard}.zip")
-        except Torn:
-            (_round(self.folder, round) / "state.zip").remove()  # which is no use without every shard's
+        except DamagedCheckpoint:
+            (_round(self.folder, round) / "state.zip").remove()  # the round cannot resume without every shard
             raise
 
     def save(self, round: int, shard: int, state: object) -> None:
@@ -92,7 +92,7 @@ def _rounds(folder: Place) -> list[str]:
 
 
 def _save(file: Place, state: object) -> None:
-    """A zip file: its checksums tell if it is torn, so there is no need to wait for the disk."""
+    """Write a zip file: its checksums reveal a partial write, so there is no need to wait for the disk."""
     files: dict[str, bytes] = {}
     files["state.json"] = json.dumps(flatten(state, "state", files)).encode()
     with file.writing(durable=False) as stream, ZipFile(stream, "w") as archive:
@@ -101,11 +101,11 @@ def _save(file: Place, state: object) -> None:
 
 
 def _load(file: Place) -> Any:
-    torn = Torn(f"The checkpoint {file} is damaged. The same command resumes from the one before.")
+    damaged = DamagedCheckpoint(f"The checkpoint {file} is damaged. The same command resumes from the one before.")
     try:
         content = file.read()  # first, so that a store which is out of reach is not taken for damage
     except FileNotFoundError as error:
-        raise torn from error
+        raise damaged from error
     try:
         with ZipFile(io.BytesIO(content)) as archive:
             return rebuild(json.loads(archive.read("state.json")), archive.read)
@@ -116,5 +116,5 @@ def _load(file: Place) -> Any:
         ) from None
     except MemoryError:
         raise
-    except Exception as error:  # zipfile has a different one for each kind of damage
-        raise torn from error
+    except Exception as error:  # zipfile raises a different exception for each kind of damage
+        raise damaged from error

@@ -18,7 +18,7 @@ HEADER = re.compile(
 
 
 def read_npy(content: bytes) -> NDArray[Any]:
-    """The array that `np.save` wrote, aligned and writable. A torn file, or one of objects, raises ValueError."""
+    """The array that `np.save` wrote, aligned and writable. A truncated or object array raises ValueError."""
     if not (header := HEADER.match(content)):
         raise ValueError("an array's header cannot be read")
     try:

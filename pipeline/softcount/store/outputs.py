@@ -8,7 +8,7 @@ from softcount.store.place import PARTIAL, Place, each
 
 MANIFEST = "run.json"
 MODEL = "model.json"
-LEDGER = "_steps.json"  # of a chain
+LEDGER = "_steps.json"  # records the finished steps of a chain
 MARKER = "_softcount"  # says what a folder of parts holds. Readers of Parquet skip names that start with an underscore
 OWN_FILES = (MANIFEST, MODEL, LEDGER, MARKER)
 
@@ -17,17 +17,17 @@ CHECKPOINT = re.compile(r"(.*/)?round-\d{6,}/(state|shard-\d+)\.zip")
 
 
 def is_results_folder(folder: Place) -> bool:
-    """Whether it is a run, a model, a chain or predictions. None of them is part of a corpus that it lies in."""
+    """Whether the folder holds a run, a model, a chain or predictions. Those are skipped when a corpus is listed."""
     names = folder.names()
     if MARKER in names:
         return b"predictions" in (folder / MARKER).read()
-    return LEDGER in names or any(
-        b'"format_version"' in (folder / name).read() for name in {MANIFEST, MODEL} & {*names}
-    )
+    if LEDGER in names:
+        return True
+    return any(b'"format_version"' in (folder / name).read() for name in (MANIFEST, MODEL) if name in names)
 
 
 def remove_output(place: Place) -> None:
-    """Remove a run's file, or from one of its folders the files that it wrote there."""
+    """Remove one output of a run. In a folder, remove only the files that softcount wrote."""
     if place.is_file():
         place.remove()
         return

@@ -16,7 +16,7 @@ CONLLU = "predictions.conllu"  # a tagger's predictions may be this one file ins
 
 
 def write_part(folder: Place, number: int, table: pa.Table) -> Place:
-    """Names sort in the order of the numbers."""
+    """Write a table as a numbered Parquet part, and return its place. The parts' names sort in numerical order."""
     repetitive = [field.name for field in table.schema if field.name != "id" and not pa.types.is_floating(field.type)]
     part = folder / f"part-{number:06}.parquet"
     with part.writing() as stream:
@@ -33,7 +33,7 @@ def move_parts(aside: Place, folder: Place) -> None:
 
 @contextmanager
 def open_parts(folder: Place, kind: str, overwrite: bool, watcher: Watcher) -> Iterator[Claim]:
-    """Once all has gone well, the parts written to the claim's scratch folder become the folder's own."""
+    """Claim a folder for parts. The block writes them to the scratch folder; if it succeeds, they are moved in."""
     marker, unfinished = folder / MARKER, f"unfinished {kind}"
     if contents(folder) and not (marker.exists() and marker.read().decode() in (kind, unfinished)):
         raise InputError(f"{folder} is not empty, and does not hold {kind} from softcount. Name a new or empty folder.")

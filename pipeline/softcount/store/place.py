@@ -59,7 +59,7 @@ class Place:
 
     def at_path(self, path: str) -> "Place":
         """Another path of the same file system. fsspec lists paths without their host, account or chain."""
-        if "://" not in self.url or "://" in path:  # a local path, and one on the web, is whole already
+        if "://" not in self.url or "://" in path:  # a local path or a web address is complete already
             return Place(path)
         start, own = self.location.split("/"), self.path.split("/")
         while own and start[-1] == own[-1]:
@@ -94,7 +94,7 @@ class Place:
 
     @property
     def in_object_store(self) -> bool:
-        """Where there are no folders and no renaming, but an object appears whole or not at all."""
+        """Whether this is in a store like S3, which has no folders or renaming, but writes each object atomically."""
         return self.url.startswith(OBJECT_STORES)
 
     def holds(self, other: "Place") -> bool:
@@ -122,8 +122,8 @@ class Place:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        system, path = _locate(self.url)  # held until the end, since one that reads an archive closes with it
-        with self._named_faults(Exception):
+        system, path = _locate(self.url)  # keep `system` alive: an archive is closed when its file system is freed
+        with self._errors_naming_file(Exception):
             stream = system.open(path, "rb", **({"block_size": READ_AHEAD} if self.in_object_store else {}))
         with stream:
             yield stream
@@ -141,19 +141,22 @@ class Place:
         try:
             self._call("pipe_file", content, mode="create")
         except OSError as error:  # each store has its own way to refuse
-            raise FileExistsError(self.url) if self.exists() else error from None
+            if self.exists():
+                raise FileExistsError(self.url) from None
+            raise error from None
 
     @contextmanager
     def writing(self, durable: bool = True) -> Iterator[IO[bytes]]:
-        """The file appears whole or not at all. A `durable` one is whole after a power cut too."""
+        """Yield a stream to a file that appears whole or not at all. A `durable` one also survives a power cut."""
         if self.in_object_store:
-            yield (buffer := io.BytesIO())
+            buffer = io.BytesIO()
+            yield buffer
             self._call("pipe_file", buffer.getvalue())
             return
         aside = self.parent / f"{PARTIAL}{uuid4().hex}"
         self.parent.make_folder()
         try:
-            with self._named_faults(OSError), self.system.open(aside.path, "wb") as stream:
+            with self._errors_naming_file(OSError), self.system.open(aside.path, "wb") as stream:
                 yield stream
                 if durable and self.local:
                     stream.flush()
@@ -164,7 +167,7 @@ class Place:
             raise
 
     def make_folder(self) -> None:
-        if not self.in_object_store:  # where this would make a bucket
+        if not self.in_object_store:  # there, `makedirs` would create a bucket
             self._call("makedirs", exist_ok=True)
 
     def move(self, target: "Place") -> None:
@@ -182,26 +185,29 @@ class Place:
                 self._call("rm", recursive=True)
 
     def remove_empty_folders(self) -> None:
-        """This one too, if nothing is left in it."""
+        """Remove the empty folders within this one, and this one too if nothing is left in it."""
         if self.local:
             for folder, _, _ in os.walk(self.path, topdown=False):
                 with suppress(OSError):
                     os.rmdir(folder)
 
     def sweep(self) -> None:
-        """Remove what writers that were killed have left in this folder."""
+        """Remove the half-written files that killed writers have left in this folder."""
         for name in self.names():
             if name.startswith(PARTIAL):
                 (self / name).remove()
 
     def _call(self, method: str, *arguments: Any, **options: Any) -> Any:
         system, path = _locate(self.url)
-        with self._named_faults(Exception):
+        with self._errors_naming_file(Exception):
             return getattr(system, method)(path, *arguments, **options)
 
     @contextmanager
-    def _named_faults(self, kind: type[Exception]) -> Iterator[None]:
-        """A full disk does not say which file, and a storage library has exceptions of its own: make them OSErrors."""
+    def _errors_naming_file(self, kind: type[Exception]) -> Iterator[None]:
+        """Re-raise errors of this kind as OSErrors that name the file.
+
+        The error for a full disk names no file, and storage libraries have exception types of their own.
+        """
         try:
             yield
         except (FileNotFoundError, FileExistsError):
@@ -217,5 +223,5 @@ def each(action: Callable[[Any], object], items: Iterable[Any]) -> None:
 
 
 def _locate(url: str) -> Any:
-    # Other machines write to the same folders, so a remembered listing would soon be wrong.
+    # Other machines write to the same folders, so a cached listing would soon be wrong.
     return url_to_fs(url, use_listings_cache=False) if url.startswith(OBJECT_STORES) else url_to_fs(url)

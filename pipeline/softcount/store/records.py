@@ -50,7 +50,7 @@ def flatten(value: Any, name: str, files: dict[str, bytes]) -> Any:
 
 
 def rebuild(description: Any, read: Callable[[str], bytes]) -> Any:
-    """The inverse of `flatten`, but for lists, which come back as tuples."""
+    """The inverse of `flatten`, except that lists come back as tuples."""
 
     def parts(items: dict[str, Any]) -> dict[str, Any]:
         return {key: rebuild(item, read) for key, item in items.items()}

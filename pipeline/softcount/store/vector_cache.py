@@ -1,7 +1,8 @@
 """Vectors that took long to compute, kept for a resumed run and for later ones.
 
-Texts are cut into blocks where their own checksums say so, and a block's file is named after its content. The same
-texts therefore find their vectors however they are sharded, and an edit to a corpus costs only the block around it.
+Texts are grouped into blocks. A text's checksum decides whether it starts a block, and a block's file is named by a
+hash of its texts. So the same texts find their vectors however they are sharded, and after an edit to a corpus only
+the block around the edit is computed again.
 """
 
 import hashlib
@@ -22,8 +23,8 @@ from softcount.store.place import Place
 
 VARIABLE, USUAL_FOLDER = "SOFTCOUNT_CACHE", "~/.cache/softcount"
 BLOCK_ROWS = 64  # on average
-STEP_BLOCKS = 16  # computed together; an interruption loses no more
-FEWEST_ROWS = 32  # fewer, such as a service's requests, are not kept
+STEP_BLOCKS = 16  # blocks that are embedded and saved together, which is the most that an interruption loses
+FEWEST_ROWS = 32  # smaller batches, such as a service's requests, are not cached
 
 Embed = Callable[[Sequence[str]], Floats]
 
@@ -57,13 +58,13 @@ class VectorCache:
         return self.folder / name[:2] / f"{name[2:32]}.npy"
 
     def _load(self, block: Sequence[str]) -> Floats | None:
-        with suppress(OSError, ValueError):  # not there, or torn
+        with suppress(OSError, ValueError):  # missing or damaged
             return read_npy(self._file(block).read())
         return None
 
     def _save(self, block: Sequence[str], vectors: Floats) -> None:
         try:
-            if self.folder.local:  # a vector gives away much of its text
+            if self.folder.local:  # private to the user, because much of a text can be recovered from its vector
                 os.makedirs(self.folder.path, mode=0o700, exist_ok=True)
             with self._file(block).writing() as stream:
                 np.save(stream, vectors)

@@ -1,4 +1,4 @@
-"""Taking an output folder for one job, and leaving word there of how the job ended."""
+"""Locking an output folder for one job, and recording there how the job ended."""
 
 import time
 from collections.abc import Iterator
@@ -14,25 +14,27 @@ from softcount.store.runs.status import STATUS, Status, recorded_status
 from softcount.store.runs.tracker import CANCEL, Tracker
 
 SCRATCH = ".scratch"
-HANDOVER_SECONDS = 60  # for whoever sent a detached job, or its own last life, to let go of the folder
+HANDOVER_SECONDS = 60  # how long a detached job waits for the lock, which its sender or an earlier attempt may hold
 
 
 @dataclass
 class Detached(Watcher):
-    """Nobody watches a detached job. It runs only while the folder's status bears its ticket."""
+    """The watcher of a detached job. The job runs only while the folder's status file holds its ticket, a unique id."""
 
     ticket: str
 
 
 @dataclass
 class Claim:
+    """A job's exclusive hold on its output folder."""
+
     folder: Place
     scratch: Place  # this attempt's own, so that the late tasks of a killed one do no harm
     watcher: Tracker
     touched: bool = False
 
     def touch(self) -> None:
-        """Call before changing the folder."""
+        """Check that the lock is still held, and note that the job is changing the folder. Call before each change."""
         self.watcher.confirm()
         self.touched = True
 
@@ -46,34 +48,41 @@ def contents(folder: Place) -> list[str]:
 
 @contextmanager
 def claim(folder: Place, watcher: Watcher) -> Iterator[Claim]:
-    """Lock the folder and track the job. One that changes nothing, with its user there to see why, leaves no trace."""
+    """Lock the folder, and keep its status file up to date while the block runs.
+
+    A foreground job that changes nothing leaves the earlier status as it was, since its user has seen the outcome.
+    """
     ticket = watcher.ticket if isinstance(watcher, Detached) else None
     with locked(folder, HANDOVER_SECONDS if ticket else 0) as lock:
         earlier = recorded_status(folder)
         if ticket and not (earlier and earlier.active and earlier.ticket == ticket):
             raise Cancelled("The job was cancelled, or another has taken its place.")
         if not ticket:
-            if earlier and earlier.due:
+            if earlier and earlier.about_to_start:
                 raise _in_use(folder)
             (folder / CANCEL).remove()
-        claimed = Claim(folder, folder / SCRATCH / uuid4().hex, Tracker(watcher, folder, lock, ticket), bool(ticket))
+        tracker = Tracker(watcher, folder, lock, ticket)
+        claimed = Claim(folder, scratch=folder / SCRATCH / uuid4().hex, watcher=tracker, touched=bool(ticket))
         try:
-            with claimed.watcher.beating():
+            with claimed.watcher.heartbeat():
                 (folder / SCRATCH).remove()
                 yield claimed
         except BaseException as error:
-            claimed.touched |= isinstance(error, Cancelled)
-            with suppress(OSError, RunError):  # the first fault is the one to tell
-                _leave(claimed, _failed(claimed.watcher.status, error), earlier)
+            if isinstance(error, Cancelled):
+                claimed.touched = True
+            with suppress(OSError, RunError):  # an error in cleaning up must not hide the first one
+                _clean_up(claimed, _failed(claimed.watcher.status, error), earlier)
             raise
         status = claimed.watcher.status
-        _leave(claimed, status.ended("finished") if status.state == "running" else status, earlier)
+        _clean_up(claimed, status.ended("finished") if status.state == "running" else status, earlier)
 
 
 @contextmanager
 def locked(folder: Place, patience: float = 0) -> Iterator[Lock]:
-    """A folder that was made for nothing is removed again."""
-    existed, lock, deadline = folder.exists(), lock_of(folder), time.monotonic() + patience
+    """Hold the folder's lock, waiting up to `patience` seconds for it. A new folder that stays empty is removed."""
+    existed = folder.exists()
+    lock = lock_of(folder)
+    deadline = time.monotonic() + patience
     try:
         while not lock.acquire():
             if time.monotonic() >= deadline:
@@ -89,7 +98,7 @@ def locked(folder: Place, patience: float = 0) -> Iterator[Lock]:
                 folder.system.rmdir(folder.path)  # only if it is empty
 
 
-def _leave(claimed: Claim, status: Status, earlier: Status | None) -> None:
+def _clean_up(claimed: Claim, status: Status, earlier: Status | None) -> None:
     folder, tracker = claimed.folder, claimed.watcher
     tracker.confirm()
     for name in (SCRATCH, CANCEL):
@@ -107,8 +116,10 @@ def _leave(claimed: Claim, status: Status, earlier: Status | None) -> None:
 def _failed(status: Status, error: BaseException) -> Status:
     if status.ticket and isinstance(error, Disconnected):
         return status  # its worker may be shutting down, and then Dask starts the job again on another
-    if isinstance(error, Cancelled | KeyboardInterrupt):
-        return status.ended("cancelled" if isinstance(error, Cancelled) else "interrupted")
+    if isinstance(error, Cancelled):
+        return status.ended("cancelled")
+    if isinstance(error, KeyboardInterrupt):
+        return status.ended("interrupted")
     return status.ended("failed", str(error) if isinstance(error, InputError | RunError | OSError) else repr(error))
 
 

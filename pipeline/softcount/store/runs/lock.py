@@ -1,4 +1,4 @@
-"""One writer to a folder: the system's lock on a local one, and a lease on any other."""
+"""Locks that allow one writer to a folder: a file lock for a local folder, and a lease for any other."""
 
 import json
 import os
@@ -36,13 +36,13 @@ def lock_of(folder: Place) -> Lock:
 
 
 class FileLock:
-    """The system releases it if the process dies."""
+    """The operating system's lock on a file, which is released if the process dies."""
 
     def __init__(self, file: Place) -> None:
         self._file, self._lock = file, locket.lock_file(file.path, timeout=0)
 
     def acquire(self) -> bool:
-        for _ in range(3):  # somebody may only be looking
+        for _ in range(3):  # another process may hold it for a moment, in `taken`
             self._file.parent.make_folder()
             with suppress(locket.LockError, FileNotFoundError):
                 self._lock.acquire()
@@ -74,9 +74,10 @@ class FileLock:
 
 
 class Lease:
-    """A folder of numbered terms. The last term's writer holds the lease for as long as it keeps rewriting it.
+    """A lock for remote storage: a folder of numbered files, called terms, each with its holder and the time.
 
-    A lapsed lease is taken by creating the next term, which only one rival can do.
+    The writer of the last term holds the lease for as long as it keeps rewriting that file. An expired lease is taken
+    by creating the next term, which only one of several contenders can do.
     """
 
     def __init__(self, terms: Place) -> None:
@@ -85,13 +86,16 @@ class Lease:
     def acquire(self) -> bool:
         number, term = self._last()
         if term:
-            # Clocks differ, so however old the term looks, watch it for a few beats.
+            # Clocks differ, so however old the term looks, wait long enough to see whether it is renewed.
             wait = min(max(term["time"] + LEASE_SECONDS - time.time(), 3 * BEAT_SECONDS), LEASE_SECONDS)
             deadline = time.monotonic() + wait
             while time.monotonic() < deadline:
                 time.sleep(BEAT_SECONDS / 2)
-                if (now := self._last()) != (number, term):
-                    return not now[1] and self.acquire()
+                latest_number, latest_term = self._last()
+                if not latest_term:  # it was released
+                    return self.acquire()
+                if (latest_number, latest_term) != (number, term):  # it was renewed, or another has taken it
+                    return False
         self._ours = self._terms / f"{number + 1:06}"
         try:
             self._ours.create(self._term())

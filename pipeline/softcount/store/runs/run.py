@@ -23,18 +23,19 @@ TEXT_RULES = 2  # Raise it when the same settings come to give other terms, sinc
 class Manifest:
     """What a run was made from, and what it has written."""
 
-    settings: dict[str, Any]  # all that bear on the result
+    settings: dict[str, Any]  # every option that affects the result
     inputs: dict[str, str]  # for each option that names input, a digest of the files' names, sizes and times
     outputs: tuple[str, ...] = ()
     format_version: int = FORMAT_VERSION
     softcount: str = EDITION
     text_rules: int = TEXT_RULES
 
-    def objection(self, earlier: "Manifest") -> str | None:
+    def reason_not_to_resume(self, earlier: "Manifest") -> str | None:
         """Why this run cannot carry on from the earlier one, if it cannot."""
         for name, value in self.settings.items():
             before = earlier.settings.get(name, value)
-            if before != value and not (name == "rounds" and value is not None and value > (before or 0)):
+            has_more_rounds = name == "rounds" and value is not None and value > (before or 0)
+            if before != value and not has_more_rounds:
                 return f"its {name} was {before!r}, not {value!r}"
         for name in sorted(self.inputs | earlier.inputs):
             if self.inputs.get(name) != earlier.inputs.get(name):
@@ -46,18 +47,18 @@ class Manifest:
 
 
 class Run:
-    """An earlier run stays whole until this one has something to write, so bad input costs nothing."""
+    """An open run folder. An earlier run in it is kept until this one first writes, so bad input destroys nothing."""
 
     def __init__(self, claimed: Claim, manifest: Manifest, job: str, overwrite: bool) -> None:
         self.claim, self.folder, self.scratch = claimed, claimed.folder, claimed.scratch
         self._manifest, self._job, self._overwrite = manifest, job, overwrite
         self._begun = False
         self._earlier = _earlier_run(self.folder)
-        objection = self._earlier and manifest.objection(self._earlier)
-        if objection and not overwrite:
-            raise InputError(f"{self.folder} holds another run: {objection}. Name another folder, or give --overwrite.")
-        if self._earlier and self._earlier.softcount == EDITION and not (objection or (self.folder / METRICS).exists()):
-            self._overwrite = False  # this very job, unfinished: the same command resumes it, whatever its flags
+        conflict = manifest.reason_not_to_resume(self._earlier) if self._earlier else None
+        if conflict and not overwrite:
+            raise InputError(f"{self.folder} holds another run: {conflict}. Name another folder, or give --overwrite.")
+        if self._earlier and self._earlier.softcount == EDITION and not (conflict or (self.folder / METRICS).exists()):
+            self._overwrite = False  # the same job, unfinished: resume it even under --overwrite
 
     @property
     def inputs(self) -> dict[str, str]:
@@ -76,7 +77,7 @@ class Run:
         return self.folder / name
 
     def finish(self, metrics: dict[str, Any]) -> None:
-        """A run is finished when it has its metrics."""
+        """Write metrics.json, which marks the run as finished."""
         content = json.dumps({"format_version": FORMAT_VERSION} | metrics, indent=1, ensure_ascii=False)
         self.checkpoints.sweep()
         self.output(METRICS).write(content.encode())

@@ -1,4 +1,4 @@
-"""How a job is getting on, kept in its folder so that anybody who can read the folder can ask."""
+"""A job's state and progress, kept in a file in its folder so that anybody who can read the folder can see them."""
 
 import json
 import time
@@ -36,7 +36,7 @@ class Status:
         return self.state in ("queued", "running")
 
     @property
-    def due(self) -> bool:
+    def about_to_start(self) -> bool:
         """Whether this is a detached job that should start at any moment."""
         return self.state == "queued" and time.time() - self.updated < QUEUE_SECONDS
 
@@ -49,7 +49,7 @@ class Status:
 
 
 def recorded_status(folder: Place) -> Status | None:
-    """The job's last word."""
+    """The status that the job last wrote, or None if there is none that can be read."""
     try:
         return Status(**json.loads((folder / STATUS).read()))
     except (FileNotFoundError, ValueError, TypeError):
@@ -57,13 +57,15 @@ def recorded_status(folder: Place) -> Status | None:
 
 
 def current_status(folder: Place) -> Status | None:
-    """The job's last word, unless it has died since."""
+    """The recorded status, corrected by the lock: a job that holds it is running, and one that has died is lost."""
     if lock_of(folder).taken():
         status = recorded_status(folder)
-        return status if status and status.active else replace(status or Status("running"), state="running")
+        if status is None:
+            return Status("running")
+        return status if status.active else replace(status, state="running")
     status = recorded_status(folder)
-    if not status or not status.active or status.due or lock_of(folder).taken():
+    if not status or not status.active or status.about_to_start or lock_of(folder).taken():
         return status
     if status.ticket and time.time() - status.updated < LEASE_SECONDS * (1 if folder.local else 2):
         return replace(status, state="queued")  # its worker has died, and Dask is starting it on another
-    return status.ended("lost", "The job stopped without a word: its process, or its cluster, has died.")
+    return status.ended("lost", "The job stopped without recording why: its process, or its cluster, has died.")

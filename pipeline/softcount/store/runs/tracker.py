@@ -1,4 +1,4 @@
-"""Keeping a running job's status and lock fresh, and hearing when it is cancelled."""
+"""Updating a running job's status file, renewing its lock, and noticing a request to cancel it."""
 
 import time
 from collections import deque
@@ -15,11 +15,15 @@ from softcount.store.runs import lock as locks
 from softcount.store.runs.status import Status
 
 CANCEL = ".cancel"
-RATE_ROUNDS = 10  # the rate is that of the last so many
+RATE_ROUNDS = 10  # the rate is measured over this many of the latest rounds
 
 
 class Tracker(ForwardingWatcher):
-    """A thread does the writing, so a slow store costs the job nothing. The job stops when it next reports."""
+    """A watcher that records a job's progress in its status file.
+
+    A background thread does the writing, so slow storage does not delay the job. Once the job is cancelled or loses
+    its lock, its next report of progress raises the error that stops it.
+    """
 
     def __init__(self, onward: Watcher, folder: Place, lock: locks.Lock, ticket: str | None) -> None:
         super().__init__(onward)
@@ -51,15 +55,16 @@ class Tracker(ForwardingWatcher):
         super().rounds(name, done, total)
 
     def confirm(self) -> None:
-        """A job that was silent for too long may have lost its lease, and must then write nothing more."""
+        """Raise if the lock is no longer ours. A job that stalls can lose its lease, and must then write no more."""
         if not self._lock.held():
-            raise RunError(f"Another run has taken over {self._folder}, as this one had fallen silent.")
+            raise RunError(f"Another run has taken over {self._folder}, as this one did not renew its lock in time.")
 
     def save(self) -> None:
         replace(self.status, updated=time.time()).save(self._folder)
 
     @contextmanager
-    def beating(self) -> Iterator[None]:
+    def heartbeat(self) -> Iterator[None]:
+        """While the block runs, a thread renews the lock, saves the status and looks for a request to cancel."""
         ended = Event()
         self.save()
         thread = Thread(target=self._beat, args=(ended,), name="heartbeat", daemon=True)

@@ -17,7 +17,7 @@ from softcount.tasks.run.workspace import Workspace
 
 
 def feature_names(job: FeatureOptions, usual: str = "words", views: Sequence[str] = ()) -> tuple[str, ...]:
-    """What the model sees: the `usual` features, if none are named. A view of no known kind is a column."""
+    """The names of the features to make, or `usual` if the job names none. A view of unknown kind names a column."""
     measured = [kind for kind, given in ((VECTOR, job.vector_column), (TABLE, job.feature_columns)) if given]
     kinds = KINDS.keys() - {VECTOR, TABLE} | {*measured}
     names = [view if view.partition(":")[0] in kinds else f"{COLUMN}:{view}" for view in views]
@@ -36,15 +36,15 @@ def feature_names(job: FeatureOptions, usual: str = "words", views: Sequence[str
 
 
 def refuse_unused_options(job: FeatureOptions, names: Sequence[str]) -> None:
-    """`names` are all of the features that will be made, with any that the method adds."""
+    """Refuse any option that none of these features use. `names` must include those that the method adds."""
     users = users_of({name: kind.options for name, kind in KINDS.items()})
     refuse_unused(job, users, "features", [name.partition(":")[0] for name in names])
 
 
 def input_columns(job: FeatureOptions, names: Sequence[str], workspace: Workspace, answers: Columns) -> Columns:
-    """The columns that these features are made from. Those of the `answers` can never be among them."""
+    """The columns that these features are made from. The label column, in `answers`, is refused as one of them."""
     columns: dict[str, Column] = {}
-    for name in sorted(names, key=lambda name: name == TABLE):  # last, since it may take all that are left
+    for name in sorted(names, key=lambda name: name == TABLE):  # the table is last: '*' takes the unused columns
         kind, _, argument = name.partition(":")
         if kind == VECTOR:
             columns[VECTOR] = vector_column(workspace.data, Vector((str(job.vector_column),), "--vector-column"))
@@ -53,8 +53,10 @@ def input_columns(job: FeatureOptions, names: Sequence[str], workspace: Workspac
             columns |= {role: text_column(job) if role == "text" else column for role, column in inputs.items()}
         elif kind == TABLE:
             columns |= _table_columns(job, workspace, answers, columns)
+        elif kind == COLUMN:
+            columns[name] = Text((argument,), "--views")
         else:
-            columns |= {name: Text((argument,), "--views")} if kind == COLUMN else {"text": text_column(job)}
+            columns["text"] = text_column(job)
     for column in columns.values():
         _refuse_labels(column.names[:1], column.option, answers)
     return columns

@@ -59,8 +59,8 @@ def _step(name: str, table: dict[str, Any], chain: Chain, earlier: Mapping[str, 
 
     def output(reference: re.Match[str]) -> str:
         if reference[1] not in outputs:
-            mend = nearest(reference[1], list(outputs)) if outputs else ""
-            raise InputError(f"{reference[0]} names no earlier step that writes a folder.{mend}")
+            hint = nearest(reference[1], list(outputs)) if outputs else ""
+            raise InputError(f"{reference[0]} names no earlier step that writes a folder.{hint}")
         return outputs[reference[1]]
 
     shared = {

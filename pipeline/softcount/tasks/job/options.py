@@ -24,19 +24,21 @@ class SchedulerOptions(Job):
     scheduler: str | None = option(
         None, "A Dask scheduler's address, or a cluster file. Default: an embedded cluster.", "circumstance"
     )
-    workers: Size | None = option(None, "Workers to start. Default: one to a core, if embedded.", "circumstance")
+    workers: Size | None = option(None, "Workers to start. Default: one per core, if embedded.", "circumstance")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadingOptions(Job):
-    """What a file cannot say for itself. Each is one value for all files, or FILE=VALUE for some."""
+    """How to read files where that cannot be detected. Each option is one value for all, or FILE=VALUE for some."""
 
     format: PerFile = option(
-        None, "The format of files whose names do not tell, or FILE=NAME: say csv, lines, documents, fasttext or conll."
+        None,
+        "The format of files whose suffix does not show it, or FILE=NAME. For example csv, lines, documents, fasttext "
+        "or conll.",
     )
     encoding: PerFile = option(None, "The encoding of text files, or FILE=ENCODING. Default: UTF-8.")
     header: PerFile = option(None, "Column names for files with no header row, as label,text or FILE=label,text.")
-    sheet: PerFile = option(None, "The sheet to read from workbooks, or FILE=SHEET. Default: the one that fits.")
+    sheet: PerFile = option(None, "The sheet to read from workbooks, or FILE=SHEET. Default: the one with the columns.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +71,7 @@ class LearningJob(WritingJob):
 
 @dataclass(frozen=True, kw_only=True)
 class RoundOptions(Job):
-    rounds: Count = option(10, "Most rounds to run. A larger number continues a finished run.")
+    rounds: Count = option(10, "The maximum number of rounds. A larger number continues a finished run.")
     tolerance: Amount = option(1e-4, "Stop once a round changes less than this share. 0 runs every round.")
 
 
@@ -88,30 +90,30 @@ class TermOptions(TokenOptions):
 
     ngrams: Annotated[int, Meta(ge=1, le=5)] = option(1, "Also count runs of up to this many words.")
     stop_words: str | None = option(
-        None, "Words to drop: `english`, or a file with one to a line.", "file", keywords=("english",)
+        None, "Words to drop: `english`, or a file with one per line.", "file", keywords=("english",)
     )
     weighting: Literal["tf-idf", "counts", "binary"] = option("tf-idf", "A term's weight in a row; tf is sublinear.")
     normalise: bool = option(True, "Scale every row to unit length.")
     max_vocabulary: Annotated[int, Meta(ge=1, le=4_000_000)] = option(1 << 18, "Keep at most this many terms.")
-    min_rows: Size = option(3, "Drop terms that are in fewer rows than this, but for seed words.")
+    min_rows: Size = option(3, "Drop terms that are in fewer rows than this, except seed words.")
     max_share: Share = option(1.0, "Drop terms that are in more than this share of the rows.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class FeatureOptions(TermOptions, LearningJob):
-    """Options for verbs that see each row as a vector of features, made from text, a table or ready vectors."""
+    """Options for verbs that see each row as a vector of features, made from text, a table or given vectors."""
 
     features: Names = option(
         (),
-        f"What the model sees of the text, side by side: {spelt_kinds()}. RUN is a run of brown, cluster or topics. "
-        "Default: none beside a vector or feature columns; else words, or lsa for a search of neighbours.",
+        f"Features of the text, which are concatenated: {spelt_kinds()}. RUN is a run of brown, cluster or topics. "
+        "Default: words, or lsa for a nearest-neighbour search, or none if a vector or feature columns are given.",
     )
     dimensions: Annotated[int, Meta(ge=1, le=2000)] = option(200, "Dimensions of the lsa features.")
-    vector_column: str | None = option(None, "A column of ready vectors, such as embeddings.")
+    vector_column: str | None = option(None, "A column of precomputed vectors, such as embeddings.")
     feature_columns: Names = option((), "Columns of numbers and categories; '*' is all but the id and the label.")
     categorical_columns: Names = option((), "Feature columns that hold categories, though written as numbers.")
     decimal_mark: Literal["point", "comma"] | None = option(
-        None, "Whether 1,234 has a decimal comma or 1.234 a decimal point, where no other number shows it."
+        None, "The decimal mark, for a column whose numbers are all ambiguous, such as 1,234 or 1.234."
     )
 
     def __post_init__(self) -> None:
@@ -125,12 +127,12 @@ class LabelOptions(FeatureOptions):
     """Options for verbs that learn to give each row a label."""
 
     labelled: Names = option((), "Labelled rows. Default: those of DATA.", "data")
-    test: Names = option((), "Labelled rows that are only ever scored.", "data")
+    test: Names = option((), "Labelled rows to score the model on. They are never trained on.", "data")
     label_column: str = option("label", "The column of labels. An empty cell means unlabelled.")
     label_case: Literal["fold", "keep"] | None = option(None, "Whether Spam and spam are one label or two.")
     missing_labels: Names = option((), "Labels that mean that a row has none, such as -1 or NA.")
-    rename_labels: dict[str, str] | None = option(None, "Labels to read as others, as OLD=NEW: say Sport=Sports.")
-    keep_labels: Names = option((), "Labels that are classes as they stand, though they look like slips; '*' is all.")
+    rename_labels: dict[str, str] | None = option(None, "Labels to read as others, as OLD=NEW, such as Sport=Sports.")
+    keep_labels: Names = option((), "Labels to accept as classes although they look like mistakes; '*' is all.")
     weight_column: str | None = option(None, "A column of weights for the labelled rows. An empty cell is 1.")
     probabilities: bool = option(False, "Also write the probability of every class.")
 
@@ -141,4 +143,4 @@ class ApplyingJob(Job):
 
     run: str = required("The folder of a finished run.", "run", positional=True)
     text_column: str | None = option(None, "The column of text. Default: as in training.")
-    columns: dict[str, str] | None = option(None, "Other columns to rename, as ROLE=NAME: say label=topic.")
+    columns: dict[str, str] | None = option(None, "Other columns to rename, as ROLE=NAME, such as label=topic.")

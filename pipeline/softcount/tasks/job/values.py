@@ -19,7 +19,7 @@ J = TypeVar("J", bound=Job)
 
 SAVED_RUN = f"{RUN}:"  # among --features or --views, this starts the path of a saved run
 
-# Before an @ these have a container, an account's plain name or a repository. Anywhere else it may be a token.
+# In URLs of these protocols, the part before an @ is a container, a user or a repository. In others it may be a token.
 NAMES_BEFORE_AT = "abfss?|az|adl|wasbs?|s?ftp|ssh|smb|(web)?hdfs|git|github|hf"
 CREDENTIALS = re.compile(
     rf"""
@@ -45,7 +45,7 @@ def make_job(spec: type[J], values: Mapping[str, Any]) -> J:
         given[name] = _converted(known[name], value)
     try:
         return msgspec.convert(given, spec)
-    except msgspec.ValidationError as error:  # a missing option, or the spec's own objection
+    except msgspec.ValidationError as error:  # a missing option, or an error from the spec's `__post_init__`
         raise InputError(
             re.sub(r"Object missing required field `(\w+)`", r"The option \1 is missing.", str(error))
         ) from None
@@ -68,7 +68,7 @@ def _converted(field: Field[Any], value: Any) -> Any:
     if isinstance(value, str) and annotation == Names:
         value = (value,)
     if any(CREDENTIALS.search(str(one)) for one in (value if isinstance(value, tuple) else (value,))):
-        raise InputError(  # which must not repeat the URL
+        raise InputError(  # the message must not repeat the URL
             f"A URL given as {key(name)} holds credentials, which would be written to job.toml and to logs. "
             "Put them in the environment or in fsspec's configuration, here and on the workers."
         )
@@ -77,18 +77,21 @@ def _converted(field: Field[Any], value: Any) -> Any:
     try:
         return msgspec.convert(value, annotation, strict=False)
     except msgspec.ValidationError as error:
-        listed = [] if str(value).lstrip("-").isdigit() and "`int`" in str(error) else choices(field)
-        mend = nearest(str(value), list(map(str, listed))) if listed else f" {error}."
-        raise InputError(f"--{key(name)} cannot be {value!r}.{mend}") from None
+        is_integer_out_of_range = str(value).lstrip("-").isdigit() and "`int`" in str(error)
+        listed = [] if is_integer_out_of_range else choices(field)
+        hint = nearest(str(value), list(map(str, listed))) if listed else f" {error}."
+        raise InputError(f"--{key(name)} cannot be {value!r}.{hint}") from None
 
 
 def _plain(value: Any) -> Any:
-    """Paths as strings, and NumPy's numbers as Python's."""
+    """The value with its paths turned into strings, and NumPy's numbers into Python's."""
     if isinstance(value, list | tuple):
         return tuple(map(_plain, value))
     if isinstance(value, dict):
         return {str(name): _plain(item) for name, item in value.items()}
-    return os.fspath(value) if isinstance(value, os.PathLike) else value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def paths(job: Job, *kinds: Kind) -> dict[str, Names]:
@@ -121,15 +124,15 @@ def with_paths(job: J, change: Callable[[str], str]) -> J:
 
 
 def resolved(job: J) -> J:
-    """With absolute paths, which mean the same from any folder and on any worker."""
+    """The job with absolute paths, which mean the same from any folder and on any worker."""
     if isinstance(job, SchedulerOptions) and is_cluster_file(job.scheduler):
         job = replace(job, scheduler=_absolute(str(job.scheduler)))
     named: dict[str, Any] = {name: getattr(job, name) for name in ("features", "views") if hasattr(job, name)}
-    return with_paths(replace(job, **{name: tuple(map(_located, named[name])) for name in named}), _absolute)
+    return with_paths(replace(job, **{name: tuple(map(_with_model_path, named[name])) for name in named}), _absolute)
 
 
-def _located(features: str) -> str:
-    """A pretrained model is a folder if there is one of that name."""
+def _with_model_path(features: str) -> str:
+    """Make the MODEL of `kind:MODEL` an absolute path if a folder has that name. Return other features unchanged."""
     kind, _, model = features.partition(":")
     is_folder = kind in KINDS and KINDS[kind].argument == "MODEL" and model and os.path.isdir(_absolute(model))
     return f"{kind}:{_absolute(model)}" if is_folder else features
@@ -140,7 +143,7 @@ def _absolute(path: str) -> str:
 
 
 def values_of(job: Job, *kinds: Kind) -> dict[str, Any]:
-    """In JSON's types, by key."""
+    """The job's options of these kinds, or all of them, in JSON's types and under their job-file keys."""
     chosen = [field.name for field in fields(job) if not kinds or field.metadata["kind"] in kinds]
     return msgspec.json.decode(
         msgspec.json.encode({key(name): getattr(job, name) for name in chosen}, enc_hook=repr), type=dict
@@ -148,7 +151,7 @@ def values_of(job: Job, *kinds: Kind) -> dict[str, Any]:
 
 
 def settings_of(job: Job) -> dict[str, Any]:
-    """All that bears on the result, but for the content of the input."""
+    """The verb and every option that affects the result. Input files are compared separately, by their digests."""
     keywords = {name: value for name, value in values_of(job, "run").items() if name not in map(key, paths(job, "run"))}
     return {"verb": job.verb} | values_of(job, "setting", "file") | keywords
 

@@ -1,4 +1,4 @@
-"""Sending a job off to run with nobody watching."""
+"""`--detach`: starting a job that goes on after the command has returned."""
 
 import pickle
 import subprocess
@@ -30,7 +30,7 @@ from softcount.tasks.run.steps import read_ledger
 
 
 def detach(job: Job, watcher: Watcher) -> Summary:
-    """On an existing cluster the job becomes a task. Any other cluster needs a process here to keep it alive."""
+    """Start the job as a task of an existing cluster, or else in a background process that keeps its cluster alive."""
     if not isinstance(job, WritingJob | Chain):
         raise InputError(f"--detach is for jobs that write a folder, and {job.verb} writes none.")
     job, ticket = resolved(job), uuid4().hex
@@ -43,36 +43,43 @@ def detach(job: Job, watcher: Watcher) -> Summary:
             _in_background(job, ticket)
         claimed.touch()
         claimed.watcher.update(state="queued", ticket=ticket)
-    return Summary("The job is on its way.", [f"Follow it with: softcount status {quote(str(job.out))}"])
+    return Summary("The job has been submitted.", [f"Follow it with: softcount status {quote(str(job.out))}"])
 
 
 def drive(job: WritingJob | Chain, ticket: str) -> None:
-    """The detached job itself. It starts again from here if its worker dies."""
+    """Run a detached job. If its worker dies, Dask calls this again on another."""
     try:
         perform(job, Detached(ticket))
     except Exception:
-        # A fault from before the job had its folder is recorded by claiming that. A later one has ended the ticket.
+        # If the job failed before it claimed its folder, claim it now and re-raise, which records the error there.
+        # If it failed later, the error is recorded already and this claim is refused.
         with suppress(Exception), claim(Place.at(str(job.out)), Detached(ticket)):
             raise
 
 
 @contextmanager
 def _claim(job: WritingJob | Chain, watcher: Watcher) -> Iterator[Claim]:
-    """Refuse now, while the user is here, a folder that the job would refuse."""
+    """Claim the output folder with the job's own checks, so that the user sees a refusal before the job detaches."""
     if isinstance(job, LearningJob):
         with open_folder(job, watcher, {}) as run:
             yield run.claim
         return
     if isinstance(job, Chain):
-        read_ledger(folder := Place.at(job.out))
-    elif contents(folder := output_folder(job)) and not (job.overwrite and recorded_status(folder)):
-        raise InputError(f"{folder} is not empty. Name a new folder, or give --overwrite if softcount wrote it.")
+        folder = Place.at(job.out)
+        read_ledger(folder)  # raises if the folder holds anything but a chain
+    else:
+        folder = output_folder(job)
+        if contents(folder) and not (job.overwrite and recorded_status(folder)):
+            raise InputError(f"{folder} is not empty. Name a new folder, or give --overwrite if softcount wrote it.")
     with claim(folder, watcher) as claimed:
         yield claimed
 
 
 def _inputs(job: WritingJob | Chain) -> list[File]:
-    """Any worker may drive the job, so each must be able to read all of these. Later steps' do not exist yet."""
+    """The files that every worker must be able to read, since any of them may run the job.
+
+    For a chain these are the first step's, because the inputs of later steps may not exist yet.
+    """
     first = next(iter(job.steps.values())) if isinstance(job, Chain) else job
     return [file for found in input_files(first).values() for file in found]
 
@@ -86,4 +93,5 @@ def _in_background(job: Job, ticket: str) -> None:
 
 
 if __name__ == "__main__":
-    drive(*pickle.load(sys.stdin.buffer))
+    sent_job, sent_ticket = pickle.load(sys.stdin.buffer)
+    drive(sent_job, sent_ticket)

@@ -22,24 +22,28 @@ from softcount.tasks.run.learning import open_folder, sources_of
 from softcount.tasks.run.workspace import Workspace
 
 # Fitted to `classify --method em` on one and on ten million sentences.
-HELD_PER_BYTE = 1.2  # of encoded shards, for a byte of input
-THREAD_PER_BYTE = 7  # while tokenising, for a byte of one shard
+HELD_PER_BYTE = 1.2  # bytes of encoded shards for each byte of input
+THREAD_PER_BYTE = 7  # bytes that a thread uses while tokenising, for each byte of its shard
 PROCESS_BYTES = 300e6
 
 
 class Planned(Exception):
-    """Ends a rehearsal with its result."""
+    """Stops a dry run once the shards are planned. Its argument is the summary to print."""
 
 
 @dataclass(frozen=True)
 class DryRun(Workspace):
-    """Only the verb knows which columns it reads and how large its shards are, so it runs until it asks for them."""
+    """A workspace that stops the verb as soon as it asks for its corpus.
+
+    The verb has to run that far, because only it knows which columns it reads and how large its shards are.
+    """
 
     cluster: Cluster
 
     def corpus(self, columns: Columns, shard_bytes: int = SHARD_BYTES) -> Corpus:
         corpus = super().corpus(columns, shard_bytes)
-        raise Planned(_estimate(corpus.rows, corpus.slices.gather("measure", _bytes), self.cluster.roster.threads()))
+        sizes = corpus.slices.gather("measure", _bytes)
+        raise Planned(_estimate(corpus.rows, sizes, self.cluster.roster.threads()))
 
 
 def dry_run(job: Job, watcher: Watcher) -> Summary:
@@ -83,7 +87,7 @@ def _estimate(rows: int, sizes: list[int], threads: list[int]) -> Summary:
         f"{rows:,} rows in {len(sizes):,} shards, of up to {max(sizes) / 1e6:.1f} MB each.",
         [
             f"Memory estimate: {(held + working) / 1e9:.1f} GB in all, on {len(threads)} worker(s) with "
-            f"{sum(threads)} thread(s). Of that, {held / 1e9:.1f} GB is encoded shards, which spill to disk at need.",
+            f"{sum(threads)} thread(s). Of that, {held / 1e9:.1f} GB is encoded shards, which can spill to disk.",
             "The estimate is for single words as features, and leaves out the model. Nothing was written.",
         ],
     )

@@ -12,6 +12,8 @@ import pyarrow.parquet as pq
 
 from softcount.corpus.corpus import Source
 from softcount.corpus.plan import SHARD_BYTES
+from softcount.engine.cluster import Cluster
+from softcount.engine.here import Here
 from softcount.engine.launch.connection import connect, connect_for_little
 from softcount.engine.launch.dashboard import profiled
 from softcount.engine.watcher import Watcher
@@ -57,13 +59,16 @@ def open_folder(job: LearningJob, watcher: Watcher, in_memory: Mapping[str, Sour
 
 
 def learn_in_memory(job: LearningJob, watcher: Watcher, in_memory: Mapping[str, Source]) -> Learned:
-    """With no run folder, and so no checkpoints and no predictions."""
+    """Learn without a run folder, and so write no checkpoints and no predictions."""
     job = resolved(job)
     sources = sources_of(job, in_memory)
     tables = all(isinstance(source, pa.Table) for source in sources.values())
     little = job.central and tables and sum(table.nbytes for table in sources.values()) <= SHARD_BYTES
-    placed = job.scheduler or job.workers
-    connection = connect(job.scheduler, job.workers, watcher) if placed or not little else connect_for_little(watcher)
+    connection: AbstractContextManager[Cluster | Here]
+    if little and not (job.scheduler or job.workers):
+        connection = connect_for_little(watcher)
+    else:
+        connection = connect(job.scheduler, job.workers, watcher)
     with TemporaryDirectory() as scratch, connection as cluster:
         return _learn(job, Workspace(job, sources, cluster, Checkpoints(), Place.at(scratch)))
 
@@ -78,13 +83,16 @@ def _learn(job: LearningJob, workspace: Workspace) -> Learned:
 
 
 def _predict(learned: Learned, job: LearningJob, run: Run) -> None:
-    """The last pass over DATA. A lost shard is read again, so a file that changed meanwhile spoils the run."""
+    """Write the predictions to the scratch folder, and then check that the input has not changed.
+
+    A lost shard is read again from its file, so a change during the run could have mixed old rows with new.
+    """
     if learned.predictions:
         corpus, predictions = learned.predictions
         corpus.write(run.scratch / "predictions", list(carried(job)), predictions)
     for name, now in input_digests(job).items():
         if now != run.inputs[name]:
-            raise InputError(f"The {name} files changed during the run. Once they are settled, give --overwrite.")
+            raise InputError(f"The {name} files changed during the run. Run it again with --overwrite.")
 
 
 def _write(learned: Learned, job: LearningJob, run: Run) -> None:

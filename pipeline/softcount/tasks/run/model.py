@@ -26,10 +26,10 @@ class Model(Protocol):
         """The further columns that `evaluate` reads."""
 
     def predict(self, rows: pa.Table) -> pa.Table:
-        """A row for each row, whatever else is in the batch."""
+        """One row of predictions for each input row, which does not depend on the other rows of the batch."""
 
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
-        """Scores in JSON's types."""
+        """The model's scores on these rows, in JSON's types."""
 
 
 def without_probabilities(predictions: pa.Table) -> pa.Table:

@@ -50,7 +50,7 @@ def _described(file: File, job: ReadingOptions) -> File:
 
 
 def _format(file: File, given: PerFile) -> str | None:
-    """One value for all files leaves alone those whose names tell. A format may also be named by its suffix."""
+    """The file's format, given by name or as a suffix. One --format for all files does not override a known suffix."""
     stated = _stated(given, file)
     if not stated or (isinstance(given, str) and file.format not in ("text", None)):
         return file.format
@@ -63,7 +63,11 @@ def _format(file: File, given: PerFile) -> str | None:
 
 
 def _stated(value: PerFile, file: File) -> str | None:
-    """FILE is the end of a file's path or a glob that matches it; failing that, of the named folder or archive."""
+    """The value that a per-file option has for this file, if any.
+
+    In FILE=VALUE, FILE is a glob or the end of a path. It is matched against the file, and then against the folders
+    or the archive through which the file was named.
+    """
     if not isinstance(value, dict):
         return value
     own = PurePath(file.place.location, file.member)

@@ -1,4 +1,4 @@
-"""Running a chain's steps in order, and passing over those that are done."""
+"""Running a chain's steps in order, and skipping those that are done."""
 
 import json
 from contextlib import ExitStack
@@ -35,21 +35,26 @@ def perform(chain: Chain, watcher: Watcher) -> Summary:
                 tracker.note(f"Step {name} is done already.")
             else:
                 tracker.note(f"Step {name}: {job.verb}")
-                connected = connected or bool(cluster.enter_context(connect(chain.scheduler, chain.workers, tracker)))
+                if not connected:  # so a chain whose steps are all done starts no cluster
+                    cluster.enter_context(connect(chain.scheduler, chain.workers, tracker))
+                    connected = True
                 record()
-                made_from, answer = _made_from(job), perform_job(job, tracker).answer
-                ledger[name] = {"made_from": made_from, "answer": answer} | _left_behind(job)
+                made_from = _made_from(job)
+                answer = perform_job(job, tracker).answer
+                ledger[name] = {"made_from": made_from, "answer": answer} | _outputs(job)
             record()
             answers.append(f"{name}: {ledger[name]['answer']}")
     return Summary("\n".join(answers), [f"Everything is in {chain.out}."])
 
 
 def read_ledger(folder: Place) -> dict[str, Any]:
-    """For each finished step: what it was made from, what it left, and its answer."""
+    """The record of each finished step, by name: its settings and inputs, the files that it wrote, and its answer."""
     try:
         return dict(json.loads((folder / LEDGER).read())) if contents(folder) else {}
     except (FileNotFoundError, json.JSONDecodeError):
-        raise InputError(f"{folder} is not empty, and is no chain's folder. Name a new or empty folder.") from None
+        raise InputError(
+            f"{folder} is not empty, and was not written by a chain. Name a new or empty folder."
+        ) from None
 
 
 def is_done(job: Job, entry: dict[str, Any] | None) -> bool:
@@ -62,7 +67,7 @@ def is_done(job: Job, entry: dict[str, Any] | None) -> bool:
         is_new_and_unused = name not in before["settings"] and not value  # an earlier softcount did not have it
         if not is_new_and_unused and before["settings"].get(name) != value:
             return False
-    left = _left_behind(job)
+    left = _outputs(job)
     return left["finished"] == entry["finished"] and set(left["files"]) >= set(entry["files"]) - {"checkpoints"}
 
 
@@ -70,8 +75,9 @@ def _made_from(job: Job) -> dict[str, Any]:
     return {"settings": settings_of(job), "inputs": input_digests(job)}
 
 
-def _left_behind(job: Job) -> dict[str, Any]:
+def _outputs(job: Job) -> dict[str, Any]:
     if not isinstance(job, WritingJob):
         return {"finished": None, "files": []}
-    status = recorded_status(folder := Place.at(str(job.out)))
+    folder = Place.at(str(job.out))
+    status = recorded_status(folder)
     return {"finished": status and status.updated, "files": contents(folder)}

@@ -20,8 +20,8 @@ Placed = tuple[Ints, Floats]
 
 
 def typical_rows(corpus: Corpus, placed: Shards[Placed], groups: int) -> list[list[dict[str, Any]]]:
-    """For each group, the number and the opening text of its best rows. Repeats of a text are passed over."""
-    tables = corpus.read(*({"text"} & corpus.columns.keys()))
+    """For each group, the number and the opening text of its best rows. Repeats of a text are skipped."""
+    tables = corpus.read("text") if "text" in corpus.columns else corpus.read()
     found: list[dict[object, dict[str, Any]]] = [{} for _ in range(groups)]
     for group, _, row, text in sorted(one for many in tables.zip(placed).gather("typical", _best) for one in many):
         found[group].setdefault(text or row, {"row": row, "text": text})
@@ -29,7 +29,7 @@ def typical_rows(corpus: Corpus, placed: Shards[Placed], groups: int) -> list[li
 
 
 def typical_table(title: str, kind: str, groups: Sequence[Mapping[str, Any]]) -> Table:
-    """Each group has its `typical` rows."""
+    """The report's table of typical rows, which each group holds under the key `typical`."""
     rows = [[str(at), str(row["row"]), row["text"]] for at, group in enumerate(groups) for row in group["typical"]]
     return Table(title, [kind, "Row", "Text"], rows, brief=False)
 

@@ -49,7 +49,7 @@ class Workspace:
         return f"The {option} set" if not given else given if isinstance(given, str) else ", ".join(given)
 
     def loop(self, name: str, rounds: int, tolerance: float = 0.0) -> Loop:
-        """Each loop of a run needs a name of its own, which also names its folder of checkpoints."""
+        """A loop of rounds. Its name must be unique in the run, because it also names its folder of checkpoints."""
         return Loop(rounds, tolerance, self.checkpoints / name, self.cluster.watcher, name)
 
 
