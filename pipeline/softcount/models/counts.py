@@ -25,7 +25,8 @@ class RowCounts:
     values: Floats  # (n, columns) float64
 
     def __add__(self, other: "RowCounts") -> "RowCounts":
-        return RowCounts(*_merge(self.rows, self.values, other.rows, other.values))
+        rows, values = _merge(self.rows, self.values, other.rows, other.values)
+        return RowCounts(rows, values)
 
     def dense(self, height: int) -> Floats:
         """The whole table, with zeros in the missing rows."""

@@ -16,7 +16,7 @@ def softmax(scores: Floats) -> Floats:
 
 
 def answered(scores: Floats) -> Bools:
-    """A judge abstains on a row by giving every class minus infinity."""
+    """Mark the rows that have a prediction. A scorer abstains on a row by giving every class minus infinity."""
     return np.asarray(scores.max(axis=1, initial=-np.inf) > -np.inf)
 
 

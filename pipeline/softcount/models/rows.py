@@ -27,7 +27,7 @@ class Rows:
         return self if len(self) <= limit else self.take(np.arange(limit) * len(self) // limit)
 
     def without(self, others: "Rows") -> "Rows":
-        """Less one copy of each of the others, as far as counts of terms can tell. Numbers cannot: files differ."""
+        """Remove one copy of each of the other rows, matched by term counts, since row numbers differ between files."""
         for name, matrix in self.matrices.items():
             if is_counts(matrix):
                 key = np.random.default_rng(0).random(matrix.shape[1])
@@ -40,7 +40,7 @@ class Rows:
 
     @property
     def filled(self) -> Bools:
-        """Whether each row has anything to go on."""
+        """Whether each row has any non-zero feature."""
         filled = np.zeros(len(self), bool)
         for matrix in self.matrices.values():
             filled |= np.diff(matrix.indptr) > 0 if sparse.issparse(matrix) else matrix.any(axis=1)
@@ -66,7 +66,7 @@ class Examples:
 
     rows: Rows
     targets: Floats  # (rows, classes): how much each row counts towards each class
-    seeds: Bools | None = None  # (rows,): which are seed words. They teach, but are no sample of any class
+    seeds: Bools | None = None  # (rows,): which are seed words. They are trained on, but are not a sample of any class
 
     @staticmethod
     def of(rows: Rows, labels: Ints, classes: int, weights: Floats | float = 1.0) -> "Examples":

@@ -5,7 +5,7 @@ import pytest
 from hmmlearn.hmm import CategoricalHMM
 
 from softcount.models.sequences import Sequences, offsets_of
-from softcount.models.tagging.chain import ABREAST, forward_backward, viterbi
+from softcount.models.tagging.chain import BATCH_SENTENCES, forward_backward, viterbi
 
 
 def sentences(random, lengths, symbols):
@@ -46,7 +46,7 @@ def test_forward_backward_and_viterbi_equal_enumeration(seed):
 
 def test_they_equal_hmmlearn_also_on_a_sentence_of_5000_tokens():
     random, size, symbols = np.random.default_rng(0), 7, 40
-    text = sentences(random, [5000, *random.integers(1, 9, ABREAST + 20)], symbols)
+    text = sentences(random, [5000, *random.integers(1, 9, BATCH_SENTENCES + 20)], symbols)
     peer = CategoricalHMM(size, n_iter=1, init_params="", n_features=symbols)
     peer.startprob_ = random.dirichlet(np.ones(size))
     peer.transmat_, peer.emissionprob_ = (random.dirichlet(np.ones(width), size) for width in (size, symbols))

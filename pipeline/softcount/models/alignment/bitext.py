@@ -37,7 +37,7 @@ class Bitext:
     def of(
         cls, source: Sequences, target: Sequences, words: Ints, stems: Ints, spelling: Spelling, longest: int
     ) -> Self:
-        """The sentences hold places in a list of the shard's own: `words`, ascending, with `stems` and `spelling`."""
+        """Lay out sentence pairs as grids. Tokens index the shard's own `words` (ascending), `stems` and `spelling`."""
         shapes = np.column_stack([source.lengths, target.lengths])
         usable = (shapes.min(axis=1) > 0) & (shapes.max(axis=1) <= longest)
         source, target = source.take(np.flatnonzero(usable)), target.take(np.flatnonzero(usable))

@@ -22,7 +22,7 @@ HEURISTICS: dict[str, Callable[[Bools, Bools, Ints], Bools]] = {
 
 
 def decode(bitext: Bitext, posteriors: Floats, symmetrise: str, threshold: float) -> Links:
-    """`posterior` keeps the links whose posteriors' product is above the threshold; the rest are in HEURISTICS."""
+    """Choose the links: by `HEURISTICS` or, for `posterior`, where the posteriors' product passes `threshold`."""
     shapes = bitext.shapes
     if symmetrise == "posterior":
         linked = posteriors[0] * posteriors[1] > threshold

@@ -33,7 +33,7 @@ class Jumps:
         return _forward_backward(lift, null_lift, shapes, flipped, self.weights, self.null, counts), counts
 
     def maximise(self, counts: Floats) -> Self:
-        """A sentence's edges rule some jumps out, so there is no closed form: this is Hunter's (2004) ascent step."""
+        """The M-step, by Hunter's (2004) ascent step: a sentence's edges rule out jumps, so it has no closed form."""
         weights = (counts[TAKEN] + 1e-6) / (counts[OFFERED] + 1e-3)
         return replace(self, weights=weights / weights.sum())
 

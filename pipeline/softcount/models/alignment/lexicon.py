@@ -14,9 +14,9 @@ from softcount.models.alignment.table import LinkCounts, Table
 from softcount.models.counts import Additive
 from softcount.models.kernel import kernel
 
-BACK_OFF = 4.0  # links' worth of trust that a word puts in its stem, and a stem in the unigram
-SPELLING = 0.2  # links' worth of evidence in being spelt the same
-UNLINKED = 0.1  # links that the null word is granted with every word
+BACK_OFF = 4.0  # pseudo-count, in links, with which a word backs off to its stem, and a stem to the unigram
+SPELLING = 0.2  # pseudo-count, in links, for a pair of words with the same spelling
+UNLINKED = 0.1  # pseudo-count of the null word's links with every word
 TINY = 1e-12  # stands for zero, so that an unseen or pruned pair is unlikely but never impossible
 
 
@@ -39,7 +39,7 @@ class Lexicon:
     capacity: int  # pairs in each table
 
     def lift(self, bitext: Bitext, given: int) -> Floats:
-        """(pairs of words,) float32."""
+        """(pairs of words,) float32: t(f | e) / p(f), where e is on the side `given`."""
         words, stems = bitext.words, bitext.stems
         if not self.smoothed:
             nothing = np.zeros(len(words.keys), np.float32)
@@ -49,7 +49,7 @@ class Lexicon:
         return self.words.lift(words.keys, given, prior, BACK_OFF, SPELLING * bitext.likeness)
 
     def null_lift(self, bitext: Bitext, given: int) -> Floats:
-        """(generated tokens,)"""
+        """(generated tokens,): t(f | null) / p(f)."""
         return self.words.null_lift(bitext.words.tokens[1 - given], given, UNLINKED if self.smoothed else TINY)
 
     def count(self, bitext: Bitext, posteriors: Floats) -> LexiconCounts:

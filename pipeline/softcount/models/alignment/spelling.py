@@ -1,4 +1,4 @@
-"""What two words' letters say about their being translations, before any count does."""
+"""The similarity of two words' spelling, as prior evidence that they translate each other."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -63,9 +63,11 @@ class Table:
         return cls(np.zeros(0, np.int64), nothing, nothing, np.zeros((vocabulary + 1, 2, 3)))
 
     def estimated(self, counts: LinkCounts, leave_one_out: bool) -> Self:
-        """With `leave_one_out`, a pair loses its typical occurrence, so that a link cannot be its own evidence.
+        """The M-step: a table from the expected counts.
 
-        That is what keeps a Gibbs sampler from giving a rare word all that stands near it, and here it needs no state.
+        With `leave_one_out`, a typical occurrence is subtracted from each pair's count, so that a link cannot be its
+        own evidence. The same subtraction keeps a Gibbs sampler from linking a rare word to everything near it, but
+        here it needs no state.
         """
         keys, vocabulary = counts.pairs.rows, len(self.words) - 1
         links, squares = np.hsplit(counts.pairs.values.astype(np.float32), 2)
@@ -135,7 +137,7 @@ def _lift(
     rarity: Floats,
     share: Floats,
 ) -> Floats:
-    """Both lists of keys ascend, so one walk down them finds every pair."""
+    """Compute the lift of each key. Both lists of keys ascend, so one pass over them finds every pair."""
     lift = np.empty(len(keys), np.float32)
     row, new_word = 0, len(rarity) - 1
     for pair, key in enumerate(keys):

@@ -1,4 +1,4 @@
-"""What every model of clusters offers, and one whose clusters have classes."""
+"""The protocol of a clustering model, and a classifier that gives a row the class mix of its cluster."""
 
 from dataclasses import dataclass
 from typing import Protocol

@@ -29,6 +29,6 @@ def silhouette(distances: Floats, clusters: Ints) -> float:
     if len(sizes) < 2:
         return 0.0
     member = clusters[:, None] == np.arange(len(sizes))
-    totals, company = distances @ member, sizes[clusters] - 1
-    own, other = totals[member] / np.maximum(company, 1), np.where(member, np.inf, totals / sizes).min(axis=1)
-    return float(np.mean((company > 0) * (other - own) / np.maximum(np.maximum(own, other), 1e-300)))
+    totals, others = distances @ member, sizes[clusters] - 1
+    own, other = totals[member] / np.maximum(others, 1), np.where(member, np.inf, totals / sizes).min(axis=1)
+    return float(np.mean((others > 0) * (other - own) / np.maximum(np.maximum(own, other), 1e-300)))

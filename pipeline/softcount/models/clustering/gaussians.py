@@ -10,7 +10,7 @@ from softcount.models.counts import Additive
 from softcount.models.probability import softmax
 
 FLOOR = 1e-4  # of a feature's variance over all rows
-TRACE = 1e-12  # of a row, so that a component which none chose divides by something
+TINY = 1e-12  # added to each component's size, so that an empty one does not divide by zero
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Gaussians:
 
     @staticmethod
     def estimate(moments: Moments, origin: Floats, floor: Floats) -> "Gaussians":
-        sizes = moments.sizes + TRACE
+        sizes = moments.sizes + TINY
         means, identity = moments.sums / sizes[:, None], np.eye(len(origin))
         if moments.squares.ndim == 2:
             whiteners = (np.maximum(moments.squares / sizes[:, None] - means**2, 0) + floor) ** -0.5

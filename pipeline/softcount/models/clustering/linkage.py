@@ -79,7 +79,7 @@ def _nodes(slots: Ints) -> Ints:
 
 @kernel
 def _chain(table: Floats, weights: Floats, linkage: int) -> tuple[Ints, Floats]:
-    """Follow nearest neighbours until two are each other's, and merge those. Both arrays are used up."""
+    """Follow nearest neighbours until two are each other's, and merge those. Both arrays are overwritten."""
     leaves = len(weights)
     slots, heights = np.empty((leaves - 1, 2), np.int64), np.empty(leaves - 1)
     chain, length = np.empty(leaves, np.int64), 0

@@ -13,7 +13,7 @@ LENGTH = 10.0
 
 @dataclass(frozen=True)
 class Multinomials:
-    """The clusters are equally likely beforehand. With learned priors, a large cluster goes on to drain the others."""
+    """A mixture with equal priors. With learned priors, a large cluster goes on to take the others' rows."""
 
     learner: NaiveBayes
     mixture: Mixture
@@ -42,5 +42,6 @@ class Multinomials:
 
 
 def _even(matrix: Matrix) -> Matrix:
+    """Scale each row to sum to `LENGTH`."""
     scales = np.repeat(LENGTH / np.maximum(matrix.sum(axis=1), 1e-30), np.diff(matrix.indptr))
     return type(matrix)((matrix.data * scales, matrix.indices, matrix.indptr), matrix.shape)

@@ -1,4 +1,4 @@
-"""Where k-means starts from, given a sample of the rows."""
+"""Ways to choose the first centres of k-means from a sample of the rows."""
 
 from collections.abc import Callable
 

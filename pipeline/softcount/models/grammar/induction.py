@@ -19,11 +19,13 @@ def every_rule(words: Sequence[str], tags: int, phrases: int, max_length: int) -
     size, terminals = len(labels), (*words, *common_classes(words))
     binary = np.indices((phrases, size, size)).reshape(3, -1).T + np.array([tags, 0, 0])
     rules = np.vstack([binary, [(size, child, -1) for child in range(size)]])
-    counts = np.full(len(rules), SMOOTHING), np.full((len(terminals), tags), SMOOTHING)
-    return Prior((*labels, ROOT), (*labels, ""), terminals, rules[chart_order(rules)], *counts, max_length)
+    rule_counts, word_counts = np.full(len(rules), SMOOTHING), np.full((len(terminals), tags), SMOOTHING)
+    return Prior(
+        (*labels, ROOT), (*labels, ""), terminals, rules[chart_order(rules)], rule_counts, word_counts, max_length
+    )
 
 
 def random_grammar(prior: Prior, seed: Sequence[int]) -> Pcfg:
-    """Very uneven probabilities, since EM is slow to break a symmetry."""
+    """Draw a grammar with very uneven probabilities, since EM is slow to break a symmetry."""
     random = np.random.default_rng(seed)
     return prior.grammar(random.gamma(0.3, size=len(prior.rules)), random.gamma(1.0, size=prior.word_counts.shape))

@@ -27,7 +27,7 @@ class RuleCounts(Additive):
 
 @dataclass(frozen=True)
 class Pcfg:
-    """A sentence is a row of terminals."""
+    """A binarised probabilistic context-free grammar. Its methods take sentences as rows of terminal ids."""
 
     symbols: tuple[str, ...]  # in the chart's order
     labels: tuple[str, ...]  # what each symbol is called in a tree; empty for the root and for those of binarisation
@@ -63,7 +63,7 @@ class Pcfg:
         return np.column_stack([sentences.offsets[rows], sentences.offsets[rows + 1]])
 
     def _prepare(self, sentences: Sequences) -> tuple[Rules, Ints, Floats, Floats, Ints]:
-        """The rules; these sentences' own terminals, with their scaled emissions and scales; the words as those."""
+        """Return the rules, the terminals in use, their scaled emissions, the scales, and the renumbered tokens."""
         terminals, words = np.unique(sentences.ids.astype(np.int64), return_inverse=True)
         scales = self.emissions[terminals].max(axis=1) / HEADROOM
         rules = Rules.of(self.rules, self.probabilities, len(self.symbols))

@@ -26,8 +26,8 @@ class Prior:
     def grammar(self, rule_counts: Floats | float = 0.0, word_counts: Floats | float = 0.0) -> Pcfg:
         """The relative frequencies in these counts plus the given ones."""
         parents, rules, words = self.rules[:, 0], self.rule_counts + rule_counts, self.word_counts + word_counts
-        estimates = rules / np.bincount(parents, rules)[parents], words / words.sum(axis=0)
-        return Pcfg(self.symbols, self.labels, self.terminals, self.rules, *estimates, self.max_length)
+        probabilities, emissions = rules / np.bincount(parents, rules)[parents], words / words.sum(axis=0)
+        return Pcfg(self.symbols, self.labels, self.terminals, self.rules, probabilities, emissions, self.max_length)
 
     def maximise(self, counts: RuleCounts, weight: float) -> Pcfg:
         return self.grammar(weight * counts.rules, weight * counts.words.dense(len(self.terminals)))

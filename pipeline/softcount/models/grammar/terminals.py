@@ -12,27 +12,44 @@ ANY_WORD = f"{UNKNOWN})"
 ENDING = 3  # letters
 RARE = 2  # words seen this often at most stand in for the unknown ones
 CLASS_SIZE = 3  # rare words that make a class worth having
-WIDER_CLASS = 4.0  # tokens' worth of trust that a class puts in the wider one that holds it
-OWN_CLASS = 0.3  # and that a word puts in its class
+WIDER_CLASS = 4.0  # pseudo-count, in tokens, with which a class backs off to the wider one that holds it
+OWN_CLASS = 0.3  # the same for a word, which backs off to its class
 
 
 def classes_of(word: str) -> list[str]:
     """The classes that a word falls in, from the widest to the narrowest."""
-    case = "A" if word.isupper() else "Aa" if word[:1].isupper() else "a" if word.islower() else "aA"
-    shape = case * (word.lower() != word.upper()) + "0" * any(map(str.isdigit, word)) + "-" * ("-" in word)
-    shape = shape or ("letters" if word.isalpha() else "symbols")
+    shape = _shape(word)
     endings = (word[-size:].lower() for size in range(1, min(ENDING, len(word) - 1) + 1))
     return [ANY_WORD, f"{UNKNOWN} {shape})", *(f"{UNKNOWN} {shape} -{end})" for end in endings if end.isalpha())]
 
 
+def _shape(word: str) -> str:
+    """Summarise a word's case, and whether it has digits or hyphens, as in `Aa0-`."""
+    if word.lower() == word.upper():
+        shape = ""
+    elif word.isupper():
+        shape = "A"
+    elif word[:1].isupper():
+        shape = "Aa"
+    elif word.islower():
+        shape = "a"
+    else:
+        shape = "aA"
+    if any(map(str.isdigit, word)):
+        shape += "0"
+    if "-" in word:
+        shape += "-"
+    return shape or ("letters" if word.isalpha() else "symbols")
+
+
 def common_classes(rare_words: Iterable[str]) -> list[str]:
-    """Each class comes after the wider ones that hold it."""
+    """List the classes with at least `CLASS_SIZE` rare words, each after the wider ones that hold it."""
     sizes = Counter(name for word in rare_words for name in classes_of(word))
     return [ANY_WORD, *(name for name, size in sizes.items() if size >= CLASS_SIZE and name != ANY_WORD)]
 
 
 def terminals_of(words: Iterable[str], terminals: Sequence[str]) -> Ints:
-    """Each word as itself, or else without its capital, or else as its narrowest class."""
+    """Return each word's terminal: the word itself, or else the word without its capital, or its narrowest class."""
     number = {terminal: place for place, terminal in enumerate(terminals)}
 
     def find(word: str) -> int:

@@ -19,7 +19,7 @@ from softcount.models.grammar.prior import Prior
 from softcount.models.grammar.terminals import with_classes
 
 SPLIT = 50  # times that a tag must be seen under a parent to be a symbol of its own there
-GLUE = 0.01  # trees' worth of belief that a sentence is just a run of phrases, so that every sentence has a parse
+GLUE = 0.01  # pseudo-count, in trees, of the rules that join any run of phrases, so that every sentence has a parse
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Symbols:
 def treebank_counts(
     forest: Forest, words: Sequence[str], tokens: Ints, vertical: int, horizontal: int, max_length: int
 ) -> Prior:
-    """`tokens` are the forest's leaves, as places in `words`.
+    """Count the markovised rules and the words of some trees. `tokens` are the leaves, as indices into `words`.
 
     A symbol holds `vertical` - 1 of its ancestors, and a state also `horizontal` of the children so far.
     """
@@ -132,6 +132,6 @@ def _history(labels: Ints, links: Ints, length: int, beyond: int) -> list[Ints]:
 
 
 def _unary_depths(forest: Forest, only_child: Bools) -> Ints:
-    """An only child comes straight after its parent, so its depth is its place in a run of them."""
+    """Count the unary rules above each node. An only child follows its parent, so this is its place in a run."""
     nodes = np.arange(len(only_child))
     return nodes - np.maximum.accumulate(np.where(only_child & (forest.parents >= 0), 0, nodes))

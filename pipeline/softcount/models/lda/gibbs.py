@@ -40,7 +40,7 @@ class TopicCounts(Additive):
 
 @dataclass(frozen=True)
 class Gibbs:
-    """The sampler between rounds, but for the tokens' topics, which stay with their shards."""
+    """The sampler's state between rounds, except for the tokens' topics, which stay with their shards."""
 
     counts: TopicCounts
     alpha: Floats  # (topics,)
@@ -59,7 +59,7 @@ class Gibbs:
         return assignments
 
     def recounted(self, counts: TopicCounts) -> "Gibbs":
-        """With new counts, and priors that raise their likelihood by Minka's fixed point: one beta, and many alphas."""
+        """Take new counts, and update the priors (one beta, an alpha for each topic) by Minka's fixed point."""
         usage, lengths, alpha, beta = counts.usage, counts.lengths, self.alpha, self.beta
         cells, repeats = np.unique(counts.words.counts, return_counts=True)
         totals = np.bincount(counts.words.right, counts.words.counts)
@@ -118,7 +118,10 @@ def _sweep(
     prior: float,
     draws: Floats,
 ) -> None:
-    """One vector sum a token. Lists of each word's own topics (Yao et al. 2009) were slower up to 100 topics."""
+    """Redraw each token's topic, at one vector sum a token.
+
+    Lists of each word's own topics (Yao et al. 2009) were slower up to 100 topics.
+    """
     topics, beta = np.uint64(len(alpha)), np.float32(prior)  # unsigned indices need no check for a negative
     local = np.empty(topics)  # n[d, k]
     factors = np.zeros(table.shape[1], np.float32)  # (n[d, k] + alpha[k]) / (n[k] + V beta)

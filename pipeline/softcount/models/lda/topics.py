@@ -57,7 +57,7 @@ class Topics:
 
 
 def pooled(models: Sequence[Topics], priorities: Floats) -> Topics:
-    """As many topics as one model has, from all of theirs: by merit, but a topic like one already taken comes last."""
+    """Pick one model's worth of topics from all the models, by priority, penalising those like one already picked."""
     words = np.hstack([model.word_probabilities for model in models])
     alpha, weights = np.hstack([(model.alpha, model.weights) for model in models])
     directions = words / np.linalg.norm(words, axis=0)

@@ -45,7 +45,7 @@ class Variational:
         return Variational(Topics.from_counts(table, alpha, self.beta), self.beta)
 
     def log_prior(self) -> float:
-        """Of the Dirichlet prior that the smoothing stands for, up to a constant."""
+        """The log density, up to a constant, of the Dirichlet prior that the smoothing stands for."""
         return self.beta * float(np.log(self.topics.word_probabilities, dtype=np.float64).sum())
 
 

@@ -8,7 +8,7 @@ from softcount.models.neighbours.nearest import k_nearest, squared_lengths
 
 
 def neighbour_graph(points: Matrix, k: int) -> Matrix:
-    """Each point is linked to its k nearest, and twice as strongly to those of which it is one in turn."""
+    """Link each point to its k nearest neighbours. A mutual link has weight 2, and any other 1."""
     found = k_nearest(points, points, k, leave_out=True)
     choices = _matrix(found, np.ones(found.shape), points.shape[0])
     return choices + choices.T
@@ -21,7 +21,10 @@ def memberships(points: Matrix, anchors: Matrix, k: int) -> Matrix:
 
 
 def settled(anchors: Floats, points: Floats) -> Floats:
-    """A step of k-means. A mean is as long as its members, or the shortest would be nearest to every row."""
+    """Move the anchors by one step of k-means.
+
+    Each mean is rescaled to its members' length, or else the shortest mean would be nearest to every row.
+    """
     members = memberships(points, anchors, 1).T
     sums, counts = members @ points, members.sum(axis=1)
     used = sums.any(axis=1)

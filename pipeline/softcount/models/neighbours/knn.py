@@ -8,7 +8,7 @@ from scipy import sparse
 from softcount.arrays import Floats, Matrix
 from softcount.models.neighbours.nearest import squared_lengths, votes
 
-STRAY_VOTE = 1e-3  # shared among the classes, so that every score is finite
+VOTE_SMOOTHING = 1e-3  # shared among the classes, so that every score is finite
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class Neighbours:
         return votes(self.rule.points(matrix), self.points, self.targets, self.rule.k)
 
     def scores(self, matrix: Matrix) -> Floats:
-        """A row whose neighbours have no vote abstains."""
+        """(rows, classes) log shares of the vote, or minus infinity for a row whose neighbours have no vote."""
         shares = self.shares(matrix)
-        scores: Floats = np.log(shares + STRAY_VOTE / shares.shape[1])
+        scores: Floats = np.log(shares + VOTE_SMOOTHING / shares.shape[1])
         scores[~shares.any(axis=1)] = -np.inf
         return scores

@@ -54,9 +54,10 @@ def votes(queries: Matrix, points: Matrix, targets: Floats, k: int, leave_out: b
 
 
 def sweep(points: Matrix, targets: Floats, kept: int, k: int, doubt: float, budget: int) -> Ints:
-    """The first `kept` points, and each later one to which those kept before it give the wrong class.
+    """Hart's sweep: keep the first `kept` points, and each later one that those kept before it misclassify.
 
-    So is one whose class gets less than the share `doubt` of the vote. The sweep ends when `budget` points are kept.
+    A point is also kept if its class gets less than the share `doubt` of the vote. The sweep ends when `budget` points
+    are kept. Returns their indices.
     """
     chosen, held = np.arange(kept), points[:kept]
     for start in range(kept, len(targets), SWEEP_ROWS):
@@ -104,7 +105,7 @@ def _arrays(matrix: Matrix) -> Compressed:
 
 @kernel
 def _sparse_products(queries: Compressed, index: Compressed, points: int) -> Floats:
-    """Through the points' inverted index. SciPy would build the product as a sparse matrix, which it is not."""
+    """(queries, points) dot products, by the points' inverted index. SciPy would store this dense result as sparse."""
     (values, features, rows), (weights, owners, columns) = queries, index
     products = np.zeros((len(rows) - 1, points), np.float32)
     for row in range(len(products)):

@@ -12,7 +12,7 @@ from softcount.arrays import Floats, Ints
 from softcount.models.kernel import vector_kernel
 from softcount.models.sequences import Sequences
 
-ABREAST = 128  # sentences in one pass of forward-backward
+BATCH_SENTENCES = 128  # sentences in one pass of forward-backward
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,8 @@ def forward_backward(emissions: Floats, transitions: Floats, sentences: Sequence
     emitted, moved = np.zeros_like(emissions), np.zeros_like(transitions)
     lengths, total = sentences.lengths, 0.0
     order = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
-    for first in range(0, len(order), ABREAST):
-        some = order[first : first + ABREAST]
+    for first in range(0, len(order), BATCH_SENTENCES):
+        some = order[first : first + BATCH_SENTENCES]
         starts = sentences.offsets[some]
         total += _forward_backward(emissions, transitions, sentences.ids, starts, lengths[some], emitted, moved)
     return Expectations(emitted, moved, total)
@@ -41,7 +41,7 @@ def forward_backward(emissions: Floats, transitions: Floats, sentences: Sequence
 def viterbi(log_emissions: Floats, log_transitions: Floats, sentences: Sequences) -> Ints:
     """The tags of each sentence's best path, end to end. Transitions must be finite."""
     emissions, transitions = (np.ascontiguousarray(table, np.float32) for table in (log_emissions, log_transitions))
-    # The most that going on from one tag can gain over going on from another. It rules out most tags unseen.
+    # The most that continuing from one tag can gain over continuing from another. It lets Viterbi skip most tags.
     advantages = np.stack([(transitions[:-1, :-1] - row).max(axis=1) for row in transitions[:-1, :-1]])
     return _viterbi(emissions, transitions, advantages, sentences.ids, sentences.offsets)
 

@@ -67,7 +67,7 @@ class Hmm:
 
 @dataclass(frozen=True)
 class HmmPrior:
-    """The M-step: what is known beside the raw text, and how much that text counts against it."""
+    """The M-step, with what it adds to the raw text's counts: pseudo-counts and tagged sentences."""
 
     emissions: Floats  # pseudo-counts, shaped as the model's tables
     transitions: Floats
@@ -84,10 +84,9 @@ class HmmPrior:
 
     def maximise(self, model: Hmm, *raw: HmmCounts) -> Hmm:
         emissions, transitions = self.emissions.copy(), self.transitions.copy()
-        for counts, weight in [
-            (model.expect_tagged(self.tagged, self.tags), 1.0),
-            *((one, self.weight) for one in raw),
-        ]:
+        weighted = [(model.expect_tagged(self.tagged, self.tags), 1.0)]
+        weighted += [(counts, self.weight) for counts in raw]
+        for counts, weight in weighted:
             emissions[counts.emissions.rows] += weight * counts.emissions.values
             transitions += weight * counts.transitions
         return Hmm.estimate(emissions, transitions)

@@ -13,7 +13,7 @@ from softcount.models.tagging.chain import each_token, evidence, forward_backwar
 from softcount.models.tagging.crf import Crf, Words, indicators, weights
 
 Gradient = dict[str, Floats]
-"""By field of the CRF."""
+"""The gradient of each of the CRF's arrays, by the name of its field."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class CrfLearner:
     seed: int = 0
 
     def fit(self, words: Words, sentences: Sequences, tags: Ints, size: int, given: int) -> Crf:
-        """A tag of -1 is summed over. The first `given` sentences are seen in every epoch, and any others once."""
+        """Train a CRF. A tag of -1 is summed over. The first `given` sentences are seen in every epoch, others once."""
         random = np.random.default_rng(self.seed)
         crf = self.start(int(words.attributes.max()) + 1, words.vectors.shape[1], size, random)
         batches, answers = list(_batches(sentences, given, random)), Sequences(tags, sentences.offsets)
@@ -58,7 +58,10 @@ class CrfLearner:
     def gradient(
         self, crf: Crf, tokens: Words, offsets: Ints, tags: Ints, random: np.random.Generator
     ) -> tuple[Floats, Floats, Gradient]:
-        """Of -log P(tags | tokens): which attributes were kept, the slope in each token's embedding, and the rest."""
+        """Differentiate -log P(tags | tokens) under dropout.
+
+        Returns the attributes' dropout mask, the gradient of each token's embedding, and that of the other weights.
+        """
         count = len(tags)
         shapes = (tokens.attributes.shape, (count, self.width), (count, self.hidden))
         kept, kept_units, kept_hidden = (_kept(s, share, random) for s, share in zip(shapes, self.dropout, strict=True))
@@ -95,7 +98,7 @@ class CrfLearner:
 
 
 def _batches(sentences: Sequences, given: int, random: np.random.Generator) -> Iterator[Ints]:
-    """The fewer the tagged tokens, the more epochs and the smaller the batches."""
+    """Yield each batch's sentences. With fewer tagged tokens there are more epochs and smaller batches."""
     tokens = int(sentences.offsets[given])
     epochs = int(np.clip(20 * (12_000 / tokens) ** 0.4, 3, 40))
     batch_tokens = np.clip(2.5 * tokens**0.5, 16, 512)
@@ -110,7 +113,7 @@ def _kept(shape: tuple[int, ...], dropped: float, random: np.random.Generator) -
 
 
 class _Adam:
-    """Kingma and Ba 2015."""
+    """The Adam optimiser (Kingma and Ba 2015), which updates a CRF in place."""
 
     def __init__(self) -> None:
         self.steps = 0
