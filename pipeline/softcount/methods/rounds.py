@@ -29,7 +29,7 @@ class Loop:
         return replace(self, checkpoints=self.checkpoints / name.replace(" ", "-"), name=f"{self.name}, {name}")
 
     def stop_reason(self, history: tuple[Record, ...]) -> str | None:
-        """A function of the history alone, so that a resumed run stops where an unbroken one would."""
+        """Say why to stop, or None. It reads only the history, so a resumed run stops where an unbroken one would."""
         if self.tolerance and history:
             if "change" in history[-1]:
                 if history[-1]["change"] <= self.tolerance:
@@ -68,7 +68,7 @@ def iterate(start: Callable[[], M], step: Callable[[M, int], tuple[M, Record]], 
 
 
 def once(work: Callable[[], M], loop: Loop) -> M:
-    """A step without rounds, which a resumed run does not repeat."""
+    """Run `work` and checkpoint its result, so that a resumed run does not repeat it."""
     outcome: Outcome[Any] = iterate(lambda: None, lambda _, number: (work(), {}), replace(loop, rounds=1))
     result: M = outcome.model
     return result

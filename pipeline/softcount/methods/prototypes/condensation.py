@@ -18,7 +18,7 @@ from softcount.models.probability import softmax
 from softcount.models.rows import Examples, Rows
 
 CANDIDATES = 10_000  # the most that one pass brings back
-ORDER = 1  # keys the order of the sweep apart from the draws that chose the sample
+ORDER = 1  # the random stream of the sweep's order, distinct from the one that chose the sample
 
 
 @dataclass(frozen=True)
@@ -56,15 +56,16 @@ class Scnn:
         return _condense(rule, problem, loop, sweep)
 
     def _sweep_corpus(self, problem: Problem, teacher: RowScorer, kept: Prototypes) -> Prototypes:
-        """The order is cut into stretches that double. All of the first is swept here, exactly as published.
+        """Sweep the corpus's confident pseudo-labels in random order, in batches that double in size.
 
-        In the others the workers hold the kept set still, and send only the rows that it gets wrong.
+        The whole first batch is swept on the client, exactly as published. For each later one, the workers classify its
+        rows with the prototypes kept so far, and send only those that are misclassified or within the margin.
         """
         start, frozen = 0.0, None
         while start < 1 and len(kept) < self.rule.limit:
             stop = max(2 * start, self.candidates / max(problem.size, 1))
-            stretch = problem.corpus.map(_between, start, stop, problem.seed)
-            offers = stretch.map(_candidates, replace(self, teacher=teacher), frozen, problem.seed)
+            batch = problem.corpus.map(_between, start, stop, problem.seed)
+            offers = batch.map(_candidates, replace(self, teacher=teacher), frozen, problem.seed)
             shortlist = offers.sum("candidates", Shortlist.of, self.candidates)
             kept = self.rule.sweep(
                 kept, shortlist.rows.examples(problem, self.rule.view), pseudo=True, doubt=self.margin
@@ -102,7 +103,7 @@ def _candidates(rows: Rows, method: Scnn, frozen: RowScorer | None, seed: int) -
 
 
 def _exemplars(problem: Problem, teacher: RowScorer, rule: Rule, classes: Ints) -> Examples:
-    """For each class that only the teacher knows, the row that it finds likeliest, so that none vanishes."""
+    """Find the teacher's likeliest row for each class that has no labelled row, so that every class has a prototype."""
     best = problem.corpus.sum("exemplars", _likeliest, teacher, classes, problem.labelled.classes)
     return best.rows.examples(problem, rule.view)
 

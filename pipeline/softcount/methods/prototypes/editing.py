@@ -40,7 +40,7 @@ class Editing:
 
 @dataclass(frozen=True)
 class SemiSupervisedEditing:
-    """The rows on which three tri-trained learners agree vote too."""
+    """Editing in which the corpus's rows vote too, where three tri-trained learners agree on their label."""
 
     rule: Rule
     view_learners: tuple[ViewLearner, ViewLearner, ViewLearner]
@@ -65,15 +65,18 @@ class SemiSupervisedEditing:
         return offers.sum("agreement", Shortlist.of, small.size).rows.examples(small, self.rule.view), trained
 
 
-def edit(rule: Rule, judged: Examples, others: Examples) -> Examples:
-    """The judged rows that their neighbours get right. A class that would vanish keeps its best-supported row."""
-    view_scorers, labels = judged + others, judged.labels
-    points = rule.knn.points(rule.view.of(view_scorers.rows))
-    shares = votes(points[: len(judged)], points, view_scorers.targets, rule.knn.k, leave_out=True)
+def edit(rule: Rule, examples: Examples, others: Examples) -> Examples:
+    """Keep the `examples` that their neighbours, among them and `others`, classify correctly.
+
+    A class that would vanish keeps its best-supported row.
+    """
+    both, labels = examples + others, examples.labels
+    points = rule.knn.points(rule.view.of(both.rows))
+    shares = votes(points[: len(examples)], points, both.targets, rule.knn.k, leave_out=True)
     right, support = shares.argmax(axis=1) == labels, shares[np.arange(len(labels)), labels]
     for label in np.setdiff1d(labels, labels[right]):
         right[np.where(labels == label, support, -1).argmax()] = True
-    return judged.take(right)
+    return examples.take(right)
 
 
 def _unanimous(rows: Rows, scorers: tuple[RowScorer, ...], seed: int) -> PseudoLabels:
@@ -84,7 +87,7 @@ def _unanimous(rows: Rows, scorers: tuple[RowScorer, ...], seed: int) -> PseudoL
 
 
 def _outcome(rule: Rule, kept: Prototypes, seed: int) -> Condensed:
-    """Within the budget, of which the labelled rows have first call."""
+    """Cut the prototypes down to the budget, keeping labelled rows before pseudo-labelled ones."""
     labelled = shuffled(kept.labelled, seed).take(np.arange(min(rule.limit, len(kept.labelled))))
     room = min(rule.limit - len(labelled), len(kept.pseudo_labelled))
     return rule.outcome(Prototypes(labelled, kept.pseudo_labelled.take(np.arange(room))), (), "finished")

@@ -47,7 +47,7 @@ class Rule:
         return self.budget or sys.maxsize
 
     def seen(self, examples: Examples) -> Examples:
-        """Without other features than the view's, or rows that have none of those."""
+        """Keep only the view's features, and only the rows that have any of them."""
         rows = examples.rows.only(self.view.names)
         return Examples(rows, examples.targets).take(rows.filled)
 
@@ -55,7 +55,7 @@ class Rule:
         return ViewScorer(self.view, self.knn.fit(self.view.of(examples.rows), examples.targets))
 
     def sweep(self, kept: Prototypes, offered: Examples, pseudo: bool = False, doubt: float = 0.0) -> Prototypes:
-        """Add each offered row that the rows kept before it get wrong, or give less than `doubt`."""
+        """Add each offered row that the rows kept so far misclassify, or whose class has a vote share under `doubt`."""
         side = "pseudo_labelled" if pseudo else "labelled"
         offered = offered.take(~np.isin(offered.rows.numbers, getattr(kept, side).rows.numbers))
         everything = kept.examples + offered
@@ -68,7 +68,7 @@ class Rule:
 
 
 def shuffled(examples: Examples, seed: int) -> Examples:
-    """In a random order, but with a row of each class at the head, where no budget can cut it off."""
+    """Shuffle the rows, but put one of each class first, so that no budget can cut a class off."""
     order = np.random.default_rng(seed).permutation(len(examples))
     firsts = np.sort(np.unique(examples.labels[order], return_index=True)[1])
     return examples.take(np.concatenate([order[firsts], np.delete(order, firsts)]))

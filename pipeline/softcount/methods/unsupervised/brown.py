@@ -70,7 +70,7 @@ def exchange(cluster: Cluster | Here, bigrams: Matrix, size: int, loop: Loop) ->
 
 
 def merge(cluster: Cluster | Here, bigrams: Matrix, size: int, loop: Loop) -> Outcome[Merge]:
-    """Each merge depends on the last, so all are made here. A round admits some words, until none is left."""
+    """Brown's greedy merging, on the client, since each merge depends on the last. A round admits some words."""
     contexts = Contexts.of(bigrams)
     starts = range(size, len(contexts.words), MERGE_WORDS)
 

@@ -29,7 +29,7 @@ class Candidate:
 
 
 def compare_counts(method: Clustering, points: Points, counts: Sequence[int], seed: int) -> list[Candidate]:
-    """Each number is a task."""
+    """Cluster a sample with each number of clusters, one task for each, and score the results."""
     sample = points.sample[np.random.default_rng(seed).permutation(points.sample.shape[0])[:TRIAL_ROWS]]
     if sparse.issparse(sample):
         sample = sample[:, np.unique(sample.indices)]

@@ -59,7 +59,7 @@ class Restarted:
     seed: int = 0
 
     def __call__(self, points: Points, clusters: int, loop: Loop, more: Matrix | None = None) -> Outcome[Any]:
-        """`more` rows, which are here, are clustered along with the corpus."""
+        """Cluster the corpus, together with any `more` rows that are held on the client."""
 
         def start() -> Refinable:
             sample = points.sample if more is None else stacked([more, points.sample])

@@ -27,7 +27,7 @@ def encode(sentences: Tokens, terminals: Sequence[str]) -> Sequences:
 
 
 def score(grammar: Pcfg, trees: Shards[Treebank]) -> dict[str, float]:
-    """Parse the trees' words, and compare."""
+    """Parse the trees' words, and return the bracket scores against those trees."""
     return bracket_scores(trees.sum("score", _count_brackets, grammar))
 
 
@@ -60,7 +60,7 @@ class InsideOutside:
         return self._run(prior, prior.grammar, weight, loop, describe)
 
     def best_round(self, treebank: Prior, weight: float, loop: Loop, held_out: Shards[Treebank]) -> Outcome[Choice]:
-        """A likelier grammar can be a worse one (Merialdo 1994), so ask trees that it has not seen."""
+        """Find the round with the best F1 on held-out trees, since a likelier grammar can be worse (Merialdo 1994)."""
         trial = self.refine(treebank, weight, loop, held_out)
         before = score(treebank.grammar(), held_out)
         scores = [before["f1"], *(record["held_out_f1"] for record in trial.history)]
@@ -68,7 +68,7 @@ class InsideOutside:
         return Outcome(Choice(int(np.argmax(scores)), metrics), trial.history, trial.stop_reason)
 
     def induce(self, tags: int, phrases: int, max_length: int, restarts: int, seed: int, loop: Loop) -> Outcome[Pcfg]:
-        """The likeliest of several random starts."""
+        """Run EM from several random grammars, and return the likeliest result."""
         prior = every_rule(self.vocabulary.terms.to_pylist(), tags, phrases, max_length)
         attempts = (
             self._run(prior, partial(random_grammar, prior, (seed, start)), 1.0, loop.stage(f"start {start + 1}"))

@@ -55,7 +55,10 @@ class Lda:
         return Outcome(outcome.model.topics, outcome.history, outcome.stop_reason)
 
     def _start(self) -> tuple[Topics, float]:
-        """Topics and beta. Each chain fuses a few subjects, but not the same ones, so take the best topics of all."""
+        """Return the first topics and beta: the most coherent topics from several chains on a sample.
+
+        Each chain merges a few subjects into one topic, but different chains merge different ones.
+        """
         seeds = [(self.seed, STARTING, number) for number in range(self.restarts)]
         sample = sample_documents(self.corpus, self.seed)
         tasks = Shards.spread(self.corpus.cluster, "seeds", seeds)
