@@ -1,4 +1,4 @@
-"""Parse trees against a reference, by the conventions of evalb with Collins's parameters."""
+"""Scores parse trees against a reference, by the conventions of evalb with Collins's parameters."""
 
 from dataclasses import dataclass, replace
 
@@ -47,7 +47,7 @@ class Forest:
 
 
 def count_brackets(found: Forest, reference: Forest, max_length: int) -> Ints:
-    """Sentences of up to `max_length` words; their brackets found, wanted, matched, and matched but for the label.
+    """Count the sentences of up to `max_length` words, and their brackets: found, gold, matched, matched unlabelled.
 
     Roots and tags are not brackets, and what the reference tags as punctuation is deleted from both trees.
     """

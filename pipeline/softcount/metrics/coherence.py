@@ -1,4 +1,4 @@
-"""How well each topic's top words go together."""
+"""Topic coherence: how often each topic's top words occur in the same documents."""
 
 import numpy as np
 from scipy import sparse
@@ -20,7 +20,7 @@ def co_occurrences(ids: Ints, offsets: Ints, top_words: Ints) -> Ints:
 def npmi(together: Ints, documents: int) -> Floats:
     """Each topic's mean normalised pointwise mutual information over pairs of its top words (Bouma 2009).
 
-    A pair scores -1 if its words never meet, 0 if they are independent, and 1 if they never part.
+    A pair scores -1 if its words never occur together, 0 if they are independent, and 1 if they only occur together.
     """
     if together.shape[1] < 2:
         return np.zeros(len(together))

@@ -8,7 +8,7 @@ from softcount.arrays import Ints
 
 
 def partition_scores(classes: Ints, clusters: Ints) -> dict[str, float]:
-    """Rows with no cluster, given as -1, count as one more cluster, and as wrong in many-to-one accuracy."""
+    """Score clusters against classes. Rows in no cluster (-1) form one more, and are wrong in many-to-one accuracy."""
     table = sparse.csr_array((np.ones(len(classes), np.int64), (clusters + 1, classes)))
     parts = table.data, table.sum(axis=0), table.sum(axis=1)
     joint, of_classes, of_clusters = (float(entr(counts / len(classes)).sum()) for counts in parts)

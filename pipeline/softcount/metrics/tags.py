@@ -10,7 +10,7 @@ from softcount.metrics.significance import comparison
 
 
 def tag_scores(right: Bools, unknown: Bools) -> dict[str, Any]:
-    """`unknown` marks the tokens whose word the tagged sentences lacked."""
+    """Accuracy on all tokens, and on the `unknown` ones, whose word was in no tagged sentence."""
     return {
         "tokens": len(right),
         "accuracy": float(right.mean()),
@@ -27,5 +27,5 @@ def against_baseline(right: Bools, baseline_right: Bools) -> dict[str, Any]:
 
 
 def many_to_one(states: Ints, truth: Ints) -> Ints:
-    """Each token's state, read as the true tag that it goes with most often."""
+    """Map each token's state to the true tag that the state most often coincides with."""
     return np.asarray(confusion(states, truth, max(states.max(), truth.max()) + 1).argmax(axis=1)[states])

@@ -13,11 +13,14 @@ RANDOM_SAMPLES = 19  # so that a truly random set exceeds them all one time in t
 class SampleBias:
     divergence: float  # KL(labelled words || unlabelled words), in bits
     random: Floats  # the same for random samples of the unlabelled rows, of the same size
-    terms: Ints  # those that the labelled rows have most in excess, first
+    terms: Ints  # those most over-represented in the labelled rows come first
 
 
 def sample_bias(labelled: Matrix, unlabelled: Matrix, seed: int) -> SampleBias:
-    """Each sample is taken out of the rows that it is set against, as the labelled rows may never have been in them."""
+    """Measure how far the labelled rows' words are from the unlabelled rows', beside random samples of that size.
+
+    Each sample is removed from the rows that it is compared with, since the labelled rows may not be among them.
+    """
     size, total = labelled.shape[0], presence(unlabelled)
     random = np.random.default_rng(seed)
     samples = [presence(unlabelled[random.choice(unlabelled.shape[0], size, False)]) for _ in range(RANDOM_SAMPLES)]
@@ -41,6 +44,7 @@ def telling_terms(matrix: Matrix, labels: Ints, classes: int, count: int) -> lis
 
 
 def presence(matrix: Matrix) -> Ints:
+    """Count the rows in which each term occurs."""
     return np.bincount(matrix.indices, minlength=matrix.shape[1])
 
 

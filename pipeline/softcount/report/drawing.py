@@ -135,7 +135,7 @@ def _parse(figure: Parse) -> Drawing:
     drawing = Drawing(figure.title, 0, 2 * LINE * levels + LINE)
 
     def place(node: Node, room: float = 0) -> tuple[float, float]:
-        """`room` is the width of the labels that stand straight above."""
+        """Draw a subtree and return its root's position. `room` is the width of the labels straight above it."""
         y, room = LINE / 2 + 2 * LINE * (levels - _height(node)), max(room, LETTER * len(node.label) + 16)
         if not node.children:
             drawing.width += room
@@ -166,7 +166,9 @@ def _leaves(node: Node) -> list[Node]:
 
 
 def _height(node: Node) -> float:
-    return max((1 + _height(child) for child in node.children), default=0) if node.height is None else node.height
+    if node.height is not None:
+        return node.height
+    return max((1 + _height(child) for child in node.children), default=0)
 
 
 def _shortened(label: str) -> str:

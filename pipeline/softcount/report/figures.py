@@ -1,4 +1,4 @@
-"""What a report can show, with no word of how it is drawn."""
+"""The data of each kind of figure in a report. `drawing.py` lays them out."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

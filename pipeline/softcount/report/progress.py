@@ -17,9 +17,10 @@ def progress(metrics: dict[str, Any]) -> list[Curve]:
     curves = []
     for key, (title, section, name) in CURVES.items():
         if key == "change" and any("objective" in record for record in metrics.get("rounds", ())):
-            continue  # it is then the objective's own, whose curve is drawn
+            continue  # the change is then that of the objective, whose curve is drawn
         numbered = enumerate(metrics.get("rounds", ()), 1)
-        if len(points := [(number, record[key]) for number, record in numbered if key in record]) > 1:
+        points = [(number, record[key]) for number, record in numbered if key in record]
+        if len(points) > 1:
             baseline = metrics.get(section, {}).get(name)
             reference = [] if baseline is None else [(points[0][0], baseline), (points[-1][0], baseline)]
             curves.append(Curve(title, points, "round", reference, "the labels alone", shares=key != "objective"))

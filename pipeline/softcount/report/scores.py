@@ -28,7 +28,7 @@ def confusion_grid(truth: Ints, predicted: Ints, names: Sequence[str]) -> Grid:
 
 
 def calibration_curve(truth: Ints, predicted: Ints, confidence: Floats) -> list[Curve]:
-    """Over up to ten equal groups of rows, if there are enough for two."""
+    """Plot accuracy against confidence over up to ten equal groups of rows. Empty if there are too few for two."""
     answered = np.flatnonzero(predicted >= 0)
     if (count := min(10, len(answered) // ROWS_A_POINT)) < 2:
         return []

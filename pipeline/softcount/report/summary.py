@@ -26,12 +26,15 @@ class Summary:
 
 
 def head_and_rest(table: Table, rest_title: str) -> list[Table]:
-    """A long table's first rows for the terminal, and the others for the report alone."""
+    """Split a long table into its first rows, for the terminal, and the rest, for the report alone."""
     head = replace(table, rows=table.rows[:BRIEF_ROWS])
-    return [head, Table(rest_title, table.header, rest, brief=False)] if (rest := table.rows[BRIEF_ROWS:]) else [head]
+    rest = table.rows[BRIEF_ROWS:]
+    if not rest:
+        return [head]
+    return [head, Table(rest_title, table.header, rest, brief=False)]
 
 
 def gain_in_points(scores: Mapping[str, Any]) -> str:
-    """Of `significance.comparison`'s scores."""
+    """Format the gain over the baseline in percentage points, from the scores of `significance.comparison`."""
     gain, (low, high) = scores["accuracy"] - scores["baseline_accuracy"], scores["gain_interval"]
     return f"{100 * gain:+.1f} points; 95% interval {100 * low:+.1f} to {100 * high:+.1f}"
