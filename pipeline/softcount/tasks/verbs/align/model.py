@@ -19,7 +19,7 @@ from softcount.models.alignment.model import AlignmentModel
 from softcount.tasks.verbs.align.links import format_links, parse_links
 
 SIDES = ("source", "target")
-SLIPS = 0.02  # published references have the odd impossible link; in more pairs than this, the format is wrong
+MOST_BAD_PAIRS = 0.02  # published references have the odd impossible link; in more pairs than this, the format is wrong
 BATCH_CELLS = 4 << 20  # possible links that `predict` holds at once
 
 
@@ -38,7 +38,7 @@ def known_links(rows: pa.Table, origin: str, kind: str = "blanks") -> tuple[Link
         raise InputError(f"{origin} has no links to score against. Give each pair its links, such as 0-0 1-2 2?1.")
     heights, widths = (np.diff(Tokeniser(kind).split(rows[side]).offsets)[links.rows] for side in SIDES)
     outside = np.flatnonzero((links.source >= heights) | (links.target >= widths))
-    if len(np.unique(links.rows[outside])) > SLIPS * len(np.unique(links.rows)):
+    if len(np.unique(links.rows[outside])) > MOST_BAD_PAIRS * len(np.unique(links.rows)):
         at = outside[0]
         raise InputError(
             f"{origin}, row {rows[ROW][links.rows[at]].as_py() + 1}: the link {links.source[at]}-{links.target[at]} "

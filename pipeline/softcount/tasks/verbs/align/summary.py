@@ -16,7 +16,7 @@ from softcount.tasks.verbs.align.spec import Spec
 
 SAMPLE = 50  # pairs from which the examples are picked
 EXAMPLES = 2
-READABLE = 12  # words a side in a grid that shows something and fits a page
+READABLE = 12  # words a side in the ideal example: enough to be of interest, and few enough to fit a page
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,11 @@ def examples(aligner: WordAligner, rows: pa.Table) -> list[dict[str, Any]]:
     """Pairs of a readable size: their tokens, the model's links and, if the rows have them, the reference's."""
     rows, split = rows[:SAMPLE], Tokeniser(aligner.tokeniser.kind, lowercase=False).split
     shown = {side: split(rows[side]) for side in SIDES}
-    awkwardness = sum(np.abs(np.diff(tokens.offsets) - READABLE) for tokens in shown.values())
+    size_gap = sum(np.abs(np.diff(tokens.offsets) - READABLE) for tokens in shown.values())
     shown["links"] = aligner.predict(rows)["links"].fill_null("")
     if "links" in rows.column_names and aligner.tokeniser.kind in ALREADY_SPLIT:
         shown["reference"] = rows["links"]
-    return list(pa.table(shown).take(np.argsort(awkwardness, kind="stable")[:EXAMPLES]).to_pylist())
+    return list(pa.table(shown).take(np.argsort(size_gap, kind="stable")[:EXAMPLES]).to_pylist())
 
 
 def summarise(job: Spec, metrics: dict[str, Any], lexicon: pa.Table) -> Summary:
@@ -88,6 +88,6 @@ def _grid(example: dict[str, Any]) -> Grid:
         return {place: "●" if sure else "○" for place, sure in zip(places, links.sure, strict=True)}
 
     ours, reference = marks(example["links"]), marks(example.get("reference"))
-    cells = {link: Cell(0.9 * (link in ours), reference.get(link, "")) for link in ours | reference}
+    cells = {link: Cell(0.9 if link in ours else 0.0, reference.get(link, "")) for link in ours | reference}
     caption = "Shaded: the model's links." + (" The reference's are ● sure and ○ possible." if reference else "")
     return Grid("An aligned pair", example["source"] or [""], example["target"] or [""], cells, caption)

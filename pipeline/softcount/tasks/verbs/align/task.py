@@ -33,7 +33,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     if test is not None:
         known_links(test, workspace.origin("test"))
 
-    # Links count the user's tokens, so nothing is cleaned away, and only what parts tokens for Moses parts them here.
+    # Links are positions among the user's tokens, so the text is not cleaned, and is split only where Moses splits it.
     kind = "blanks" if job.tokeniser == "whitespace" else job.tokeniser
     tokeniser = Tokeniser(kind, job.lowercase, full_folding=True)
     corpus = workspace.corpus(columns, SHARD_BYTES)
@@ -63,14 +63,15 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
 
 
 def _train(bitexts: Shards[Bitext], encoder: BitextEncoder, job: Spec, workspace: Workspace) -> Outcome[AlignmentModel]:
-    """Each model up to the chosen one, starting from the lexicon of the one before."""
+    """Train each model in turn, up to the chosen one, starting from the lexicon of the one before."""
     lexicon = Lexicon(Table.empty(len(encoder.words)), Table.empty(len(encoder.stems)), job.smoothing, job.max_table)
     history: list[Record] = []
     warm_up = {"ibm1": job.ibm1_rounds, "ibm2": job.ibm2_rounds}
     for name, distortion in STAGES.items():
         last = name == job.method
         loop = workspace.loop(name, job.rounds, job.tolerance) if last else workspace.loop(name, warm_up[name])
-        agreement = job.agreement and (last or name != "ibm1")  # the product of two blind guesses starves long pairs
+        # No agreement while IBM 1 warms up: the product of two flat posteriors gives long pairs almost no counts.
+        agreement = job.agreement and (last or name != "ibm1")
         start = partial(AlignmentModel, lexicon, (distortion, distortion), agreement)
         outcome = expectation_maximisation(bitexts, start, AlignmentModel.maximise, loop, describe=_table_size)
         lexicon = outcome.model.lexicon

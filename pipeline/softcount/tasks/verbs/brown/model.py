@@ -26,7 +26,7 @@ class BrownModel:
 
     @staticmethod
     def foreign(clusters: WordClusters) -> "BrownModel":
-        """A `paths` file names no tokeniser, so take the one that could have made its words."""
+        """Wrap the clusters of a `paths` file, which names no tokeniser, with one that could have made its words."""
         words = clusters.words
         tokeniser = Tokeniser(
             "punctuation",

@@ -39,7 +39,7 @@ def summarise(job: Spec, outcome: BrownOutcome, words_left_out: int, tokens_left
         tables.insert(0, Table("Clusters from across the tree", header, rows[:: -(-len(rows) // SHOWN_CLUSTERS)]))
     return Summary(
         f"Put {len(clusters.words):,} words in {len(clusters.paths):,} clusters. "
-        f"Neighbouring clusters share {outcome.ami:.3f} bits (AMI).",
+        f"The average mutual information (AMI) of adjacent words' clusters is {outcome.ami:.3f} bits; more is better.",
         notes,
         tables,
         [_tree(clusters)],
@@ -47,7 +47,7 @@ def summarise(job: Spec, outcome: BrownOutcome, words_left_out: int, tokens_left
 
 
 def _tree(clusters: WordClusters) -> Dendrogram:
-    """The top of the tree. The heaviest branch is opened first, until there are enough leaves."""
+    """Draw the top of the tree, expanding the branch with most tokens until there are enough leaves."""
     tokens, members = np.bincount(clusters.clusters, clusters.counts), clusters.members(SHOWN_WORDS)
 
     def under(prefix: str) -> list[int]:

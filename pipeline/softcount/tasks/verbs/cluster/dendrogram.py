@@ -11,7 +11,10 @@ DRAWN_LEAVES = 40
 
 
 def tables(leaves: Leaves, numbers: Ints, rows: Ints | None, unit: float) -> dict[str, pa.Table]:
-    """The first four columns of the merges are SciPy's linkage matrix. `rows` are the leaves', if they are rows."""
+    """Return the tables of merges and of leaves. The merges' first four columns are SciPy's linkage matrix.
+
+    `rows` gives each leaf's row number, or is None if the leaves are micro-clusters.
+    """
     tree, count = leaves.dendrogram, len(leaves.clusters)
     merges = {
         "left": tree.children[:, 0],

@@ -1,4 +1,4 @@
-"""What each cluster is like: its size, its telling words, and its typical rows."""
+"""Describes each cluster by its size, its most distinctive words, and its typical rows."""
 
 from contextlib import suppress
 from typing import Any
@@ -23,7 +23,10 @@ TOP_WORDS = 10
 def describe_clusters(
     features: Featuriser, shards: Shards[Filled], assigned: Shards[Ints], size: int, width: int
 ) -> list[dict[str, Any]]:
-    """`assigned` has a cluster for every row, or -1. Each of the `size` clusters has rows."""
+    """Return each cluster's size, top words and typical rows.
+
+    `assigned` has a cluster for every row, or -1. None of the `size` clusters may be empty.
+    """
     both = shards.zip(assigned)
     sums = both.sum("centres", _sums_of_filled, size)
     typical = typical_rows(features.corpus, both.map(_closeness, Centres.at(sums.means(width))), size)
@@ -34,7 +37,7 @@ def describe_clusters(
 
 
 def _top_words(features: Featuriser, assigned: Shards[Ints], size: int) -> list[list[str]]:
-    """Those that add most to a cluster's divergence from the corpus, which stop words do not."""
+    """Return the words that add most to each cluster's KL divergence from the corpus, which stop words do not."""
     terms = None
     with suppress(InputError):  # beside vectors, the text may be absent or empty
         terms, matrices = features["words"] if "text" in features.corpus.columns else (None, None)

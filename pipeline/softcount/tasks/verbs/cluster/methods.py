@@ -1,4 +1,4 @@
-"""From a job's options to a way of clustering, or a refusal that names one which suits the features."""
+"""Builds the clustering method that a job asks for, or refuses it and names one that suits the features."""
 
 from collections.abc import Callable
 from functools import partial
@@ -29,7 +29,8 @@ def clustering(job: Spec, sample: Matrix, most_clusters: int) -> Clustering:
     terms, width = sparse.issparse(sample) and sample.data.min() >= 0, sample.shape[1]
     if not terms and (job.method == "naive-bayes" or job.start == "contrast"):
         raise InputError(
-            "--method naive-bayes and --start contrast need counts of terms. Use --features words, or another of each."
+            "--method naive-bayes and --start contrast need counts of terms. "
+            "Use --features words, or another --method or --start."
         )
     if job.method == "gaussian-mixture" and sparse.issparse(sample):
         raise InputError("A Gaussian mixture needs dense features. Use --features lsa, or --method naive-bayes.")

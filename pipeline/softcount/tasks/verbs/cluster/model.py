@@ -21,7 +21,7 @@ from softcount.tasks.labelling.labels import scorable
 
 @dataclass(frozen=True)
 class Filled:
-    """The rows that have something to go on."""
+    """The rows of a shard that have any non-zero feature."""
 
     which: Bools  # (all rows,)
     rows: Rows  # with one matrix, which holds all of the features
@@ -36,7 +36,7 @@ class Filled:
         return self.rows.matrices[""]
 
     def among_all(self, values: Any, missing: float) -> Any:
-        """A value for every row, from one for each of these."""
+        """Expand a value for each of these rows to one for every row, with `missing` for the others."""
         spread = np.full(len(self.which), missing, values.dtype)
         spread[self.which] = values
         return spread
@@ -54,7 +54,7 @@ class ClusterModel:
     sources = ()
 
     def assign(self, rows: pa.Table) -> Ints:
-        """Each row's cluster, or -1 if it has nothing to go on."""
+        """Each row's cluster, or -1 if all its features are zero."""
         filled = Filled.of(self.encoder.encode(rows), self.view)
         return np.asarray(filled.among_all(self.numbers[self.clusterer.assign(filled.matrix)], -1))
 

@@ -39,7 +39,7 @@ class Spec(RoundOptions, FeatureOptions):
     trainer = "softcount.tasks.verbs.cluster.task:learn"
 
     clusters: Annotated[int, Meta(ge=1, le=MOST_CLUSTERS)] | Literal["auto"] = required(
-        "How many clusters, up to 1,000, or let the rows decide."
+        "How many clusters, up to 1,000, or `auto` to choose by silhouette or BIC."
     )
     fewest_clusters: Annotated[int, Meta(ge=2, le=MOST_CLUSTERS)] = option(2, "The fewest that `auto` tries.")
     most_clusters: Annotated[int, Meta(ge=2, le=MOST_CLUSTERS)] = option(20, "The most that `auto` tries.")
@@ -47,10 +47,12 @@ class Spec(RoundOptions, FeatureOptions):
         "k-means", "k-means, a mixture learned by EM, or a linkage."
     )
     start: Literal["contrast", "k-means++", "random", "ward"] | None = option(
-        None, "Where k-means starts. Default: contrast for terms, and k-means++ for other features."
+        None,
+        "How to choose the first centres. `contrast` amplifies the differences between random clusters. "
+        "Default: contrast for terms, and k-means++ for other features.",
     )
     restarts: Size | None = option(
-        None, "Start this many times on a sample, and go on from the best. Default: 2 by contrast, else 6."
+        None, "Try this many starts on a sample, and continue from the best. Default: 2 with --start contrast, else 6."
     )
     covariance: Literal["diagonal", "full"] = option("diagonal", "The form of each Gaussian.")
     smoothing: Positive = option(0.1, "Naive Bayes: the count added to every term.")

@@ -31,22 +31,21 @@ def summarise(metrics: dict[str, Any], wanted: int, figures: Sequence[Figure]) -
         answer += f" Against {test['rows']:,} labelled rows, V-measure is {test['v_measure']:.3f}."
         tables.append(Table("Against the labels", list(SCORES.values()), [[f"{test[name]:.3f}" for name in SCORES]]))
     if candidates := metrics.get("candidates"):
-        table, curve = _evidence(candidates, wanted)
+        table, curve = _candidate_scores(candidates, wanted)
         tables, figures = [*tables, table], [curve, *figures]
     return Summary(answer, _notes(metrics, wanted), tables, figures)
 
 
-def _evidence(candidates: list[dict[str, Any]], chosen: int) -> tuple[Table, Curve]:
+def _candidate_scores(candidates: list[dict[str, Any]], chosen: int) -> tuple[Table, Curve]:
     by_bic = candidates[0]["bic"] is not None
     title = "BIC on a sample: less is better" if by_bic else "Silhouette on a sample: more is better"
-    rows = [
-        [
-            f"{one['clusters']}{' (chosen)' * (one['clusters'] == chosen)}",
-            f"{one['silhouette']:.4f}",
-            *([f"{one['bic']:,.0f}"] if by_bic else []),
-        ]
-        for one in candidates
-    ]
+    rows = []
+    for one in candidates:
+        name = f"{one['clusters']} (chosen)" if one["clusters"] == chosen else str(one["clusters"])
+        row = [name, f"{one['silhouette']:.4f}"]
+        if by_bic:
+            row.append(f"{one['bic']:,.0f}")
+        rows.append(row)
     points = [(one["clusters"], one["bic" if by_bic else "silhouette"]) for one in candidates]
     header = ["Clusters", "Silhouette", "BIC"] if by_bic else ["Clusters", "Silhouette"]
     return Table(title, header, rows), Curve(title, points, "clusters")
@@ -57,7 +56,7 @@ def _notes(metrics: dict[str, Any], wanted: int) -> list[str]:
     if len(metrics["clusters"]) < wanted:
         notes.append(f"Of the {wanted:,} clusters, the rest were left with no rows: too few rows differ.")
     if empty := metrics["rows"]["empty"]:
-        notes.append(f"Rows with nothing to go on, and so in no cluster: {empty:,}.")
+        notes.append(f"Rows with no usable features, and so in no cluster: {empty:,}.")
     if metrics.get("exact") is False:
         notes.append(f"The tree is approximate: it joins {metrics['leaves']:,} weighted micro-clusters, not rows.")
     if metrics["stop_reason"] == "round limit":
@@ -65,5 +64,5 @@ def _notes(metrics: dict[str, Any], wanted: int) -> list[str]:
     if candidates and wanted == candidates[-1]["clusters"]:
         notes.append("The best number was the largest tried. A larger --most-clusters may do better.")
     if candidates and max(one["silhouette"] for one in candidates) < WEAK_SILHOUETTE:
-        notes.append("No number of clusters parts the rows cleanly, as is usual with text. Read the clusters too.")
+        notes.append("No number of clusters separates the rows cleanly, as is usual with text. Read the clusters too.")
     return notes

@@ -1,4 +1,4 @@
-"""From a corpus to clusters, and what each is like."""
+"""Runs `cluster`: clusters the corpus, and describes each cluster."""
 
 from dataclasses import asdict
 from typing import Any
@@ -74,15 +74,18 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
 
 
 def _shown(job: Spec) -> Columns:
-    """Text beside vectors is not learned from, but it says what the clusters are about."""
+    """The text column to read beside vectors. It is not learned from, but is used to describe the clusters."""
     return {"text": Text(text_column(job).names, "--text-column", required=False)} if job.vector_column else {}
 
 
 def _counts(job: Spec, size: int) -> list[int]:
     """The numbers of clusters to choose among."""
-    fewest, most = (job.fewest_clusters, job.most_clusters) if job.clusters == "auto" else (job.clusters,) * 2
+    if job.clusters == "auto":
+        fewest, most = job.fewest_clusters, job.most_clusters
+    else:
+        fewest = most = job.clusters
     if size < fewest:
-        raise InputError(f"Only {size:,} rows have anything to go on, too few for {fewest:,} clusters. Ask for fewer.")
+        raise InputError(f"Only {size:,} rows have usable features, too few for {fewest:,} clusters. Ask for fewer.")
     return sorted({round(count) for count in np.linspace(fewest, min(most, size), MOST_CANDIDATES)})
 
 
@@ -94,7 +97,7 @@ def _chosen(job: Spec, method: Clustering, points: Points, counts: list[int]) ->
 
 
 def _unit(model: ClusterModel) -> float:
-    """What a distance of 1 between the user's own vectors has become."""
+    """The factor by which the user's own vectors were scaled, so that heights can be reported in their units."""
     step, *others = model.encoder.steps.values()
     return step.scale if isinstance(step, Vectors) and not others else 1.0
 

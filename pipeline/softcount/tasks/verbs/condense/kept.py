@@ -35,7 +35,7 @@ def shown_columns(job: Spec) -> Columns:
 
 
 def kept_table(kept: Prototypes, data: Encoded) -> pa.Table:
-    """By class: the carried columns, `label`, `origin`, the text and the other inputs, under their own names."""
+    """Tabulate the prototypes by class: the carried columns, `label`, `origin`, the text and the other inputs."""
     roles = [role for role in data.corpus.columns if role.startswith(KEPT)]
     roles += dict.fromkeys(["text", *data.inputs])
     numbers = kept.pseudo_labelled.rows.numbers
@@ -65,5 +65,5 @@ def _among(table: pa.Table, numbers: Ints) -> pa.Table:
 
 
 def _spelt_out(table: pa.Table) -> pa.Table:
-    """With any tokens joined into a text, since the labelled rows may have one form and the corpus the other."""
+    """Join any tokens into a text, since the labelled rows may have one form and the corpus the other."""
     return table.set_column(table.column_names.index("text"), "text", spelt_out(table["text"]))

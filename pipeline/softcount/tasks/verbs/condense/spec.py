@@ -33,14 +33,20 @@ class Spec(NeighbourOptions, RoundOptions, LabelOptions):
     teacher: str | None = option(
         None, "scnn: a run of classify to label the corpus. Default: k-NN on all the labelled rows.", "run"
     )
-    doubt: Share = option(0.55, "scnn: the first sweep keeps a labelled row whose class gets less of the vote.")
-    margin: Share = option(0.55, "scnn: the same for the last sweep. Søgaard's is 0, which keeps only wrong rows.")
-    threshold: Share = option(0.90, "scnn: take only the pseudo-labels of more confidence than this.")
+    doubt: Share = option(
+        0.55, "scnn: the first sweep keeps a labelled row if its class's share of the vote is below this."
+    )
+    margin: Share = option(
+        0.55, "scnn: as --doubt, for the last sweep. Søgaard's is 0, which keeps only misclassified rows."
+    )
+    threshold: Share = option(0.90, "scnn: use only the pseudo-labels whose confidence is above this.")
     guide: Annotated[float, Meta(ge=0, le=1000)] = option(
-        2.0, "With a --teacher: the weight in a distance of what tells its classes apart, against 1 for all else."
+        2.0, "With --teacher: the weight in distances of features that imitate its class scores. The rest weigh 1."
     )
     pool: Size = option(10_000, "Semi-supervised editing: about how many rows of the corpus take part.")
-    keep_pseudo_labels: bool = option(False, "Semi-supervised editing: keep such rows too, and not only let them vote.")
+    keep_pseudo_labels: bool = option(
+        False, "Semi-supervised editing: let pseudo-labelled rows be kept as prototypes, as well as vote."
+    )
 
     @property
     def central(self) -> bool:

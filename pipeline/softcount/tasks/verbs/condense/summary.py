@@ -16,7 +16,9 @@ def summarise(job: Spec, metrics: dict[str, Any], prototypes: pa.Table) -> Summa
     rows, kept = metrics["rows"], metrics["kept"]
     answer = f"Kept {kept['rows']:,} rows, from {rows['labelled']:,} labelled and {rows['unlabelled']:,} unlabelled."
     notes = [f"{job.method}: {len(kept['classes'])} classes; a row's {job.k} nearest prototypes vote."]
-    offered = rows["labelled"] + rows["unlabelled"] * (job.method == "scnn" or job.keep_pseudo_labels)
+    offered = rows["labelled"]
+    if job.method == "scnn" or job.keep_pseudo_labels:
+        offered += rows["unlabelled"]
     if kept["rows"] == kept["budget"] < offered:
         notes.append(f"The budget of {kept['budget']:,} rows is full. A larger --budget may be more accurate.")
     if job.method == "scnn" and rows["unlabelled"] and not any(c["pseudo_labelled"] for c in kept["classes"].values()):
@@ -28,10 +30,12 @@ def summarise(job: Spec, metrics: dict[str, Any], prototypes: pa.Table) -> Summa
 
 
 def _verdict(job: Spec, test: dict[str, Any]) -> str:
-    rivals = [f"{test['teacher_accuracy']:.1%} for the teacher"] if job.teacher else []
+    comparisons = [f"{test['teacher_accuracy']:.1%} for the teacher"] if job.teacher else []
     if "baseline_accuracy" in test and (job.method != "knn" or job.budget):
-        rivals.append(f"{test['baseline_accuracy']:.1%} for k-NN on all the labelled rows ({gain_in_points(test)})")
-    against = f", against {' and '.join(rivals)}" if rivals else ""
+        comparisons.append(
+            f"{test['baseline_accuracy']:.1%} for k-NN on all the labelled rows ({gain_in_points(test)})"
+        )
+    against = f", against {' and '.join(comparisons)}" if comparisons else ""
     return f"They give {test['accuracy']:.1%} accuracy on {test['rows']:,} test rows{against}."
 
 

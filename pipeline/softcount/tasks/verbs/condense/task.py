@@ -90,7 +90,7 @@ def _budget(job: Spec, data: Encoded) -> int:
 def _check_classes(data: Encoded, rule: Rule, taught: tuple[str, ...]) -> None:
     for name, present in zip(data.labels.classes, rule.seen(data.labelled).targets.sum(axis=0), strict=True):
         if not present and name not in taught:
-            raise InputError(f"No row of the class {name!r} has anything to go on, so none can be kept. Label another.")
+            raise InputError(f"No row of the class {name!r} has usable features, so none can be kept. Label another.")
 
 
 def _kept_counts(kept: Prototypes, classes: tuple[str, ...], budget: int) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Measuring distance as a teacher would."""
+"""Features that imitate a teacher's class scores, so that distances reflect what separates its classes."""
 
 from softcount.errors import InputError
 from softcount.features.dense.guide import learn_guide
@@ -11,12 +11,16 @@ GUIDE = "guide"
 
 
 def guide(names: tuple[str, ...], length: float, features: Featuriser) -> FittedFeatures:
-    """Learned from what the named features are made of: the words, and not their few lsa dimensions."""
+    """Fit the guide to the teacher's labels on a sample of the corpus.
+
+    It reads the sources of the named features: the words, say, and not their few LSA dimensions.
+    """
     sources = tuple(dict.fromkeys(source for name in names for source in features[name][0].sources or (name,)))
     _, rows = features.encode([*sources, EARLIER_RUN])
     sample = draw(rows, SAMPLE_ROWS / max(features.corpus.rows, 1), features.seed)
-    if not len(sample := sample.take(sample.only([EARLIER_RUN]).filled)):
+    sample = sample.take(sample.only([EARLIER_RUN]).filled)
+    if not len(sample):
         raise InputError("The teacher has no answer for the rows of DATA. Check that it was trained on rows like them.")
-    opinions = sample.matrices[EARLIER_RUN]
-    step = learn_guide(Examples.of(sample, opinions.argmax(axis=1), opinions.shape[1]), sources, length)
+    teacher_scores = sample.matrices[EARLIER_RUN]
+    step = learn_guide(Examples.of(sample, teacher_scores.argmax(axis=1), teacher_scores.shape[1]), sources, length)
     return step, rows.map(step.project)

@@ -1,4 +1,4 @@
-"""A saved model against known answers. Like every labelled row, these are read here and need no cluster."""
+"""Scores a saved model against known answers. The rows are read on the client, so no cluster is needed."""
 
 import json
 from dataclasses import replace

@@ -21,7 +21,7 @@ LISTED = 1e-6  # smoothing gives every word every tag, but the table of rules ha
 
 @dataclass(frozen=True)
 class Reader:
-    """Where a row's words come from: its tree if it has one, or else its text."""
+    """Reads a row's words: from its tree if it has one, or else from its text."""
 
     text_column: str
     tree_column: str

@@ -34,16 +34,20 @@ class Spec(LearningJob):
         "treebank", "Cut text as the Penn Treebank does; at every punctuation mark; or only at whitespace."
     )
 
-    vertical: Annotated[int, Meta(ge=1, le=3)] = option(2, "Labels in a symbol: its own, then its ancestors'.")
-    horizontal: Annotated[int, Meta(ge=0, le=3)] = option(1, "Earlier siblings that a child depends on.")
+    vertical: Annotated[int, Meta(ge=1, le=3)] = option(
+        2, "Vertical Markov order: 2 adds the parent's label to each symbol."
+    )
+    horizontal: Annotated[int, Meta(ge=0, le=3)] = option(
+        1, "Horizontal Markov order: how many earlier siblings a child depends on."
+    )
     rounds: Count | None = option(None, "Most rounds to run. Default: 4 from trees, and 30 from random rules.")
     tolerance: Amount = redefault(RoundOptions, "tolerance", 1e-5)
-    unlabelled_weight: Positive = option(0.2, "What a raw sentence counts for, where a tree counts for 1.")
+    unlabelled_weight: Positive = option(0.2, "The weight of a raw sentence, where a tree has weight 1.")
     keep: Literal["best", "last"] = option("best", "The round to keep: the best on held-out trees, or the last.")
 
-    tags: Symbols = option(16, "From random rules: the number of symbols that give words.")
-    phrases: Symbols = option(8, "From random rules: the number of symbols that give two others.")
-    restarts: Size = option(3, "From random rules: starts to try, of which the likeliest is kept.")
+    tags: Symbols = option(16, "With no trees: the number of preterminal symbols, which produce words.")
+    phrases: Symbols = option(8, "With no trees: the number of phrase symbols, which produce two other symbols.")
+    restarts: Size = option(3, "With no trees: random starts to try, of which the likeliest is kept.")
 
     def __post_init__(self) -> None:
         refuse_unused(self, USED_BY)

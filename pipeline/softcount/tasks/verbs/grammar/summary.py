@@ -16,7 +16,7 @@ from softcount.tasks.verbs.grammar.model import Parser
 from softcount.tasks.verbs.grammar.spec import Spec
 
 EXAMPLES = 2
-READABLE = 10  # words in a tree that shows something and fits a page
+READABLE = 10  # words in the ideal example: enough to be of interest, and few enough to fit a page
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,12 @@ class Coverage:
 
     def __add__(self, other: Self) -> Self:
         both = self.sample + other.sample
-        counts = self.parsed + other.parsed, self.empty + other.empty, self.too_long + other.too_long
-        return type(self)(*counts, both.take(_readable(both)))
+        return type(self)(
+            parsed=self.parsed + other.parsed,
+            empty=self.empty + other.empty,
+            too_long=self.too_long + other.too_long,
+            sample=both.take(_readable(both)),
+        )
 
     @property
     def metrics(self) -> dict[str, Any]:
@@ -90,7 +94,7 @@ def summarise(job: Spec, metrics: dict[str, Any], parser: Parser) -> Summary:
 
 
 def _f1(scores: dict[str, float], trees: int) -> str:
-    """An induced grammar's labels are its own."""
+    """Format the F1: unlabelled for an induced grammar, whose labels do not match a treebank's."""
     return f"Labelled F1 {scores['f1']:.3f}" if trees else f"Unlabelled F1 {scores['unlabelled_f1']:.3f}"
 
 
@@ -99,9 +103,11 @@ def _drawn(brackets: str) -> Node:
     for label, word in re.findall(r"\(([^\s()]+)|([^\s()]+)|\)", brackets):
         if label:
             open_nodes.append((label, []))
+        elif word:
+            open_nodes[-1][1].append(Node(word))
         else:
-            finished = Node(word) if word else Node(*open_nodes.pop())
-            open_nodes[-1][1].append(finished)
+            closed, children = open_nodes.pop()
+            open_nodes[-1][1].append(Node(closed, children))
     return open_nodes[0][1][0]
 
 

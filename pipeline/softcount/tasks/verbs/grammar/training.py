@@ -64,7 +64,7 @@ class Training:
         return Trained(outcome.model, {"method": job.method, "trees": 0, **outcome.metrics})
 
     def _refine(self, learner: InsideOutside, trees: Treebank, dev: Treebank | None) -> Trained:
-        """A trial finds how many rounds help. The grammar of all the trees then gets that many."""
+        """Find on held-out trees how many rounds help, then run that many from the counts of all the trees."""
         counts, weight = self._counts(trees), self.job.unlabelled_weight
         loop = self._loop("inside-outside", ROUNDS_FROM_TREES)
         metrics: dict[str, Any] = {"method": self.job.method, "trees": len(trees)}
@@ -81,7 +81,7 @@ class Training:
         return Trained(outcome.model, metrics, counts.grammar())
 
     def _hold_out(self, trees: Treebank) -> tuple[Treebank, Treebank]:
-        """With too few trees to hold any out, every round scores 0 and none is kept."""
+        """Split the trees into (training, held-out). If none can be held out, every round scores 0 and none is kept."""
         candidates = parsable(trees.leaves.sequences, self.job.max_length)
         size = min(len(candidates) // 3, MOST_HELD_OUT)
         held_out = np.sort(np.random.default_rng(self.job.seed).permutation(candidates)[:size])

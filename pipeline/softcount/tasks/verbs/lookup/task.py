@@ -12,10 +12,10 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
     saved = load_model(job.run)
     if not isinstance(model := saved.model, BrownModel):
         raise InputError(f"{job.run} is a run of `{saved.verb}`. Name a run of `brown`, or a `paths` file.")
-    lines = (
-        f"{word}  {path}  {' '.join(model.neighbours(word, job.neighbours))}"
-        if (path := model.path(word))
-        else f"{word}  is in no cluster"
-        for word in job.words
-    )
+    lines = []
+    for word in job.words:
+        if path := model.path(word):
+            lines.append(f"{word}  {path}  {' '.join(model.neighbours(word, job.neighbours))}")
+        else:
+            lines.append(f"{word}  is in no cluster")
     return Summary("\n".join(lines))

@@ -1,4 +1,4 @@
-"""A saved model over a corpus."""
+"""Runs `predict`: applies a saved model to a corpus."""
 
 from softcount.corpus.corpus import open_corpus
 from softcount.engine.watcher import Watcher

@@ -18,16 +18,19 @@ DOUBTS = 10
 def doubtful_labels(
     table: pa.Table, known: Floats, points: Floats, posteriors: Floats, model: ClassifierModel, seed: int
 ) -> list[Table]:
-    """One table, or none. The labelled rows are the `known` points, and the corpus's are the other `points`."""
+    """List the labelled rows whose label the other rows contradict most, as one table or none.
+
+    `known` holds the points of the labelled rows, and `points` those of the corpus.
+    """
     classes = model.predictor.classes
     labelled = Examples.of(Rows(np.array(table[ROW]), {"points": known}), class_ids(table, classes), len(classes))
-    opinions = second_opinions(labelled, "points", points, posteriors, seed)
-    doubts = opinions.max(axis=1) - opinions[np.arange(len(labelled)), labelled.labels]
+    predicted = second_opinions(labelled, "points", points, posteriors, seed)
+    doubts = predicted.max(axis=1) - predicted[np.arange(len(labelled)), labelled.labels]
     rows = [
         [
             str(labelled.rows.numbers[at] + 1),
             classes[labelled.labels[at]],
-            classes[opinions[at].argmax()],
+            classes[predicted[at].argmax()],
             shown_row(table, model.inputs, at),
         ]
         for at in np.argsort(-doubts, kind="stable")[:DOUBTS]

@@ -29,7 +29,7 @@ def sheet(rows: pa.Table, posteriors: Floats, job: LabelOptions, model: Classifi
 
 
 def as_csv(rows: pa.Table, inputs: Columns) -> bytes:
-    """With the byte-order mark that Excel needs to read UTF-8."""
+    """Format rows as CSV, with the byte-order mark that Excel needs to read UTF-8."""
     if any(pa.types.is_nested(column.type) for column in rows.columns):
         raise InputError("Lists of tokens or numbers do not fit in CSV. Name a .jsonl file with --out.")
     commas = {column.names[0] for column in inputs.values() if isinstance(column, Number) and column.mark == "comma"}
@@ -46,7 +46,7 @@ def as_json_lines(rows: pa.Table, inputs: Columns) -> bytes:
 
 
 def _with_comma(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
-    """As the corpus has them, and as they will be read when the file comes back."""
+    """Write numbers with a decimal comma, as the corpus has them and as the filled-in file will be read."""
     return pc.replace_substring(numbers.cast(pa.string()), ".", ",")
 
 

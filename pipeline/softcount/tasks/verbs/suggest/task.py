@@ -1,4 +1,4 @@
-"""From a run and its corpus to the rows that a person should look at."""
+"""Runs `suggest`: picks the rows that a person should label next, or check."""
 
 import json
 import tomllib
@@ -79,7 +79,7 @@ def suggest(job: Spec, watcher: Watcher, in_memory: Mapping[str, Source]) -> Sum
     option = "DATA, which holds the other labels" if len(labelled) and "labelled" not in sources else "--labelled"
     answer = f"Wrote {len(picked):,} rows to {job.out}. Fill in `{training.label_column}`, and add it to {option}."
     notes = [
-        f"Give --{name} as FILE=VALUE then, since it does not hold for this file."
+        f"When you do, give --{name} as FILE=VALUE, since the run's --{name} does not apply to this file."
         for name in ("encoding", "header")
         if isinstance(getattr(training, name), str)
     ]
@@ -153,7 +153,7 @@ def _pool(table: pa.Table, share: float, seed: int, encoder: Encoder) -> tuple[p
 
 
 def _points(pool: Rows, labelled: Rows, names: tuple[str, ...], seed: int) -> tuple[Floats, Floats]:
-    """Both in the model's dense features or, if it has none, in the pool's own LSA space."""
+    """Return the pool and the labelled rows in the model's dense features or, if it has none, in the pool's LSA."""
     if dense := tuple(name for name in names if not sparse.issparse(pool.matrices[name])):
         return View(dense).of(pool), View(dense).of(labelled)
     matrix, known = View(names).of(pool), View(names).of(labelled)

@@ -49,7 +49,7 @@ def held_back(documents: Sequences, held_out: float) -> Sequences:
 
 
 def _held(documents: Sequences, share: float) -> Bools:
-    """Evenly spaced among the rows that have words, and never the first, so that a tiny corpus keeps them all."""
+    """Mark the held-out rows: evenly spaced among those with words, and never the first, so a tiny corpus has none."""
     return np.asarray(np.diff(np.floor(np.cumsum(documents.lengths > 0) * share), prepend=0), bool)
 
 

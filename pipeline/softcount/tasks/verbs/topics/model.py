@@ -16,7 +16,7 @@ from softcount.metrics.coherence import TOP_WORDS, co_occurrences, npmi
 from softcount.models.lda.topics import Topics
 from softcount.models.sequences import Sequences, offsets_of
 
-SLIGHT_SHARE = 0.5  # of an even share
+SLIGHT_SHARE = 0.5  # as a feature, a topic is dropped if its share is at most this times 1 / topics
 
 
 @dataclass(frozen=True)
@@ -58,13 +58,13 @@ class LdaModel:
 
 
 def as_documents(counts: Matrix) -> Sequences:
-    """Each term as many times as it was counted."""
+    """Turn a matrix of counts into documents, repeating each term as often as it was counted."""
     repeats: Ints = counts.data.astype(np.int64)
     return Sequences(np.repeat(counts.indices.astype(np.int32), repeats), offsets_of(repeats)[counts.indptr])
 
 
 def mixture_table(mixtures: Floats) -> pa.Table:
-    """A row of zeros becomes null."""
+    """Make the `topics` column of predictions. A row of zeros becomes null."""
     filled = np.asarray(mixtures.any(axis=1))
     offsets = offsets_of(filled) * mixtures.shape[1]
     return pa.table(

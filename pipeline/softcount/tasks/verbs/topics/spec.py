@@ -20,7 +20,7 @@ class Spec(LearningJob, RoundOptions, TokenOptions):
     method: Literal["gibbs", "variational"] = option("gibbs", "Collapsed Gibbs sampling, or variational EM.")
     sweeps: Size = option(15, "Gibbs: sweeps that a shard makes in a round, before the shards share their counts.")
     restarts: Annotated[int, Meta(ge=1, le=20)] = option(
-        2, "Start this many times on a sample, and go on from the most coherent topics of all."
+        2, "Run this many chains on a sample, and continue from the most coherent topics among them."
     )
     rounds: Count = redefault(RoundOptions, "rounds", 20)
     tolerance: Amount = redefault(RoundOptions, "tolerance", 0.0)

@@ -12,7 +12,8 @@ def summarise(metrics: dict[str, Any]) -> Summary:
     topics, stop_words, notes = metrics["topics"], metrics["stop_words"], []
     answer = (
         f"Found {len(topics):,} topics in {metrics['rows']['documents']:,} documents. Coherence (NPMI) is "
-        f"{metrics['npmi']:.3f}, and {metrics['distinct_words']:.0%} of the top words are distinct."
+        f"{metrics['npmi']:.3f} on a scale of -1 to 1, "
+        f"and {metrics['distinct_words']:.0%} of the top words are distinct."
     )
     if metrics["perplexity"]:
         answer += f" Held-out perplexity is {metrics['perplexity']:,.0f} over {metrics['vocabulary']:,} terms."
