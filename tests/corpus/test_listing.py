@@ -153,11 +153,11 @@ def test_a_managed_table_is_refused_by_name(write, read, pattern, kind, part, ma
         read(pattern)
 
 
-@pytest.mark.parametrize("pattern", ["docs", "docs/*/*.txt", "docs.zip"])
+@pytest.mark.parametrize("pattern", ["docs", "docs/*/*.txt", "docs.zip", "docs/food docs/sport"])
 def test_a_folder_for_each_class_has_a_document_to_a_file(write, read, pattern):
     write(DOCUMENTS | {"README.txt": "About"}, "docs")
     write({"docs.zip": archive({f"docs/{name}": text for name, text in DOCUMENTS.items()})})
-    assert read(pattern) == {
+    assert read(*pattern.split()) == {
         "row": [0, 1, 2],
         "id": [f"docs/{name}" for name in DOCUMENTS],
         "text": list(DOCUMENTS.values()),
@@ -179,6 +179,27 @@ def test_folders_that_may_hold_lines_or_documents_ask_which(write, read, names):
         read("docs")
     assert len(read("docs", format={"docs": "documents"})["text"]) == len(names)
     assert len(read("docs", format={"docs": "lines"})["text"]) == 2 * len(names)
+
+
+def test_deeper_documents_are_labelled_by_the_folder_that_they_are_in(write, read):
+    write({f"{part}/{name}": text for part in ("test", "train") for name, text in DOCUMENTS.items()}, "docs")
+    assert read("docs", format={"docs": "documents"})["label"] == ["food", "food", "sport"] * 2
+
+
+def test_a_table_beside_class_folders_does_not_turn_them_into_lines(write, read):
+    write(DOCUMENTS | {"more.csv": "id,text\n7,one\n"}, "docs")
+    with pytest.raises(InputError, match="other formats too"):
+        read("docs")
+    assert read("docs", format={"docs": "documents"})["text"] == ["soup\n\nbread", "stew", "one", "goal"]
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_two_members_of_one_name_are_refused(write, read):
+    write({"a.zip": archive({"a.csv": "text\none\n"})})
+    with ZipFile("a.zip", "a") as opened:
+        opened.writestr("a.csv", "text\ntwo\n")
+    with pytest.raises(InputError, match="several members"):
+        read("a.zip")
 
 
 def test_a_url_keeps_its_chain(write, read, tmp_path):
@@ -214,10 +235,12 @@ def test_a_url_keeps_its_account(read):
 
 
 def test_a_web_address_may_have_a_query(write, read, tmp_path):
-    write({"c.csv": "text\none\n"})
+    write({"c.csv": "text\none\n", "c.zip": archive({"c.csv": "text\none\n"}), "hive/label=a/c.csv": "text\none\n"})
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
-            assert read(f"http://127.0.0.1:{server.server_port}/c.csv?download=true&v=1.2")["text"] == ["one"]
+            for path in ("c.csv?download=true&v=1.2", "c.zip?download=true"):
+                assert read(f"http://127.0.0.1:{server.server_port}/{path}")["text"] == ["one"]
+            assert read(f"http://127.0.0.1:{server.server_port}/hive/")["label"] == ["a"]
         finally:
             server.shutdown()

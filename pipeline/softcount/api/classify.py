@@ -33,7 +33,8 @@ class Labeller(ClassifierMixin, FeatureEstimator):  # type: ignore[misc]
         super().fit(X, y, **rows)
         if y is None:
             y = self._label_column(X, rows.get("labelled"))
-        given = as_array(() if y is None else y).unique().drop_null()
+        given = as_array(() if y is None else y)
+        given = (pc.list_flatten(given) if pa.types.is_nested(given.type) else given).unique().drop_null()
         self._labels = dict(zip(self._names(given).to_pylist(), given.to_pylist(), strict=True))
         return self
 

@@ -7,7 +7,7 @@ import hashlib
 import io
 import lzma
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from shutil import copyfileobj
@@ -74,14 +74,9 @@ class File:
                 stream = stack.enter_context(decompress(stream))
             yield stream
 
-    @contextmanager
-    def open_seekable(self) -> Iterator[IO[bytes]]:
+    def open_seekable(self) -> AbstractContextManager[IO[bytes]]:
         """For formats that are read from the end. A packed file is unpacked to a temporary one."""
-        with self.open() as stream, TemporaryFile() if self.packed else nullcontext(stream) as seekable:
-            if self.packed:
-                copyfileobj(stream, seekable)
-                seekable.seek(0)
-            yield seekable
+        return _seekable(self.open(), copy=self.packed)
 
     @contextmanager
     def open_text(self, newline: str | None = None, archive: ZipFile | None = None) -> Iterator[IO[str]]:
@@ -99,8 +94,18 @@ class File:
 
 @contextmanager
 def open_archive(place: Place) -> Iterator[ZipFile]:
-    with place.open() as stream, ZipFile(stream) as archive:
+    with _seekable(place.open(), copy=place.on_the_web) as stream, ZipFile(stream) as archive:
         yield archive
+
+
+@contextmanager
+def _seekable(opened: AbstractContextManager[IO[bytes]], copy: bool) -> Iterator[IO[bytes]]:
+    """A stream that cannot seek, as from a plain web server or a decompressor, needs a temporary `copy`."""
+    with opened as stream, TemporaryFile() if copy else nullcontext(stream) as seekable:
+        if copy:
+            copyfileobj(stream, seekable)
+            seekable.seek(0)
+        yield seekable
 
 
 def digest(files: Iterable[File]) -> str:

@@ -1,6 +1,7 @@
 """From the files, folders, archives, globs and URLs that a user names to a list of files in order."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
@@ -17,7 +18,7 @@ from softcount.store.place import Place
 
 HIDDEN = re.compile(r"(^|/)[._]")
 NOT_DATA = re.compile(
-    r"(^|/)([._]|~\$|cache-\w+\.arrow$)|(^|/)(readme|licen[cs]e)(\.\w+)?$|(^|/)(dataset_\w+|state)\.json$",
+    r"(^|/)([._]|~\$|cache-\w+\.arrow$)|(^|/)(readme|licen[cs]e)(\.\w+)?$|(^|/)(dataset_(infos?|dict)|state)\.json$",
     re.IGNORECASE,
 )
 BOOKKEEPING = re.compile(r"(^|/)(__MACOSX/|\._|\.scratch|\.status\.json$)")  # never worth a mention
@@ -44,7 +45,7 @@ class Listing:
 def list_files(patterns: Sequence[str], describe: Describe) -> Listing:
     listing = Listing.joined([_matches(pattern, describe) for pattern in patterns])
     refuse_managed_tables(listing.files)
-    return listing
+    return replace(listing, files=_as_sibling_classes(listing.files))
 
 
 def some_of(names: Sequence[str]) -> str:
@@ -108,16 +109,19 @@ def _archive(archive: File, describe: Describe) -> Listing:
         members = [member for member in opened.infolist() if not member.is_dir()]
     if any(member.flag_bits & 1 for member in members):
         raise InputError(f"{archive} is encrypted. Unpack it, and name the folder.")
+    if repeated := [name for name, count in Counter(member.filename for member in members).items() if count > 1]:
+        raise InputError(f"{archive} has several members named {repeated[0]}. Unpack the ones that you want.")
     members.sort(key=lambda member: _natural(member.filename))
-    tops = {member.filename.partition("/")[0] for member in members if not BOOKKEEPING.search(member.filename)}
-    own_folder = len(tops) == 1 and tops.isdisjoint(member.filename for member in members)
+    paths = {member.filename: member.filename.replace("\\", "/") for member in members}  # as Windows may write them
+    tops = {path.partition("/")[0] for path in paths.values() if not BOOKKEEPING.search(path)}
+    own_folder = len(tops) == 1 and tops.isdisjoint(paths.values())
     files = [
         replace(
             archive,
             member=member.filename,
             size=member.file_size,
-            inner=member.filename if own_folder else f"{archive.name}/{member.filename}",
-            partition=archive.partition + _partition(member.filename.split("/")[:-1]),
+            inner=paths[member.filename] if own_folder else f"{archive.name}/{paths[member.filename]}",
+            partition=archive.partition + _partition(paths[member.filename].split("/")[:-1]),
         )
         for member in members
     ]
@@ -150,15 +154,27 @@ def _chosen(files: list[File], results: Sequence[Place], describe: Describe) -> 
 
 def _as_class_folders(files: list[File]) -> list[File]:
     """Mark plain text files that lie in several subfolders, since each may be one document."""
-    texts = [file for file in files if file.format or file.suffix == ".zip"]
-    texts = texts or [file for file in files if file.suffix in TEXT_SUFFIXES]
-    folders = {file.inner.rpartition("/")[0] for file in texts}
-    if len(folders) < 2 or any(file.format not in ("text", None) or file.suffix not in TEXT_SUFFIXES for file in texts):
+    if any(file.format for file in files):
+        texts = [file for file in files if file.format == "text"]
+    else:  # as in 20 Newsgroups, whose files have no suffix
+        texts = [file for file in files if file.suffix in TEXT_SUFFIXES]
+    if len({file.inner.rpartition("/")[0] for file in texts}) < 2:
         return files
     if any("=" in _relative(file).rpartition("/")[0] for file in texts):
         return files
     marked = set(map(str, texts))
     return [replace(file, format=FOLDERS) if str(file) in marked else file for file in files]
+
+
+def _as_sibling_classes(files: list[File]) -> list[File]:
+    """Take `docs/food docs/sport`, which is what a shell makes of `docs/*`, as `docs` would be taken."""
+    flat = all(file.inner.count("/") == 1 and not (file.member or file.partition) for file in files)
+    folders = {file.place.parent for file in files}
+    if not flat or len(folders) < 2 or len({folder.parent for folder in folders}) > 1:
+        return files
+    if any(file.format not in ("text", "documents") for file in files):
+        return files
+    return _as_class_folders([replace(file, inner=f"{file.place.parent.parent.name}/{file.inner}") for file in files])
 
 
 def _results_among(root: Place, folders: Iterable[str]) -> list[Place]:
@@ -179,7 +195,7 @@ def _followed(system: Any, info: dict[str, Any]) -> Any:
 
 
 def _file(place: Place, info: dict[str, Any], root: Place | None = None) -> File:
-    *folders, _ = place.location.split("/")
+    *folders, _ = (re.sub("%3[Dd]", "=", place.location) if place.on_the_web else place.location).split("/")
     inner = root.name + place.location.removeprefix(root.location.rstrip("/")) if root else ""
     # Partitions are the folders within `root`, and above it those that lead up to it without a break.
     first = max(0, len(folders) - max(inner.count("/") - 1, 0))

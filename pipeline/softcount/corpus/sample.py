@@ -21,7 +21,7 @@ class DrawnSlice(TableSlice):
 
 
 def sampled(corpus: Corpus, rows: int, seed: int, shard_bytes: int) -> Corpus:
-    """A random sample of `rows` rows, in their order. Labelled ones are scarce, so up to half of the places go to them first."""
+    """A random sample of the rows, in their order. Labelled ones are scarce, so they get up to half of the places."""
     if rows >= corpus.rows:
         return corpus
     random = np.random.default_rng(seed)

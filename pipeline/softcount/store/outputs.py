@@ -35,7 +35,8 @@ def remove_output(place: Place) -> None:
     (place / MODEL).remove()  # first, so that what is left is never taken for a whole model
 
     def is_own(name: str) -> bool:
-        return name in arrays or PARTIAL in name or bool(PART.fullmatch(name) or CHECKPOINT.fullmatch(name))
+        half_written = name.rpartition("/")[2].startswith(PARTIAL)
+        return name in arrays or half_written or bool(PART.fullmatch(name) or CHECKPOINT.fullmatch(name))
 
     each(lambda name: (place / name).remove(), filter(is_own, place.files_within()))
     place.remove_empty_folders()

@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import lzma
+import zipfile
 
 import openpyxl
 import pyarrow as pa
@@ -56,6 +57,25 @@ def arrow(table):
     return stream.getvalue()
 
 
+def open_document(rows):
+    cells = (
+        "".join(
+            "<t:table-row>"
+            + "".join(f'<t:table-cell o:value-type="string"><x:p>{cell}</x:p></t:table-cell>' for cell in row)
+            + "</t:table-row>"
+            for row in rows
+        )
+        .replace("t:table", "table:table")
+        .replace("o:value", "office:value")
+        .replace("x:p", "text:p")
+    )
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="rows">{cells}</table:table>')
+    return stream.getvalue()
+
+
 def feather(table):
     with pa.ipc.new_file(stream := io.BytesIO(), table.schema) as writer:
         writer.write_table(table, max_chunksize=3)
@@ -103,6 +123,8 @@ FORMS = {
     "lists.jsonl": "\n".join(json.dumps({"text": t, "label": [label] if label else []}) for t, label in ROWS).encode(),
     "lists.csv": delimited([[text, str([label] if label else [])] for text, label in ROWS]),
     "lists.parquet": parquet(pa.table([TABLE[0], [["01"], ["NA"], ["-1"], None]], list(CLEAN))),
+    "book.ods": open_document([["text", "label"], *ROWS]),
+    "tuples.csv": delimited([[text, str((label,)) if label else "[nan]"] for text, label in ROWS]),
     "frame.feather": feather(TABLE),
     "frame.arrow": feather(TABLE),
     "fasttext.txt": "".join(f"__label__{label} {text}\n" if label else text for text, label in ROWS).encode(),
@@ -179,6 +201,11 @@ def test_label_studios_export(read):
         for at, given in enumerate(annotations)
     ]
     assert read({"a.json": json.dumps(tasks).encode()})["label"] == ["a", None, "b", None]
+    tasks[0]["data"]["label"] = "stale"
+    tasks[0]["annotations"][1]["result"][0]["from_name"] = "another question"
+    with pytest.raises(InputError, match=r"no column 'label'.*'topic'"):
+        read({"a.json": json.dumps(tasks).encode()})
+    tasks[0]["annotations"].pop()
     tasks[3]["annotations"] = [annotation("a"), annotation("b")]
     with pytest.raises(InputError, match=r"row 4.*several labels.*annotators disagree"):
         read({"a.json": json.dumps(tasks).encode()})
@@ -260,6 +287,11 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, name, content,
 def test_a_broken_file_names_its_fault(read, name, content, message):
     with pytest.raises(InputError, match=message):
         read({name: content})
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv"])
+def test_fasttext_lines_are_known_under_a_tables_name(read, name):
+    assert read({name: b"__label__a soup, hot\n"}, header="label,text") == {"text": ["soup, hot"], "label": ["a"]}
 
 
 def test_a_stated_header_that_does_not_fit_is_refused(read):

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from softcount.corpus.columns.column import BadRow, Column, plain, strings
 
-ONE_IN_A_LIST = r"""^\[\s*(?:'([^']*)'|"([^"]*)"|(-?\d+))?\s*\]$"""  # as a list of one, or none, is saved in CSV
+# How a list or tuple of one label, or of none, is saved in CSV.
+ONE_IN_A_LIST = r"""^[\[(]\s*(?:'([^']*)'|"([^"]*)"|(-?\d+\.?\d*)|nan|None|null)?(?:\s*\]|,\))$"""
 
 
 @dataclass(frozen=True)
@@ -26,15 +27,11 @@ class Label(Column):
         values = plain(raw[name])
         if pa.types.is_signed_integer(values.type) and _is_class_label(raw.schema, name):
             values = pc.if_else(pc.less(values, 0), None, values)
-        if name != "answer" and raw.column_names.count("answer") == 1 and _is_text(answers := plain(raw["answer"])):
-            # In Prodigy's export, a rejected label is one that the annotator found wrong.
-            refused = pc.is_in(answers, pa.array(["reject", "ignore"], answers.type))
-            values = values.take(pa.array(np.arange(len(values)), mask=np.asarray(refused)))
-        return values
+        return without_rejected(values, raw, name)
 
     def convert(self, values: pa.Array) -> pa.Array:
         labels = self.spelt(_only_items(values) if pa.types.is_nested(values.type) else values)
-        if pc.any(pc.starts_with(labels, "[")).as_py():
+        if pc.any(pc.is_in(pc.utf8_slice_codeunits(labels, 0, 1), pa.array(["[", "("], labels.type))).as_py():
             labels = self.spelt(pc.replace_substring_regex(labels, ONE_IN_A_LIST, r"\1\2\3"))
         if self.missing:
             labels = pc.if_else(pc.is_in(labels, self.spelt(pa.array(self.missing))), None, labels)
@@ -46,6 +43,14 @@ class Label(Column):
 
     def spelt(self, values: pa.Array) -> pa.Array:
         return spelling(values, self.lowercase)
+
+
+def without_rejected(values: pa.Array, raw: pa.Table, name: str) -> pa.Array:
+    """Null for the rows that Prodigy's `answer` column rejects or ignores. A rejected label is a wrong one."""
+    if name == "answer" or raw.column_names.count("answer") != 1 or not _is_text(answers := plain(raw["answer"])):
+        return values
+    rejected = pc.is_in(answers, pa.array(["reject", "ignore"], answers.type))
+    return values.take(pa.array(np.arange(len(values)), mask=np.asarray(rejected)))
 
 
 def spelling(values: pa.Array, lowercase: bool = False) -> pa.Array:

@@ -1,6 +1,7 @@
 """One reader for each format. A reader yields a file's rows as tables of bounded size, under the file's own names."""
 
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ from softcount.corpus.formats.tables.spreadsheet import read_spreadsheet
 from softcount.corpus.formats.text.brackets import read_brackets
 from softcount.corpus.formats.text.conll import is_conll, read_conll
 from softcount.corpus.formats.text.documents import batched, read_documents, settled
-from softcount.corpus.formats.text.fasttext import is_fasttext, read_fasttext
+from softcount.corpus.formats.text.fasttext import PREFIX, is_fasttext, read_fasttext
 from softcount.corpus.formats.text.lines import misencoded, read_lines
 from softcount.corpus.formats.text.pairs import read_pairs, side_by_side
 from softcount.errors import InputError
@@ -79,7 +80,7 @@ ADVICE = {  # for a file that lacks a column. Only a table can be mended with --
 
 
 def format_of(file: File, columns: Columns) -> str:
-    """A key of `READERS`. Several formats are saved as .txt, and CoNLL as .tsv too, so their first lines must tell."""
+    """A key of `READERS`. Several formats are saved as .txt, .tsv or .csv, so their first lines must tell."""
     for role, format in TEXT_FORMATS.items():
         if role in columns and columns[role].required and file.format in ("text", None):
             return format
@@ -88,16 +89,18 @@ def format_of(file: File, columns: Columns) -> str:
             f"Cannot tell the format of {file} from its name. If it is an archive other than zip, unpack it. "
             f"Else give --format {file.name}=NAME, with one of {', '.join(READERS)}."
         )
-    if file.format != "text" and not (file.format == "tsv" and _reads_sentences(columns)):
+    if file.format not in ("text", "csv", "tsv"):
         return file.format
     with unreadable(file), file.open_text() as stream:
         lines = list(islice(stream, OPENING_LINES))
+    if file.format == "csv":
+        return "fasttext" if re.match(rf"{PREFIX}[^\s,;|]+ ", "".join(lines[:1])) else "csv"
     cells = "".join(lines[:1]).strip().split("\t")
     if len(cells) > 1 and named(cells, columns)[0]:  # spreadsheets save tab-separated text as .txt
         return "tsv"
     if _reads_sentences(columns) and is_conll(lines):
         return "conll"
-    if file.format == "text" and is_fasttext(lines):
+    if is_fasttext(lines):
         return "fasttext"
     return "tsv" if file.header or file.format == "tsv" else "lines"
 
@@ -143,3 +146,7 @@ def unreadable(file: File) -> Iterator[None]:
     except (pa.ArrowInvalid, NotImplementedError, OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"Cannot read {file}: {cause} If it is truncated or damaged, copy it afresh.") from error
+    except ValueError as error:
+        if isinstance(error, InputError) or not file.place.on_the_web:
+            raise
+        raise InputError(f"Cannot read {file}: {error} Download it, and name the copy.") from error

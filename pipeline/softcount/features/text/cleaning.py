@@ -26,7 +26,7 @@ URLS = (
     (rf"{PLAIN_HOST}(?::\d+)?(?:/|\?\w+=){REST}", rf"\1 {PATH} "),
 )
 
-GAP = r"(?:\)?[\s\pZ]{1,2}| ?\p{Pd} ?|\.)"  # between the groups of a card or telephone number
+GAP = r"(?:\)?[\s\pZ]{1,2}| ?\p{Pd} ?|[./_])"  # between the groups of a card or telephone number
 GROUPED = rf"\p{{Nd}}{{3,}}{GAP}\p{{Nd}}{{2,}}{GAP}\p{{Nd}}{{3,}}(?:{GAP}\p{{Nd}}{{3,}})*"
 PAIRED = rf"\b0\d(?:{GAP}\d\d){{4}}\b"  # a telephone number as the French write it
 NUMBERS = rf"{GROUPED}|{PAIRED}|\p{{Nd}}{{{LONG_NUMBER},}}"

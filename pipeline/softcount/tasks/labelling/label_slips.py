@@ -11,10 +11,15 @@ from softcount.errors import InputError
 PLACEHOLDERS = {  # what programs and people write for no label, in lower case
     *("-1", "-99", "-100", "-999", "?", "??", "???", "-", "--", ".", "\\n"),
     *("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "nil", "none", "(blank)", "missing", "undefined"),
-    *("unlabelled", "unlabeled", "unknown", "unk", "unsup", "tbd", "todo"),
+    *("unlabelled", "unlabeled", "unknown", "unk", "unsup", "tbd", "todo", "pending"),
+    *("no label", "nolabel", "not labelled", "not labeled", "unassigned", "unannotated", "not set", "empty", "blank"),
 }
 RARER = 3  # a misspelt label is on at most a third as many rows as the right one
 MANY_CLASSES = 30  # among more, short names such as `time` and `timer` are a letter apart by chance
+
+
+def is_placeholder(label: str) -> bool:
+    return re.sub(r"(?<=[a-z])[_-](?=[a-z])", " ", label.casefold()) in PLACEHOLDERS
 
 
 def refuse_case_twins(labels: Sequence[str]) -> None:
@@ -29,7 +34,7 @@ def refuse_case_twins(labels: Sequence[str]) -> None:
 
 def refuse_placeholders(counts: Mapping[str, int], suspects: Sequence[str], unlabelled: int) -> None:
     """`counts` has the rows of each label in a corpus, and `unlabelled` the number of its other rows."""
-    placeholders = [label for label in suspects if label.casefold() in PLACEHOLDERS]
+    placeholders = [label for label in suspects if is_placeholder(label)]
     marked, rows = sum(counts[label] for label in placeholders), sum(counts.values()) + unlabelled
     two_others = len(counts) - len(placeholders) >= 2  # -1 beside 1 alone must be a class
     if 2 * marked > rows and 10 * unlabelled < marked and two_others:
@@ -43,9 +48,9 @@ def refuse_placeholders(counts: Mapping[str, int], suspects: Sequence[str], unla
 
 def refuse_slips(counts: Mapping[str, int], suspects: Sequence[str]) -> None:
     """Several labels in one cell, and rare misspellings of commoner labels."""
-    folded = {label.casefold() for label in counts}
+    folded = {label.casefold(): count for label, count in counts.items()}
     for label in suspects:
-        if _is_several(label, folded):
+        if _is_several(label, counts[label], folded):
             raise InputError(
                 f"The label {label!r} looks like several labels in one cell, and a row can have only one. Keep one "
                 f"of them, in the file or with --rename-labels, or give --keep-labels {quote(label)} if it is a class."
@@ -65,16 +70,19 @@ def refuse_slips(counts: Mapping[str, int], suspects: Sequence[str]) -> None:
                 )
 
 
-def _is_several(label: str, labels: set[str]) -> bool:
-    """Whether it is a list written out, or other labels with a separator between. `labels` are in lower case."""
-    if re.search(r"""[\[({]\s*(['"]).+?\1\s*[,\s]\s*['"]""", label):
+def _is_several(label: str, count: int, counts: Mapping[str, int]) -> bool:
+    """Whether it is a list written out, or other labels with a separator between. `counts` is by lower case."""
+    if re.search(r"""[\[({]\s*(['"]).+?\1\s*[,\s]\s*['"]|^\[\s*[\[{]""", label):
         return True
-    label = label.casefold()
-    for separators, enough in ((";|", any), (",;|#+/&\n", all)):
-        parts = [part.strip() for part in re.split(f"[{separators}]", label.strip("[](){}")) if part.strip()]
-        if len(parts) > 1 and enough(part in labels for part in parts):
-            return True
-    return False
+
+    def counts_of_parts(separator: str) -> list[int]:
+        parts = [part.strip() for part in re.split(separator, label.casefold().strip("[](){}")) if part.strip()]
+        return [counts.get(part, 0) for part in parts] if len(parts) > 1 else [0]
+
+    if any(counts_of_parts("[;|]")) or all(counts_of_parts("[,;|#、，；\n]")):
+        return True
+    # These separators are also found within names, such as 1/2 or science fiction, so the label must be rare too.
+    return any(min(counts_of_parts(separator)) >= RARER * count for separator in ("[/+&]", " and ", " "))
 
 
 def _words(label: str) -> list[str]:

@@ -1,6 +1,6 @@
 """The labelled, dev and test rows: reading them, and checking that something can be learned from them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ from softcount.errors import InputError
 from softcount.features.text.vocabulary import positions
 from softcount.methods.classification.options import MOST_CLASSES
 from softcount.tasks.job.options import LabelOptions
-from softcount.tasks.labelling.label_slips import PLACEHOLDERS, refuse_case_twins, refuse_placeholders, refuse_slips
+from softcount.tasks.labelling.label_slips import is_placeholder, refuse_case_twins, refuse_placeholders, refuse_slips
 from softcount.tasks.run.workspace import Workspace
 
 
@@ -84,21 +84,34 @@ def read_labels(
         others = [label for table in (dev, test) if table for label in pc.unique(table["label"]).to_pylist()]
         refuse_case_twins([*classes, *others])
 
-    counts = {one["values"]: one["counts"] for one in pc.value_counts(given["label"]).to_pylist()}
+    counts = _counts(given)
     kept = {*known, *label_column(job).convert(pa.array(job.keep_labels, pa.string())).to_pylist()}
     suspects = [] if "*" in kept else [label for label in counts if label not in kept]
     if source == "data" or (job.labelled and job.labelled == job.data):
         refuse_placeholders(counts, suspects, corpus.rows - len(given))
     refuse_slips(counts, suspects)
+    for table in (dev, test):
+        if table and "*" not in kept:
+            refuse_unlabelled_answers(table, {*classes, *kept})
     notes = _notes(suspects, blank, workspace.origin(source))
     return Labels(classes, labelled, dev, test, weightless, seed_words=len(labelled) - real, notes=notes)
+
+
+def refuse_unlabelled_answers(table: pa.Table, classes: Container[str]) -> None:
+    """Refuse rows to score on if most have a label such as -1, which is no class and would count as wrong."""
+    counts = _counts(table)
+    refuse_placeholders(counts, [label for label in counts if label not in classes], unlabelled=0)
+
+
+def _counts(table: pa.Table) -> dict[str, int]:
+    return {one["values"]: one["counts"] for one in pc.value_counts(table["label"].drop_null()).to_pylist()}
 
 
 def _notes(suspects: Sequence[str], blank: int, origin: str) -> tuple[str, ...]:
     notes = [
         f"The label {label!r} is taken as a class. If it means that a row has no label, give --missing-labels."
         for label in suspects
-        if label.casefold() in PLACEHOLDERS
+        if is_placeholder(label)
     ]
     if blank:
         notes.append(f"Left out {blank:,} of the rows in {origin}: the label is empty, or its `answer` rejects it.")

@@ -46,13 +46,18 @@ def _described(file: File, job: ReadingOptions) -> File:
     except LookupError:
         raise InputError(f"There is no encoding {encoding!r}. Usual ones are utf-8, cp1252 and utf-16.") from None
     header_names = tuple(header.split(",")) if header else ()
-    return replace(file, format=_format(file, job.format), encoding=encoding, header=header_names, sheet=sheet)
+    return replace(file, format=_format(file, job), encoding=encoding, header=header_names, sheet=sheet)
 
 
-def _format(file: File, given: PerFile) -> str | None:
-    """The file's format, given by name or as a suffix. One --format for all files does not override a known suffix."""
-    stated = _stated(given, file)
-    if not stated or (isinstance(given, str) and file.format not in ("text", None)):
+def _format(file: File, job: ReadingOptions) -> str | None:
+    """The file's format. A --format for a folder, or for all of several inputs, does not override a known suffix."""
+    stated = _stated(job.format, file)
+    if isinstance(job.format, dict):
+        for_this_file = _stated(job.format, replace(file, inner="")) is not None
+    else:
+        inputs = paths(job, "data").values()
+        for_this_file = not file.inner and sum(map(len, inputs)) == 1
+    if not stated or (file.format not in ("text", None) and not for_this_file):
         return file.format
     name = stated.lower().lstrip(".")
     if name in READERS:

@@ -83,6 +83,15 @@ def test_conll_2003_has_its_last_column_as_the_tags_and_the_others_by_name_or_nu
     }
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["word\ttag\nin\tO\n#\tB\n", "in -X- _ O\n# -X- _ B\n", "bc/x 0 0 in O * -\nbc/x 0 1 # B * -\n"],
+    ids=["a header", "a # with a tag of its own", "OntoNotes"],
+)
+def test_other_layouts_give_their_words(read, text):
+    assert read(text, "tokens", "tags", suffix="conll").to_pydict() == {"tokens": [["in", "#"]], "tags": [["O", "B"]]}
+
+
 def test_numbers_before_the_words_are_not_the_words(read):
     rows = read("1\tin\tO\n2\tBonn\tB-LOC\n", "tokens", "tags", suffix="conll")
     assert rows.to_pydict() == {"tokens": [["in", "Bonn"]], "tags": [["O", "B-LOC"]]}
@@ -95,6 +104,11 @@ def test_conll_under_another_name_keeps_its_sentences(tmp_path, name, header):
     columns = sentence_column(Spec()) | tag_column(Spec())
     rows = read_rows(files([str(tmp_path / name)], Spec(header=header)), columns)
     assert rows["tags"].to_pylist() == [["DET", "NOUN"], ["VERB"]]
+
+
+def test_tags_that_prodigy_rejects_are_no_tags():
+    rows = pa.table({"tags": [["A"], ["B"]], "answer": ["accept", "reject"]})
+    assert read_rows(rows, tag_column(Spec()))["tags"].to_pylist() == [["A"], None]
 
 
 def test_a_table_with_a_word_to_a_row_is_refused(command, tmp_path):

@@ -9,7 +9,7 @@ def plain_records(records: list[Record]) -> list[Record]:
     first = records[0]
     if isinstance(first.get("data"), dict) and first.keys() & {"annotations", "completions"}:
         return _label_studio(records)
-    if any("accept" in record and "answer" in record for record in records[:100]):
+    if any("accept" in record and "answer" in record for record in records):
         return list(map(_prodigy_choice, records))
     return records
 
@@ -28,7 +28,9 @@ def _label_studio(tasks: list[Record]) -> list[Record]:
         columns = {question: answer.get(question, []) for question in questions}
         if len(questions) == 1:
             columns["label"] = columns[questions[0]]
-        records.append({"id": task.get("id")} | (task.get("data") or {}) | columns)
+        # A label that was imported with the task is what the annotators were asked to check.
+        data = {name: value for name, value in (task.get("data") or {}).items() if name != "label" or not questions}
+        records.append({"id": task.get("id")} | data | columns)
     return records
 
 

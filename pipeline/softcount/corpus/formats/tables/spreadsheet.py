@@ -43,10 +43,9 @@ def _sheets(file: File) -> dict[str, list[list[Any]]]:
         if file.sheet and file.sheet not in book.sheet_names:
             raise InputError(f"{file} has no sheet {file.sheet!r}. Its sheets are: {', '.join(book.sheet_names)}.")
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = {
-            name: _rows(book.get_sheet_by_name(name, load_merged_cells=file.suffix != ".ods"))  # which it cannot tell
-            for name in ([file.sheet] if file.sheet else shown)
-        }
+        merged = file.suffix != ".ods"  # whose merged cells calamine cannot see
+        names = [file.sheet] if file.sheet else shown
+        sheets = {name: _rows(book.get_sheet_by_name(name, load_merged_cells=merged), merged) for name in names}
     except CalamineError as error:
         raise OSError(f"{error}.") from error
     if not any(sheets.values()):
@@ -54,9 +53,11 @@ def _sheets(file: File) -> dict[str, list[list[Any]]]:
     return {name: rows for name, rows in sheets.items() if rows}
 
 
-def _rows(sheet: CalamineSheet) -> list[list[Any]]:
+def _rows(sheet: CalamineSheet, merged: bool) -> list[list[Any]]:
     """A cell that is merged down over several rows, as a label often is, counts for each of them that has content."""
     rows = sheet.to_python()
+    if not merged:
+        return rows
     top, left = sheet.start or (0, 0)
     filled = [any(cell != "" for cell in row) for row in rows]
     for (first, column), (last, _) in sheet.merged_cell_ranges or []:

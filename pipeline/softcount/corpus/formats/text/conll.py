@@ -29,7 +29,7 @@ SKIPPED = "skipped_lines"
 FIELDS = {"form": 1, "upos": 3, "xpos": 4}
 WORD_LINE = r"^[0-9]{1,9}(\t[^\t]+){9}\t*$"
 RANGE_OR_EMPTY_NODE = r"^[0-9]+[-.][0-9]+\t"
-DOCUMENT_START = r"^-DOCSTART-"
+DOCUMENT_START = r"^-DOCSTART-|^(?i:(words?|tokens?|form)\s(.*\s)?(tags?|labels?)\s*$)"  # or a header row
 CONLL_2003 = {"pos": 1, "chunk": 2, "ner": 3}  # the names of its columns, after the word
 LONGEST_SENTENCE = 1_000_000  # lines
 
@@ -93,9 +93,12 @@ def _dialect(file: File, lines: pa.Array, asked: set[str]) -> Callable[[pa.Array
     rows = _with_tabs(lines.filter(~_blank(lines) & ~matches(lines, rf"^\s*#|{DOCUMENT_START}")), tabbed)
     tabs = np.asarray(pc.count_substring(rows, "\t"))
     width = 1 + int(np.bincount(tabs[tabs > 0], minlength=1).argmax())
-    numbered = width > 2 and matches(rows, r"^\d+\t").mean() > 0.9  # then the word is the second field
-    fields = {"tokens": int(numbered), "tags": width - 1}
-    others = {str(at + 1): at for at in range(1, width)} | (CONLL_2003 if width == 4 and not numbered else {})
+    fields = {"tokens": 0, "tags": width - 1}
+    if width > 2 and matches(rows, r"^\d+\t").mean() > 0.9:  # the words are numbered
+        fields["tokens"] = 1
+    elif width > 4 and matches(rows, r"^[^\t]+\t\d+\t\d+\t").mean() > 0.9:  # OntoNotes: document, part, number
+        fields = {"tokens": 3, "tags": 4}
+    others = {str(at + 1): at for at in range(1, width)} | (CONLL_2003 if width == 4 and not fields["tokens"] else {})
     fields |= {name: at for name, at in others.items() if name in asked}
     return partial(_columns, width=width, fields=fields, tabbed=tabbed)
 
@@ -120,9 +123,10 @@ def _columns(lines: pa.Array, width: int, fields: dict[str, int], tabbed: bool) 
     lines = _with_tabs(lines, tabbed)
     commented, document_start = matches(lines, "^#"), matches(lines, DOCUMENT_START)
     words = (np.asarray(pc.count_substring(lines, "\t")) == width - 1) & ~_blank(lines) & ~document_start
-    if width > 2:  # `# sent_id = 1` has four fields too, so a # is a word only with a tag that other words have
-        last = pc.replace_substring_regex(lines, r"^.*\t", "")
-        words &= ~commented | matches(lines, r"^#[^\t]") | np.asarray(pc.is_in(last, last.filter(words & ~commented)))
+    if width > 2:  # `# sent_id = 1` has four fields too, so a # is a word only within a sentence or with a known tag
+        last, certain = pc.replace_substring_regex(lines, r"^.*\t", ""), words & ~commented
+        within = np.append(False, certain[:-1])
+        words &= certain | within | matches(lines, r"^#[^\t]") | np.asarray(pc.is_in(last, last.filter(certain)))
     malformed = ~(words | _blank(lines) | commented | document_start)
     cells = pc.split_pattern(lines.filter(words), "\t")
     values = {name: _tags(pc.list_element(cells, at)) for name, at in fields.items()}

@@ -36,11 +36,11 @@ class Documents(File):
 def settled(files: list[File], sentences: bool) -> list[File]:
     """Text in folders is read as documents, or as lines by a verb whose rows are `sentences`."""
     unsettled = [file for file in files if file.format == FOLDERS]
-    if unsettled and not sentences and (doubt := _doubt(unsettled)):
+    if unsettled and not sentences and (doubt := _doubt(unsettled, files)):
         folder = unsettled[0].inner.partition("/")[0]
         raise InputError(
             f"{folder} has text files in several folders, but {doubt}. Give --format {folder}=documents if each "
-            f"file is a row, labelled by its folder, or --format {folder}=lines if each line is."
+            f"file is a row, labelled by the folder that it is in, or --format {folder}=lines if each line is."
         )
     format = "text" if sentences else "documents"
     return [replace(file, format=format) if file.format == FOLDERS else file for file in files]
@@ -68,7 +68,7 @@ def read_documents(batch: File, columns: Columns) -> Iterator[pa.Table]:
             except UnicodeError:
                 raise InputError(f"{file}: {misencoded(file)}") from None
     paths = [file.inner or file.name for file in batch.documents]
-    labels = ["/".join(path.split("/")[1:-1]) or None for path in paths]
+    labels = [path.split("/")[-2].rpartition("=")[2] if path.count("/") > 1 else None for path in paths]
     yield pa.table(
         {
             "id": pa.array(paths, pa.large_string()),
@@ -78,8 +78,11 @@ def read_documents(batch: File, columns: Columns) -> Iterator[pa.Table]:
     )
 
 
-def _doubt(files: Sequence[File]) -> str | None:
+def _doubt(files: Sequence[File], every_file: Sequence[File]) -> str | None:
     """Why these may not be a folder for each class with a document to a file."""
+    roots = {file.inner.partition("/")[0] for file in files}
+    if any(file.format != FOLDERS and file.inner.partition("/")[0] in roots for file in every_file):
+        return "it has files of other formats too"
     if any(file.inner.count("/") != 2 for file in files):
         return "not all of them are one folder down"
     if len({file.inner.rpartition("/")[0] for file in files}) == len(files):

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from softcount.option import Names, option
-from softcount.tasks.job.options import ApplyingJob, ReadingOptions
+from softcount.option import Names, option, redefault
+from softcount.tasks.job.options import ApplyingJob, LabelOptions, ReadingOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,3 +15,5 @@ class Spec(ReadingOptions, ApplyingJob):
 
     data: Names = option((), "Files, folders, globs or fsspec URLs.", "data", positional=True)
     label_column: str | None = option(None, "The column of labels. Default: as in training.")
+    missing_labels: Names = redefault(LabelOptions, "missing_labels", ())
+    keep_labels: Names = redefault(LabelOptions, "keep_labels", ())

@@ -3,9 +3,12 @@
 import json
 from dataclasses import replace
 
+from softcount.corpus.columns.labels import Label
 from softcount.corpus.corpus import read_rows
 from softcount.engine.watcher import Watcher
 from softcount.report.summary import Summary
+from softcount.tasks.labelling.classifier import ClassifierModel
+from softcount.tasks.labelling.labels import refuse_unlabelled_answers
 from softcount.tasks.run.model import Model, renamed
 from softcount.tasks.run.saved import load_model
 from softcount.tasks.run.sources import files
@@ -16,5 +19,10 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
     model: Model = load_model(job.run).model
     if job.label_column:
         job = replace(job, columns=(job.columns or {}) | {"label": job.label_column})
-    rows = read_rows(files(job.data, job), renamed({**model.inputs, **model.answers}, job))
+    columns = dict(renamed({**model.inputs, **model.answers}, job))
+    if isinstance(label := columns.get("label"), Label):
+        columns["label"] = replace(label, missing=(*label.missing, *job.missing_labels))
+    rows = read_rows(files(job.data, job), columns)
+    if isinstance(model, ClassifierModel) and "*" not in job.keep_labels:
+        refuse_unlabelled_answers(rows, {*model.predictor.classes, *job.keep_labels})
     return Summary(json.dumps(model.evaluate(rows), indent=1))

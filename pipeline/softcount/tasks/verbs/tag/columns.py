@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.corpus.columns.column import ROW, BadRow, Column, Columns, Text
-from softcount.corpus.columns.labels import spelling
+from softcount.corpus.columns.labels import spelling, without_rejected
 from softcount.corpus.formats.text.conll import SKIPPED, SOURCE
 from softcount.corpus.patterns import matches
 from softcount.errors import InputError
@@ -38,6 +38,11 @@ class Sentence(Text):
 @dataclass(frozen=True)
 class Tags(Text):
     """A list of labels, or a string of them with spaces between. `_` is no tag, and a row with none is null."""
+
+    companions = ("answer",)
+
+    def cells(self, raw: pa.Table, name: str) -> pa.Array:
+        return without_rejected(super().cells(raw, name), raw, name)
 
     def convert(self, values: pa.Array) -> pa.Array:
         given = super().convert(values)
