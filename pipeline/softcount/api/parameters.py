@@ -97,6 +97,7 @@ class TermParameters(TokenParameters):
 class FeatureParameters(TermParameters, LearningParameters):
     features: Sequence[str] = ()
     dimensions: int = 200
+    encoder_runtime: Literal["auto", "onnx", "onnx-8bit", "sentence-transformers"] = "auto"
     vector_column: str | None = None
     feature_columns: Sequence[str] = ()
     categorical_columns: Sequence[str] = ()

@@ -1,6 +1,9 @@
 """Progress bars and summaries. Users' text is never read as markup or as a control code."""
 
 import re
+import time
+from dataclasses import dataclass
+from datetime import timedelta
 from typing import Self
 
 from rich import box
@@ -10,6 +13,26 @@ from rich.table import Table
 
 from softcount.engine.watcher import Watcher
 from softcount.report.summary import Summary
+
+LOG_SECONDS = 30
+
+
+@dataclass
+class LongPasses:
+    """Makes a log's lines about a pass that takes minutes, as embedding does."""
+
+    name: str | None = None  # of the current pass
+    began: float = 0.0
+    logged: float = 0.0
+
+    def line(self, name: str, done: int, total: int, now: float) -> str | None:
+        if name != self.name or done == total:
+            self.name, self.began, self.logged = name if done < total else None, now, now
+        if not done or now - self.logged < LOG_SECONDS:
+            return None
+        self.logged = now
+        left = timedelta(seconds=round((now - self.began) * (total - done) / done))
+        return f"{name}: {done:,} of {total:,} shards, about {left} left"
 
 
 class Bars(Watcher):
@@ -30,6 +53,7 @@ class Bars(Watcher):
             disable=not self._console.is_terminal,
         )
         self._bars: dict[str, tuple[str, TaskID]] = {}
+        self._long_passes = LongPasses()
 
     def __enter__(self) -> Self:
         self._progress.start()
@@ -44,6 +68,8 @@ class Bars(Watcher):
 
     def tasks(self, name: str, done: int, total: int) -> None:
         self._draw("tasks", name, done, total)
+        if not self._console.is_terminal and (line := self._long_passes.line(name, done, total, time.monotonic())):
+            self.note(line)
 
     def rounds(self, name: str, done: int, total: int) -> None:
         self._draw("rounds", name, done, total)

@@ -36,6 +36,7 @@ class Featuriser:
     dimensions: int
     seed: int
     open_run: Callable[[str], Any]  # a saved run's word clusters as an `Analyser`, or else its model, which is a `Step`
+    encoder_runtime: str = "auto"
     fitted: dict[str, FittedFeatures] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> FittedFeatures:

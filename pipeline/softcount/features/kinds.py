@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from softcount.option import Names
 
 COLUMN, RUN, TABLE, VECTOR = "column", "run", "table", "vector"  # the kinds that read other columns than the text
+EMBEDDING = "embedding"
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,12 @@ KINDS = {
     "words": FeatureKind("featuriser:words", WORDS),
     "characters": FeatureKind("featuriser:characters", (*TOKENS, *WEIGHTS)),
     "lsa": FeatureKind("dense.lsa:lsa_features", (*WORDS, "dimensions")),
-    "embedding": FeatureKind(
-        "dense.embeddings:embedding_features", argument="MODEL", example="Xenova/all-MiniLM-L6-v2", words_beside=True
+    EMBEDDING: FeatureKind(
+        "pretrained.embedding:embedding_features",
+        ("encoder_runtime",),
+        argument="MODEL",
+        example="Xenova/all-MiniLM-L6-v2",
+        words_beside=True,
     ),
     RUN: FeatureKind("featuriser:earlier_run", WEIGHTS, argument="RUN", example="runs/topics"),
     VECTOR: FeatureKind("dense.measurements:vector_features"),

@@ -1,1 +1,1 @@
-"""Dense features: LSA, pretrained embeddings, ready vectors and tables."""
+"""Dense features: LSA, ready vectors and tables."""

@@ -25,6 +25,7 @@ def featuriser(job: FeatureOptions, corpus: Corpus, labels: Labels | None = None
         dimensions=job.dimensions,
         seed=job.seed,
         open_run=_as_features,
+        encoder_runtime=job.encoder_runtime,
     )
 
 

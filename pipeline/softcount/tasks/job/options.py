@@ -9,6 +9,7 @@ from softcount.features.kinds import spelt_kinds
 from softcount.option import Amount, Count, Names, PerFile, Share, Size, option, refuse_without, required
 
 TokeniserName = Literal["words", "punctuation", "whitespace"]
+EncoderRuntime = Literal["auto", "onnx", "onnx-8bit", "sentence-transformers"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +110,11 @@ class FeatureOptions(TermOptions, LearningJob):
         "Default: words, or lsa for a nearest-neighbour search, or none if a vector or feature columns are given.",
     )
     dimensions: Annotated[int, Meta(ge=1, le=2000)] = option(200, "Dimensions of the lsa features.")
+    encoder_runtime: EncoderRuntime = option(
+        "auto",
+        "What runs an embedding:MODEL. `auto` takes its ONNX export if it has one, with 8-bit weights if they give "
+        "nearly the same vectors. sentence-transformers runs any model, on a GPU if the worker has one.",
+    )
     vector_column: str | None = option(None, "A column of precomputed vectors, such as embeddings.")
     feature_columns: Names = option((), "Columns of numbers and categories; '*' is all but the id and the label.")
     categorical_columns: Names = option((), "Feature columns that hold categories, though written as numbers.")

@@ -28,6 +28,7 @@ from softcount.store.runs.run import Manifest, Run, open_run
 from softcount.tasks.job.options import LearningJob
 from softcount.tasks.job.values import job_text, paths, resolved, settings_of, values_of
 from softcount.tasks.run.access import checked_cluster, input_digests
+from softcount.tasks.run.encoders import encoder_digests
 from softcount.tasks.run.sources import carried, files, output_folder, passed_over
 from softcount.tasks.run.workspace import Learned, Output, Workspace
 
@@ -53,7 +54,7 @@ def learn_into_folder(job: LearningJob, watcher: Watcher, in_memory: Mapping[str
 
 def open_folder(job: LearningJob, watcher: Watcher, in_memory: Mapping[str, Source]) -> AbstractContextManager[Run]:
     # Rows in memory cannot be recognised again, so such a run is never resumed.
-    inputs = input_digests(job) | {name: uuid4().hex for name in in_memory}
+    inputs = input_digests(job) | encoder_digests(values_of(job)) | {name: uuid4().hex for name in in_memory}
     manifest = Manifest(settings_of(job), inputs)
     return open_run(output_folder(job), manifest, job_text(job), job.overwrite, watcher)
 

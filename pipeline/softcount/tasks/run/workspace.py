@@ -18,6 +18,8 @@ from softcount.report.summary import Summary
 from softcount.store.checkpoints import Checkpoints
 from softcount.store.place import Place
 from softcount.tasks.job.options import LearningJob
+from softcount.tasks.job.values import values_of
+from softcount.tasks.run.encoders import shard_bytes_for
 from softcount.tasks.run.model import Model
 from softcount.tasks.run.sources import carried, files
 
@@ -36,6 +38,7 @@ class Workspace:
 
     def corpus(self, columns: Columns, shard_bytes: int = SHARD_BYTES) -> Corpus:
         """DATA, with these columns beside the ones that are carried through."""
+        shard_bytes = min(shard_bytes, shard_bytes_for(values_of(self.job)))
         corpus = open_corpus(self.data, {**carried(self.job), **columns}, self.cluster, self.scratch, shard_bytes)
         return sampled(corpus, self.job.sample, self.job.seed, shard_bytes) if self.job.sample else corpus
 

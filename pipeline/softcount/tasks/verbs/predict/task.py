@@ -6,6 +6,7 @@ from softcount.errors import InputError
 from softcount.report.summary import Summary
 from softcount.store.parts import CONLLU, open_parts
 from softcount.tasks.run.access import checked_cluster
+from softcount.tasks.run.encoders import shard_bytes_for
 from softcount.tasks.run.model import Model, renamed, without_probabilities
 from softcount.tasks.run.saved import load_model
 from softcount.tasks.run.sources import carried, files, output_folder
@@ -16,7 +17,8 @@ from softcount.tasks.verbs.tag.writing import write_conllu
 
 
 def perform(job: Spec, watcher: Watcher) -> Summary:
-    model: Model = load_model(job.run).model
+    saved = load_model(job.run)
+    model: Model = saved.model
     source, columns = files(job.data, job), {**carried(job), **renamed(model.inputs, job)}
     if job.conllu:
         if not isinstance(model, TaggerModel):
@@ -26,7 +28,7 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
         open_parts(output_folder(job), "predictions", job.overwrite, watcher) as claimed,
         checked_cluster(job, source, claimed) as cluster,
     ):
-        corpus = open_corpus(source, columns, cluster, claimed.scratch)
+        corpus = open_corpus(source, columns, cluster, claimed.scratch, shard_bytes_for(saved.settings))
         predictions = corpus.read(*model.inputs).map(model.predict)
         if not job.probabilities:
             predictions = predictions.map(without_probabilities)

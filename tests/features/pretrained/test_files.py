@@ -14,8 +14,8 @@ from huggingface_hub import constants
 from onnx import TensorProto, helper, numpy_helper
 
 from softcount.errors import InputError
-from softcount.features.dense import embeddings
-from softcount.features.dense.embeddings import Embedding
+from softcount.features.pretrained import loading
+from softcount.features.pretrained.embedding import Embedding
 from softcount.store.vector_cache import VARIABLE
 
 WORDS = ["?", "cat", "dog"]
@@ -44,9 +44,8 @@ def write_network(folder, seed, location="model.onnx_data"):
 
 
 @pytest.fixture(autouse=True)
-def cache(tmp_path, monkeypatch):
-    monkeypatch.setenv(VARIABLE, str(tmp_path / "vectors"))
-    embeddings._load.cache_clear()
+def nothing_loaded():
+    loading._load.cache_clear()
 
 
 @pytest.fixture
@@ -61,7 +60,9 @@ def hub(tmp_path, monkeypatch):
             found = (commit / name).is_file()
             content = (commit / name).read_bytes() if found else b""
             self.send_response(200 if found else 404)
-            self.send_header("X-Repo-Commit", commit.name)
+            if commit.is_dir():
+                self.send_header("X-Repo-Commit", commit.name)
+                self.send_header("X-Error-Code", "" if found else "EntryNotFound")
             self.send_header("ETag", hashlib.sha256(content).hexdigest())
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()
@@ -88,7 +89,7 @@ def hub(tmp_path, monkeypatch):
 def on_another_machine(monkeypatch, folder):
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(folder / "downloads"))
     monkeypatch.setenv(VARIABLE, str(folder / "vectors"))
-    embeddings._load.cache_clear()
+    loading._load.cache_clear()
 
 
 @pytest.mark.parametrize("location", ["model.onnx_data", "weights.bin"])
@@ -133,3 +134,26 @@ def test_a_model_keeps_its_revision_when_the_hub_moves_on(hub, tmp_path, monkeyp
 def test_without_its_revision_a_model_takes_the_newest_files_if_they_are_the_same(hub, revision):
     expected = write_network(hub / ("a" * 40), 0)
     assert replace(Embedding.of("someone/tiny"), revision=revision).encode(TEXTS, {}) == expected
+
+
+def test_offline_a_downloaded_model_works_and_another_says_what_to_fetch(hub, tmp_path, monkeypatch):
+    expected = write_network(hub / ("a" * 40), 0)
+    step = Embedding.of("someone/tiny")
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    loading._load.cache_clear()
+    assert Embedding.of("someone/tiny") == step
+    assert step.encode(TEXTS, {}) == expected
+    on_another_machine(monkeypatch, tmp_path / "other")
+    with pytest.raises(InputError, match="run `hf download someone/tiny`"):
+        Embedding.of("someone/tiny")
+    with pytest.raises(InputError, match=f"run `hf download someone/tiny --revision {'a' * 40}`"):
+        step.encode(TEXTS, {})
+
+
+def test_a_folder_without_a_working_model_is_refused(tmp_path, without_library):
+    with pytest.raises(InputError, match=r"Cannot find onnx/model\.onnx"):
+        Embedding.of(str(tmp_path))
+    for name in ("model.onnx", "tokenizer.json"):
+        (tmp_path / name).write_text("nonsense")
+    with pytest.raises(InputError, match="cannot serve as a text embedding model"):
+        Embedding.of(str(tmp_path))

@@ -1,0 +1,1 @@
+"""Pretrained encoders: finding their files, running their networks, and making a vector of each text."""

@@ -1,0 +1,44 @@
+"""What a loaded encoder can do, whichever runtime runs it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from softcount.arrays import Floats, Ints
+from softcount.features.pretrained.configuration import Configuration
+from softcount.features.pretrained.files import Files
+
+BATCH_PIECES = 1024  # A larger batch falls out of the processor's cache, and a smaller one spends its time in Python.
+
+
+class Network(Protocol):
+    """Threads share one network, so no method changes it."""
+
+    @property
+    def files(self) -> Files: ...
+
+    @property
+    def longest(self) -> int:
+        """The most word pieces that the network can take in a row, counting the special ones."""
+
+    def pieces(self, texts: Sequence[str], special: bool = True) -> list[list[int]]:
+        """The numbers of each text's word pieces, up to `longest`. The special ones are such as [CLS] and [SEP]."""
+
+    def states(self, pieces: Ints) -> Floats:
+        """The last layer's vector for each word piece: (rows, pieces) to (rows, pieces, width), with no padding."""
+
+    def embed(self, texts: Sequence[str], configuration: Configuration) -> Floats:
+        """One vector for each text, of any length. There is at least one text."""
+
+
+def batches(pieces: Sequence[Sequence[int]]) -> Iterator[tuple[Ints, Ints]]:
+    """Batches of rows with equally many pieces, each as the rows' positions and their (rows, pieces) numbers.
+
+    No time goes on padding, and no vector depends on its batch. Rows with no pieces are left out.
+    """
+    lengths = np.fromiter(map(len, pieces), np.int64, len(pieces))
+    for length in np.unique(lengths[lengths > 0]):
+        rows = np.flatnonzero(lengths == length)
+        for batch in np.array_split(rows, min(len(rows), 1 + len(rows) * length // BATCH_PIECES)):
+            yield batch, np.array([pieces[row] for row in batch], np.int64)
