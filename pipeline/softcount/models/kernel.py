@@ -1,12 +1,21 @@
-"""The decorator for hot loops."""
+"""The decorators for hot loops."""
 
+import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache, update_wrapper
+from threading import Lock
 from typing import Any, TypeVar, cast
 
-import numba
-
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Python takes about a microsecond for each element, and Numba half a second to start. Higher limits spare more
+# processes that start, and let more calls be slow.
+SMALL_INPUT = 10_000  # elements of a light kernel's first argument
+SLOW_SECONDS = 0.002
+
+_handing_over = Lock()
 
 
 def kernel(function: Function) -> Function:
@@ -15,7 +24,7 @@ def kernel(function: Function) -> Function:
     Call a kernel with one set of argument types, and let it call only kernels of its own file: Numba's cache has
     no lock, and does not notice an edit to another file. Division by zero follows NumPy, so that loops vectorise.
     """
-    return _compile(function)
+    return cast(Function, Kernel(function))
 
 
 def vector_kernel(function: Function) -> Function:
@@ -26,11 +35,71 @@ def vector_kernel(function: Function) -> Function:
     every later kernel gets that copy. The bits of both kinds of kernel would then depend on the order in which they
     were compiled, and the cache on disk would keep them. `tests/models/test_kernel.py` lists the calls that are safe.
     """
-    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+    return cast(Function, Kernel(function, fastmath={"reassoc", "contract", "nsz"}))
 
 
-def _compile(function: Function, **options: Any) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    with suppress(RuntimeError):  # no writable folder for the cache: every process compiles for itself
-        compiled.enable_caching()
-    return cast(Function, compiled)
+def light_kernel(function: Function) -> Function:
+    """A kernel on the way from a text to its prediction, which Python runs for as long as that is quick.
+
+    So a process that serves short texts never starts Numba, which takes as long as all the rest of its start. Python
+    and Numba must give the same bits: use `math`, and cast where they would promote `uint8` or `float32` differently.
+    `tests/features/text/test_light_kernels.py` compares the two.
+    """
+    return cast(Function, LightKernel(function))
+
+
+def subkernel(function: Function) -> Function:
+    """A function that only a light kernel calls. It is compiled or interpreted as its caller is."""
+    return cast(Function, Subkernel(function))
+
+
+class Kernel:
+    """A function that is handed to Numba when it is first needed, so that importing its module does not import that."""
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        update_wrapper(self, function)
+        self.function, self.options = function, options
+        self._compiled: Any = None
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return (self._compiled or self.compiled())(*arguments, **named)
+
+    def __reduce__(self) -> str:
+        """A kernel is pickled by its name, as a function is."""
+        return self.function.__qualname__
+
+    def compiled(self) -> Any:
+        with _handing_over:
+            if self._compiled is None:
+                compiled = _numba().njit(nogil=True, error_model="numpy", **self.options)(self.function)
+                with suppress(RuntimeError):  # no writable folder for the cache: every process compiles for itself
+                    compiled.enable_caching()
+                self._compiled = compiled
+        return self._compiled
+
+
+class LightKernel(Kernel):
+    proved_slow = False
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        if "numba" in sys.modules or self.proved_slow or arguments[0].size > SMALL_INPUT:
+            return super().__call__(*arguments, **named)
+        start = time.thread_time()
+        result = self.function(*arguments, **named)
+        self.proved_slow = time.thread_time() - start > SLOW_SECONDS
+        return result
+
+
+class Subkernel(Kernel):
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self.function(*arguments, **named)
+
+
+@cache
+def _numba() -> Any:
+    """Import Numba, and tell it what a kernel is, so that one can call another."""
+    import numba
+    from numba.extending import typeof_impl
+
+    typeof_impl.register(Kernel, lambda kernel, context: numba.typeof(kernel.compiled()))
+    return numba

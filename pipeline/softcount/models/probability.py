@@ -1,9 +1,11 @@
 """From scores to posteriors. Compiled, because NumPy is slow along a short last axis."""
 
+import math
+
 import numpy as np
 
 from softcount.arrays import Bools, Floats
-from softcount.models.kernel import kernel
+from softcount.models.kernel import light_kernel
 
 
 def log_softmax(scores: Floats) -> Floats:
@@ -20,7 +22,7 @@ def answered(scores: Floats) -> Bools:
     return np.asarray(scores.max(axis=1, initial=-np.inf) > -np.inf)
 
 
-@kernel
+@light_kernel
 def _normalised(scores: Floats) -> Floats:
     for row in range(len(scores)):
         best, total = -np.inf, 0.0
@@ -28,8 +30,8 @@ def _normalised(scores: Floats) -> Floats:
             best = max(best, scores[row, at])
         for at in range(scores.shape[1]):
             scores[row, at] -= best
-            total += np.exp(scores[row, at])
-        total = np.log(total)
+            total += math.exp(scores[row, at])
+        total = math.log(total)
         for at in range(scores.shape[1]):
             scores[row, at] -= total
     return scores

@@ -97,3 +97,8 @@ def test_lsa_finds_the_leading_singular_vectors(dimensions):
     np.testing.assert_allclose(np.abs(exact @ lsa.basis[:, :3]), np.eye(3), atol=0.02)
     np.testing.assert_allclose(np.linalg.norm(lsa.project(matrix), axis=1), 1, atol=1e-5)
     assert not lsa.project(matrix * 0).any()
+
+
+def test_a_slice_of_a_column_of_small_strings_keeps_its_own_words():
+    texts = pa.array(["First row", "Second row", "Third row"], pa.string())[1:].cast(pa.large_string())
+    assert Tokeniser(full_folding=True, cleaning=True).split(texts).to_pylist() == [["second", "row"], ["third", "row"]]

@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 import dask.config
+import numba  # noqa: F401  (with this loaded, light kernels are compiled however small their input is)
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS now, so that the limit on threads covers it)
 from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_limits

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Bytes, Ints
 from softcount.features.text.markup import replaced_where, without_markup
-from softcount.models.kernel import kernel
+from softcount.models.kernel import light_kernel
 
 NUMBER, PATH = "_number_", "_path_"  # An underscore is a letter to the tokeniser, so each of these is one token.
 LONG_NUMBER = 5  # digits; one more than a year has
@@ -52,12 +52,12 @@ def may_need_cleaning(text: Bytes, starts: Ints) -> Bools:
     return _row_weights(text, starts, BYTE_WEIGHTS) >= LONG_NUMBER
 
 
-@kernel
+@light_kernel
 def _row_weights(text: Bytes, starts: Ints, weights: Bytes) -> Ints:
     """Sum the weights of each row's bytes. This is several times faster than even one regular expression."""
     totals = np.zeros(len(starts) - 1, np.int64)
     for row in range(len(totals)):
-        total = 0
+        total = np.int64(0)
         for byte in text[starts[row] : starts[row + 1]]:
             total += weights[byte]
         totals[row] = total

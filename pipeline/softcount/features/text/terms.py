@@ -1,5 +1,6 @@
 """Weighted bags of terms over a vocabulary learned from the corpus."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from softcount.engine.shards import Shards
 from softcount.errors import InputError
 from softcount.features.text.bags import Analyser, Bags
 from softcount.features.text.vocabulary import Vocabulary
-from softcount.models.kernel import kernel
+from softcount.models.kernel import light_kernel
 
 SMALL_CORPUS = 5  # a corpus is small if it has at most this many times as many rows as the `given` texts
 
@@ -89,16 +90,16 @@ def _bags(table: pa.Table, role: str, analyser: Analyser) -> Bags:
     return analyser.bags(table[role])
 
 
-@kernel
+@light_kernel
 def _weigh(values: Floats, terms: Ints, starts: Ints, idf: Floats, sublinear: bool, normalise: bool) -> None:
     """Counts to weights, in place."""
     for row in range(len(starts) - 1):
-        squares = 0.0
+        squares = np.float64(0)
         for at in range(starts[row], starts[row + 1]):
             if sublinear and values[at] > 1:
-                values[at] = 1 + np.log(values[at])
+                values[at] = 1 + np.float32(math.log(np.float64(values[at])))
             values[at] *= idf[terms[at]]
-            squares += values[at] ** 2
+            squares += values[at] * values[at]
         if normalise and squares:
             scale = 1 / np.sqrt(squares)
             for at in range(starts[row], starts[row + 1]):

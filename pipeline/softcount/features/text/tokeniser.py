@@ -11,7 +11,7 @@ from softcount.arrays import Bytes, Ints
 from softcount.features.text.characters import IGNORED, LETTER, MARK, SPACE, UNSPACED, character_classes
 from softcount.features.text.cleaning import cleaned, may_need_cleaning
 from softcount.features.text.folding import fully_folded
-from softcount.models.kernel import kernel
+from softcount.models.kernel import light_kernel, subkernel
 from softcount.models.sequences import Sequences
 
 ALREADY_SPLIT = ("whitespace", "blanks")  # the kinds of tokeniser that take the user's tokens as they are
@@ -103,8 +103,11 @@ class Tokeniser:
     def _cased(self, texts: pa.Array) -> pa.Array:
         if not self.lowercase:
             return texts
-        # Full folding sees to the other letters later, in the distinct words alone.
-        return pc.ascii_lower(texts) if self.full_folding else pc.utf8_lower(texts)
+        if not self.full_folding:
+            return pc.utf8_lower(texts)
+        # Full folding sees to the other letters later, in the distinct words alone. The copy starts the offsets at 0:
+        # given a slice that was cast from `string`, `ascii_lower` returns offsets that point beyond its bytes.
+        return pc.ascii_lower(pa.concat_arrays([texts]))
 
 
 def _cleaned_where_needed(texts: pa.Array) -> pa.Array:
@@ -122,7 +125,7 @@ def _buffers(texts: pa.Array) -> tuple[Bytes, Ints]:
     return text, np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts) + 1].copy()
 
 
-@kernel
+@light_kernel
 def _split(text: Bytes, starts: Ints, classes: Bytes, pairs: bool) -> tuple[Bytes, Ints, Ints]:
     """The tokens' bytes end to end, the offsets of the tokens in those, and the offsets of the rows in the tokens."""
     length = starts[-1] - starts[0]
@@ -167,7 +170,7 @@ def _split(text: Bytes, starts: Ints, classes: Bytes, pairs: bool) -> tuple[Byte
     return out[:size], ends[: tokens + 1], rows
 
 
-@kernel
+@subkernel
 def _decode(text: Bytes, at: int) -> tuple[int, int]:
     """The code point that starts here, and its length in bytes. The reader has checked the encoding."""
     lead = np.int64(text[at])
@@ -180,7 +183,7 @@ def _decode(text: Bytes, at: int) -> tuple[int, int]:
     return int(code), width
 
 
-@kernel
+@subkernel
 def _copy(source: Bytes, start: int, stop: int, out: Bytes, size: int) -> int:
     for at in range(start, stop):
         out[size + at - start] = source[at]

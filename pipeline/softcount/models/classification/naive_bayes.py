@@ -7,7 +7,7 @@ import numpy as np
 from softcount.arrays import Floats, Ints, Matrix
 from softcount.models.classification.learner import IMPOSSIBLE
 from softcount.models.counts import Additive, RowCounts, own_terms
-from softcount.models.kernel import kernel
+from softcount.models.kernel import kernel, light_kernel
 from softcount.models.probability import log_softmax
 
 AMPLIFYING_ROUNDS = 15
@@ -113,7 +113,7 @@ class NaiveBayes:
         return self.smoothing * float(model.log_terms.sum())
 
 
-@kernel
+@light_kernel
 def _joint(values: Floats, terms: Ints, starts: Ints, log_terms: Floats, log_prior: Floats) -> Floats:
     """Two terms at a time, which halves the writes. SciPy's product would also copy the values to double precision."""
     size, joint = np.uint64(len(log_prior)), np.empty((len(starts) - 1, len(log_prior)))

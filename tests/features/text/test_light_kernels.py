@@ -1,0 +1,51 @@
+"""A text's features must have the same bits whether Python or Numba runs the light kernels."""
+
+import pickle
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from softcount.features.text import cleaning, terms, tokeniser
+from softcount.features.text.characters import character_classes
+from softcount.models import probability
+from softcount.models.classification import naive_bayes
+
+TEXTS = ["", "Don't  stop_me 42!", "Straße é\u0301 soft\u00adhyphen", "東京タワーへ行く 😀👍🏽", "ภาษาไทย", "é" * 300]
+
+
+def assert_same_both_ways(kernel, *arguments):
+    """Compare the results, and the arguments too, which a kernel may change in place."""
+    outcomes = []
+    for run in (kernel.function, kernel.compiled()):
+        copies = [one.copy() if isinstance(one, np.ndarray) and one.flags.writeable else one for one in arguments]
+        result = run(*copies)
+        outcomes.append([*copies, *(result if isinstance(result, tuple) else [result])])
+    for interpreted, compiled in zip(*outcomes, strict=True):
+        np.testing.assert_array_equal(interpreted, compiled, strict=True)
+
+
+@pytest.mark.parametrize("kind", ["words", "punctuation"])
+def test_texts_are_cut_and_weighed_for_cleaning_alike(kind):
+    buffers = tokeniser._buffers(pa.array(TEXTS, pa.large_string()))
+    assert_same_both_ways(tokeniser._split, *buffers, character_classes(kind), kind == "words")
+    assert_same_both_ways(cleaning._row_weights, *buffers, cleaning.BYTE_WEIGHTS)
+
+
+def test_terms_are_weighed_alike():
+    random = np.random.default_rng(0)
+    counts, ids = random.integers(1, 40, 2000).astype(np.float32), random.integers(0, 50, 2000, np.int32)
+    idf = random.uniform(1, 12, 50).astype(np.float32)
+    assert_same_both_ways(terms._weigh, counts, ids, np.arange(0, 2001, 20, dtype=np.int32), idf, True, True)
+
+
+def test_scores_and_posteriors_are_alike():
+    random = np.random.default_rng(0)
+    values, ids = random.random(45, np.float32), random.integers(0, 50, 45, np.int32)
+    starts, log_terms = np.arange(0, 46, 5, dtype=np.int32), -random.random((50, 7), np.float32)
+    assert_same_both_ways(naive_bayes._joint, values, ids, starts, log_terms, -random.random(7))
+    assert_same_both_ways(probability._normalised, random.normal(0, 30, (50, 7)))
+
+
+def test_a_kernel_is_pickled_by_name():
+    assert pickle.loads(pickle.dumps(terms._weigh)) is terms._weigh
