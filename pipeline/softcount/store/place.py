@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from tempfile import NamedTemporaryFile
 from typing import IO, Any
 from uuid import uuid4
 
@@ -165,6 +166,19 @@ class Place:
         except BaseException:
             aside.remove()
             raise
+
+    @contextmanager
+    def streaming(self) -> Iterator[IO[bytes]]:
+        """`writing`, for a file that may not fit in memory. On its way to an object store, it waits on local disk."""
+        if not self.in_object_store:
+            with self.writing() as stream:
+                yield stream
+            return
+        with NamedTemporaryFile() as local:
+            yield local
+            local.flush()
+            with self._errors_naming_file(Exception):
+                self.system.put_file(local.name, self.path)
 
     def make_folder(self) -> None:
         if not self.in_object_store:  # there, `makedirs` would create a bucket

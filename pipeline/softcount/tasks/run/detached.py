@@ -27,12 +27,16 @@ from softcount.tasks.run.learning import open_folder
 from softcount.tasks.run.perform import perform
 from softcount.tasks.run.sources import output_folder
 from softcount.tasks.run.steps import read_ledger
+from softcount.tasks.verbs.predict.one_file import named_file
+from softcount.tasks.verbs.predict.spec import Spec as PredictSpec
 
 
 def detach(job: Job, watcher: Watcher) -> Summary:
     """Start the job as a task of an existing cluster, or else in a background process that keeps its cluster alive."""
     if not isinstance(job, WritingJob | Chain):
         raise InputError(f"--detach is for jobs that write a folder, and {job.verb} writes none.")
+    if isinstance(job, PredictSpec) and named_file(job):
+        raise InputError("--detach keeps a job's status in its folder, so --out must name a folder and not one file.")
     job, ticket = resolved(job), uuid4().hex
     with _claim(job, watcher) as claimed:
         inputs = _inputs(job)

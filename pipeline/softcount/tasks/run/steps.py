@@ -79,5 +79,7 @@ def _outputs(job: Job) -> dict[str, Any]:
     if not isinstance(job, WritingJob):
         return {"finished": None, "files": []}
     folder = Place.at(str(job.out))
+    if folder.is_file():  # as `predict` may write
+        return {"finished": None, "files": [folder.name]}
     status = recorded_status(folder)
     return {"finished": status and status.updated, "files": contents(folder)}

@@ -8,10 +8,14 @@ from softcount.tasks.job.options import ApplyingJob, WritingJob
 
 @dataclass(frozen=True, kw_only=True)
 class Spec(WritingJob, ApplyingJob):
-    """Apply a saved model, writing Parquet parts with a row for each row of DATA."""
+    """Apply a saved model, writing one file or a folder of Parquet parts, with a row for each row of DATA."""
 
     verb = "predict"
     performer = "softcount.tasks.verbs.predict.task:perform"
 
+    out: str | None = option(
+        None, "A .csv, .jsonl, .xlsx or .parquet file to write, or else a folder for Parquet parts.", "output"
+    )
+    overwrite: bool = option(False, "Replace that file, or the predictions in that folder.", "circumstance")
     probabilities: bool = option(False, "Also write the probability of every class.")
     conllu: bool = option(False, "For a tagger: write predictions.conllu in place of the Parquet parts.")

@@ -5,11 +5,13 @@ from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.report.summary import Summary
 from softcount.store.parts import CONLLU, open_parts
+from softcount.store.place import Place
 from softcount.tasks.run.access import checked_cluster
 from softcount.tasks.run.encoders import shard_bytes_for
 from softcount.tasks.run.model import Model, renamed, without_probabilities
 from softcount.tasks.run.saved import load_model
 from softcount.tasks.run.sources import carried, files, output_folder
+from softcount.tasks.verbs.predict.one_file import check_fit, named_file, open_file
 from softcount.tasks.verbs.predict.spec import Spec
 from softcount.tasks.verbs.tag.columns import SOURCES
 from softcount.tasks.verbs.tag.model import TaggerModel
@@ -24,11 +26,14 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
         if not isinstance(model, TaggerModel):
             raise InputError(f"--conllu writes tags, but {job.run} is no run of `tag`.")
         columns |= SOURCES
-    with (
-        open_parts(output_folder(job), "predictions", job.overwrite, watcher) as claimed,
-        checked_cluster(job, source, claimed) as cluster,
-    ):
+    if file := named_file(job):
+        output = open_file(file, job, source, watcher)
+    else:
+        output = open_parts(output_folder(job), "predictions", job.overwrite, watcher)
+    with output as claimed, checked_cluster(job, source, claimed) as cluster:
         corpus = open_corpus(source, columns, cluster, claimed.scratch, shard_bytes_for(saved.settings))
+        if file:
+            check_fit(file, corpus, list(carried(job)))
         predictions = corpus.read(*model.inputs).map(model.predict)
         if not job.probabilities:
             predictions = predictions.map(without_probabilities)
@@ -36,4 +41,9 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
             write_conllu(model, corpus, predictions, claimed.scratch, claimed.scratch / CONLLU)
         else:
             corpus.write(claimed.scratch, list(carried(job)), predictions)
-    return Summary(f"Wrote predictions for {corpus.rows:,} rows to {job.out}.")
+    notes = [
+        f"{job.out} lies within {folder}, so a later job will read it as part of that corpus. Move it out."
+        for folder in job.data
+        if file and Place.at(folder).holds(file)
+    ]
+    return Summary(f"Wrote predictions for {corpus.rows:,} rows to {job.out}.", notes)

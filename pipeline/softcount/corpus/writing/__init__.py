@@ -1,0 +1,1 @@
+"""Writing tables of results to one file, in the formats that people open."""
