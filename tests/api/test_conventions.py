@@ -1,6 +1,7 @@
 """scikit-learn's own checks of an estimator."""
 
 import pytest
+from sklearn.base import is_clusterer
 from sklearn.utils import estimator_checks
 
 import softcount
@@ -41,11 +42,17 @@ def no_cluster(monkeypatch):
 
 
 @pytest.mark.parametrize("estimator", OF_MATRICES, ids=lambda estimator: type(estimator).__name__)
+@pytest.mark.filterwarnings("ignore:Estimator .* does not inherit from")
 def test_an_estimator_of_matrices_passes_every_check_that_can_apply(estimator):
     results = estimator_checks.check_estimator(estimator, expected_failed_checks=CANNOT_APPLY, on_skip=None)
     passed = {result["check_name"] for result in results if result["status"] == "passed"}
     assert len(passed) > 30
     assert not passed & CANNOT_APPLY.keys()
+
+
+def test_the_clusterer_passes_the_check_that_is_run_only_for_heirs_of_the_mixin():
+    assert is_clusterer(OF_MATRICES[2])
+    estimator_checks.check_clustering("Clusterer", OF_MATRICES[2])
 
 
 @pytest.mark.parametrize("kind", OF_TEXTS)

@@ -3,7 +3,6 @@
 from typing import Any
 
 import pyarrow as pa
-from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.estimator import Estimator
 from softcount.api.inputs import as_array
@@ -26,7 +25,7 @@ class Aligner(AlignParameters, Estimator):
 
     def predict(self, X: Any) -> list[str | None]:
         """Each pair's links, source first and from 0; None for a pair with an empty or overlong side."""
-        return list(self.predict_table(X)["links"].to_pylist())
+        return list(self._predictions(X)["links"].to_pylist())
 
     def score(self, X: Any, y: Any = None) -> float:
         """One minus the alignment error rate, against the links `y` or those that the rows hold."""
@@ -34,7 +33,7 @@ class Aligner(AlignParameters, Estimator):
 
     @property
     def lexicon_(self) -> pa.Table:
-        check_is_fitted(self, "model_")
+        self._require_fitted()
         return self.model_.lexicon()
 
     def _source(self, rows: Any) -> Source:

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from sklearn.utils.validation import check_is_fitted
-
 from softcount.api.estimator import Estimator
 from softcount.api.parameters import BrownParameters
 from softcount.tasks.verbs.brown.spec import Spec
@@ -17,7 +15,7 @@ class BrownClusters(BrownParameters, Estimator):
 
     def predict(self, X: Any) -> list[list[str | None]]:
         """For each row, the bit string of each token; None for a word in no cluster."""
-        return list(self.predict_table(X)["paths"].to_pylist())
+        return list(self._predictions(X)["paths"].to_pylist())
 
     def score(self, X: Any, y: None = None) -> float:
         """The average mutual information of adjacent clusters in X, in bits."""
@@ -25,11 +23,11 @@ class BrownClusters(BrownParameters, Estimator):
 
     def path(self, word: str) -> str | None:
         """A word's bit string, or None if it is in no cluster."""
-        check_is_fitted(self, "model_")
+        self._require_fitted()
         path: str | None = self.model_.path(word)
         return path
 
     def neighbours(self, word: str, count: int = 10) -> list[str]:
         """The rest of the word's cluster, the commonest first, and then the clusters nearest to it in the tree."""
-        check_is_fitted(self, "model_")
+        self._require_fitted()
         return list(self.model_.neighbours(word, count))

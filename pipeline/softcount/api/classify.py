@@ -1,14 +1,11 @@
 """`softcount.Classifier`."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from sklearn.base import ClassifierMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.featuring import FeatureEstimator
 from softcount.api.inputs import as_array, as_column, as_paths, rereadable
@@ -19,13 +16,18 @@ from softcount.tasks.job.options import LearningJob
 from softcount.tasks.run.model import PROBABILITY
 from softcount.tasks.verbs.classify.spec import Spec
 
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
 
-class Labeller(ClassifierMixin, FeatureEstimator):  # type: ignore[misc]
+
+class Labeller(FeatureEstimator):
     """An estimator whose answers are labels. They come back in the type in which `fit` was given them."""
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> "Tags":
+        from sklearn.utils import ClassifierTags
+
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = False  # the rows may hold their own labels
+        tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
         return tags
 
     def fit(self, X: Any = None, y: Any = None, **rows: Any) -> Self:
@@ -62,7 +64,7 @@ class Labeller(ClassifierMixin, FeatureEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes) probabilities, with the classes in the order of `classes_`."""
-        table = self.predict_table(X)
+        table = self._predictions(X)
         columns = [table[PROBABILITY + name].to_numpy() for name in self.model_.predictor.classes]
         probabilities = np.column_stack(columns)
         return np.where(np.isnan(probabilities), self.model_.prior, probabilities)[:, np.argsort(self._typed_classes())]
@@ -82,7 +84,7 @@ class Labeller(ClassifierMixin, FeatureEstimator):  # type: ignore[misc]
 
     def _typed_classes(self) -> Any:
         """The model's classes in its own order, and in the type of the labels that `fit` was given."""
-        check_is_fitted(self, "model_")
+        self._require_fitted()
         names, labels = self.model_.predictor.classes, getattr(self, "_labels", {})
         typed = labels.keys() >= set(names) and not isinstance(labels[names[0]], str)
         return np.array([labels[name] for name in names]) if typed else np.array(names, object)

@@ -1,19 +1,25 @@
 """`softcount.Clusterer`."""
 
-from typing import Any, Self
-
-from sklearn.base import ClusterMixin
+from typing import TYPE_CHECKING, Any, Self
 
 from softcount.api.featuring import FeatureEstimator
 from softcount.api.inputs import as_paths, is_dask, rereadable
 from softcount.api.parameters import ClusterParameters
 from softcount.tasks.verbs.cluster.spec import Spec
 
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
 
-class Clusterer(ClusterParameters, ClusterMixin, FeatureEstimator):  # type: ignore[misc]
+
+class Clusterer(ClusterParameters, FeatureEstimator):
     """Clusters of texts, vectors or table rows. The parameters are the options of `softcount cluster`."""
 
     spec = Spec
+
+    def __sklearn_tags__(self) -> "Tags":
+        tags = super().__sklearn_tags__()
+        tags.estimator_type = "clusterer"
+        return tags
 
     def fit(self, X: Any = None, y: Any = None, **rows: Any) -> Self:
         """Cluster X. `labels_` is set only for rows in memory, since files and Dask frames may be too large."""
@@ -26,7 +32,7 @@ class Clusterer(ClusterParameters, ClusterMixin, FeatureEstimator):  # type: ign
 
     def predict(self, X: Any) -> Any:
         """Each row's cluster, from 0 for the largest; -1 for a row with no known feature."""
-        return self.predict_table(X)["cluster"].fill_null(-1).to_numpy()
+        return self._predictions(X)["cluster"].fill_null(-1).to_numpy()
 
     def fit_predict(self, X: Any, y: Any = None, **rows: Any) -> Any:
         self.fit(X, y, **rows)

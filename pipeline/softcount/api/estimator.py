@@ -1,30 +1,30 @@
 """What the estimators share: parameters made from a verb's spec, fitting, saving and loading."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from os import PathLike
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pyarrow as pa
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from softcount.api.inputs import as_array, as_paths, as_source, refuse_file_names, rereadable
+from softcount.api.conventions import Conventions
+from softcount.api.inputs import as_array, as_paths, as_source, is_one_text, refuse_file_names, rereadable
 from softcount.corpus.columns.column import Columns
-from softcount.corpus.corpus import Source, read_rows
+from softcount.corpus.corpus import KEPT, Source, beside, read_rows
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, nearest
 from softcount.store.model import SavedModel
 from softcount.store.place import Place
 from softcount.store.runs.claim import contents
-from softcount.tasks.job.options import LearningJob, ReadingOptions
+from softcount.tasks.job.options import LearningJob, ReadingOptions, WritingJob
 from softcount.tasks.job.values import make_job, values_of
-from softcount.tasks.run.learning import learn_in_memory, learn_into_folder
-from softcount.tasks.run.sources import files
+from softcount.tasks.run.sources import carried, files
 from softcount.tasks.run.workspace import Learned
 
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
 
-class Estimator(BaseEstimator):  # type: ignore[misc]
+
+class Estimator(Conventions):
     """The estimators' base class. A subclass names its verb's spec, and inherits its options from `parameters.py`.
 
     After `fit`, `model_` is the model, `metrics_` is what metrics.json would hold and `summary_` is the result in
@@ -34,13 +34,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     spec: ClassVar[type[LearningJob]]
     answer_option: ClassVar[str | None] = "label_column"  # names the column which `y` fills; None ignores `y`
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> "Tags":
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array, tags.input_tags.string = False, True
         return tags
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "model_")
 
     def fit(self, X: Any = None, y: Any = None, **rows: Any) -> Self:
         """Learn from X: a path, a list of texts, a matrix of vectors, an Arrow table, or a pandas or Dask frame.
@@ -48,6 +45,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         `y` gives an answer for each row of X, None or NaN where there is none. `labelled`, `dev` and `test` take rows
         in any of the forms that X does.
         """
+        from softcount.tasks.run.learning import learn_in_memory, learn_into_folder  # Only fitting imports Dask.
+
         options = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
         given = {
             field.name: options.pop(field.name, None) for field in fields(self.spec) if field.metadata["kind"] == "data"
@@ -72,20 +71,31 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict_table(self, X: Any) -> pa.Table:
-        """The columns that `softcount predict` writes. This runs here, and starts no cluster."""
-        check_is_fitted(self, "model_")
+        """The columns that `softcount predict` writes: `id`, those of `keep_columns` that X has, and the predictions.
+
+        This runs here, and starts no cluster.
+        """
+        self._require_fitted()
+        job = make_job(WritingJob, {name: getattr(self, name) or () for name in ("id_column", "keep_columns")})
+        kept = {role: replace(column, required=False) for role, column in carried(job).items()}
+        rows = self._rows(X, {**kept, **self.model_.inputs})
+        present = {role.removeprefix(KEPT): rows[role] for role in kept if not pa.types.is_null(rows[role].type)}
+        return beside(present, self.model_.predict(rows.drop_columns(list(kept))))
+
+    def _predictions(self, X: Any) -> pa.Table:
+        self._require_fitted()
         return self.model_.predict(self._rows(X, self.model_.inputs))
 
     def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
         """What `softcount evaluate` prints. Without `y`, the rows hold their answers."""
-        check_is_fitted(self, "model_")
+        self._require_fitted()
         if y is not None and self.answer_option:
             X = answered(None if as_paths(X) else self._source(X), getattr(self, self.answer_option), y)
         return dict(self.model_.evaluate(self._rows(X, {**self.model_.inputs, **self.model_.answers})))
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the model to a new folder, for `softcount.load` and `softcount predict`."""
-        check_is_fitted(self, "model_")
+        self._require_fitted()
         if contents(place := Place.at(str(folder))):
             raise InputError(f"{folder} is not empty. Name a new or empty folder.")
         SavedModel(self.spec.verb, self._settings, self.model_).save(place)
@@ -105,9 +115,17 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return as_source(rows, getattr(self, "text_column", "text"))
 
     def _rows(self, X: Any, columns: Columns) -> pa.Table:
+        if is_one_text(X):
+            X = [X]
+        if not (paths := as_paths(X)):
+            return read_rows(self._source(rereadable(X)), columns)
         reading = ReadingOptions(**{option.name: getattr(self, option.name) for option in fields(ReadingOptions)})
-        paths = as_paths(X)
-        source = files(paths, reading) if paths else self._source(rereadable(X))
+        try:
+            source = files(paths, reading)
+        except InputError as error:
+            if isinstance(X, str):
+                raise InputError(f"{error} If this is a text and not a path, pass it in a list: [text].") from None
+            raise
         return read_rows(source, columns)
 
 

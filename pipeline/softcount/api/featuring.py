@@ -1,11 +1,11 @@
 """The base class of the estimators that take vectors and tables as well as texts."""
 
 import warnings
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
-from sklearn.utils import Tags
 
 from softcount.api.estimator import Estimator
 from softcount.api.inputs import as_array, as_source, index_names, is_dask, is_vectors
@@ -16,6 +16,9 @@ from softcount.features.kinds import VECTOR
 from softcount.store.model import SavedModel
 from softcount.tasks.job.options import LearningJob
 
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
+
 FEATURE_NAMES = "feature-names"  # among a saved model's settings
 
 
@@ -25,7 +28,16 @@ class FeatureEstimator(Estimator):
     Fitting on one sets `n_features_in_` and, for a frame, `feature_names_in_`. Later rows must agree with them.
     """
 
-    def __sklearn_tags__(self) -> Tags:
+    # These are among the parameters of every subclass.
+    text_column: str
+    label_column: str
+    id_column: str
+    vector_column: str | None
+    keep_columns: Sequence[str]
+    features: Sequence[str]
+    feature_columns: Sequence[str]
+
+    def __sklearn_tags__(self) -> "Tags":
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array, tags.input_tags.string = True, False
         return tags

@@ -3,7 +3,6 @@
 from typing import Any
 
 import pyarrow as pa
-from sklearn.utils.validation import check_is_fitted
 
 from softcount.api.estimator import Estimator
 from softcount.api.inputs import as_array, index_names
@@ -26,7 +25,7 @@ class Grammar(GrammarParameters, Estimator):
 
     def predict(self, X: Any) -> list[str | None]:
         """Each sentence's likeliest tree; None for one that is empty or longer than `max_length`."""
-        return list(self.predict_table(X)["tree"].to_pylist())
+        return list(self._predictions(X)["tree"].to_pylist())
 
     def score(self, X: Any, y: Any = None) -> float:
         """Labelled bracket F1 on the trees `y`, or on rows that hold their trees."""
@@ -34,7 +33,7 @@ class Grammar(GrammarParameters, Estimator):
 
     @property
     def rules_(self) -> pa.Table:
-        check_is_fitted(self, "model_")
+        self._require_fitted()
         return self.model_.rules()
 
     def _source(self, rows: Any) -> Source:

@@ -10,6 +10,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from softcount.corpus.corpus import Source
+from softcount.corpus.files import suffix_of
 from softcount.corpus.formats import SUFFIXES
 from softcount.errors import InputError
 
@@ -21,6 +22,16 @@ def as_paths(rows: Any) -> tuple[str, ...]:
     if isinstance(rows, list | tuple) and rows and isinstance(rows[0], os.PathLike):
         return tuple(map(str, rows))
     return ()
+
+
+def is_one_text(rows: Any) -> bool:
+    """Whether `rows` is a string of several words that cannot be meant as a path, even as a mistyped one."""
+    if not isinstance(rows, str) or len(words := rows.split(maxsplit=1)) < 2:
+        return False
+    if "://" in words[0] or suffix_of(rows) in (*SUFFIXES, ".zip"):
+        return False
+    path = os.path.expanduser(rows)
+    return not (os.path.exists(path) or os.path.isdir(os.path.dirname(path)))
 
 
 def rereadable(rows: Any) -> Any:

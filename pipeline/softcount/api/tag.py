@@ -18,7 +18,7 @@ class Tagger(TagParameters, Estimator):
 
     def predict(self, X: Any) -> list[list[str]]:
         """Each sentence's tags. `predict_table` gives the tokens beside them."""
-        return list(self.predict_table(X)["tags"].to_pylist())
+        return list(self._predictions(X)["tags"].to_pylist())
 
     def score(self, X: Any, y: Any = None) -> float:
         """The share of the tagged tokens that it gets right. Without `y`, X holds the tags."""

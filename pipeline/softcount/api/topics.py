@@ -1,11 +1,10 @@
 """`softcount.TopicModel`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
+from softcount.api.conventions import as_configured
 from softcount.api.estimator import Estimator
 from softcount.api.inputs import rereadable
 from softcount.api.parameters import TopicsParameters
@@ -13,24 +12,45 @@ from softcount.arrays import Floats
 from softcount.errors import InputError
 from softcount.tasks.verbs.topics.spec import Spec
 
+if TYPE_CHECKING:
+    from sklearn.utils import Tags
 
-class TopicModel(TopicsParameters, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
+
+class TopicModel(TopicsParameters, Estimator):
     """Latent Dirichlet allocation. The parameters are the options of `softcount topics`."""
 
     spec = Spec
     answer_option = None
 
-    def fit_transform(self, X: Any, y: Any = None, **rows: Any) -> Floats:
-        X = rereadable(X)
-        return self.fit(X, **rows)._mixtures(X)
+    def __sklearn_tags__(self) -> "Tags":
+        from sklearn.utils import TransformerTags
 
-    def transform(self, X: Any) -> Floats:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags = TransformerTags()
+        return tags
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Have `transform` give a "pandas" or "polars" frame, or the "default" array."""
+        if transform is not None:
+            self._sklearn_output_config = {"transform": transform}  # scikit-learn's `clone` copies this attribute
+        return self
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        self._require_fitted()
+        return np.array([f"topicmodel{topic}" for topic in range(len(self.weights_))], object)
+
+    def fit_transform(self, X: Any, y: Any = None, **rows: Any) -> Any:
+        X = rereadable(X)
+        return self.fit(X, **rows).transform(X)
+
+    def transform(self, X: Any) -> Any:
         """(rows, topics) mixtures. A row with no known word gets the prior's; `predict_table` leaves it null."""
-        return self._mixtures(X)
+        container = getattr(self, "_sklearn_output_config", {}).get("transform")
+        return as_configured(self._mixtures(X), X, self.get_feature_names_out(), container)
 
     def _mixtures(self, X: Any) -> Floats:
         """The rows' topic mixtures, always as an array, whereas `set_output` can make `transform` give a frame."""
-        check_is_fitted(self, "model_")
+        self._require_fitted()
         topics = self.model_.topics
         mixtures = topics.mixtures(self.model_.documents(self._rows(X, self.model_.inputs)))
         mixtures[~mixtures.any(axis=1)] = topics.alpha / topics.alpha.sum()
@@ -45,11 +65,6 @@ class TopicModel(TopicsParameters, ClassNamePrefixFeaturesOutMixin, TransformerM
         if not (perplexity := self.evaluate(X)["perplexity"]):
             raise InputError("The rows have too few known words to split into halves for scoring. Use longer ones.")
         return -float(np.log(perplexity))
-
-    @property
-    def _n_features_out(self) -> int:
-        """The number of topics, which `get_feature_names_out` names topicmodel0, topicmodel1 and so on."""
-        return len(self.weights_)
 
     @property
     def topics_(self) -> list[list[str]]:

@@ -13,9 +13,7 @@ from softcount.corpus.files import File
 from softcount.corpus.formats import grouped, read_file
 from softcount.corpus.formats.tables.frames import table_of_frame, with_range_index
 from softcount.corpus.plan import SHARD_BYTES, Slice, Survey, TableSlice, plan, survey
-from softcount.engine.cluster import Cluster
-from softcount.engine.here import Here
-from softcount.engine.shards import Shards
+from softcount.engine.shards import Runner, Shards
 from softcount.store.parts import write_part
 from softcount.store.place import Place
 
@@ -34,9 +32,7 @@ class Corpus:
     schema: pa.Schema
 
     @staticmethod
-    def planned(
-        cluster: Cluster | Here, shards: Sequence[Sequence[Slice]], columns: Columns, schema: pa.Schema
-    ) -> "Corpus":
+    def planned(cluster: Runner, shards: Sequence[Sequence[Slice]], columns: Columns, schema: pa.Schema) -> "Corpus":
         first_rows = (0, *accumulate(sum(piece.rows for piece in shard) for shard in shards))
         return Corpus(Shards.spread(cluster, "plan", shards), first_rows, columns, schema)
 
@@ -60,7 +56,7 @@ KEPT = "kept:"
 
 
 def open_corpus(
-    source: Source, columns: Columns, cluster: Cluster | Here, scratch: Place, shard_bytes: int = SHARD_BYTES
+    source: Source, columns: Columns, cluster: Runner, scratch: Place, shard_bytes: int = SHARD_BYTES
 ) -> Corpus:
     """Check the columns and plan the shards. Only the files' footers come to the client."""
     shards: Sequence[Sequence[Slice]]
@@ -77,7 +73,6 @@ def open_corpus(
         present = {role for one in surveys for role in one.roles}
         columns = {role: unnumbered(column) if role in present else column for role, column in columns.items()}
     else:
-        assert isinstance(cluster, Cluster)
         slices = Shards.of_frame(cluster, source).map(_slice_of_frame).cache("read")
         rows, schemas = map(list, zip(*slices.gather("plan", _measure, columns), strict=True))
         return Corpus(slices, (0, *accumulate(rows)), columns, common_schema(schemas, identifiers))
@@ -99,7 +94,7 @@ def read_rows(source: Source, columns: Columns) -> pa.Table:
     return _joined(tables, common_schema((table.schema for _, table in tables), _identifiers(columns)))
 
 
-def column_names(files: list[File], columns: Columns, cluster: Cluster) -> list[str]:
+def column_names(files: list[File], columns: Columns, cluster: Runner) -> list[str]:
     """Every column that any of the files has. `columns` helps to tell a header from a title."""
     names = Shards.spread(cluster, "files", _batches(grouped(files, columns))).gather("columns", _names, columns)
     return list(dict.fromkeys(chain.from_iterable(names)))

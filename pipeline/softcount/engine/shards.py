@@ -3,10 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Protocol, TypeAlias, TypeVar
 
-from softcount.engine.cluster import Cluster, Sources
 from softcount.engine.here import Here
+
+if TYPE_CHECKING:  # A saved model's modules import this one, and must load without Dask.
+    from softcount.engine.cluster import Cluster, Sources
+
+Runner: TypeAlias = "Cluster | Here"
+"""What runs passes."""
 
 S = TypeVar("S", covariant=True)
 T = TypeVar("T")
@@ -30,12 +35,12 @@ class Shards(Generic[S]):
     Functions must not change their shard: other tasks share it.
     """
 
-    cluster: Cluster | Here
-    sources: Sources
+    cluster: Runner
+    sources: "Sources"
     view: Callable[..., S]  # (shard number, *its sources) -> the shard
 
     @staticmethod
-    def spread(cluster: Cluster | Here, name: str, values: Sequence[T]) -> "Shards[T]":
+    def spread(cluster: Runner, name: str, values: Sequence[T]) -> "Shards[T]":
         """Send values from this process to the workers, each as one shard."""
         return _from_futures(cluster, cluster.send(name, values))
 
@@ -45,8 +50,9 @@ class Shards(Generic[S]):
         return Shards.spread(Here(), "", values)
 
     @staticmethod
-    def of_frame(cluster: Cluster, frame: Any) -> "Shards[Any]":
+    def of_frame(cluster: Runner, frame: Any) -> "Shards[Any]":
         """The pandas frames that make up a Dask frame."""
+        assert not isinstance(cluster, Here)
         return _from_futures(cluster, cluster.partitions(frame))
 
     def __len__(self) -> int:
@@ -88,7 +94,7 @@ class Shards(Generic[S]):
         return self.numbered().sum(name, _advanced, step, states, round)
 
 
-def _from_futures(cluster: Cluster | Here, futures: list[Any]) -> Shards[Any]:
+def _from_futures(cluster: Runner, futures: list[Any]) -> Shards[Any]:
     return Shards(cluster, [(future,) for future in futures], _stored)
 
 

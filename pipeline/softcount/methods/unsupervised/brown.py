@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 
 from softcount.arrays import Matrix
-from softcount.engine.cluster import Cluster
-from softcount.engine.here import Here
-from softcount.engine.shards import Shards
+from softcount.engine.shards import Runner, Shards
 from softcount.errors import InputError
 from softcount.features.text.tokeniser import Tokens
 from softcount.features.text.vocabulary import Tally, tally_tokens
@@ -55,7 +53,7 @@ def learn_word_clusters(tokens: Shards[Tokens], settings: BrownSettings, loop: L
     return BrownOutcome(clusters, outcome.history, outcome.stop_reason, mutual_information(table), tally)
 
 
-def exchange(cluster: Cluster | Here, bigrams: Matrix, size: int, loop: Loop) -> Outcome[Exchange]:
+def exchange(cluster: Runner, bigrams: Matrix, size: int, loop: Loop) -> Outcome[Exchange]:
     """A round is a sweep: the workers try every class for every word, and the moves that still gain are made here."""
     contexts = Contexts.of(bigrams)
     count = min(MOST_BLOCKS, 1 + bigrams.nnz * size // BLOCK_WORK)
@@ -69,7 +67,7 @@ def exchange(cluster: Cluster | Here, bigrams: Matrix, size: int, loop: Loop) ->
     return iterate(lambda: Exchange.start(bigrams, size), sweep, loop)
 
 
-def merge(cluster: Cluster | Here, bigrams: Matrix, size: int, loop: Loop) -> Outcome[Merge]:
+def merge(cluster: Runner, bigrams: Matrix, size: int, loop: Loop) -> Outcome[Merge]:
     """Brown's greedy merging, on the client, since each merge depends on the last. A round admits some words."""
     contexts = Contexts.of(bigrams)
     starts = range(size, len(contexts.words), MERGE_WORDS)
@@ -82,4 +80,4 @@ def merge(cluster: Cluster | Here, bigrams: Matrix, size: int, loop: Loop) -> Ou
     return replace(outcome, stop_reason="every word placed")
 
 
-METHODS: dict[str, Callable[[Cluster | Here, Matrix, int, Loop], Outcome[Any]]] = {"exchange": exchange, "merge": merge}
+METHODS: dict[str, Callable[[Runner, Matrix, int, Loop], Outcome[Any]]] = {"exchange": exchange, "merge": merge}

@@ -10,9 +10,7 @@ from softcount.corpus.columns.column import Columns
 from softcount.corpus.corpus import Corpus, Source, open_corpus, read_rows
 from softcount.corpus.plan import SHARD_BYTES
 from softcount.corpus.sample import sampled
-from softcount.engine.cluster import Cluster
-from softcount.engine.here import Here
-from softcount.engine.shards import Shards
+from softcount.engine.shards import Runner, Shards
 from softcount.methods.rounds import Loop
 from softcount.report.summary import Summary
 from softcount.store.checkpoints import Checkpoints
@@ -28,7 +26,7 @@ from softcount.tasks.run.sources import carried, files
 class Workspace:
     job: LearningJob
     sources: Mapping[str, Source]  # by option: data, labelled, test, ...; only those that were given
-    cluster: Cluster | Here
+    cluster: Runner
     checkpoints: Checkpoints
     scratch: Place  # emptied when the run ends
 
