@@ -35,6 +35,7 @@ CLASSES = {  # stored name: "module:Class", under softcount. A class is imported
     "features.treebank.TreebankTokeniser": "features.structured.treebank:TreebankTokeniser",
     "features.vocabulary.Vocabulary": "features.text.vocabulary:Vocabulary",
     "features.word_clusters.WordClusters": "features.words.word_clusters:WordClusters",
+    "features.word_pairs.WordsAndPairs": "features.text.word_pairs:WordsAndPairs",
     "features.word_vectors.WordVectors": "features.words.word_vectors:WordVectors",
     "methods.prototypes.Prototypes": "methods.prototypes.rule:Prototypes",
     "methods.pseudo_labels.PseudoLabels": "methods.classification.wrappers.pseudo_labels:PseudoLabels",

@@ -48,10 +48,21 @@ class Analyser:
     characters: tuple[int, ...] = ()  # if given, the terms are instead the runs of so many characters within words
     stop_words: tuple[str, ...] = ()
 
-    def bags(self, texts: pa.Array | pa.ChunkedArray) -> Bags:
+    @property
+    def gives_words(self) -> bool:
+        """Whether the terms are words or runs of them, whose spelling means something."""
+        return not self.characters
+
+    def tokens(self, texts: pa.Array | pa.ChunkedArray) -> Tokens:
         tokens = self.tokeniser.tokenise(texts)
         if self.stop_words:
-            tokens = _without(tokens, self.tokeniser.split(pa.array(self.stop_words, pa.large_string())).values)
+            return _without(tokens, self.tokeniser.split(pa.array(self.stop_words, pa.large_string())).values)
+        return tokens
+
+    def bags(self, texts: pa.Array | pa.ChunkedArray) -> Bags:
+        return self.bags_of(self.tokens(texts))
+
+    def bags_of(self, tokens: Tokens) -> Bags:
         filled_rows = int(np.count_nonzero(tokens.sequences.lengths))
         if self.characters:
             spellings = _spellings(tokens.words, self.characters)
@@ -61,6 +72,11 @@ class Analyser:
         orders = [tokens, *(_ngrams(tokens, length) for length in range(2, self.ngrams + 1))]
         terms = pa.concat_arrays([order.words for order in orders])
         return Bags(terms, sparse.hstack([_counts(order) for order in orders], "csc"), filled_rows)
+
+
+def character_ngrams(words: pa.Array, lengths: tuple[int, ...]) -> Matrix:
+    """(words, n-grams): how often each run of so many characters is in each word."""
+    return _counts(_spellings(words, lengths)).tocsr()
 
 
 def _counts(tokens: Tokens) -> sparse.csc_array:

@@ -96,7 +96,9 @@ class Tokeniser:
             return pa.LargeListArray.from_arrays(offsets - offsets[0], self._cased(texts.flatten()))
         if self.kind not in ALREADY_SPLIT:
             texts = _cleaned_where_needed(texts) if self.cleaning else pc.utf8_normalize(texts, "NFKC")
-        content, ends, rows = _split(*_buffers(self._cased(texts)), character_classes(self.kind), self.kind == "words")
+        content, ends, rows = _split(
+            *utf8_buffers(self._cased(texts)), character_classes(self.kind), self.kind == "words"
+        )
         tokens = pa.LargeStringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(content))
         return pa.LargeListArray.from_arrays(rows, tokens)
 
@@ -111,13 +113,13 @@ class Tokeniser:
 
 
 def _cleaned_where_needed(texts: pa.Array) -> pa.Array:
-    needed = may_need_cleaning(*_buffers(texts))
+    needed = may_need_cleaning(*utf8_buffers(texts))
     if not needed.any():
         return texts
     return pc.replace_with_mask(texts, needed, cleaned(texts.filter(needed)))
 
 
-def _buffers(texts: pa.Array) -> tuple[Bytes, Ints]:
+def utf8_buffers(texts: pa.Array) -> tuple[Bytes, Ints]:
     """The UTF-8 bytes, and where in them each row starts."""
     _, offsets, content = texts.buffers()
     text = np.frombuffer(content or b"", np.uint8)

@@ -18,6 +18,10 @@ class PrefixAnalyser(Analyser):
 
     clusters: WordClusters
 
+    @property
+    def gives_words(self) -> bool:
+        return False
+
     def bags(self, texts: pa.Array | pa.ChunkedArray) -> Bags:
         words, paths = super().bags(texts), self.clusters.paths
         pairs = [(at, prefix) for at, path in enumerate(paths) for prefix in {path, *(path[:bits] for bits in BITS)}]

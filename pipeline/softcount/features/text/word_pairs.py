@@ -1,0 +1,107 @@
+"""A row's words, and beside them its pairs of neighbouring words.
+
+A pair is a number made from its two words' ids, so none is ever spelt out. The start of the text counts as a word,
+since the first word of a question or a request says much. A pair's value does not depend on which other pairs are
+kept. A model of the labelled rows alone is therefore the same whether or not the corpus's pairs have been counted.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from softcount.arrays import Floats, Ints, Matrix
+from softcount.features.text.terms import Terms
+from softcount.features.text.tokeniser import Tokens
+from softcount.features.text.vocabulary import positions
+from softcount.models.kernel import kernel
+from softcount.models.sequences import Sequences
+
+PAIRS_LENGTH = 0.6  # of all a row's pairs, beside 1 for its words. More suits questions, and less suits long documents
+FEWEST_USES, MOST_PAIRS = 3, 1 << 16  # of the corpus's pairs. Rarer ones enlarge the model and add little
+
+
+@dataclass(frozen=True)
+class WordsAndPairs:
+    """The columns are those of `words`, and then one for each pair."""
+
+    words: Terms  # single words, with rows of unit length
+    pairs: Ints  # ascending
+    sources = ()
+
+    @staticmethod
+    def of(words: Terms, table: pa.Table) -> "WordsAndPairs":
+        """With every pair that is in these rows."""
+        step = WordsAndPairs(words, np.zeros(0, np.int64))
+        return replace(step, pairs=np.unique(step.pairs_in(table)))
+
+    def with_commonest(self, pairs: Ints) -> "WordsAndPairs":
+        """With the commonest of these as well."""
+        distinct, uses = np.unique(pairs, return_counts=True)
+        commonest = np.argsort(-uses, kind="stable")[:MOST_PAIRS]
+        return replace(self, pairs=np.union1d(self.pairs, distinct[commonest[uses[commonest] >= FEWEST_USES]]))
+
+    def pairs_in(self, table: pa.Table) -> Ints:
+        """Every use of a pair of known words."""
+        pairs = self._pairs(self.words.vocabulary.encode(self._tokens(table)))
+        return np.asarray(pairs[pairs >= 0])
+
+    def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
+        tokens = self._tokens(table)
+        return self._joined(self.words.weigh(self.words.analyser.bags_of(tokens)), tokens)
+
+    def beside(self, words: Matrix, table: pa.Table) -> Matrix:
+        """The same, for rows whose words are encoded already."""
+        return self._joined(words, self._tokens(table))
+
+    def _tokens(self, table: pa.Table) -> Tokens:
+        return self.words.analyser.tokens(table[self.words.role])
+
+    def _pairs(self, text: Sequences) -> Ints:
+        return _pair_numbers(text.ids, text.offsets, len(self.words.vocabulary))
+
+    def _joined(self, words: Matrix, tokens: Tokens) -> Matrix:
+        text = self.words.vocabulary.encode(tokens)
+        places = positions(pa.array(self._pairs(text)), pa.array(self.pairs))
+        values, columns, starts = _weigh_pairs(text.ids, text.offsets, places, self.words.idf, len(self.pairs))
+        pairs = sparse.csr_array((values, columns, starts), (len(text), len(self.pairs)))
+        pairs.sort_indices()
+        return sparse.hstack([words, pairs], "csr")
+
+
+@kernel
+def _pair_numbers(ids: Ints, offsets: Ints, words: int) -> Ints:
+    """For each token, the pair that ends with it, or -1 if either word is unknown."""
+    pairs = np.empty(len(ids), np.int64)
+    for row in range(len(offsets) - 1):
+        before = words  # the start of the text
+        for at in range(offsets[row], offsets[row + 1]):
+            pairs[at] = before * words + ids[at] if before >= 0 and ids[at] >= 0 else -1
+            before = ids[at]
+    return pairs
+
+
+@kernel
+def _weigh_pairs(ids: Ints, offsets: Ints, places: Ints, idf: Floats, width: int) -> tuple[Floats, Ints, Ints]:
+    """A CSR matrix's arrays. A pair weighs the sum of its words' idf, once in a row however often it is used."""
+    values, columns = np.empty(len(ids), np.float32), np.empty(len(ids), np.int32)
+    starts, last_row = np.zeros(len(offsets), np.int32), np.full(width, -1)
+    size = 0
+    for row in range(len(offsets) - 1):
+        squares = 0.0
+        for at in range(offsets[row], offsets[row + 1]):
+            before = ids[max(at - 1, offsets[row])]  # the first word stands in for the start
+            if before < 0 or ids[at] < 0:
+                continue
+            weight = idf[before] + idf[ids[at]]
+            squares += weight**2
+            if places[at] >= 0 and last_row[places[at]] != row:
+                last_row[places[at]] = row
+                values[size], columns[size] = weight, places[at]
+                size += 1
+        for at in range(starts[row], size):
+            values[at] *= PAIRS_LENGTH / np.sqrt(squares)
+        starts[row + 1] = size
+    return values[:size], columns[:size], starts
