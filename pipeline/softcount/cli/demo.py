@@ -26,7 +26,7 @@ def prepare(options: dict[str, Any], watcher: Watcher) -> list[str]:
         with open_parts(Place.at(out) / name, "the demo's rows", overwrite=True, watcher=watcher) as claimed:
             write_part(claimed.scratch, 0, table)
     arguments = ["classify", f"{out}/corpus", "--labelled", f"{out}/labelled", "--test", f"{out}/test"]
-    arguments += ["--method", "em", "--out", f"{out}/run", "--overwrite"]
+    arguments += ["--out", f"{out}/run", "--overwrite"]
     arguments += [word for name, value in options.items() for word in (f"--{name}", value)]
     watcher.note(f"Wrote paragraphs of SciPy's documentation to {out}, a few labelled with their subpackage. Running:")
     print(f"softcount {shlex.join(arguments)}\n", flush=True)

@@ -10,14 +10,21 @@ from softcount.metrics.significance import wilson_interval
 BINS = 10
 
 
-def confusion(truth: Ints, predicted: Ints, classes: int) -> Ints:
+def confusion(truth: Ints, predicted: Ints, classes: int, weights: Floats | None = None) -> Ints:
     """(true class, predicted class). A last column counts the rows with no prediction, given as -1."""
     cells = truth.astype(np.int64) * (classes + 1) + predicted % (classes + 1)
-    return np.bincount(cells, minlength=classes * (classes + 1)).reshape(classes, -1)
+    return np.bincount(cells, weights, minlength=classes * (classes + 1)).reshape(classes, -1)
+
+
+def macro_f1(truth: Ints, predicted: Ints, classes: int, weights: Floats | None = None) -> float:
+    """The mean F1 of the classes that are true or predicted somewhere."""
+    table = confusion(truth, predicted, classes, weights)
+    sizes = table.sum(axis=1) + table.sum(axis=0)[:-1]
+    return float(np.mean(2 * np.diagonal(table)[sizes > 0] / sizes[sizes > 0]))
 
 
 def label_scores(truth: Ints, predicted: Ints, confidence: Floats, names: list[str]) -> dict[str, Any]:
-    """A row with no prediction counts as wrong. Macro-F1 is over the classes that are true or predicted somewhere."""
+    """A row with no prediction counts as wrong."""
     table, answered = confusion(truth, predicted, len(names)), predicted >= 0
     hits, actual, claimed = np.diagonal(table), table.sum(axis=1), table.sum(axis=0)[:-1]
     f1 = 2 * hits / np.maximum(actual + claimed, 1)
@@ -27,7 +34,7 @@ def label_scores(truth: Ints, predicted: Ints, confidence: Floats, names: list[s
         "rows": len(truth),
         "accuracy": accuracy,
         "accuracy_interval": wilson_interval(accuracy, len(truth)),
-        "macro_f1": float(f1[actual + claimed > 0].mean()),
+        "macro_f1": macro_f1(truth, predicted, len(names)),
         "unanswered": int(table[:, -1].sum()),
         "calibration_error": calibration_error((truth == predicted)[answered], confidence[answered]),
         "classes": {

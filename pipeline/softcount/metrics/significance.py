@@ -1,5 +1,7 @@
 """How far a score can be trusted."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import bdtr
 
@@ -35,7 +37,7 @@ def gain_interval(right: Bools, rival_right: Bools, worth: Floats | int = 1) -> 
     return max(-1.0, gain - reach), min(1.0, gain + reach)
 
 
-def comparison(right: Bools, baseline_right: Bools, weights: Floats | None = None) -> dict[str, object]:
+def comparison(right: Bools, baseline_right: Bools, weights: Floats | None = None) -> dict[str, Any]:
     """A model against its baseline, as metrics.json has it."""
     worth = _worth(np.ones(len(right)) if weights is None else weights)
     return {

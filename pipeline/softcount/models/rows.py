@@ -1,6 +1,6 @@
 """Rows as a learner sees them: a matrix for each set of features."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,6 +25,15 @@ class Rows:
     def thinned(self, limit: int) -> "Rows":
         """At most this many, evenly spaced."""
         return self if len(self) <= limit else self.take(np.arange(limit) * len(self) // limit)
+
+    def blocks(self, size: int) -> Iterator["Rows"]:
+        """In order, at most so many at a time. There is always one block, even of no rows."""
+        if len(self) <= size:
+            yield self
+            return
+        for start in range(0, len(self), size):
+            part = slice(start, start + size)
+            yield Rows(self.numbers[part], {name: matrix[part] for name, matrix in self.matrices.items()})
 
     def without(self, others: "Rows") -> "Rows":
         """Remove one copy of each of the other rows, matched by term counts, since row numbers differ between files."""
@@ -67,6 +76,7 @@ class Examples:
     rows: Rows
     targets: Floats  # (rows, classes): how much each row counts towards each class
     seeds: Bools | None = None  # (rows,): which are seed words. They are trained on, but are not a sample of any class
+    groups: Ints | None = None  # (rows,): a number that a row shares with its repeats and near-repeats
 
     @staticmethod
     def of(rows: Rows, labels: Ints, classes: int, weights: Floats | float = 1.0) -> "Examples":
@@ -82,7 +92,25 @@ class Examples:
         return Examples(rows, targets, np.concatenate([self.is_seed, other.is_seed]))
 
     def take(self, rows: Ints | Bools) -> "Examples":
-        return Examples(self.rows.take(rows), self.targets[rows], self.is_seed[rows])
+        return Examples(self.rows.take(rows), self.targets[rows], self.is_seed[rows], self.group_numbers[rows])
+
+    def counted_once(self) -> "Examples":
+        """With weights under which a row and those of its repeats that have its label count for one row together."""
+        _, copy_of, copies = np.unique(self._identities, return_inverse=True, return_counts=True)
+        return replace(self, targets=self.targets / copies[copy_of, None])
+
+    @property
+    def group_numbers(self) -> Ints:
+        return np.arange(len(self)) if self.groups is None else self.groups
+
+    @property
+    def is_first(self) -> Bools:
+        """Whether no earlier row has the same group and label."""
+        return np.isin(np.arange(len(self)), np.unique(self._identities, return_index=True)[1])
+
+    @property
+    def _identities(self) -> Ints:
+        return self.group_numbers * self.classes + self.labels
 
     @property
     def is_seed(self) -> Bools:

@@ -37,4 +37,4 @@ def head_and_rest(table: Table, rest_title: str) -> list[Table]:
 def gain_in_points(scores: Mapping[str, Any]) -> str:
     """Format the gain over the baseline in percentage points, from the scores of `significance.comparison`."""
     gain, (low, high) = scores["accuracy"] - scores["baseline_accuracy"], scores["gain_interval"]
-    return f"{100 * gain:+.1f} points; 95% interval {100 * low:+.1f} to {100 * high:+.1f}"
+    return f"{100 * gain:+z.1f} points; 95% interval {100 * low:+.1f} to {100 * high:+.1f}"

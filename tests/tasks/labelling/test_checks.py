@@ -42,6 +42,14 @@ def test_leaks_conflicts_and_unseen_labels_are_told(checked):
     assert checks["texts_with_conflicting_labels"] == 1
 
 
+def test_test_rows_that_are_near_copies_of_labelled_ones_are_told(checked):
+    labelled = toy.texts(30, 1)
+    retweets = labelled.set_column(1, "text", pa.array([f"RT {text}" for text in labelled["text"].to_pylist()]))
+    printed, checks = checked(labelled, pa.concat_tables([retweets, toy.texts(30, 2)]))
+    assert checks["test_rows_also_labelled"] == 30
+    assert "30 of the test rows are copies or near copies of labelled rows" in printed.splitlines()[0]
+
+
 def test_a_biased_sample_is_told_with_its_words(checked):
     rows = toy.texts(30, 1)
     rows = rows.set_column(1, "text", pa.array([f"{text} dear sir" for text in rows["text"].to_pylist()]))

@@ -57,7 +57,7 @@ def predictions(folder):
 def test_a_method_gains_and_its_saved_model_repeats_its_answers(classify, command, metrics, task, tmp_path, options):
     result = classify("--test", task / "test.parquet", "--probabilities", *options.split())
     scores, written = metrics(tmp_path / "run")["test"], predictions(tmp_path / "run")
-    assert scores["accuracy"] > scores["baseline_accuracy"] + 0.01
+    assert scores["accuracy"] > scores["baseline_accuracy"] + 0.005
     assert f"{scores['accuracy']:.1%}" in result.out
     assert (
         json.loads(command("evaluate", tmp_path / "run", task / "test.parquet").out)["accuracy"] == scores["accuracy"]

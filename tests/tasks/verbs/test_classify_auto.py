@@ -64,16 +64,81 @@ def test_it_does_not_follow_clusters_that_are_not_the_classes(auto):
     task = moods(900, 0), moods(60, 1)
     assert gain(auto(*task, "--method", "em", test=moods(600, 2))[0]) < -0.1
     found, _ = auto(*task, test=moods(600, 2))
-    assert "em" not in found["chosen"]
     assert gain(found) >= 0
 
 
-def test_with_no_evidence_of_a_gain_it_is_the_baseline(auto):
+def test_labels_that_are_noise_are_not_said_to_gain(auto):
     labelled = toy.texts(90, 1)
     noise = labelled.drop_columns("label").append_column("label", [toy.NAMES[np.arange(90) // 30]])
-    found, summary = auto(toy.texts(600), noise, test=TEST)
+    found, summary = auto(toy.texts(600), noise)
+    low, high = found["cross_validation"]["accuracy_interval"]
+    assert low < 1 / 3 < high
+    assert "helped" not in summary
+    assert f"A random sample of about {found['cross_validation']['rows_to_tell']:,} rows" in summary
+
+
+def test_on_a_table_it_keeps_the_baseline_unless_the_blend_is_clearly_better(auto):
+    def table(rows, seed):
+        x, y = np.random.default_rng(seed).normal(size=(2, rows))
+        return pa.table({"x": x, "y": y + 6 * (np.arange(rows) % 2), "label": np.where(x > 0, "high", "low")})
+
+    found, summary = auto(table(300, 0), table(40, 1), "--feature-columns", "x", "y", test=table(300, 2))
     assert (found["chosen"], found["reason"], gain(found)) == (["supervised"], "no gain", 0)
     assert summary.startswith("From the labels alone")
+
+
+def test_every_method_has_the_same_baseline_which_is_supervised(auto):
+    task = toy.texts(300), toy.texts(12, 1)
+    methods = "supervised", "em", "auto"
+    runs = [auto(*task, "--method", method, "--class-mix", "labelled", test=TEST)[0] for method in methods]
+    for section in ("test", "cross_validation"):
+        assert {run[section]["baseline_accuracy"] for run in runs} == {runs[0][section]["accuracy"]}
+
+
+def test_labelled_rows_given_twice_get_the_verdict_of_one_copy(auto):
+    labelled = toy.texts(15, 1)
+    once, _ = auto(toy.texts(600), labelled)
+    twice, summary = auto(toy.texts(600), pa.concat_tables([labelled, labelled]))
+    for key in ("rows", "accuracy", "baseline_accuracy", "accuracy_interval"):
+        assert twice["cross_validation"][key] == pytest.approx(once["cross_validation"][key], abs=0.01)
+    assert "15 of the labelled rows repeat another" in summary
+
+
+def test_boilerplate_is_predicted_but_not_learned_from(auto, tmp_path):
+    message = "Dear {} your order has been shipped and this is an automatic message from w0 w3 w6 about w1"
+    copies = pa.table({"text": [message.format(f"name{row % 50}") for row in range(900)], "label": ["art"] * 900})
+    corpus = toy.texts(600).select(["text", "label"])
+    clean, _ = auto(corpus, toy.texts(12, 1), test=TEST)
+    found, summary = auto(pa.concat_tables([copies, corpus]), toy.texts(12, 1), "--export", 0, test=TEST)
+    assert found["test"]["accuracy"] == pytest.approx(clean["test"]["accuracy"], abs=0.02)
+    assert (found["rows"]["unlabelled"], found["rows"]["empty"]) == (1500, 0)
+    assert 895 <= found["repeats"]["unlabelled"] < 900
+    assert f"{found['repeats']['unlabelled']} of the unlabelled rows" in summary
+    for name, column in (("predictions", "prediction"), ("pseudo_labels", "label")):
+        written = pq.read_table(tmp_path / "run" / name)
+        assert written["id"].to_pylist() == list(range(1500))
+        assert np.mean(written[column].to_numpy()[900:] == corpus["label"].to_numpy()) > 0.9
+
+
+def test_classes_with_one_labelled_row_lower_the_claim(auto):
+    labelled = toy.texts(40, 1)
+    labels = [*labelled["label"].to_pylist()[:30], *(f"rare {letter}" for letter in "abcdefghij")]
+    found, summary = auto(toy.texts(600), labelled.drop_columns("label").append_column("label", [labels]))
+    assert found["cross_validation"]["untested_share"] == pytest.approx(0.25, abs=0.1)
+    assert found["cross_validation"]["accuracy"] <= 1 - found["cross_validation"]["untested_share"]
+    assert "count as wrong" in summary
+
+
+def test_a_tie_is_no_clear_difference(auto):
+    def easy(rows, seed):
+        table = toy.texts(rows, seed)
+        texts = [f"{row['text']} {' '.join([row['label']] * 30)}" for row in table.to_pylist()]
+        return pa.table({"text": texts, "label": table["label"]})
+
+    found, summary = auto(easy(300, 0), easy(21, 1))
+    assert found["cross_validation"]["accuracy"] == found["cross_validation"]["baseline_accuracy"]
+    assert summary.startswith("The unlabelled data made no clear difference")
+    assert "(+0.0 points" in summary
 
 
 @pytest.mark.parametrize("method", ["auto", "em"])
@@ -81,7 +146,7 @@ def test_a_skewed_corpus_is_not_given_the_labelled_mix(auto, method):
     task = skewed(toy.texts(2400)), toy.texts(45, 1), "--method", method
     found, _ = auto(*task, test=skewed(TEST))
     assert found["class_mix"]["art"] == pytest.approx(0.8, abs=0.12)
-    even, _ = auto(*task, "--class-mix", "labelled", test=skewed(TEST))
+    even, _ = auto(*task, "--class-mix", "art=1", "food=1", "sport=1", test=skewed(TEST))
     assert found["test"]["accuracy"] > even["test"]["accuracy"] + 0.15
 
 

@@ -1,6 +1,6 @@
 """Latent semantic analysis: the corpus's leading singular vectors, by subspace iteration (Halko et al. 2011)."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,29 +40,6 @@ class Lsa:
         points -= self.centre
         points *= (filled / np.sqrt(np.einsum("ij,ij->i", points, points) + np.float32(1e-20)))[:, None]
         return points
-
-
-@dataclass(eq=False)
-class Projected(Mapping[str, Matrix]):
-    """Matrices by name, with their LSA computed on first use. Cached, it would take several times their memory."""
-
-    matrices: Mapping[str, Matrix]
-    name: str
-    lsa: Lsa
-    points: Matrix = None
-
-    def __getitem__(self, name: str) -> Matrix:
-        if name != self.name:
-            return self.matrices[name]
-        if self.points is None:  # before Python 3.12, cached_property would make all threads take turns
-            self.points = self.lsa.project(self.matrices[self.lsa.source])
-        return self.points
-
-    def __iter__(self) -> Iterator[str]:
-        return iter((*self.matrices, self.name))
-
-    def __len__(self) -> int:
-        return len(self.matrices) + 1
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,19 @@ from softcount.arrays import Floats
 from softcount.models.probability import answered, softmax
 from softcount.models.rows import Examples
 
+FIRMNESS = 0.75
+"""From 0, at which a mix is only a prior, to 1, at which it is met. More suits weak models; less suits good ones."""
+
 
 def labelled_mix(labelled: Examples) -> Floats:
     """Seed words say nothing of it. A class that has only those makes it even."""
     totals = labelled.targets[~labelled.is_seed].sum(axis=0)
     return np.asarray(totals / totals.sum()) if totals.all() else np.full(labelled.classes, 1 / labelled.classes)
+
+
+def bias_rows(classes: int) -> int:
+    """How many rows of the corpus are enough to hold a model to a class mix while it is still learning."""
+    return max(2000, 40 * classes)
 
 
 def spread(scores: Floats) -> float:
@@ -37,3 +45,18 @@ def bias_towards(mix: Floats, scores: Floats) -> Floats:
                 break
         bias += temperature * np.log(scales)
     return np.asarray(bias - bias.mean())
+
+
+def bias_near(mix: Floats, scores: Floats) -> Floats:
+    """The bias (classes,) for a mix that is only an estimate, by unbalanced Sinkhorn scaling (Chizat et al. 2018).
+
+    The scores are centred and given the mix as their prior, and then pushed part of the way towards meeting it.
+    Timid scores come out with nearly that mix. Sharp ones keep their clusters whole, and so correct it.
+    """
+    if not len(scores := scores[answered(scores)]):
+        return np.zeros(len(mix))
+    bias = np.log(mix) - scores.mean(axis=0)
+    posteriors, scales = softmax(scores + bias) + 1e-100, np.ones(len(mix))
+    for _ in range(15):
+        scales = (len(scores) * mix / (1 / (posteriors @ scales) @ posteriors)) ** FIRMNESS
+    return np.asarray(bias + np.log(scales))

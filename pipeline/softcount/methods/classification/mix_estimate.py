@@ -1,92 +1,146 @@
 """Estimating the corpus's class mix from the labelled rows and a sample.
 
-People label equally many rows of each class while corpora are skewed, so the labelled rows' mix cannot be trusted.
-Nor can the mix that a weak classifier predicts. Here a classifier for each fold improves by self-training, while the
-labelled rows that it never saw show how far its counts are out.
+A random sample of labels is believed. But people often label equally many rows of each class, while corpora are
+skewed. Then the baseline's votes on the corpus suggest a mix, and an adjusted count checks it: a small classifier for
+each fold improves by self-training, while the labelled rows that it never saw show how far its counts are out. The
+estimate is made before any method runs, so no model is judged by a mix that it chose itself.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 from scipy import sparse
 
-from softcount.arrays import Floats, Ints, Matrix
-from softcount.methods.classification.class_mix import bias_towards, labelled_mix, spread
+from softcount.arrays import Floats, Matrix
+from softcount.methods.classification.class_mix import bias_near, bias_towards, labelled_mix, spread
 from softcount.methods.classification.problem import Problem, ViewLearner
-from softcount.methods.classification.validation.cross_validation import deal
+from softcount.methods.classification.validation.cross_validation import Split, folds_of
 from softcount.models.classification.centroids import Centroids
-from softcount.models.classification.learner import CountingLearner, Scorer
-from softcount.models.classification.linear import Logistic
+from softcount.models.classification.class_means import ClassMeans
+from softcount.models.classification.learner import CountingLearner
 from softcount.models.classification.naive_bayes import NaiveBayes
-from softcount.models.classification.quantification import Count, adjusted_count, foreign
+from softcount.models.classification.quantification import (
+    Count,
+    Hypothesis,
+    adjusted_count,
+    chosen_sample,
+    expected_mix,
+    random_sample,
+)
 from softcount.models.probability import softmax
-from softcount.models.rows import View, is_counts
+from softcount.models.rows import Examples, is_counts, stacked
 
-FOLDS, ROUNDS = 5, 6
+FOLDS, ROUNDS = 5, 5
 SAMPLE_ROWS, LABELLED_ROWS, BIAS_ROWS = 6000, 1500, 1000
 FEWEST_ROWS, MOST_CLASSES = 50, 200
-TEACHING_SPREAD, COUNTING_SPREAD = 1.5, 2.0
+LABELLING_SPREAD, COUNTING_SPREAD = 1.5, 2.0
+BASELINE_SHARE = 0.3  # of the counting classifier's scores. It keeps self-training from drifting to the corpus's topics
 PATIENCE = 0.01  # the separation that a round may lose and still be preferred to the one before
+EVEN_SHARE = 0.95  # of the largest class's count, at which another class is taken to have been labelled to match it
+
+
+class MixSource(StrEnum):
+    STATED = "stated"
+    LABELLED = "labelled"
+    RANDOM_SAMPLE = "random sample"
+    ESTIMATED = "estimated"
+    TOO_LITTLE_DATA = "too little data"  # the labelled mix is kept, as for the next
+    ANOTHER_DOMAIN = "another domain"
 
 
 @dataclass(frozen=True)
 class MixEstimate:
-    shares: Floats
-    source: str  # stated, labelled, estimated; or why the labelled mix was kept: too little data, another domain
-    other_domain: bool = False  # whether the labelled rows are unlike the corpus
+    shares: Floats  # (classes,)
+    source: MixSource
+    covariance: Floats | None = None  # (classes, classes) of shares that were estimated
+
+    def bias(self, scores: Floats) -> Floats:
+        """(classes,) for a model with these scores on the corpus. Only a mix that the user asked for is met exactly."""
+        if self.source in (MixSource.STATED, MixSource.LABELLED):
+            return bias_towards(self.shares, scores)
+        return bias_near(self.shares, scores)
+
+    @property
+    def for_scoring(self) -> Floats | None:
+        """The shares to which held-out rows must be weighted. A random sample has them already."""
+        return None if self.source is MixSource.RANDOM_SAMPLE else self.shares
 
 
-def estimate_mix(problem: Problem, view: View) -> MixEstimate:
-    """With under four labels a class, held-out rows would miss even a strong skew, so plain votes have a say too."""
-    found = _adjusted(problem, view)
-    rows = np.sum(~problem.labelled.is_seed) / problem.labelled.classes
-    if not 1 <= rows < 4 or len(problem.sample) < FEWEST_ROWS or found.other_domain:
-        return found
-    baseline, say = replace(problem, mix=None).train(ViewLearner(Logistic(), view)), (4 - rows) / 3.5
-    votes = np.bincount(baseline.scores(problem.sample).argmax(axis=1), minlength=len(found.shares))
-    return MixEstimate(say * votes / votes.sum() + (1 - say) * found.shares, "estimated")
+def estimate_mix(problem: Problem, baseline: ViewLearner) -> MixEstimate:
+    view, once = baseline.view, problem.labelled.counted_once()
+    own_mix, real = labelled_mix(once), once.is_first & ~once.is_seed
+    counts = own_mix * np.count_nonzero(real)
+    sample = problem.sample.only(view.names).thinned(SAMPLE_ROWS).without(once.rows)
+    if len(sample) < FEWEST_ROWS or once.classes > MOST_CLASSES or not once.targets[real].any(axis=0).all():
+        return MixEstimate(own_mix, MixSource.TOO_LITTLE_DATA)
+
+    labelled, corpus = _bounded(once, problem.seed), view.of(sample)
+    distinct = labelled.take(labelled.is_first & ~labelled.is_seed)
+    means = ClassMeans.of(view.of(distinct.rows), distinct.labels, once.classes, corpus)
+    if means.are_foreign():
+        return MixEstimate(own_mix, MixSource.ANOTHER_DOMAIN)
+
+    even = _is_even(own_mix) or _is_even(labelled_mix(problem.labelled))
+    if not even and means.could_mix_as(own_mix):
+        source, hypotheses = MixSource.RANDOM_SAMPLE, [random_sample(counts)]
+    else:
+        balanced = labelled.targets * (labelled.targets.sum() / once.classes / labelled.targets.sum(axis=0))
+        votes = baseline.learner.fit(view.of(labelled.rows), balanced).scores(corpus).argmax(axis=1)
+        shares = (np.bincount(votes, minlength=once.classes) / len(votes) + 0.01 / once.classes) / 1.01
+        source, hypotheses = MixSource.ESTIMATED, chosen_sample(counts, shares, means.nearness())
+
+    splits = folds_of(labelled, FOLDS, problem.seed)
+    if not splits:
+        return MixEstimate(expected_mix(hypotheses), source)
+    rounds = _adjusted_counts(splits, baseline, corpus, hypotheses)
+    # Self-training can wander off, from sentiment to topics, say. An early round then separates the classes better.
+    best = rounds[np.argmax([count.separation + PATIENCE * number for number, count in enumerate(rounds)])]
+    return MixEstimate(best.mix, source, best.covariance if source is MixSource.ESTIMATED else None)
 
 
-def _adjusted(problem: Problem, view: View) -> MixEstimate:
-    chosen = np.random.default_rng(problem.seed).permutation(len(problem.labelled))
-    labelled = problem.labelled.take(np.sort(chosen[:LABELLED_ROWS]))
-    folds, prior = deal(labelled, FOLDS, problem.seed), labelled_mix(problem.labelled)
-    sample = problem.sample.only(view.names).thinned(SAMPLE_ROWS).without(labelled.rows)
-    if not (folds >= 0).any() or len(sample) < FEWEST_ROWS or labelled.classes > MOST_CLASSES:
-        return MixEstimate(prior, "too little data")
-    known, corpus = view.of(labelled.rows), view.of(sample)
-    if foreign(known[folds >= 0], labelled.labels[folds >= 0], corpus):
-        return MixEstimate(prior, "another domain", other_domain=True)
-    if sparse.issparse(corpus):
-        used = np.unique(corpus.indices)
-        known, corpus = known[:, used], corpus[:, used]
-    counts = _counts(known, labelled.targets, folds, corpus, prior * len(problem.labelled))
-    # Self-training can also wander off, from sentiment to topics, say. Then an early round is the better witness.
-    merits = [count.separation + PATIENCE * number for number, count in enumerate(counts)]
-    return MixEstimate(counts[np.argmax(merits)].mix, "estimated")
+def _is_even(mix: Floats) -> bool:
+    """Whether most classes have as many labels as the largest, as when each was given a quota."""
+    return bool(np.mean(mix >= EVEN_SHARE * mix.max()) > 0.5)
 
 
-def _counts(known: Matrix, targets: Floats, folds: Ints, corpus: Matrix, rows: Floats) -> list[Count]:
+def _bounded(labelled: Examples, seed: int) -> Examples:
+    """A random part of many labelled rows, which has some of every class."""
+    order = np.random.default_rng(seed).permutation(len(labelled))
+    one_of_each = order[np.unique(labelled.labels[order], return_index=True)[1]]
+    return labelled.take(np.union1d(order[:LABELLED_ROWS], one_of_each))
+
+
+def _adjusted_counts(
+    splits: Sequence[Split], baseline: ViewLearner, corpus: Matrix, hypotheses: Sequence[Hypothesis]
+) -> list[Count]:
     """The adjusted count after each round of self-training."""
-    centroids = Centroids(np.asarray(corpus.mean(axis=0), np.float64), is_counts(corpus))
-    learner: CountingLearner = NaiveBayes(0.1) if is_counts(corpus) else centroids
-    held = [folds == fold for fold in range(folds.max() + 1)]
-    labels = np.concatenate([targets[out].argmax(axis=1) for out in held])
-    own_counts = [learner.count(known[~out], targets[~out]) for out in held]
-    scorers: list[Scorer] = [centroids.fit(known[~out], targets[~out]) for out in held]
-    mix, counts = rows / rows.sum(), []
+    view, size = baseline.view, corpus.shape[0]
+    learner: CountingLearner = NaiveBayes(0.1) if is_counts(corpus) else Centroids(corpus.mean(axis=0, dtype=float))
+    used = np.unique(corpus.indices) if sparse.issparse(corpus) else slice(None)
+    scored, anchors, own_counts = [], [], []  # for each fold: the corpus and then its held-out rows
+    for split in splits:
+        training, rows = view.of(split.training.rows), stacked([corpus, view.of(split.held_out.rows)])
+        scores = baseline.learner.fit(training, split.training.targets).scores(rows)
+        anchors.append(scores / spread(scores[:size]))
+        scored.append(rows[:, used])
+        own_counts.append(learner.count(training[:, used], split.training.targets))
+
+    labels = np.concatenate([split.held_out.labels for split in splits])
+    corpus, current, mix, counts = corpus[:, used], list(anchors), expected_mix(hypotheses), []
     for _ in range(ROUNDS):
-        held_out, corpus_rows = [], []
-        for fold, out in enumerate(held):
-            scores, unseen = scorers[fold].scores(corpus), scorers[fold].scores(known[out])
-            factor = TEACHING_SPREAD / spread(scores)
-            bias = bias_towards(mix, factor * scores[:: -(-len(scores) // BIAS_ROWS)])
-            scores, unseen = factor * scores + bias, factor * unseen + bias
-            held_out.append(softmax(unseen * COUNTING_SPREAD / TEACHING_SPREAD))
-            corpus_rows.append(softmax(scores[fold::FOLDS] * COUNTING_SPREAD / TEACHING_SPREAD))
-            posteriors = softmax(scores)
+        held_out, unseen = [], []
+        for fold, scores in enumerate(current):
+            scores = scores * (LABELLING_SPREAD / spread(scores[:size]))
+            scores += bias_towards(mix, scores[: size : -(-size // BIAS_ROWS)])
+            held_out.append(softmax(scores[size:] * (COUNTING_SPREAD / LABELLING_SPREAD)))
+            unseen.append(softmax(scores[fold:size:FOLDS] * (COUNTING_SPREAD / LABELLING_SPREAD)))
+            posteriors = softmax(scores[:size])
             posteriors[fold::FOLDS] = 0  # a row that has been learned from looks surer than a held-out one
-            scorers[fold] = learner.estimate(own_counts[fold] + learner.count(corpus, posteriors), corpus.shape[1])
-        counts.append(adjusted_count(np.concatenate(held_out), labels, np.concatenate(corpus_rows), rows))
-        mix = counts[-1].wide_prior_mix
+            refitted = learner.estimate(own_counts[fold] + learner.count(corpus, posteriors), corpus.shape[1])
+            scores = refitted.scores(scored[fold])
+            current[fold] = BASELINE_SHARE * anchors[fold] + (1 - BASELINE_SHARE) / spread(scores[:size]) * scores
+        counts.append(adjusted_count(np.concatenate(held_out), labels, np.concatenate(unseen), hypotheses))
+        mix = counts[-1].mix
     return counts

@@ -71,13 +71,13 @@ class NaiveBayesEm:
         if self.start == "random":
             counts = self.learner.count_at_random(self.view.of(problem.sample), targets.shape[1], random)
         elif self.start != "labelled":
-            teacher = self.start if isinstance(self.start, ViewScorer) else _teacher(problem, self.start)
-            counts += problem.corpus.sum("start", soft_counts, self.learner, self.view, teacher, self.weight)
+            labeller = self.start if isinstance(self.start, ViewScorer) else _labeller(problem, self.start)
+            counts += problem.corpus.sum("start", soft_counts, self.learner, self.view, labeller, self.weight)
         model = replace(self.learner.estimate(counts, matrix.shape[1]), hard=self.hard)
         return model if self.components == 1 else model.split(self.components, random)
 
 
-def _teacher(problem: Problem, view_learner: ViewLearner) -> RowScorer:
+def _labeller(problem: Problem, view_learner: ViewLearner) -> RowScorer:
     """A model of a few rows is so timid that its soft labels would hardly differ from class to class."""
     return problem.tempered(problem.train(view_learner), START_SPREAD)
 

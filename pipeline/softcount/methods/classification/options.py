@@ -28,7 +28,7 @@ class NeighbourOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class MethodOptions(NeighbourOptions):
-    method: str = option("auto", "How to learn from the unlabelled rows. `auto` tries several ways.", choices=METHODS)
+    method: str = option("auto", "How to learn from the unlabelled rows. `auto` blends several ways.", choices=METHODS)
     unlabelled_weight: Amount | None = option(
         None,
         "What an unlabelled row counts for, beside 1 for a labelled one. Default: 1, or 0.25 in EM from the baseline.",
@@ -37,7 +37,7 @@ class MethodOptions(NeighbourOptions):
     learner: Names = option(
         (),
         f"The model that a wrapper trains, or one for each of its members: {', '.join(LEARNERS)}. "
-        "Default: naive-bayes on terms and ridge on other features, but logistic for `supervised`.",
+        "Default: naive-bayes on terms and ridge on other features, but the baseline for `supervised`.",
     )
     smoothing: Positive = option(0.03, "Naive Bayes: the count added to every term.")
     cost: Positive | None = option(
@@ -74,6 +74,11 @@ class MethodOptions(NeighbourOptions):
     @property
     def chosen_variant(self) -> str:
         return self.variant or next(iter(METHODS[self.method].variants))
+
+    @property
+    def names_no_learner(self) -> bool:
+        """Whether `supervised` is the baseline. --cost alone asks for logistic regression."""
+        return not self.learner and self.cost is None
 
     def check_method(self) -> None:
         """Refuse the options that the method would ignore, or that contradict each other."""

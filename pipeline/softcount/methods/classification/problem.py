@@ -1,7 +1,7 @@
 """What every method of classification is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -68,7 +68,7 @@ class Problem:
         return ViewScorer(view, scorer, bias_towards(self.mix, scorer.scores(view.of(self.sample))))
 
     def tempered(self, scorer: RowScorer, wanted: float) -> RowScorer:
-        """The judge with this `spread` of scores, however sure or timid it was, and held to the class mix."""
+        """The scorer with this `spread` of scores, however sure or timid it was, and held to the class mix."""
         if self.mix is None or len(self.sample) < 2:
             return scorer
         scores = scorer.scores(self.sample.thinned(TEMPERING_ROWS))
@@ -93,12 +93,16 @@ class Method(Protocol):
 
 @dataclass(frozen=True)
 class Supervised:
-    """The labelled rows alone."""
+    """The labelled rows alone, each counted once however often it is repeated."""
 
     view_learner: ViewLearner
 
     def __call__(self, problem: Problem, loop: Loop) -> Outcome[RowScorer]:
-        return Outcome(replace(problem, mix=None).train(self.view_learner), (), "labelled rows only")
+        return Outcome(self.fit(problem.labelled), (), "labelled rows only")
+
+    def fit(self, labelled: Examples) -> ViewScorer:
+        learner, view = self.view_learner.learner, self.view_learner.view
+        return ViewScorer(view, learner.fit(view.of(labelled.rows), labelled.counted_once().targets))
 
 
 def draw(corpus: Shards[Rows], share: float, *key: int) -> Rows:

@@ -23,6 +23,7 @@ class Setup:
     labelled: Examples
     seed: int = 0
     earlier: ViewScorer | None = None  # the answers of the saved run that --start names
+    start: ViewLearner | None = None  # a better model of the labelled rows alone than logistic regression
 
     def method(self) -> Method:
         build = resolve_name(f"softcount.methods.classification.{METHODS[self.options.method].location}")
@@ -31,8 +32,8 @@ class Setup:
 
     @property
     def baseline(self) -> ViewLearner:
-        """What every result is compared with: logistic regression on the labelled rows alone."""
-        return ViewLearner(Logistic(), self.view, "logistic")
+        """What a method starts from: a model of the labelled rows alone, on the features that the corpus has."""
+        return self.start or ViewLearner(Logistic(), self.view, "logistic")
 
     @property
     def weight(self) -> float:
@@ -96,4 +97,4 @@ def baseline(setup: Setup) -> Method:
 
 def supervised(setup: Setup) -> Method:
     (learner,) = setup.learners(setup.view, default=("logistic",))
-    return Supervised(learner)
+    return Supervised(setup.baseline if setup.options.names_no_learner else learner)

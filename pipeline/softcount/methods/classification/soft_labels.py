@@ -17,41 +17,41 @@ TYPICAL_LEAD = 4.0  # in nats, of the best class over the next
 
 @dataclass(frozen=True)
 class SoftLabelling:
-    """A learner whose statistics add up is taught on every row. Any other gets a random `budget` of them."""
+    """A learner whose statistics add up is trained on every row. Any other gets a random `budget` of them."""
 
     weight: float = 1.0  # of an unlabelled row
     threshold: float = 0.0  # rows of lower confidence count for nothing
     budget: int = BUDGET
     sharpen: bool = True
 
-    def __call__(self, problem: Problem, teacher: RowScorer, student: ViewLearner, round: int) -> ViewScorer:
-        learner, view = student.learner, student.view
-        teacher = sharpened(teacher, problem.sample) if self.sharpen else teacher
+    def __call__(self, problem: Problem, labeller: RowScorer, view_learner: ViewLearner, round: int) -> ViewScorer:
+        learner, view = view_learner.learner, view_learner.view
+        labeller = sharpened(labeller, problem.sample) if self.sharpen else labeller
         if not isinstance(learner, CountingLearner):
             pool = problem.corpus.map(drawn, self.budget / max(problem.size, 1), problem.seed, round)
-            soft_labelled = pool.gather("soft-label", soft_labels, view, teacher, self.weight, self.threshold)
-            return problem.train(student, *soft_labelled)
+            soft_labelled = pool.gather("soft-label", soft_labels, view, labeller, self.weight, self.threshold)
+            return problem.train(view_learner, *soft_labelled)
         matrix = view.of(problem.labelled.rows)
-        counts = problem.corpus.sum("soft-label", soft_counts, learner, view, teacher, self.weight, self.threshold)
+        counts = problem.corpus.sum("soft-label", soft_counts, learner, view, labeller, self.weight, self.threshold)
         counts += learner.count(matrix, problem.labelled.targets)
         return problem.view_scorer(view, learner.estimate(counts, matrix.shape[1]))
 
 
-def sharpened(teacher: RowScorer, sample: Rows) -> RowScorer:
-    """At least decisive enough for the median row. Timid soft labels make a more timid student, until all is flat."""
-    ranked = np.sort(teacher.scores(sample), axis=1)
+def sharpened(labeller: RowScorer, sample: Rows) -> RowScorer:
+    """At least decisive enough for the median row. Timid soft labels make a more timid model, until all is flat."""
+    ranked = np.sort(labeller.scores(sample), axis=1)
     lead = float(np.median(ranked[:, -1] - ranked[:, -2])) if len(sample) else 0
-    return ProductOfExperts((teacher,), (TYPICAL_LEAD / lead,)) if 1e-6 < lead < TYPICAL_LEAD else teacher
+    return ProductOfExperts((labeller,), (TYPICAL_LEAD / lead,)) if 1e-6 < lead < TYPICAL_LEAD else labeller
 
 
-def soft_labels(rows: Rows, view: View, teacher: RowScorer, weight: float, threshold: float = 0.0) -> Examples:
-    posteriors = softmax(teacher.scores(rows))
+def soft_labels(rows: Rows, view: View, labeller: RowScorer, weight: float, threshold: float = 0.0) -> Examples:
+    posteriors = softmax(labeller.scores(rows))
     soft = Examples(rows.only(view.names), weight * posteriors)
     return soft.take(posteriors.max(axis=1) >= threshold) if threshold else soft
 
 
 def soft_counts(
-    rows: Rows, learner: CountingLearner, view: View, teacher: RowScorer, weight: float, threshold: float = 0
+    rows: Rows, learner: CountingLearner, view: View, labeller: RowScorer, weight: float, threshold: float = 0
 ) -> Any:
-    soft = soft_labels(rows, view, teacher, weight, threshold)
+    soft = soft_labels(rows, view, labeller, weight, threshold)
     return learner.count(view.of(soft.rows), soft.targets)

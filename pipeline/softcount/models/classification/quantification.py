@@ -2,27 +2,66 @@
 
 If classes look the same in the corpus as among the labelled rows, the corpus's mean posterior is `confusion @ mix`,
 where a column of `confusion` is the mean posterior of a class's held-out rows. A few rows give a noisy confusion,
-so the equation is weighed against a prior that is centred on the labelled rows' own mix.
+so the equation only weighs and refines some hypotheses about the mix.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
-from softcount.arrays import Floats, Ints, Matrix
+from softcount.arrays import Floats, Ints
 
-DEPARTURES = {0.03: 0.5, 0.25: 0.15, 0.6: 0.2, 1.2: 0.15}
-"""The prior: how far log-shares may be from the labelled ones (a standard deviation), and the chance of each."""
-WIDE_PRIOR = 0.6
 MODEL_ROWS = 5  # the scatter that the classifier expects of a class counts for this many held-out rows
+OWN_MIX_CHANCE, OWN_MIX_DOUBT = 0.3, 0.05
+"""That the corpus has the mix that was labelled. A greater chance helps even corpora, and hurts skewed ones."""
+SKEWS = ((0.7, 0.2, 0.3), (1.5, 0.2, 0.37), (1.5, 1.0, 0.03))
+"""The other hypotheses: a factor on the apparent log-shares, a standard deviation about that, and a chance.
+
+A weak classifier's votes understate a skew. Set on fresh draws of the wide suite's even tasks.
+"""
+NEARNESS_SHARE = 1 / 3  # of the apparent log-shares. The rest is from the votes
+NEARNESS_ROWS = 10  # of each class, at which a standard error of nearness is about one unit of log-share
+PLAUSIBLE_DOUBT = 1.0  # the standard deviation of log-shares that an honest interval allows for, before any evidence
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """A Gaussian prior on the log-shares."""
+
+    centre: Floats  # (classes,)
+    variances: Floats  # (classes,)
+    chance: float = 1.0
 
 
 @dataclass(frozen=True)
 class Count:
-    mix: Floats  # (classes,) the estimate, which leaves the prior's centre only as far as the evidence demands
-    wide_prior_mix: Floats  # the estimate for one who expects the mixes to differ
+    mix: Floats  # (classes,)
+    covariance: Floats  # (classes, classes): how far the shares could be out, for all that the held-out rows show
     separation: float  # the log of how many times likelier a class is found for its own rows than for any row
+
+
+def random_sample(counts: Floats) -> Hypothesis:
+    """The counts of randomly drawn labels, evened out by as much as chance explains (James and Stein 1961)."""
+    chance, scatter = len(counts) - 1, np.square(counts - counts.mean()).sum() / counts.mean()
+    belief = 1 - chance / max(scatter, chance)
+    shrunk = belief * counts + (1 - belief) * counts.mean()
+    return Hypothesis(np.log(shrunk), max(belief, 0.25) / shrunk)
+
+
+def chosen_sample(counts: Floats, votes: Floats, nearness: Floats) -> list[Hypothesis]:
+    """What the mix may be if the labels' counts were chosen. `votes` are a classifier's shares of the corpus."""
+    nearness = nearness * min(1, np.sqrt(NEARNESS_ROWS / counts.mean()))
+    apparent, ones = NEARNESS_SHARE * nearness + (1 - NEARNESS_SHARE) * np.log(votes), np.ones(len(counts))
+    skews = [Hypothesis(factor * apparent, doubt**2 * ones, chance) for factor, doubt, chance in SKEWS]
+    return [Hypothesis(np.log(counts), OWN_MIX_DOUBT**2 * ones, OWN_MIX_CHANCE), *skews]
+
+
+def expected_mix(hypotheses: Sequence[Hypothesis]) -> Floats:
+    """Before any held-out row is seen."""
+    mixes = [special.softmax(one.centre) for one in hypotheses]
+    return np.asarray(np.average(mixes, axis=0, weights=[one.chance for one in hypotheses]))
 
 
 @dataclass(frozen=True)
@@ -53,63 +92,37 @@ class Evidence:
         sampling = (corpus.T @ corpus / len(corpus) - np.outer(self.observed, self.observed)) / len(corpus)
         return np.asarray(MODEL_ROWS * expected + seen + sampling + 1e-7 * np.eye(len(mix)))
 
-    def departure(self, centre: Floats, variances: Floats, start: Floats) -> tuple[Floats, float]:
-        """The likeliest change of the log-shares under a Gaussian prior, by Gauss-Newton, and that prior's evidence."""
-        change = start
-        for _ in range(3):
-            noise = self.noise(special.softmax(centre + change))
-            for _ in range(4):
-                mix = special.softmax(centre + change)
-                slopes = self.confusion @ (np.diag(mix) - np.outer(mix, mix))
-                surprise = self.observed - self.confusion @ mix + slopes @ change
-                spread = noise + (slopes * variances) @ slopes.T
-                pull = np.linalg.solve(spread, surprise)
-                change = change + 0.6 * (variances * (slopes.T @ pull) - change)  # a full step can overshoot
-        return change, -float(surprise @ pull + np.linalg.slogdet(spread)[1] - np.linalg.slogdet(noise)[1]) / 2
+    def slopes(self, mix: Floats) -> Floats:
+        """(classes, classes): how what is observed changes with the log-shares."""
+        return np.asarray(self.confusion @ (np.diag(mix) - np.outer(mix, mix)))
+
+    def refined(self, hypothesis: Hypothesis, noise: Floats) -> tuple[Floats, float]:
+        """The likeliest mix under the hypothesis, by Gauss-Newton, and the log of the evidence for the hypothesis."""
+        change = np.zeros(len(noise))
+        for _ in range(8):
+            mix = special.softmax(hypothesis.centre + change)
+            slopes = self.slopes(mix)
+            surprise = self.observed - self.confusion @ mix + slopes @ change
+            spread = noise + (slopes * hypothesis.variances) @ slopes.T
+            pull = np.linalg.solve(spread, surprise)
+            change += 0.6 * (hypothesis.variances * (slopes.T @ pull) - change)  # a full step can overshoot
+        log_evidence = -(surprise @ pull + np.linalg.slogdet(spread)[1] - np.linalg.slogdet(noise)[1]) / 2
+        return special.softmax(hypothesis.centre + change), float(log_evidence)
+
+    def covariance(self, mix: Floats) -> Floats:
+        """Of the shares, under a wide prior (Laplace's approximation)."""
+        slopes, to_shares = self.slopes(mix), np.diag(mix) - np.outer(mix, mix)
+        precision = slopes.T @ np.linalg.solve(self.noise(mix), slopes) + np.eye(len(mix)) / PLAUSIBLE_DOUBT**2
+        return np.asarray(to_shares @ np.linalg.solve(precision, to_shares))
 
 
-def adjusted_count(held_out: Floats, labels: Ints, corpus: Floats, counts: Floats) -> Count:
-    """From posteriors of labelled rows and of the corpus. `counts` (classes,) is how many rows have each label."""
-    evidence, (centre, sampling) = Evidence.of(held_out, labels, corpus + 1e-12), _labelled_shares(counts)
-    change: Floats = np.zeros(len(counts))
-    changes, odds = {}, []
-    for deviation, chance in DEPARTURES.items():
-        change, log_evidence = evidence.departure(centre, deviation**2 + sampling, change)
-        changes[deviation] = change
-        odds.append(log_evidence + np.log(chance))
-    mix = special.softmax(centre + special.softmax(odds) @ np.array(list(changes.values())))
+def adjusted_count(held_out: Floats, labels: Ints, corpus: Floats, hypotheses: Sequence[Hypothesis]) -> Count:
+    """From the posteriors of held-out rows and of the corpus."""
+    evidence, mixes, log_odds = Evidence.of(held_out, labels, corpus + 1e-12), [], []
+    for hypothesis in hypotheses:
+        mix, log_evidence = evidence.refined(hypothesis, evidence.noise(special.softmax(hypothesis.centre)))
+        mixes.append(mix)
+        log_odds.append(log_evidence + np.log(hypothesis.chance))
+    mix = special.softmax(log_odds) @ np.array(mixes)
     separation = float(np.log(evidence.confusion.diagonal() / evidence.observed + 1e-9).mean())
-    return Count(mix, special.softmax(centre + changes[WIDE_PRIOR]), separation)
-
-
-def _labelled_shares(counts: Floats) -> tuple[Floats, Floats]:
-    """The log-shares that the labelled rows' counts suggest, up to a constant, and the variance of each.
-
-    Equal counts were chosen. Unequal ones may be a random draw, so they are believed only as far as they are more
-    unequal than chance would make them (James and Stein 1961).
-    """
-    chance, scatter = len(counts) - 1, np.square(counts - counts.mean()).sum() / counts.mean()
-    belief = 1 - chance / max(scatter, chance)
-    return np.log(belief * counts + (1 - belief) * counts.mean()), belief / counts
-
-
-def foreign(labelled: Matrix, labels: Ints, corpus: Matrix) -> bool:
-    """Whether no mix of the labelled classes looks like the corpus, as when they come from another domain.
-
-    The squared distance from the corpus's mean to the nearest mix of class means is estimated without bias, from
-    pairs of distinct rows (Gretton et al. 2012). It must be both beyond chance and large beside the classes' spread.
-    """
-    centre = np.asarray(corpus.mean(axis=0), np.float64)
-    gram, along = labelled @ labelled.T, labelled @ centre
-    products = (gram.toarray() if sparse.issparse(gram) else gram) - along - along[:, None] + centre @ centre
-    wobble = products.diagonal().mean() / corpus.shape[0]  # of the corpus's own mean
-    np.fill_diagonal(products, 0)
-    members = (labels[:, None] == np.unique(labels)).astype(np.float64)
-    rows = members.sum(axis=0)
-    pairs = np.maximum(np.outer(rows, rows) - np.diag(rows), 1)
-    means, variances = members.T @ products @ members / pairs, members.T @ products**2 @ members / pairs**2
-    mix = rows / rows.sum()
-    for _ in range(100):  # exponentiated gradient descent
-        mix = special.softmax(np.log(mix) - means @ mix / (np.abs(means).max() + 1e-30))
-    distance, error = mix @ means @ mix - wobble, np.sqrt(2 * mix**2 @ variances @ mix**2)
-    return bool(distance > max(5 * error, (means.diagonal().mean() - means.mean()) / 4))
+    return Count(mix, evidence.covariance(mix), separation)

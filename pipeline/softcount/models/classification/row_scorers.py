@@ -45,7 +45,7 @@ class Ensemble:
 
 @dataclass(frozen=True)
 class ProductOfExperts(Ensemble):
-    """The posteriors multiplied, each raised to its weight. Of one judge, that is a change of temperature."""
+    """The posteriors multiplied, each raised to its weight. With one scorer, that is a change of temperature."""
 
     weights: tuple[float, ...]
     bias: Floats | float = 0.0  # (classes,)

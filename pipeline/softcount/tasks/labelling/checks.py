@@ -11,10 +11,13 @@ import pyarrow.compute as pc
 from softcount.arrays import Bools, Matrix
 from softcount.corpus.columns.column import ROW, Columns
 from softcount.corpus.columns.measurements import Category
+from softcount.features.text.repeats import groups_of_repeats
 from softcount.metrics.words import sample_bias
+from softcount.tasks.labelling.groups import identities
 from softcount.tasks.labelling.labels import Labels
 
 NAMED = 8  # rows, labels or words in a note
+TELLING_SHARE = 0.02  # of the test rows. Fewer near copies hardly move the score, and most real sets have some
 CLEAR_BIAS = 1.1  # times the most that chance gave
 
 
@@ -23,16 +26,6 @@ class Finding:
     metrics: dict[str, Any] = field(default_factory=dict)
     note: str = ""
     serious: bool = False  # whether it belongs with the answer itself
-
-
-def identities(table: pa.Table, inputs: Columns) -> pa.Array:
-    """All that a model reads of each row, as one string, without regard to case and outer spaces."""
-    space, texts = pa.scalar(" ", pa.large_string()), []
-    for column in (table[role].combine_chunks() for role in inputs):
-        nested = pa.types.is_nested(column.type)
-        text = pc.binary_join(column.cast(pa.large_list(space.type)), space) if nested else column.cast(space.type)
-        texts.append(pc.fill_null(text, ""))
-    return pc.utf8_lower(pc.utf8_trim_whitespace(pc.binary_join_element_wise(*texts, space)))
 
 
 def categories(inputs: Columns) -> Finding:
@@ -48,13 +41,17 @@ def leaked(labels: Labels, inputs: Columns, right: Bools) -> Finding:
     learned = pa.concat_arrays(
         [identities(table, inputs) for table in (labels.labelled, labels.dev) if table is not None]
     )
-    seen = np.asarray(pc.and_(pc.is_in(test, learned), pc.not_equal(test, "")))
+    copied = np.asarray(pc.and_(pc.is_in(test, learned), pc.not_equal(test, "")))
+    groups = groups_of_repeats(pa.concat_arrays([learned, test]))
+    seen = copied | np.isin(groups[len(learned) :], groups[: len(learned)])
     if not seen.any():
         return Finding({"test_rows_also_labelled": 0})
     rest = None if seen.all() else float(right[~seen].mean())
     effect = "so the score says nothing of new rows" if rest is None else f"and accuracy on the others is {rest:.1%}"
-    note = f"{seen.sum():,} of the test rows are among the labelled rows too, {effect}."
-    return Finding({"test_rows_also_labelled": int(seen.sum()), "accuracy_on_other_rows": rest}, note, serious=True)
+    among = "are among the labelled rows too" if copied[seen].all() else "are copies or near copies of labelled rows"
+    note = f"{seen.sum():,} of the test rows {among}, {effect}."
+    metrics = {"test_rows_also_labelled": int(seen.sum()), "accuracy_on_other_rows": rest}
+    return Finding(metrics, note, serious=bool(copied.any() or seen.mean() >= TELLING_SHARE))
 
 
 def conflicts(labels: Labels, inputs: Columns) -> Finding:

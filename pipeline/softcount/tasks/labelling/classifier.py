@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from softcount.arrays import Bools, Floats, Ints, Matrix
 from softcount.corpus.columns.column import Columns
 from softcount.features.encoder import Encoder
-from softcount.metrics.labels import confusion, label_scores
+from softcount.metrics.labels import confusion, label_scores, macro_f1
 from softcount.metrics.significance import comparison
 from softcount.models.classification.learner import IMPOSSIBLE
 from softcount.models.classification.row_scorers import RowScorer
@@ -69,7 +69,10 @@ class ScoredRows:
     def scores(self, baseline: Ints | None = None) -> dict[str, Any]:
         """Beside those of any baseline, given its answers."""
         scores = label_scores(self.truth, self.predicted, self.confidence, self.names)
-        return scores if baseline is None else scores | comparison(self.right, baseline == self.truth)
+        if baseline is None:
+            return scores
+        baseline_f1 = macro_f1(self.truth, baseline, len(self.names))
+        return scores | comparison(self.right, baseline == self.truth) | {"baseline_macro_f1": baseline_f1}
 
 
 @dataclass(frozen=True)

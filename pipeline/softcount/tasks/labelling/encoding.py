@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from softcount.corpus.columns.column import Columns
+from softcount.corpus.columns.column import ROW, Columns
 from softcount.corpus.corpus import Corpus
 from softcount.engine.shards import Shards
 from softcount.errors import InputError
@@ -20,6 +20,7 @@ from softcount.tasks.features.choice import input_columns
 from softcount.tasks.features.featurising import featuriser
 from softcount.tasks.job.options import LabelOptions
 from softcount.tasks.labelling.classifier import ClassifierModel, EarlierRunScores, Predictor
+from softcount.tasks.labelling.groups import labelled_groups
 from softcount.tasks.labelling.labels import Labels, answer_columns, class_ids, read_labels
 from softcount.tasks.run.model import without_probabilities
 from softcount.tasks.run.saved import load_model
@@ -33,13 +34,22 @@ EARLIER_RUN = "start"
 class Shard:
     unlabelled: Rows
     others: Rows  # labelled, or with nothing to go on: predicted, but not learned from
+    repeats: Rows | None = None  # unlabelled too, but set aside since another row stands for them
 
     def predict(self, predictor: Predictor) -> pa.Table:
         """In the order of the input."""
-        if not len(self.others):
+        parts = [self.unlabelled, *(rows for rows in (self.others, self.repeats) if rows)]
+        if len(parts) == 1:
             return predictor.predict(self.unlabelled)
-        order = np.argsort(np.concatenate([self.unlabelled.numbers, self.others.numbers]))
-        return pa.concat_tables(map(predictor.predict, (self.unlabelled, self.others))).take(order)
+        order = np.argsort(np.concatenate([rows.numbers for rows in parts]))
+        return pa.concat_tables(map(predictor.predict, parts)).take(order)
+
+    def with_repeats(self) -> Rows:
+        """All the unlabelled rows, in order."""
+        if not self.repeats:
+            return self.unlabelled
+        rows = Rows.joined([self.unlabelled, self.repeats])
+        return rows.take(np.argsort(rows.numbers))
 
 
 @dataclass(frozen=True)
@@ -105,10 +115,15 @@ def encode_rows(
 
     ids = class_ids(labels.labelled, labels.classes)
     labelled = Examples.of(encoder.encode(labels.labelled), ids, len(labels.classes), labels.weights)
-    labelled = replace(labelled, seeds=labels.is_seed)
+    labelled = replace(labelled, seeds=labels.is_seed, groups=labelled_groups(labels.labelled, labelled.rows, inputs))
     if len(labelled) and not labelled.rows.filled.any():
         raise InputError("No labelled row has anything to learn from: they are all empty. Check --text-column.")
     return Encoded(corpus, inputs, labels, encoder, view, shards, labelled)
+
+
+def cells_of(rows: Rows, table: pa.Table) -> pa.Table:
+    """The part of a shard's table that some of its rows were encoded from."""
+    return table if len(rows) == len(table) else table.take(np.searchsorted(np.array(table[ROW]), rows.numbers))
 
 
 def earlier_run(run: str, usage: str) -> ClassifierModel:

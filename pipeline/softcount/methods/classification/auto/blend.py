@@ -1,71 +1,126 @@
-"""Try a few different methods, blend those that held-out rows speak for, and train those on the whole corpus."""
+"""`auto`: a blend of linear models that labels the corpus for itself, with weights that held-out rows choose."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 import numpy as np
 
 from softcount.arrays import Floats
-from softcount.methods.classification.auto.distillation import SPREAD
-from softcount.methods.classification.auto.weighing import Candidate, weigh
-from softcount.methods.classification.mix_estimate import MixEstimate
+from softcount.engine.shards import Shards
+from softcount.methods.classification.auto.candidates import Candidates
+from softcount.methods.classification.auto.training import Models, as_labeller, deciding_bias
+from softcount.methods.classification.auto.trial import Trial, first_weights, run_trial
+from softcount.methods.classification.auto.weighing import USUAL_SHARPNESS
+from softcount.methods.classification.class_mix import bias_rows
+from softcount.methods.classification.mix_estimate import MixEstimate, MixSource
 from softcount.methods.classification.problem import Problem
 from softcount.methods.classification.validation.calibration import calibrated
-from softcount.methods.classification.validation.cross_validation import Validation, cross_validate, validate
-from softcount.methods.rounds import Loop, Outcome
+from softcount.methods.classification.validation.cross_validation import HeldOut, Split, folds_of
+from softcount.methods.rounds import Loop, Outcome, Record, iterate
+from softcount.metrics.significance import comparison
 from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer
-from softcount.models.rows import Examples
+from softcount.models.rows import Examples, Rows
 
 
-@dataclass(frozen=True)
+class Reason(StrEnum):
+    """Why the candidates have the weights that they have."""
+
+    EVIDENCE = "evidence"
+    NO_GAIN = "no gain"
+    ANOTHER_DOMAIN = "another domain"
+    NOTHING_TO_HOLD_OUT = "nothing to hold out"
+    NO_FOLDS = "no folds"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Blend(Outcome[RowScorer]):
-    """A calibrated model, with the history of the candidate that has most weight in it."""
+    """A calibrated model, and how it was chosen."""
 
-    candidates: Sequence[Candidate]
-    weights: Floats
-    reason: str
+    candidates: Candidates
+    weights: Floats  # (candidates,) summing to 1
+    reason: Reason
     used_corpus: bool = True  # false for the baseline as it stands
-    evidence: Floats | None = None
-    trial: Validation | None = None  # of the blend, and then of each candidate
+    trial: Trial | None = None
+    held_out: HeldOut | None = None  # this model's scores in the trial
 
 
 @dataclass(frozen=True)
 class Auto:
-    candidates: Sequence[Candidate]  # the baseline, then the safest of the rest, then the others
+    candidates: Candidates
     mix: MixEstimate
     folds: int = 4
     dev: Examples | None = None
+    cautious: bool = False  # whether the blend must be clearly better than the baseline, or only not clearly worse
 
     def __call__(self, problem: Problem, loop: Loop) -> Blend:
-        methods, dev = [candidate.method for candidate in self.candidates], self.dev
-        trial = validate(methods, problem, loop, dev) if dev else cross_validate(methods, problem, loop, self.folds)
-        if not trial:
-            return self._unproven(problem, loop)
-        mix, foreign = self.mix.shares, self.mix.other_domain and not dev
-        verdict = weigh(self.candidates, trial, mix, foreign)
-        weights, alone = verdict.weights, verdict.weights[0] == 1
-        if plain := alone and self.mix.source != "stated":
-            own, outcome = trial.only(0), methods[0](problem, loop)
-            outcome = replace(outcome, model=calibrated(outcome.model, own, problem))
+        splits = (
+            [Split(problem.labelled, self.dev)] if self.dev else folds_of(problem.labelled, self.folds, problem.seed)
+        )
+        if not splits:
+            reason = Reason.NOTHING_TO_HOLD_OUT if self.folds > 1 else Reason.NO_FOLDS
+            untested = self._trained(problem, loop, USUAL_SHARPNESS * self.candidates.priors, reason)
+            return replace(untested, model=calibrated(untested.model, None, problem))
+
+        foreign = self.mix.source is MixSource.ANOTHER_DOMAIN and not self.dev
+        trial = run_trial(self.candidates, problem, splits, self.mix, loop, foreign)
+        held_out = trial.blend()
+        if foreign or self._is_worth_using(held_out, trial.baseline):
+            blend = self._trained(problem, loop, trial.weights(), Reason.ANOTHER_DOMAIN if foreign else Reason.EVIDENCE)
+            return replace(blend, trial=trial, held_out=held_out)
+        return self._baseline(problem, trial)
+
+    def _is_worth_using(self, blend: HeldOut, baseline: HeldOut) -> bool:
+        weights = blend.weights(None if self.dev else self.mix.for_scoring)
+        low, high = comparison(blend.right, baseline.right, weights)["gain_interval"]
+        return bool(low > 0 if self.cautious else high >= 0)
+
+    def _trained(self, problem: Problem, loop: Loop, weights: Floats, reason: Reason) -> Blend:
+        """The blend with these weights, self-trained on all the labels and the whole corpus."""
+        mix, sample = self.mix, problem.sample.thinned(bias_rows(problem.labelled.classes))
+        models = Models.supervised(self.candidates, problem.labelled.counted_once())
+
+        def next_blend(blend: RowScorer, corpus: Shards[Rows]) -> RowScorer:
+            return _held(models.refitted(as_labeller(blend, sample, mix), corpus).blend(weights, sample), sample, mix)
+
+        def start() -> RowScorer:
+            return next_blend(models.blend(first_weights(self.candidates), sample), Shards.here(problem.sample))
+
+        def step(blend: RowScorer, round: int) -> tuple[RowScorer, Record]:
+            improved = next_blend(blend, problem.corpus)
+            return improved, replace(problem, sample=sample).record(blend, improved)
+
+        outcome = iterate(start, step, loop)
+        return Blend(
+            model=_held(outcome.model, problem.sample, mix),
+            history=outcome.history,
+            stop_reason=outcome.stop_reason,
+            candidates=self.candidates,
+            weights=weights / weights.sum(),
+            reason=reason,
+        )
+
+    def _baseline(self, problem: Problem, trial: Trial) -> Blend:
+        """The baseline as it stands, unless the user has stated a class mix for it to be held to."""
+        only = Candidates(self.candidates.supervised[:1])
+        models = Models.supervised(only, problem.labelled.counted_once())
+        if stated := self.mix.source is MixSource.STATED:
+            held_out = trial.alone(0)
+            model = _held(models.blend(trial.sharpness(0), problem.sample), problem.sample, self.mix)
         else:
-            own = trial.blended(weights, mix, verdict.spread)
-            outcome = self._blended(problem, loop, weights, verdict.spread)
-        reason = "another domain" if foreign else "no gain" if alone else "evidence"
-        account = self.candidates, weights, reason, not plain, verdict.evidence, own.beside(trial)
-        return Blend(outcome.model, outcome.history, outcome.stop_reason, *account)
+            held_out = trial.baseline
+            model = calibrated(models.scorers[0], held_out, problem)
+        return Blend(
+            model=model,
+            history=(),
+            stop_reason="labelled rows only",
+            candidates=self.candidates,
+            weights=np.eye(len(self.candidates.all))[0],
+            reason=Reason.NO_GAIN,
+            used_corpus=stated,
+            trial=trial,
+            held_out=held_out,
+        )
 
-    def _unproven(self, problem: Problem, loop: Loop) -> Blend:
-        """One label a class leaves the baseline little to lose. With more, and no folds, it has."""
-        priors = np.array([0, *(candidate.prior for candidate in self.candidates[1:])])
-        weights = priors / priors.sum() if self.folds > 1 else np.eye(len(priors))[1]
-        outcome = self._blended(problem, loop, weights, SPREAD)
-        account = self.candidates, weights, "nothing to hold out" if self.folds > 1 else "no folds"
-        return Blend(calibrated(outcome.model, None, problem), outcome.history, outcome.stop_reason, *account)
 
-    def _blended(self, problem: Problem, loop: Loop, weights: Floats, spread: float) -> Outcome[RowScorer]:
-        """The candidates that have any weight, trained on the whole corpus."""
-        chosen = {at: one for at, one in enumerate(self.candidates) if weights[at]}
-        outcomes = {at: one.method(problem, loop.stage(one.name)) for at, one in chosen.items()}
-        scorers = tuple(problem.tempered(outcome.model, 1) for outcome in outcomes.values())
-        blend = ProductOfExperts(scorers, tuple(weights[list(chosen)].tolist()))
-        return replace(outcomes[int(weights.argmax())], model=problem.tempered(blend, spread))
+def _held(blend: RowScorer, sample: Rows, mix: MixEstimate) -> RowScorer:
+    return ProductOfExperts((blend,), (1.0,), deciding_bias(blend.scores(sample), mix))

@@ -1,67 +1,143 @@
-"""The methods that `auto` tries, from the safest to the boldest, for whatever features there are."""
+"""The linear models that `auto` blends, for whatever features there are.
+
+Some learn from the labelled rows alone, and keep the blend from drifting towards the corpus's topics. The others
+learn from the soft-labelled corpus, of which they need only the `Totals` of each class's features.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from softcount.methods.classification.auto.distillation import Distillation, WeightedLearner
-from softcount.methods.classification.auto.weighing import Candidate
-from softcount.methods.classification.problem import Problem, Supervised, ViewLearner
-from softcount.models.classification.centroids import Centroids, Discriminant
-from softcount.models.classification.linear import Logistic
-from softcount.models.classification.naive_bayes import NaiveBayes
-from softcount.models.rows import Rows, View, is_counts
+from softcount.arrays import Floats, Matrix
+from softcount.methods.classification.problem import ViewLearner
+from softcount.models.classification.centroids import Centroids, Discriminant, Totals
+from softcount.models.classification.kernel_ridge import KernelRidge
+from softcount.models.classification.learner import Learner
+from softcount.models.classification.linear import Linear, Logistic
+from softcount.models.rows import Examples, Rows, View
 
-LSA, TABLE = "lsa", "table"
-LEADING = (16, 50)  # widths of the strongest LSA dimensions, on which a few labels go furthest
-SHRINKAGE = 0.1
+SMOOTHING_FACTOR = 5  # on --smoothing. Soft labels spread thinly over the terms, and need more than EM's hard ones
+LSA_VARIANCE = 0.5  # of a typical row's score, from the corpus's topics. More suits topics, and less suits sentiment
+LSA_SHRINKAGE, DENSE_SHRINKAGE = 0.3, 0.1  # of the covariance, as a share of its mean variance
+REWEIGHTING_CELLS = 100_000
+"""Labelled rows times classes. With more, refitting ridge regression in every round is slow and adds little."""
 
 
-def candidates(baseline: ViewLearner, problem: Problem, smoothing: float) -> list[Candidate]:
-    """Naive Bayes sees the terms, and ridge regression each set of dense features.
+@dataclass(frozen=True)
+class Supervised:
+    """A candidate that is fitted once, on the labelled rows. Its learner must give a `Linear`."""
 
-    Self-training with ridge keeps close to what the labels say, since it gives no direction more weight for being
-    prominent in the corpus. Naive Bayes and centroids make for the corpus's clusters, be they the classes or not.
-    The classes of a table are seldom its clusters, so there the others must make a far stronger case.
-    """
-    rows = Rows.joined([problem.sample, problem.labelled.rows])
-    names = list(rows.matrices)
-    terms = View(tuple(name for name in names if is_counts(rows.matrices[name])))
-    dense = [View((name,)) for name in names if name not in terms.names]
-    initial = (baseline, *(ViewLearner(Logistic(2), view) for view in _further_views(rows, dense, baseline.view)))
-    ridges = tuple(WeightedLearner(ViewLearner(Discriminant.of(view.of(rows), SHRINKAGE), view)) for view in dense)
+    name: str
+    view: View
+    learner: Learner
+    prior: float  # its weight before any held-out row is seen
 
-    def bayes(weight: float) -> tuple[WeightedLearner, ...]:
-        """A smaller weight gives the labelled rows more say, and leaves the smoothing as strong beside the corpus."""
-        return (WeightedLearner(ViewLearner(NaiveBayes(4 * weight * smoothing), terms), weight),) if terms.names else ()
 
-    found = [
-        Candidate("supervised", Supervised(baseline), prior=5.0 if names == [TABLE] else 0.1, expected_spread=0.6),
-        Candidate("one step", Distillation(initial, None, bayes(0.05) or ridges), prior=0.2, expected_spread=0.9),
+@dataclass(frozen=True)
+class SelfTrained:
+    """A candidate that is fitted in every round, from the totals, the labelled rows' matrix and their targets."""
+
+    name: str
+    view: View
+    fit: Callable[[Totals, Matrix, Floats], Linear]
+    prior: float
+    names: Matrix | None = None  # (classes, features): the classes' names, to be added to the totals
+
+
+@dataclass(frozen=True)
+class Candidates:
+    supervised: tuple[Supervised, ...]  # the baseline first
+    self_trained: tuple[SelfTrained, ...] = ()
+
+    def __add__(self, other: "Candidates") -> "Candidates":
+        return Candidates(self.supervised + other.supervised, self.self_trained + other.self_trained)
+
+    @property
+    def all(self) -> tuple[Supervised | SelfTrained, ...]:
+        """In the order of every array that has an entry for each candidate."""
+        return self.supervised + self.self_trained
+
+    @property
+    def priors(self) -> Floats:
+        priors = np.array([candidate.prior for candidate in self.all])
+        return np.asarray(priors / priors.sum())
+
+
+def of_baseline(baseline: ViewLearner, prior: float = 0.15) -> Candidates:
+    return Candidates((Supervised("supervised", baseline.view, baseline.learner, prior),))
+
+
+def of_terms(
+    view: View, ridge: KernelRidge, basis: Floats, smoothing: float, sample: Rows, labelled: Examples
+) -> Candidates:
+    """`basis` (leading terms, dimensions) is the corpus's LSA."""
+    points = view.of(sample)[:, : len(basis)] @ basis
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(points.T)))
+    # Under this prior, terms that occur together in the corpus get like weights.
+    scales = np.sqrt(np.maximum(variances, 0) * LSA_VARIANCE / (variances @ variances + 1e-30))
+    with_lsa = replace(ridge, factors=(*ridge.factors, basis @ (axes * scales).astype(np.float32)))
+
+    discriminant = partial(_discriminant_on_lsa, basis, Discriminant.of(points, LSA_SHRINKAGE))
+    self_trained = [
+        SelfTrained("naive bayes", view, partial(_naive_bayes, SMOOTHING_FACTOR * smoothing), 0.4, ridge.names),
+        SelfTrained("discriminant on lsa", view, discriminant, 0.3, ridge.names),
     ]
-    for view, ridge, kind in zip(dense, ridges, _kinds(dense), strict=True):
-        found += [
-            Candidate(
-                f"ridge on {kind}",
-                Distillation(initial, ridge, bayes(0.25) or (ridge,)),
-                prior=0.35,
-                expected_spread=1.4,
-            )
-        ]
-        if kind != LSA:
-            means = WeightedLearner(ViewLearner(Centroids(view.of(rows).mean(axis=0, dtype=np.float64)), view))
-            found += [Candidate(f"k-means on {kind}", Distillation(initial, means, (ridge, *bayes(0.25))), 0.35, 2.5)]
-    for teacher in bayes(0.25):
-        found += [Candidate("em", Distillation(initial, teacher, ridges), prior=0.35, expected_spread=3.0)]
-    return found
+    if len(labelled) * labelled.classes <= REWEIGHTING_CELLS:
+        self_trained.append(SelfTrained("reweighted ridge", view, partial(_reweighted_ridge, ridge), 0.2, ridge.names))
+    return Candidates((Supervised("ridge with lsa", view, with_lsa, 0.15),), tuple(self_trained))
 
 
-def _kinds(views: list[View]) -> list[str]:
-    """Short names, such as `embedding`. They also name folders of checkpoints, so no two may be the same."""
-    kinds = [view.names[0].partition(":")[0] for view in views]
-    return [f"{kind} {kinds[: at + 1].count(kind)}" if kinds.count(kind) > 1 else kind for at, kind in enumerate(kinds)]
+def of_dense(view: View, title: str, sample: Rows, baseline: ViewLearner) -> Candidates:
+    """The discriminant keeps close to the labels, and centroids make for the corpus's clusters."""
+    points = view.of(sample)
+    discriminant = Discriminant.of(points, DENSE_SHRINKAGE)
+    self_trained = (
+        SelfTrained(f"discriminant on {title}", view, partial(_from_totals, discriminant), 0.3),
+        SelfTrained(f"centroids on {title}", view, partial(_from_totals, Centroids(discriminant.centre)), 0.3),
+    )
+    if view == baseline.view:
+        return Candidates((), self_trained)
+    return Candidates((Supervised(f"logistic on {title}", view, Logistic(), 0.15),), self_trained)
 
 
-def _further_views(rows: Rows, dense: list[View], seen: View) -> list[View]:
-    views = [view for view in dense if view != seen and view.names != (LSA,)]
-    if LSA in rows.matrices:
-        views += [View((LSA,), np.arange(min(width, rows.matrices[LSA].shape[1]))) for width in LEADING]
-    return views
+def _from_totals(learner: Centroids | Discriminant, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
+    return learner.estimate(totals, matrix.shape[1])
+
+
+def _term_probabilities(totals: Totals, smoothing: float) -> Floats:
+    """(terms, classes). Smoothing is in proportion to a class's size, or rare terms would all favour small classes."""
+    sizes = totals.sums.sum(axis=0) + np.float32(1e-6)
+    counts = totals.sums + np.float32(smoothing) * sizes / sizes.mean()
+    counts /= counts.sum(axis=0)
+    return np.asarray(counts)
+
+
+def _naive_bayes(smoothing: float, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
+    logs = np.log(_term_probabilities(totals, smoothing))
+    logs -= logs.mean(axis=1, keepdims=True)  # what all classes share would only cost precision
+    return Linear(logs, np.zeros(targets.shape[1]))
+
+
+def _discriminant_on_lsa(basis: Floats, learner: Discriminant, totals: Totals, matrix: Matrix, _: Floats) -> Linear:
+    """Fitted in the space of the LSA, and folded back into a weight for each term."""
+    latent = learner.estimate(Totals(basis.T @ totals.sums[: len(basis)], totals.rows), basis.shape[1])
+    slopes = latent.weights / (totals.rows + 1e-9)
+    slopes /= np.sqrt(np.sum(slopes * np.linalg.solve(learner.precision, slopes), axis=0)) + 1e-30
+    weights = np.zeros(totals.sums.shape, np.float32)
+    weights[: len(basis)] = basis @ slopes.astype(np.float32)
+    return Linear(weights, np.zeros(len(totals.rows)))
+
+
+def _reweighted_ridge(ridge: KernelRidge, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
+    """The labelled rows set the weights, and the corpus says which terms may have large ones.
+
+    Those are the terms that it shows to be spread unevenly over the classes, if it has enough of them to tell.
+    """
+    shares = _term_probabilities(totals, 0.15)
+    shares /= shares.sum(axis=1, keepdims=True)
+    uses = totals.sums.sum(axis=1)
+    variances = np.maximum(np.sum(shares * np.log(shares * shares.shape[1]), axis=1), 0) * uses / (uses + 1)
+    variances /= np.mean(matrix.power(2) @ variances) + np.float32(1e-20)
+    return KernelRidge(variances, names=ridge.names).fit(matrix, targets)

@@ -7,7 +7,7 @@ import numpy as np
 
 from softcount.arrays import Bools, Floats
 from softcount.methods.classification.problem import Problem
-from softcount.methods.classification.validation.cross_validation import Validation
+from softcount.methods.classification.validation.cross_validation import HeldOut
 from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer
 from softcount.models.probability import answered, softmax
 
@@ -15,12 +15,11 @@ COARSE, FINE = np.arange(-12.0, 6.5), np.arange(-0.9, 1, 0.1)  # steps in the lo
 GUESSING_ROWS = 2000
 
 
-def calibrated(scorer: RowScorer, trial: Validation | None, problem: Problem) -> RowScorer:
-    """The judge is the trial's first method. With no trial, its mean confidence is put halfway up from chance."""
-    if trial:
-        scores = trial.scores(0)
-        kept = answered(scores)
-        factor = fit_sharpness(scores[kept], trial.right(0)[kept], trial.weights(problem.mix)[kept])
+def calibrated(scorer: RowScorer, held_out: HeldOut | None, problem: Problem) -> RowScorer:
+    """With nothing held out, the scorer's mean confidence is put halfway between chance and certainty."""
+    if held_out:
+        kept = answered(held_out.scores)
+        factor = fit_sharpness(held_out.scores[kept], held_out.right[kept], held_out.weights(problem.mix)[kept])
     else:
         scores = scorer.scores(problem.sample.thinned(GUESSING_ROWS))
         scores, halfway = scores[answered(scores)], (1 + 1 / scores.shape[1]) / 2

@@ -1,4 +1,4 @@
-"""Judging a method without test rows: cross-validation over the labelled rows, on the corpus's sample."""
+"""Scoring a method without test rows: cross-validation over the labelled rows, on a sample of the corpus."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,119 +7,88 @@ import numpy as np
 
 from softcount.arrays import Bools, Floats, Ints
 from softcount.engine.shards import Shards
-from softcount.methods.classification.class_mix import bias_towards, spread
 from softcount.methods.classification.problem import Method, Problem
 from softcount.methods.rounds import Loop
-from softcount.models.classification.row_scorers import RowScorer
 from softcount.models.probability import answered
 from softcount.models.rows import Examples, Rows
 
 ENOUGH_ROWS = 2000  # once so many are held out, further folds tell little more
-TRIAL_ROWS = 12_000
-CORPUS_ROWS = 1500  # of the sample, which show how a model spreads its answers over the corpus
-CORPUS_STRIDE = 5  # or one row in so many, if that is fewer
+TRIAL_ROWS = 12_000  # of the corpus, from which a fold learns
 
 
 @dataclass(frozen=True)
-class Fold:
+class Split:
+    training: Examples
+    held_out: Examples
+
+
+@dataclass(frozen=True)
+class HeldOut:
     """Labelled rows, scored by models that never saw their labels."""
 
     targets: Floats  # (rows, classes)
-    scores: Floats  # (methods, rows, classes)
-    corpus: Floats  # (methods, witnesses, classes)
-
-    @staticmethod
-    def of(scorers: Sequence[RowScorer], held_out: Examples, corpus_rows: Rows) -> "Fold":
-        both = held_out.rows, corpus_rows
-        return Fold(held_out.targets, *(np.stack([scorer.scores(rows) for scorer in scorers]) for rows in both))
-
-    def blended(self, weights: Floats, mix: Floats, wanted: float) -> "Fold":
-        """One method: these together, each counting by its weight however sharp it is, and held to the mix."""
-        weights = weights / np.array([spread(scores) for scores in self.corpus], np.float64)
-        weights *= wanted / spread(np.tensordot(weights, self.corpus, 1))
-        scores, corpus = (np.tensordot(weights, one, 1) for one in (self.scores, self.corpus))
-        bias = bias_towards(mix, corpus)
-        return Fold(self.targets, scores[None] + bias, corpus[None] + bias)
-
-
-@dataclass(frozen=True)
-class Validation:
-    folds: tuple[Fold, ...]
+    scores: Floats  # (rows, classes)
 
     @property
-    def targets(self) -> Floats:
-        return np.concatenate([fold.targets for fold in self.folds])
+    def labels(self) -> Ints:
+        return np.asarray(self.targets.argmax(axis=1))
 
-    def scores(self, method: int) -> Floats:
-        return np.concatenate([fold.scores[method] for fold in self.folds])
+    @property
+    def predicted(self) -> Ints:
+        """-1 for a row that has no answer."""
+        return np.where(answered(self.scores), self.scores.argmax(axis=1), -1)
 
-    def right(self, method: int) -> Bools:
-        scores = self.scores(method)
-        return np.asarray(answered(scores) & (scores.argmax(axis=1) == self.targets.argmax(axis=1)))
+    @property
+    def right(self) -> Bools:
+        return np.asarray(self.predicted == self.labels)
 
     def weights(self, mix: Floats | None) -> Floats:
-        """(rows,) under which the classes have the corpus's shares."""
+        """(rows,) under which the classes have these shares. With none, the rows count as they come."""
         targets = self.targets
         return np.asarray(targets.sum(axis=1) if mix is None else targets @ (mix / (targets.sum(axis=0) + 1e-30)))
 
-    def blended(self, weights: Floats, mix: Floats, spread: float = 1.0) -> "Validation":
-        return Validation(tuple(fold.blended(weights, mix, spread) for fold in self.folds))
-
-    def only(self, method: int) -> "Validation":
-        return Validation(
-            tuple(Fold(fold.targets, fold.scores[[method]], fold.corpus[[method]]) for fold in self.folds)
-        )
-
-    def beside(self, other: "Validation") -> "Validation":
-        """These methods and then the other's, on the same rows."""
-        pairs = zip(self.folds, other.folds, strict=True)
-        return Validation(
-            tuple(Fold(a.targets, np.vstack([a.scores, b.scores]), np.vstack([a.corpus, b.corpus])) for a, b in pairs)
-        )
-
-
-def cross_validate(methods: Sequence[Method], problem: Problem, loop: Loop, folds: int) -> Validation | None:
-    """Each fold is a task. None if no row can be spared."""
-    labelled, assigned = problem.labelled, deal(problem.labelled, folds, problem.seed)
-    held = [assigned == fold for fold in range(folds) if np.sum(assigned == fold) > 0]
-    held = [rows for at, rows in enumerate(held) if sum(map(np.sum, held[:at])) < ENOUGH_ROWS]
-    splits = [(labelled.take(~rows), labelled.take(rows)) for rows in held]
-    return _trial(methods, problem, loop, splits) if splits else None
-
-
-def validate(methods: Sequence[Method], problem: Problem, loop: Loop, dev: Examples) -> Validation:
-    return _trial(methods, problem, loop, [(problem.labelled, dev)])
-
 
 def deal(labelled: Examples, folds: int, seed: int) -> Ints:
-    """Each row's fold, class by class, or -1 for a row that is never held out.
+    """Each row's fold, class by class, or -1 for a row that is never held out. Repeats of a row share its fold.
 
-    Those are a class's only row, and seed words.
+    Seed words are never held out, and nor is a class's only row, however often it is repeated.
     """
-    labels, real = labelled.labels, ~labelled.is_seed
-    spare = np.flatnonzero(real & (np.bincount(labels)[labels] > 1))
-    assigned = np.full(len(labels), -1)
+    labels, groups = labelled.labels, labelled.group_numbers
+    distinct = np.bincount(labels[labelled.is_first], minlength=labelled.classes)
+    needed = np.isin(groups, groups[labelled.is_seed | (distinct[labels] < 2)])
+    _, first_rows, group_of = np.unique(groups, return_index=True, return_inverse=True)
+    spare = np.flatnonzero(~needed[first_rows])
+    assigned = np.full(len(first_rows), -1)
     if folds > 1:
-        order = np.lexsort((np.random.default_rng(seed).random(len(spare)), labels[spare]))
+        order = np.lexsort((np.random.default_rng(seed).random(len(spare)), labels[first_rows[spare]]))
         assigned[spare[order]] = np.arange(len(spare)) % folds
-    return assigned
+    return np.asarray(assigned[group_of])
 
 
-def _trial(
-    methods: Sequence[Method], problem: Problem, loop: Loop, splits: list[tuple[Examples, Examples]]
-) -> Validation:
-    """Held-out rows and witnesses are both kept out of the sample, since a row that was learned from looks surer."""
+def folds_of(labelled: Examples, folds: int, seed: int) -> list[Split]:
+    """None if no row can be spared. Of a held-out row and its repeats, only the first is scored."""
+    assigned, first = deal(labelled, folds, seed), labelled.is_first
+    splits: list[Split] = []
+    for fold in np.unique(assigned[assigned >= 0]):
+        if sum(len(split.held_out) for split in splits) < ENOUGH_ROWS:
+            splits.append(Split(labelled.take(assigned != fold), labelled.take((assigned == fold) & first)))
+    return splits
+
+
+def trial_sample(problem: Problem) -> Rows:
+    """Rows of the corpus for folds to learn from, without the labelled ones, since a row learned from looks surer."""
     sample = problem.sample.thinned(TRIAL_ROWS)
-    if len(rest := sample.without(problem.labelled.rows)) > len(sample) / 2:  # else the corpus is little but those
-        sample = rest
-    unseen = np.arange(len(sample)) % max(CORPUS_STRIDE, len(sample) // CORPUS_ROWS) == 1
-    small = replace(problem, sample=sample.take(~unseen)).on_sample(splits[0][0])
+    rest = sample.without(problem.labelled.rows)
+    return rest if len(rest) > len(sample) / 2 else sample  # or else the corpus is little but the labelled rows
+
+
+def cross_validate(method: Method, problem: Problem, loop: Loop, splits: Sequence[Split]) -> HeldOut:
+    """Each fold is a task."""
+    small = replace(problem, sample=trial_sample(problem)).on_sample(splits[0].training)
     folds, quiet = Shards.spread(problem.corpus.cluster, "folds", splits), Loop(loop.rounds, loop.tolerance)
-    return Validation(tuple(folds.gather("cross-validate", _fold, methods, small, sample.take(unseen), quiet)))
+    scores = folds.gather("cross-validate", _held_out_scores, method, small, quiet)
+    return HeldOut(np.concatenate([split.held_out.targets for split in splits]), np.concatenate(scores))
 
 
-def _fold(
-    split: tuple[Examples, Examples], methods: Sequence[Method], problem: Problem, corpus_rows: Rows, loop: Loop
-) -> Fold:
-    masked = replace(problem, labelled=split[0])
-    return Fold.of([method(masked, loop).model for method in methods], split[1], corpus_rows)
+def _held_out_scores(split: Split, method: Method, problem: Problem, loop: Loop) -> Floats:
+    return method(replace(problem, labelled=split.training), loop).model.scores(split.held_out.rows)

@@ -58,7 +58,7 @@ class PseudoLabels:
         return Examples.of(rows, self.labels, problem.labelled.classes, weight)
 
     def train(self, problem: Problem, view_learner: ViewLearner, weight: float) -> ViewScorer:
-        """The student, on the labelled rows and these, in the corpus's order."""
+        """The learner, trained on the labelled rows and these, in the corpus's order."""
         return problem.train(
             view_learner, self.take(np.argsort(self.numbers)).examples(problem, view_learner.view, weight)
         )
@@ -93,18 +93,18 @@ class Selection:
     budget: int = BUDGET  # rows that a set may hold
 
     def choose(
-        self, problem: Problem, teacher: RowScorer, taken: PseudoLabels, round: int, source: int = 0, steps: int = 1
+        self, problem: Problem, labeller: RowScorer, taken: PseudoLabels, round: int, source: int = 0, steps: int = 1
     ) -> PseudoLabels:
         """Rows that are not yet `taken`, as many as `steps` rounds allow."""
         throttle = self.throttle or ceil(min(self.budget, problem.size) / 10)
         limit = max(0, min(steps * throttle, self.budget - len(taken)))
         quotas = np.ceil(limit * problem.shares - 1e-9).astype(np.int64) if self.balance else None
         pool = problem.corpus.map(drawn, (self.pool or self.budget) / max(problem.size, 1), problem.seed, round)
-        offers = pool.map(_confident, teacher, self.threshold, taken.numbers, round, source)
+        offers = pool.map(_confident, labeller, self.threshold, taken.numbers, round, source)
         return offers.sum("pseudo-label", Shortlist.of, limit, quotas).rows
 
 
-def _confident(rows: Rows, teacher: RowScorer, threshold: float, taken: Ints, round: int, source: int) -> PseudoLabels:
-    logs = log_softmax(teacher.scores(rows))
+def _confident(rows: Rows, labeller: RowScorer, threshold: float, taken: Ints, round: int, source: int) -> PseudoLabels:
+    logs = log_softmax(labeller.scores(rows))
     offered = PseudoLabels.of(rows.numbers, logs.argmax(axis=1), logs.max(axis=1), round, source)
     return offered.take((np.exp(offered.priorities) >= threshold) & ~np.isin(rows.numbers, taken))

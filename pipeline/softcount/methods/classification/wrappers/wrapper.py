@@ -1,4 +1,4 @@
-"""What self-, co- and tri-training share: some voters, each retrained in every round on its own pseudo-labels."""
+"""What self-, co- and tri-training share: some models, each retrained in every round on its own pseudo-labels."""
 
 import operator
 from collections.abc import Callable, Sequence
@@ -35,7 +35,7 @@ def wrap(
     combine: Callable[[tuple[ViewScorer, ...]], RowScorer],
     sources: Sequence[str],
 ) -> WrapperOutcome:
-    """Apply `retrain(pupils, round)` until the combined voters' answers settle."""
+    """Apply `retrain(pupils, round)` until the combined models' answers settle."""
 
     def scorer(members: Members) -> RowScorer:
         return combine(tuple(member.view_scorer for member in members))

@@ -8,8 +8,10 @@ from softcount.methods.classification.table import METHODS
 from softcount.models.rows import View
 from softcount.tasks.features.choice import feature_names, refuse_unused_options
 from softcount.tasks.labelling.encoding import Encoded, earlier_run, encode_rows
+from softcount.tasks.labelling.repeats import with_repeats_set_aside
 from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.classify.spec import Spec
+from softcount.tasks.verbs.classify.word_pairs import with_corpus_pairs
 
 
 def encode(job: Spec, workspace: Workspace) -> Encoded:
@@ -21,4 +23,9 @@ def encode(job: Spec, workspace: Workspace) -> Encoded:
     textual = not set(names) <= {VECTOR, TABLE}
     refuse_unused_options(job, [*names, "lsa"] if job.method == "auto" and textual else names)
     data = encode_rows(job, workspace, tuple(dict.fromkeys([*names, *beside])), earlier, unnamed)
-    return replace(data, view=View(names))
+    if job.method == "auto":
+        data = with_repeats_set_aside(data, job.seed)
+    if job.method == "auto" or (job.method == "supervised" and job.names_no_learner):
+        data = with_corpus_pairs(data, job.seed, learn=job.method == "auto")
+        data = replace(data, shards=data.shards.cache("pair"))
+    return replace(data, view=View(data.view.names[: len(names)]))

@@ -33,9 +33,10 @@ def export(job: Spec, data: Encoded, predictor: Predictor, outcome: Outcome[RowS
 def _confident(
     shard: Shard, predictor: Predictor, threshold: float, taken: PseudoLabels, sources: tuple[str, ...], last_round: int
 ) -> pa.Table:
-    posteriors, best = predictor.posteriors(shard.unlabelled)
+    rows = shard.with_repeats()
+    posteriors, best = predictor.posteriors(rows)
     sure = (posteriors.max(axis=1) >= threshold) & (best >= 0)
-    numbers, labels, classes = shard.unlabelled.numbers[sure], best[sure], len(predictor.classes)
+    numbers, labels, classes = rows.numbers[sure], best[sure], len(predictor.classes)
     rounds, source = np.full(len(numbers), last_round), np.full(len(numbers), len(sources) - 1)
     _, ours, theirs = np.intersect1d(numbers * classes + labels, taken.numbers * classes + taken.labels, False, True)
     rounds[ours], source[ours] = taken.rounds[theirs], taken.sources[theirs]

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from softcount.methods.classification.mix_estimate import MixSource
 from softcount.methods.classification.options import STARTS
+from softcount.methods.classification.validation.verdict import WANTED_REACH
 from softcount.report.summary import Summary, Table, gain_in_points
 from softcount.tasks.verbs.classify.auto import explained
 from softcount.tasks.verbs.classify.spec import Spec
@@ -13,9 +15,10 @@ EVIDENCE = {  # the strongest first
     "cross_validation": "in cross-validation over {rows:,} labelled rows",
 }
 MIX_NOTES = {
-    "estimated": "The corpus's class mix is estimated as",
-    "too little data": "There is too little to estimate the corpus's class mix from, so it is taken to be",
-    "another domain": "The labelled rows are unlike the corpus, so its class mix is taken to be theirs",
+    MixSource.RANDOM_SAMPLE: "The labelled rows look like a random sample, so the corpus's class mix is about theirs",
+    MixSource.ESTIMATED: "The corpus's class mix is estimated as",
+    MixSource.TOO_LITTLE_DATA: "There is too little to estimate the corpus's class mix from, so it is taken to be",
+    MixSource.ANOTHER_DOMAIN: "The labelled rows are unlike the corpus, so its class mix is taken to be theirs",
 }
 SHOWN_SHARES = 6
 
@@ -40,8 +43,47 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
     if "cross_validation" in metrics and job.start not in STARTS:
         notes.append("Cross-validation, and so confidence, is too hopeful if the earlier run saw the same labels.")
     tables = [_classes(metrics["test"]["classes"])] if "test" in metrics else []
-    summary = Summary(_answer(job, metrics), [*notes, *_class_mix(metrics)], tables)
+    summary = Summary(
+        _answer(job, metrics), [*notes, *_repeats(metrics), *_doubts(metrics), *_class_mix(metrics)], tables
+    )
     return explained(summary, metrics) if "chosen" in metrics else summary
+
+
+def _repeats(metrics: dict[str, Any]) -> list[str]:
+    notes, rows = [], metrics["rows"]
+    if repeats := metrics["repeats"]["unlabelled"]:
+        notes.append(
+            f"{repeats:,} of the unlabelled rows ({repeats / rows['unlabelled']:.1%}) repeat another row's words, or "
+            "nearly do. They are predicted, but left out of learning and of the class mix."
+        )
+    if repeats := metrics["repeats"]["labelled"]:
+        notes.append(
+            f"{repeats:,} of the labelled rows repeat another, or nearly do. They share its fold in cross-validation, "
+            "and are not scored again."
+        )
+    return notes
+
+
+def _doubts(metrics: dict[str, Any]) -> list[str]:
+    """What held-out rows leave open, if they are all there is to go by."""
+    scores = metrics.get("dev") or metrics.get("cross_validation")
+    if "test" in metrics or not scores:
+        return []
+    notes, (low, high) = [], scores["gain_interval"]
+    if scores["untested_share"]:
+        notes.append(
+            f"Classes with no labelled row to spare are about {scores['untested_share']:.1%} of the corpus. They "
+            "cannot be tested, so they count as wrong. Label more rows: such a sample has likely missed other classes."
+        )
+    if "cross_validation" in metrics and metrics["class_mix_source"] == MixSource.ANOTHER_DOMAIN:
+        notes.append("Cross-validation scores rows that are unlike the corpus, where accuracy may be far lower.")
+    if low <= 0 <= high and high - low > 2 * WANTED_REACH and not _labels_alone(metrics):
+        notes.append(
+            f"These labels cannot tell whether there is a gain. A random sample of about {scores['rows_to_tell']:,} "
+            f"rows of the corpus, labelled and given as --test, would measure it to within "
+            f"{100 * WANTED_REACH:.0f} points."
+        )
+    return notes
 
 
 def _class_mix(metrics: dict[str, Any]) -> list[str]:
@@ -63,15 +105,17 @@ def _answer(job: Spec, metrics: dict[str, Any]) -> str:
         return "The model is trained, but nothing says how good it is. Give --test, or label more rows of each class."
     scores = metrics[found[0]]
     result = f"{scores['accuracy']:.1%} accuracy {EVIDENCE[found[0]].format(**scores)}"
+    result += " (95% interval {:.1%} to {:.1%}; macro-F1 {:.1%})".format(
+        *scores["accuracy_interval"], scores["macro_f1"]
+    )
     if "baseline_accuracy" not in scores:
         return f"{result}, " + ("with each class paired to a true one." if job.classes else "with no labelled rows.")
     if _labels_alone(metrics):
         return f"From the labels alone: {result}."
     low, high = scores["gain_interval"]
     figures = f"{result}, against {scores['baseline_accuracy']:.1%} from the labels alone ({gain_in_points(scores)})."
-    if scores["accuracy"] < scores["baseline_accuracy"]:
-        doubt = "" if high < 0 else ", though that could be chance"
-        return f"{job.method} did worse than the labels alone{doubt}: {figures} --method supervised is safer here."
+    if high < 0:
+        return f"{job.method} did worse than the labels alone: {figures} --method supervised is safer here."
     return f"The unlabelled data {'helped' if low > 0 else 'made no clear difference'}: {figures}"
 
 

@@ -7,71 +7,83 @@ import numpy as np
 
 from softcount.arrays import Ints
 from softcount.errors import InputError
-from softcount.methods.classification.auto.blend import Auto, Blend
-from softcount.methods.classification.auto.candidates import candidates
+from softcount.methods.classification.auto.blend import Blend
+from softcount.methods.classification.baseline import baseline as baseline_learner
 from softcount.methods.classification.class_mix import labelled_mix
-from softcount.methods.classification.mix_estimate import MixEstimate, estimate_mix
+from softcount.methods.classification.mix_estimate import MixEstimate, MixSource, estimate_mix
 from softcount.methods.classification.options import STARTS
-from softcount.methods.classification.problem import Problem, Supervised
+from softcount.methods.classification.problem import Problem, Supervised, ViewLearner, share_changed
 from softcount.methods.classification.setup import Setup
 from softcount.methods.classification.validation.calibration import calibrated
-from softcount.methods.classification.validation.cross_validation import CORPUS_ROWS, Fold, Validation, cross_validate
 from softcount.methods.rounds import Record
-from softcount.metrics.significance import comparison
 from softcount.models.classification.row_scorers import RowScorer
 from softcount.models.rows import Examples, Rows
 from softcount.tasks.labelling.classifier import ClassifierModel, Predictor, answers
 from softcount.tasks.labelling.encoding import Encoded, earlier_scorer
 from softcount.tasks.labelling.labels import class_ids, label_column
+from softcount.tasks.labelling.repeats import count_repeats
 from softcount.tasks.labelling.review import reviewed
 from softcount.tasks.run.workspace import Learned, Workspace
-from softcount.tasks.verbs.classify.auto import FEWEST_ROWS, choice_metrics, with_lsa
+from softcount.tasks.verbs.classify.auto import FEWEST_ROWS, build_auto, choice_metrics
 from softcount.tasks.verbs.classify.encoding import encode
 from softcount.tasks.verbs.classify.export import export
+from softcount.tasks.verbs.classify.held_out import Validation
 from softcount.tasks.verbs.classify.spec import Spec
 from softcount.tasks.verbs.classify.summary import summarise
+from softcount.tasks.verbs.classify.word_pairs import with_labelled_pairs
 
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
     data = encode(job, workspace)
+    labels, start = data.labels, _labels_alone(data)
     earlier = None if job.start in STARTS else earlier_scorer(data.labelled.classes)
-    labels, setup = data.labels, Setup(job, data.view, data.labelled, job.seed, earlier)
-    method, loop = setup.method(), workspace.loop(job.method, job.rounds, job.tolerance)
+    method = Setup(job, data.view, data.labelled, job.seed, earlier, start).method()
+
+    # Only `auto` and `supervised` make pairs of words for the corpus, but the baseline has them in every job.
+    with_pairs = with_labelled_pairs(data)
+    learner = start if with_pairs is data else _labels_alone(with_pairs)
+    baseline = Supervised(learner).fit(with_pairs.labelled) if len(data.labelled) else None
+    dev, test = _dev(with_pairs), labels.test and with_pairs.encoder.encode(labels.test)
 
     problem = Problem.of(data.labelled, data.unlabelled, job.seed)
-    baseline = problem.train(setup.baseline) if len(data.labelled) else None
-    mix = _class_mix(job, data, problem)
+    mix = _class_mix(job, data, problem, start)
     problem = replace(problem, mix=mix.shares if mix else None)
-    if job.method == "auto" and mix and problem.size >= FEWEST_ROWS:
-        data, problem = with_lsa(job, data, problem)
-        method = Auto(candidates(setup.baseline, problem, job.smoothing), mix, job.folds, _dev(data))
-    test = labels.test and data.encoder.encode(labels.test)
     if test and not job.classes:
         problem = replace(problem, observe=partial(_accuracy, test, class_ids(labels.test, labels.classes)))
+    if job.method == "auto" and mix and problem.size >= FEWEST_ROWS:
+        method = build_auto(job, data, problem, start, mix, dev)
+    loop = workspace.loop(job.method, job.rounds, job.tolerance)
     outcome = method(problem, loop)
 
-    if isinstance(outcome, Blend):
-        trial, scorer = outcome.trial, outcome.model
-    else:
-        if baseline and (dev := _dev(data)):
-            trial = Validation((Fold.of([outcome.model, baseline], dev, problem.sample.thinned(CORPUS_ROWS)),))
-        else:
-            trial = cross_validate([method, Supervised(setup.baseline)], problem, loop, job.folds)
-        scorer = calibrated(outcome.model, trial, problem) if trial or job.folds else outcome.model
-    model = _model(job, data, problem, scorer)
-
-    held_out_mix = None if labels.dev else problem.mix  # dev rows are the user's own yardstick
+    repeats = data.shards.sum("count", count_repeats) if job.method == "auto" else 0
     metrics = {
         "method": job.method,
         **outcome.metrics,
-        **data.counts(problem.size),
+        **data.counts(problem.size + repeats),
+        "repeats": {"unlabelled": repeats, "labelled": int(np.count_nonzero(~data.labelled.is_first))},
         "class_mix": mix and dict(zip(labels.classes, mix.shares.tolist(), strict=True)),
-        "class_mix_source": mix and mix.source,
-        **(choice_metrics(outcome, held_out_mix) if isinstance(outcome, Blend) else {}),
+        "class_mix_source": mix and mix.source.value,
     }
-    if trial:
-        held_out = comparison(trial.right(0), trial.right(1), trial.weights(held_out_mix))
-        metrics["dev" if labels.dev else "cross_validation"] = held_out
+    scorer = outcome.model
+    if isinstance(outcome, Blend):
+        validation = outcome.trial and outcome.held_out and Validation(outcome.held_out, outcome.trial.baseline)
+        metrics |= choice_metrics(outcome, mix.for_scoring if mix and not dev else None)
+    else:
+        if baseline and dev:
+            validation = Validation.on_dev(scorer, baseline, dev)
+        else:
+            validation = Validation.by_folds(method, problem, loop, job.folds, learner, with_pairs.labelled)
+        if validation or job.folds:
+            scorer = calibrated(scorer, validation.model if validation else None, problem)
+    if validation and dev:
+        metrics["dev"] = validation.dev_verdict()
+    elif validation:
+        disagreement = 0.0
+        if mix and mix.source is MixSource.ANOTHER_DOMAIN:
+            disagreement = share_changed(problem.answers(Supervised(start).fit(data.labelled)), problem.answers(scorer))
+        metrics["cross_validation"] = validation.folds_verdict(problem, job.folds, mix, disagreement)
+
+    model = _model(job, data, problem, scorer)
     marks = model.marks(labels.test, test) if test else None
     if test and marks:
         metrics["test"] = marks.scores(answers(baseline, test) if baseline else None)
@@ -81,20 +93,24 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     return reviewed(learned, data, problem.sample, marks, job.seed)
 
 
-def _class_mix(job: Spec, data: Encoded, problem: Problem) -> MixEstimate | None:
+def _labels_alone(data: Encoded) -> ViewLearner:
+    return baseline_learner(data.view, data.encoder, data.labelled, data.labels.classes)
+
+
+def _class_mix(job: Spec, data: Encoded, problem: Problem, start: ViewLearner) -> MixEstimate | None:
     if isinstance(job.class_mix, dict):
         classes = data.labels.classes
         stated = {name.lower() if job.label_case == "fold" else name: part for name, part in job.class_mix.items()}
         if set(stated) != set(classes):
             raise InputError(f"--class-mix must give a share to each class, and to no other: {', '.join(classes)}.")
-        return MixEstimate(np.array([stated[name] / sum(stated.values()) for name in classes]), "stated")
+        return MixEstimate(np.array([stated[name] / sum(stated.values()) for name in classes]), MixSource.STATED)
     if job.class_mix == "free" or not problem.labelled.targets.any(axis=0).all():
         return None
     if job.class_mix == "estimated" and problem.size < FEWEST_ROWS:
         return None  # so few rows need not have every class, and a mix would force each upon some of them
     if job.class_mix == "labelled" or job.method == "supervised":
-        return MixEstimate(labelled_mix(problem.labelled), "labelled")
-    return estimate_mix(problem, data.view)
+        return MixEstimate(labelled_mix(problem.labelled.counted_once()), MixSource.LABELLED)
+    return estimate_mix(problem, start)
 
 
 def _accuracy(rows: Rows, truth: Ints, scorer: RowScorer) -> Record:

@@ -30,9 +30,9 @@ from softcount.store.place import Place
 from softcount.tasks.job.options import LabelOptions
 from softcount.tasks.job.values import make_job, paths, resolved
 from softcount.tasks.job.verbs import VERBS
-from softcount.tasks.labelling.checks import identities
 from softcount.tasks.labelling.classifier import ClassifierModel
 from softcount.tasks.labelling.encoding import earlier_run
+from softcount.tasks.labelling.groups import identities
 from softcount.tasks.labelling.labels import answer_columns, class_ids, with_labels
 from softcount.tasks.run.sources import files
 from softcount.tasks.run.workspace import Workspace

@@ -1,0 +1,120 @@
+"""Trying the blend on a sample of the corpus with labels held out, to find its weights and how well it does.
+
+All folds self-train in step. After each round, the held-out rows of them all set the weights with which the next
+round labels the corpus. A candidate that begins to drift therefore loses its say before it misleads the others.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from softcount.arrays import Floats
+from softcount.engine.shards import Shards
+from softcount.methods.classification.auto.candidates import Candidates
+from softcount.methods.classification.auto.training import SCALING_ROWS, Models, as_labeller, deciding_bias
+from softcount.methods.classification.auto.weighing import stacking_weights
+from softcount.methods.classification.class_mix import bias_rows, spread
+from softcount.methods.classification.mix_estimate import MixEstimate
+from softcount.methods.classification.problem import Problem
+from softcount.methods.classification.validation.cross_validation import HeldOut, Split, trial_sample
+from softcount.methods.rounds import Loop
+from softcount.models.rows import Rows
+
+ROUNDS = 5  # by when the weights have settled
+PARTS = 4  # of the held-out rows, and of the sample
+FOREIGN_ROWS = 10  # what held-out rows from another domain count for in all: enough to rule a candidate out
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The candidates' standardised scores after the last round."""
+
+    targets: Floats  # (held-out rows, classes)
+    scores: Floats  # (candidates, held-out rows, classes)
+    corpus: Floats  # (candidates, rows, classes), for rows of the corpus that the models did not learn from
+    baseline: HeldOut  # as it stands: neither standardised nor held to the class mix
+    mix: MixEstimate
+    priors: Floats  # (candidates,)
+    worth: Floats  # (held-out rows, classes): the targets, scaled to what the rows count for as evidence
+
+    def weights(self) -> Floats:
+        return stacking_weights(self.scores, self.worth, self.priors)
+
+    def blend(self) -> HeldOut:
+        """Each part of the rows is scored with weights that the other parts chose, so that no row flatters itself."""
+        parts = np.empty(len(self.targets), np.int64)
+        parts[np.argsort(self.targets.argmax(axis=1), kind="stable")] = np.arange(len(parts)) % PARTS
+        scores = np.empty(self.targets.shape)
+        for part in np.unique(parts):
+            weights = stacking_weights(self.scores[:, parts != part], self.worth[parts != part], self.priors)
+            scores[parts == part] = self._held(weights)[parts == part]
+        return HeldOut(self.targets, scores)
+
+    def sharpness(self, candidate: int) -> Floats:
+        """(1,): the weight of a candidate that is used alone."""
+        return stacking_weights(self.scores[[candidate]], self.worth, np.ones(1))
+
+    def alone(self, candidate: int) -> HeldOut:
+        weights = np.zeros(len(self.priors))
+        weights[candidate] = self.sharpness(candidate)[0]
+        return HeldOut(self.targets, self._held(weights))
+
+    def _held(self, weights: Floats) -> Floats:
+        weights = weights.astype(np.float32)
+        bias = deciding_bias(np.tensordot(weights, self.corpus, 1), self.mix)
+        return np.asarray(np.tensordot(weights, self.scores, 1) + bias)
+
+
+def run_trial(
+    candidates: Candidates, problem: Problem, splits: Sequence[Split], mix: MixEstimate, loop: Loop, foreign: bool
+) -> Trial:
+    """`foreign` says that the held-out rows are from another domain than the corpus."""
+    sample, enough = trial_sample(problem), bias_rows(problem.labelled.classes)
+    parts = np.arange(len(sample)) % max(PARTS, len(splits))
+    corpora = [sample.take(parts != fold) for fold in range(len(splits))]
+    # A row that a model has learned from looks surer than a held-out one, so others set its scale and its bias.
+    unseen = [sample.take(parts == fold).thinned(enough) for fold in range(len(splits))]
+
+    targets = np.concatenate([split.held_out.targets for split in splits])
+    worth = targets * (min(len(targets), FOREIGN_ROWS if foreign else np.inf) / targets.sum())
+    folds = [Models.supervised(candidates, split.training.counted_once()) for split in splits]
+    baseline = [models.scorers[0].scores(split.held_out.rows) for models, split in zip(folds, splits, strict=True)]
+    weights = first_weights(candidates)
+    for number in range(ROUNDS):
+        scores, corpus_scores = [], []
+        for fold, (split, corpus) in enumerate(zip(splits, corpora, strict=True)):
+            loop.watcher.rounds(f"{loop.name}, trial", number * len(splits) + fold, ROUNDS * len(splits))
+            labeller = as_labeller(folds[fold].blend(weights, corpus), corpus.thinned(enough), mix)
+            folds[fold] = folds[fold].refitted(labeller, Shards.here(corpus))
+            others = unseen[fold] if number == ROUNDS - 1 else unseen[fold].thinned(SCALING_ROWS)
+            held_out, on_corpus = _standardised(folds[fold], split.held_out.rows, others)
+            scores.append(held_out)
+            corpus_scores.append(on_corpus)
+        weights = stacking_weights(np.concatenate(scores, axis=1), worth, candidates.priors)
+    loop.watcher.rounds(f"{loop.name}, trial", ROUNDS * len(splits), ROUNDS * len(splits))
+    return Trial(
+        targets=targets,
+        scores=np.concatenate(scores, axis=1),
+        corpus=np.concatenate(corpus_scores, axis=1),
+        baseline=HeldOut(targets, np.concatenate(baseline)),
+        mix=mix,
+        priors=candidates.priors,
+        worth=worth,
+    )
+
+
+def first_weights(candidates: Candidates) -> Floats:
+    """Those of the supervised candidates, which label the corpus in the first round."""
+    return np.ones(len(candidates.supervised))
+
+
+def _standardised(models: Models, held_out: Rows, corpus: Rows) -> tuple[Floats, Floats]:
+    """Every model's scores for both, shifted and scaled to a mean of 0 and a spread of 1 on the corpus."""
+    held_out_scores, corpus_scores = [], []
+    for scorer in models.scorers:
+        scores = scorer.scores(corpus)
+        centre, unit = scores.mean(axis=0), spread(scores)
+        held_out_scores.append((scorer.scores(held_out) - centre) / unit)
+        corpus_scores.append((scores - centre) / unit)
+    return np.array(held_out_scores, np.float32), np.array(corpus_scores, np.float32)

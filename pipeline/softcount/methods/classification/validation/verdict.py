@@ -1,0 +1,89 @@
+"""What held-out rows say of the final model: its accuracy on the corpus, its gain, and how far both may be out.
+
+The intervals begin as those of a test set of the same size. They are then widened for each way in which
+cross-validation differs from testing the final model on the corpus.
+"""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from softcount.arrays import Floats
+from softcount.methods.classification.validation.cross_validation import HeldOut
+from softcount.metrics.labels import macro_f1
+from softcount.metrics.significance import Z, comparison, weighted_accuracy
+
+LEARNING_RATE = 0.35
+"""Errors are taken to fall at most as this power of the number of labels: about the wide suite's steepest rate."""
+WANTED_REACH = 0.03  # the half-width of an interval that would settle whether there is a gain
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """How the held-out rows differ from a test set that was drawn from the corpus."""
+
+    mix: Floats | None = None  # (classes,) the corpus's shares, if the rows do not have them already
+    mix_covariance: Floats | None = None  # (classes, classes) of that estimate
+    training_share: float = 1.0  # of the labelled rows, that a fold learned from
+    untested_share: float = 0.0  # of the corpus, in classes that have no row to hold out
+    disagreement: float = 0.0  # for rows from another domain: on how much of the corpus the two models differ
+
+
+def verdict(model: HeldOut, baseline: HeldOut, circumstances: Circumstances) -> dict[str, Any]:
+    """As metrics.json has it. The classes that could not be tested count as wrong, which is right on average for a
+    random sample: as many rows again are in classes that it missed (Good 1953).
+    """
+    weights, tested = model.weights(circumstances.mix), 1 - circumstances.untested_share
+    scores = comparison(model.right, baseline.right, weights)
+    accuracy, baseline_accuracy = scores["accuracy"], scores["baseline_accuracy"]
+    gain, differences = accuracy - baseline_accuracy, model.right.astype(np.float64) - baseline.right
+
+    interval = weighted_accuracy(model.right, weights)[1]
+    low, high = _widened(accuracy, interval, _mix_variance(model, model.right.astype(np.float64), circumstances))
+    least, most = _widened(gain, scores["gain_interval"], _mix_variance(model, differences, circumstances))
+
+    # With all the labels both models improve, and the weaker has more room to.
+    classes = model.targets.shape[1]
+    own_rise, baseline_rise = (_rise(one, classes, circumstances) for one in (accuracy, baseline_accuracy))
+    high += own_rise
+    if differences.any():
+        least -= baseline_rise / 2
+
+    # On a corpus unlike these rows, all that is sure is that the gain comes from rows on which the models differ.
+    reach = circumstances.disagreement
+    low, least, most = low - reach, min(least, -reach), max(most, reach)
+
+    discordant = (np.average(differences != 0, weights=weights) * len(weights) + 1) / (len(weights) + 2)
+    return scores | {
+        "accuracy": tested * accuracy,
+        "baseline_accuracy": tested * baseline_accuracy,
+        "accuracy_interval": (max(0.0, tested * low), min(1.0, high)),
+        "gain_interval": (max(-1.0, min(least, tested * least)), min(1.0, max(most, tested * most))),
+        "macro_f1": macro_f1(model.labels, model.predicted, classes, weights),
+        "baseline_macro_f1": macro_f1(baseline.labels, baseline.predicted, classes, weights),
+        "untested_share": circumstances.untested_share,
+        "rows_to_tell": 100 * ceil(Z**2 * max(discordant, reach) / WANTED_REACH**2 / 100),
+    }
+
+
+def _mix_variance(held_out: HeldOut, values: Floats, circumstances: Circumstances) -> float:
+    """Of the corpus's mean of some values, given their mean in each class and the doubt about the classes' shares."""
+    if circumstances.mix_covariance is None:
+        return 0.0
+    totals = held_out.targets.sum(axis=0)
+    means = np.where(totals > 0, values @ held_out.targets / (totals + 1e-30), values.mean())
+    return max(0.0, float(means @ circumstances.mix_covariance @ means))
+
+
+def _widened(estimate: float, interval: tuple[float, float], variance: float) -> tuple[float, float]:
+    """The interval, with an independent error of this variance."""
+    below, above = (float(np.sqrt((end - estimate) ** 2 + Z**2 * variance)) for end in interval)
+    return estimate - below, estimate + above
+
+
+def _rise(accuracy: float, classes: int, circumstances: Circumstances) -> float:
+    """The most that a fold's accuracy is likely to gain from the held-out labels. Near chance it is little."""
+    room = max(0.0, min(1 - accuracy, accuracy - 1 / classes))
+    return float(room * (1 - circumstances.training_share**LEARNING_RATE))

@@ -1,0 +1,68 @@
+"""Adding pairs of words to a job's features, as the baseline and `auto` do unasked."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from softcount.arrays import Ints
+from softcount.corpus.columns.column import ROW
+from softcount.features.encoder import Encoder
+from softcount.features.text.terms import Terms
+from softcount.features.text.word_pairs import WordsAndPairs
+from softcount.methods.classification.problem import drawn
+from softcount.models.rows import Rows, View
+from softcount.tasks.labelling.encoding import Encoded, Shard, cells_of
+
+WORDS, WITH_PAIRS = "words", "words and pairs"
+COUNTED_WORDS = 2_000_000  # of the corpus, among which its common pairs are found
+
+
+def with_labelled_pairs(data: Encoded) -> Encoded:
+    """The labelled rows' own pairs, which are all that the baseline needs. The corpus is not given them."""
+    words = data.encoder.steps.get(WORDS)
+    wanted = WORDS in data.view.names and len(data.labelled)
+    if not (wanted and isinstance(words, Terms) and words.normalise and words.analyser.ngrams == 1):
+        return data
+    return _with_step(data, WordsAndPairs.of(words, data.labels.labelled))
+
+
+def with_corpus_pairs(data: Encoded, seed: int, learn: bool) -> Encoded:
+    """Give the corpus its pairs too. If it is to be `learn`ed from, its own common pairs are added."""
+    data = with_labelled_pairs(data)
+    step = data.encoder.steps.get(WITH_PAIRS)
+    if not isinstance(step, WordsAndPairs):
+        return data
+    texts = data.corpus.read(step.words.role)
+    if learn:
+        share = COUNTED_WORDS / step.words.vocabulary.counts.sum()
+        step = step.with_commonest(np.concatenate(texts.gather("find pairs", _pairs_in, step, share, seed)))
+        data = _with_step(data, step)
+    return replace(data, shards=data.shards.zip(texts).map(_shard_with_pairs, step))
+
+
+def _with_step(data: Encoded, step: WordsAndPairs) -> Encoded:
+    return replace(
+        data,
+        encoder=Encoder({**data.encoder.steps, WITH_PAIRS: step}),
+        view=View(tuple(WITH_PAIRS if name == WORDS else name for name in data.view.names)),
+        labelled=replace(data.labelled, rows=_with_pairs(data.labelled.rows, data.labels.labelled, step)),
+    )
+
+
+def _pairs_in(table: pa.Table, step: WordsAndPairs, share: float, seed: int) -> Ints:
+    return step.pairs_in(cells_of(drawn(Rows(np.array(table[ROW]), {}), share, seed), table))
+
+
+def _shard_with_pairs(both: tuple[Shard, pa.Table], step: WordsAndPairs) -> Shard:
+    shard, table = both
+
+    def extended(rows: Rows) -> Rows:
+        return _with_pairs(rows, cells_of(rows, table), step)
+
+    repeats = extended(shard.repeats) if shard.repeats else None
+    return Shard(extended(shard.unlabelled), extended(shard.others), repeats)
+
+
+def _with_pairs(rows: Rows, table: pa.Table, step: WordsAndPairs) -> Rows:
+    return Rows(rows.numbers, {**rows.matrices, WITH_PAIRS: step.beside(rows.matrices[WORDS], table)})
