@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from softcount.arrays import Floats, Matrix
 from softcount.methods.classification.problem import ViewLearner
@@ -16,11 +17,12 @@ from softcount.models.classification.centroids import Centroids, Discriminant, T
 from softcount.models.classification.kernel_ridge import KernelRidge
 from softcount.models.classification.learner import Learner
 from softcount.models.classification.linear import Linear, Logistic
-from softcount.models.rows import Examples, Rows, View
+from softcount.models.rows import Examples, Rows, View, is_counts
 
-SMOOTHING_FACTOR = 5  # on --smoothing. Soft labels spread thinly over the terms, and need more than EM's hard ones
+SMOOTHING_FACTOR = 5  # on --smoothing. An unlabelled row weighs four times what it does in EM
 LSA_VARIANCE = 0.5  # of a typical row's score, from the corpus's topics. More suits topics, and less suits sentiment
 LSA_SHRINKAGE, DENSE_SHRINKAGE = 0.3, 0.1  # of the covariance, as a share of its mean variance
+REWEIGHTING_SMOOTHING = 0.15  # less lets a term look telling on the word of a single row
 REWEIGHTING_CELLS = 100_000
 """Labelled rows times classes. With more, refitting ridge regression in every round is slow and adds little."""
 
@@ -81,7 +83,7 @@ def of_terms(
 
     discriminant = partial(_discriminant_on_lsa, basis, Discriminant.of(points, LSA_SHRINKAGE))
     self_trained = [
-        SelfTrained("naive bayes", view, partial(_naive_bayes, SMOOTHING_FACTOR * smoothing), 0.4, ridge.names),
+        SelfTrained("naive bayes", view, partial(_naive_bayes, smoothing), 0.4, ridge.names),
         SelfTrained("discriminant on lsa", view, discriminant, 0.3, ridge.names),
     ]
     if len(labelled) * labelled.classes <= REWEIGHTING_CELLS:
@@ -89,17 +91,18 @@ def of_terms(
     return Candidates((Supervised("ridge with lsa", view, with_lsa, 0.15),), tuple(self_trained))
 
 
-def of_dense(view: View, title: str, sample: Rows, baseline: ViewLearner) -> Candidates:
-    """The discriminant keeps close to the labels, and centroids make for the corpus's clusters."""
+def of_others(view: View, title: str, smoothing: float, sample: Rows, baseline: ViewLearner) -> Candidates:
+    """For features that are not terms. Centroids make for the corpus's clusters; a discriminant keeps to the labels."""
     points = view.of(sample)
-    discriminant = Discriminant.of(points, DENSE_SHRINKAGE)
-    self_trained = (
-        SelfTrained(f"discriminant on {title}", view, partial(_from_totals, discriminant), 0.3),
-        SelfTrained(f"centroids on {title}", view, partial(_from_totals, Centroids(discriminant.centre)), 0.3),
-    )
-    if view == baseline.view:
-        return Candidates((), self_trained)
-    return Candidates((Supervised(f"logistic on {title}", view, Logistic(), 0.15),), self_trained)
+    centroids = Centroids(points.mean(axis=0, dtype=np.float64))
+    self_trained = [SelfTrained(f"centroids on {title}", view, partial(_from_totals, centroids), 0.3)]
+    if is_counts(points):
+        self_trained.append(SelfTrained(f"naive bayes on {title}", view, partial(_naive_bayes, smoothing), 0.3))
+    elif not sparse.issparse(points):
+        discriminant = partial(_from_totals, Discriminant.of(points, DENSE_SHRINKAGE))
+        self_trained.append(SelfTrained(f"discriminant on {title}", view, discriminant, 0.3))
+    supervised = () if view == baseline.view else (Supervised(f"logistic on {title}", view, Logistic(), 0.15),)
+    return Candidates(supervised, tuple(self_trained))
 
 
 def _from_totals(learner: Centroids | Discriminant, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
@@ -115,7 +118,7 @@ def _term_probabilities(totals: Totals, smoothing: float) -> Floats:
 
 
 def _naive_bayes(smoothing: float, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
-    logs = np.log(_term_probabilities(totals, smoothing))
+    logs = np.log(_term_probabilities(totals, SMOOTHING_FACTOR * smoothing))
     logs -= logs.mean(axis=1, keepdims=True)  # what all classes share would only cost precision
     return Linear(logs, np.zeros(targets.shape[1]))
 
@@ -135,7 +138,7 @@ def _reweighted_ridge(ridge: KernelRidge, totals: Totals, matrix: Matrix, target
 
     Those are the terms that it shows to be spread unevenly over the classes, if it has enough of them to tell.
     """
-    shares = _term_probabilities(totals, 0.15)
+    shares = _term_probabilities(totals, REWEIGHTING_SMOOTHING)
     shares /= shares.sum(axis=1, keepdims=True)
     uses = totals.sums.sum(axis=1)
     variances = np.maximum(np.sum(shares * np.log(shares * shares.shape[1]), axis=1), 0) * uses / (uses + 1)

@@ -52,8 +52,8 @@ def verdict(model: HeldOut, baseline: HeldOut, circumstances: Circumstances) -> 
         least -= baseline_rise / 2
 
     # On a corpus unlike these rows, all that is sure is that the gain comes from rows on which the models differ.
-    reach = circumstances.disagreement
-    low, least, most = low - reach, min(least, -reach), max(most, reach)
+    if reach := circumstances.disagreement:
+        low, least, most = low - reach, min(least, -reach), max(most, reach)
 
     discordant = (np.average(differences != 0, weights=weights) * len(weights) + 1) / (len(weights) + 2)
     return scores | {

@@ -40,7 +40,7 @@ REASONS = {
 def build_auto(
     job: Spec, data: Encoded, problem: Problem, baseline: ViewLearner, mix: MixEstimate, dev: Examples | None
 ) -> Auto:
-    """All the terms are one view, and each set of dense features is another."""
+    """All the terms are one view, and each other set of features is another."""
     matrices, table = problem.sample.matrices, data.view.names == (TABLE,)
     names = [
         name for name in dict.fromkeys([*data.view.names, *matrices]) if name != WORDS or WITH_PAIRS not in matrices
@@ -56,7 +56,7 @@ def build_auto(
         basis = _lsa_basis(job, data, problem, terms)
         found += candidates.of_terms(terms, ridge, basis, job.smoothing, problem.sample, data.labelled)
     for name, title in zip(others, _titles(others), strict=True):
-        found += candidates.of_dense(View((name,)), title, problem.sample, baseline)
+        found += candidates.of_others(View((name,)), title, job.smoothing, problem.sample, baseline)
     return Auto(found, mix, job.folds, dev, cautious=table)
 
 
