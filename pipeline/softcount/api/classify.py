@@ -105,9 +105,9 @@ class Classifier(ClassifyParameters, Labeller):
             rows["seed_words"] = pa.table({self.label_column: as_array(list(seeds)), "words": texts})
         return super().fit(X, y, **rows)
 
-    def save(self, folder: Any) -> None:
+    def save(self, folder: Any, with_encoder: bool = False) -> None:
         self._refuse_to_store()
-        super().save(folder)
+        super().save(folder, with_encoder)
 
     def _job(self, options: dict[str, Any]) -> LearningJob:
         learners = self._learners()

@@ -13,10 +13,9 @@ from softcount.corpus.corpus import KEPT, Source, beside, read_rows
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, nearest
 from softcount.store.model import SavedModel
-from softcount.store.place import Place
-from softcount.store.runs.claim import contents
 from softcount.tasks.job.options import LearningJob, ReadingOptions, WritingJob
 from softcount.tasks.job.values import make_job, values_of
+from softcount.tasks.run.saved import save_model
 from softcount.tasks.run.sources import carried, files
 from softcount.tasks.run.workspace import Learned
 
@@ -93,12 +92,13 @@ class Estimator(Conventions):
             X = answered(None if as_paths(X) else self._source(X), getattr(self, self.answer_option), y)
         return dict(self.model_.evaluate(self._rows(X, {**self.model_.inputs, **self.model_.answers})))
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write the model to a new folder, for `softcount.load` and `softcount predict`."""
+    def save(self, folder: str | PathLike[str], with_encoder: bool = False) -> None:
+        """Write the model to a new folder, for `softcount.load` and `softcount predict`.
+
+        `with_encoder` also copies any pretrained encoder that it uses, so that it works offline.
+        """
         self._require_fitted()
-        if contents(place := Place.at(str(folder))):
-            raise InputError(f"{folder} is not empty. Name a new or empty folder.")
-        SavedModel(self.spec.verb, self._settings, self.model_).save(place)
+        save_model(SavedModel(self.spec.verb, self._settings, self.model_), str(folder), with_encoder)
 
     def _keep_results(self, learned: Learned) -> None:
         """Keep the model that `fit` has learned. A subclass may keep other results too."""

@@ -11,6 +11,7 @@ from softcount.store.place import Place
 from softcount.store.records import flatten, rebuild
 
 FORMAT_VERSION = 1
+ENCODERS = "encoders"  # the folder, beside model.json, of any pretrained encoders that the model carries
 
 
 @dataclass(frozen=True)

@@ -58,3 +58,6 @@ class LibraryNetwork:
     def embed(self, texts: Sequence[str], configuration: Configuration) -> Floats:
         vectors = self.model.encode(list(texts), prompt=configuration.prompt or None, show_progress_bar=False)
         return np.asarray(vectors, np.float32)
+
+    def save(self, folder: Path) -> None:
+        self.model.save(str(folder), create_model_card=False)

@@ -34,7 +34,7 @@ _loading = RLock()  # Threads that start together would otherwise each load a co
 
 @dataclass(frozen=True)
 class Pretrained:
-    """Names a network exactly. This is saved with a model; the network's weights stay where they were found."""
+    """Names a network exactly. This is saved with a model; the weights are not, unless `carrying.py` copies them."""
 
     model: str  # a name on the Hugging Face Hub, or a folder
     digest: str  # of its files, so that other weights under the same name are noticed

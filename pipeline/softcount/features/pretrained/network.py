@@ -1,6 +1,7 @@
 """What a loaded encoder can do, whichever runtime runs it."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -30,6 +31,9 @@ class Network(Protocol):
 
     def embed(self, texts: Sequence[str], configuration: Configuration) -> Floats:
         """One vector for each text, of any length. There is at least one text."""
+
+    def save(self, folder: Path) -> None:
+        """Write a new folder from which the same runtime loads the same network."""
 
 
 def batches(pieces: Sequence[Sequence[int]]) -> Iterator[tuple[Ints, Ints]]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -70,6 +71,13 @@ class OnnxNetwork:
         for rows, batch in found:
             vectors[rows] = batch
         return vectors
+
+    def save(self, folder: Path) -> None:
+        _, vocabulary, *_ = self.files.stamps
+        for file in self.files.stamps:
+            copy = folder / file.relative_to(vocabulary.parent)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
 
     def _pieces(self, texts: Sequence[str], longest: int | None, special: bool) -> list[list[int]]:
         if longest not in self.tokenisers:

@@ -11,6 +11,7 @@ from softcount.tasks.verbs.grammar import spec as grammar
 from softcount.tasks.verbs.import_ import spec as import_
 from softcount.tasks.verbs.lookup import spec as lookup
 from softcount.tasks.verbs.predict import spec as predict
+from softcount.tasks.verbs.save import spec as save
 from softcount.tasks.verbs.suggest import spec as suggest
 from softcount.tasks.verbs.tag import spec as tag
 from softcount.tasks.verbs.topics import spec as topics
@@ -28,6 +29,7 @@ SPECS: tuple[type[Job], ...] = (
     import_.Spec,
     lookup.Spec,
     predict.Spec,
+    save.Spec,
     suggest.Spec,
 )
 VERBS = {spec.verb: spec for spec in SPECS}

@@ -1,18 +1,43 @@
-"""Opening what a RUN argument names."""
+"""Opening what a RUN argument names, and saving a model to a folder of its own."""
 
+from dataclasses import replace
+
+from softcount.errors import InputError
 from softcount.features.words.word_clusters import read_paths
-from softcount.store.model import SavedModel, model_file
+from softcount.store.model import ENCODERS, SavedModel, model_file
 from softcount.store.place import Place
+from softcount.store.runs.claim import contents
 from softcount.tasks.run.sources import files
 from softcount.tasks.verbs.brown.model import BrownModel
 
 
 def load_model(run: str) -> SavedModel:
     """The model of a finished run. A `paths` file, ours or wcluster's, stands for a run of `brown`."""
-    if not Place.at(run).is_file():
-        return SavedModel.load(run)
-    model = BrownModel.foreign(read_paths(files([run])[0]))
-    return SavedModel("brown", {"clusters": len(model.clusters.paths)}, model)
+    if Place.at(run).is_file():
+        model = BrownModel.foreign(read_paths(files([run])[0]))
+        return SavedModel("brown", {"clusters": len(model.clusters.paths)}, model)
+    saved, folder = SavedModel.load(run), model_file(run).parent
+    if not (folder / ENCODERS).exists():
+        return saved
+    from softcount.features.pretrained.carrying import with_found_encoders  # Other models need not import this.
+
+    return replace(saved, model=with_found_encoders(saved.model, folder))
+
+
+def save_model(saved: SavedModel, path: str, with_encoder: bool) -> bool:
+    """Write a model to a new or empty folder, and say whether an encoder went with it."""
+    from softcount.features.pretrained.carrying import with_copied_encoders
+
+    if contents(folder := Place.at(path)):
+        raise InputError(f"{path} is not empty. Name a new or empty folder.")
+    if with_encoder:
+        try:
+            saved = replace(saved, model=with_copied_encoders(saved.model, folder))
+        except BaseException:
+            (folder / ENCODERS).remove()
+            raise
+    saved.save(folder)
+    return (folder / ENCODERS).exists()
 
 
 def model_url(run: str) -> str:
