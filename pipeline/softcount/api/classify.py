@@ -94,6 +94,7 @@ class Classifier(ClassifyParameters, Labeller):
     """Semi-supervised classification. Its parameters are the options of `softcount classify`.
 
     Here `learner` may also be a scikit-learn classifier, and `seed_words` a mapping from each label to its words.
+    `class_names` may be a list of labels, or a mapping from each label to its description.
     """
 
     spec = Spec
@@ -103,7 +104,16 @@ class Classifier(ClassifyParameters, Labeller):
         if isinstance(seeds, dict):
             texts = [words if isinstance(words, str) else " ".join(words) for words in seeds.values()]
             rows["seed_words"] = pa.table({self.label_column: as_array(list(seeds)), "words": texts})
-        return super().fit(X, y, **rows)
+        names = rows.get("class_names", self.class_names)
+        if isinstance(names, dict):
+            rows["class_names"] = pa.table({"label": as_array(list(names)), "description": list(names.values())})
+        elif isinstance(names, list | tuple | np.ndarray) and len(names) and not as_paths(names):
+            rows["class_names"] = pa.table({"label": as_array(names)})
+        super().fit(X, y, **rows)
+        if isinstance(table := rows.get("class_names"), pa.Table) and "label" in table.column_names:
+            named = table["label"].combine_chunks()  # A class that no row has gets its type from here.
+            self._labels = dict(zip(self._names(named).to_pylist(), named.to_pylist(), strict=True)) | self._labels
+        return self
 
     def save(self, folder: Any, with_encoder: bool = False) -> None:
         self._refuse_to_store()

@@ -147,8 +147,15 @@ class MethodParameters(NeighbourParameters):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class ClassifyParameters(MethodParameters, RoundParameters, LabelParameters):
+class TeacherParameters:
+    teacher: str | PathLike[str] | None = None
+    teacher_rows: int | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ClassifyParameters(TeacherParameters, MethodParameters, RoundParameters, LabelParameters):
     seed_words: Any = ()
+    class_names: Any = ()
     dev: Any = ()
     class_mix: Literal["estimated", "labelled", "free"] | Mapping[str, float] = "estimated"
     folds: int = 4

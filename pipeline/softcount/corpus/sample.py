@@ -28,6 +28,11 @@ def sampled(corpus: Corpus, rows: int, seed: int, shard_bytes: int) -> Corpus:
     labelled = _labelled(corpus, rows // 2, seed)
     others = random.choice(corpus.rows, rows, replace=False)
     chosen = np.sort(np.concatenate([labelled, others[~np.isin(others, labelled)]])[:rows])
+    return part_of(corpus, chosen, shard_bytes)
+
+
+def part_of(corpus: Corpus, chosen: Ints, shard_bytes: int) -> Corpus:
+    """The rows that have these numbers, as a corpus of their own. They pass through the client, so they must be few."""
     table = pa.concat_tables(corpus.read(*corpus.columns).gather("sample", _rows, chosen))
     shards = plan([DrawnSlice(table.combine_chunks())], shard_bytes)
     return Corpus.planned(corpus.slices.cluster, shards, corpus.columns, corpus.schema)

@@ -47,6 +47,11 @@ def kind_of(name: str) -> FeatureKind:
     return KINDS[name.partition(":")[0]]
 
 
+def is_encoder(name: object) -> bool:
+    """Whether the value of an option names a pretrained encoder, as `embedding:MODEL`."""
+    return isinstance(name, str) and name.startswith(f"{EMBEDDING}:")
+
+
 def spelt_kinds() -> str:
     """List the kinds for the help of --features, without those that have options of their own."""
     named = {name: kind for name, kind in KINDS.items() if name not in (COLUMN, TABLE, VECTOR)}

@@ -11,9 +11,20 @@ FIRMNESS = 0.75
 
 
 def labelled_mix(labelled: Examples) -> Floats:
-    """Seed words say nothing of it. A class that has only those makes it even."""
+    """Seed words and names say nothing of it. A class that has only those is as common as the rarest labelled one.
+
+    If most classes have only those, the few labelled rows are no sample of the corpus, and the mix is even.
+    """
     totals = labelled.targets[~labelled.is_seed].sum(axis=0)
-    return np.asarray(totals / totals.sum()) if totals.all() else np.full(labelled.classes, 1 / labelled.classes)
+    if not has_most_classes(labelled):
+        return np.full(labelled.classes, 1 / labelled.classes)
+    totals = np.maximum(totals, totals[totals > 0].min())
+    return np.asarray(totals / totals.sum())
+
+
+def has_most_classes(labelled: Examples) -> bool:
+    """Whether more than half of the classes have a labelled row, not counting seed words and names."""
+    return bool(labelled.targets[~labelled.is_seed].any(axis=0).mean() > 0.5)
 
 
 def bias_rows(classes: int) -> int:

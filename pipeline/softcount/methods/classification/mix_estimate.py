@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 
 from softcount.arrays import Floats, Matrix
-from softcount.methods.classification.class_mix import bias_near, bias_towards, labelled_mix, spread
+from softcount.methods.classification.class_mix import bias_near, bias_towards, has_most_classes, labelled_mix, spread
 from softcount.methods.classification.problem import Problem, ViewLearner
 from softcount.methods.classification.validation.cross_validation import Split, folds_of
 from softcount.models.classification.centroids import Centroids
@@ -73,7 +73,7 @@ def estimate_mix(problem: Problem, baseline: ViewLearner) -> MixEstimate:
     own_mix, real = labelled_mix(once), once.is_first & ~once.is_seed
     counts = own_mix * np.count_nonzero(real)
     sample = problem.sample.only(view.names).thinned(SAMPLE_ROWS).without(once.rows)
-    if len(sample) < FEWEST_ROWS or once.classes > MOST_CLASSES or not once.targets[real].any(axis=0).all():
+    if len(sample) < FEWEST_ROWS or once.classes > MOST_CLASSES or not has_most_classes(once):
         return MixEstimate(own_mix, MixSource.TOO_LITTLE_DATA)
 
     labelled, corpus = _bounded(once, problem.seed), view.of(sample)

@@ -5,8 +5,10 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
-from softcount.features.kinds import spelt_kinds
+from softcount.features.kinds import EMBEDDING, KINDS, is_encoder, spelt_kinds
 from softcount.option import Amount, Count, Names, PerFile, Share, Size, option, refuse_without, required
+
+TEACHER_ROWS = 20_000  # More bring a student nearer to its teacher, and the time grows in proportion.
 
 TokeniserName = Literal["words", "punctuation", "whitespace"]
 EncoderRuntime = Literal["auto", "onnx", "onnx-8bit", "sentence-transformers"]
@@ -141,6 +143,32 @@ class LabelOptions(FeatureOptions):
     keep_labels: Names = option((), "Labels to accept as classes although they look like mistakes; '*' is all.")
     weight_column: str | None = option(None, "A column of weights for the labelled rows. An empty cell is 1.")
     probabilities: bool = option(False, "Also write the probability of every class.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TeacherOptions(Job):
+    """Options for verbs that can learn a fast model from a slow one."""
+
+    teacher: str | None = option(
+        None,
+        "A slow model that teaches a fast one, which alone is saved: embedding:MODEL for a pretrained encoder, or the "
+        "folder of an earlier run.",
+        "run",
+    )
+    teacher_rows: Size | None = option(None, f"How many rows of DATA the teacher sees. Default: {TEACHER_ROWS:,}.")
+
+    @property
+    def rows_for_teacher(self) -> int:
+        return self.teacher_rows or TEACHER_ROWS
+
+    @property
+    def teacher_is_encoder(self) -> bool:
+        return is_encoder(self.teacher)
+
+    def check_teacher(self) -> None:
+        refuse_without(self, ["teacher_rows"], "--teacher", self.teacher)
+        if self.teacher in (EMBEDDING, f"{EMBEDDING}:"):
+            raise ValueError(f"Name the teacher's model, as in --teacher {EMBEDDING}:{KINDS[EMBEDDING].example}.")
 
 
 @dataclass(frozen=True, kw_only=True)

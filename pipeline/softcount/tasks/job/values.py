@@ -11,9 +11,9 @@ import tomli_w
 
 from softcount.engine.launch.deployment import is_cluster_file
 from softcount.errors import InputError, nearest
-from softcount.features.kinds import KINDS, RUN
+from softcount.features.kinds import KINDS, RUN, is_encoder
 from softcount.option import Kind, Names
-from softcount.tasks.job.options import Job, SchedulerOptions
+from softcount.tasks.job.options import Job, SchedulerOptions, TeacherOptions
 
 J = TypeVar("J", bound=Job)
 
@@ -100,7 +100,7 @@ def paths(job: Job, *kinds: Kind) -> dict[str, Names]:
     return (_named_runs(job) if "run" in kinds else {}) | {
         field.name: (value,) if isinstance(value, str) else value
         for field, value in values.items()
-        if value and value not in field.metadata["keywords"]
+        if value and value not in field.metadata["keywords"] and not is_encoder(value)
     }
 
 
@@ -127,6 +127,8 @@ def resolved(job: J) -> J:
     """The job with absolute paths, which mean the same from any folder and on any worker."""
     if isinstance(job, SchedulerOptions) and is_cluster_file(job.scheduler):
         job = replace(job, scheduler=_absolute(str(job.scheduler)))
+    if isinstance(job, TeacherOptions) and job.teacher:
+        job = replace(job, teacher=_with_model_path(job.teacher))
     named: dict[str, Any] = {name: getattr(job, name) for name in ("features", "views") if hasattr(job, name)}
     return with_paths(replace(job, **{name: tuple(map(_with_model_path, named[name])) for name in named}), _absolute)
 

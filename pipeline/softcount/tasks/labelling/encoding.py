@@ -71,7 +71,9 @@ class Encoded:
         seeds = self.labels.seed_words
         labelled = len(self.labelled) - seeds
         empty = self.corpus.rows - unlabelled - (labelled + self.labels.weightless) * ("label" in self.corpus.columns)
-        rows = {"labelled": labelled, "seed_words": seeds, "unlabelled": unlabelled, "empty": empty}
+        names = len(self.labels.names or ())
+        rows = {"labelled": labelled, "seed_words": seeds - names, "unlabelled": unlabelled, "empty": empty}
+        rows |= {"class_names": names} if names else {}
         return {"rows": rows, "classes": self.labels.classes}
 
     def predictions(self, predictor: Predictor, probabilities: bool) -> tuple[Corpus, Shards[pa.Table]]:
@@ -87,10 +89,12 @@ def encode_rows(
     unnamed: Sequence[str] = (),
     shown: Columns | None = None,
     derived: Mapping[str, Callable[[Featuriser], FittedFeatures]] | None = None,
+    known: Sequence[str] = (),
 ) -> Encoded:
     """The named features, those `derived` from them, and an `earlier` classifier's scores.
 
     `unnamed` classes are to be found with no labels. The `shown` columns are read too, though nothing learns from them.
+    The `known` classes are there even if no row has them.
     """
     answers = answer_columns(job, required=False)
     view, inputs = View((*names, *(derived or {}))), input_columns(job, names, workspace, answers)
@@ -99,7 +103,7 @@ def encode_rows(
     read = {**(shown or {}), **(earlier.inputs if earlier else {}), **inputs}
     within = "labelled" not in workspace.sources and not unnamed
     corpus = workspace.corpus({**read, **(answers if within else {})})
-    labels = read_labels(job, workspace, corpus, read, earlier.predictor.classes if earlier else unnamed)
+    labels = read_labels(job, workspace, corpus, read, earlier.predictor.classes if earlier else (*unnamed, *known))
 
     features = featuriser(job, corpus, labels)
     wanted = list(view.names)

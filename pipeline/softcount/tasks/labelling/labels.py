@@ -16,6 +16,7 @@ from softcount.errors import InputError
 from softcount.features.text.vocabulary import positions
 from softcount.methods.classification.options import MOST_CLASSES
 from softcount.tasks.job.options import LabelOptions
+from softcount.tasks.labelling.class_names import in_words, read_class_names, refuse_bare_codes
 from softcount.tasks.labelling.label_slips import is_placeholder, refuse_case_twins, refuse_placeholders, refuse_slips
 from softcount.tasks.run.workspace import Workspace
 
@@ -31,10 +32,17 @@ class Labels:
     weightless: int = 0  # labelled rows that were left out for their weight of 0
     seed_words: int = 0  # how many of the last rows of `labelled` are not rows of a file, but words for a class
     notes: tuple[str, ...] = ()  # on how the labels were read
+    names: pa.Table | None = None  # the `label` and `text` of --class-names, which are the very last of the seed words
 
     @property
     def is_seed(self) -> Bools:
         return np.arange(len(self.labelled)) >= len(self.labelled) - self.seed_words
+
+    @property
+    def class_texts(self) -> list[str]:
+        """What each class is about: its text in --class-names, or else the words of its label."""
+        given = {row["label"]: row["text"] for row in self.names.to_pylist()} if self.names else {}
+        return [given.get(name) or in_words(name) for name in self.classes]
 
     @property
     def weights(self) -> Floats:
@@ -74,12 +82,18 @@ def read_labels(
     labelled = given.filter(pc.greater(given["weight"], 0))
     weightless, real = len(given) - len(labelled), len(labelled)
     if "seed_words" in workspace.sources:
-        labelled = pa.concat_tables([labelled, _seed_rows(job, workspace, labelled.schema, inputs)])
+        labelled = pa.concat_tables([labelled, _as_rows(_seed_words(job, workspace), labelled.schema, inputs)])
+    names = read_class_names(workspace, label_column(job)) if "class_names" in workspace.sources else None
+    if names:
+        refuse_bare_codes(names, {*known, *labelled["label"].to_pylist()}, workspace.origin("class_names"))
+        names = names.filter(pc.not_equal(names["text"], ""))
+        labelled = pa.concat_tables([labelled, _as_rows(names, labelled.schema, inputs)])
+        known = [*known, *names["label"].to_pylist()]
     dev, test = (_scored_rows(name, job, workspace, inputs) for name in ("dev", "test"))
     classes = tuple(sorted({*known, *pc.unique(labelled["label"]).to_pylist()}))
     if weightless and not classes:
         raise InputError(f"Every labelled row of {workspace.origin(source)} has a weight of 0. Check --weight-column.")
-    _check_classes(classes, workspace.origin(source), job)
+    _check_classes(classes, workspace.origin("class_names" if names and not real else source), job)
     if not job.label_case:
         others = [label for table in (dev, test) if table for label in pc.unique(table["label"]).to_pylist()]
         refuse_case_twins([*classes, *others])
@@ -94,7 +108,7 @@ def read_labels(
         if table and "*" not in kept:
             refuse_unlabelled_answers(table, {*classes, *kept})
     notes = _notes(suspects, blank, workspace.origin(source))
-    return Labels(classes, labelled, dev, test, weightless, seed_words=len(labelled) - real, notes=notes)
+    return Labels(classes, labelled, dev, test, weightless, seed_words=len(labelled) - real, notes=notes, names=names)
 
 
 def refuse_unlabelled_answers(table: pa.Table, classes: Container[str]) -> None:
@@ -139,11 +153,15 @@ def _scored_rows(option: str, job: LabelOptions, workspace: Workspace, inputs: C
     return None if table is None else scorable(table, workspace.origin(option))
 
 
-def _seed_rows(job: LabelOptions, workspace: Workspace, schema: pa.Schema, inputs: Columns) -> pa.Table:
-    if not all(isinstance(column, Text) for column in inputs.values()):
-        raise InputError("Seed words need a model that reads only text.")
+def _seed_words(job: LabelOptions, workspace: Workspace) -> pa.Table:
     words = Text(("words", "word", "text"), "a header that says `words`")
-    seeds = with_labels(workspace.rows("seed_words", {"text": words, "label": label_column(job)}))
+    return with_labels(workspace.rows("seed_words", {"text": words, "label": label_column(job)}))
+
+
+def _as_rows(seeds: pa.Table, schema: pa.Schema, inputs: Columns) -> pa.Table:
+    """Seed words or class names, as labelled rows that have their `text` in every column."""
+    if not all(isinstance(column, Text) for column in inputs.values()):
+        raise InputError("Seed words and class names need a model that reads only text.")
     texts = spelt_out(seeds["text"])
     cells = {ROW: seeds[ROW], "label": seeds["label"], "weight": np.ones(len(seeds))}
     for role in inputs:
@@ -156,6 +174,7 @@ def _check_classes(classes: Sequence[str], origin: str, job: LabelOptions) -> No
         raise InputError(
             f"{origin} has no labelled rows. Give some with --labelled, or name their column with --label-column "
             f"(it is now {job.label_column!r})."
+            + (" With no labels at all, list the classes with --class-names." if job.verb == "classify" else "")
         )
     if len(classes) == 1:
         raise InputError(f"{origin} has a single class, {classes[0]!r}. Label some rows of at least one more.")

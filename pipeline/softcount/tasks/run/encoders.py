@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from softcount.corpus.plan import SHARD_BYTES
-from softcount.features.kinds import EMBEDDING
+from softcount.features.kinds import EMBEDDING, is_encoder
 
 # An encoder takes about a minute over a shard of this size. Larger shards would make a progress bar stand still and
 # leave workers idle, and smaller ones would add tasks to every later pass.
@@ -15,7 +15,7 @@ def encoders_in(settings: Mapping[str, Any], *options: str) -> list[str]:
     """The models that these options name as `embedding:MODEL`. `settings` are a job's values, by key."""
     values = [settings.get(option) or () for option in options]
     names = [name for value in values for name in ([value] if isinstance(value, str) else value)]
-    return [name.removeprefix(f"{EMBEDDING}:") for name in names if name.startswith(f"{EMBEDDING}:")]
+    return [name.removeprefix(f"{EMBEDDING}:") for name in names if is_encoder(name)]
 
 
 def shard_bytes_for(settings: Mapping[str, Any]) -> int:

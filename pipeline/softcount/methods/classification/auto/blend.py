@@ -103,12 +103,13 @@ class Auto:
         """The baseline as it stands, unless the user has stated a class mix for it to be held to."""
         only = Candidates(self.candidates.supervised[:1])
         models = Models.supervised(only, problem.labelled.counted_once())
+        model: RowScorer
         if stated := self.mix.source is MixSource.STATED:
             held_out = trial.alone(0)
             model = _held(models.blend(trial.sharpness(0), problem.sample), problem.sample, self.mix)
         else:
-            held_out = trial.baseline
-            model = calibrated(models.scorers[0], held_out, problem)
+            model = calibrated(models.scorers[0], trial.baseline, problem)
+            held_out = replace(trial.baseline, scores=model.weights[0] * trial.baseline.scores)
         return Blend(
             model=model,
             history=(),

@@ -15,7 +15,7 @@ COARSE, FINE = np.arange(-12.0, 6.5), np.arange(-0.9, 1, 0.1)  # steps in the lo
 GUESSING_ROWS = 2000
 
 
-def calibrated(scorer: RowScorer, held_out: HeldOut | None, problem: Problem) -> RowScorer:
+def calibrated(scorer: RowScorer, held_out: HeldOut | None, problem: Problem) -> ProductOfExperts:
     """With nothing held out, the scorer's mean confidence is put halfway between chance and certainty."""
     if held_out:
         kept = answered(held_out.scores)

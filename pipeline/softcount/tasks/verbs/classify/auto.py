@@ -4,12 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from softcount.arrays import Floats, Matrix
 from softcount.features.dense.lsa import learn_lsa
-from softcount.features.kinds import TABLE
+from softcount.features.kinds import EMBEDDING, TABLE
 from softcount.methods.classification.auto import candidates
 from softcount.methods.classification.auto.blend import Auto, Blend, Reason
+from softcount.methods.classification.auto.sentence_vectors import of_sentence_vectors
 from softcount.methods.classification.baseline import ridge_on_terms, terms_of
 from softcount.methods.classification.mix_estimate import MixEstimate
 from softcount.methods.classification.problem import Problem, ViewLearner
@@ -53,14 +55,19 @@ def build_auto(
         ridge = baseline.learner
         if not isinstance(ridge, KernelRidge):
             ridge = ridge_on_terms(terms, data.encoder, data.labelled, data.labels.classes)
-        basis = _lsa_basis(job, data, problem, terms)
+        basis = lsa_basis(job, data, problem, terms)
         found += candidates.of_terms(terms, ridge, basis, job.smoothing, problem.sample, data.labelled)
     for name, title in zip(others, _titles(others), strict=True):
-        found += candidates.of_others(View((name,)), title, job.smoothing, problem.sample, baseline)
+        view, step = View((name,)), data.encoder.steps[name]
+        if name.partition(":")[0] == EMBEDDING:
+            named = step.encode(pa.table({"text": data.labels.class_texts}), {})
+            found += of_sentence_vectors(view, title, problem.sample, baseline, data.labelled, named)
+        else:
+            found += candidates.of_others(view, title, job.smoothing, problem.sample, baseline)
     return Auto(found, mix, job.folds, dev, cautious=table)
 
 
-def _lsa_basis(job: Spec, data: Encoded, problem: Problem, terms: View) -> Floats:
+def lsa_basis(job: Spec, data: Encoded, problem: Problem, terms: View) -> Floats:
     """Of the first set of terms, without their pairs."""
     name = WORDS if terms.names[0] == WITH_PAIRS else terms.names[0]
     share, width = min(1.0, LSA_ROWS / problem.size), problem.sample.matrices[name].shape[1]

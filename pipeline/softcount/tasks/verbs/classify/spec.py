@@ -7,17 +7,20 @@ from msgspec import Meta
 
 from softcount.methods.classification.options import MOST_CLASSES, MethodOptions
 from softcount.option import Names, Positive, Share, option
-from softcount.tasks.job.options import LabelOptions, RoundOptions
+from softcount.tasks.job.options import LabelOptions, RoundOptions, TeacherOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spec(MethodOptions, RoundOptions, LabelOptions):
+class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
     """Learn a classifier from a few labelled rows and a corpus, and predict every row of the corpus."""
 
     verb = "classify"
     trainer = "softcount.tasks.verbs.classify.task:learn"
 
     seed_words: Names = option((), "Words that suggest each class, in columns `label` and `words`.", "data")
+    class_names: Names = option(
+        (), "The classes, in a column `label` with an optional `description`. They can stand in for labels.", "data"
+    )
     dev: Names = option((), "Labelled rows that may guide choices, in place of cross-validation.", "data")
     class_mix: Literal["estimated", "labelled", "free"] | dict[str, Positive] = option(
         "estimated", "The classes' shares of the corpus, which predictions are held to; or state them, as spam=1 ham=9."
@@ -34,11 +37,20 @@ class Spec(MethodOptions, RoundOptions, LabelOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check_method()
+        self.check_teacher()
+        if self.teacher and self.method != "auto":
+            raise ValueError("--teacher has its own way of training the student. Leave out --method.")
+        if self.teacher and (
+            self.vector_column or self.feature_columns or set(self.features) - {"words", "characters"}
+        ):
+            raise ValueError("A student sees only words or characters. Leave out the other features, or --teacher.")
         if self.method == "auto" and self.class_mix == "free":
             raise ValueError(
                 "--method auto holds its candidates to a class mix. Leave out --class-mix, or name a method."
             )
         if self.views and self.features:
             raise ValueError("--views says what the learners see. Leave out --features.")
-        if self.classes and (self.start != "random" or self.labelled or self.seed_words):
-            raise ValueError("--classes goes with --start random, and with no labelled rows or seed words.")
+        if self.classes and (self.start != "random" or self.labelled or self.seed_words or self.class_names):
+            raise ValueError(
+                "--classes goes with --start random, and with no labelled rows, seed words or class names."
+            )

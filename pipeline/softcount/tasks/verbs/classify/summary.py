@@ -8,6 +8,7 @@ from softcount.methods.classification.validation.verdict import WANTED_REACH
 from softcount.report.summary import Summary, Table, gain_in_points
 from softcount.tasks.verbs.classify.auto import explained
 from softcount.tasks.verbs.classify.spec import Spec
+from softcount.tasks.verbs.classify.teacher import beside_teacher
 
 EVIDENCE = {  # the strongest first
     "test": "on {rows:,} test rows",
@@ -26,11 +27,12 @@ SHOWN_SHARES = 6
 def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
     rows, classes = metrics["rows"], metrics["classes"]
     given = f"{rows['labelled']:,} labelled rows" + (" and seed words" if rows["seed_words"] else "")
+    given += ", the class names" if "class_names" in rows else ""
     notes = [
         f"{job.method}: {len(classes)} classes, from {given} and {rows['unlabelled']:,} unlabelled rows; "
         f"{len(metrics['rounds'])} rounds ({metrics['stop_reason']})."
     ]
-    if job.method == "auto" and "chosen" not in metrics:
+    if job.method == "auto" and not {"chosen", "teacher"} & metrics.keys():
         notes.append("auto kept to the labels alone: there are too few unlabelled rows, or a class has no weight.")
     elif job.method != "supervised" and not rows["unlabelled"]:
         notes.append(f"{job.method} has no unlabelled rows to learn from. Add some, or give --method supervised.")
@@ -38,14 +40,21 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
         notes.append(f"{rows['empty']:,} rows are empty or hold nothing known, and have no prediction.")
     if metrics["rounds"] and (unreached := metrics["rounds"][-1].get("unreached")):
         notes.append(f"No label reaches {unreached:,} rows, which have no prediction. Label some, or raise --k.")
-    if job.folds and not {"dev", "cross_validation"} & metrics.keys():
+    if job.folds and not job.teacher and not {"dev", "cross_validation"} & metrics.keys():
         notes.append("No labelled row could be held out, so confidence ranks the rows but is only a rough probability.")
     if "cross_validation" in metrics and job.start not in STARTS:
         notes.append("Cross-validation, and so confidence, is too hopeful if the earlier run saw the same labels.")
+    if "label_noise" in metrics:
+        notes.append(
+            f"About {metrics['label_noise']:.0%} of the labels look wrong at random. Confidence allows for that. "
+            "Cross-validation does not, and so understates accuracy. To measure it, give good labels as --dev."
+        )
     tables = [_classes(metrics["test"]["classes"])] if "test" in metrics else []
     summary = Summary(
         _answer(job, metrics), [*notes, *_repeats(metrics), *_doubts(metrics), *_class_mix(metrics)], tables
     )
+    if job.teacher:
+        return beside_teacher(summary, metrics)
     return explained(summary, metrics) if "chosen" in metrics else summary
 
 
@@ -102,6 +111,11 @@ def _labels_alone(metrics: dict[str, Any]) -> bool:
 
 def _answer(job: Spec, metrics: dict[str, Any]) -> str:
     if not (found := [name for name in EVIDENCE if name in metrics]):
+        if not metrics["rows"]["labelled"] and "class_names" in metrics["rows"]:
+            return (
+                "The model is trained on the class names, with no labelled row, so its accuracy is unknown. "
+                "`softcount suggest` picks the rows to check first."
+            )
         return "The model is trained, but nothing says how good it is. Give --test, or label more rows of each class."
     scores = metrics[found[0]]
     result = f"{scores['accuracy']:.1%} accuracy {EVIDENCE[found[0]].format(**scores)}"
@@ -110,12 +124,13 @@ def _answer(job: Spec, metrics: dict[str, Any]) -> str:
     )
     if "baseline_accuracy" not in scores:
         return f"{result}, " + ("with each class paired to a true one." if job.classes else "with no labelled rows.")
+    given = "the class names" if "class_names" in metrics["rows"] and not metrics["rows"]["labelled"] else "the labels"
     if _labels_alone(metrics):
-        return f"From the labels alone: {result}."
+        return f"From {given} alone: {result}."
     low, high = scores["gain_interval"]
-    figures = f"{result}, against {scores['baseline_accuracy']:.1%} from the labels alone ({gain_in_points(scores)})."
+    figures = f"{result}, against {scores['baseline_accuracy']:.1%} from {given} alone ({gain_in_points(scores)})."
     if high < 0:
-        return f"{job.method} did worse than the labels alone: {figures} --method supervised is safer here."
+        return f"{job.method} did worse than {given} alone: {figures} --method supervised is safer here."
     return f"The unlabelled data {'helped' if low > 0 else 'made no clear difference'}: {figures}"
 
 

@@ -14,12 +14,15 @@ from softcount.methods.classification.mix_estimate import MixEstimate, MixSource
 from softcount.methods.classification.options import STARTS
 from softcount.methods.classification.problem import Problem, Supervised, ViewLearner, share_changed
 from softcount.methods.classification.setup import Setup
+from softcount.methods.classification.student import Taught
 from softcount.methods.classification.validation.calibration import calibrated
+from softcount.methods.classification.validation.cross_validation import HeldOut
+from softcount.methods.classification.validation.label_noise import label_noise
 from softcount.methods.rounds import Record
-from softcount.models.classification.row_scorers import RowScorer
+from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer
 from softcount.models.rows import Examples, Rows
 from softcount.tasks.labelling.classifier import ClassifierModel, Predictor, answers
-from softcount.tasks.labelling.encoding import Encoded, earlier_scorer
+from softcount.tasks.labelling.encoding import Encoded, earlier_run, earlier_scorer
 from softcount.tasks.labelling.labels import class_ids, label_column
 from softcount.tasks.labelling.repeats import count_repeats
 from softcount.tasks.labelling.review import reviewed
@@ -30,11 +33,16 @@ from softcount.tasks.verbs.classify.export import export
 from softcount.tasks.verbs.classify.held_out import Validation
 from softcount.tasks.verbs.classify.spec import Spec
 from softcount.tasks.verbs.classify.summary import summarise
+from softcount.tasks.verbs.classify.teacher import take_lesson
 from softcount.tasks.verbs.classify.word_pairs import with_labelled_pairs
+
+TEACHER_USAGE = "--teacher takes embedding:MODEL or"
 
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
-    data = encode(job, workspace)
+    teacher = earlier_run(job.teacher, TEACHER_USAGE) if job.teacher and not job.teacher_is_encoder else None
+    data = encode(job, workspace, teacher)
+    lesson = take_lesson(job, workspace, data, teacher) if job.teacher else None
     labels, start = data.labels, _labels_alone(data)
     earlier = None if job.start in STARTS else earlier_scorer(data.labelled.classes)
     method = Setup(job, data.view, data.labelled, job.seed, earlier, start).method()
@@ -46,11 +54,13 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     dev, test = _dev(with_pairs), labels.test and with_pairs.encoder.encode(labels.test)
 
     problem = Problem.of(data.labelled, data.unlabelled, job.seed)
-    mix = _class_mix(job, data, problem, start)
+    mix = lesson.mix if lesson and not isinstance(job.class_mix, dict) else _class_mix(job, data, problem, start)
     problem = replace(problem, mix=mix.shares if mix else None)
     if test and not job.classes:
         problem = replace(problem, observe=partial(_accuracy, test, class_ids(labels.test, labels.classes)))
-    if job.method == "auto" and mix and problem.size >= FEWEST_ROWS:
+    if lesson:
+        method = lesson.student(job, data, problem)
+    elif job.method == "auto" and mix and problem.size >= FEWEST_ROWS:
         method = build_auto(job, data, problem, start, mix, dev)
     loop = workspace.loop(job.method, job.rounds, job.tolerance)
     outcome = method(problem, loop)
@@ -68,6 +78,10 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     if isinstance(outcome, Blend):
         validation = outcome.trial and outcome.held_out and Validation(outcome.held_out, outcome.trial.baseline)
         metrics |= choice_metrics(outcome, mix.for_scoring if mix and not dev else None)
+    elif lesson and isinstance(outcome, Taught):  # Every label has reached a student, so only dev rows can judge it.
+        metrics |= lesson.report(outcome)
+        validation = Validation.on_dev(scorer, baseline, dev) if baseline and dev else None
+        scorer = calibrated(scorer, HeldOut(dev.targets, scorer.scores(dev.rows)), problem) if dev else scorer
     else:
         if baseline and dev:
             validation = Validation.on_dev(scorer, baseline, dev)
@@ -75,6 +89,9 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
             validation = Validation.by_folds(method, problem, loop, job.folds, learner, with_pairs.labelled)
         if validation or job.folds:
             scorer = calibrated(scorer, validation.model if validation else None, problem)
+    if validation and not dev and (noise := label_noise(validation.model)):
+        metrics["label_noise"] = noise.wrong_share
+        scorer = ProductOfExperts((outcome.model,), (noise.factor,))
     if validation and dev:
         metrics["dev"] = validation.dev_verdict()
     elif validation:

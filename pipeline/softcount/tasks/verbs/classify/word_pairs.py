@@ -20,16 +20,19 @@ COUNTED_WORDS = 2_000_000  # of the corpus, among which its common pairs are fou
 
 def with_labelled_pairs(data: Encoded) -> Encoded:
     """The labelled rows' own pairs, which are all that the baseline needs. The corpus is not given them."""
+    return _with_pairs_step(data) if len(data.labelled) else data
+
+
+def _with_pairs_step(data: Encoded) -> Encoded:
     words = data.encoder.steps.get(WORDS)
-    wanted = WORDS in data.view.names and len(data.labelled)
-    if not (wanted and isinstance(words, Terms) and words.normalise and words.analyser.ngrams == 1):
+    if not (WORDS in data.view.names and isinstance(words, Terms) and words.normalise and words.analyser.ngrams == 1):
         return data
     return _with_step(data, WordsAndPairs.of(words, data.labels.labelled))
 
 
 def with_corpus_pairs(data: Encoded, seed: int, learn: bool) -> Encoded:
     """Give the corpus its pairs too. If it is to be `learn`ed from, its own common pairs are added."""
-    data = with_labelled_pairs(data)
+    data = _with_pairs_step(data)
     step = data.encoder.steps.get(WITH_PAIRS)
     if not isinstance(step, WordsAndPairs):
         return data

@@ -1,0 +1,73 @@
+"""What every verb with a --teacher shares: which rows the teacher sees, and how it is trained on them.
+
+A teacher named as `embedding:MODEL` is the same job again, with that encoder for its features and a part of the
+corpus for its DATA. So it gains whatever the verb can do with an encoder, and is checkpointed like any run.
+"""
+
+from dataclasses import dataclass, replace
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from softcount.arrays import Bools, Ints
+from softcount.corpus.columns.column import Columns
+from softcount.corpus.corpus import Corpus
+from softcount.corpus.plan import SHARD_BYTES
+from softcount.corpus.sample import part_of
+from softcount.engine.shards import Shards
+from softcount.models.rows import Rows
+from softcount.tasks.job.options import LearningJob
+from softcount.tasks.run.encoders import EMBEDDED_SHARD_BYTES
+from softcount.tasks.run.workspace import Learned, Workspace
+
+SPARE_DRAWS = 1.2  # Each shard draws this many times its share, so that together they have enough.
+
+
+@dataclass(frozen=True)
+class TeacherRows:
+    """The part of a corpus that a teacher sees."""
+
+    corpus: Corpus  # Its rows are numbered afresh from 0.
+    is_taught: Bools  # (rows,) whether the student learns from the teacher's answer for the row
+
+    @staticmethod
+    def of(corpus: Corpus, candidates: Shards[Rows], labelled: Ints, limit: int, seed: int) -> "TeacherRows":
+        """At most `limit` of the `candidates`, which should leave out empty rows and repeats, since an encoder's time
+        on those is wasted. They are drawn at random, because the teacher takes the corpus's class mix from them.
+
+        `labelled` are the numbers of the rows that hold their own labels, all of which the teacher needs.
+        """
+        share = SPARE_DRAWS * (limit + 100) / max(candidates.sum("count", len), 1)
+        drawn = Rows(np.concatenate(candidates.gather("choose", _drawn, share, seed)), {})
+        taught = drawn.numbers[np.argsort(drawn.draws(seed), kind="stable")[:limit]]
+        # A small corpus is kept whole, so that it shares its cached vectors with other runs.
+        seen = np.arange(corpus.rows) if corpus.rows <= limit else np.union1d(taught, labelled)
+        return TeacherRows(part_of(corpus, seen, EMBEDDED_SHARD_BYTES), np.isin(seen, taught))
+
+
+def train_teacher(job: LearningJob, workspace: Workspace, rows: TeacherRows, **changes: Any) -> Learned:
+    """Run the job on the teacher's rows, with its encoder as a feature. `changes` are further options to alter."""
+    options: Any = job
+    changes = {"features": (options.teacher, *options.features), "teacher": None, "teacher_rows": None} | changes
+    own_job = replace(job, **changes)
+    sources = {name: source for name, source in workspace.sources.items() if name != "test"}
+    own = _PartWorkspace(
+        own_job, sources, workspace.cluster, workspace.checkpoints / "teacher", workspace.scratch, rows.corpus
+    )
+    learned: Learned = resolve_name(job.trainer)(own_job, own)
+    return learned
+
+
+@dataclass(frozen=True)
+class _PartWorkspace(Workspace):
+    """A workspace whose DATA has been read already."""
+
+    part: Corpus
+
+    def corpus(self, columns: Columns, shard_bytes: int = SHARD_BYTES) -> Corpus:
+        return self.part
+
+
+def _drawn(rows: Rows, share: float, seed: int) -> Ints:
+    return np.asarray(rows.numbers[rows.draws(seed) < share])
