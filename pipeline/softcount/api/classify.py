@@ -9,8 +9,10 @@ import pyarrow.compute as pc
 
 from softcount.api.featuring import FeatureEstimator
 from softcount.api.inputs import as_array, as_column, as_paths, rereadable
+from softcount.api.label_sets import as_label_lists
 from softcount.api.parameters import ClassifyParameters
 from softcount.arrays import Floats
+from softcount.corpus.columns.labels import Label
 from softcount.errors import InputError
 from softcount.tasks.job.options import LearningJob
 from softcount.tasks.run.model import PROBABILITY
@@ -31,7 +33,7 @@ class Labeller(FeatureEstimator):
         return tags
 
     def fit(self, X: Any = None, y: Any = None, **rows: Any) -> Self:
-        X, y = rereadable(X), as_column(rereadable(y))
+        X, y = rereadable(X), None if y is None else self._answers(rereadable(y))
         super().fit(X, y, **rows)
         if y is None:
             y = self._label_column(X, rows.get("labelled"))
@@ -39,6 +41,9 @@ class Labeller(FeatureEstimator):
         given = (pc.list_flatten(given) if pa.types.is_nested(given.type) else given).unique().drop_null()
         self._labels = dict(zip(self._names(given).to_pylist(), given.to_pylist(), strict=True))
         return self
+
+    def _answers(self, y: Any) -> Any:
+        return as_column(y)
 
     def _label_column(self, X: Any, labelled: Any) -> pa.ChunkedArray | None:
         """The labels that the labelled rows hold, or else X, if those rows are in memory."""
@@ -80,7 +85,7 @@ class Labeller(FeatureEstimator):
 
     def _names(self, labels: pa.Array) -> pa.Array:
         plain = labels.cast(labels.type.value_type) if pa.types.is_dictionary(labels.type) else labels
-        return self.model_.answers["label"].convert(plain)
+        return Label.convert(self.model_.answers["label"], plain)  # one by one, even if a row may have several
 
     def _typed_classes(self) -> Any:
         """The model's classes in its own order, and in the type of the labels that `fit` was given."""
@@ -114,6 +119,28 @@ class Classifier(ClassifyParameters, Labeller):
             named = table["label"].combine_chunks()  # A class that no row has gets its type from here.
             self._labels = dict(zip(self._names(named).to_pylist(), named.to_pylist(), strict=True)) | self._labels
         return self
+
+    def predict(self, X: Any) -> Any:
+        """Each row's label or, with `multi_label`, its list of labels, which is empty if it has no known feature."""
+        if not self.multi_label:
+            return super().predict(X)
+        predicted = self._predictions(X)["prediction"].to_pylist()
+        typed = dict(zip(self.model_.predictor.classes, self._typed_classes().tolist(), strict=True))
+        return [[typed[name] for name in names or ()] for names in predicted]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the rows that have a label or, with `multi_label`, the micro-F1."""
+        if not self.multi_label:
+            return super().score(X, y, sample_weight)
+        if sample_weight is not None:
+            raise InputError("Micro-F1 is not weighted. Leave out sample_weight.")
+        return float(self.evaluate(X, y)["micro_f1"])
+
+    def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
+        return super().evaluate(X, None if y is None else self._answers(rereadable(y)))
+
+    def _answers(self, y: Any) -> Any:
+        return as_label_lists(y) if self.multi_label else super()._answers(y)
 
     def save(self, folder: Any, with_encoder: bool = False) -> None:
         self._refuse_to_store()

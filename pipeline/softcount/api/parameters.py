@@ -161,6 +161,8 @@ class ClassifyParameters(TeacherParameters, MethodParameters, RoundParameters, L
     folds: int = 4
     export: float | None = None
     classes: int | None = None
+    multi_label: bool = False
+    label_separator: str | None = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

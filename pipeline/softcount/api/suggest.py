@@ -6,6 +6,7 @@ from typing import Any
 
 from softcount.api.estimator import answered
 from softcount.api.inputs import as_column, as_paths, rereadable
+from softcount.api.label_sets import as_label_lists
 from softcount.api.loading import load
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
@@ -31,8 +32,9 @@ def suggest(run: str | PathLike[str], *, out: str | PathLike[str], y: Any = None
     if y is not None:
         if "labelled" in in_memory or job.labelled:
             raise InputError("Give the labels as y or as labelled, and not as both.")
-        column = load(run).label_column
-        in_memory["labelled"] = answered(in_memory.get("data"), column, as_column(y))
+        model = load(run)
+        answers = as_label_lists(y) if getattr(model, "multi_label", False) else as_column(y)
+        in_memory["labelled"] = answered(in_memory.get("data"), model.label_column, answers)
     return task.suggest(job, Watcher(), in_memory)
 
 

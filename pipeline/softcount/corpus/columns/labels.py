@@ -69,7 +69,7 @@ def _only_items(lists: pa.Array) -> pa.Array:
         raise BadRow(
             row,
             f"there are several labels, {str(lists[row].as_py())[:80]}, and a row can have only one. "
-            "If annotators disagree, settle on one of them.",
+            "If all of them apply, give --multi-label to classify. If annotators disagree, settle on one of them.",
         )
     return pc.list_flatten(lists).take(pa.array(np.cumsum(lengths) - 1, mask=lengths == 0))
 

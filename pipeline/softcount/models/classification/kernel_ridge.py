@@ -26,7 +26,7 @@ TOLERANCE, MOST_STEPS = 1e-3, 100  # of conjugate gradients: the residual's leng
 class KernelRidge:
     """Least squares on the classes' indicators, solved in the dual with a penalty of 1."""
 
-    variances: Floats  # (terms,)
+    variances: Floats  # (terms,), or (terms, classes) if each class has its own
     factors: tuple[Matrix, ...] = ()  # each is (leading terms, further features)
     names: Matrix | None = None  # (classes, terms): each class's name, as a row of text
 
@@ -35,10 +35,15 @@ class KernelRidge:
         matrix, targets, weights = matrix[weights > 0], targets[weights > 0], weights[weights > 0]
         wanted, totals = targets / weights[:, None], targets.sum(axis=0)
         weights = weights * (wanted @ (totals.mean() / np.maximum(totals, 1e-30)) ** BALANCE)
-        intercept = np.ones(len(weights), np.float32)
+        named = MARGIN_NATS * (np.eye(classes) - 1 / classes)
+        return self.regress(matrix, MARGIN_NATS * (wanted - 1 / classes), weights, named)
+
+    def regress(self, matrix: Matrix, wanted: Floats, weights: Floats, named: Floats) -> Linear:
+        """Fit the `wanted` (rows, classes) scores of the rows, and the `named` (classes, classes) ones of the names."""
+        intercept, classes = np.ones(len(weights), np.float32), len(named)
         if self.names is not None:  # a name says nothing of how common its class is, so it has no intercept
             matrix = sparse.vstack([matrix, self.names * np.float32(NAME_LENGTH)], "csr")
-            wanted = np.vstack([wanted, np.eye(classes)])
+            wanted = np.vstack([wanted, named])
             weights = np.append(weights, np.full(classes, NAME_WEIGHT))
             intercept = np.append(intercept, np.zeros(classes, np.float32))
 
@@ -50,12 +55,12 @@ class KernelRidge:
             products = compact @ prior.covariance_times(compact.T @ duals)
             return np.asarray(products + np.outer(intercept, intercept @ duals) + noise * duals)
 
-        duals = MARGIN_NATS * conjugate_gradients(system, (wanted - 1 / classes).astype(np.float32), 1 + noise)
+        duals = conjugate_gradients(system, wanted.astype(np.float32), 1 + noise)
         return Linear(self.covariance_times(matrix.T @ duals), (intercept @ duals).astype(np.float64))
 
     def covariance_times(self, columns: Floats) -> Floats:
         """`S @ columns`, for (terms, any)."""
-        product = self.variances[:, None] * columns
+        product = self.variances.reshape(len(columns), -1) * columns
         for factor in self.factors:
             leading = factor.shape[0]
             product[:leading] += factor @ (factor.T @ columns[:leading])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,7 @@ from softcount.models.rows import Examples, Rows, View
 from softcount.tasks.features.choice import input_columns
 from softcount.tasks.features.featurising import featuriser
 from softcount.tasks.job.options import LabelOptions
-from softcount.tasks.labelling.classifier import ClassifierModel, EarlierRunScores, Predictor
+from softcount.tasks.labelling.classifier import ClassifierModel, EarlierRunScores
 from softcount.tasks.labelling.groups import labelled_groups
 from softcount.tasks.labelling.labels import Labels, answer_columns, class_ids, read_labels
 from softcount.tasks.run.model import without_probabilities
@@ -30,13 +30,17 @@ EARLIER_RUN = "start"
 """The name of the features that hold an earlier run's scores."""
 
 
+class Predicting(Protocol):
+    def predict(self, rows: Rows, /) -> pa.Table: ...
+
+
 @dataclass(frozen=True)
 class Shard:
     unlabelled: Rows
     others: Rows  # labelled, or with nothing to go on: predicted, but not learned from
     repeats: Rows | None = None  # unlabelled too, but set aside since another row stands for them
 
-    def predict(self, predictor: Predictor) -> pa.Table:
+    def predict(self, predictor: Predicting) -> pa.Table:
         """In the order of the input."""
         parts = [self.unlabelled, *(rows for rows in (self.others, self.repeats) if rows)]
         if len(parts) == 1:
@@ -76,7 +80,7 @@ class Encoded:
         rows |= {"class_names": names} if names else {}
         return {"rows": rows, "classes": self.labels.classes}
 
-    def predictions(self, predictor: Predictor, probabilities: bool) -> tuple[Corpus, Shards[pa.Table]]:
+    def predictions(self, predictor: Predicting, probabilities: bool) -> tuple[Corpus, Shards[pa.Table]]:
         predictions = self.shards.map(Shard.predict, predictor)
         return self.corpus, predictions if probabilities else predictions.map(without_probabilities)
 
@@ -115,7 +119,7 @@ def encode_rows(
         features.fitted[name] = learn(features)
     encoder, rows = features.encode(wanted)
     own_labels = corpus.read("label") if within else corpus.read()
-    shards = rows.zip(own_labels).map(_parted).cache("encode")
+    shards = rows.zip(own_labels).map(parted).cache("encode")
 
     ids = class_ids(labels.labelled, labels.classes)
     labelled = Examples.of(encoder.encode(labels.labelled), ids, len(labels.classes), labels.weights)
@@ -132,7 +136,7 @@ def cells_of(rows: Rows, table: pa.Table) -> pa.Table:
 
 def earlier_run(run: str, usage: str) -> ClassifierModel:
     if not isinstance(model := load_model(run).model, ClassifierModel):
-        raise InputError(f"{usage} a run of classify, which {run} is not.")
+        raise InputError(f"{usage} a run of classify with one label to a row, which {run} is not.")
     return model
 
 
@@ -152,7 +156,7 @@ def _check_agreement(earlier: Columns, inputs: Columns) -> None:
             )
 
 
-def _parted(shard: tuple[Rows, pa.Table]) -> Shard:
+def parted(shard: tuple[Rows, pa.Table]) -> Shard:
     rows, table = shard
     wanted = rows.filled & np.asarray(table["label"].is_null()) if "label" in table.column_names else rows.filled
     return Shard(rows.take(wanted), rows.take(np.flatnonzero(~wanted)))

@@ -52,8 +52,9 @@ def refuse_slips(counts: Mapping[str, int], suspects: Sequence[str]) -> None:
     for label in suspects:
         if _is_several(label, counts[label], folded):
             raise InputError(
-                f"The label {label!r} looks like several labels in one cell, and a row can have only one. Keep one "
-                f"of them, in the file or with --rename-labels, or give --keep-labels {quote(label)} if it is a class."
+                f"The label {label!r} looks like several labels in one cell, and a row can have only one. Give "
+                "--multi-label to classify if all of them apply. Or keep one of them, in the file or with "
+                f"--rename-labels, or give --keep-labels {quote(label)} if it is a class."
             )
     words = {label: _words(label) for label in counts}
     alike = defaultdict(list)

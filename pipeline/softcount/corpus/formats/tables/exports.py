@@ -25,7 +25,8 @@ def _label_studio(tasks: list[Record]) -> list[Record]:
     questions = list(dict.fromkeys(question for answer in answers for question in answer))
     records = []
     for task, answer in zip(tasks, answers, strict=True):
-        columns = {question: answer.get(question, []) for question in questions}
+        nothing: list[str] | None = [] if _annotations(task) else None  # no label applies, or nobody has looked
+        columns = {question: answer.get(question, nothing) for question in questions}
         if len(questions) == 1:
             columns["label"] = columns[questions[0]]
         # A label that was imported with the task is what the annotators were asked to check.
@@ -34,10 +35,14 @@ def _label_studio(tasks: list[Record]) -> list[Record]:
     return records
 
 
+def _annotations(task: Record) -> list[Record]:
+    given = task.get("annotations") or task.get("completions") or []
+    return [one for one in given if not (one.get("was_cancelled") or one.get("skipped"))]
+
+
 def _choices(task: Record) -> dict[str, list[str]]:
     """By question, every choice that an annotator made, or only those marked as ground truth if there are any."""
-    given = task.get("annotations") or task.get("completions") or []
-    annotations = [one for one in given if not (one.get("was_cancelled") or one.get("skipped"))]
+    annotations = _annotations(task)
     chosen: dict[str, list[str]] = {}
     for annotation in [one for one in annotations if one.get("ground_truth")] or annotations:
         for result in annotation.get("result") or []:

@@ -22,15 +22,16 @@ def is_fasttext(lines: Sequence[str]) -> bool:
 
 
 def read_fasttext(file: File, columns: Columns) -> Iterator[pa.Table]:
-    """A row's labels are a list, as a line may have none or several."""
+    """A row's labels are a list, as a line may have several. A line with none is unlabelled."""
     for _, lines in line_batches(file):
         words = pc.ascii_split_whitespace(lines)
         is_label = pc.starts_with(words.values, PREFIX)
         offsets = offsets_of(is_label.to_numpy(zero_copy_only=False))[words.offsets.to_numpy()]
         labels = pc.utf8_slice_codeunits(words.values.filter(is_label), len(PREFIX))
+        unlabelled = pa.array(offsets[1:] == offsets[:-1])
         yield pa.table(
             {
                 name_of(columns, "text"): pc.utf8_trim_whitespace(pc.replace_substring_regex(lines, LABEL, "")),
-                name_of(columns, "label"): pa.LargeListArray.from_arrays(offsets, labels),
+                name_of(columns, "label"): pa.LargeListArray.from_arrays(offsets, labels, mask=unlabelled),
             }
         )

@@ -59,10 +59,10 @@ class Models:
         for candidate in self.candidates.self_trained:
             view, matrix = candidate.view, candidate.view.of(self.labelled.rows)
             if view not in totals:
-                counts = statistics.by_view[views.index(view)] + _count(matrix, LABELLED_WEIGHT * targets)
+                counts = statistics.by_view[views.index(view)] + count_features(matrix, LABELLED_WEIGHT * targets)
                 if candidate.names is not None:
-                    counts += _count(candidate.names, NAME_WEIGHT * np.eye(self.labelled.classes))
-                totals[view] = _dense(counts, matrix.shape[1])
+                    counts += count_features(candidate.names, NAME_WEIGHT * np.eye(self.labelled.classes))
+                totals[view] = dense_totals(counts, matrix.shape[1])
             fitted.append(candidate.fit(totals[view], matrix, targets))
         return Models(self.candidates, self.labelled, tuple(fitted))
 
@@ -107,17 +107,17 @@ class Statistics:
 def _soft_totals(rows: Rows, labeller: RowScorer, views: Sequence[View], classes: int) -> Statistics:
     def totals(block: Rows) -> Statistics:
         posteriors = softmax(labeller.scores(block)).astype(np.float32)
-        return Statistics(tuple(_count(view.of(block), posteriors) for view in views))
+        return Statistics(tuple(count_features(view.of(block), posteriors) for view in views))
 
     return reduce(Statistics.__add__, map(totals, rows.blocks(BLOCK_CELLS // classes)))
 
 
-def _count(matrix: Matrix, targets: Floats) -> Additive:
+def count_features(matrix: Matrix, targets: Floats) -> Additive:
     """A shard sends counts only for the terms that it has."""
     return NaiveBayes.count(matrix, targets) if sparse.issparse(matrix) else Centroids.count(matrix, targets)
 
 
-def _dense(counts: Additive, width: int) -> Totals:
+def dense_totals(counts: Additive, width: int) -> Totals:
     if isinstance(counts, SoftCounts):
         sums = np.zeros((width, len(counts.rows)), np.float32)
         sums[counts.terms.rows] = counts.terms.values

@@ -1,13 +1,16 @@
 """The options of `classify`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
 from softcount.methods.classification.options import MOST_CLASSES, MethodOptions
-from softcount.option import Names, Positive, Share, option
+from softcount.option import Names, Positive, Share, option, refuse_without
 from softcount.tasks.job.options import LabelOptions, RoundOptions, TeacherOptions
+
+MULTI_LABEL_OPTIONS = ("multi_label", "label_separator", "method", "dev", "folds")
+"""Those that --multi-label uses, besides the groups that other verbs share. It refuses all the rest."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,8 +37,16 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
         None, "EM from a random start: find this many classes with no labels at all."
     )
 
+    multi_label: bool = option(False, "A row may have any number of labels, and `prediction` is a list.")
+    label_separator: Annotated[str, Meta(min_length=1)] | None = option(
+        None, "With --multi-label: what parts the labels in a cell of text. Default: a comma."
+    )
+
     def __post_init__(self) -> None:
         super().__post_init__()
+        refuse_without(self, ["label_separator"], "--multi-label", self.multi_label)
+        if self.multi_label:
+            self._check_multi_label()
         self.check_method()
         self.check_teacher()
         if self.teacher and self.method != "auto":
@@ -54,3 +65,11 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
             raise ValueError(
                 "--classes goes with --start random, and with no labelled rows, seed words or class names."
             )
+
+    def _check_multi_label(self) -> None:
+        if self.method not in ("auto", "supervised"):
+            raise ValueError("--multi-label goes with --method auto or supervised.")
+        shared = [one.name for group in (TeacherOptions, RoundOptions, LabelOptions) for one in fields(group)]
+        for one in fields(self):
+            if one.name not in (*shared, *MULTI_LABEL_OPTIONS) and getattr(self, one.name) != one.default:
+                raise ValueError(f"--multi-label has no use for --{one.name.replace('_', '-')}.")

@@ -31,6 +31,7 @@ from softcount.tasks.verbs.classify.auto import FEWEST_ROWS, build_auto, choice_
 from softcount.tasks.verbs.classify.encoding import encode
 from softcount.tasks.verbs.classify.export import export
 from softcount.tasks.verbs.classify.held_out import Validation
+from softcount.tasks.verbs.classify.multi_label import task as multi_label
 from softcount.tasks.verbs.classify.spec import Spec
 from softcount.tasks.verbs.classify.summary import summarise
 from softcount.tasks.verbs.classify.teacher import take_lesson
@@ -40,6 +41,8 @@ TEACHER_USAGE = "--teacher takes embedding:MODEL or"
 
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
+    if job.multi_label:
+        return multi_label.learn(job, workspace)
     teacher = earlier_run(job.teacher, TEACHER_USAGE) if job.teacher and not job.teacher_is_encoder else None
     data = encode(job, workspace, teacher)
     lesson = take_lesson(job, workspace, data, teacher) if job.teacher else None

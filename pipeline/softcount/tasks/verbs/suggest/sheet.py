@@ -14,16 +14,15 @@ from softcount.corpus.corpus import KEPT
 from softcount.corpus.formats.tables.escaping import SUGGESTION, escaped
 from softcount.errors import InputError
 from softcount.tasks.job.options import LabelOptions
-from softcount.tasks.labelling.classifier import ClassifierModel
 
 
-def sheet(rows: pa.Table, posteriors: Floats, job: LabelOptions, model: ClassifierModel) -> pa.Table:
+def sheet(rows: pa.Table, suggested: pa.Array, confidence: Floats, job: LabelOptions, inputs: Columns) -> pa.Table:
     blank = pa.nulls(len(rows), pa.string())
     return pa.table(
         {job.id_column: rows[KEPT + "id"]}
-        | {column.names[0]: rows[role] for role, column in model.inputs.items()}
-        | {job.label_column: blank, SUGGESTION: pa.array(model.predictor.classes).take(posteriors.argmax(axis=1))}
-        | {"suggested_confidence": posteriors.max(axis=1).round(2)}
+        | {column.names[0]: rows[role] for role, column in inputs.items()}
+        | {job.label_column: blank, SUGGESTION: suggested}
+        | {"suggested_confidence": confidence.round(2)}
         | ({job.weight_column: blank} if job.weight_column else {})
     )
 

@@ -31,17 +31,21 @@ from softcount.tasks.job.options import LabelOptions
 from softcount.tasks.job.values import make_job, paths, resolved
 from softcount.tasks.job.verbs import VERBS
 from softcount.tasks.labelling.classifier import ClassifierModel
-from softcount.tasks.labelling.encoding import earlier_run
 from softcount.tasks.labelling.groups import identities
 from softcount.tasks.labelling.labels import answer_columns, class_ids, with_labels
+from softcount.tasks.run.saved import load_model
 from softcount.tasks.run.sources import files
 from softcount.tasks.run.workspace import Workspace
+from softcount.tasks.verbs.classify.multi_label.model import MultiLabelModel
+from softcount.tasks.verbs.suggest import opinions
 from softcount.tasks.verbs.suggest.doubts import doubtful_labels
 from softcount.tasks.verbs.suggest.sheet import WRITERS, sheet
 from softcount.tasks.verbs.suggest.spec import Spec
 
 POOL_ROWS = 10_000  # drawn at random
 DIMENSIONS = 100
+
+Labeller = ClassifierModel | MultiLabelModel
 
 
 def perform(job: Spec, watcher: Watcher) -> Summary:
@@ -50,7 +54,9 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
 
 def suggest(job: Spec, watcher: Watcher, in_memory: Mapping[str, Source]) -> Summary:
     """Rows `in_memory` stand in for the job's `data` or `labelled`."""
-    model, out = earlier_run(job.run, "suggest takes"), Place.at(job.out)
+    model, out = load_model(job.run).model, Place.at(job.out)
+    if not isinstance(model, Labeller):
+        raise InputError(f"suggest takes a run of classify, which {job.run} is not.")
     if not (write := WRITERS.get(job.out.rpartition(".")[2].lower())):
         raise InputError(f"--out must name a .csv or a .jsonl file, not {job.out}.")
     if out.exists() and not job.overwrite:
@@ -66,15 +72,21 @@ def suggest(job: Spec, watcher: Watcher, in_memory: Mapping[str, Source]) -> Sum
         trained = Workspace(training, sources, cluster, Checkpoints(), scratch / "trained")
         picking = replace(trained, sources=sources | {"data": offered}, scratch=scratch / "offered")
         labelled, pool, rows = _read(training, trained, picking, model, job.seed)
-    posteriors, best = model.predictor.posteriors(rows)
+    if isinstance(model, MultiLabelModel):
+        found = opinions.of_label_sets(model.predictor, rows)
+    else:
+        found = opinions.of_classes(model.predictor, rows)
     points, known = _points(rows, model.encoder.encode(labelled), model.predictor.scorer.names, job.seed)
-    fresh = np.flatnonzero((best >= 0) & _fresh(pool, labelled, model))
-    picked = fresh[worth_labelling(points[fresh], posteriors[fresh], known, job.count, job.seed)]
+    fresh = np.flatnonzero(found.answered & _fresh(pool, labelled, model))
+    picked = fresh[worth_labelling(points[fresh], found.posteriors[fresh], known, job.count, job.seed)]
 
-    doubts = doubtful_labels(labelled, known, points[fresh], posteriors[fresh], model, job.seed)
+    doubts = []  # A multi-label run has them in its report.
+    if isinstance(model, ClassifierModel):
+        doubts = doubtful_labels(labelled, known, points[fresh], found.posteriors[fresh], model, job.seed)
     if not len(picked):
         return Summary("No row is left to label, so nothing was written.", tables=doubts)
-    out.write(write(sheet(pool.take(picked), posteriors[picked], training, model), model.inputs))
+    table = sheet(pool.take(picked), found.suggested.take(picked), found.confidence[picked], training, model.inputs)
+    out.write(write(table, model.inputs))
     # With --labelled, the labels that DATA holds would no longer be learned from.
     option = "DATA, which holds the other labels" if len(labelled) and "labelled" not in sources else "--labelled"
     answer = f"Wrote {len(picked):,} rows to {job.out}. Fill in `{training.label_column}`, and add it to {option}."
@@ -83,6 +95,8 @@ def suggest(job: Spec, watcher: Watcher, in_memory: Mapping[str, Source]) -> Sum
         for name in ("encoding", "header")
         if isinstance(getattr(training, name), str)
     ]
+    if isinstance(model, MultiLabelModel):
+        notes.append("List all of a row's labels. Write [] if none applies, since an empty cell stays unlabelled.")
     if not len(labelled) and not training.data:
         notes.append("No labelled row was found, so some of these may be labelled already. Name any with --labelled.")
     return Summary(answer, notes, doubts)
@@ -127,10 +141,11 @@ def _sources(job: Spec, training: LabelOptions, in_memory: Mapping[str, Source])
 
 
 def _read(
-    job: LabelOptions, trained: Workspace, picking: Workspace, model: ClassifierModel, seed: int
+    job: LabelOptions, trained: Workspace, picking: Workspace, model: Labeller, seed: int
 ) -> tuple[pa.Table, pa.Table, Rows]:
     """The labelled rows, and a pool of the others, as a table and encoded."""
-    columns = {**model.inputs, **answer_columns(job, required=False)}
+    label = replace(model.answers["label"], required=False)
+    columns = {**model.inputs, **answer_columns(job, required=False), "label": label}
     within = "labelled" not in trained.sources
     own = picking.data is trained.data
     corpus = picking.corpus(columns if within else model.inputs)
@@ -142,7 +157,8 @@ def _read(
     tables = corpus.read(KEPT + "id", *(columns if within else model.inputs))
     unlabelled = corpus.rows - (len(labelled) if within and own else 0)
     parts = tables.gather("pool", _pool, POOL_ROWS / max(unlabelled, 1), seed, model.encoder)
-    labelled = labelled.filter(class_ids(labelled, model.predictor.classes) >= 0)
+    if isinstance(model, ClassifierModel):
+        labelled = labelled.filter(class_ids(labelled, model.predictor.classes) >= 0)
     return labelled, pa.concat_tables([table for table, _ in parts]), Rows.joined([rows for _, rows in parts])
 
 
@@ -162,7 +178,7 @@ def _points(pool: Rows, labelled: Rows, names: tuple[str, ...], seed: int) -> tu
     return lsa.project(matrix), lsa.project(known)
 
 
-def _fresh(pool: pa.Table, labelled: pa.Table, model: ClassifierModel) -> np.ndarray:
+def _fresh(pool: pa.Table, labelled: pa.Table, model: Labeller) -> np.ndarray:
     """Which rows repeat neither a labelled row nor an earlier one of the pool."""
     both = pa.concat_arrays([identities(table, model.inputs) for table in (labelled, pool)])
     first = np.unique(pc.dictionary_encode(both).indices, return_index=True)[1]

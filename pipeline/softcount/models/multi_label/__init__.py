@@ -1,0 +1,1 @@
+"""The mathematics of giving a row any number of labels."""

@@ -1,0 +1,1 @@
+"""`classify --multi-label`: from the files that a job names to a model and its summary."""

@@ -1,0 +1,119 @@
+"""A multi-label run's result in words and tables."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from softcount.arrays import Bools, Floats, Ints
+from softcount.corpus.columns.column import ROW
+from softcount.report.summary import Summary, Table, head_and_rest
+from softcount.tasks.labelling.encoding import Encoded
+from softcount.tasks.labelling.groups import identities, is_all_text
+from softcount.tasks.labelling.review import shown_row
+from softcount.tasks.verbs.classify.multi_label.model import labels_in
+
+EVIDENCE = {  # by its key in metrics.json, the most telling first
+    "test": "on {rows:,} test rows",
+    "dev": "on {rows:,} dev rows",
+    "cross_validation": "on {rows:,} held-out labelled rows",
+}
+FEW_ROWS = 3  # A label with fewer labelled rows than this is pointed out.
+NAMED = 8  # labels in a note
+DOUBTS = 10
+
+
+def summarise(metrics: dict[str, Any], data: Encoded, shares: Floats) -> Summary:
+    """`shares` (labels,) says how many of the corpus's rows are given each."""
+    rows, classes, counts = metrics["rows"], data.labels.classes, data.labelled.targets.sum(axis=0).astype(int)
+    evidence = next((name for name in EVIDENCE if name in metrics), None)
+    learned_from = f" and {rows['unlabelled']:,} unlabelled rows" if metrics["used_corpus"] else ""
+    notes = [
+        f"{metrics['method']}: {len(classes)} labels, from {rows['labelled']:,} labelled rows{learned_from}. "
+        f"A labelled row has {counts.sum() / rows['labelled']:.1f} labels on average, "
+        f"and a predicted one {shares.sum():.1f}."
+    ]
+    if teacher := metrics.get("teacher"):
+        notes.append(f"The teacher, {teacher['name']}, saw {teacher['rows']:,} rows. The saved model does not need it.")
+    elif not metrics.keys() & {"dev", "cross_validation"}:
+        notes.append("No labelled row was held out, so the probabilities and thresholds are not calibrated.")
+    if rare := [name for name, count in zip(classes, counts, strict=True) if count < FEW_ROWS]:
+        notes.append(f"These labels have fewer than {FEW_ROWS} labelled rows, and may be misspelt: {_listed(rare)}.")
+    if evidence == "dev":
+        notes.append("The dev rows also set the blend's few weights, so new rows may score a little lower.")
+    if evidence == "cross_validation":
+        notes.append("Held-out rows cannot show the labels that no labelled row has, so new rows may score lower.")
+
+    scores = metrics[evidence]["labels"] if evidence else {}
+    lines = [
+        [classes[at], f"{counts[at]:,}", f"{shares[at]:.1%}", f"{metrics['thresholds'][classes[at]]:.2f}"]
+        + [f"{scores[classes[at]][key]:.0%}" if classes[at] in scores else "" for key in ("precision", "recall", "f1")]
+        for at in np.argsort(-counts, kind="stable")
+    ]
+    title = "The labels" + (f", scored {EVIDENCE[evidence].format(**metrics[evidence])}" if evidence else "")
+    table = Table(title, ["label", "labelled rows", "share of corpus", "threshold", "precision", "recall", "F1"], lines)
+    answer = " ".join([_answer(metrics, evidence), *_warnings(metrics.get("checks", {}))])
+    return Summary(answer, [*notes, *data.labels.notes], head_and_rest(table, "The other labels"))
+
+
+def checks_of_test_rows(data: Encoded) -> dict[str, Any]:
+    """Faults in the test rows that would make the score look better, or worse, than it is."""
+    labels, copies = data.labels, 0
+    if is_all_text(data.inputs):  # Rows of numbers repeat by chance.
+        test, labelled = (identities(table, data.inputs) for table in (labels.test, labels.labelled))
+        copies = pc.sum(pc.is_in(test, labelled)).as_py()
+    unseen = [name for name in labels_in(labels.test) if name not in labels.classes]
+    return {"test_rows_also_labelled": copies, "unseen_test_labels": unseen}
+
+
+def doubtful_labels(data: Encoded, numbers: Ints, truth: Bools, probabilities: Floats) -> list[Table]:
+    """The labels that held-out predictions most contradict, as one table or none. The rows have these `numbers`."""
+    doubts, table = np.where(truth, 1 - probabilities, probabilities), data.labels.labelled
+    # A label that hardly any other row has is always a surprise.
+    doubts[:, truth.sum(axis=0) < FEW_ROWS] = 0
+    lines = []
+    for row in np.argsort(-doubts.max(axis=1), kind="stable")[:DOUBTS]:
+        label = doubts[row].argmax()
+        if doubts[row, label] > 0.5:
+            doubt = f"{'has' if truth[row, label] else 'lacks'} {data.labels.classes[label]}"
+            text = shown_row(table, data.inputs, np.searchsorted(table[ROW].to_numpy(), numbers[row]))
+            lines.append([str(numbers[row] + 1), doubt, f"{probabilities[row, label]:.0%}", text])
+    title = "Labelled rows to check, the most doubtful first"
+    return [Table(title, ["row", "doubt", "probability", "text"], lines, brief=False)] if lines else []
+
+
+def _answer(metrics: dict[str, Any], evidence: str | None) -> str:
+    teacher = metrics.get("teacher", {})
+    if not evidence and "cross_validation" in teacher:
+        return f"The teacher has {_result(teacher, 'cross_validation')}. Give --test to measure its student."
+    if not evidence:
+        return "The model is trained, but nothing says how good it is. Give --test, or label more rows."
+    scores, result = metrics[evidence], _result(metrics, evidence)
+    if not metrics["used_corpus"]:
+        return f"From the labels alone: {result}."
+    gain, (low, high) = scores["micro_f1"] - scores["baseline_micro_f1"], scores["gain_interval"]
+    figures = (
+        f"{result}, against {scores['baseline_micro_f1']:.1%} and {scores['baseline_macro_f1']:.1%} from the labels "
+        f"alone ({100 * gain:+z.1f} points of micro-F1; 95% interval {100 * low:+z.1f} to {100 * high:+z.1f})"
+    )
+    if teacher:
+        return f"The student has {figures}. Its teacher has {_result(teacher, evidence)}."
+    verdict = "helped" if low > 0 else "did harm" if high < 0 else "made no clear difference"
+    return f"The unlabelled data {verdict}: {figures}."
+
+
+def _result(metrics: dict[str, Any], evidence: str) -> str:
+    return ("micro-F1 {micro_f1:.1%} and macro-F1 {macro_f1:.1%} " + EVIDENCE[evidence]).format(**metrics[evidence])
+
+
+def _warnings(checks: dict[str, Any]) -> list[str]:
+    warnings = []
+    if copies := checks.get("test_rows_also_labelled"):
+        warnings.append(f"{copies:,} of the test rows are among the labelled rows too, which flatters the score.")
+    if unseen := checks.get("unseen_test_labels"):
+        warnings.append(f"These test labels count as missed, because no labelled row has them: {_listed(unseen)}.")
+    return warnings
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(map(repr, names[:NAMED])) + (f", and {len(names) - NAMED:,} more" if len(names) > NAMED else "")
