@@ -55,7 +55,7 @@ def build_auto(
         ridge = baseline.learner
         if not isinstance(ridge, KernelRidge):
             ridge = ridge_on_terms(terms, data.encoder, data.labelled, data.labels.classes)
-        basis = lsa_basis(job, data, problem, terms)
+        basis = _lsa_basis(job, data, problem, terms)
         found += candidates.of_terms(terms, ridge, basis, job.smoothing, problem.sample, data.labelled)
     for name, title in zip(others, _titles(others), strict=True):
         view, step = View((name,)), data.encoder.steps[name]
@@ -67,7 +67,7 @@ def build_auto(
     return Auto(found, mix, job.folds, dev, cautious=table)
 
 
-def lsa_basis(job: Spec, data: Encoded, problem: Problem, terms: View) -> Floats:
+def _lsa_basis(job: Spec, data: Encoded, problem: Problem, terms: View) -> Floats:
     """Of the first set of terms, without their pairs."""
     name = WORDS if terms.names[0] == WITH_PAIRS else terms.names[0]
     share, width = min(1.0, LSA_ROWS / problem.size), problem.sample.matrices[name].shape[1]
