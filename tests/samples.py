@@ -1,5 +1,7 @@
 """Small invented input files for every verb."""
 
+import json
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -35,6 +37,14 @@ def write_input(path):
     path.parent.mkdir(parents=True, exist_ok=True)
     if name == "seeds.csv":
         path.write_text("label,words\nart,w0 w3 w6\nfood,w1 w4 w7\nsport,w2 w5 w8\n")
+    elif name == "names.tsv":
+        path.write_text("w0\tPER\nw3\tPER\nw1\tLOC\n")
+    elif name.endswith("entities.jsonl"):
+        rows = [
+            {"text": " ".join(row), "spans": [{"start": 0, "end": len(row[0]), "label": "PER"}]}
+            for row in sentences(6, seed)
+        ]
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     elif name.endswith((".csv", ".parquet")):
         few, answered = name.startswith("label"), name.startswith(("label", "test", "dev"))
         rows = labelled(15 if few else 120, seed).drop_columns([] if answered else ["label"])

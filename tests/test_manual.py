@@ -42,7 +42,7 @@ def test_a_pages_commands_run(page, command, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sklearn.datasets, "fetch_20newsgroups", newsgroups)
     names = "corpus.parquet labels.csv labels.parquet test.parquet seeds.csv sentences.txt pairs.txt trees.mrg"
-    for name in [*names.split(), "train.conllu", "dev.conllu", "test.conllu"]:
+    for name in [*names.split(), "train.conllu", "dev.conllu", "test.conllu", "entities.jsonl", "test-entities.jsonl"]:
         write_input(tmp_path / name)
     variables = {"softcount": softcount}
     for language, block in re.findall(r"```(sh|python)\n(.*?)```", page.read_text(), re.DOTALL):

@@ -218,7 +218,9 @@ class GrammarParameters(LearningParameters):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TagParameters(RoundParameters, LearningParameters):
+class TagParameters(TeacherParameters, RoundParameters, LearningParameters):
+    teacher: str | None = None
+    teacher_rows: int | None = None
     method: Literal["auto", "supervised", "baum-welch", "self-training", "tri-training", "stacking", "scnn"] = "auto"
     labelled: Any = ()
     dev: Any = ()
@@ -229,7 +231,8 @@ class TagParameters(RoundParameters, LearningParameters):
     skip_bad_lines: bool = False
     conllu: bool = False
     learner: Any = ()
-    features: Sequence[Literal["vectors", "clusters"]] = ()
+    features: Sequence[str] = ()
+    encoder_runtime: Literal["auto", "onnx", "onnx-8bit", "sentence-transformers"] = "auto"
     clusters: int = 128
     word_clusters: str | PathLike[str] | None = None
     variant: str | None = None

@@ -34,7 +34,8 @@ def suggest(run: str | PathLike[str], *, out: str | PathLike[str], y: Any = None
             raise InputError("Give the labels as y or as labelled, and not as both.")
         model = load(run)
         answers = as_label_lists(y) if getattr(model, "multi_label", False) else as_column(y)
-        in_memory["labelled"] = answered(in_memory.get("data"), model.label_column, answers)
+        column = getattr(model, model.answer_option or "label_column")
+        in_memory["labelled"] = answered(in_memory.get("data"), column, answers)
     return task.suggest(job, Watcher(), in_memory)
 
 

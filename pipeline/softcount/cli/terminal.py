@@ -92,7 +92,7 @@ def show(summary: Summary) -> None:
         if table.brief:
             drawn = Table(*map(printable, table.header), title=table.title, title_justify="left", box=box.SIMPLE_HEAD)
             for row in table.rows:
-                drawn.add_row(*map(printable, row))
+                drawn.add_row(*(printable(str(cell)) for cell in row))
             console.print()
             console.print(drawn)
     for note in summary.notes:

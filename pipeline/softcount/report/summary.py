@@ -10,10 +10,27 @@ BRIEF_ROWS = 30
 
 
 @dataclass(frozen=True)
+class Piece:
+    text: str
+    label: str = ""  # A piece that has one is marked.
+    wrong: bool = False
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A cell of text in which some pieces are marked."""
+
+    pieces: Sequence[Piece]
+
+    def __str__(self) -> str:
+        return " ".join(f"[{piece.text}: {piece.label}]" if piece.label else piece.text for piece in self.pieces)
+
+
+@dataclass(frozen=True)
 class Table:
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[str | Marked]]
     brief: bool = True  # whether the terminal shows it as well as the report
 
 

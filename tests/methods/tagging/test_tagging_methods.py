@@ -7,10 +7,11 @@ import pytest
 from softcount.engine.shards import Shards
 from softcount.features.structured.treebank import AT_SPACES
 from softcount.methods.rounds import Loop, Outcome
-from softcount.methods.tagging import auto, stacking
+from softcount.methods.tagging import auto, recipes, stacking
 from softcount.methods.tagging.baum_welch import HmmTraining
 from softcount.methods.tagging.discriminative import Representations
-from softcount.methods.tagging.problem import ACCURACY, Tagged, TaggingProblem
+from softcount.methods.tagging.measures import ACCURACY
+from softcount.methods.tagging.problem import Tagged, TaggingProblem
 from softcount.models.tagging.training import CrfLearner
 
 
@@ -35,7 +36,7 @@ def problem_of(labelled, raw, dev=None):
 @pytest.mark.parametrize("count", [5, 23, 400])
 def test_a_trial_holds_out_a_fifth_and_trains_on_the_rest(count):
     labelled = numbered(count)
-    rest, held_out = problem_of(labelled, labelled).trial()
+    [(rest, held_out)] = problem_of(labelled, labelled).trials()
     assert len(held_out) == count // 5
     assert sorted(words(rest) + words(held_out), key=int) == words(labelled)
 
@@ -94,24 +95,24 @@ class Scripted:
     ],
 )
 def test_auto_keeps_a_step_only_if_it_tags_better(monkeypatch, right, kept, with_dev):
-    representations, trained = Representations(), {}
+    representations, trained = Representations(vectors="some"), {}
 
     def train(problem, trainings, loop):
         taggers = []
         for training in trainings:
-            step = 2 if training.model_tagged else int(training.representations is representations)
+            step = 2 if training.model_tagged else int(training.representations == representations)
             trained[step] = training
             taggers.append(Scripted(step, right[step]))
         return taggers
 
-    monkeypatch.setattr(auto, "train", train)
+    monkeypatch.setattr(recipes, "train", train)
     labelled = numbered(20)
     problem = problem_of(labelled, labelled, labelled if with_dev else None)
     chosen = auto.choose(problem, CrfLearner(), representations, 20, Loop(1))
     assert [record["kept"] for record in chosen.history] == kept
     assert (chosen.baseline.step, chosen.model.step) == (0, np.flatnonzero(kept)[-1])
     assert len(trained[chosen.model.step].tagged) == len(labelled)
-    assert (trained[2].representations is representations) == kept[1]
+    assert (trained[2].representations == representations) == kept[1]
 
 
 def noisy(count, seed):
@@ -134,7 +135,7 @@ def test_baum_welch_keeps_the_model_of_the_round_that_tags_best(em_helps):
     accuracies = [dev.marks(model).mean() for model in models]
 
     outcome, best = training.best_round(problem, 1.0, Loop(6))
-    assert [record[ACCURACY] for record in outcome.history] == accuracies[1:]
+    assert [record[ACCURACY.key] for record in outcome.history] == accuracies[1:]
     assert best == np.argmax(accuracies)
     assert (best > 0) == em_helps
     np.testing.assert_array_equal(outcome.model.hmm.emissions, models[best].hmm.emissions)

@@ -35,6 +35,10 @@ def scored_paths(crf, words):
         }
 
 
+def decoded(crf, words, sentences):
+    return np.concatenate([lattice.best_path() for lattice in crf.lattices(words, sentences)])
+
+
 def loss(crf, words, tags):
     total = 0
     for paths, given in zip(scored_paths(crf, words), np.split(tags, OFFSETS[1:-1]), strict=True):
@@ -47,7 +51,7 @@ def loss(crf, words, tags):
 def test_decoding_finds_the_best_path_whatever_the_block(case, block, monkeypatch):
     monkeypatch.setattr(module, "BLOCK_TOKENS", block)
     best = [tag for paths in scored_paths(*case) for tag in max(paths, key=paths.get)]
-    assert case[0].decode(case[1], TOKENS).tolist() == best
+    assert decoded(*case, TOKENS).tolist() == best
 
 
 def test_a_posterior_is_the_likelihood_of_one_given_tag(case):
@@ -74,4 +78,4 @@ def test_only_the_chain_can_learn_tags_that_alternate_over_one_word(chained):
     words, tags = Words(np.int32([[1]]), np.zeros((1, 0), np.float32)), np.tile(np.int32([0, 1]), 200)
     sentences = Sequences(np.zeros(400, np.int32), np.arange(0, 401, 8))
     crf = CrfLearner(hidden=0, width=4, chained=chained).fit(words, sentences, tags, 2, 50)
-    assert (crf.decode(words, sentences) == tags).all() == chained
+    assert (decoded(crf, words, sentences) == tags).all() == chained

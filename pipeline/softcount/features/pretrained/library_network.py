@@ -49,6 +49,10 @@ class LibraryNetwork:
             row[kept].tolist() for row, kept in zip(encoded["input_ids"], encoded["attention_mask"] > 0, strict=True)
         ]
 
+    def spellings(self) -> list[str]:
+        numbers = self.model.tokenizer.get_vocab()
+        return sorted(numbers, key=numbers.__getitem__)
+
     def states(self, pieces: Ints) -> Floats:
         ids = torch.as_tensor(pieces, device=self.model.device)
         with torch.inference_mode():

@@ -26,6 +26,9 @@ class Network(Protocol):
     def pieces(self, texts: Sequence[str], special: bool = True) -> list[list[int]]:
         """The numbers of each text's word pieces, up to `longest`. The special ones are such as [CLS] and [SEP]."""
 
+    def spellings(self) -> list[str]:
+        """The word pieces as the tokeniser writes them, in the order of their numbers."""
+
     def states(self, pieces: Ints) -> Floats:
         """The last layer's vector for each word piece: (rows, pieces) to (rows, pieces, width), with no padding."""
 

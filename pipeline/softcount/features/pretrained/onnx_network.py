@@ -48,6 +48,10 @@ class OnnxNetwork:
     def pieces(self, texts: Sequence[str], special: bool = True) -> list[list[int]]:
         return self._pieces(texts, self.longest, special)
 
+    def spellings(self) -> list[str]:
+        listed = self.vocabulary["model"]["vocab"]  # A unigram model lists each piece with its score.
+        return sorted(listed, key=listed.__getitem__) if isinstance(listed, dict) else [piece for piece, _ in listed]
+
     def states(self, pieces: Ints) -> Floats:
         outputs = [output.name for output in self.session.get_outputs() if output.name != POOLED]
         if not outputs or (states := self._run(outputs[0], pieces)).ndim != 3:

@@ -31,6 +31,7 @@ class TreebankTokeniser:
     parts_hyphens: bool = False
     whole: tuple[str, ...] = ()  # words that the rules would cut: Mr.
     segmenter: Segmenter | None = None
+    keeps_handles: bool = False  # @name, #topic
 
     @staticmethod
     def imitating(words: pa.Array) -> "TreebankTokeniser":
@@ -44,6 +45,7 @@ class TreebankTokeniser:
             parts_enclitics=parted(r"^n?['’]\pL{1,2}$", r"\pL\pL['’]\pL{1,2}$"),
             parts_proclitics=parted(r"^\pL{1,2}['’]$", r"^\pL{1,2}['’]\pL{3}"),
             parts_hyphens=parted("^-$", r"\pL-\pL"),
+            keeps_handles=parted(r"^[@#]\pL", "^[@#]$"),
         )
         counts = Counter(words.filter(pc.invert(pc.match_substring_regex(words, r"^$|[\s\pZ]"))).to_pylist())
         whole = [  # `no.` is not kept whole if `no` is commoner
@@ -82,6 +84,7 @@ def _pattern(rules: TreebankTokeniser) -> re.Pattern[str]:
         r"\n",
         rf"{letter}++(?=[,;!?)\"]?\n)",  # the usual case, first for speed
         r"(?:https?://|www\.)\S*[\w/]|[\w.+-]{1,64}@[\w.-]*\w",
+        rf"[@#]{letter}+" if rules.keeps_handles else NEVER,
         rf"(?:{whole})(?![\w.])",
         r"(?:[^\W\d]{1,2}\.){2,}(?!\w)|[A-HJ-Z]\.(?=\n)",  # abbreviations and initials
         enclitic,

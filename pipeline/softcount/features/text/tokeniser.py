@@ -47,6 +47,12 @@ class Tokens:
         ids = (np.cumsum(used, dtype=np.int32) - 1)[taken.ids]
         return Tokens(self.words.filter(used), Sequences(ids, taken.offsets))
 
+    def cut(self, size: int) -> list["Tokens"]:
+        """Runs of whole rows, with about `size` tokens in each. There is always one."""
+        rows = np.arange(len(self.sequences))
+        count = min(len(rows), len(self.sequences.ids) // size) or 1
+        return [self.take(part) for part in np.array_split(rows, count)]
+
     def respelt(self, respell: Callable[[pa.Array], pa.Array]) -> "Tokens":
         """Apply `respell` to the distinct words, merging those that come out the same."""
         encoded = pc.dictionary_encode(respell(self.words))

@@ -45,9 +45,9 @@ class Neighbours(Additive):
     capitals: PairCounts  # (word, whether it had a capital), but for a sentence's first
 
 
-def learn_word_vectors(tokens: Shards[Tokens]) -> WordVectors:
+def learn_word_vectors(tokens: Shards[Tokens], min_count: int = 1) -> WordVectors:
     """Count each word's left and right neighbours, and reduce them by SVD. Cache `tokens`: they are read twice."""
-    vocabulary = tokens.map(Tokens.respelt, folded).sum("vocabulary", tally_tokens).vocabulary(MOST_WORDS)
+    vocabulary = tokens.map(Tokens.respelt, folded).sum("vocabulary", tally_tokens).vocabulary(MOST_WORDS, min_count)
     seen = tokens.sum("neighbours", _neighbours, vocabulary, _contexts(vocabulary))
     size, counts = len(vocabulary), vocabulary.counts
     vectors = np.hstack([_reduced(side.table(size + 1, CONTEXTS)[:size], counts) for side in (seen.left, seen.right)])

@@ -1,68 +1,105 @@
-"""The default tagger: a CRF, then word representations, then self-training, each kept only if it tags better."""
+"""The default tagger: a CRF, then more features, then training on raw text, each kept if held-out sentences agree."""
 
 from dataclasses import dataclass, replace
-from functools import reduce
-from operator import add
+from typing import Any
 
-from softcount.arrays import Bools
-from softcount.features.text.tokeniser import Tokens
+from softcount.features.words.pretrained import StaticVectors, TokenEncoder
 from softcount.methods.rounds import Loop, Outcome
-from softcount.methods.tagging.discriminative import CrfTagger, CrfTraining, Representations, train
-from softcount.methods.tagging.problem import ACCURACY, Tagged, Tagger, TaggingProblem
+from softcount.methods.tagging.discriminative import Representations
+from softcount.methods.tagging.measures import ACCURACY, Measure, Trial
+from softcount.methods.tagging.problem import Tagger, TaggingProblem
+from softcount.methods.tagging.recipes import Recipe, Trainer
 from softcount.models.tagging.training import CrfLearner
 
-STEPS = ("supervised", "word representations", "self-training")
+FEATURE_STEPS = {  # the fields of `Representations` that each adds
+    "word representations": ("vectors", "clusters"),
+    "dictionary": ("names",),
+    "encoder": ("encoder",),
+}
+SUPERVISED = Recipe("supervised", Representations())
+TEACHER = "teacher"
+
+
+@dataclass(frozen=True)
+class Distillation:
+    """What the teacher sees of a pretrained encoder, and what its student may keep of it."""
+
+    encoder: TokenEncoder
+    static: StaticVectors
 
 
 @dataclass(frozen=True)
 class Chosen(Outcome[Tagger]):
     baseline: Tagger  # from the tagged sentences alone
-    marks: tuple[Bools, Bools] | None  # which dev or held-out tokens are right: for this model, and for the baseline
+    teacher: Tagger | None
+    comparison: dict[str, Any] | None  # of this model with the baseline, on the dev or held-out sentences
 
 
 def choose(
-    problem: TaggingProblem, learner: CrfLearner, representations: Representations, pool: int, loop: Loop
+    problem: TaggingProblem,
+    learner: CrfLearner,
+    representations: Representations,
+    pool: int,
+    loop: Loop,
+    measure: Measure = ACCURACY,
+    distillation: Distillation | None = None,
 ) -> Chosen:
-    """Try each of `STEPS` on held-out sentences, and return the tagger made by the steps that raised accuracy.
+    """Try each step on held-out sentences, and return the tagger made by the steps that `measure` keeps.
 
-    Without a dev set, a part of the tagged sentences is held out, and the steps that are kept are run again on all of
-    them. Self-training uses about `pool` raw tokens.
+    Without a dev set, parts of the tagged sentences are held out, and the steps that are kept are run again on all of
+    them. Self-training and distillation use about `pool` raw tokens.
     """
-    labelled = problem.labelled
-    rest, held_out = problem.trial()
-    trainings = [CrfTraining(learner, labelled), CrfTraining(learner, labelled, representations)]
-    if not held_out:
-        baseline, tagger = train(problem, trainings, loop.stage("training"))
-        return Chosen(tagger, (), "too few sentences to hold any out", baseline, None)
+    splits = problem.trials(measure.folds)
+    sets = [problem.labelled] if problem.dev else [*(rest for rest, _ in splits), problem.labelled]
+    trainer = Trainer(problem, sets, learner, measure, pool, loop)
+    tried, whole = range(len(splits)), [len(sets) - 1]
+    trials: dict[str, Trial] = {}
+    kept = [SUPERVISED]
 
-    raw = reduce(add, problem.sample(pool).gather("sample", _same))
-    trials = [replace(training, tagged=rest) for training in trainings]
-    taggers = train(problem, trials, loop.stage("trials"))
-    marks = [held_out.marks(tagger) for tagger in taggers]
-    best = int(marks[1].sum() > marks[0].sum())
-    taggers.append(_self_trained(problem, trials[best], taggers[best], raw, loop.stage("self-training trial")))
-    marks.append(held_out.marks(taggers[2]))
-    kept = [True, best == 1, bool(marks[2].sum() > marks[best].sum())]
+    def judge(recipe: Recipe) -> None:
+        if splits:
+            trials[recipe.name] = measure.trial(trainer.taggers(recipe, tried), [part for _, part in splits])
 
-    if not problem.dev:
-        taggers = train(problem, trainings[: best + 1], loop.stage("training"))
-        if kept[2]:
-            taggers.append(_self_trained(problem, trainings[best], taggers[best], raw, loop.stage("self-training")))
+    def attempt(recipe: Recipe) -> None:
+        judge(recipe)
+        if not splits or measure.keeps(trials[recipe.name], trials[kept[-1].name]):
+            kept.append(recipe)
+
+    def finished(recipe: Recipe) -> Tagger:
+        finish = trials[recipe.name].finish if splits else measure.untried
+        return finish(trainer.taggers(recipe, whole)[0])
+
+    steps = [name for name, fields in FEATURE_STEPS.items() if any(getattr(representations, one) for one in fields)]
+    trainer.prepare([SUPERVISED, *(_with_features(SUPERVISED, name, representations) for name in steps[:1])], tried)
+    judge(SUPERVISED)
+    for name in steps:
+        attempt(_with_features(kept[-1], name, representations))
+
+    teacher, best = None, kept[-1]
+    if distillation:
+        teacher = Recipe(TEACHER, replace(best.representations, encoder=distillation.encoder))
+        judge(teacher)
+        attempt(Recipe("student", replace(best.representations, static=distillation.static), teacher))
+    elif splits and steps and problem.raw_tokens and not best.representations.encoder:
+        attempt(Recipe("self-training", best.representations, best))  # Beside an encoder it would take minutes.
+
+    trainer.prepare([SUPERVISED, best], whole)
+    names = [recipe.name for recipe in kept]
     history = tuple(
-        {"round": at + 1, "step": step, ACCURACY: float(marks[at].mean()), "kept": kept[at]}
-        for at, step in enumerate(STEPS)
+        {"round": number, "step": name, measure.key: trial.score, "kept": name in names}
+        for number, (name, trial) in enumerate(trials.items(), 1)
     )
-    last = -1 if kept[2] else best
-    return Chosen(taggers[last], history, "every step tried", taggers[0], (marks[last], marks[0]))
+    reason = "every step tried" if splits else "too few sentences to hold any out"
+    return Chosen(
+        model=finished(kept[-1]),
+        history=history,
+        stop_reason=reason if steps or distillation else "labelled rows only",
+        baseline=finished(SUPERVISED),
+        teacher=finished(teacher) if teacher else None,
+        comparison=measure.compare(trials[names[-1]], trials[SUPERVISED.name]) if splits else None,
+    )
 
 
-def _self_trained(
-    problem: TaggingProblem, training: CrfTraining, tagger: CrfTagger, raw: Tokens, loop: Loop
-) -> CrfTagger:
-    """Tag the raw sentences with `tagger`, and train a new CRF, under dropout, on those and the tagged ones."""
-    pseudo_labelled = Tagged(raw, tagger.tag(raw), training.tagged.size)
-    return train(problem, [replace(training, model_tagged=pseudo_labelled)], loop)[0]
-
-
-def _same(tokens: Tokens) -> Tokens:
-    return tokens
+def _with_features(recipe: Recipe, step: str, offered: Representations) -> Recipe:
+    added = {field: getattr(offered, field) for field in FEATURE_STEPS[step]}
+    return Recipe(step, replace(recipe.representations, **added))

@@ -1,5 +1,6 @@
 """The HMM as a tagger of words: counted from tagged sentences, then trained on raw text (Merialdo 1994)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,8 +15,11 @@ from softcount.features.text.vocabulary import positions, tally_tokens
 from softcount.methods.em import expectation_maximisation
 from softcount.methods.rounds import Loop, Outcome, Record
 from softcount.methods.tagging.discriminative import CrfTagger, CrfTraining, Representations
-from softcount.methods.tagging.problem import ACCURACY, Tagged, Tagger, TaggingProblem, alone
+from softcount.methods.tagging.measures import ACCURACY, Measure
+from softcount.methods.tagging.problem import Chain, Tagged, TaggingProblem, alone
 from softcount.models.sequences import Sequences
+from softcount.models.tagging.chain import Lattice
+from softcount.models.tagging.crf import BLOCK_TOKENS
 from softcount.models.tagging.hmm import Hmm, HmmPrior, Observations
 from softcount.models.tagging.training import CrfLearner
 
@@ -71,6 +75,9 @@ class HmmTagger:
     def tag(self, tokens: Tokens) -> Ints:
         return self.hmm.decode(self.symbols.observe(tokens))
 
+    def lattices(self, tokens: Tokens) -> Iterator[Lattice]:
+        return (self.hmm.lattice(self.symbols.observe(block)) for block in tokens.cut(BLOCK_TOKENS))
+
 
 @dataclass(frozen=True)
 class HmmTraining:
@@ -80,6 +87,7 @@ class HmmTraining:
     dictionary: Tagged  # a listed word may have only the tags that it has here or in the sentences
     representations: Representations = Representations()  # which the model of unknown words may use
     seed: int = 0
+    measure: Measure = ACCURACY
 
     def supervised(self) -> HmmTagger:
         """The HMM before any round of EM, estimated without the raw text."""
@@ -88,34 +96,33 @@ class HmmTraining:
 
     def baum_welch(
         self, raw: Shards[Tokens], weight: float, loop: Loop, watched: Tagged | None = None
-    ) -> Outcome[Tagger]:
-        """Run EM on the raw text, where a raw token counts for `weight`. Record each round's accuracy on `watched`."""
+    ) -> Outcome[Chain]:
+        """Run EM on the raw text, where a raw token counts for `weight`. Record each round's score on `watched`."""
         tally = raw.map(Tokens.respelt, _composed).sum("vocabulary", tally_tokens)
         common = tally.vocabulary(MOST_RAW_WORDS, min_count=2)
         symbols, prior = self._prior(common.terms, common.counts / tally.tokens, weight)
         corpus = raw.map(symbols.observe).cache("encode")
-        seen = symbols.observe(watched.tokens) if watched else None
 
         def describe(hmm: Hmm) -> Record:
-            if not (watched and seen):
+            if not watched:
                 return {}
-            return {ACCURACY: float(np.mean((hmm.decode(seen) == watched.tags)[watched.tags >= 0]))}
+            return {self.measure.key: self.measure.trial([HmmTagger(symbols, hmm)], [watched]).score}
 
         outcome = expectation_maximisation(corpus, prior.start, prior.maximise, loop, prior.log_prior, describe)
         return Outcome(HmmTagger(symbols, outcome.model), outcome.history, outcome.stop_reason)
 
-    def best_round(self, problem: TaggingProblem, weight: float, loop: Loop) -> tuple[Outcome[Tagger], int]:
+    def best_round(self, problem: TaggingProblem, weight: float, loop: Loop) -> tuple[Outcome[Chain], int]:
         """The model of the round that tags held-out sentences best, and that round's number.
 
         Accuracy soon falls while the likelihood still rises, and with many tagged sentences the best round is 0.
         """
-        rest, held_out = problem.trial()
+        rest, held_out = next(iter(problem.trials()), (self.labelled, None))
         trial = self if rest is self.labelled else replace(self, labelled=rest)
         tried = trial.baum_welch(problem.raw, weight, loop, held_out)
         if not held_out:
             return tried, len(tried.history)
-        before = held_out.marks(trial.supervised()).mean()
-        best = int(np.argmax([before, *(record[ACCURACY] for record in tried.history)]))
+        before = self.measure.trial([trial.supervised()], [held_out]).score
+        best = int(np.argmax([before, *(record[self.measure.key] for record in tried.history)]))
         if best == 0:
             return replace(tried, model=self.supervised()), best
         again = replace(loop.stage(f"best {best}"), rounds=best, tolerance=0)

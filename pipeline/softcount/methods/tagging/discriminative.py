@@ -1,6 +1,6 @@
 """The CRF as a tagger of words. Its features are their spelling and the representations learned from raw text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,27 +9,36 @@ import pyarrow as pa
 from softcount.arrays import Floats, Ints
 from softcount.engine.shards import Shards
 from softcount.features.text.tokeniser import Tokens
+from softcount.features.words.names import Names
+from softcount.features.words.pretrained import StaticVectors, TokenEncoder
 from softcount.features.words.spelling import Attributes, capitalised, folded, spelling
 from softcount.features.words.word_clusters import WordClusters
 from softcount.features.words.word_vectors import WordVectors
 from softcount.methods.rounds import Loop, once
 from softcount.methods.tagging.problem import Tagged, TaggingProblem
+from softcount.models.sequences import Sequences
+from softcount.models.tagging.chain import Lattice
 from softcount.models.tagging.crf import Crf, Words
 from softcount.models.tagging.training import CrfLearner
 
 PREFIX_BITS = (4, 6, 10, 64)  # depths at which the tree of clusters is cut
+ENCODED_TOKENS = 1 << 14  # whose contextual vectors are held at once
+ENCODER_DROPOUT = 0.4  # Hundreds of dimensions would otherwise fit a few thousand tokens by heart.
 
 
 @dataclass(frozen=True)
 class Representations:
-    """Word vectors and Brown clusters learned from raw text. Either may be absent."""
+    """What a tagger knows of words beside their spelling. Any part may be absent."""
 
     vectors: WordVectors | None = None
     clusters: WordClusters | None = None
+    names: Names | None = None
+    encoder: TokenEncoder | None = None
+    static: StaticVectors | None = None
 
     @property
     def empty(self) -> bool:
-        return not (self.vectors or self.clusters)
+        return not (self.vectors or self.clusters or self.names or self.encoder or self.static)
 
     def describe(self, words: pa.Array) -> tuple[list[pa.Array], Floats]:
         """Return the words' categorical attributes, one column for each kind, and their vectors."""
@@ -39,7 +48,35 @@ class Representations:
             at = known.find(forms)
             columns += [pa.array(known.frequencies[at]), pa.array(2 * known.capitals[at] + capitalised(words))]
             vectors = known.vectors[at].astype(np.float32)
+        if self.static:
+            at = self.static.find(words)
+            columns.append(pa.array(at < len(self.static.words)))
+            vectors = np.hstack([vectors, self.static.vectors[at].astype(np.float32)])
+        if self.names:
+            columns.append(pa.array(self.names.types_of(words)))
         return columns + list(map(pa.array, self.prefixes(words, forms))), vectors
+
+    def symbols(self, tokens: Tokens) -> tuple[list[pa.Array], Floats, Sequences]:
+        """Return the attributes and vectors of some symbols, and the sentences as sequences of those.
+
+        A symbol is a distinct word. But a token whose features depend on its sentence is a symbol of its own: one
+        within a listed name, or with an encoder every token.
+        """
+        columns, vectors = self.describe(tokens.words)
+        if not (self.names or self.encoder):
+            return columns, vectors, tokens.sequences
+        ids = tokens.sequences.ids.copy()
+        roles = self.names.roles(tokens) if self.names else np.zeros(len(ids), np.int64)
+        own = np.arange(len(ids)) if self.encoder else np.flatnonzero(roles)
+        shared = 0 if self.encoder else len(tokens.words)
+        words = np.concatenate([np.arange(shared), ids[own]])
+        ids[own] = shared + np.arange(len(own))
+        columns, vectors = [column.take(words) for column in columns], vectors[words]
+        if self.names:
+            columns.append(pa.array(np.pad(roles[own], (shared, 0))))
+        if self.encoder:
+            vectors = np.hstack([vectors, self.encoder.vectors(tokens)])
+        return columns, vectors, Sequences(ids, tokens.sequences.offsets)
 
     def prefixes(self, words: pa.Array, forms: pa.Array) -> list[Ints]:
         """For each depth in `PREFIX_BITS`, each word's subtree of clusters, numbered from 1, or 0 if it has none.
@@ -60,14 +97,18 @@ class CrfTagger:
     crf: Crf
 
     def tag(self, tokens: Tokens) -> Ints:
-        return self.crf.decode(self._words(tokens), tokens.sequences)
+        return np.concatenate([lattice.best_path() for lattice in self.lattices(tokens)])
+
+    def lattices(self, tokens: Tokens) -> Iterator[Lattice]:
+        for block in tokens.cut(ENCODED_TOKENS) if self.representations.encoder else [tokens]:
+            yield from self.crf.lattices(*self._symbols(block))
 
     def posteriors(self, tokens: Tokens) -> Floats:
-        return self.crf.posteriors(self._words(tokens), tokens.sequences)
+        return self.crf.posteriors(*self._symbols(tokens))
 
-    def _words(self, tokens: Tokens) -> Words:
-        columns, vectors = self.representations.describe(tokens.words)
-        return Words(self.attributes.ids(columns), vectors)
+    def _symbols(self, tokens: Tokens) -> tuple[Words, Sequences]:
+        columns, vectors, sentences = self.representations.symbols(tokens)
+        return Words(self.attributes.ids(columns), vectors), sentences
 
 
 @dataclass(frozen=True)
@@ -81,10 +122,13 @@ class CrfTraining:
 
     def learn(self) -> CrfTagger:
         both = self.tagged + self.model_tagged if self.model_tagged else self.tagged
-        columns, vectors = self.representations.describe(both.tokens.words)
+        columns, vectors, sentences = self.representations.symbols(both.tokens)
         attributes = Attributes.seen_in(columns)
         words = Words(attributes.ids(columns), vectors)
-        crf = self.learner.fit(words, both.tokens.sequences, both.tags, both.size, len(self.tagged))
+        learner = self.learner
+        if self.representations.encoder:
+            learner = replace(learner, vector_dropout=ENCODER_DROPOUT)
+        crf = learner.fit(words, sentences, both.tags, both.size, len(self.tagged))
         return CrfTagger(self.representations, attributes, crf)
 
 

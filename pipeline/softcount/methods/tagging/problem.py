@@ -1,6 +1,9 @@
 """The input of every tagging method, and the protocol of the tagger that it returns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import add
 from typing import Protocol
 
 import numpy as np
@@ -10,18 +13,27 @@ from softcount.arrays import Bools, Ints
 from softcount.engine.shards import Shards
 from softcount.features.text.tokeniser import Tokens
 from softcount.features.text.vocabulary import positions
+from softcount.metrics.spans import Spans
 from softcount.models.rows import Rows
-from softcount.models.sequences import Sequences
-from softcount.models.tagging.chain import each_token
+from softcount.models.sequences import Sequences, offsets_of
+from softcount.models.tagging.bio import spans_of
+from softcount.models.tagging.chain import Lattice, each_token
 
 FOLDS = 5  # one is held out
 MOST_HELD_OUT = 1500  # sentences, roughly
-ACCURACY = "held_out_accuracy"  # in a round's record
+MOST_ROTATED = 1000  # sentences. With more, one held-out part says enough, and each further one costs a training.
 
 
 class Tagger(Protocol):
     def tag(self, tokens: Tokens, /) -> Ints:
         """A tag's number for each token."""
+
+
+class Chain(Tagger, Protocol):
+    """A tagger that scores every path, so that spans and their probabilities can be read from it."""
+
+    def lattices(self, tokens: Tokens, /) -> Iterator[Lattice]:
+        """One or more, for consecutive sentences."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +73,16 @@ class Tagged:
         """For each token that has a tag, whether the tagger gives it."""
         return np.asarray(tagger.tag(self.tokens) == self.tags)[self.tags >= 0]
 
+    @cached_property
+    def spans(self) -> Spans:
+        """The entities, if the tags are numbered as in `models/tagging/bio.py`."""
+        return spans_of(self.tags, self.tokens.sequences.offsets)
+
+    def can_score(self, spans: Spans) -> Bools:
+        """Whether each span lies on tagged tokens alone. Any other is neither right nor wrong."""
+        untagged = offsets_of(self.tags < 0)
+        return np.asarray(untagged[spans.stops] == untagged[spans.starts])
+
 
 @dataclass(frozen=True)
 class TaggingProblem:
@@ -72,22 +94,36 @@ class TaggingProblem:
     dev: Tagged | None = None
     seed: int = 0
 
-    def trial(self) -> tuple[Tagged, Tagged | None]:
-        """Return sentences to train on, and sentences to compare models on.
+    def trials(self, folds: int = 1) -> list[tuple[Tagged, Tagged]]:
+        """Return pairs of sentences to train on and sentences to compare models on. With too few there is no pair.
 
-        The latter are the dev set, or else a held-out part, or None if there are too few sentences. The part is blocks
-        of sentences from all through the file, which may be in order of genre.
+        The latter are the dev set, or else a held-out part, or each of `folds` parts of a small set in turn. A part is
+        blocks of sentences from all through the file, which may be in order of genre.
         """
         rows = np.arange(len(self.labelled))
-        if self.dev or len(rows) < FOLDS:
-            return self.labelled, self.dev
-        run, period = np.clip(len(rows) // 50, 1, 50), max(FOLDS, len(rows) // MOST_HELD_OUT)
-        held = rows // run % period == period - 1
-        return self.labelled.take(rows[~held]), self.labelled.take(rows[held])
+        if self.dev:
+            return [(self.labelled, self.dev)]
+        if len(rows) < FOLDS:
+            return []
+        blocks = rows // np.clip(len(rows) // 50, 1, 50)
+        if folds > 1 and len(rows) <= MOST_ROTATED:
+            parts = [blocks % folds == fold for fold in range(folds)]
+        else:
+            period = max(FOLDS, len(rows) // MOST_HELD_OUT)
+            parts = [blocks % period == period - 1]
+        return [(self.labelled.take(rows[~held]), self.labelled.take(rows[held])) for held in parts]
 
     def sample(self, tokens: int) -> Shards[Tokens]:
         """Draw random sentences from the raw text, about `tokens` tokens in all."""
-        return self.raw.numbered().map(_drawn, tokens / max(self.raw_tokens, 1), self.seed)
+        return self.raw.numbered().map(drawn, tokens / max(self.raw_tokens, 1), self.seed)
+
+    def pool(self, tokens: int) -> Tokens:
+        """The same sample, brought to the client."""
+        return reduce(add, self.sample(tokens).gather("sample", _same))
+
+
+def _same(tokens: Tokens) -> Tokens:
+    return tokens
 
 
 def alone(words: pa.Array) -> Tokens:
@@ -95,7 +131,12 @@ def alone(words: pa.Array) -> Tokens:
     return Tokens(words, each_token(np.arange(len(words) + 1)))
 
 
-def _drawn(shard: tuple[int, Tokens], share: float, seed: int) -> Tokens:
+def token_count(tokens: Tokens) -> int:
+    return len(tokens.sequences.ids)
+
+
+def drawn(shard: tuple[int, Tokens], share: float, seed: int) -> Tokens:
+    """A random share of a numbered shard's sentences."""
     number, tokens = shard
     draws = Rows(np.arange(len(tokens.sequences)), {}).draws(seed, number)
     return tokens.take(np.flatnonzero((draws < share) & (tokens.sequences.lengths > 0)))

@@ -3,6 +3,7 @@
 That turns tagging into classifying rows, so every method of `classify` and `condense` can be used unchanged.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,11 +15,11 @@ from softcount.features.words.spelling import folded
 from softcount.methods.classification.problem import Method, Problem
 from softcount.methods.rounds import Loop, Outcome
 from softcount.methods.tagging.discriminative import CrfTagger, CrfTraining, Representations, train
-from softcount.methods.tagging.problem import Tagger, TaggingProblem
+from softcount.methods.tagging.problem import Chain, TaggingProblem
 from softcount.models.classification.row_scorers import RowScorer
 from softcount.models.rows import Examples, Rows
 from softcount.models.sequences import Sequences
-from softcount.models.tagging.chain import neighbours
+from softcount.models.tagging.chain import Lattice, neighbours
 from softcount.models.tagging.crf import indicators
 from softcount.models.tagging.training import CrfLearner
 
@@ -57,14 +58,18 @@ class StackedTagger:
     scorer: RowScorer
 
     def tag(self, tokens: Tokens) -> Ints:
-        blocks = np.array_split(np.arange(len(tokens.sequences)), 1 + len(tokens.sequences.ids) // BLOCK_TOKENS)
-        scores = (self.scorer.scores(self.stack.rows(tokens.take(block))) for block in blocks)
-        return np.concatenate([some.argmax(axis=1) for some in scores]).astype(np.int32)
+        return np.concatenate([lattice.scores.argmax(axis=1) for lattice in self.lattices(tokens)]).astype(np.int32)
+
+    def lattices(self, tokens: Tokens) -> Iterator[Lattice]:
+        """Each token is scored by itself, so every transition scores 0."""
+        for block in tokens.cut(BLOCK_TOKENS):
+            scores = self.scorer.scores(self.stack.rows(block))
+            yield Lattice(scores, np.zeros((scores.shape[1] + 1, scores.shape[1] + 1)), block.sequences.offsets)
 
 
 def stack(
     problem: TaggingProblem, representations: Representations, method: Method, pool: int, loop: Loop
-) -> tuple[Outcome[Tagger], CrfTagger]:
+) -> tuple[Outcome[Chain], CrfTagger]:
     """Return the stacked tagger and its supervised base tagger. `method` sees about `pool` raw tokens."""
     labelled, learner = problem.labelled, CrfLearner(seed=problem.seed)
     # A tagger is almost perfect on its own training set, so each sentence's features come from a tagger that was

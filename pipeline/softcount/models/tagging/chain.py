@@ -22,6 +22,18 @@ class Expectations:
     log_likelihood: float
 
 
+@dataclass(frozen=True)
+class Lattice:
+    """The scores of every path through some sentences, as logarithms that need not be normalised."""
+
+    scores: Floats  # (tokens, K)
+    transitions: Floats  # (K + 1, K + 1)
+    offsets: Ints  # of the sentences
+
+    def best_path(self) -> Ints:
+        return viterbi(self.scores, self.transitions, each_token(self.offsets))
+
+
 def forward_backward(emissions: Floats, transitions: Floats, sentences: Sequences) -> Expectations:
     """`transitions` is (K + 1, K + 1), from row to column, and state K is the edge of the sentence.
 

@@ -5,6 +5,7 @@ embeddings give the tags' scores both directly and through one hidden layer (Col
 layer's ReLU depends on one word at a time, so tagging works it out once for each distinct word (Chen and Manning 2014).
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -14,7 +15,7 @@ from scipy import sparse
 from softcount.arrays import Floats, Ints, Matrix
 from softcount.models.kernel import vector_kernel
 from softcount.models.sequences import Sequences
-from softcount.models.tagging.chain import each_token, forward_backward, neighbours, viterbi
+from softcount.models.tagging.chain import Lattice, each_token, forward_backward, neighbours
 
 BLOCK_TOKENS = 1 << 18  # scored together, which bounds the memory
 CACHED_TOKENS = 256  # whose hidden units stay in the cache
@@ -44,14 +45,11 @@ class Crf:
     output: Floats  # (H, K)
     transitions: Floats  # (K + 1, K + 1) scores
 
-    def decode(self, words: Words, sentences: Sequences) -> Ints:
+    def lattices(self, words: Words, sentences: Sequences) -> Iterator[Lattice]:
+        """One for each block of sentences."""
         embeddings = self.embed(indicators(words.attributes, len(self.attributes)), words.vectors)
-        return np.concatenate(
-            [
-                viterbi(self._scores(embeddings, block), self.transitions, each_token(block.offsets))
-                for block in _blocks(sentences)
-            ]
-        )
+        for block in _blocks(sentences):
+            yield Lattice(self._scores(embeddings, block), self.transitions, block.offsets)
 
     def posteriors(self, words: Words, sentences: Sequences) -> Floats:
         """(tokens, K)"""

@@ -8,7 +8,7 @@ from scipy.special import xlogy
 from softcount.arrays import Floats, Ints
 from softcount.models.counts import Additive, RowCounts
 from softcount.models.sequences import Sequences
-from softcount.models.tagging.chain import each_token, evidence, forward_backward, viterbi
+from softcount.models.tagging.chain import Lattice, each_token, evidence, forward_backward, viterbi
 
 SETTLING_STEPS = 5  # of EM over the tagged sentences, if some of their tags are missing
 
@@ -56,6 +56,11 @@ class Hmm:
     def decode(self, seen: Observations) -> Ints:
         with np.errstate(divide="ignore"):  # a dictionary rules tags out
             return viterbi(np.log(self._table(seen)), np.log(self.transitions), seen.sentences)
+
+    def lattice(self, seen: Observations) -> Lattice:
+        with np.errstate(divide="ignore"):
+            scores = np.log(self._table(seen)).astype(np.float32)
+        return Lattice(scores[seen.sentences.ids], np.log(self.transitions), seen.sentences.offsets)
 
     def _table(self, seen: Observations) -> Floats:
         return np.concatenate([self.emissions[seen.known], self.emissions[-1] * seen.spellings])

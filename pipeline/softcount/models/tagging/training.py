@@ -22,6 +22,7 @@ class CrfLearner:
     chained: bool = True  # whether neighbouring tags score each other
     width: int = 64  # of an embedding
     dropout: tuple[float, float, float] = (0.25, 0.5, 0.2)  # of attributes, embeddings and hidden units
+    vector_dropout: float = 0.0  # of the words' vectors, before their projection
     rate: float = 3e-3  # Adam's, for the dense weights
     attribute_rate: float = 0.04  # AdaGrad's, which suits rare attributes
     seed: int = 0
@@ -63,6 +64,8 @@ class CrfLearner:
         Returns the attributes' dropout mask, the gradient of each token's embedding, and that of the other weights.
         """
         count = len(tags)
+        if self.vector_dropout:
+            tokens = Words(tokens.attributes, tokens.vectors * _kept(tokens.vectors.shape, self.vector_dropout, random))
         shapes = (tokens.attributes.shape, (count, self.width), (count, self.hidden))
         kept, kept_units, kept_hidden = (_kept(s, share, random) for s, share in zip(shapes, self.dropout, strict=True))
 

@@ -16,7 +16,9 @@ class Spec(SchedulerOptions):
     verb = "suggest"
     performer = "softcount.tasks.verbs.suggest.task:perform"
 
-    run: str = required("The folder of a finished run of classify or condense.", "run", positional=True)
+    run: str = required(
+        "The folder of a finished run of classify or condense, or of tag for entities.", "run", positional=True
+    )
     data: Names = option((), "The rows to pick from. Default: the run's own DATA.", "data", positional=True)
     labelled: Names = option((), "The rows that are labelled already. Default: the run's own.", "data")
     out: str = required("The .csv or .jsonl file to write. Filled in, it goes into --labelled.", "output")

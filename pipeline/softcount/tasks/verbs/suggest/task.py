@@ -2,8 +2,8 @@
 
 import json
 import tomllib
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from uuid import uuid4
 
@@ -39,8 +39,11 @@ from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.classify.multi_label.model import MultiLabelModel
 from softcount.tasks.verbs.suggest import opinions
 from softcount.tasks.verbs.suggest.doubts import doubtful_labels
+from softcount.tasks.verbs.suggest.entities import rows_to_annotate
 from softcount.tasks.verbs.suggest.sheet import WRITERS, sheet
 from softcount.tasks.verbs.suggest.spec import Spec
+from softcount.tasks.verbs.tag.entities.model import EntityModel
+from softcount.tasks.verbs.tag.spec import Spec as TagSpec
 
 POOL_ROWS = 10_000  # drawn at random
 DIMENSIONS = 100
@@ -55,22 +58,15 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
 def suggest(job: Spec, watcher: Watcher, in_memory: Mapping[str, Source]) -> Summary:
     """Rows `in_memory` stand in for the job's `data` or `labelled`."""
     model, out = load_model(job.run).model, Place.at(job.out)
+    if isinstance(model, EntityModel):
+        return _suggest_sentences(job, model, watcher, in_memory)
     if not isinstance(model, Labeller):
         raise InputError(f"suggest takes a run of classify, which {job.run} is not.")
     if not (write := WRITERS.get(job.out.rpartition(".")[2].lower())):
         raise InputError(f"--out must name a .csv or a .jsonl file, not {job.out}.")
-    if out.exists() and not job.overwrite:
-        raise InputError(f"{job.out} exists, and may hold labels. Name another file, or give --overwrite.")
     training = training_job(job.run)
-    sources, offered = _sources(job, training, in_memory)
-    if any(file.place == out for found in (offered, *sources.values()) if isinstance(found, list) for file in found):
-        raise InputError(f"{job.out} is among the run's input. Name another file.")
-
-    with ExitStack() as stack:
-        stack.callback((scratch := Place.at(job.run) / f".scratch-{uuid4().hex}").remove)
-        cluster = stack.enter_context(connect(job.scheduler, job.workers, watcher))
-        trained = Workspace(training, sources, cluster, Checkpoints(), scratch / "trained")
-        picking = replace(trained, sources=sources | {"data": offered}, scratch=scratch / "offered")
+    assert isinstance(training, LabelOptions)
+    with _workspaces(job, training, watcher, in_memory) as (trained, picking):
         labelled, pool, rows = _read(training, trained, picking, model, job.seed)
     if isinstance(model, MultiLabelModel):
         found = opinions.of_label_sets(model.predictor, rows)
@@ -88,7 +84,9 @@ def suggest(job: Spec, watcher: Watcher, in_memory: Mapping[str, Source]) -> Sum
     table = sheet(pool.take(picked), found.suggested.take(picked), found.confidence[picked], training, model.inputs)
     out.write(write(table, model.inputs))
     # With --labelled, the labels that DATA holds would no longer be learned from.
-    option = "DATA, which holds the other labels" if len(labelled) and "labelled" not in sources else "--labelled"
+    option = (
+        "DATA, which holds the other labels" if len(labelled) and "labelled" not in trained.sources else "--labelled"
+    )
     answer = f"Wrote {len(picked):,} rows to {job.out}. Fill in `{training.label_column}`, and add it to {option}."
     notes = [
         f"When you do, give --{name} as FILE=VALUE, since the run's --{name} does not apply to this file."
@@ -102,17 +100,51 @@ def suggest(job: Spec, watcher: Watcher, in_memory: Mapping[str, Source]) -> Sum
     return Summary(answer, notes, doubts)
 
 
-def training_job(run: str) -> LabelOptions:
+def _suggest_sentences(job: Spec, model: EntityModel, watcher: Watcher, in_memory: Mapping[str, Source]) -> Summary:
+    if not job.out.lower().endswith(".jsonl"):
+        raise InputError(f"Spans are lists, so --out must name a .jsonl file, not {job.out}.")
+    training = training_job(job.run)
+    with _workspaces(job, training, watcher, in_memory) as (trained, picking):
+        picked = rows_to_annotate(model, trained, picking, job.count, job.seed)
+    if not len(picked):
+        return Summary("No row is left to annotate, so nothing was written.")
+    Place.at(job.out).write(WRITERS["jsonl"](picked, model.inputs))
+    option = "--labelled" if "labelled" in trained.sources else "DATA"
+    answer = f"Wrote {len(picked):,} rows to {job.out}. Correct their `spans`, and then add the file to {option}."
+    return Summary(answer, ["The spans are model-labelled. Whatever is left in the file will be learned as true."])
+
+
+@contextmanager
+def _workspaces(
+    job: Spec, training: LabelOptions | TagSpec, watcher: Watcher, in_memory: Mapping[str, Source]
+) -> Iterator[tuple[Workspace, Workspace]]:
+    """Check that --out may be written. Then open the run's own input, and the same with the rows to pick from."""
+    out = Place.at(job.out)
+    if out.exists() and not job.overwrite:
+        raise InputError(f"{job.out} exists, and may hold labels. Name another file, or give --overwrite.")
+    sources, offered = _sources(job, training, in_memory)
+    if any(file.place == out for found in (offered, *sources.values()) if isinstance(found, list) for file in found):
+        raise InputError(f"{job.out} is among the run's input. Name another file.")
+    with ExitStack() as stack:
+        stack.callback((scratch := Place.at(job.run) / f".scratch-{uuid4().hex}").remove)
+        cluster = stack.enter_context(connect(job.scheduler, job.workers, watcher))
+        trained = Workspace(training, sources, cluster, Checkpoints(), scratch / "trained")
+        yield trained, replace(trained, sources=sources | {"data": offered}, scratch=scratch / "offered")
+
+
+def training_job(run: str) -> LabelOptions | TagSpec:
     if not (file := Place.at(run) / "job.toml").exists():
         raise InputError(f"{run} has no job.toml to say which rows are labelled. Name the --out folder of a run.")
     values = tomllib.loads(file.read().decode())
     training = make_job(VERBS[str(values.pop("verb"))], values)
-    if not isinstance(training, LabelOptions):
+    if not isinstance(training, LabelOptions | TagSpec):
         raise InputError(f"suggest takes a run of classify, which {run} is not.")
     return resolved(replace(training, sample=None, test=()))
 
 
-def _sources(job: Spec, training: LabelOptions, in_memory: Mapping[str, Source]) -> tuple[dict[str, Source], Source]:
+def _sources(
+    job: Spec, training: LabelOptions | TagSpec, in_memory: Mapping[str, Source]
+) -> tuple[dict[str, Source], Source]:
     """The run's `data` and any `labelled` rows, and then the rows to pick from.
 
     A run that was fitted in Python on rows in memory has kept none of them, so they must be given again.

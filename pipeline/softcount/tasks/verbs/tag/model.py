@@ -9,15 +9,12 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bools
 from softcount.corpus.columns.column import Columns
-from softcount.errors import InputError
 from softcount.features.structured.treebank import TreebankTokeniser
 from softcount.features.text.tokeniser import Tokeniser, Tokens
-from softcount.features.text.vocabulary import positions
 from softcount.methods.tagging.problem import Tagged, Tagger
-from softcount.metrics.tags import many_to_one, tag_scores
-from softcount.tasks.verbs.tag.columns import tokenise, tokens_and_tags
-
-TAG_OPTION = "--tag-column, which in `evaluate` is --columns tags=NAME"
+from softcount.metrics.tags import against_baseline, many_to_one, tag_scores
+from softcount.tasks.verbs.tag.columns import tokenise
+from softcount.tasks.verbs.tag.gold import Gold, read_gold
 
 
 @dataclass(frozen=True)
@@ -31,15 +28,24 @@ class TaggerModel:
     unnamed: bool = False  # whether the tags are only numbered states, found with no tagged words
 
     def predict(self, rows: pa.Table) -> pa.Table:
-        return self.tag(tokenise(rows, self.tokeniser))
+        return self.predict_tokens(rows, tokenise(rows, self.tokeniser))
 
-    def tag(self, tokens: Tokens) -> pa.Table:
+    def predict_tokens(self, rows: pa.Table, tokens: Tokens) -> pa.Table:
+        """Predict for rows that have been tokenised already."""
         tags = self.tags.take(self.tagger.tag(tokens))
         return pa.table({"tokens": tokens.by_row(tokens.running), "tags": tokens.by_row(tags)})
 
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
-        gold = answers(rows, "The data", self.tags, self.unnamed)
-        return tag_scores(self.marks(gold), self.unknown(gold))
+        return self.scores(read_gold(rows, "The data", self.tags, self.tokeniser, unnamed=self.unnamed))
+
+    def scores(self, gold: Gold, baseline: Tagger | None = None) -> dict[str, Any]:
+        right, unknown = self.marks(gold.tagged), self.unknown(gold.tagged)
+        scores = tag_scores(right, unknown)
+        if baseline:
+            theirs = gold.tagged.marks(baseline)
+            scores |= against_baseline(right, theirs)
+            scores["baseline_unknown_accuracy"] = tag_scores(theirs, unknown)["unknown_accuracy"]
+        return scores
 
     def marks(self, gold: Tagged) -> Bools:
         """For each tagged token, whether the model gets it right. An unnamed state counts as its commonest true tag."""
@@ -52,21 +58,3 @@ class TaggerModel:
         """For each tagged token, whether its word had no tagged example in training."""
         known = np.asarray(pc.is_in(gold.tokens.words, self.known))
         return np.asarray(~known[gold.tokens.sequences.ids][gold.tags >= 0])
-
-
-def numbered(tokens: Tokens, tags: pa.Array, names: pa.Array) -> Tagged:
-    """Number the tags by their position in `names`. Any other tags get the numbers after those."""
-    every = pc.unique(pa.concat_arrays([names, tags.drop_null()]))
-    return Tagged(tokens, positions(tags, every), len(names))
-
-
-def answers(rows: pa.Table, origin: str, names: pa.Array, unnamed: bool) -> Tagged:
-    """Read the gold sentences to score a tagger on. Refuse them if they have none of its tags."""
-    tokens, tags = tokens_and_tags(rows, origin)
-    if not len(tags):
-        raise InputError(f"{origin} has no tags to score against. Check {TAG_OPTION}.")
-    gold = numbered(tokens, tags, names)
-    if not (unnamed or ((gold.tags >= 0) & (gold.tags < len(names))).any()):
-        theirs, ours = (", ".join(pc.unique(some.drop_null())[:5].to_pylist()) for some in (tags, names))
-        raise InputError(f"{origin} has other tags ({theirs}) than the tagger ({ours}). Check {TAG_OPTION}.")
-    return gold

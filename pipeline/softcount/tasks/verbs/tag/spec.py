@@ -5,12 +5,16 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from softcount.errors import nearest
+from softcount.features.kinds import EMBEDDING
 from softcount.methods.classification import table
 from softcount.methods.classification.options import MethodOptions, variant_option
-from softcount.option import Names, Positive, Share, option, refuse_unused, refuse_without, users_of
-from softcount.tasks.job.options import LearningJob, RoundOptions
+from softcount.option import Names, Positive, Share, Size, option, redefault, refuse_unused, refuse_without, users_of
+from softcount.tasks.job.options import EncoderRuntime, FeatureOptions, LearningJob, RoundOptions, TeacherOptions
 
 MOST_TAGS = 1000
+ENCODER = f"{EMBEDDING}:"
+LEARNED = ("vectors", "clusters")  # the features that come from the raw text
 
 WRAPPERS = tuple(name for name, entry in table.METHODS.items() if entry.tags)
 METHODS = ("auto", "supervised", "baum-welch", *WRAPPERS, "stacking", "scnn")
@@ -26,7 +30,8 @@ FEATURES = {"auto": ("vectors",), "supervised": (), "baum-welch": ()}  # the met
 SHARED_OPTIONS = ("variant", "threshold", "unlabelled_weight")  # with the wrappers of `classify`
 USED_BY = users_of(
     {
-        "auto": ("pool",),
+        "auto": ("pool", "dictionary", "teacher", "teacher_rows"),
+        "supervised": ("dictionary",),
         "baum-welch": ("states", "dictionary", "keep_best", "unlabelled_weight"),
         **{
             name: ("pool", *(one for one in SHARED_OPTIONS if one in table.METHODS[name].all_options))
@@ -38,8 +43,8 @@ USED_BY = users_of(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spec(RoundOptions, LearningJob):
-    """Learn a part-of-speech tagger from a few tagged sentences and raw text, and tag all of the text."""
+class Spec(TeacherOptions, RoundOptions, LearningJob):
+    """Learn to tag entities or parts of speech from a few tagged sentences and raw text, and tag all of the text."""
 
     verb = "tag"
     trainer = "softcount.tasks.verbs.tag.task:learn"
@@ -50,7 +55,9 @@ class Spec(RoundOptions, LearningJob):
     test: Names = option((), "Tagged sentences that are only ever scored.", "data")
     text_column: str = option("text", "The column of raw text, or of lists of tokens. Default: `tokens`, else `text`.")
     tag_column: str = option(
-        "tags", "The column of tags. In CoNLL-U `tags` is UPOS, or name `xpos`; in CoNLL the last, or give a number."
+        "tags",
+        "The column of tags or of spans. A file without it may have `spans`. In CoNLL-U `tags` is UPOS, or name "
+        "`xpos`; in CoNLL the last, or give a number.",
     )
     tokeniser: Literal["treebank", "whitespace"] = option(
         "treebank", "How to split raw text: in the same way as the tagged sentences (treebank), or only at whitespace."
@@ -63,11 +70,19 @@ class Spec(RoundOptions, LearningJob):
         "For auto and supervised: crf, maxent or (supervised only) hmm. For stacking and the wrappers, the classifier "
         f"of tokens, or three for tri-training: {', '.join(CLASSIFIERS)}. Default: the first.",
     )
-    features: tuple[Literal["vectors", "clusters"], ...] = option(
+    features: Names = option(
         (),
-        "The word representations to learn from DATA. Default: vectors for auto; clusters for stacking, scnn and "
+        "The word representations: vectors or clusters, learned from DATA, and embedding:MODEL, a pretrained "
+        "encoder's vector for each word in its sentence. Default: vectors for auto; clusters for stacking, scnn and "
         "the wrappers.",
     )
+    teacher: str | None = option(
+        None, "embedding:MODEL. A tagger with this encoder labels raw text for a fast one, which needs no encoder."
+    )
+    teacher_rows: Size | None = option(
+        None, "About how many raw sentences the teacher labels. Default: as many as hold --pool tokens."
+    )
+    encoder_runtime: EncoderRuntime = redefault(FeatureOptions, "encoder_runtime", "auto")
     clusters: Annotated[int, Meta(ge=2, le=2000)] = option(128, "How many Brown clusters to learn.")
     word_clusters: str | None = option(None, "Use the clusters of this `brown` run or `paths` file.", "run")
     variant: str | None = variant_option(WRAPPERS)
@@ -78,7 +93,10 @@ class Spec(RoundOptions, LearningJob):
     unlabelled_weight: Positive = option(1.0, "The weight of a raw token, where a tagged token has weight 1.")
     keep_best: bool = option(True, "Baum-Welch: keep the round that tags held-out sentences best, not the last.")
     dictionary: str | None = option(
-        None, "Baum-Welch: a file with a word and the tags it may have on each line.", "file"
+        None,
+        "Known entities: a name, a tab and a type on each line, or a table with `name` and `label`. For Baum-Welch: a "
+        "word and the tags it may have on each line.",
+        "file",
     )
     states: Annotated[int, Meta(ge=2, le=MOST_TAGS)] | None = option(
         None, "Baum-Welch: induce this many word classes, without any tagged data."
@@ -86,6 +104,7 @@ class Spec(RoundOptions, LearningJob):
 
     def __post_init__(self) -> None:
         refuse_unused(self, USED_BY)
+        self._check_features()
         learns_clusters = "clusters" in self.representations and not self.word_clusters
         refuse_without(self, ["clusters"], "clusters to learn: give --features clusters", learns_clusters)
         if not set(self.learners) <= set(LEARNERS[self.method]):
@@ -99,6 +118,28 @@ class Spec(RoundOptions, LearningJob):
             raise ValueError("Naive Bayes needs counts, which vectors are not. Use --features clusters, or --learner.")
         if self.states and (self.labelled or self.dictionary):
             raise ValueError("--states learns without tags. Leave it out, or leave out --labelled and --dictionary.")
+
+    def _check_features(self) -> None:
+        encoders = [name for name in self.features if name not in LEARNED]
+        for name in encoders:
+            if not name.startswith(ENCODER) or name == ENCODER:
+                raise ValueError(f"--features cannot be {name!r}.{nearest(name, [*LEARNED, f'{ENCODER}MODEL'])}")
+        self.check_teacher()
+        if self.teacher and not self.teacher_is_encoder:
+            raise ValueError(f"The --teacher of `tag` is {ENCODER}MODEL, such as {ENCODER}Xenova/all-MiniLM-L6-v2.")
+        if len(encoders) + bool(self.teacher) > 1:
+            raise ValueError(f"Give one {ENCODER}MODEL, either in --features or as the --teacher.")
+        refuse_without(self, ["encoder_runtime"], f"{ENCODER}MODEL", encoders or self.teacher)
+        has_crf = self.method in ("auto", "supervised") and self.learners != ("hmm",)
+        if encoders and not has_crf:
+            raise ValueError(f"{ENCODER}MODEL needs --method auto or supervised, and --learner crf or maxent.")
+        if self.dictionary and not has_crf and self.method != "baum-welch":
+            raise ValueError("A --dictionary of names needs --learner crf or maxent.")
+
+    @property
+    def encoder(self) -> str | None:
+        """The MODEL of --features embedding:MODEL."""
+        return next((name.removeprefix(ENCODER) for name in self.features if name.startswith(ENCODER)), None)
 
     @property
     def learners(self) -> Names:
@@ -117,4 +158,5 @@ class Spec(RoundOptions, LearningJob):
 
     @property
     def representations(self) -> set[str]:
-        return set(self.features or FEATURES.get(self.method, ("clusters",)))
+        """Those that are to be learned from the raw text."""
+        return set(self.features) & set(LEARNED) or set(FEATURES.get(self.method, ("clusters",)))

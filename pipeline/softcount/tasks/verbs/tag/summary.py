@@ -1,56 +1,96 @@
-"""The printed summary of `tag`: its accuracy, and what the raw text gained."""
+"""The printed summary of `tag`: its accuracy or span F1, and what the raw text gained."""
 
 from typing import Any
 
+from softcount.methods.tagging.auto import TEACHER
+from softcount.methods.tagging.measures import ACCURACY, SPAN_F1
 from softcount.report.summary import Summary, Table
+from softcount.tasks.verbs.tag.entities import summary as entities
 from softcount.tasks.verbs.tag.spec import Spec
 
 EVIDENCE = {"test": "test", "dev": "dev", "held_out": "held-out"}  # the strongest first
 
 
 def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
+    of_spans = "scheme" in metrics
+    what = f"{len(metrics['tags'])} tags"
+    if of_spans:
+        count = len(metrics["types"])
+        what = f"{count} {'type' if count == 1 else 'types'} of entity in {metrics['scheme']} tags"
     notes = [
-        f"{job.method}: {len(metrics['tags'])} tags, from {metrics['tagged_sentences']:,} tagged sentences and "
+        f"{job.method}: {what}, from {metrics['tagged_sentences']:,} tagged sentences and "
         f"{metrics['raw_tokens']:,} raw tokens ({metrics['stop_reason']})."
     ]
     if metrics.get("kept_round", len(metrics["rounds"])) < len(metrics["rounds"]):
         notes.append(f"Round {metrics['kept_round']} tagged held-out sentences best, and is the one that was kept.")
     if metrics["skipped_lines"]:
         notes.append(f"{metrics['skipped_lines']:,} bad lines were skipped.")
-    steps = [
-        [record["step"], f"{record['held_out_accuracy']:.2%}", "kept" if record["kept"] else "dropped"]
-        for record in metrics["rounds"]
-        if "step" in record
-    ]
-    tables = [Table("Steps", ["step", "dev" if "dev" in metrics else "held out", "verdict"], steps)] if steps else []
+    if odd := metrics.get("tags_outside_scheme"):
+        notes.append(f"Most tags mark entities, but these do not, so all are scored by token: {', '.join(odd)}.")
+    notes += entities.entity_notes(metrics) if of_spans else []
+    tables = _steps(metrics)
+    if tables and of_spans:
+        notes.append("A step is kept unless it lowers F1 by more than a standard error.")
     for name, kind in EVIDENCE.items():
         if scores := metrics.get(name):
             if seen := scores.get("seen_sentences"):
                 notes.append(f"{seen:,} {kind} sentences are also among the tagged ones, which inflates the score.")
-            if name != "test" and (steps or "kept_round" in metrics):
-                notes.append(f"The {kind} sentences also chose what was kept, so the gain is slightly optimistic.")
-            if scores.get("unknown_accuracy") is not None and metrics["tagged_tokens"]:
+            if name != "test" and (tables or of_spans or "kept_round" in metrics):
+                notes.append(f"The {kind} sentences also chose what was kept, so the result is slightly optimistic.")
+            if teacher := scores.get("teacher_f1", scores.get("teacher_accuracy")):
+                notes.append(f"The teacher, which needs the encoder, scores {teacher:.1%} on the {kind} sentences.")
+            if of_spans:
+                tables = [*entities.by_type(scores, kind), *tables]
+            elif scores.get("unknown_accuracy") is not None and metrics["tagged_tokens"]:
                 share, accuracy = scores["unknown_tokens"] / scores["tokens"], scores["unknown_accuracy"]
                 notes.append(f"Words with no tagged example are {share:.1%} of those tokens; {accuracy:.2%} are right.")
-            return Summary(_answer(job, scores, kind, metrics["stop_reason"]), notes, tables)
+            return Summary(_answer(job, scores, kind, metrics), notes, tables)
     return Summary("The tagger is trained, but nothing says how good it is. Give --test.", notes, tables)
 
 
-def _answer(job: Spec, scores: dict[str, Any], kind: str, stop_reason: str) -> str:
-    result = f"{scores['accuracy']:.2%} accuracy on {scores['tokens']:,} {kind} tokens"
-    if "baseline_accuracy" not in scores:
+def _steps(metrics: dict[str, Any]) -> list[Table]:
+    key, name = (SPAN_F1.key, " F1") if "scheme" in metrics else (ACCURACY.key, "")
+    rows = []
+    for record in metrics["rounds"]:
+        if "step" in record:
+            verdict = "kept" if record["kept"] else "dropped"
+            rows.append([record["step"], f"{record[key]:.2%}", "teaches" if record["step"] == TEACHER else verdict])
+    header = ["step", ("dev" if "dev" in metrics else "held out") + name, "verdict"]
+    return [Table("Steps", header, rows)] if len(rows) > 1 else []
+
+
+def _answer(job: Spec, scores: dict[str, Any], kind: str, metrics: dict[str, Any]) -> str:
+    if "f1" in scores:
+        measure, result = "f1", entities.result(scores, kind)
+    else:
+        measure, result = "accuracy", f"{scores['accuracy']:.2%} accuracy on {scores['tokens']:,} {kind} tokens"
+    if f"baseline_{measure}" not in scores:
         if job.states:
             return f"{result}, with each state read as its commonest true tag."
         return f"{result}, from a dictionary."
-    if stop_reason == "labelled rows only" and scores["accuracy"] == scores["baseline_accuracy"]:
-        return f"From the tagged sentences alone: {result}."
-    change, (low, high) = scores["error_reduction"] or 0, scores["gain_interval"]
-    figures = (
-        f"{result}, against {scores['baseline_accuracy']:.2%} from the tagged sentences alone "
+    if metrics["stop_reason"] == "labelled rows only" and scores[measure] == scores[f"baseline_{measure}"]:
+        return (
+            f"{result}, from the tagged sentences alone."
+            if measure == "f1"
+            else (f"From the tagged sentences alone: {result}.")
+        )
+    low, high = scores["gain_interval"]
+    effect = "helped" if low > 0 else "did harm" if high < 0 else "made no clear difference"
+    verdict = f"{_sources(job, metrics)} {effect}"
+    if measure == "f1":
+        return f"{result}, {entities.comparison(scores)}. {verdict}."
+    change = scores["error_reduction"] or 0
+    return (
+        f"{verdict}: {result}, against {scores['baseline_accuracy']:.2%} from the tagged sentences alone "
         f"({abs(change):.1%} {'more' if change < 0 else 'fewer'} errors; p = {scores['p_value']:.2g})."
     )
-    if low > 0:
-        return f"The raw text helped: {figures}"
-    if high < 0:
-        return f"The raw text did harm: {figures}"
-    return f"The raw text made no clear difference: {figures}"
+
+
+def _sources(job: Spec, metrics: dict[str, Any]) -> str:
+    """What the tagger could learn from, beside the tagged sentences."""
+    given = {
+        "the raw text": metrics["raw_tokens"] or job.word_clusters,
+        "the dictionary": job.dictionary and job.method != "baum-welch",
+        "the encoder": job.encoder or job.teacher,
+    }
+    return (" and ".join(name for name, used in given.items() if used) or "the method").capitalize()

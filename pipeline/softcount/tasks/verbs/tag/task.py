@@ -1,24 +1,29 @@
 """Runs `tag`: trains a tagger, scores it against the supervised baseline, and tags the corpus."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.corpus.columns.column import spelt_out
+from softcount.corpus.patterns import matches
 from softcount.features.text.tokeniser import Tokens
+from softcount.methods.tagging.entities import SpanTagger
 from softcount.methods.tagging.problem import Tagged, Tagger
-from softcount.metrics.tags import against_baseline, tag_scores
 from softcount.report.figures import Grid
 from softcount.report.scores import confusion_grid
 from softcount.store.parts import CONLLU
 from softcount.tasks.run.workspace import Learned, Workspace
 from softcount.tasks.verbs.tag.columns import sentence_column, tag_column
+from softcount.tasks.verbs.tag.entities.model import EntityModel
+from softcount.tasks.verbs.tag.entities.review import reviewed
+from softcount.tasks.verbs.tag.entities.scheme import ENTITY_TAG
 from softcount.tasks.verbs.tag.methods import learn_tagger
 from softcount.tasks.verbs.tag.model import TaggerModel
-from softcount.tasks.verbs.tag.reading import read
+from softcount.tasks.verbs.tag.reading import TaggingData, read
 from softcount.tasks.verbs.tag.spec import Spec
 from softcount.tasks.verbs.tag.summary import summarise
 from softcount.tasks.verbs.tag.writing import write_conllu
@@ -28,45 +33,73 @@ SHORT = 4  # tokens; a sentence this short may recur by chance
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
     data = read(job, workspace)
-    trained, problem = learn_tagger(job, data, workspace), data.problem
-    labelled = problem.labelled
-    known = labelled.tokens.words.filter(labelled.counts().any(axis=1))
-    model = TaggerModel(sentence_column(job), tag_column(job), data.tokeniser, trained.outcome.model, data.tags, known)
-    model = replace(model, unnamed=bool(job.states))
+    trained = learn_tagger(job, data, workspace)
+    model, labelled = _model(job, data, trained.outcome.model), data.labelled.tagged
 
     metrics = {
         "method": job.method,
         **trained.outcome.metrics,
         **trained.metrics,
-        "tags": data.tags.to_pylist(),
+        "tags": (data.scheme.tags if data.scheme else data.tags).to_pylist(),
         "tagged_sentences": len(labelled),
         "tagged_tokens": int((labelled.tags >= 0).sum()),
-        "raw_tokens": problem.raw_tokens,
+        "raw_tokens": data.problem.raw_tokens,
         "skipped_lines": data.skipped_lines,
+        **(_entity_metrics(model, data) if isinstance(model, EntityModel) else _near_scheme(data.tags)),
     }
-    for name, gold in (("dev", problem.dev), ("test", data.test)):
+    for name, gold in (("dev", data.dev), ("test", data.test)):
         if gold:
-            metrics[name] = _scores(model, trained.baseline, gold) | {"seen_sentences": _seen(gold, labelled)}
+            metrics[name] = model.scores(gold, trained.baseline) | {"seen_sentences": _seen(gold.tagged, labelled)}
+            if trained.teacher:
+                measure = "f1" if data.scheme else "accuracy"
+                metrics[name][f"teacher_{measure}"] = replace(model, tagger=trained.teacher).scores(gold)[measure]
 
     summary = summarise(job, metrics)
-    if data.test and not job.states:
-        summary = replace(summary, figures=[_confusion(model, data.test)])
+    if isinstance(model, EntityModel):
+        summary = reviewed(summary, model, data.text, data.test, slow=bool(job.encoder))
+    elif data.test and not job.states:
+        summary = replace(summary, figures=[_confusion(model, data.test.tagged)])
 
     if not (corpus := data.corpus):
         return Learned(model, metrics, summary, None)
-    predictions = data.text.map(model.tag)
+    # Only the offsets of spans need the text to be read again.
+    predictions = corpus.read(*(["text"] if data.scheme else [])).zip(data.text).map(_predictions, model)
     outputs = {CONLLU: partial(write_conllu, model, corpus, predictions, workspace.scratch)} if job.conllu else {}
     return Learned(model, metrics, summary, (corpus, predictions), outputs)
 
 
-def _scores(model: TaggerModel, baseline: Tagger | None, gold: Tagged) -> dict[str, Any]:
-    right, unknown = model.marks(gold), model.unknown(gold)
-    scores = tag_scores(right, unknown)
-    if baseline:
-        theirs = gold.marks(baseline)
-        scores |= against_baseline(right, theirs)
-        scores["baseline_unknown_accuracy"] = tag_scores(theirs, unknown)["unknown_accuracy"]
-    return scores
+def _model(job: Spec, data: TaggingData, tagger: Tagger) -> TaggerModel:
+    labelled = data.labelled.tagged
+    known = labelled.tokens.words.filter(labelled.counts().any(axis=1))
+    inputs, answers = sentence_column(job), tag_column(job)
+    if data.scheme and isinstance(tagger, SpanTagger):
+        return EntityModel(inputs, answers, data.tokeniser, tagger, data.tags, known, scheme=data.scheme)
+    return TaggerModel(inputs, answers, data.tokeniser, tagger, data.tags, known, unnamed=bool(job.states))
+
+
+def _predictions(shard: tuple[pa.Table, Tokens], model: TaggerModel) -> pa.Table:
+    rows, tokens = shard
+    return model.predict_tokens(rows, tokens)
+
+
+def _entity_metrics(model: EntityModel, data: TaggingData) -> dict[str, Any]:
+    metrics = {
+        "scheme": model.scheme.name,
+        "types": list(model.scheme.types),
+        "tagged_spans": len(data.labelled.tagged.spans),
+        "span_faults": list(map(asdict, data.labelled.faults)),
+        "calibrated": model.tagger.calibration is not None,
+        "least_confidence": float(model.tagger.confidence(np.array([model.tagger.threshold]))[0]),
+    }
+    if data.names:
+        metrics["dictionary"] = {"other_types": list(data.names.types[len(model.scheme.types) :])}
+    return metrics
+
+
+def _near_scheme(tags: pa.Array) -> dict[str, Any]:
+    """The few tags, such as a 0 for an O, that keep the rest from being read as entities."""
+    odd = tags.filter(~matches(tags, ENTITY_TAG))
+    return {"tags_outside_scheme": odd.to_pylist()} if len(odd) < matches(tags, "^[BI]-").sum() else {}
 
 
 def _seen(gold: Tagged, labelled: Tagged) -> int:

@@ -20,7 +20,9 @@ def write_conllu(model: Model, corpus: Corpus, predictions: Shards[pa.Table], sc
 
 def _write(shard: tuple[int, tuple[pa.Table, pa.Table]], field: str, folder: Place) -> Place:
     number, (rows, predicted) = shard
-    sources, tokens, tags = (column.combine_chunks() for column in (rows[SOURCE], *predicted.columns))
+    sources, tokens, tags = (
+        column.combine_chunks() for column in (rows[SOURCE], predicted["tokens"], predicted["tags"])
+    )
     (part := folder / str(number)).write(format_conllu(sources, tokens, tags, field))
     return part
 

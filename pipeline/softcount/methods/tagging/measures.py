@@ -1,0 +1,149 @@
+"""What a tagger is judged by: the accuracy of its tags, or the F1 of its spans. The methods are given one of them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+from scipy.special import expit
+
+from softcount.arrays import Bools, Floats, Ints
+from softcount.features.text.tokeniser import Tokens
+from softcount.methods.tagging.entities import LEAST, SpanTagger, candidates, log_odds
+from softcount.methods.tagging.problem import Chain, Tagged, Tagger
+from softcount.metrics.significance import Z
+from softcount.metrics.spans import f1, paired_bootstrap, span_counts
+from softcount.metrics.tags import against_baseline
+from softcount.models.tagging.bio import covered, tags_of
+
+# In self-training, the tokens of a span between these two probabilities get no tag. Narrower limits give more labels,
+# and more wrong ones. They were set on draws from the training files of benchmarks/entities.py.
+DOUBTFUL, SURE = 0.05, 0.5
+HIGHEST_THRESHOLD = 0.8  # A few unlucky held-out spans could otherwise silence the tagger.
+PRIOR_WEIGHT = 3.0  # It holds the calibration near the identity, about as firmly as a dozen spans would.
+CALIBRATION_STEPS = 300
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How one way of training did on held-out sentences."""
+
+    score: float
+    marks: Bools | Ints  # what a paired comparison needs of each token or sentence
+    finish: Callable[[Chain], Tagger]  # makes a chain that was trained in this way ready for use
+
+
+class Measure(Protocol):
+    @property
+    def key(self) -> str:
+        """The name of the score in a round's record."""
+
+    @property
+    def folds(self) -> int:
+        """How many parts of a small training set are held out in turn."""
+
+    def trial(self, chains: Sequence[Chain], held_out: Sequence[Tagged]) -> Trial:
+        """Score each chain on the sentences that it was not trained on, and pool the results."""
+
+    def untried(self, chain: Chain) -> Tagger:
+        """The tagger to use if no sentence could be held out."""
+
+    def keeps(self, step: Trial, best: Trial) -> bool:
+        """Whether a further step of training is to replace the best tagger so far."""
+
+    def compare(self, trial: Trial, baseline: Trial) -> dict[str, Any]:
+        """The two scores, with an interval and a p-value for the gain."""
+
+    def pseudo_labels(self, chain: Chain, raw: Tokens) -> Ints:
+        """Tags to train on, with -1 where there is none."""
+
+
+class Accuracy:
+    key = "held_out_accuracy"
+    folds = 1
+
+    def trial(self, chains: Sequence[Chain], held_out: Sequence[Tagged]) -> Trial:
+        marks = np.concatenate([part.marks(chain) for chain, part in zip(chains, held_out, strict=True)])
+        return Trial(float(marks.mean()), marks, self.untried)
+
+    def untried(self, chain: Chain) -> Tagger:
+        return chain
+
+    def keeps(self, step: Trial, best: Trial) -> bool:
+        return step.score > best.score
+
+    def compare(self, trial: Trial, baseline: Trial) -> dict[str, Any]:
+        return against_baseline(trial.marks.astype(bool), baseline.marks.astype(bool))
+
+    def pseudo_labels(self, chain: Chain, raw: Tokens) -> Ints:
+        return chain.tag(raw)
+
+
+class SpanF1:
+    """A trial also fits the confidence, and the threshold that balances precision and recall."""
+
+    key = "held_out_f1"
+    folds = 3  # One part of 200 sentences may hold twenty entities. More folds would cost time in proportion.
+
+    def trial(self, chains: Sequence[Chain], held_out: Sequence[Tagged]) -> Trial:
+        found = []
+        for chain, part in zip(chains, held_out, strict=True):
+            spans, probabilities = candidates(chain, part.tokens)
+            scored = part.can_score(spans)
+            found.append((part, spans.take(scored), probabilities[scored]))
+        right = np.concatenate([spans.among(part.spans) for part, spans, _ in found])
+        odds = log_odds(np.concatenate([probabilities for _, _, probabilities in found]))
+        true_spans = sum(len(part.spans) for part in held_out)
+        finish: Callable[[Chain], Tagger] = self.untried
+        threshold = SpanTagger.threshold
+        if true_spans and len(right):
+            calibration = _calibration(odds, right)
+            threshold = _threshold(odds, calibration, true_spans)
+            finish = partial(SpanTagger, threshold=threshold, calibration=calibration)
+        marks = np.vstack(
+            [
+                span_counts(spans.take(probabilities >= threshold), part.spans, part.tokens.sequences.offsets)
+                for part, spans, probabilities in found
+            ]
+        )
+        return Trial(float(f1(marks.sum(axis=0))), marks, finish)
+
+    def untried(self, chain: Chain) -> Tagger:
+        return SpanTagger(chain)
+
+    def keeps(self, step: Trial, best: Trial) -> bool:
+        """Keep it unless F1 falls by more than a standard error. Steps mostly help, and F1 on few spans is noisy."""
+        low, high = self.compare(step, best)["gain_interval"]
+        return bool(step.score - best.score >= -(high - low) / (2 * Z))
+
+    def compare(self, trial: Trial, baseline: Trial) -> dict[str, Any]:
+        marks = trial.marks.astype(np.int64)
+        return {"spans": int(marks[:, 2].sum())} | paired_bootstrap(marks, baseline.marks.astype(np.int64))
+
+    def pseudo_labels(self, chain: Chain, raw: Tokens) -> Ints:
+        spans, probabilities = candidates(chain, raw, DOUBTFUL)
+        tags = tags_of(spans, len(raw.sequences.ids))
+        tags[covered(spans.take(probabilities < SURE))] = -1
+        return tags
+
+
+ACCURACY, SPAN_F1 = Accuracy(), SpanF1()
+
+
+def _calibration(odds: Floats, right: Bools) -> tuple[float, float]:
+    """Logistic regression on the log-odds. A fixed bound on the Hessian makes every step an ascent (Böhning 1992)."""
+    inputs, identity = np.column_stack([odds, np.ones(len(odds))]), np.array([1.0, 0.0])
+    inverse, weights = np.linalg.inv(inputs.T @ inputs / 4 + PRIOR_WEIGHT * np.eye(2)), identity
+    for _ in range(CALIBRATION_STEPS):
+        gradient = inputs.T @ (right - expit(inputs @ weights)) - PRIOR_WEIGHT * (weights - identity)
+        weights = weights + inverse @ gradient
+    return max(float(weights[0]), 0.05), float(weights[1])  # A slope of 0 or less would undo the chain's ranking.
+
+
+def _threshold(odds: Floats, calibration: tuple[float, float], true_spans: int) -> float:
+    """A span raises the expected F1 if its chance of being right is over half the best F1 (Lipton et al. 2014)."""
+    slope, intercept = calibration
+    chances = np.sort(expit(slope * odds + intercept))[::-1]
+    best = np.max(2 * np.cumsum(chances) / (np.arange(1, len(chances) + 1) + true_spans))
+    return float(np.clip(expit((log_odds(best / 2) - intercept) / slope), LEAST, HIGHEST_THRESHOLD))

@@ -1,0 +1,76 @@
+"""`suggest` for a tagger of entities: the rows whose spans it is least sure of, with its own spans filled in."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.arrays import Floats, Ints
+from softcount.corpus.columns.column import ROW, spelt_out
+from softcount.corpus.corpus import KEPT
+from softcount.features.text.tokeniser import Tokens
+from softcount.methods.tagging.entities import candidates
+from softcount.models.rows import Rows
+from softcount.tasks.run.workspace import Workspace
+from softcount.tasks.verbs.tag import columns
+from softcount.tasks.verbs.tag.entities.model import EntityModel
+
+POOL_ROWS = 10_000  # drawn at random
+ROW_COST = 10  # Annotating a row costs as much as reading this many more tokens. Less would favour short rows.
+
+
+def rows_to_annotate(model: EntityModel, trained: Workspace, picking: Workspace, count: int, seed: int) -> pa.Table:
+    """The rows to write, as `tag` reads them back. `trained` has the run's input, and `picking` the rows offered."""
+    both = {**model.inputs, **model.answers}
+    labelled = trained.rows("labelled", both)
+    if labelled is None:
+        own = trained.corpus({**model.inputs, **columns.optional(model.answers)})
+        labelled = pa.concat_tables(own.read(*both).gather("labelled", columns.tagged_rows))
+    corpus = picking.corpus(model.inputs)
+    share = POOL_ROWS / max(corpus.rows, 1)
+    parts = corpus.read(KEPT + "id", "text").gather("pool", _pool, share, seed, model)
+    pool = pa.concat_tables(parts)
+
+    known = _letters(columns.tokenise(columns.tagged_rows(labelled), model.tokeniser))
+    pool = pool.filter(pc.and_not(pc.not_equal(pool["letters"], ""), pc.is_in(pool["letters"], known)))
+    picked = pool.take(_varied(pool, count))
+    sheet = {trained.job.id_column: picked[KEPT + "id"], model.inputs["text"].names[-1]: columns.original_texts(picked)}
+    tokens = pc.struct_field(picked["text"], "tokens")
+    if "tokens" in model.inputs["text"].names and tokens.null_count < len(tokens):
+        sheet["tokens"] = tokens
+    return pa.table(sheet | {"spans": model.predict(picked)["spans"]})
+
+
+def _pool(rows: pa.Table, share: float, seed: int, model: EntityModel) -> pa.Table:
+    """Draw rows, and add what annotating each is worth, its most doubtful span, and its letters."""
+    rows = rows.filter(Rows(np.array(rows[ROW]), {}).draws(seed) < share)
+    tokens = columns.tokenise(rows, model.tokeniser)
+    spans, probabilities = candidates(model.tagger.chain, tokens)
+    confidence, owners = model.tagger.confidence(probabilities), spans.rows(tokens.sequences.offsets)
+    doubts: Floats = confidence * (1 - confidence)
+    worth = np.bincount(owners, doubts, len(rows)) / (tokens.sequences.lengths + ROW_COST)
+    # Later assignments replace earlier ones, so each row is left with the first word of its most doubtful span.
+    order, firsts = np.argsort(doubts, kind="stable"), np.full(len(rows), -1)
+    firsts[owners[order]] = tokens.sequences.ids[spans.starts[order]]
+    doubtful = pc.utf8_lower(tokens.words.take(pa.array(firsts, mask=firsts < 0)))
+    added = {"worth": pa.array(worth), "doubtful": doubtful, "letters": _letters(tokens)}
+    return pa.table([*rows.columns, *added.values()], names=[*rows.column_names, *added])
+
+
+def _varied(pool: pa.Table, count: int) -> Ints:
+    """The worthiest rows, with no repeats. One in doubt about the same word as a worthier one goes to the back."""
+    order = np.argsort(-np.asarray(pool["worth"]), kind="stable")
+    order = order[_firsts(pool["letters"].take(order))]
+    doubtful = pool["doubtful"].take(order)
+    is_first = np.isin(np.arange(len(order)), _firsts(doubtful)) & np.asarray(doubtful.is_valid())
+    return np.asarray(order[np.argsort(~is_first, kind="stable")[:count]])
+
+
+def _firsts(values: pa.ChunkedArray) -> Ints:
+    """The position of each distinct value's first occurrence, in order."""
+    numbers = pc.dictionary_encode(values.combine_chunks(), null_encoding="encode").indices
+    return np.sort(np.unique(numbers, return_index=True)[1])
+
+
+def _letters(tokens: Tokens) -> pa.Array:
+    """Each row without its spaces, which is the same however the row was tokenised."""
+    return pc.replace_substring(spelt_out(tokens.by_row(tokens.running)), " ", "")

@@ -1,0 +1,1 @@
+"""What `tag` does when its tags mark entities: spans in, spans out, and scores of spans."""

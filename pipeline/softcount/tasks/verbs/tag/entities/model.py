@@ -1,0 +1,65 @@
+"""The saved model of `tag` for entities, which predicts and scores spans."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from softcount.arrays import Floats
+from softcount.features.structured.sentence_ends import sentences_of
+from softcount.features.text.tokeniser import Tokens
+from softcount.methods.tagging.entities import SpanTagger
+from softcount.methods.tagging.problem import Tagger
+from softcount.metrics.spans import Spans, paired_bootstrap, span_counts, span_scores
+from softcount.metrics.tags import tag_scores
+from softcount.models.tagging.bio import goes_on, spans_of, tags_of
+from softcount.tasks.verbs.tag.columns import places_of
+from softcount.tasks.verbs.tag.entities.scheme import Scheme
+from softcount.tasks.verbs.tag.gold import Gold, read_gold
+from softcount.tasks.verbs.tag.model import TaggerModel
+
+
+@dataclass(frozen=True)
+class EntityModel(TaggerModel):
+    tagger: SpanTagger
+    scheme: Scheme = field(kw_only=True)
+
+    def predict_tokens(self, rows: pa.Table, tokens: Tokens) -> pa.Table:
+        spans, confidence = self.tagger.find(tokens)
+        tags = self.scheme.spelt(spans, tokens.sequences.offsets)
+        columns = {"tokens": tokens.by_row(tokens.running), "tags": tokens.by_row(tags)}
+        return pa.table(columns | {"spans": self._by_row(rows, tokens, spans, confidence)})
+
+    def evaluate(self, rows: pa.Table) -> dict[str, Any]:
+        return self.scores(read_gold(rows, "The data", self.tags, self.tokeniser, self.scheme))
+
+    def scores(self, gold: Gold, baseline: Tagger | None = None) -> dict[str, Any]:
+        """The scores of spans, and after them those of tokens."""
+        truth, predicted = gold.tagged, self.tagger.find(gold.tagged.tokens)[0]
+        spans, tagged = predicted.take(truth.can_score(predicted)), truth.tags >= 0
+        scores = span_scores(spans, truth.spans, gold.types)
+        unknown = self.unknown(truth)
+        scores |= tag_scores((tags_of(predicted, len(tagged)) == truth.tags)[tagged], unknown)
+        scores["span_faults"] = list(map(asdict, gold.faults))
+        if baseline:
+            their_tags = baseline.tag(truth.tokens)
+            theirs = spans_of(their_tags, truth.tokens.sequences.offsets)
+            sentences = sentences_of(truth.tokens, goes_on(truth.tags)).sequences.offsets
+            counts = [span_counts(one, truth.spans, sentences) for one in (spans, theirs.take(truth.can_score(theirs)))]
+            of_tokens = tag_scores((their_tags == truth.tags)[tagged], unknown)
+            scores |= paired_bootstrap(*counts)
+            scores |= {f"baseline_{name}": of_tokens[name] for name in ("accuracy", "unknown_accuracy")}
+        return scores
+
+    def _by_row(self, rows: pa.Table, tokens: Tokens, spans: Spans, confidence: Floats) -> pa.Array:
+        places = places_of(rows, tokens, "The data")
+        fields = {
+            "start": places.starts[spans.starts],
+            "end": places.ends[spans.stops - 1],
+            "label": pa.array(self.scheme.types, pa.large_string()).take(spans.types),
+            "text": places.texts(spans.starts, spans.stops - 1),
+            "confidence": confidence.round(4),
+        }
+        offsets = np.searchsorted(spans.starts, tokens.sequences.offsets)
+        return pa.LargeListArray.from_arrays(offsets, pa.StructArray.from_arrays(list(fields.values()), list(fields)))

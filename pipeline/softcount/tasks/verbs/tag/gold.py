@@ -1,0 +1,85 @@
+"""Annotated rows as sentences with tags, whether a file gave tags or spans."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.corpus.columns.column import ROW
+from softcount.corpus.patterns import matches
+from softcount.errors import InputError
+from softcount.features.structured.treebank import TreebankTokeniser
+from softcount.features.text.tokeniser import Tokeniser, Tokens
+from softcount.features.text.vocabulary import positions
+from softcount.methods.tagging.problem import Tagged
+from softcount.tasks.verbs.tag.columns import answers_of, tokens_and_tags
+from softcount.tasks.verbs.tag.entities.annotations import CUT, STRAY, Annotated, Fault, from_spans
+from softcount.tasks.verbs.tag.entities.scheme import ENTITY_TAG, Scheme
+
+TAG_OPTION = "--tag-column, which in `evaluate` is --columns tags=NAME"
+
+
+@dataclass(frozen=True)
+class Gold:
+    tagged: Tagged
+    types: tuple[str, ...] = ()  # of entities: the tagger's, and then any that only these sentences have
+    faults: tuple[Fault, ...] = ()
+
+
+def with_tags(rows: pa.Table, origin: str) -> Annotated:
+    """The rows that have a tag for each token."""
+    tagged, tags = answers_of(rows, "tags")
+    tokens, tags = tokens_and_tags(tagged, tags, origin)
+    return Annotated(tokens, tags, np.asarray(tagged[ROW]) + 1)
+
+
+def annotated(rows: pa.Table, origin: str, tokeniser: Tokeniser | TreebankTokeniser, scored: bool) -> Annotated:
+    """The rows that have tags, and then those that have spans."""
+    tagged, (marked, spans) = with_tags(rows, origin), answers_of(rows, "spans")
+    if not len(spans.flatten()) and not matches(tagged.tags, ENTITY_TAG).all():
+        return tagged  # Among parts of speech, an empty list means that a row has no tags.
+    return tagged + from_spans(marked, spans, tokeniser, origin, scored) if len(spans) else tagged
+
+
+def numbered(tokens: Tokens, tags: pa.Array, names: pa.Array) -> Tagged:
+    """Number the tags by their position in `names`. Any other tags get the numbers after those."""
+    every = pc.unique(pa.concat_arrays([names, tags.drop_null()]))
+    return Tagged(tokens, positions(tags, every), len(names))
+
+
+def as_entities(given: Annotated, scheme: Scheme) -> Gold:
+    tagged, types = scheme.numbered(given.tokens, given.tags)
+    offsets = given.tokens.sequences.offsets
+    strays = (Scheme.of(given.tags, offsets) or scheme).stray_starts(given.tags, offsets)
+    rows = given.rows[np.searchsorted(offsets, strays, "right") - 1].tolist()
+    words, tags = given.tokens.running.take(strays).to_pylist(), given.tags.take(strays).to_pylist()
+    faults = [Fault(row, STRAY, word, tag[2:]) for row, word, tag in zip(rows, words, tags, strict=True)]
+    return Gold(tagged, types, (*given.faults, *faults))
+
+
+def read_gold(
+    rows: pa.Table,
+    origin: str,
+    names: pa.Array,
+    tokeniser: Tokeniser | TreebankTokeniser,
+    scheme: Scheme | None = None,
+    unnamed: bool = False,
+) -> Gold:
+    """Read the sentences to score a tagger on. Refuse them if they have none of its tags, or of its types."""
+    given = annotated(rows, origin, tokeniser, scored=True)
+    if not len(given.tags):
+        raise InputError(f"{origin} has no tags to score against. Check {TAG_OPTION}.")
+    distinct = pc.unique(given.tags.drop_null())
+    if not scheme:
+        if unnamed or pc.is_in(distinct, names).true_count:
+            return Gold(numbered(given.tokens, given.tags, names))
+    elif matches(distinct, ENTITY_TAG).all():
+        gold = as_entities(given, scheme)
+        present = {gold.types[at].removesuffix(f" ({CUT})") for at in np.unique(gold.tagged.spans.types)}
+        if not present or present & set(scheme.types):
+            return gold
+    else:
+        distinct = distinct.filter(~matches(distinct, ENTITY_TAG))
+    theirs, ours = (", ".join(some[:5].to_pylist()) for some in (distinct, names))
+    raise InputError(f"{origin} has other tags ({theirs}) than the tagger ({ours}). Check {TAG_OPTION}.")

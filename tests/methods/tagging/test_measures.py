@@ -1,0 +1,45 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from scipy.special import expit
+
+from softcount.methods.tagging.entities import SpanTagger
+from softcount.methods.tagging.measures import SPAN_F1
+from softcount.methods.tagging.problem import Tagged, alone
+from softcount.models.tagging.chain import Lattice
+
+
+@dataclass
+class Scripted:
+    """Gives each one-word sentence these log-odds of being an entity."""
+
+    odds: np.ndarray
+
+    def lattices(self, tokens):
+        scores = np.column_stack([np.zeros_like(self.odds), self.odds, np.zeros_like(self.odds)])
+        yield Lattice(scores, np.zeros((4, 4)), tokens.sequences.offsets)
+
+
+def test_a_trial_calibrates_an_overconfident_chain_and_finds_the_best_threshold():
+    random = np.random.default_rng(0)
+    odds = random.normal(-3, 3, 20_000)
+    chances = expit(0.5 * odds - 1.5)
+    gold = Tagged(alone(pa.array(["w"] * len(odds))), (random.random(len(odds)) < chances).astype(np.int32), 3)
+    trial = SPAN_F1.trial([Scripted(odds)], [gold])
+    tagger = trial.finish(Scripted(odds))
+    spans, confidence = tagger.find(gold.tokens)
+    assert np.abs(confidence - chances[spans.starts]).mean() < 0.02
+
+    def f1(tags):
+        return 2 * (tags & gold.tags).sum() / (tags.sum() + gold.tags.sum())
+
+    assert trial.score == pytest.approx(f1(tagger.tag(gold.tokens)))
+    assert trial.score > max(f1(odds > cut) for cut in np.linspace(-3, 3, 25)) - 0.005
+    assert trial.score > f1(SpanTagger(Scripted(odds), 0.1).tag(gold.tokens)) + 0.005
+
+
+def test_only_sure_spans_become_labels_and_doubtful_ones_are_left_open():
+    tags = SPAN_F1.pseudo_labels(Scripted(np.array([3.0, -1, -6])), alone(pa.array(list("abc"))))
+    assert tags.tolist() == [1, -1, 0]
