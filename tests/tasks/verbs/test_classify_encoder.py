@@ -118,3 +118,9 @@ def test_a_teacher_sees_every_label_that_the_corpus_holds_and_the_student_is_onl
 def test_what_cannot_work_is_refused(task, classify, options, message):
     (task / "codes.csv").write_text("label,description\nfruit,\n7,\n8,music\n")
     assert message in classify(*options, status=2).err
+
+
+def test_names_that_the_corpus_never_uses_need_an_encoder(task, classify, metrics):
+    assert "none of the words of --class-names" in classify("--class-names", "names.csv", status=2).err
+    classify("--class-names", "names.csv", "--teacher", "embedding:encoder", "--test", "test.parquet")
+    assert metrics("run")["test"]["accuracy"] > 0.95

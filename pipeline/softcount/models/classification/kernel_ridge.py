@@ -60,7 +60,7 @@ class KernelRidge:
 
     def covariance_times(self, columns: Floats) -> Floats:
         """`S @ columns`, for (terms, any)."""
-        product = self.variances.reshape(len(columns), -1) * columns
+        product = (self.variances[:, None] if self.variances.ndim == 1 else self.variances) * columns
         for factor in self.factors:
             leading = factor.shape[0]
             product[:leading] += factor @ (factor.T @ columns[:leading])

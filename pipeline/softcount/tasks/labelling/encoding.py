@@ -18,7 +18,7 @@ from softcount.models.classification.row_scorers import ViewScorer
 from softcount.models.rows import Examples, Rows, View
 from softcount.tasks.features.choice import input_columns
 from softcount.tasks.features.featurising import featuriser
-from softcount.tasks.job.options import LabelOptions
+from softcount.tasks.job.options import LabelOptions, TeacherOptions
 from softcount.tasks.labelling.classifier import ClassifierModel, EarlierRunScores
 from softcount.tasks.labelling.groups import labelled_groups
 from softcount.tasks.labelling.labels import Labels, answer_columns, class_ids, read_labels
@@ -124,7 +124,13 @@ def encode_rows(
     ids = class_ids(labels.labelled, labels.classes)
     labelled = Examples.of(encoder.encode(labels.labelled), ids, len(labels.classes), labels.weights)
     labelled = replace(labelled, seeds=labels.is_seed, groups=labelled_groups(labels.labelled, labelled.rows, inputs))
-    if len(labelled) and not labelled.rows.filled.any():
+    taught = isinstance(job, TeacherOptions) and job.teacher  # A teacher may understand rows that these features miss.
+    if len(labelled) and not labelled.rows.filled.any() and not taught:
+        if labels.names and labelled.is_seed.all():
+            raise InputError(
+                "The corpus has none of the words of --class-names. Describe the classes in its words, or name an "
+                "encoder with --features embedding:MODEL."
+            )
         raise InputError("No labelled row has anything to learn from: they are all empty. Check --text-column.")
     return Encoded(corpus, inputs, labels, encoder, view, shards, labelled)
 
