@@ -1,11 +1,10 @@
-"""Condensation's speed against imbalanced-learn, and its accuracy with a teacher and with embeddings.
+"""Condensation's speed against imbalanced-learn, and its accuracy with a teacher.
 
     python benchmarks/neighbours.py speed
     python benchmarks/neighbours.py teacher TASK
-    python benchmarks/neighbours.py embeddings TASK
 
 TASK is a folder with pool.parquet, test.parquet and labelled-0.parquet to labelled-2.parquet.
-`speed` needs imbalanced-learn, and `embeddings` the extra of that name.
+`speed` needs imbalanced-learn.
 """
 
 import sys
@@ -17,8 +16,6 @@ import numpy as np
 from timing import print_table
 
 import softcount
-
-EMBEDDING = "embedding:Xenova/all-MiniLM-L6-v2"
 
 
 def speed() -> None:
@@ -58,11 +55,6 @@ def teacher(task: Path) -> None:
     _by_draw(["Teacher", "SCNN", "% kept", "With --guide 0 --margin 0", "% kept"], rows)
 
 
-def embeddings(task: Path) -> None:
-    fits = (_fit(softcount.Classifier(features=EMBEDDING), task, draw).metrics_["test"] for draw in range(3))
-    _by_draw(["Labels alone", "auto"], [[100 * test["baseline_accuracy"], 100 * test["accuracy"]] for test in fits])
-
-
 def _fit(estimator, task: Path, draw: int):
     return estimator.fit(task / "pool.parquet", labelled=task / f"labelled-{draw}.parquet", test=task / "test.parquet")
 
@@ -79,7 +71,7 @@ def _by_draw(header: list[str], rows: list[list[float]]) -> None:
 
 
 if __name__ == "__main__":
-    benchmarks = {"speed": speed, "teacher": teacher, "embeddings": embeddings}
+    benchmarks = {"speed": speed, "teacher": teacher}
     if len(sys.argv) < 2 or sys.argv[1] not in benchmarks:
         sys.exit(__doc__)
     benchmarks[sys.argv[1]](*map(Path, sys.argv[2:]))

@@ -11,13 +11,13 @@ import subprocess
 import sys
 import tomllib
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
+import pyarrow.csv
 import pytest
-import sklearn.datasets
 import toy
 from samples import write_input
+from tiny_encoder import write_encoder
 
 import softcount
 
@@ -30,9 +30,18 @@ def page_name(page):
     return page.relative_to(ROOT).as_posix()
 
 
-def newsgroups(subset, remove):
-    rows = toy.texts(150, len(subset))
-    return SimpleNamespace(data=rows["text"].to_pylist(), target=np.arange(150) % 3, target_names=list(toy.NAMES))
+def write_stand_ins(folder):
+    """For what the pages download: Banking77's files, and an encoder in a folder that has the real one's name."""
+    for name in ("train.csv", "test.csv"):
+        pyarrow.csv.write_csv(
+            toy.texts(150, len(name)).select(["text", "label"]).rename_columns(["text", "category"]), folder / name
+        )
+    topics = np.eye(4)[:3]
+    words = {f"w{number}": topics[number % 3] + [0, 0, 0, number / 100] for number in range(90)}
+    write_encoder(
+        folder / "Xenova/all-MiniLM-L6-v2", {"?": np.ones(4)} | words | dict(zip(toy.NAMES, topics, strict=True))
+    )
+    (folder / "names.csv").write_text("\n".join(["label", *toy.NAMES]))
 
 
 @pytest.mark.parametrize(
@@ -40,8 +49,9 @@ def newsgroups(subset, remove):
 )
 def test_a_pages_commands_run(page, command, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sklearn.datasets, "fetch_20newsgroups", newsgroups)
-    names = "corpus.parquet labels.csv labels.parquet test.parquet seeds.csv sentences.txt pairs.txt trees.mrg"
+    monkeypatch.setenv("SOFTCOUNT_CACHE", str(tmp_path / "vectors"))
+    write_stand_ins(tmp_path)
+    names = "corpus.parquet labels.csv dev.csv labels.parquet test.parquet seeds.csv sentences.txt pairs.txt trees.mrg"
     for name in [*names.split(), "train.conllu", "dev.conllu", "test.conllu", "entities.jsonl", "test-entities.jsonl"]:
         write_input(tmp_path / name)
     variables = {"softcount": softcount}
@@ -50,6 +60,8 @@ def test_a_pages_commands_run(page, command, monkeypatch, tmp_path):
             exec(block, variables)
             continue
         for line in block.replace("\\\n", " ").splitlines():
+            if line.startswith("#"):
+                continue
             program, *arguments = shlex.split(line, comments=True)
             assert program == "softcount", line
             command(*arguments)
