@@ -20,7 +20,7 @@ SERVICE = """
 import sys, softcount.models.kernel
 softcount.models.kernel.SLOW_SECONDS = 10  # however busy the machine is
 print(*softcount.load(sys.argv[1]).predict(["w1 w4 w7"]))
-print(*sorted({"dask", "distributed", "numba", "sklearn"} & sys.modules.keys()))
+print(*sorted({"dask", "distributed", "numba", "scipy.optimize", "scipy.special", "sklearn"} & sys.modules.keys()))
 
 from softcount.store.names import CLASSES, stored_class
 for name in CLASSES:
@@ -43,6 +43,12 @@ def test_no_saved_model_imports_dask_or_scikit_learn_and_a_short_text_needs_no_n
     model.save(tmp_path / "model")
     done = subprocess.run([sys.executable, "-c", SERVICE, tmp_path / "model"], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("food\n\n\n", "")
+
+
+def test_a_text_alone_gets_the_answer_that_it_gets_in_a_batch(model):
+    texts = ["w1 w4", "w2 unheard w2 w5", *toy.texts(200)["text"].to_pylist()]
+    alone = np.vstack([model.predict_proba([text]) for text in texts[:10]])
+    np.testing.assert_array_equal(alone, model.predict_proba(texts)[:10])
 
 
 def test_the_guides_application_answers_and_refuses(model, tmp_path, monkeypatch):

@@ -15,7 +15,6 @@ from softcount.arrays import Floats
 from softcount.corpus.columns.labels import Label
 from softcount.errors import InputError
 from softcount.tasks.job.options import LearningJob
-from softcount.tasks.run.model import PROBABILITY
 from softcount.tasks.verbs.classify.spec import Spec
 
 if TYPE_CHECKING:
@@ -69,10 +68,9 @@ class Labeller(FeatureEstimator):
 
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes) probabilities, with the classes in the order of `classes_`."""
-        table = self._predictions(X)
-        columns = [table[PROBABILITY + name].to_numpy() for name in self.model_.predictor.classes]
-        probabilities = np.column_stack(columns)
-        return np.where(np.isnan(probabilities), self.model_.prior, probabilities)[:, np.argsort(self._typed_classes())]
+        order = np.argsort(self._typed_classes())
+        probabilities: Floats = self.model_.probabilities(self._rows(X, self.model_.inputs))
+        return probabilities[:, order]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy of `predict` on the rows that have a label, which is read as in `fit`."""

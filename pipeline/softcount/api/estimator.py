@@ -1,5 +1,6 @@
 """What the estimators share: parameters made from a verb's spec, fitting, saving and loading."""
 
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -17,10 +18,11 @@ from softcount.tasks.job.options import LearningJob, ReadingOptions, WritingJob
 from softcount.tasks.job.values import make_job, values_of
 from softcount.tasks.run.saved import save_model
 from softcount.tasks.run.sources import carried, files
-from softcount.tasks.run.workspace import Learned
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
+
+    from softcount.tasks.run.workspace import Learned
 
 
 class Estimator(Conventions):
@@ -32,6 +34,9 @@ class Estimator(Conventions):
 
     spec: ClassVar[type[LearningJob]]
     answer_option: ClassVar[str | None] = "label_column"  # names the column which `y` fills; None ignores `y`
+    # These are among the parameters of every subclass.
+    id_column: str
+    keep_columns: Sequence[str]
 
     def __sklearn_tags__(self) -> "Tags":
         tags = super().__sklearn_tags__()
@@ -75,7 +80,8 @@ class Estimator(Conventions):
         This runs here, and starts no cluster.
         """
         self._require_fitted()
-        job = make_job(WritingJob, {name: getattr(self, name) or () for name in ("id_column", "keep_columns")})
+        names = (self.keep_columns,) if isinstance(self.keep_columns, str) else tuple(self.keep_columns or ())
+        job = WritingJob(id_column=self.id_column, keep_columns=names)
         kept = {role: replace(column, required=False) for role, column in carried(job).items()}
         rows = self._rows(X, {**kept, **self.model_.inputs})
         present = {role.removeprefix(KEPT): rows[role] for role in kept if not pa.types.is_null(rows[role].type)}
@@ -100,7 +106,7 @@ class Estimator(Conventions):
         self._require_fitted()
         save_model(SavedModel(self.spec.verb, self._settings, self.model_), str(folder), with_encoder)
 
-    def _keep_results(self, learned: Learned) -> None:
+    def _keep_results(self, learned: "Learned") -> None:
         """Keep the model that `fit` has learned. A subclass may keep other results too."""
         self.model_: Any = learned.model
 

@@ -31,9 +31,7 @@ class FeatureEstimator(Estimator):
     # These are among the parameters of every subclass.
     text_column: str
     label_column: str
-    id_column: str
     vector_column: str | None
-    keep_columns: Sequence[str]
     features: Sequence[str]
     feature_columns: Sequence[str]
 

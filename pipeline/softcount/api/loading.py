@@ -6,7 +6,7 @@ from typing import Any
 
 import softcount
 from softcount.store.place import Place
-from softcount.store.runs.run import METRICS
+from softcount.store.outputs import METRICS
 from softcount.tasks.run.saved import load_model
 
 ESTIMATORS = {  # by name, so that only the one that is needed is imported

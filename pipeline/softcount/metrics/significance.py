@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import bdtr
+import scipy  # It loads a subpackage when that is first used, which predicting never does.
 
 from softcount.arrays import Bools, Floats
 
@@ -26,7 +26,7 @@ def weighted_accuracy(right: Bools, weights: Floats) -> tuple[float, tuple[float
 def mcnemar(right: Bools, rival_right: Bools, worth: Floats | int = 1) -> float:
     """The exact two-sided p-value for two models being equally accurate, given which rows each gets right."""
     wins, losses = map(round, _wins_and_losses(right, rival_right, worth))
-    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5))) if wins + losses else 1.0
+    return min(1.0, 2 * float(scipy.special.bdtr(min(wins, losses), wins + losses, 0.5))) if wins + losses else 1.0
 
 
 def gain_interval(right: Bools, rival_right: Bools, worth: Floats | int = 1) -> tuple[float, float]:

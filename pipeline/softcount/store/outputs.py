@@ -7,6 +7,7 @@ from contextlib import suppress
 from softcount.store.place import PARTIAL, Place, each
 
 MANIFEST = "run.json"
+METRICS = "metrics.json"
 MODEL = "model.json"
 LEDGER = "_steps.json"  # records the finished steps of a chain
 MARKER = "_softcount"  # says what a folder of parts holds. Readers of Parquet skip names that start with an underscore

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from softcount.features.text import cleaning, terms, tokeniser
+from softcount.features.text import cleaning, terms, tokeniser, word_pairs
 from softcount.features.text.characters import character_classes
 from softcount.models import probability
 from softcount.models.classification import naive_bayes
@@ -37,6 +37,14 @@ def test_terms_are_weighed_alike():
     counts, ids = random.integers(1, 40, 2000).astype(np.float32), random.integers(0, 50, 2000, np.int32)
     idf = random.uniform(1, 12, 50).astype(np.float32)
     assert_same_both_ways(terms._weigh, counts, ids, np.arange(0, 2001, 20, dtype=np.int32), idf, True, True)
+
+
+def test_pairs_are_numbered_and_weighed_alike():
+    random, words = np.random.default_rng(0), 100_000  # so many that a pair's number needs 64 bits
+    ids, offsets = random.choice(np.array([-1, 0, 7, words - 1], np.int32), 200), np.arange(0, 201, 10)
+    places, idf = random.integers(-1, 9, 200, np.int32), random.uniform(1, 12, words).astype(np.float32)
+    assert_same_both_ways(word_pairs._pair_numbers, ids, offsets, words)
+    assert_same_both_ways(word_pairs._weigh_pairs, ids, offsets, places, idf, 9)
 
 
 def test_scores_and_posteriors_are_alike():

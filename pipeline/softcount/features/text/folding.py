@@ -21,7 +21,8 @@ def fully_folded(words: pa.Array) -> pa.Array:
     """Fold case, so that `STRASSE` and `Straße` both give `strasse`. For speed, pass distinct words, not text."""
     words = pc.utf8_lower(words)
     affected = ~np.asarray(pc.string_is_ascii(words))
-    affected[affected] = matches(words.filter(affected), AFFECTED)
+    if affected.any():
+        affected[affected] = matches(words.filter(affected), AFFECTED)
     if not affected.any():
         return words
     decomposed = pc.utf8_normalize(words.filter(affected), "NFD")

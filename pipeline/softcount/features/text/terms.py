@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from softcount.arrays import Floats, Ints, Matrix
 from softcount.engine.shards import Shards
@@ -13,7 +14,9 @@ from softcount.errors import InputError
 from softcount.features.text.bags import Analyser, Bags
 from softcount.features.text.vocabulary import Vocabulary
 from softcount.models.kernel import light_kernel
+from softcount.models.sequences import Sequences
 
+FEW_ROWS = 100  # up to here, making SciPy's matrices takes longer than filling them
 SMALL_CORPUS = 5  # a corpus is small if it has at most this many times as many rows as the `given` texts
 
 
@@ -39,10 +42,23 @@ class Terms:
     sources = ()
 
     def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
+        if len(table) <= FEW_ROWS and self.analyser.gives_words and self.analyser.ngrams == 1:
+            return self.weigh_words(self.vocabulary.encode(self.analyser.tokens(table[self.role])))
         return self.weigh(self.analyser.bags(table[self.role]))
 
     def weigh(self, bags: Bags) -> Matrix:
-        matrix = bags.within(self.vocabulary)
+        return self._weighted(bags.within(self.vocabulary))
+
+    def weigh_words(self, text: Sequences) -> Matrix:
+        """The same, from the ids of the rows' words. It is quicker for a few rows, and slower for many."""
+        rows, width = len(text), len(self.vocabulary)
+        cells = np.repeat(np.arange(rows) * width, text.lengths) + text.ids
+        cells, counts = np.unique(cells[text.ids >= 0], return_counts=True)
+        starts = np.searchsorted(cells, np.arange(rows + 1) * width).astype(np.int32)
+        columns = (cells % width).astype(np.int32)
+        return self._weighted(sparse.csr_array((counts.astype(np.float32), columns, starts), (rows, width)))
+
+    def _weighted(self, matrix: Matrix) -> Matrix:
         if self.weighting == "binary":
             matrix.data[:] = 1
         _weigh(matrix.data, matrix.indices, matrix.indptr, self.idf, self.weighting == "tf-idf", self.normalise)

@@ -1,6 +1,7 @@
 """The terms worth keeping, tallied on the workers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,8 @@ from softcount.models.sequences import Sequences
 
 TALLY_LIMIT = 4_000_000
 """Beyond this many distinct terms, a node of the sum drops its rarest, so that their counts become lower bounds."""
+
+LOOKUP_RATIO = 20  # Python looks one term up in about the time that Arrow takes to hash this many.
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,18 @@ class Vocabulary:
         return len(self.terms)
 
     def ids(self, terms: pa.Array, unknown: int = -1) -> Ints:
-        return positions(terms, self.terms, unknown)
+        if len(terms) * LOOKUP_RATIO > len(self):
+            return positions(terms, self.terms, unknown)
+        return np.array([self._places.get(term, unknown) for term in terms.to_pylist()], np.int32)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        """For looking up a few terms. Arrow would hash the whole vocabulary again for each text that is served."""
+        return dict(zip(self.terms.to_pylist(), range(len(self)), strict=True))
+
+    def __getstate__(self) -> dict[str, object]:
+        """The dictionary is not sent to workers."""
+        return {name: value for name, value in vars(self).items() if name != "_places"}
 
     def encode(self, tokens: Tokens, unknown: int = -1) -> Sequences:
         return Sequences(self.ids(tokens.words, unknown)[tokens.sequences.ids], tokens.sequences.offsets)

@@ -13,10 +13,10 @@ import pyarrow as pa
 from scipy import sparse
 
 from softcount.arrays import Floats, Ints, Matrix
-from softcount.features.text.terms import Terms
+from softcount.features.text.terms import FEW_ROWS, Terms
 from softcount.features.text.tokeniser import Tokens
 from softcount.features.text.vocabulary import positions
-from softcount.models.kernel import kernel
+from softcount.models.kernel import light_kernel
 from softcount.models.sequences import Sequences
 
 PAIRS_LENGTH = 0.6  # of all a row's pairs, beside 1 for its words. More suits questions, and less suits long documents
@@ -50,6 +50,8 @@ class WordsAndPairs:
 
     def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
         tokens = self._tokens(table)
+        if len(table) <= FEW_ROWS:
+            return self._encode_few(self.words.vocabulary.encode(tokens))
         return self._joined(self.words.weigh(self.words.analyser.bags_of(tokens)), tokens)
 
     def beside(self, words: Matrix, table: pa.Table) -> Matrix:
@@ -70,33 +72,46 @@ class WordsAndPairs:
         pairs.sort_indices()
         return sparse.hstack([words, pairs], "csr")
 
+    def _encode_few(self, text: Sequences) -> Matrix:
+        """The same matrix for a served text, without the fixed costs of hashing all the pairs and of `hstack`."""
+        words, found = self.words.weigh_words(text), self._pairs(text)
+        places = np.searchsorted(self.pairs, found).astype(np.int32)
+        places[places == np.searchsorted(self.pairs, found, "right")] = -1
+        values, columns, starts = _weigh_pairs(text.ids, text.offsets, places, self.words.idf, len(self.pairs))
+        rows = np.arange(len(text))
+        owners = np.concatenate([rows.repeat(np.diff(words.indptr)), rows.repeat(np.diff(starts))])
+        columns = np.concatenate([words.indices, columns + words.shape[1]])
+        order, shape = np.lexsort((columns, owners)), (len(text), words.shape[1] + len(self.pairs))
+        values = np.concatenate([words.data, values])
+        return sparse.csr_array((values[order], columns[order], words.indptr + starts), shape)
 
-@kernel
+
+@light_kernel
 def _pair_numbers(ids: Ints, offsets: Ints, words: int) -> Ints:
     """For each token, the pair that ends with it, or -1 if either word is unknown."""
     pairs = np.empty(len(ids), np.int64)
     for row in range(len(offsets) - 1):
-        before = words  # the start of the text
+        before = np.int64(words)  # the start of the text
         for at in range(offsets[row], offsets[row + 1]):
             pairs[at] = before * words + ids[at] if before >= 0 and ids[at] >= 0 else -1
-            before = ids[at]
+            before = np.int64(ids[at])
     return pairs
 
 
-@kernel
+@light_kernel
 def _weigh_pairs(ids: Ints, offsets: Ints, places: Ints, idf: Floats, width: int) -> tuple[Floats, Ints, Ints]:
     """A CSR matrix's arrays. A pair weighs the sum of its words' idf, once in a row however often it is used."""
     values, columns = np.empty(len(ids), np.float32), np.empty(len(ids), np.int32)
-    starts, last_row = np.zeros(len(offsets), np.int32), np.full(width, -1)
+    starts, last_row = np.zeros(len(offsets), np.int32), np.full(width, -1, np.int32)
     size = 0
     for row in range(len(offsets) - 1):
-        squares = 0.0
+        squares = np.float64(0)
         for at in range(offsets[row], offsets[row + 1]):
             before = ids[max(at - 1, offsets[row])]  # the first word stands in for the start
             if before < 0 or ids[at] < 0:
                 continue
             weight = idf[before] + idf[ids[at]]
-            squares += weight**2
+            squares += weight * weight
             if places[at] >= 0 and last_row[places[at]] != row:
                 last_row[places[at]] = row
                 values[size], columns[size] = weight, places[at]

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # It loads a subpackage when that is first used, which predicting never does.
 from scipy import sparse
-from scipy.optimize import minimize
 
 from softcount.arrays import Floats, Matrix
 from softcount.models.probability import log_softmax
@@ -106,7 +106,7 @@ def descend(objective: Callable[[Floats], tuple[float, Floats]], start: Floats, 
         return value, gradient.ravel()
 
     options = {"maxiter": steps, "maxcor": 6, "ftol": 1e-7, "gtol": 1e-9}
-    found = minimize(flat, start.ravel(), jac=True, method="L-BFGS-B", options=options)
+    found = scipy.optimize.minimize(flat, start.ravel(), jac=True, method="L-BFGS-B", options=options)
     return found.x.reshape(start.shape), float(found.fun)
 
 

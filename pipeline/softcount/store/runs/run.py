@@ -11,11 +11,10 @@ from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.store.checkpoints import Checkpoints
 from softcount.store.model import FORMAT_VERSION
-from softcount.store.outputs import MANIFEST, remove_output
+from softcount.store.outputs import MANIFEST, METRICS, remove_output
 from softcount.store.place import Place
 from softcount.store.runs.claim import Claim, claim, contents
 
-METRICS = "metrics.json"
 TEXT_RULES = 2  # Raise it when the same settings come to give other terms, since checkpoints know terms by number.
 
 

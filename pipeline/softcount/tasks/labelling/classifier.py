@@ -1,13 +1,13 @@
 """A trained classifier, as it is saved."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.optimize import linear_sum_assignment
+import scipy  # It loads a subpackage when that is first used, which predicting never does.
 
 from softcount.arrays import Bools, Floats, Ints, Matrix
 from softcount.corpus.columns.column import Columns
@@ -43,9 +43,13 @@ class Predictor:
             "prediction": pa.array(self.classes, pa.string()).take(pa.array(best, mask=blank)),
             "confidence": pa.array(posteriors[np.arange(len(best)), best], mask=blank),
         }
-        for name, column in zip(self.classes, posteriors.T, strict=True):
-            columns[PROBABILITY + name] = pa.array(column, mask=blank)
-        return pa.table(columns)
+        return pa.table(columns | probability_columns(self.classes, posteriors, blank))
+
+
+def probability_columns(classes: Sequence[str], probabilities: Floats, blank: Bools) -> dict[str, pa.Array]:
+    """A column for each class, null in the `blank` rows. They are slices of one array, which is the fastest to make."""
+    cells = pa.array(probabilities.T.ravel(), mask=np.tile(blank, len(classes)) if blank.any() else None)
+    return {PROBABILITY + name: cells.slice(at * len(blank), len(blank)) for at, name in enumerate(classes)}
 
 
 def answers(scorer: RowScorer, rows: Rows) -> Ints:
@@ -87,6 +91,11 @@ class ClassifierModel:
     def predict(self, rows: pa.Table) -> pa.Table:
         return self.predictor.predict(self.encoder.encode(rows))
 
+    def probabilities(self, rows: pa.Table) -> Floats:
+        """(rows, classes), with the prior for a row that has nothing to go on."""
+        posteriors, best = self.predictor.posteriors(self.encoder.encode(rows))
+        return np.where(best[:, None] < 0, self.prior, posteriors)
+
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
         rows = scorable(rows)
         return self.marks(rows, self.encoder.encode(rows)).scores()
@@ -98,7 +107,7 @@ class ClassifierModel:
         truth = class_ids(table, names)
         if self.unnamed:
             overlaps = confusion(truth, best, len(names))[:, : len(classes)]
-            best = np.append(linear_sum_assignment(overlaps.T, maximize=True)[1], -1)[best]
+            best = np.append(scipy.optimize.linear_sum_assignment(overlaps.T, maximize=True)[1], -1)[best]
         return ScoredRows(truth, best, posteriors.max(axis=1), names)
 
 

@@ -3,19 +3,16 @@
 from dataclasses import replace
 
 from softcount.errors import InputError
-from softcount.features.words.word_clusters import read_paths
 from softcount.store.model import ENCODERS, SavedModel, model_file
 from softcount.store.place import Place
 from softcount.store.runs.claim import contents
 from softcount.tasks.run.sources import files
-from softcount.tasks.verbs.brown.model import BrownModel
 
 
 def load_model(run: str) -> SavedModel:
     """The model of a finished run. A `paths` file, ours or wcluster's, stands for a run of `brown`."""
     if Place.at(run).is_file():
-        model = BrownModel.foreign(read_paths(files([run])[0]))
-        return SavedModel("brown", {"clusters": len(model.clusters.paths)}, model)
+        return _brown_model(run)
     saved, folder = SavedModel.load(run), model_file(run).parent
     if not (folder / ENCODERS).exists():
         return saved
@@ -38,6 +35,15 @@ def save_model(saved: SavedModel, path: str, with_encoder: bool) -> bool:
             raise
     saved.save(folder)
     return (folder / ENCODERS).exists()
+
+
+def _brown_model(paths: str) -> SavedModel:
+    # Other models need not wait for these imports.
+    from softcount.features.words.word_clusters import read_paths
+    from softcount.tasks.verbs.brown.model import BrownModel
+
+    model = BrownModel.foreign(read_paths(files([paths])[0]))
+    return SavedModel("brown", {"clusters": len(model.clusters.paths)}, model)
 
 
 def model_url(run: str) -> str:

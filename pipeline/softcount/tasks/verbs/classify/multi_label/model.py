@@ -16,8 +16,8 @@ from softcount.metrics.label_sets import label_set_scores
 from softcount.models.multi_label.scorer import BLOCK_CELLS, LabelScorer
 from softcount.models.rows import Rows
 from softcount.models.sequences import offsets_of
+from softcount.tasks.labelling.classifier import probability_columns
 from softcount.tasks.labelling.labels import scorable
-from softcount.tasks.run.model import PROBABILITY
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,7 @@ class LabelSetPredictor:
         owners, labels = np.nonzero(given)
         names = pa.array(self.classes, pa.string()).take(labels[np.lexsort((-probabilities[given], owners))])
         lists = pa.LargeListArray.from_arrays(offsets_of(given.sum(axis=1)), names, mask=pa.array(~filled))
-        # All the columns are slices of one array, which is much faster than making each.
-        cells = pa.array(probabilities.T.ravel(), mask=None if filled.all() else np.tile(~filled, len(self.classes)))
-        columns = {PROBABILITY + name: cells.slice(at * len(rows), len(rows)) for at, name in enumerate(self.classes)}
-        return pa.table({"prediction": lists} | columns)
+        return pa.table({"prediction": lists} | probability_columns(self.classes, probabilities, ~filled))
 
 
 @dataclass(frozen=True)
@@ -61,6 +58,11 @@ class MultiLabelModel:
 
     def predict(self, rows: pa.Table) -> pa.Table:
         return self.predictor.predict(self.encoder.encode(rows))
+
+    def probabilities(self, rows: pa.Table) -> Floats:
+        """(rows, labels), with the prior for a row that has nothing to go on."""
+        probabilities, _, filled = self.predictor.decide(self.encoder.encode(rows))
+        return np.where(filled[:, None], probabilities, self.prior)
 
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
         rows = scorable(rows)
