@@ -1,5 +1,6 @@
 """Time and memory of whole processes, for the benchmarks to set side by side."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ class Cost:
     gigabytes: float  # the most that the process and its children held at once
     output: str
     own_gigabytes: float = 0.0  # without the children
+    cpu_seconds: float = 0.0  # of all its threads, which depends less on what else the machine is doing
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
@@ -40,7 +42,7 @@ def print_table(header: list[str], rows: list[list[object]]) -> None:
 
 def _once(command: list[str]) -> Cost:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start, peak, own = time.perf_counter(), 0, 0
+        start, used, peak, own = time.perf_counter(), _children_cpu(), 0, 0
         process = psutil.Popen(command, stdout=output, stderr=errors)
         while process.poll() is None:
             with suppress(psutil.Error):
@@ -53,4 +55,9 @@ def _once(command: list[str]) -> Cost:
         errors.seek(0)
         if process.returncode:
             sys.exit(f"{' '.join(command)} failed:\n{errors.read()[-3000:]}")
-        return Cost(seconds, peak / 1e9, output.read(), own / 1e9)
+        return Cost(seconds, peak / 1e9, output.read(), own / 1e9, _children_cpu() - used)
+
+
+def _children_cpu() -> float:
+    times = os.times()
+    return times.children_user + times.children_system

@@ -5,8 +5,8 @@ from os import PathLike
 from typing import Any
 
 import softcount
-from softcount.store.place import Place
 from softcount.store.outputs import METRICS
+from softcount.store.place import Place
 from softcount.tasks.run.saved import load_model
 
 ESTIMATORS = {  # by name, so that only the one that is needed is imported
