@@ -81,7 +81,7 @@ class Blend:
 
     @property
     def _views(self) -> list[View]:
-        return [candidate.view for candidate in self.self_trained]
+        return [candidate.counted for candidate in self.self_trained]
 
     def _trial(self, problem: Problem, loop: Loop) -> list[Round]:
         priors, fixed = np.array([candidate.prior for candidate in self._candidates]), len(self.supervised)
@@ -124,7 +124,7 @@ class Blend:
         statistics = of_corpus + _totals(labelled.rows, labelled.present, weights, self._views)
         models = []
         for candidate, counts in zip(self.self_trained, statistics.by_view, strict=True):
-            width = candidate.view.of(labelled.rows).shape[1]
+            width = candidate.counted.of(labelled.rows).shape[1]
             models.append(candidate.fit(dense_totals(counts, width), labelled))
         return models
 

@@ -10,7 +10,7 @@ from softcount.methods.multi_label.problem import LabelledSets
 from softcount.models.classification.centroids import Discriminant, Totals
 from softcount.models.classification.kernel_ridge import KernelRidge
 from softcount.models.classification.linear import MARGIN_NATS, Linear, Ridge
-from softcount.models.rows import View
+from softcount.models.rows import Rows, View
 
 DENSE_VARIANCE = 2.0  # of a typical row's score, from dense features. More fits the labels' noise too
 KEPT_PRIOR = 0.4  # of the baseline's, in reweighted ridge. Less leans harder on the terms that the corpus points to
@@ -36,6 +36,7 @@ class SelfTrained:
 
     name: str
     view: View
+    counted: View  # the part of the view whose totals it needs
     fit: Callable[[Totals, LabelledSets], Linear]
     prior: float
 
@@ -78,12 +79,15 @@ def names_as_vectors(name: str, view: View, names: Floats, points: Floats) -> Su
     return Supervised(name, view, lambda labelled: model, prior=NAMES_PRIOR)
 
 
-def reweighted_ridge(name: str, view: View, prior: KernelRidge) -> SelfTrained:
+def reweighted_ridge(name: str, view: View, prior: KernelRidge, labelled: Rows) -> SelfTrained:
     """The labelled rows set the weights, and the corpus says which terms may have large ones for each label.
 
     Those are the terms that a label's rows have in excess. Naive Bayes on the same totals did no better than the labels
     alone: it gives a label to the whole topic that surrounds it.
     """
+    # No other term's own variance has any effect, so the passes need count only these.
+    named = np.zeros(0, np.int32) if prior.names is None else prior.names.indices
+    counted = replace(view, columns=np.union1d(view.of(labelled).indices, named))
     factors = tuple(factor * np.float32(np.sqrt(KEPT_PRIOR)) for factor in prior.factors)
 
     def fit(totals: Totals, labelled: LabelledSets) -> Linear:
@@ -91,13 +95,15 @@ def reweighted_ridge(name: str, view: View, prior: KernelRidge) -> SelfTrained:
         excess = np.maximum(within - overall * (within.sum(axis=0) / (overall.sum() + np.float32(1e-9))), 0)
         variances = excess * excess / (overall + 1)
         # They are scaled so that the score of a typical row with the label has a prior variance of 1.
-        matrix, present = view.of(labelled.rows), labelled.present
-        typical = np.einsum("ij,ij->j", present, matrix.power(2) @ variances) / np.maximum(present.sum(axis=0), 1)
+        present, squares = labelled.present, counted.of(labelled.rows).power(2)
+        typical = np.einsum("ij,ij->j", present, squares @ variances) / np.maximum(present.sum(axis=0), 1)
         variances /= typical + np.float32(1e-3) * variances.max(axis=0) + np.float32(1e-12)
-        variances += np.float32(KEPT_PRIOR) * prior.variances[:, None]
-        return _regression(KernelRidge(variances, factors, prior.names), matrix, present, labelled.weights)
+        of_all_terms = np.repeat(np.float32(KEPT_PRIOR) * prior.variances[:, None], present.shape[1], axis=1)
+        of_all_terms[counted.columns] += variances
+        reweighted = KernelRidge(of_all_terms, factors, prior.names)
+        return _regression(reweighted, view.of(labelled.rows), present, labelled.weights)
 
-    return SelfTrained(name, view, fit, prior=1.0)
+    return SelfTrained(name, view, counted, fit, prior=1.0)
 
 
 def discriminant(name: str, view: View, points: Floats, shrinkage: float) -> SelfTrained:
@@ -109,7 +115,7 @@ def discriminant(name: str, view: View, points: Floats, shrinkage: float) -> Sel
         slopes = learner.precision @ (sums - np.outer(totals.sums[:, -1] / totals.rows[-1], rows)) / totals.rows[-1]
         return Linear(slopes, -learner.centre @ slopes)
 
-    return SelfTrained(name, view, fit, prior=0.3)
+    return SelfTrained(name, view, view, fit, prior=0.3)
 
 
 def _regression(prior: KernelRidge | None, matrix: Matrix, wanted: Floats, weights: Floats) -> Linear:

@@ -28,14 +28,14 @@ def blend_for(data: Encoded, sample: Rows) -> Blend:
 def student_blend(data: Encoded, taught: LabelledSets) -> Blend:
     """A student has only terms."""
     prior = ridge_on_terms(data.view, data.encoder, Examples(taught.rows, taught.present), data.labels.classes)
-    reweighted = candidates.reweighted_ridge("reweighted ridge", data.view, prior)
+    reweighted = candidates.reweighted_ridge("reweighted ridge", data.view, prior, taught.rows)
     return Blend((candidates.ridge_on_log_odds(data.view, prior),), (reweighted,))
 
 
 def _of_terms(view: View, data: Encoded) -> Blend:
     prior = ridge_on_terms(view, data.encoder, data.labelled, data.labels.classes)
     names = () if prior.names is None else (candidates.names_as_terms(view, prior),)
-    reweighted = candidates.reweighted_ridge("reweighted ridge", view, prior)
+    reweighted = candidates.reweighted_ridge("reweighted ridge", view, prior, data.labelled.rows)
     return Blend((candidates.ridge("ridge", view, prior), *names), (reweighted,))
 
 
