@@ -27,7 +27,7 @@ def assert_same_both_ways(kernel, *arguments):
 
 @pytest.mark.parametrize("kind", ["words", "punctuation"])
 def test_texts_are_cut_and_weighed_for_cleaning_alike(kind):
-    buffers = tokeniser.buffers(pa.array(TEXTS, pa.large_string()))
+    buffers = tokeniser.utf8_buffers(pa.array(TEXTS, pa.large_string()))
     assert_same_both_ways(tokeniser._split, *buffers, character_classes(kind), kind == "words")
     assert_same_both_ways(cleaning._row_weights, *buffers, cleaning.BYTE_WEIGHTS)
 
