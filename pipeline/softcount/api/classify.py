@@ -15,6 +15,7 @@ from softcount.arrays import Floats
 from softcount.corpus.columns.labels import Label
 from softcount.errors import InputError
 from softcount.tasks.job.options import LearningJob
+from softcount.tasks.labelling.classifier import Predictor
 from softcount.tasks.verbs.classify.spec import Spec
 
 if TYPE_CHECKING:
@@ -85,10 +86,15 @@ class Labeller(FeatureEstimator):
         plain = labels.cast(labels.type.value_type) if pa.types.is_dictionary(labels.type) else labels
         return Label.convert(self.model_.answers["label"], plain)  # one by one, even if a row may have several
 
+    def _label_names(self) -> tuple[str, ...]:
+        """The model's classes, and then any label that means no class."""
+        predictor = self.model_.predictor
+        return predictor.labels if isinstance(predictor, Predictor) else tuple(predictor.classes)
+
     def _typed_classes(self) -> Any:
         """The model's classes in its own order, and in the type of the labels that `fit` was given."""
         self._require_fitted()
-        names, labels = self.model_.predictor.classes, getattr(self, "_labels", {})
+        names, labels = self._label_names(), getattr(self, "_labels", {})
         typed = labels.keys() >= set(names) and not isinstance(labels[names[0]], str)
         return np.array([labels[name] for name in names]) if typed else np.array(names, object)
 

@@ -159,6 +159,8 @@ class ClassifyParameters(TeacherParameters, MethodParameters, RoundParameters, L
     dev: Any = ()
     class_mix: Literal["estimated", "labelled", "free"] | Mapping[str, float] = "estimated"
     folds: int = 4
+    precision: float | None = None
+    other: str | None = None
     export: float | None = None
     classes: int | None = None
     multi_label: bool = False

@@ -88,13 +88,12 @@ class Bars(Watcher):
 def show(summary: Summary) -> None:
     console = _console(stderr=False)
     console.print(printable(summary.answer), style="bold", soft_wrap=True)
-    for table in summary.tables:
-        if table.brief:
-            drawn = Table(*map(printable, table.header), title=table.title, title_justify="left", box=box.SIMPLE_HEAD)
-            for row in table.rows:
-                drawn.add_row(*(printable(str(cell)) for cell in row))
-            console.print()
-            console.print(drawn)
+    for table in summary.brief_tables:
+        drawn = Table(*map(printable, table.header), title=table.title, title_justify="left", box=box.SIMPLE_HEAD)
+        for row in table.rows:
+            drawn.add_row(*(printable(str(cell)) for cell in row))
+        console.print()
+        console.print(drawn)
     for note in summary.notes:
         console.print(printable(note), soft_wrap=True)
 

@@ -46,7 +46,8 @@ def draw(figure: object) -> Drawing:
 
 @draw.register
 def _curve(curve: Curve) -> Drawing:
-    drawing = Drawing(curve.title, 420, 240, f"Dashed: {curve.reference_name}." if curve.reference else "")
+    legend = f"Dashed: {curve.reference_name}." if curve.reference else ""
+    drawing = Drawing(curve.title, 420, 240, f"{legend} {curve.caption}".strip())
     xs, ys = np.array([*curve.points, *curve.reference], float).T
     across, up = (
         _ticks(xs.min(), xs.max(), whole=bool((xs % 1 == 0).all()) and xs.max() > 1),

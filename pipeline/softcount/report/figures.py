@@ -12,6 +12,7 @@ class Curve:
     reference: Sequence[tuple[float, float]] = ()  # a dashed line to compare with
     reference_name: str = ""
     shares: bool = False  # whether the heights are shown as percentages
+    caption: str = ""
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,12 @@ from jinja2 import Environment, PackageLoader
 
 from softcount.report.drawing import draw
 from softcount.report.progress import progress
-from softcount.report.summary import Summary
+from softcount.report.summary import Summary, Table
 
 
 def render(verb: str, summary: Summary, metrics: dict[str, Any], job: str) -> str:
     templates = Environment(loader=PackageLoader("softcount.report", "."), autoescape=True, trim_blocks=True)
     drawings = list(map(draw, [*progress(metrics), *summary.figures]))
-    return templates.get_template("page.html").render(verb=verb, summary=summary, drawings=drawings, job=job)
+    results = [part if isinstance(part, Table) else draw(part) for part in summary.results]
+    page = templates.get_template("page.html")
+    return page.render(verb=verb, summary=summary, results=results, drawings=drawings, job=job)

@@ -23,5 +23,20 @@ def progress(metrics: dict[str, Any]) -> list[Curve]:
         if len(points) > 1:
             baseline = metrics.get(section, {}).get(name)
             reference = [] if baseline is None else [(points[0][0], baseline), (points[-1][0], baseline)]
-            curves.append(Curve(title, points, "round", reference, "the labels alone", shares=key != "objective"))
+            caption = _why_not_the_headline(points[-1][1], metrics) if key == "test_accuracy" else ""
+            curves.append(Curve(title, points, "round", reference, "the labels alone", key != "objective", caption))
     return curves
+
+
+def _why_not_the_headline(last: float, metrics: dict[str, Any]) -> str:
+    """Nothing, if the last round's test accuracy reads the same as the finished model's."""
+    final = metrics.get("test", {}).get("accuracy", last)
+    if f"{last:.1%}" == f"{final:.1%}":
+        return ""
+    if other := metrics.get("no_class", {}).get("label"):
+        reason = f"the finished model also answers {other} when it is unsure which class a row would have"
+    elif "class_mix" in metrics and metrics["method"] == "auto":
+        reason = "the finished model is held to the class mix once more, on more rows of the corpus"
+    else:
+        reason = "the finished model is put together after the rounds, and is not simply the last one's"
+    return f"The last round has {last:.1%} and the result above has {final:.1%}, because {reason}."

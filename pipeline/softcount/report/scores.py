@@ -12,7 +12,7 @@ MOST_CLASSES = 30
 ROWS_A_POINT = 30
 
 
-def confusion_grid(truth: Ints, predicted: Ints, names: Sequence[str]) -> Grid:
+def confusion_grid(truth: Ints, predicted: Ints, names: Sequence[str], which_rows: str = "test rows") -> Grid:
     table = confusion(truth, predicted, len(names))
     totals = table.sum(axis=1)
     shown = np.sort(np.argsort(-totals, kind="stable")[:MOST_CLASSES])
@@ -24,7 +24,8 @@ def confusion_grid(truth: Ints, predicted: Ints, names: Sequence[str]) -> Grid:
     }
     caption = "A row for each true class, a column for each predicted one."
     caption += f" Only the {MOST_CLASSES} commonest are shown." if len(names) > MOST_CLASSES else ""
-    return Grid("Confusion on the test rows", [names[at] for at in shown], [names[at] for at in shown], cells, caption)
+    shown_names = [names[at] for at in shown]
+    return Grid(f"Confusion on the {which_rows}", shown_names, shown_names, cells, caption)
 
 
 def calibration_curve(truth: Ints, predicted: Ints, confidence: Floats) -> list[Curve]:

@@ -32,6 +32,9 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str | Marked]]
     brief: bool = True  # whether the terminal shows it as well as the report
+    caption: str = ""
+    open_rows: int | None = None  # how many rows the report shows before it folds the rest away
+    bars: Sequence[float] = ()  # for each row, the length of a bar beside its first cell, from 0 to 1
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,12 @@ class Summary:
     notes: Sequence[str] = ()
     tables: Sequence[Table] = ()
     figures: Sequence[Figure] = ()  # for the report alone
+    results: Sequence[Table | Figure] = ()  # what the report shows straight after the answer, before all of the above
+
+    @property
+    def brief_tables(self) -> list[Table]:
+        """Those that the terminal shows."""
+        return [part for part in (*self.results, *self.tables) if isinstance(part, Table) and part.brief]
 
 
 def head_and_rest(table: Table, rest_title: str) -> list[Table]:

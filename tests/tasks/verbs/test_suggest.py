@@ -118,3 +118,24 @@ def test_python_suggests_what_the_command_does(train, command, one_worker, tmp_p
     summary = softcount.suggest(run, out=tmp_path / "python.csv", count=7, scheduler=one_worker)
     assert summary.answer.startswith("Wrote 7 rows")
     assert read(tmp_path / "python.csv") == read(tmp_path / "command.csv")
+
+
+def test_uncertain_rows_are_among_the_least_sure_and_come_with_the_kept_columns(train, command, one_worker, tmp_path):
+    run = train(tmp_path / "labelled.parquet")
+    options = ["--uncertain", "--keep-columns", "title", "--count", 10, "--scheduler", one_worker]
+    command("suggest", run, *options, "--out", tmp_path / "next.csv")
+    rows, corpus = read(tmp_path / "next.csv"), toy.texts(600)
+    least_sure = pq.read_table(run / "predictions").sort_by("confidence")["id"].to_pylist()[:40]
+    assert len({int(row["id"]) for row in rows} & set(least_sure)) == 10
+    assert [row["title"] for row in rows] == [corpus["title"][int(row["id"]) - 100].as_py() for row in rows]
+
+
+def test_a_run_of_cluster_gives_rows_of_every_cluster_to_start_from(command, one_worker, tmp_path):
+    corpus, cluster = toy.write_task(tmp_path, 120) / "corpus.parquet", ["--scheduler", one_worker]
+    command("cluster", corpus, "--clusters", 3, "--keep-columns", "title", *cluster, "--out", tmp_path / "run")
+    command("suggest", tmp_path / "run", "--count", 7, *cluster, "--out", tmp_path / "first.csv")
+    rows, clusters = read(tmp_path / "first.csv"), pq.read_table(tmp_path / "run" / "predictions")["cluster"]
+    assert list(rows[0]) == ["id", "text", "title", "label", "suggested_label", "cluster"]
+    assert len({row["id"] for row in rows}) == 7
+    assert [int(row["cluster"]) for row in rows] == [clusters[int(row["id"]) - 100].as_py() for row in rows]
+    assert {row["cluster"] for row in rows} == {"0", "1", "2"}

@@ -1,4 +1,4 @@
-"""Where a person's time is best spent: on which unlabelled rows, and on checking which labels.
+"""Which unlabelled rows a person's time is best spent on.
 
 Rows are `points` in a dense space in which like rows lie close.
 """
@@ -10,13 +10,11 @@ from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
 from softcount.arrays import Floats, Ints
-from softcount.methods.classification.validation.cross_validation import deal
-from softcount.models.classification.linear import MARGIN_NATS, Ridge
-from softcount.models.rows import Examples
+from softcount.methods.classification.open_set.space import nearest, spherical_k_means
 
 SPARE_CLUSTERS = 200  # one for each labelled row, up to this many, so that some are left with none
 TYPICAL_SHARE = 0.25
-FOLDS = 10
+UNCERTAIN_CHOICE = 4  # rows for each pick. More makes the picks more varied, and less uncertain
 
 
 def worth_labelling(points: Floats, posteriors: Floats, labelled: Floats, count: int, seed: int) -> Ints:
@@ -42,16 +40,22 @@ def worth_labelling(points: Floats, posteriors: Floats, labelled: Floats, count:
     return np.array(picked)
 
 
-def second_opinions(labelled: Examples, name: str, points: Floats, posteriors: Floats, seed: int) -> Floats:
-    """(labelled rows, classes): each row's shares by a model that saw the other rows and the corpus, but not its label.
+def least_sure(confidence: Floats, count: int) -> Ints:
+    """The rows from which to pick `count` uncertain ones. There are more of them, so that the picks can differ."""
+    return np.sort(np.argsort(confidence, kind="stable")[: UNCERTAIN_CHOICE * count])
 
-    `name` is that of the labelled rows' points. A row that cannot be held out agrees with itself.
-    """
-    known, folds = labelled.rows.matrices[name], deal(labelled, FOLDS, seed)
-    guesses = np.eye(labelled.classes)[posteriors.argmax(axis=1)] * min(1, 4 * len(labelled) / max(len(points), 1))
-    opinions = np.eye(labelled.classes)[labelled.labels]
-    for fold in np.unique(folds[folds >= 0]):
-        held = folds == fold
-        model = Ridge().fit(np.vstack([known[~held], points]), np.vstack([labelled.targets[~held], guesses]))
-        opinions[held] = model.scores(known[held]) / MARGIN_NATS
-    return opinions
+
+def typical_of_clusters(points: Floats, clusters: Ints, count: int, seed: int) -> Ints:
+    """Rows of unit length that show each cluster's parts. Every cluster gets one before any gets a second."""
+    sizes, random = np.bincount(clusters), np.random.default_rng(seed)
+    quotas = np.zeros(len(sizes), np.int64)
+    for _ in range(min(count, len(points))):
+        quotas[np.argmax(sizes / (quotas + 1e-9) * (quotas < sizes))] += 1
+    picked = []
+    for cluster in np.flatnonzero(quotas):
+        members = np.flatnonzero(clusters == cluster)
+        centres = spherical_k_means(points[members], quotas[cluster], random)
+        middles = np.unique(nearest(centres, points[members]))
+        spare = np.setdiff1d(np.arange(len(members)), middles)  # for centres that have come to share a row
+        picked.append(members[np.append(middles, spare)[: quotas[cluster]]])
+    return np.concatenate(picked)

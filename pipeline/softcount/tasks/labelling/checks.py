@@ -39,7 +39,7 @@ def leaked(labels: Labels, inputs: Columns, right: Bools) -> Finding:
     """`right` says which test rows the model gets right."""
     test = identities(labels.test, inputs)
     learned = pa.concat_arrays(
-        [identities(table, inputs) for table in (labels.labelled, labels.dev) if table is not None]
+        [identities(table, inputs) for table in (labels.labelled, labels.outsiders, labels.dev) if table is not None]
     )
     copied = np.asarray(pc.and_(pc.is_in(test, learned), pc.not_equal(test, "")))
     groups = groups_of_repeats(pa.concat_arrays([learned, test]))
@@ -67,7 +67,7 @@ def conflicts(labels: Labels, inputs: Columns) -> Finding:
 
 def unseen_labels(labels: Labels, test: pa.Table) -> Finding:
     counts = {one["values"]: one["counts"] for one in pc.value_counts(test["label"]).to_pylist()}
-    unseen = sorted(counts.keys() - set(labels.classes))
+    unseen = sorted(counts.keys() - {*labels.classes, labels.other})
     note = (
         f"{sum(map(counts.__getitem__, unseen)):,} test rows count as wrong because no labelled row has their label: "
         f"{_listed(list(map(repr, unseen[:NAMED])), len(unseen))}."

@@ -1,7 +1,7 @@
 """A trained classifier, as it is saved."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,27 @@ import scipy  # It loads a subpackage when that is first used, which predicting 
 from softcount.arrays import Bools, Floats, Ints, Matrix
 from softcount.corpus.columns.column import Columns
 from softcount.features.encoder import Encoder
-from softcount.metrics.labels import confusion, label_scores, macro_f1
+from softcount.metrics.labels import calibration_error, confusion, label_scores, macro_f1
 from softcount.metrics.significance import comparison
 from softcount.models.classification.learner import IMPOSSIBLE
+from softcount.models.classification.membership import Membership
 from softcount.models.classification.row_scorers import RowScorer
 from softcount.models.probability import answered, softmax
 from softcount.models.rows import Rows
 from softcount.tasks.labelling.labels import class_ids, scorable
 from softcount.tasks.run.model import PROBABILITY
+
+NEVER = 2.0
+"""A threshold that no confidence reaches."""
+
+
+@dataclass(frozen=True)
+class Decisions:
+    probabilities: Floats  # (rows, labels), each row summing to 1
+    predicted: Ints  # among the predictor's `labels`, or -1 for a row with nothing to go on
+    confidence: Floats  # the chance that the row is of its likeliest class, which is never the label for no class
+    has_class: Bools  # whether the prediction is one of the classes
+    accepted: Bools | None  # None if there is no threshold
 
 
 @dataclass(frozen=True)
@@ -28,22 +41,52 @@ class Predictor:
 
     classes: tuple[str, ...]
     scorer: RowScorer
+    membership: Membership | None = None  # if some rows have none of the classes
+    other: str | None = None  # the label for such rows. Without one, they only get low confidence
+    threshold: float | None = None  # the least confidence that is accepted
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """All that it can answer."""
+        return self.classes if self.other is None else (*self.classes, self.other)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The sets of features that it reads."""
+        return (*self.scorer.names, *(self.membership.names if self.membership else ()))
 
     def posteriors(self, rows: Rows) -> tuple[Floats, Ints]:
-        """Each row's probabilities, and its best class, or -1 if it has nothing to go on."""
+        """Each row's probabilities if it has a class, and its best class, or -1 if it has nothing to go on."""
         scores = self.scorer.scores(rows)
         decided = rows.only(self.scorer.names).filled & answered(scores)
         scores[~decided] = 0
         return softmax(scores), np.where(decided, scores.argmax(axis=1), -1)
 
-    def predict(self, rows: Rows) -> pa.Table:
+    def decide(self, rows: Rows) -> Decisions:
         posteriors, best = self.posteriors(rows)
-        blank = best < 0
+        return self.decisions(posteriors, best, self.membership.chances(rows) if self.membership else None)
+
+    def decisions(self, posteriors: Floats, best: Ints, chances: Floats | None) -> Decisions:
+        """`chances` are each row's of having a class, which is otherwise certain."""
+        chances = np.ones(len(best)) if chances is None else chances
+        confidence, has_class = chances * posteriors[np.arange(len(best)), best], best >= 0
+        if self.other is not None:
+            posteriors = np.column_stack([chances[:, None] * posteriors, 1 - chances])
+            best = np.where(has_class & (1 - chances > confidence), len(self.classes), best)
+            has_class &= best < len(self.classes)
+        accepted = None if self.threshold is None else has_class & (confidence >= self.threshold)
+        return Decisions(posteriors, best, confidence, has_class, accepted)
+
+    def predict(self, rows: Rows) -> pa.Table:
+        decided = self.decide(rows)
+        blank = decided.predicted < 0
         columns = {
-            "prediction": pa.array(self.classes, pa.string()).take(pa.array(best, mask=blank)),
-            "confidence": pa.array(posteriors[np.arange(len(best)), best], mask=blank),
+            "prediction": pa.array(self.labels, pa.string()).take(pa.array(decided.predicted, mask=blank)),
+            "confidence": pa.array(decided.confidence, mask=blank),
         }
-        return pa.table(columns | probability_columns(self.classes, posteriors, blank))
+        if decided.accepted is not None:
+            columns["accepted"] = pa.array(decided.accepted)
+        return pa.table(columns | probability_columns(self.labels, decided.probabilities, blank))
 
 
 def probability_columns(classes: Sequence[str], probabilities: Floats, blank: Bools) -> dict[str, pa.Array]:
@@ -65,6 +108,12 @@ class ScoredRows:
     predicted: Ints  # -1 for none
     confidence: Floats
     names: list[str]  # of the classes, among them any that only the rows have
+    has_class: Bools  # whether the prediction is a class, and so what `confidence` is about
+    accepted: Bools | None = None
+
+    @staticmethod
+    def of(decided: Decisions, truth: Ints, names: list[str]) -> "ScoredRows":
+        return ScoredRows(truth, decided.predicted, decided.confidence, names, decided.has_class, decided.accepted)
 
     @property
     def right(self) -> Bools:
@@ -73,8 +122,14 @@ class ScoredRows:
     def scores(self, baseline: Ints | None = None) -> dict[str, Any]:
         """Beside those of any baseline, given its answers."""
         scores = label_scores(self.truth, self.predicted, self.confidence, self.names)
+        scores["calibration_error"] = calibration_error(self.right[self.has_class], self.confidence[self.has_class])
+        if self.accepted is not None:
+            precision = float(self.right[self.accepted].mean()) if self.accepted.any() else None
+            scores["accepted"] = {"share": float(self.accepted.mean()), "precision": precision}
         if baseline is None:
             return scores
+        # A baseline knows only the classes. It is given the model's answers of no class, or those would count as gain.
+        baseline = np.where(self.has_class | (self.predicted < 0), baseline, self.predicted)
         baseline_f1 = macro_f1(self.truth, baseline, len(self.names))
         return scores | comparison(self.right, baseline == self.truth) | {"baseline_macro_f1": baseline_f1}
 
@@ -85,30 +140,30 @@ class ClassifierModel:
     answers: Columns
     encoder: Encoder
     predictor: Predictor
-    prior: Floats  # the class mix, which is all that is known of a row with nothing to go on
+    prior: Floats  # the mix of labels, which is all that is known of a row with nothing to go on
     unnamed: bool = False  # found with no labels, so that scoring must first pair the classes with the true ones
 
     def predict(self, rows: pa.Table) -> pa.Table:
         return self.predictor.predict(self.encoder.encode(rows))
 
     def probabilities(self, rows: pa.Table) -> Floats:
-        """(rows, classes), with the prior for a row that has nothing to go on."""
-        posteriors, best = self.predictor.posteriors(self.encoder.encode(rows))
-        return np.where(best[:, None] < 0, self.prior, posteriors)
+        """(rows, labels), with the prior for a row that has nothing to go on."""
+        decided = self.predictor.decide(self.encoder.encode(rows))
+        return np.where(decided.predicted[:, None] < 0, self.prior, decided.probabilities)
 
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
         rows = scorable(rows)
         return self.marks(rows, self.encoder.encode(rows)).scores()
 
     def marks(self, table: pa.Table, rows: Rows) -> ScoredRows:
-        posteriors, best = self.predictor.posteriors(rows)
         true_names, classes = sorted(pc.unique(table["label"]).to_pylist()), self.predictor.classes
-        names = list(dict.fromkeys([*classes, *true_names]))
-        truth = class_ids(table, names)
-        if self.unnamed:
-            overlaps = confusion(truth, best, len(names))[:, : len(classes)]
-            best = np.append(scipy.optimize.linear_sum_assignment(overlaps.T, maximize=True)[1], -1)[best]
-        return ScoredRows(truth, best, posteriors.max(axis=1), names)
+        names = list(dict.fromkeys([*self.predictor.labels, *true_names]))
+        marks = ScoredRows.of(self.predictor.decide(rows), class_ids(table, names), names)
+        if not self.unnamed:
+            return marks
+        overlaps = confusion(marks.truth, marks.predicted, len(names))[:, : len(classes)]
+        paired = np.append(scipy.optimize.linear_sum_assignment(overlaps.T, maximize=True)[1], -1)
+        return replace(marks, predicted=paired[marks.predicted])
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,8 @@ class Encoded:
         """For metrics.json."""
         seeds = self.labels.seed_words
         labelled = len(self.labelled) - seeds
-        empty = self.corpus.rows - unlabelled - (labelled + self.labels.weightless) * ("label" in self.corpus.columns)
+        left_out = self.labels.weightless + len(self.labels.outsiders or ())
+        empty = self.corpus.rows - unlabelled - (labelled + left_out) * ("label" in self.corpus.columns)
         names = len(self.labels.names or ())
         rows = {"labelled": labelled, "seed_words": seeds - names, "unlabelled": unlabelled, "empty": empty}
         rows |= {"class_names": names} if names else {}
@@ -94,11 +95,12 @@ def encode_rows(
     shown: Columns | None = None,
     derived: Mapping[str, Callable[[Featuriser], FittedFeatures]] | None = None,
     known: Sequence[str] = (),
+    other: str | None = None,
 ) -> Encoded:
     """The named features, those `derived` from them, and an `earlier` classifier's scores.
 
     `unnamed` classes are to be found with no labels. The `shown` columns are read too, though nothing learns from them.
-    The `known` classes are there even if no row has them.
+    The `known` classes are there even if no row has them. `other` is the label that means no class.
     """
     answers = answer_columns(job, required=False)
     view, inputs = View((*names, *(derived or {}))), input_columns(job, names, workspace, answers)
@@ -107,7 +109,10 @@ def encode_rows(
     read = {**(shown or {}), **(earlier.inputs if earlier else {}), **inputs}
     within = "labelled" not in workspace.sources and not unnamed
     corpus = workspace.corpus({**read, **(answers if within else {})})
-    labels = read_labels(job, workspace, corpus, read, earlier.predictor.classes if earlier else (*unnamed, *known))
+    known = earlier.predictor.classes if earlier else (*unnamed, *known)
+    labels = read_labels(job, workspace, corpus, read, known, other)
+    if labels.other in known:
+        raise InputError(f"The earlier run learned {labels.other!r} as a class. Train it again with --other.")
 
     features = featuriser(job, corpus, labels)
     wanted = list(view.names)

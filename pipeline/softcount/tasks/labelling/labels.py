@@ -1,7 +1,7 @@
 """The labelled, dev and test rows: reading them, and checking that something can be learned from them."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -33,6 +33,8 @@ class Labels:
     seed_words: int = 0  # how many of the last rows of `labelled` are not rows of a file, but words for a class
     notes: tuple[str, ...] = ()  # on how the labels were read
     names: pa.Table | None = None  # the `label` and `text` of --class-names, which are the very last of the seed words
+    other: str | None = None  # the label that means no class. It is not among `classes`
+    outsiders: pa.Table | None = None  # the labelled rows that have it, which are not among `labelled`
 
     @property
     def is_seed(self) -> Bools:
@@ -67,9 +69,14 @@ def answer_columns(job: LabelOptions, required: bool = True) -> Columns:
 
 
 def read_labels(
-    job: LabelOptions, workspace: Workspace, corpus: Corpus, inputs: Columns, known: Sequence[str] = ()
+    job: LabelOptions,
+    workspace: Workspace,
+    corpus: Corpus,
+    inputs: Columns,
+    known: Sequence[str] = (),
+    other: str | None = None,
 ) -> Labels:
-    """`known` are classes that there will be even if no row has them."""
+    """`known` are classes that there will be even if no row has them. `other` is a label that is to be no class."""
     columns, source = {**inputs, **answer_columns(job)}, "labelled" if "labelled" in workspace.sources else "data"
     if "label" in corpus.columns:
         labelled = pa.concat_tables(corpus.read(*columns).gather("labelled", with_labels))
@@ -99,7 +106,7 @@ def read_labels(
         refuse_case_twins([*classes, *others])
 
     counts = _counts(given)
-    kept = {*known, *label_column(job).convert(pa.array(job.keep_labels, pa.string())).to_pylist()}
+    kept = {*known, *label_column(job).convert(pa.array([*job.keep_labels, other], pa.string())).to_pylist()}
     suspects = [] if "*" in kept else [label for label in counts if label not in kept]
     if source == "data" or (job.labelled and job.labelled == job.data):
         refuse_placeholders(counts, suspects, corpus.rows - len(given))
@@ -108,7 +115,35 @@ def read_labels(
         if table and "*" not in kept:
             refuse_unlabelled_answers(table, {*classes, *kept})
     notes = _notes(suspects, blank, workspace.origin(source))
-    return Labels(classes, labelled, dev, test, weightless, seed_words=len(labelled) - real, notes=notes, names=names)
+    labels = Labels(classes, labelled, dev, test, weightless, seed_words=len(labelled) - real, notes=notes, names=names)
+    if other is None:
+        return labels
+    return _without_other(labels, label_column(job).convert(pa.array([other], pa.string()))[0].as_py())
+
+
+def _without_other(labels: Labels, other: str | None) -> Labels:
+    """Take the label that means no class out of the classes, with its rows, its seed words and its name."""
+    if other is None:
+        raise InputError("--other names a label that is read as no label at all. Leave it out of --missing-labels.")
+    classes, tables = (
+        tuple(name for name in labels.classes if name != other),
+        (labels.labelled, labels.dev, labels.test),
+    )
+    used = {label for table in tables if table for label in _counts(table)}
+    if other not in used and (twins := sorted(label for label in used if label.casefold() == other.casefold())):
+        raise InputError(f"No row has the label {other!r} that --other names. Did you mean {twins[0]!r}?")
+    if len(classes) < 2:
+        raise InputError(f"Only one class is left beside {other!r}. Leave out --other, to learn it as a second class.")
+    is_other = class_ids(labels.labelled, [other]) == 0
+    return replace(
+        labels,
+        classes=classes,
+        labelled=labels.labelled.filter(~is_other),
+        seed_words=int(np.count_nonzero(labels.is_seed & ~is_other)),
+        names=labels.names and labels.names.filter(pc.not_equal(labels.names["label"], other)),
+        other=other,
+        outsiders=labels.labelled.filter(is_other & ~labels.is_seed),
+    )
 
 
 def refuse_unlabelled_answers(table: pa.Table, classes: Container[str]) -> None:

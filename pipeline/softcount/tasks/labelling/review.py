@@ -1,85 +1,130 @@
-"""What the report on any classifier adds to its answer: checks, mistakes, telling words and example rows."""
+"""What the report on any classifier adds to its answer: the classes, mistakes, example rows and checks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from softcount.arrays import Ints, Matrix
 from softcount.corpus.columns.column import Text
 from softcount.features.text.terms import Terms
 from softcount.metrics.words import telling_terms
 from softcount.models.rows import Rows
+from softcount.report.classes import OPEN_ROWS, class_counts, commonest_confusions, worst_classes
 from softcount.report.figures import Figure
-from softcount.report.scores import calibration_curve, confusion_grid
+from softcount.report.scores import MOST_CLASSES, calibration_curve, confusion_grid
 from softcount.report.summary import Table
+from softcount.tasks.job.options import LabelOptions
 from softcount.tasks.labelling import checks
 from softcount.tasks.labelling.classifier import ClassifierModel, ScoredRows
-from softcount.tasks.labelling.encoding import Encoded
+from softcount.tasks.labelling.encoding import Encoded, Shard, cells_of
 from softcount.tasks.run.typical_rows import excerpt
 from softcount.tasks.run.workspace import Learned
 
-SHOWN_CLASSES = 50
-SHOWN_WORDS = 12
+SHOWN_WORDS = 8
 SHOWN_MISTAKES = 8
-OPENING_ROWS = 500  # of the first shard, from which examples are taken
+OPENING_ROWS, ROWS_A_CLASS = 500, 20  # of the first shard, from which examples are taken
 
 
-def reviewed(learned: Learned, data: Encoded, sample: Rows, marks: ScoredRows | None, seed: int) -> Learned:
-    """`sample` is a random part of the unlabelled rows, and the `marks` are for the test rows."""
+def reviewed(
+    learned: Learned,
+    data: Encoded,
+    sample: Rows,
+    marks: ScoredRows | None,
+    job: LabelOptions,
+    held_out: ScoredRows | None = None,
+) -> Learned:
+    """`sample` is a random part of the unlabelled rows. The `marks` are for the test rows; `held_out` rows stand in."""
     model, labels, summary = learned.model, data.labels, learned.summary
     assert isinstance(model, ClassifierModel)
+    assert learned.predictions
     textual = any(isinstance(column, Text) for column in data.inputs.values())  # rows of numbers repeat by chance
-    findings, tables = [checks.conflicts(labels, data.inputs)] if textual else [], []
+    findings = [checks.conflicts(labels, data.inputs)] if textual else []
     findings.append(checks.categories(data.inputs))
-    figures: list[Figure] = []
     if marks:
         findings += [checks.leaked(labels, data.inputs, marks.right)] if textual else []
         findings += [] if model.unnamed else [checks.unseen_labels(labels, labels.test)]
-        figures += [confusion_grid(marks.truth, marks.predicted, marks.names)]
-        figures += calibration_curve(marks.truth, marks.predicted, marks.confidence)
-        tables += [_mistakes(marks, labels.test, data.inputs)]
-    for name, step in list(data.encoder.steps.items())[:1]:
-        if isinstance(step, Terms) and name in sample.matrices and len(sample):
+    words: dict[str, str] = {}
+    if (terms := shown_terms(data, sample)) and len(sample):
+        name, vocabulary = terms
+        if name == next(iter(data.encoder.steps)):
             real = data.labelled.rows.matrices[name][~data.labelled.is_seed]
-            findings += [checks.bias(real, sample.matrices[name], step.vocabulary.terms, seed)]
-            tables.insert(0, _telling_words(model, sample, name, step))
-    tables += [_examples(model, data)]
+            findings += [checks.bias(real, sample.matrices[name], vocabulary, job.seed)]
+        predicted, names = model.predictor.decide(sample).predicted, model.predictor.labels
+        words = dict(zip(names, telling_words(sample.matrices[name], predicted, len(names), vocabulary), strict=True))
+
+    corpus, predictions = learned.predictions
+    if not job.probabilities:  # They could fill the workers' memory, so such rows are predicted again when written.
+        predictions = predictions.cache("predict")
+    counts = predictions.sum("count", _count, model.predictor.labels)
+    predicted_rows, accepted_rows = (dict(zip(model.predictor.labels, row, strict=True)) for row in counts.tolist())
+    counted = {"predicted": predicted_rows} | ({} if model.predictor.threshold is None else {"accepted": accepted_rows})
+
+    results: list[Table | Figure] = [class_counts(predicted_rows, counted.get("accepted"), words)]
+    if marks:
+        results += _by_class(marks, "test rows")
+    elif held_out:
+        results += _by_class(held_out, "dev rows" if labels.dev else "held-out labelled rows")
+    results.append(_examples(model, data, sorted(model.predictor.classes, key=lambda name: -predicted_rows[name])))
+    figures: list[Figure] = []
+    if marks:
+        results.append(_mistakes(marks, labels.test, data.inputs))
+        figures += calibration_curve(marks.truth, np.where(marks.has_class, marks.predicted, -1), marks.confidence)
     summary = replace(
         summary,
         answer=" ".join([summary.answer, *(one.note for one in findings if one.note and one.serious)]),
         notes=[*summary.notes, *labels.notes, *(one.note for one in findings if one.note and not one.serious)],
-        tables=[*summary.tables, *(table for table in tables if table.rows)],
         figures=[*summary.figures, *figures],
+        results=[part for part in results if not isinstance(part, Table) or part.rows],
     )
     found = {key: value for finding in findings for key, value in finding.metrics.items()}
-    return replace(learned, metrics=learned.metrics | {"checks": found}, summary=summary)
+    metrics = learned.metrics | counted | {"checks": found}
+    return replace(learned, metrics=metrics, summary=summary, predictions=(corpus, predictions))
 
 
-def _telling_words(model: ClassifierModel, sample: Rows, name: str, terms: Terms) -> Table:
-    classes, predicted = model.predictor.classes[:SHOWN_CLASSES], model.predictor.posteriors(sample)[1]
-    telling = telling_terms(sample.matrices[name], predicted, len(classes), SHOWN_WORDS)
-    rows = [
-        [label, f"{np.mean(predicted == at):.1%}", ", ".join(terms.vocabulary.terms.take(telling[at]).to_pylist())]
-        for at, label in enumerate(classes)
-    ]
-    return Table("The classes in the corpus", ["class", "share", "telling words"], rows, brief=False)
+def shown_terms(data: Encoded, sample: Rows) -> tuple[str, pa.Array] | None:
+    """The name of the first features that are terms, and those terms."""
+    for name, step in data.encoder.steps.items():
+        if isinstance(step, Terms) and name in sample.matrices:
+            return name, step.vocabulary.terms
+    return None
 
 
-def _examples(model: ClassifierModel, data: Encoded) -> Table:
-    table = data.corpus.read(*data.inputs).first().gather("examples", _opening)[0]
-    posteriors, best = model.predictor.posteriors(model.encoder.encode(table))
-    rows = []
-    for label, name in enumerate(model.predictor.classes[:SHOWN_CLASSES]):
-        if len(members := np.flatnonzero(best == label)):
-            surest = members[posteriors[members, label].argmax()]
-            rows.append([name, f"{posteriors[surest, label]:.0%}", shown_row(table, data.inputs, surest)])
-    return Table("A row that is sure of each class", ["class", "confidence", "row"], rows, brief=False)
+def telling_words(matrix: Matrix, groups: Ints, size: int, terms: pa.Array) -> list[str]:
+    """For each group of rows, the words that set it apart from all the other rows."""
+    return [", ".join(terms.take(found).to_pylist()) for found in telling_terms(matrix, groups, size, SHOWN_WORDS)]
+
+
+def _count(predictions: pa.Table, labels: Sequence[str]) -> Ints:
+    """(2, labels): the rows that were given each, and how many of those were accepted."""
+    given = np.array(pc.fill_null(pc.index_in(predictions["prediction"], pa.array(labels)), len(labels)))
+    accepted = given[np.array(predictions["accepted"])] if "accepted" in predictions.column_names else given[:0]
+    return np.array([np.bincount(rows, minlength=len(labels) + 1)[:-1] for rows in (given, accepted)])
+
+
+def _by_class(marks: ScoredRows, which_rows: str) -> list[Table | Figure]:
+    arguments = marks.truth, marks.predicted, marks.names, which_rows
+    grid = [confusion_grid(*arguments)] if 2 < len(marks.names) <= MOST_CLASSES else []
+    return [worst_classes(*arguments), commonest_confusions(*arguments), *grid]
+
+
+def _examples(model: ClassifierModel, data: Encoded, classes: Sequence[str]) -> Table:
+    size = max(OPENING_ROWS, ROWS_A_CLASS * len(classes))
+    table, found = data.corpus.read(*data.inputs).zip(data.shards).first().gather("examples", _opening, size)[0]
+    decided, rows = model.predictor.decide(found), []
+    for name in classes:
+        if len(members := np.flatnonzero(decided.predicted == model.predictor.classes.index(name))):
+            surest = members[decided.confidence[members].argmax()]
+            rows.append([name, f"{decided.confidence[surest]:.0%}", shown_row(table, data.inputs, surest)])
+    header = ["class", "confidence", "row"]
+    return Table("A row that is sure of each class", header, rows, brief=False, open_rows=OPEN_ROWS)
 
 
 def _mistakes(marks: ScoredRows, test: pa.Table, inputs: Iterable[str]) -> Table:
-    wrong, names, confidence = np.flatnonzero(~marks.right & (marks.predicted >= 0)), marks.names, marks.confidence
+    wrong, names, confidence = np.flatnonzero(~marks.right & marks.has_class), marks.names, marks.confidence
     rows = [
         [names[marks.truth[at]], names[marks.predicted[at]], f"{confidence[at]:.0%}", shown_row(test, inputs, at)]
         for at in wrong[np.argsort(-confidence[wrong], kind="stable")[:SHOWN_MISTAKES]]
@@ -88,8 +133,10 @@ def _mistakes(marks: ScoredRows, test: pa.Table, inputs: Iterable[str]) -> Table
     return Table("The surest mistakes on the test rows", header, rows, brief=False)
 
 
-def _opening(table: pa.Table) -> pa.Table:
-    return table.take(np.arange(0, table.num_rows, table.num_rows // OPENING_ROWS + 1))
+def _opening(both: tuple[pa.Table, Shard], size: int) -> tuple[pa.Table, Rows]:
+    table, shard = both
+    rows = (shard.unlabelled if len(shard.unlabelled) else shard.others).thinned(size)
+    return cells_of(rows, table), rows
 
 
 def shown_row(table: pa.Table, inputs: Iterable[str], row: Any) -> str:

@@ -33,6 +33,7 @@ def encode(job: Spec, workspace: Workspace, teacher: ClassifierModel | None = No
         unnamed,
         shown=teacher.inputs if teacher else None,
         known=teacher.predictor.classes if teacher else (),
+        other=job.other,
     )
     if job.method == "auto":
         data = with_repeats_set_aside(data, job.seed)

@@ -34,9 +34,9 @@ def _confident(
     shard: Shard, predictor: Predictor, threshold: float, taken: PseudoLabels, sources: tuple[str, ...], last_round: int
 ) -> pa.Table:
     rows = shard.with_repeats()
-    posteriors, best = predictor.posteriors(rows)
-    sure = (posteriors.max(axis=1) >= threshold) & (best >= 0)
-    numbers, labels, classes = rows.numbers[sure], best[sure], len(predictor.classes)
+    decided = predictor.decide(rows)
+    sure = (decided.confidence >= threshold) & decided.has_class
+    numbers, labels, classes = rows.numbers[sure], decided.predicted[sure], len(predictor.classes)
     rounds, source = np.full(len(numbers), last_round), np.full(len(numbers), len(sources) - 1)
     _, ours, theirs = np.intersect1d(numbers * classes + labels, taken.numbers * classes + taken.labels, False, True)
     rounds[ours], source[ours] = taken.rounds[theirs], taken.sources[theirs]
@@ -44,7 +44,7 @@ def _confident(
         {
             ROW: numbers,
             "label": pa.array(predictor.classes).take(labels),
-            "confidence": posteriors.max(axis=1)[sure],
+            "confidence": decided.confidence[sure],
             "round": rounds,
             "source": pa.array(sources).take(source),
         }

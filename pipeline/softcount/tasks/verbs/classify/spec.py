@@ -31,6 +31,12 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
     folds: Annotated[int, Meta(ge=0, le=20)] = option(
         4, "Folds of the cross-validation that guides `auto` and calibrates confidence. 0 runs none."
     )
+    precision: Annotated[float, Meta(gt=0, lt=1)] | None = option(
+        None, "Mark as `accepted` as many predictions as can be, with at least this share of them right, such as 0.9."
+    )
+    other: Annotated[str, Meta(min_length=1)] | None = option(
+        None, "The label that means none of the classes. It is not learned as a class, and is never accepted."
+    )
     export: Share | None = option(None, "Write the unlabelled rows of at least this confidence to pseudo_labels/.")
 
     classes: Annotated[int, Meta(ge=2, le=MOST_CLASSES)] | None = option(
@@ -59,6 +65,10 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
             raise ValueError(
                 "--method auto holds its candidates to a class mix. Leave out --class-mix, or name a method."
             )
+        if self.precision and not self.dev and (self.teacher or self.folds < 2):
+            raise ValueError("--precision needs rows to choose a threshold on. Give a random sample of them as --dev.")
+        if self.classes and (self.precision or self.other):
+            raise ValueError("--precision and --other need labels, and --classes uses none.")
         if self.views and self.features:
             raise ValueError("--views says what the learners see. Leave out --features.")
         if self.classes and (self.start != "random" or self.labelled or self.seed_words or self.class_names):

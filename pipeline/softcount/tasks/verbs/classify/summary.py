@@ -5,7 +5,7 @@ from typing import Any
 from softcount.methods.classification.mix_estimate import MixSource
 from softcount.methods.classification.options import STARTS
 from softcount.methods.classification.validation.verdict import WANTED_REACH
-from softcount.report.summary import Summary, Table, gain_in_points
+from softcount.report.summary import Summary, gain_in_points
 from softcount.tasks.verbs.classify.auto import explained
 from softcount.tasks.verbs.classify.spec import Spec
 from softcount.tasks.verbs.classify.teacher import beside_teacher
@@ -49,10 +49,7 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
             f"About {metrics['label_noise']:.0%} of the labels look wrong at random. Confidence allows for that. "
             "Cross-validation does not, and so understates accuracy. To measure it, give good labels as --dev."
         )
-    tables = [_classes(metrics["test"]["classes"])] if "test" in metrics else []
-    summary = Summary(
-        _answer(job, metrics), [*notes, *_repeats(metrics), *_doubts(metrics), *_class_mix(metrics)], tables
-    )
+    summary = Summary(_answer(job, metrics), [*notes, *_repeats(metrics), *_doubts(metrics), *_class_mix(metrics)])
     if job.teacher:
         return beside_teacher(summary, metrics)
     return explained(summary, metrics) if "chosen" in metrics else summary
@@ -132,12 +129,3 @@ def _answer(job: Spec, metrics: dict[str, Any]) -> str:
     if high < 0:
         return f"{job.method} did worse than {given} alone: {figures} --method supervised is safer here."
     return f"The unlabelled data {'helped' if low > 0 else 'made no clear difference'}: {figures}"
-
-
-def _classes(classes: dict[str, Any]) -> Table:
-    rows = [
-        [name, f"{scores['rows']:,}", *(f"{scores[key]:.1%}" for key in ("precision", "recall", "f1"))]
-        for name, scores in classes.items()
-        if scores["rows"]
-    ]
-    return Table("Test rows by class", ["class", "rows", "precision", "recall", "F1"], rows, brief=len(rows) <= 25)

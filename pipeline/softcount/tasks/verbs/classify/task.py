@@ -1,11 +1,12 @@
 """From a corpus and a few labels to a calibrated classifier, and what it gained over the labels alone."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from softcount.arrays import Ints
+from softcount.arrays import Bools, Ints
 from softcount.errors import InputError
 from softcount.methods.classification.auto.blend import Blend
 from softcount.methods.classification.baseline import baseline as baseline_learner
@@ -15,6 +16,7 @@ from softcount.methods.classification.options import STARTS
 from softcount.methods.classification.problem import Problem, Supervised, ViewLearner, share_changed
 from softcount.methods.classification.setup import Setup
 from softcount.methods.classification.student import Taught
+from softcount.methods.classification.validation.audit import audit
 from softcount.methods.classification.validation.calibration import calibrated
 from softcount.methods.classification.validation.cross_validation import HeldOut
 from softcount.methods.classification.validation.label_noise import label_noise
@@ -22,12 +24,17 @@ from softcount.methods.rounds import Record
 from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer
 from softcount.models.rows import Examples, Rows
 from softcount.tasks.labelling.classifier import ClassifierModel, Predictor, answers
+from softcount.tasks.labelling.doubts import with_doubts
 from softcount.tasks.labelling.encoding import Encoded, earlier_run, earlier_scorer
-from softcount.tasks.labelling.labels import class_ids, label_column
+from softcount.tasks.labelling.labels import Labels, class_ids, label_column
 from softcount.tasks.labelling.repeats import count_repeats
 from softcount.tasks.labelling.review import reviewed
 from softcount.tasks.run.workspace import Learned, Workspace
 from softcount.tasks.verbs.classify.auto import FEWEST_ROWS, build_auto, choice_metrics
+from softcount.tasks.verbs.classify.decisions.held_out import marks_by_folds, marks_on_dev
+from softcount.tasks.verbs.classify.decisions.new_classes import with_outsiders
+from softcount.tasks.verbs.classify.decisions.outsiders import Outsiders, find_outsiders
+from softcount.tasks.verbs.classify.decisions.precision import with_acceptance, with_threshold
 from softcount.tasks.verbs.classify.encoding import encode
 from softcount.tasks.verbs.classify.export import export
 from softcount.tasks.verbs.classify.held_out import Validation
@@ -56,11 +63,13 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     baseline = Supervised(learner).fit(with_pairs.labelled) if len(data.labelled) else None
     dev, test = _dev(with_pairs), labels.test and with_pairs.encoder.encode(labels.test)
 
-    problem = Problem.of(data.labelled, data.unlabelled, job.seed)
+    whole = Problem.of(data.labelled, data.unlabelled, job.seed)
+    outsiders = find_outsiders(job, data, whole, start)
+    problem = outsiders.left_out_of(whole) if outsiders and not lesson else whole
     mix = lesson.mix if lesson and not isinstance(job.class_mix, dict) else _class_mix(job, data, problem, start)
     problem = replace(problem, mix=mix.shares if mix else None)
     if test and not job.classes:
-        problem = replace(problem, observe=partial(_accuracy, test, class_ids(labels.test, labels.classes)))
+        problem = replace(problem, observe=_observer(labels, test, outsiders))
     if lesson:
         method = lesson.student(job, data, problem)
     elif job.method == "auto" and mix and problem.size >= FEWEST_ROWS:
@@ -72,7 +81,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     metrics = {
         "method": job.method,
         **outcome.metrics,
-        **data.counts(problem.size + repeats),
+        **data.counts(whole.size + repeats),
         "repeats": {"unlabelled": repeats, "labelled": int(np.count_nonzero(~data.labelled.is_first))},
         "class_mix": mix and dict(zip(labels.classes, mix.shares.tolist(), strict=True)),
         "class_mix_source": mix and mix.source.value,
@@ -103,14 +112,29 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
             disagreement = share_changed(problem.answers(Supervised(start).fit(data.labelled)), problem.answers(scorer))
         metrics["cross_validation"] = validation.folds_verdict(problem, job.folds, mix, disagreement)
 
-    model = _model(job, data, problem, scorer)
+    predictor = Predictor(labels.classes, scorer, outsiders.model if outsiders else None, labels.other)
+    if dev:
+        held_out = marks_on_dev(predictor, data, outsiders)
+    elif validation:
+        sharpness = scorer.weights[0] if isinstance(scorer, ProductOfExperts) and scorer is not outcome.model else 1.0
+        held_out = marks_by_folds(predictor, data, outsiders, validation.model, sharpness, mix, job)
+    else:
+        held_out = None
+    if job.precision:
+        predictor, metrics["precision"] = with_threshold(predictor, job.precision, held_out, whole.sample)
+
+    model = _model(job, data, problem, predictor)
     marks = model.marks(labels.test, test) if test else None
     if test and marks:
         metrics["test"] = marks.scores(answers(baseline, test) if baseline else None)
     predictions = data.predictions(model.predictor, job.probabilities)
     outputs = {} if job.export is None else {"pseudo_labels": partial(export, job, data, model.predictor, outcome)}
     learned = Learned(model, metrics, summarise(job, metrics), predictions, outputs)
-    return reviewed(learned, data, problem.sample, marks, job.seed)
+    learned = reviewed(learned, data, whole.sample, marks, job, held_out.marks if held_out else None)
+    if job.folds:
+        learned = with_doubts(learned, audit(data.labelled, start, scorer, problem.sample, job.seed), labels.labelled)
+    learned = with_outsiders(learned, data, outsiders, whole.sample, problem is not whole, job.seed)
+    return with_acceptance(learned) if job.precision else learned
 
 
 def _labels_alone(data: Encoded) -> ViewLearner:
@@ -133,8 +157,16 @@ def _class_mix(job: Spec, data: Encoded, problem: Problem, start: ViewLearner) -
     return estimate_mix(problem, start)
 
 
-def _accuracy(rows: Rows, truth: Ints, scorer: RowScorer) -> Record:
-    return {"test_accuracy": float(np.mean(answers(scorer, rows) == truth))}
+def _observer(labels: Labels, test: Rows, outsiders: Outsiders | None) -> Callable[[RowScorer], Record]:
+    """What to record of each round's model: its accuracy on the test rows."""
+    no_class = outsiders.model.chances(test) < 0.5 if outsiders and labels.other else np.zeros(len(test), bool)
+    is_other = class_ids(labels.test, [labels.other or ""]) == 0
+    return partial(_accuracy, test, class_ids(labels.test, labels.classes), no_class, is_other)
+
+
+def _accuracy(rows: Rows, truth: Ints, no_class: Bools, is_other: Bools, scorer: RowScorer) -> Record:
+    right = np.where(no_class, is_other, (answers(scorer, rows) == truth) & (truth >= 0))
+    return {"test_accuracy": float(np.mean(right))}
 
 
 def _dev(data: Encoded) -> Examples | None:
@@ -146,8 +178,9 @@ def _dev(data: Encoded) -> Examples | None:
     return Examples.of(data.encoder.encode(data.labels.dev).take(known), truth[known], data.labelled.classes)
 
 
-def _model(job: Spec, data: Encoded, problem: Problem, scorer: RowScorer) -> ClassifierModel:
+def _model(job: Spec, data: Encoded, problem: Problem, predictor: Predictor) -> ClassifierModel:
     prior = problem.labelled.targets.sum(axis=0) + 1e-9 if problem.mix is None else problem.mix
-    encoder, predictor = data.encoder.only(scorer.names), Predictor(data.labels.classes, scorer)
-    columns = {"label": label_column(job)}
+    if predictor.other is not None:
+        prior = np.append(np.zeros(len(prior)), 1.0)  # A row with nothing to go on is like none of the classes.
+    encoder, columns = data.encoder.only(predictor.names), {"label": label_column(job)}
     return ClassifierModel(data.inputs, columns, encoder, predictor, prior / prior.sum(), bool(job.classes))

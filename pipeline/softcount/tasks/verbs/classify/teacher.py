@@ -60,7 +60,7 @@ def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: Classif
     if earlier:
         teacher = earlier
     else:
-        learned = train_teacher(job, workspace, rows, export=None)
+        learned = train_teacher(job, workspace, rows, export=None, precision=None)
         assert isinstance(learned.model, ClassifierModel)
         teacher = learned.model
         metrics |= {name: learned.metrics[name] for name in ("cross_validation", "chosen") if name in learned.metrics}

@@ -75,7 +75,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     kept = kept_table(outcome.kept, data)
     outputs = {"kept": Parts(kept)}
     summary, predictions = summarise(job, metrics, kept), data.predictions(predictor, job.probabilities)
-    return reviewed(Learned(model, metrics, summary, predictions, outputs), data, problem.sample, marks, job.seed)
+    return reviewed(Learned(model, metrics, summary, predictions, outputs), data, problem.sample, marks, job)
 
 
 def _budget(job: Spec, data: Encoded) -> int:

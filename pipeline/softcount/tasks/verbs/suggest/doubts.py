@@ -1,40 +1,28 @@
-"""The labelled rows that are most likely to be wrong."""
+"""The labels that `suggest` asks to have checked."""
 
-import numpy as np
+from dataclasses import replace
+
 import pyarrow as pa
 
-from softcount.arrays import Floats
-from softcount.corpus.columns.column import ROW
-from softcount.methods.classification.active import second_opinions
-from softcount.models.rows import Examples, Rows
+from softcount.methods.classification.baseline import baseline
+from softcount.methods.classification.validation.audit import audit
+from softcount.models.rows import Examples, Rows, View
 from softcount.report.summary import Table
 from softcount.tasks.labelling.classifier import ClassifierModel
+from softcount.tasks.labelling.doubts import doubts_table
+from softcount.tasks.labelling.groups import labelled_groups
 from softcount.tasks.labelling.labels import class_ids
-from softcount.tasks.labelling.review import shown_row
-
-DOUBTS = 10
 
 
-def doubtful_labels(
-    table: pa.Table, known: Floats, points: Floats, posteriors: Floats, model: ClassifierModel, seed: int
-) -> list[Table]:
-    """List the labelled rows whose label the other rows contradict most, as one table or none.
-
-    `known` holds the points of the labelled rows, and `points` those of the corpus.
-    """
+def doubtful_labels(table: pa.Table, pool: Rows, model: ClassifierModel, seed: int) -> list[Table]:
+    """List the labelled rows whose label the other rows contradict most, as one table or none."""
     classes = model.predictor.classes
-    labelled = Examples.of(Rows(np.array(table[ROW]), {"points": known}), class_ids(table, classes), len(classes))
-    predicted = second_opinions(labelled, "points", points, posteriors, seed)
-    doubts = predicted.max(axis=1) - predicted[np.arange(len(labelled)), labelled.labels]
-    rows = [
-        [
-            str(labelled.rows.numbers[at] + 1),
-            classes[labelled.labels[at]],
-            classes[predicted[at].argmax()],
-            shown_row(table, model.inputs, at),
-        ]
-        for at in np.argsort(-doubts, kind="stable")[:DOUBTS]
-        if doubts[at] > 0
-    ]
-    title = "Labelled rows to check, the most doubtful first"
-    return [Table(title, ["row", "label", "looks like", "text"], rows)] if rows else []
+    table = table.filter(class_ids(table, classes) >= 0)
+    if not len(table):
+        return []
+    rows = model.encoder.encode(table)
+    labelled = Examples.of(rows, class_ids(table, classes), len(classes))
+    labelled = replace(labelled, groups=labelled_groups(table, rows, model.inputs))
+    learner = baseline(View(model.predictor.scorer.names), model.encoder, labelled, classes)
+    found = audit(labelled, learner, model.predictor.scorer, pool, seed)
+    return doubts_table(found, found.contradicted, table, model)

@@ -6,14 +6,16 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Floats, Ints
 from softcount.corpus.columns.column import ROW, spelt_out
-from softcount.corpus.corpus import KEPT
+from softcount.corpus.corpus import KEPT, input_name
 from softcount.features.text.tokeniser import Tokens
 from softcount.methods.tagging.entities import candidates
 from softcount.models.rows import Rows
+from softcount.tasks.run.sources import carried
 from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.tag import columns
 from softcount.tasks.verbs.tag.entities.model import EntityModel
 
+ANSWER_COLUMNS = ("spans", "tags", "tokens")  # A kept column of such a name would be read back as the answer.
 POOL_ROWS = 10_000  # drawn at random
 ROW_COST = 10  # Annotating a row costs as much as reading this many more tokens. Less would favour short rows.
 
@@ -27,7 +29,7 @@ def rows_to_annotate(model: EntityModel, trained: Workspace, picking: Workspace,
         labelled = pa.concat_tables(own.read(*both).gather("labelled", columns.tagged_rows))
     corpus = picking.corpus(model.inputs)
     share = POOL_ROWS / max(corpus.rows, 1)
-    parts = corpus.read(KEPT + "id", "text").gather("pool", _pool, share, seed, model)
+    parts = corpus.read(*carried(picking.job), "text").gather("pool", _pool, share, seed, model)
     pool = pa.concat_tables(parts)
 
     known = _letters(columns.tokenise(columns.tagged_rows(labelled), model.tokeniser))
@@ -37,6 +39,8 @@ def rows_to_annotate(model: EntityModel, trained: Workspace, picking: Workspace,
     tokens = pc.struct_field(picked["text"], "tokens")
     if "tokens" in model.inputs["text"].names and tokens.null_count < len(tokens):
         sheet["tokens"] = tokens
+    for role in list(carried(picking.job))[1:]:  # The first is the id.
+        sheet.setdefault(input_name(role.removeprefix(KEPT), ANSWER_COLUMNS), picked[role])
     return pa.table(sheet | {"spans": model.predict(picked)["spans"]})
 
 

@@ -21,10 +21,9 @@ class Opinions:
 
 
 def of_classes(predictor: Predictor, rows: Rows) -> Opinions:
-    posteriors, best = predictor.posteriors(rows)
-    return Opinions(
-        pa.array(predictor.classes).take(posteriors.argmax(axis=1)), posteriors, posteriors.max(axis=1), best >= 0
-    )
+    decided = predictor.decide(rows)
+    suggested = pa.array(predictor.labels).take(decided.probabilities.argmax(axis=1))
+    return Opinions(suggested, decided.probabilities, decided.confidence, decided.predicted >= 0)
 
 
 def of_label_sets(predictor: LabelSetPredictor, rows: Rows) -> Opinions:

@@ -2,6 +2,8 @@
 
 import csv
 import io
+from collections.abc import Mapping
+from typing import Any
 
 import msgspec
 import pyarrow as pa
@@ -10,7 +12,7 @@ import pyarrow.compute as pc
 from softcount.arrays import Floats
 from softcount.corpus.columns.column import Columns
 from softcount.corpus.columns.measurements import Number
-from softcount.corpus.corpus import KEPT
+from softcount.corpus.corpus import KEPT, input_name
 from softcount.corpus.formats.tables.escaping import SUGGESTION, escaped
 from softcount.errors import InputError
 from softcount.tasks.job.options import LabelOptions
@@ -18,13 +20,21 @@ from softcount.tasks.job.options import LabelOptions
 
 def sheet(rows: pa.Table, suggested: pa.Array, confidence: Floats, job: LabelOptions, inputs: Columns) -> pa.Table:
     blank = pa.nulls(len(rows), pa.string())
-    return pa.table(
-        {job.id_column: rows[KEPT + "id"]}
-        | {column.names[0]: rows[role] for role, column in inputs.items()}
-        | {job.label_column: blank, SUGGESTION: suggested}
-        | {"suggested_confidence": confidence.round(2)}
-        | ({job.weight_column: blank} if job.weight_column else {})
-    )
+    columns = {
+        job.label_column: blank,
+        SUGGESTION: suggested,
+        "suggested_confidence": confidence.round(2),
+    } | ({job.weight_column: blank} if job.weight_column else {})
+    return beside_inputs(rows, columns, job.id_column, inputs)
+
+
+def beside_inputs(rows: pa.Table, columns: Mapping[str, Any], id_column: str, inputs: Columns) -> pa.Table:
+    """The rows' id, what the model reads of them and their kept columns, and then the `columns` to fill in."""
+    shown = {id_column: rows[KEPT + "id"]} | {column.names[0]: rows[role] for role, column in inputs.items()}
+    for role in rows.column_names:
+        if role.startswith(KEPT) and role != KEPT + "id":
+            shown.setdefault(input_name(role.removeprefix(KEPT), columns), rows[role])
+    return pa.table({**shown, **columns})
 
 
 def as_csv(rows: pa.Table, inputs: Columns) -> bytes:

@@ -17,11 +17,13 @@ class Spec(SchedulerOptions):
     performer = "softcount.tasks.verbs.suggest.task:perform"
 
     run: str = required(
-        "The folder of a finished run of classify or condense, or of tag for entities.", "run", positional=True
+        "The folder of a finished run of classify, condense or cluster, or of tag for entities.", "run", positional=True
     )
     data: Names = option((), "The rows to pick from. Default: the run's own DATA.", "data", positional=True)
     labelled: Names = option((), "The rows that are labelled already. Default: the run's own.", "data")
     out: str = required("The .csv or .jsonl file to write. Filled in, it goes into --labelled.", "output")
     overwrite: bool = option(False, "Replace that file if it exists.", "circumstance")
     count: Annotated[int, Meta(ge=1, le=2000)] = option(50, "How many rows to pick.")
+    uncertain: bool = option(False, "Pick among the rows of lowest confidence, and not among typical ones.")
+    keep_columns: Names = option((), "Further columns to carry into the file. Default: those that the run kept.")
     seed: Count = option(0, "Seed of every random choice.")

@@ -13,15 +13,15 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from softcount.arrays import Floats
-from softcount.corpus.columns.column import ROW
-from softcount.corpus.corpus import KEPT, Source
+from softcount.corpus.columns.column import ROW, Columns
+from softcount.corpus.corpus import Source
 from softcount.engine.launch.connection import connect
 from softcount.engine.shards import Shards
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.features.dense.lsa import learn_lsa
 from softcount.features.encoder import Encoder
-from softcount.methods.classification.active import worth_labelling
+from softcount.methods.classification.active import least_sure, worth_labelling
 from softcount.models.rows import Rows, View
 from softcount.report.summary import Summary
 from softcount.store.checkpoints import Checkpoints
@@ -32,12 +32,15 @@ from softcount.tasks.job.values import make_job, paths, resolved
 from softcount.tasks.job.verbs import VERBS
 from softcount.tasks.labelling.classifier import ClassifierModel
 from softcount.tasks.labelling.groups import identities
-from softcount.tasks.labelling.labels import answer_columns, class_ids, with_labels
+from softcount.tasks.labelling.labels import answer_columns, with_labels
 from softcount.tasks.run.saved import load_model
-from softcount.tasks.run.sources import files
+from softcount.tasks.run.sources import carried, files
 from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.classify.multi_label.model import MultiLabelModel
+from softcount.tasks.verbs.cluster.model import ClusterModel
+from softcount.tasks.verbs.cluster.spec import Spec as ClusterSpec
 from softcount.tasks.verbs.suggest import opinions
+from softcount.tasks.verbs.suggest.clusters import sheet_from_clusters
 from softcount.tasks.verbs.suggest.doubts import doubtful_labels
 from softcount.tasks.verbs.suggest.entities import rows_to_annotate
 from softcount.tasks.verbs.suggest.sheet import WRITERS, sheet
@@ -49,6 +52,7 @@ POOL_ROWS = 10_000  # drawn at random
 DIMENSIONS = 100
 
 Labeller = ClassifierModel | MultiLabelModel
+TrainingJob = LabelOptions | TagSpec | ClusterSpec
 
 
 def perform(job: Spec, watcher: Watcher) -> Summary:
@@ -60,11 +64,14 @@ def suggest(job: Spec, watcher: Watcher, in_memory: Mapping[str, Source]) -> Sum
     model, out = load_model(job.run).model, Place.at(job.out)
     if isinstance(model, EntityModel):
         return _suggest_sentences(job, model, watcher, in_memory)
-    if not isinstance(model, Labeller):
-        raise InputError(f"suggest takes a run of classify, which {job.run} is not.")
+    if not isinstance(model, Labeller | ClusterModel):
+        raise InputError(f"suggest takes a run of classify, condense or cluster, which {job.run} is not.")
     if not (write := WRITERS.get(job.out.rpartition(".")[2].lower())):
         raise InputError(f"--out must name a .csv or a .jsonl file, not {job.out}.")
-    training = training_job(job.run)
+    training = _with_kept_columns(job)
+    if isinstance(model, ClusterModel):
+        assert isinstance(training, ClusterSpec)
+        return _suggest_from_clusters(job, model, training, watcher, in_memory)
     assert isinstance(training, LabelOptions)
     with _workspaces(job, training, watcher, in_memory) as (trained, picking):
         labelled, pool, rows = _read(training, trained, picking, model, job.seed)
@@ -73,12 +80,14 @@ def suggest(job: Spec, watcher: Watcher, in_memory: Mapping[str, Source]) -> Sum
     else:
         found = opinions.of_classes(model.predictor, rows)
     points, known = _points(rows, model.encoder.encode(labelled), model.predictor.scorer.names, job.seed)
-    fresh = np.flatnonzero(found.answered & _fresh(pool, labelled, model))
+    fresh = np.flatnonzero(found.answered & _fresh(pool, labelled, model.inputs))
+    if job.uncertain:
+        fresh = fresh[least_sure(found.confidence[fresh], job.count)]
     picked = fresh[worth_labelling(points[fresh], found.posteriors[fresh], known, job.count, job.seed)]
 
     doubts = []  # A multi-label run has them in its report.
     if isinstance(model, ClassifierModel):
-        doubts = doubtful_labels(labelled, known, points[fresh], found.posteriors[fresh], model, job.seed)
+        doubts = doubtful_labels(labelled, rows, model, job.seed)
     if not len(picked):
         return Summary("No row is left to label, so nothing was written.", tables=doubts)
     table = sheet(pool.take(picked), found.suggested.take(picked), found.confidence[picked], training, model.inputs)
@@ -103,7 +112,7 @@ def suggest(job: Spec, watcher: Watcher, in_memory: Mapping[str, Source]) -> Sum
 def _suggest_sentences(job: Spec, model: EntityModel, watcher: Watcher, in_memory: Mapping[str, Source]) -> Summary:
     if not job.out.lower().endswith(".jsonl"):
         raise InputError(f"Spans are lists, so --out must name a .jsonl file, not {job.out}.")
-    training = training_job(job.run)
+    training = _with_kept_columns(job)
     with _workspaces(job, training, watcher, in_memory) as (trained, picking):
         picked = rows_to_annotate(model, trained, picking, job.count, job.seed)
     if not len(picked):
@@ -114,9 +123,32 @@ def _suggest_sentences(job: Spec, model: EntityModel, watcher: Watcher, in_memor
     return Summary(answer, ["The spans are model-labelled. Whatever is left in the file will be learned as true."])
 
 
+def _suggest_from_clusters(
+    job: Spec, model: ClusterModel, training: ClusterSpec, watcher: Watcher, in_memory: Mapping[str, Source]
+) -> Summary:
+    if job.uncertain:
+        raise InputError("A run of cluster has no confidence to pick by. Leave out --uncertain.")
+    with _workspaces(job, training, watcher, in_memory) as (trained, picking):
+        corpus = picking.corpus(model.inputs)
+        tables = corpus.read(*carried(training), *model.inputs)
+        parts = tables.gather("pool", _pool, POOL_ROWS / max(corpus.rows, 1), job.seed, model.encoder)
+        labelled = trained.rows("labelled", {**model.inputs, **model.answers})
+    pool, rows = pa.concat_tables([table for table, _ in parts]), Rows.joined([rows for _, rows in parts])
+    fresh = _fresh(pool, pool[:0] if labelled is None else with_labels(labelled), model.inputs)
+    table = sheet_from_clusters(pool, rows, fresh, model, training, job.count, job.seed)
+    if not len(table):
+        return Summary("No row is left to label, so nothing was written.")
+    Place.at(job.out).write(WRITERS[job.out.rpartition(".")[2].lower()](table, model.inputs))
+    answer = (
+        f"Wrote {len(table):,} rows of {len(pc.unique(table['cluster'])):,} clusters to {job.out}. Fill in "
+        f"`{training.label_column}` with classes of your own, and give the file to classify as --labelled."
+    )
+    return Summary(answer, ["A class may take in several clusters, or only a part of one."])
+
+
 @contextmanager
 def _workspaces(
-    job: Spec, training: LabelOptions | TagSpec, watcher: Watcher, in_memory: Mapping[str, Source]
+    job: Spec, training: TrainingJob, watcher: Watcher, in_memory: Mapping[str, Source]
 ) -> Iterator[tuple[Workspace, Workspace]]:
     """Check that --out may be written. Then open the run's own input, and the same with the rows to pick from."""
     out = Place.at(job.out)
@@ -132,19 +164,22 @@ def _workspaces(
         yield trained, replace(trained, sources=sources | {"data": offered}, scratch=scratch / "offered")
 
 
-def training_job(run: str) -> LabelOptions | TagSpec:
+def _with_kept_columns(job: Spec) -> TrainingJob:
+    training = training_job(job.run)
+    return replace(training, keep_columns=job.keep_columns or training.keep_columns)
+
+
+def training_job(run: str) -> TrainingJob:
     if not (file := Place.at(run) / "job.toml").exists():
         raise InputError(f"{run} has no job.toml to say which rows are labelled. Name the --out folder of a run.")
     values = tomllib.loads(file.read().decode())
     training = make_job(VERBS[str(values.pop("verb"))], values)
-    if not isinstance(training, LabelOptions | TagSpec):
+    if not isinstance(training, TrainingJob):
         raise InputError(f"suggest takes a run of classify, which {run} is not.")
     return resolved(replace(training, sample=None, test=()))
 
 
-def _sources(
-    job: Spec, training: LabelOptions | TagSpec, in_memory: Mapping[str, Source]
-) -> tuple[dict[str, Source], Source]:
+def _sources(job: Spec, training: TrainingJob, in_memory: Mapping[str, Source]) -> tuple[dict[str, Source], Source]:
     """The run's `data` and any `labelled` rows, and then the rows to pick from.
 
     A run that was fitted in Python on rows in memory has kept none of them, so they must be given again.
@@ -153,7 +188,7 @@ def _sources(
     sources = {}
     if "labelled" in given:
         sources["labelled"] = given["labelled"]
-    elif training.labelled:
+    elif not isinstance(training, ClusterSpec) and training.labelled:
         sources["labelled"] = files(training.labelled, training)
     elif "labelled" in json.loads((Place.at(job.run) / MANIFEST).read())["inputs"]:
         raise InputError(
@@ -186,11 +221,9 @@ def _read(
         labelled = pa.concat_tables(holder.read(*columns).gather("labelled", with_labels))
     else:
         labelled = with_labels(trained.rows("labelled", columns))
-    tables = corpus.read(KEPT + "id", *(columns if within else model.inputs))
+    tables = corpus.read(*carried(job), *(columns if within else model.inputs))
     unlabelled = corpus.rows - (len(labelled) if within and own else 0)
     parts = tables.gather("pool", _pool, POOL_ROWS / max(unlabelled, 1), seed, model.encoder)
-    if isinstance(model, ClassifierModel):
-        labelled = labelled.filter(class_ids(labelled, model.predictor.classes) >= 0)
     return labelled, pa.concat_tables([table for table, _ in parts]), Rows.joined([rows for _, rows in parts])
 
 
@@ -210,8 +243,8 @@ def _points(pool: Rows, labelled: Rows, names: tuple[str, ...], seed: int) -> tu
     return lsa.project(matrix), lsa.project(known)
 
 
-def _fresh(pool: pa.Table, labelled: pa.Table, model: Labeller) -> np.ndarray:
+def _fresh(pool: pa.Table, labelled: pa.Table, inputs: Columns) -> np.ndarray:
     """Which rows repeat neither a labelled row nor an earlier one of the pool."""
-    both = pa.concat_arrays([identities(table, model.inputs) for table in (labelled, pool)])
+    both = pa.concat_arrays([identities(table, inputs) for table in (labelled, pool)])
     first = np.unique(pc.dictionary_encode(both).indices, return_index=True)[1]
     return np.isin(np.arange(len(labelled), len(both)), first)

@@ -1,0 +1,1 @@
+"""Corpora in which some rows belong to none of the classes."""

@@ -1,0 +1,105 @@
+"""Which labels are likely to be wrong.
+
+Each labelled row is scored by models that were not given its label. A label is taken to be the row's true class,
+except in some share of the rows, where it is any other class. That share and the sharpness of the scores are fitted
+together, so a weak model, which contradicts good labels too, does not cast doubt on them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+
+from softcount.arrays import Floats, Ints, Matrix
+from softcount.methods.classification.class_mix import spread
+from softcount.methods.classification.problem import Supervised, ViewLearner
+from softcount.methods.classification.validation.cross_validation import deal
+from softcount.models.classification.centroids import Centroids, Totals
+from softcount.models.classification.row_scorers import RowScorer
+from softcount.models.probability import answered, softmax
+from softcount.models.rows import Examples, Rows, is_counts
+
+FOLDS = 4
+CORPUS_ROWS = 12_000  # More hardly sharpen the second opinion.
+FITTED_CELLS = 100_000  # labelled rows times classes, which are enough to fit a few numbers
+SMOOTHING = 0.5  # of Naive Bayes. Less lets one row's words vouch for a wrong label
+CLEAN_ROWS = 10  # imagined good labels, so that a few real ones are not taken to be mostly noise
+MOST_NOISE = 0.45
+
+
+@dataclass(frozen=True)
+class Audit:
+    chances: Floats  # (labelled rows,) that the label is wrong; 0 for a row that could not be held out
+    likeliest: Ints  # (labelled rows,): the class that the row looks like, if its label is ignored
+    contradicted: Ints  # the rows that look like another class than their label's, the most doubtful first
+    doubtful: Ints  # the first of those: as many as are thought to be wrong
+
+
+def audit(labelled: Examples, baseline: ViewLearner, scorer: RowScorer, sample: Rows, seed: int) -> Audit:
+    """`scorer` is the finished model, and `sample` is a random part of the corpus."""
+    folds, labels = deal(labelled, FOLDS, seed), labelled.labels
+    chances, likeliest = np.zeros(len(labelled)), labels.copy()
+    held = np.flatnonzero((folds >= 0) & labelled.rows.only(baseline.view.names).filled)
+    if not len(held):
+        return Audit(chances, likeliest, held, held)
+
+    opinions = _opinions(labelled, folds, baseline, scorer, sample)[:, held]
+    opinions -= opinions.mean(axis=2, keepdims=True)
+    opinions /= np.array([spread(scores) for scores in opinions])[:, None, None]
+    # The finished model has seen every label, and hides some wrong ones. So the baseline alone says how many there are.
+    noise = _fit(opinions[:1], labels[held], None)[0]
+    posteriors = softmax(np.tensordot(_fit(opinions, labels[held], noise)[1], opinions, 1))
+    if_right, if_wrong = _likelihoods(posteriors, labels[held], noise)
+    chances[held], likeliest[held] = if_wrong / (if_right + if_wrong), posteriors.argmax(axis=1)
+
+    ranked = np.argsort(-chances, kind="stable")
+    contradicted = ranked[likeliest[ranked] != labels[ranked]]
+    count = max(round(noise * len(held)), np.count_nonzero(chances > 0.5))
+    return Audit(chances, likeliest, contradicted, contradicted[:count])
+
+
+def _opinions(labelled: Examples, folds: Ints, baseline: ViewLearner, scorer: RowScorer, sample: Rows) -> Floats:
+    """(2, rows, classes): the baseline's scores, and those of a model that also has the corpus's predictions."""
+    sample = sample.thinned(CORPUS_ROWS).without(labelled.rows) if len(sample) else sample
+    scores = scorer.scores(sample)
+    corpus, matrix = baseline.view.of(sample)[answered(scores)], baseline.view.of(labelled.rows)
+    guesses = np.eye(labelled.classes)[scores[answered(scores)].argmax(axis=1)]
+    from_corpus, opinions = Centroids.count(corpus, guesses), np.zeros((2, len(labelled), labelled.classes))
+    for fold in np.unique(folds[folds >= 0]):
+        held, training = np.flatnonzero(folds == fold), labelled.take(folds != fold)
+        totals = from_corpus + Centroids.count(matrix[folds != fold], training.targets)
+        opinions[0, held] = Supervised(baseline).fit(training).scores(labelled.rows.take(held))
+        opinions[1, held] = _scores_by_totals(matrix[held], totals, counts=is_counts(matrix) and is_counts(corpus))
+    return opinions
+
+
+def _scores_by_totals(matrix: Matrix, totals: Totals, counts: bool) -> Floats:
+    """Those of Naive Bayes for `counts` of terms, and of the nearest centroid for other features."""
+    if not counts:
+        centre = totals.sums.sum(axis=1) / totals.rows.sum()
+        return Centroids(centre).estimate(totals, len(centre)).scores(matrix)
+    used, sizes = np.unique(matrix.indices), totals.sums.sum(axis=0) + 1e-6
+    probabilities = totals.sums[used] / sizes + SMOOTHING / sizes.mean()
+    return np.asarray(sparse.csr_array(matrix[:, used]) @ np.log(probabilities))
+
+
+def _likelihoods(posteriors: Floats, labels: Ints, noise: float) -> tuple[Floats, Floats]:
+    """Each row's chance of having its label and being of that class, and of having it and being of another."""
+    own = posteriors[np.arange(len(labels)), labels]
+    return own * (1 - noise), (1 - own) * noise / (posteriors.shape[1] - 1)
+
+
+def _fit(opinions: Floats, labels: Ints, noise: float | None) -> tuple[float, Floats]:
+    """The likeliest share of wrong labels, unless it is given, and the weight of each opinion."""
+    stride = opinions[0].size // FITTED_CELLS + 1
+    opinions, labels = opinions[:, ::stride], labels[::stride]
+
+    def loss(point: Floats) -> float:
+        if_right, if_wrong = _likelihoods(softmax(np.tensordot(point[1:], opinions, 1)), labels, point[0])
+        prior = CLEAN_ROWS * np.log(1 - point[0]) - np.sum((point[1:] - 1) ** 2) / 8
+        return -float(np.log(if_right + if_wrong).sum() + prior)
+
+    bounds = [(1e-3, MOST_NOISE) if noise is None else (noise, noise), *[(0.1, 10)] * len(opinions)]
+    point = minimize(loss, [noise or 0.05, *np.ones(len(opinions))], method="L-BFGS-B", bounds=bounds).x
+    return float(point[0]), point[1:]

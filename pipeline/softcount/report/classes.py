@@ -1,0 +1,71 @@
+"""Tables of a classifier's classes: how many rows each got, which are the worst, and which are confused."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from softcount.arrays import Ints
+from softcount.metrics.labels import confusion
+from softcount.report.summary import Table
+
+OPEN_ROWS = 12  # of a long table. The rest are a click away
+BRIEF_CLASSES = 25  # More would fill the terminal.
+CONFUSIONS = 10
+FEW_ROWS = 10  # of a class, below which its scores are mostly chance
+
+
+def class_counts(counts: Mapping[str, int], accepted: Mapping[str, int] | None, words: Mapping[str, str]) -> Table:
+    """The largest class first. `accepted` and the telling `words` each get a column, if there are any."""
+    total, names = max(sum(counts.values()), 1), sorted(counts, key=lambda name: -counts[name])
+    header = ["class", "rows", "share"]
+    rows = [[name, f"{counts[name]:,}", f"{counts[name] / total:.1%}"] for name in names]
+    if accepted is not None:
+        header.append("accepted")
+        rows = [[*row, f"{accepted[name]:,}"] for row, name in zip(rows, names, strict=True)]
+    if words:
+        header.append("telling words")
+        rows = [[*row, words.get(name, "")] for row, name in zip(rows, names, strict=True)]
+    bars = [counts[name] / max(counts[names[0]], 1) for name in names]
+    return Table("How many rows went to each class", header, rows, brief=False, open_rows=OPEN_ROWS, bars=bars)
+
+
+def worst_classes(truth: Ints, predicted: Ints, names: Sequence[str], which_rows: str) -> Table:
+    """Every class that the rows have, the lowest F1 first."""
+    table = confusion(truth, predicted, len(names))
+    hits, actual, claimed = np.diagonal(table), table.sum(axis=1), table.sum(axis=0)[:-1]
+    f1 = 2 * hits / np.maximum(actual + claimed, 1)
+    rows = [
+        [
+            names[at],
+            f"{actual[at]:,}",
+            f"{hits[at] / claimed[at]:.1%}" if claimed[at] else "never given",
+            f"{hits[at] / actual[at]:.1%}",
+            f"{f1[at]:.1%}",
+        ]
+        for at in np.lexsort((-actual, f1))
+        if actual[at]
+    ]
+    caption = "Precision is how often the class is right when it is given. Recall is how many of its rows are found."
+    if np.median(actual[actual > 0]) < FEW_ROWS:
+        caption += " Most classes have only a few rows here, so their scores are rough."
+    return Table(
+        f"The classes on the {which_rows}, the worst first",
+        ["class", "rows", "precision", "recall", "F1"],
+        rows,
+        brief=which_rows == "test rows" and len(rows) <= BRIEF_CLASSES,
+        caption=caption,
+        open_rows=OPEN_ROWS,
+    )
+
+
+def commonest_confusions(truth: Ints, predicted: Ints, names: Sequence[str], which_rows: str) -> Table:
+    table = confusion(truth, predicted, len(names))
+    actual, mistakes = table.sum(axis=1), table[:, :-1] * ~np.eye(len(names), dtype=bool)
+    labels, guesses = np.unravel_index(np.argsort(-mistakes, axis=None, kind="stable")[:CONFUSIONS], mistakes.shape)
+    rows = [
+        [names[label], names[guess], f"{mistakes[label, guess]:,}", f"{mistakes[label, guess] / actual[label]:.0%}"]
+        for label, guess in zip(labels, guesses, strict=True)
+        if mistakes[label, guess]
+    ]
+    header = ["label", "taken for", "rows", "share of the label's rows"]
+    return Table(f"The commonest confusions on the {which_rows}", header, rows, brief=False)

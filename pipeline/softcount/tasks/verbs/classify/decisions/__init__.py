@@ -1,0 +1,1 @@
+"""From predictions to decisions: rows that have none of the classes, and a precision to meet."""
