@@ -42,7 +42,10 @@ def summarise(metrics: dict[str, Any], data: Encoded, shares: Floats) -> Summary
     if evidence == "dev":
         notes.append("The dev rows also set the blend's few weights, so new rows may score a little lower.")
     if evidence == "cross_validation":
-        notes.append("Held-out rows cannot show the labels that no labelled row has, so new rows may score lower.")
+        notes.append(
+            "Cross-validation is a rough guide: its interval is too narrow, and it cannot show the labels that no "
+            "labelled row has. Give --test where the figure matters."
+        )
 
     scores = metrics[evidence]["labels"] if evidence else {}
     lines = [
