@@ -18,8 +18,8 @@ def crfsuite(treebank, part):
         return np.mean(np.concatenate(list(map(tag, test["tokens"]))) == np.concatenate(test["tags"]))
 
 
-def line(treebank, part):
-    metrics = Tagger().fit(treebank.raw, labelled=treebank[part], test=treebank["test"]).metrics_
+def line(treebank, part, features):
+    metrics = Tagger(features=features).fit(treebank.raw, labelled=treebank[part], test=treebank["test"]).metrics_
     test = metrics["test"]
     scores = crfsuite(treebank, part), test["baseline_accuracy"], test["accuracy"], test["unknown_accuracy"]
     kept = [record["step"] for record in metrics["rounds"][1:] if record["kept"]]
@@ -29,6 +29,7 @@ def line(treebank, part):
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--train", nargs="+", default=["train-500", "train"])
+    arguments.add_argument("--features", help="As for `softcount tag`, such as embedding:MODEL.")
     options = arguments.parse_args()
-    lines = [line(treebank, part) for part in options.train for treebank in treebanks(options)]
+    lines = [line(treebank, part, options.features) for part in options.train for treebank in treebanks(options)]
     print_table(["", "Tagged", "CRFsuite", "`supervised`", "`auto`", "Unknown words", "Steps kept"], lines)

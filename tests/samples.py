@@ -37,12 +37,12 @@ def write_input(path):
     path.parent.mkdir(parents=True, exist_ok=True)
     if name == "seeds.csv":
         path.write_text("label,words\nart,w0 w3 w6\nfood,w1 w4 w7\nsport,w2 w5 w8\n")
-    elif name == "names.tsv":
-        path.write_text("w0\tPER\nw3\tPER\nw1\tLOC\n")
+    elif name == "names.tsv":  # which jobs/entities.toml names in a comment
+        path.write_text("w0\tPER\n")
     elif name.endswith("entities.jsonl"):
         rows = [
             {"text": " ".join(row), "spans": [{"start": 0, "end": len(row[0]), "label": "PER"}]}
-            for row in sentences(6, seed)
+            for row in sentences(4, seed)
         ]
         path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     elif name.endswith((".csv", ".parquet")):

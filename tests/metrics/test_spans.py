@@ -8,7 +8,7 @@ from seqeval.metrics.sequence_labeling import get_entities
 from seqeval.scheme import BILOU, IOB1, IOB2, IOBES, Entities
 
 from softcount.features.structured.treebank import AT_SPACES
-from softcount.metrics.spans import f1, paired_bootstrap, span_scores
+from softcount.metrics.spans import f1, paired_bootstrap, span_scores, type_counts
 from softcount.tasks.verbs.tag.entities.scheme import Scheme
 
 TYPES = ("LOC", "creative-work")
@@ -28,7 +28,7 @@ def read(rows):
 @pytest.mark.parametrize("prefixes", ["BI", "BIES"])
 def test_scores_agree_with_seqeval_even_on_illegal_tags(prefixes):
     truth, predicted = random_tags(prefixes, 0), random_tags(prefixes, 1)
-    ours = span_scores(read(predicted).spans, read(truth).spans, TYPES)
+    ours = span_scores(type_counts(read(predicted).spans, read(truth).spans, 2), TYPES)
     theirs = classification_report(truth, predicted, output_dict=True)
     for name, scores in {"micro avg": ours, **ours["types"]}.items():
         expected = [theirs[name][key] for key in ("precision", "recall", "f1-score", "support")]

@@ -51,10 +51,14 @@ def f1(counts: Ints | Floats) -> Floats:
     return np.asarray(2 * counts[..., 0] / np.maximum(counts[..., 1] + counts[..., 2], 1))
 
 
-def span_scores(predicted: Spans, truth: Spans, names: Sequence[str]) -> dict[str, Any]:
-    """Precision, recall and F1 over all spans, and for each type that is predicted or true."""
+def type_counts(predicted: Spans, truth: Spans, types: int) -> Ints:
+    """(types, 3): how many spans of each of the first `types` types are right, predicted and true."""
     right = predicted.take(predicted.among(truth))
-    by_type = np.column_stack([np.bincount(spans.types, minlength=len(names)) for spans in (right, predicted, truth)])
+    return np.column_stack([np.bincount(spans.types, minlength=types)[:types] for spans in (right, predicted, truth)])
+
+
+def span_scores(by_type: Ints, names: Sequence[str]) -> dict[str, Any]:
+    """Precision, recall and F1 over all spans, and for each type that is predicted or true, from `type_counts`."""
     types = {name: _scores(counts) for name, counts in zip(names, by_type, strict=True) if counts.any()}
     return _scores(by_type.sum(axis=0)) | {"types": types}
 

@@ -6,9 +6,11 @@ import pytest
 from scipy.special import expit
 
 from softcount.methods.tagging.entities import SpanTagger
-from softcount.methods.tagging.measures import SPAN_F1
+from softcount.methods.tagging.measures import SpanF1
 from softcount.methods.tagging.problem import Tagged, alone
 from softcount.models.tagging.chain import Lattice
+
+SPAN_F1 = SpanF1(("PER",))
 
 
 @dataclass
@@ -36,6 +38,7 @@ def test_a_trial_calibrates_an_overconfident_chain_and_finds_the_best_threshold(
         return 2 * (tags & gold.tags).sum() / (tags.sum() + gold.tags.sum())
 
     assert trial.score == pytest.approx(f1(tagger.tag(gold.tokens)))
+    assert trial.details["types"]["PER"]["f1"] == trial.score
     assert trial.score > max(f1(odds > cut) for cut in np.linspace(-3, 3, 25)) - 0.005
     assert trial.score > f1(SpanTagger(Scripted(odds), 0.1).tag(gold.tokens)) + 0.005
 

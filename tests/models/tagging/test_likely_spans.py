@@ -41,7 +41,7 @@ def test_spans_and_probabilities_are_those_of_summing_over_legal_paths(least):
     spans, probabilities = likely_spans(lattice, least)
     assert listed(spans) == list(expected)
     assert max(spans.stops - spans.starts) > 1
-    assert probabilities == pytest.approx(list(expected.values()), abs=1e-4)
+    assert probabilities == pytest.approx(list(expected.values()), abs=1e-3)
 
 
 def test_a_long_row_with_impossible_tags_neither_underflows_nor_loses_spans():

@@ -72,10 +72,11 @@ def test_spans_go_in_and_come_out_and_suggestions_go_back_in(tag, command, metri
     test = found["test"]
     assert said.startswith(f"F1 {test['f1']:.1%} (precision")
     assert "The raw text helped" in said
-    assert test["f1"] > 0.9 > test["baseline_f1"]
+    assert test["f1"] > 0.95 > test["baseline_f1"]
     assert [(name, scores["spans"]) for name, scores in test["types"].items()] == [("LOC", 40), ("PER", 40)]
     assert [step["step"] for step in found["rounds"]] == ["supervised", "word representations", "self-training"]
     assert found["calibrated"]
+    assert found["held_out"]["types"]["PER"]["spans"] == 8
     assert json.loads(command("evaluate", "run", "test.jsonl").out).items() <= test.items()
     page = Path("run/report.html").read_text()
     assert "<small>PER</small></mark>" in page
@@ -237,6 +238,7 @@ def test_the_estimator_takes_spans_as_y(one_worker):
         ("raw.jsonl --dictionary bad.tsv", "bad.tsv, line 2: a line needs a name, a tab and a type"),
         ("raw.jsonl --dictionary absent.tsv", "No name of"),
         ("--labelled pos.conll --dictionary absent.tsv", "marks no entities"),
+        ("--labelled pos.conll train.jsonl", "row 2: this row has spans, but others have tags"),
         ("--labelled train.jsonl --test pos.conll", "has other tags (NN, VB)"),
         ("--labelled train.jsonl --teacher runs/earlier", "is embedding:MODEL"),
         ("--labelled train.jsonl --features vector", "cannot be 'vector'"),

@@ -1,7 +1,7 @@
 """What a tagger is judged by: the accuracy of its tags, or the F1 of its spans. The methods are given one of them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Protocol
 
@@ -13,7 +13,7 @@ from softcount.features.text.tokeniser import Tokens
 from softcount.methods.tagging.entities import LEAST, SpanTagger, candidates, log_odds
 from softcount.methods.tagging.problem import Chain, Tagged, Tagger
 from softcount.metrics.significance import Z
-from softcount.metrics.spans import f1, paired_bootstrap, span_counts
+from softcount.metrics.spans import f1, paired_bootstrap, span_counts, span_scores, type_counts
 from softcount.metrics.tags import against_baseline
 from softcount.models.tagging.bio import covered, tags_of
 
@@ -32,6 +32,7 @@ class Trial:
     score: float
     marks: Bools | Ints  # what a paired comparison needs of each token or sentence
     finish: Callable[[Chain], Tagger]  # makes a chain that was trained in this way ready for use
+    details: dict[str, Any] = field(default_factory=dict)  # further scores, for metrics.json
 
 
 class Measure(Protocol):
@@ -80,9 +81,11 @@ class Accuracy:
         return chain.tag(raw)
 
 
+@dataclass(frozen=True)
 class SpanF1:
     """A trial also fits the confidence, and the threshold that balances precision and recall."""
 
+    types: tuple[str, ...]
     key = "held_out_f1"
     folds = 3  # One part of 200 sentences may hold twenty entities. More folds would cost time in proportion.
 
@@ -101,13 +104,10 @@ class SpanF1:
             calibration = _calibration(odds, right)
             threshold = _threshold(odds, calibration, true_spans)
             finish = partial(SpanTagger, threshold=threshold, calibration=calibration)
-        marks = np.vstack(
-            [
-                span_counts(spans.take(probabilities >= threshold), part.spans, part.tokens.sequences.offsets)
-                for part, spans, probabilities in found
-            ]
-        )
-        return Trial(float(f1(marks.sum(axis=0))), marks, finish)
+        kept = [(part, spans.take(probabilities >= threshold)) for part, spans, probabilities in found]
+        marks = np.vstack([span_counts(spans, part.spans, part.tokens.sequences.offsets) for part, spans in kept])
+        by_type = np.sum([type_counts(spans, part.spans, len(self.types)) for part, spans in kept], axis=0)
+        return Trial(float(f1(marks.sum(axis=0))), marks, finish, span_scores(by_type, self.types))
 
     def untried(self, chain: Chain) -> Tagger:
         return SpanTagger(chain)
@@ -118,8 +118,7 @@ class SpanF1:
         return bool(step.score - best.score >= -(high - low) / (2 * Z))
 
     def compare(self, trial: Trial, baseline: Trial) -> dict[str, Any]:
-        marks = trial.marks.astype(np.int64)
-        return {"spans": int(marks[:, 2].sum())} | paired_bootstrap(marks, baseline.marks.astype(np.int64))
+        return trial.details | paired_bootstrap(trial.marks.astype(np.int64), baseline.marks.astype(np.int64))
 
     def pseudo_labels(self, chain: Chain, raw: Tokens) -> Ints:
         spans, probabilities = candidates(chain, raw, DOUBTFUL)
@@ -128,7 +127,7 @@ class SpanF1:
         return tags
 
 
-ACCURACY, SPAN_F1 = Accuracy(), SpanF1()
+ACCURACY = Accuracy()
 
 
 def _calibration(odds: Floats, right: Bools) -> tuple[float, float]:

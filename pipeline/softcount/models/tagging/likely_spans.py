@@ -13,7 +13,9 @@ from softcount.models.tagging.bio import apart, legal_moves
 from softcount.models.tagging.chain import Lattice
 
 LOWEST_SCORE = -30.0  # below a token's best. It leaves every sentence a legal path that single precision can hold.
-NEGLIGIBLE = 1e-6  # A tag less probable than this is not followed, which saves most of the forward pass.
+# A tag with less than this share of a token's weight is not followed. Most tokens are plainly O, so that saves most of
+# the work. A larger share would be faster, and would move the probabilities by more than a thousandth.
+NEGLIGIBLE = 2e-5
 
 
 def likely_spans(lattice: Lattice, least: float) -> tuple[Spans, Floats]:
@@ -52,42 +54,49 @@ def _candidates(weights: Floats, moves: Floats, offsets: Ints, least: float) -> 
     of its first tag, times that of each step which goes on, times that of not going on at its end.
     """
     size = weights.shape[1]
-    totals = np.empty((np.diff(offsets).max() + 1 if len(offsets) > 1 else 1, size + 1))
-    before, now = np.empty(size + 1), np.empty(size + 1)
+    totals = np.empty((np.diff(offsets).max() + 1 if len(offsets) > 1 else 1, size + 1), np.float32)
+    before, now, arrivals = np.empty(size + 1, np.float32), np.empty(size + 1, np.float32), moves.T.copy()
     found: Floats = np.empty((1024, 4))
-    count = 0
+    count, negligible, tiny = 0, np.float32(NEGLIGIBLE), np.float32(1e-20)
     for sentence in range(len(offsets) - 1):
         first, length = offsets[sentence], offsets[sentence + 1] - offsets[sentence]
         for j in range(size):
             totals[length, j] = moves[j, size]
         for t in range(length - 1, -1, -1):
-            token, total = np.uint64(first + t), 0.0
+            token, here, after, total = np.uint64(first + t), np.uint64(t), np.uint64(t + 1), np.float32(0)
             for k in range(size):
-                total += weights[token, k] * totals[t + 1, k]
-            scale = 1 / total
-            for k in range(size):
-                weights[token, k] = max(weights[token, k] * totals[t + 1, k] * scale, 1e-20)
+                weights[token, k] *= totals[after, k]
+                total += weights[token, k]
+            scale = np.float32(1) / total
+            outside = weights[token, 0] = max(weights[token, 0] * scale, tiny)
             for j in range(size + 1):
-                onward = np.float32(0)
-                for k in range(size):
-                    onward += moves[j, k] * weights[token, k]
-                totals[t, j] = onward
+                totals[here, j] = arrivals[0, j] * outside
+            for k in range(1, size):
+                weight = weights[token, k] * scale
+                if weight > negligible * outside:  # O may follow any tag, so some path is always left.
+                    weights[token, k] = weight
+                    for j in range(size + 1):
+                        totals[here, j] += arrivals[np.uint64(k), j] * weight
+                else:
+                    weights[token, k] = 0
 
         for j in range(size + 1):
             before[j] = j == size
         for t in range(length):
-            token = np.uint64(first + t)
-            for k in range(size + 1):
+            token, here, followed = np.uint64(first + t), np.uint64(t), np.float32(0)
+            for k in range(size):
                 now[k] = 0
             for j in range(size + 1):
-                if before[j] > NEGLIGIBLE:
-                    share = before[j] / totals[t, j]
+                if before[j] > negligible:
+                    followed += before[j]
+                    share = before[j] / totals[here, j]
                     for k in range(size):
-                        now[k] += share * moves[j, k] * weights[token, k]
-            for k in range(size + 1):
-                before[k] = now[k]
+                        now[k] += share * moves[j, k]
+            scale, before[size] = np.float32(1) / followed, 0
+            for k in range(size):
+                before[k] = now[k] = now[k] * weights[token, k] * scale
             for begin in range(1, size, 2):
-                reached, tag, stop = now[begin], begin, t + 1
+                reached, tag, stop = np.float64(now[begin]), begin, t + 1
                 while reached >= least:
                     goes_on = 0.0
                     if stop < length:

@@ -37,8 +37,14 @@ def with_tags(rows: pa.Table, origin: str) -> Annotated:
 def annotated(rows: pa.Table, origin: str, tokeniser: Tokeniser | TreebankTokeniser, scored: bool) -> Annotated:
     """The rows that have tags, and then those that have spans."""
     tagged, (marked, spans) = with_tags(rows, origin), answers_of(rows, "spans")
-    if not len(spans.flatten()) and not matches(tagged.tags, ENTITY_TAG).all():
-        return tagged  # Among parts of speech, an empty list means that a row has no tags.
+    if (odd := ~matches(tagged.tags.drop_null(), ENTITY_TAG)).any():
+        if not len(spans.flatten()):
+            return tagged  # Among parts of speech, an empty list means that a row has no tags.
+        row = marked[ROW][pc.list_parent_indices(spans)[0].as_py()].as_py() + 1
+        raise InputError(
+            f"{origin}, row {row}: this row has spans, but others have tags that mark no entities, such as "
+            f"{tagged.tags.drop_null().filter(odd)[0].as_py()!r}. Use one kind, or check --tag-column."
+        )
     return tagged + from_spans(marked, spans, tokeniser, origin, scored) if len(spans) else tagged
 
 

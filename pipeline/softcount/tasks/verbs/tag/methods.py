@@ -23,7 +23,7 @@ from softcount.methods.tagging.auto import Distillation, choose
 from softcount.methods.tagging.baum_welch import HmmTraining
 from softcount.methods.tagging.discriminative import CrfTraining, Representations, train
 from softcount.methods.tagging.distant import from_names, listed_tags
-from softcount.methods.tagging.measures import ACCURACY, SPAN_F1, Measure
+from softcount.methods.tagging.measures import ACCURACY, Measure, SpanF1
 from softcount.methods.tagging.problem import Chain, Tagged, Tagger
 from softcount.methods.tagging.stacking import FEATURES, stack
 from softcount.methods.unsupervised.brown import BrownSettings, learn_word_clusters
@@ -42,8 +42,9 @@ SEQUENCE_LEARNERS = {"crf": CrfLearner(), "maxent": CrfLearner(hidden=0, chained
 SCALING_SENTENCES = 200  # from which an encoder's vectors are centred
 
 # Entities are few, so a tagger learns their words by heart unless dropout is heavy. On draws of 200 sentences from the
-# training files of benchmarks/entities.py, this gains 3.6 points of F1 over the dropout that suits parts of speech.
-ENTITY_DROPOUT = (0.25, 0.8, 0.5)
+# training files of benchmarks/entities.py, this gains about 3 points of F1 over the dropout that suits parts of speech.
+ENTITY_DROPOUT = (0.25, 0.8, 0.4)
+ENTITY_HIDDEN = 64  # Scoring takes time in proportion. On the same draws, 128 units gave 0.8 points more than 32.
 # A word that the raw text has once is treated as unknown, so that training meets unknown names too (2 points).
 ENTITY_MIN_COUNT = 2
 
@@ -127,7 +128,7 @@ def _sentence_count(tokens: Tokens) -> int:
 
 
 def _measure(data: TaggingData) -> Measure:
-    return SPAN_F1 if data.scheme else ACCURACY
+    return SpanF1(data.scheme.types) if data.scheme else ACCURACY
 
 
 def _loop_name(name: str, data: TaggingData) -> str:
@@ -230,7 +231,9 @@ def _stacked(job: Spec, data: TaggingData, representations: Representations, loo
 
 def _sequence_learner(job: Spec, data: TaggingData) -> CrfLearner:
     learner = replace(SEQUENCE_LEARNERS[job.learners[0]], seed=job.seed)
-    return replace(learner, dropout=ENTITY_DROPOUT) if data.scheme else learner
+    return (
+        replace(learner, dropout=ENTITY_DROPOUT, hidden=min(learner.hidden, ENTITY_HIDDEN)) if data.scheme else learner
+    )
 
 
 METHODS: dict[str, Method] = {

@@ -3,7 +3,7 @@
 from typing import Any
 
 from softcount.methods.tagging.auto import TEACHER
-from softcount.methods.tagging.measures import ACCURACY, SPAN_F1
+from softcount.methods.tagging.measures import ACCURACY, SpanF1
 from softcount.report.summary import Summary, Table
 from softcount.tasks.verbs.tag.entities import summary as entities
 from softcount.tasks.verbs.tag.spec import Spec
@@ -49,7 +49,7 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
 
 
 def _steps(metrics: dict[str, Any]) -> list[Table]:
-    key, name = (SPAN_F1.key, " F1") if "scheme" in metrics else (ACCURACY.key, "")
+    key, name = (SpanF1.key, " F1") if "scheme" in metrics else (ACCURACY.key, "")
     rows = []
     for record in metrics["rounds"]:
         if "step" in record:

@@ -11,7 +11,7 @@ from softcount.features.structured.sentence_ends import sentences_of
 from softcount.features.text.tokeniser import Tokens
 from softcount.methods.tagging.entities import SpanTagger
 from softcount.methods.tagging.problem import Tagger
-from softcount.metrics.spans import Spans, paired_bootstrap, span_counts, span_scores
+from softcount.metrics.spans import Spans, paired_bootstrap, span_counts, span_scores, type_counts
 from softcount.metrics.tags import tag_scores
 from softcount.models.tagging.bio import goes_on, spans_of, tags_of
 from softcount.tasks.verbs.tag.columns import places_of
@@ -38,7 +38,7 @@ class EntityModel(TaggerModel):
         """The scores of spans, and after them those of tokens."""
         truth, predicted = gold.tagged, self.tagger.find(gold.tagged.tokens)[0]
         spans, tagged = predicted.take(truth.can_score(predicted)), truth.tags >= 0
-        scores = span_scores(spans, truth.spans, gold.types)
+        scores = span_scores(type_counts(spans, truth.spans, len(gold.types)), gold.types)
         unknown = self.unknown(truth)
         scores |= tag_scores((tags_of(predicted, len(tagged)) == truth.tags)[tagged], unknown)
         scores["span_faults"] = list(map(asdict, gold.faults))

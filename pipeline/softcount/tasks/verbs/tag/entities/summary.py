@@ -16,8 +16,8 @@ OUTCOMES = {  # of each problem, in training and in scoring
 
 
 def result(scores: dict[str, Any], kind: str) -> str:
-    detail = f" (precision {scores['precision']:.1%}, recall {scores['recall']:.1%})" if "recall" in scores else ""
-    return f"F1 {scores['f1']:.1%}{detail} on {scores['spans']:,} {kind} spans"
+    detail = f"precision {scores['precision']:.1%}, recall {scores['recall']:.1%}"
+    return f"F1 {scores['f1']:.1%} ({detail}) on {scores['spans']:,} {kind} spans"
 
 
 def comparison(scores: dict[str, Any]) -> str:
@@ -31,7 +31,7 @@ def comparison(scores: dict[str, Any]) -> str:
 def by_type(scores: dict[str, Any], kind: str) -> list[Table]:
     rows = [
         [name, f"{one['spans']:,}", *(f"{one[measure]:.1%}" for measure in ("precision", "recall", "f1"))]
-        for name, one in scores.get("types", {}).items()
+        for name, one in scores["types"].items()
     ]
     return [Table(f"The {kind} spans by type", ["type", "spans", "precision", "recall", "F1"], rows)] if rows else []
 
