@@ -16,13 +16,15 @@ from softcount.arrays import Floats, Ints
 MODEL_ROWS = 5  # the scatter that the classifier expects of a class counts for this many held-out rows
 OWN_MIX_CHANCE, OWN_MIX_DOUBT = 0.3, 0.05
 """That the corpus has the mix that was labelled. A greater chance helps even corpora, and hurts skewed ones."""
-SKEWS = ((0.7, 0.2, 0.3), (1.5, 0.2, 0.37), (1.5, 1.0, 0.03))
+SKEWS = ((0.7, 0.15, 0.3), (1.7, 0.15, 0.38), (1.5, 1.0, 0.02))
 """The other hypotheses: a factor on the apparent log-shares, a standard deviation about that, and a chance.
 
 A weak classifier's votes understate a skew. Set on fresh draws of the wide suite's even tasks.
 """
-NEARNESS_SHARE = 1 / 3  # of the apparent log-shares. The rest is from the votes
+NEARNESS_SHARE = 0.5  # of the apparent log-shares. The rest is from the votes
 NEARNESS_ROWS = 10  # of each class, at which a standard error of nearness is about one unit of log-share
+EVIDENCE_POWER = 0.5
+"""The hypotheses came from the rows that now weigh them. At full power, a few unlucky rows can reverse a skew."""
 PLAUSIBLE_DOUBT = 1.0  # the standard deviation of log-shares that an honest interval allows for, before any evidence
 
 
@@ -122,7 +124,7 @@ def adjusted_count(held_out: Floats, labels: Ints, corpus: Floats, hypotheses: S
     for hypothesis in hypotheses:
         mix, log_evidence = evidence.refined(hypothesis, evidence.noise(special.softmax(hypothesis.centre)))
         mixes.append(mix)
-        log_odds.append(log_evidence + np.log(hypothesis.chance))
+        log_odds.append(EVIDENCE_POWER * log_evidence + np.log(hypothesis.chance))
     mix = special.softmax(log_odds) @ np.array(mixes)
     separation = float(np.log(evidence.confusion.diagonal() / evidence.observed + 1e-9).mean())
     return Count(mix, evidence.covariance(mix), separation)

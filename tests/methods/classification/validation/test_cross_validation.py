@@ -30,6 +30,11 @@ def test_a_fold_never_trains_on_a_held_out_row_or_its_repeats(seed):
     assert sorted(scored) == sorted(set(labelled.groups[deal(labelled, 4, seed) >= 0]))
 
 
+def test_equal_classes_stay_equal_in_every_fold():
+    for split in folds_of(toy.problem(labelled=15)[0].labelled, 4, 0):
+        assert len(set(np.bincount(split.training.labels))) == 1
+
+
 def test_repeats_count_once_together():
     labelled = examples(0)
     np.testing.assert_allclose(np.bincount(labelled.groups, labelled.counted_once().weights)[labelled.groups], 1)

@@ -2,6 +2,9 @@
 
 Some learn from the labelled rows alone, and keep the blend from drifting towards the corpus's topics. The others
 learn from the soft-labelled corpus, of which they need only the `Totals` of each class's features.
+
+The priors decide when labels are few. Larger ones for the first kind are safer, and gain less where the corpus's
+clusters are the classes. They were set on fresh draws of the benchmarks' tasks.
 """
 
 from collections.abc import Callable
@@ -67,7 +70,7 @@ class Candidates:
         return np.asarray(priors / priors.sum())
 
 
-def of_baseline(baseline: ViewLearner, prior: float = 0.15) -> Candidates:
+def of_baseline(baseline: ViewLearner, prior: float = 0.07) -> Candidates:
     return Candidates((Supervised("supervised", baseline.view, baseline.learner, prior),))
 
 
@@ -83,12 +86,12 @@ def of_terms(
 
     discriminant = partial(_discriminant_on_lsa, basis, Discriminant.of(points, LSA_SHRINKAGE))
     self_trained = [
-        SelfTrained("naive bayes", view, partial(_naive_bayes, smoothing), 0.4, ridge.names),
+        SelfTrained("naive bayes", view, partial(_naive_bayes, smoothing), 0.5, ridge.names),
         SelfTrained("discriminant on lsa", view, discriminant, 0.3, ridge.names),
     ]
     if len(labelled) * labelled.classes <= REWEIGHTING_CELLS:
-        self_trained.append(SelfTrained("reweighted ridge", view, partial(_reweighted_ridge, ridge), 0.2, ridge.names))
-    return Candidates((Supervised("ridge with lsa", view, with_lsa, 0.15),), tuple(self_trained))
+        self_trained.append(SelfTrained("reweighted ridge", view, partial(_reweighted_ridge, ridge), 0.1, ridge.names))
+    return Candidates((Supervised("ridge with lsa", view, with_lsa, 0.1),), tuple(self_trained))
 
 
 def of_others(view: View, title: str, smoothing: float, sample: Rows, baseline: ViewLearner) -> Candidates:
@@ -101,7 +104,7 @@ def of_others(view: View, title: str, smoothing: float, sample: Rows, baseline: 
     elif not sparse.issparse(points):
         discriminant = partial(_from_totals, Discriminant.of(points, DENSE_SHRINKAGE))
         self_trained.append(SelfTrained(f"discriminant on {title}", view, discriminant, 0.3))
-    supervised = () if view == baseline.view else (Supervised(f"logistic on {title}", view, Logistic(), 0.15),)
+    supervised = () if view == baseline.view else (Supervised(f"logistic on {title}", view, Logistic(), 0.1),)
     return Candidates(supervised, tuple(self_trained))
 
 

@@ -20,7 +20,7 @@ from softcount.models.counts import Additive
 from softcount.models.probability import softmax
 from softcount.models.rows import Examples, Rows, View
 
-LABELLED_WEIGHT, NAME_WEIGHT = 3.0, 6.0  # in the totals, beside 1 for an unlabelled row
+LABELLED_WEIGHT, NAME_WEIGHT = 2.0, 4.0  # in the totals, beside 1 for an unlabelled row
 SOFT_CONFIDENCE = 0.8
 """How far from chance to certainty the mean soft label is. Softer ones drift to topics; harder ones keep mistakes."""
 BOLDNESS = 1.6

@@ -51,6 +51,9 @@ class HeldOut:
 def deal(labelled: Examples, folds: int, seed: int) -> Ints:
     """Each row's fold, class by class, or -1 for a row that is never held out. Repeats of a row share its fold.
 
+    Every class starts at the first fold, so that classes with equally many rows stay equal in each fold's training rows.
+    Otherwise a class with more rows held out has fewer to learn from, and a weak model scores below chance.
+
     Seed words are never held out, and nor is a class's only row, however often it is repeated.
     """
     labels, groups = labelled.labels, labelled.group_numbers
@@ -61,12 +64,13 @@ def deal(labelled: Examples, folds: int, seed: int) -> Ints:
     assigned = np.full(len(first_rows), -1)
     if folds > 1:
         order = np.lexsort((np.random.default_rng(seed).random(len(spare)), labels[first_rows[spare]]))
-        assigned[spare[order]] = np.arange(len(spare)) % folds
+        ordered = labels[first_rows[spare[order]]]
+        assigned[spare[order]] = (np.arange(len(spare)) - np.searchsorted(ordered, ordered)) % folds
     return np.asarray(assigned[group_of])
 
 
 def folds_of(labelled: Examples, folds: int, seed: int) -> list[Split]:
-    """None if no row can be spared. Of a held-out row and its repeats, only the first is scored."""
+    """Empty if no row can be spared. Of a held-out row and its repeats, only the first is scored."""
     assigned, first = deal(labelled, folds, seed), labelled.is_first
     splits: list[Split] = []
     for fold in np.unique(assigned[assigned >= 0]):

@@ -52,11 +52,12 @@ class Validation:
         once = problem.labelled.counted_once()
         assigned = deal(once, folds, problem.seed)
         untested = np.bincount(once.labels[assigned >= 0], minlength=once.classes) == 0
+        sizes = np.bincount(assigned[assigned >= 0])
         shares = mix.for_scoring if mix else None
         circumstances = Circumstances(
             mix=shares,
             mix_covariance=mix.covariance if mix else None,
-            training_share=1 - float(np.mean(assigned == 0)),
+            training_share=1 - float(sizes @ sizes / sizes.sum() / len(assigned)),
             untested_share=float((labelled_mix(once) if shares is None else shares)[untested].sum()),
             disagreement=disagreement,
         )
