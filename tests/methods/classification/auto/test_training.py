@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import toy
@@ -42,9 +44,10 @@ def test_the_blend_is_one_linear_model_that_sums_the_candidates(first):
     np.testing.assert_allclose(found - found.mean(axis=0), expected - expected.mean(axis=0), atol=1e-3)
 
 
-def test_shards_and_blocks_do_not_change_a_round(first, monkeypatch):
+def test_the_fused_kernel_on_shards_and_plain_products_on_blocks_give_the_same_round(first, monkeypatch):
     models, labeller = first
-    whole = models.refitted(labeller, Shards.here(PROBLEM.sample))
+    halves = replace(labeller, scorers=2 * labeller.scorers, weights=2 * (labeller.weights[0] / 2,))
     monkeypatch.setattr(training, "BLOCK_CELLS", 60)
-    for ours, theirs in zip(models.refitted(labeller, PROBLEM.corpus).fitted, whole.fitted, strict=True):
+    plain = models.refitted(halves, Shards.here(PROBLEM.sample))
+    for ours, theirs in zip(models.refitted(labeller, PROBLEM.corpus).fitted, plain.fitted, strict=True):
         np.testing.assert_allclose(ours.weights, theirs.weights, atol=2e-3)

@@ -79,13 +79,13 @@ class Auto:
         mix, sample = self.mix, problem.sample.thinned(bias_rows(problem.labelled.classes))
         models = Models.supervised(self.candidates, problem.labelled.counted_once())
 
-        def next_blend(blend: RowScorer, corpus: Shards[Rows]) -> RowScorer:
+        def next_blend(blend: ProductOfExperts, corpus: Shards[Rows]) -> ProductOfExperts:
             return _held(models.refitted(as_labeller(blend, sample, mix), corpus).blend(weights, sample), sample, mix)
 
-        def start() -> RowScorer:
+        def start() -> ProductOfExperts:
             return next_blend(models.blend(first_weights(self.candidates), sample), Shards.here(problem.sample))
 
-        def step(blend: RowScorer, round: int) -> tuple[RowScorer, Record]:
+        def step(blend: ProductOfExperts, round: int) -> tuple[ProductOfExperts, Record]:
             improved = next_blend(blend, problem.corpus)
             return improved, replace(problem, sample=sample).record(blend, improved)
 
@@ -123,5 +123,5 @@ class Auto:
         )
 
 
-def _held(blend: RowScorer, sample: Rows, mix: MixEstimate) -> RowScorer:
-    return ProductOfExperts((blend,), (1.0,), deciding_bias(blend.scores(sample), mix))
+def _held(blend: ProductOfExperts, sample: Rows, mix: MixEstimate) -> ProductOfExperts:
+    return replace(blend, bias=blend.bias + deciding_bias(blend.scores(sample), mix))

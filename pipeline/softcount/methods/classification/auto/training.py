@@ -1,7 +1,6 @@
 """A round of soft self-training for the whole blend: one pass that labels the corpus, and a refit of the candidates."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -14,8 +13,8 @@ from softcount.methods.classification.class_mix import spread
 from softcount.methods.classification.mix_estimate import MixEstimate, MixSource
 from softcount.models.classification.centroids import Centroids, Totals
 from softcount.models.classification.linear import Linear
-from softcount.models.classification.naive_bayes import NaiveBayes, SoftCounts
-from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer, ViewScorer
+from softcount.models.classification.naive_bayes import Mixture, NaiveBayes, SoftCounts
+from softcount.models.classification.row_scorers import ProductOfExperts, ViewScorer
 from softcount.models.counts import Additive
 from softcount.models.probability import softmax
 from softcount.models.rows import Examples, Rows, View
@@ -50,7 +49,7 @@ class Models:
     def scorers(self) -> list[ViewScorer]:
         return [ViewScorer(one.view, model) for one, model in zip(self.candidates.all, self.fitted, strict=False)]
 
-    def refitted(self, labeller: RowScorer, corpus: Shards[Rows]) -> "Models":
+    def refitted(self, labeller: ProductOfExperts, corpus: Shards[Rows]) -> "Models":
         """With the self-trained candidates fitted to the `labeller`'s soft labels for the corpus."""
         views = tuple(dict.fromkeys(candidate.view for candidate in self.candidates.self_trained))
         statistics = corpus.sum("soft-label", _soft_totals, labeller, views, self.labelled.classes)
@@ -66,7 +65,7 @@ class Models:
             fitted.append(candidate.fit(totals[view], matrix, targets))
         return Models(self.candidates, self.labelled, tuple(fitted))
 
-    def blend(self, weights: Floats, sample: Rows) -> RowScorer:
+    def blend(self, weights: Floats, sample: Rows) -> ProductOfExperts:
         """The sum of the models' scores, each scaled to a spread of its weight, as one linear model for each view."""
         rows, sums = sample.thinned(SCALING_ROWS), dict[View, Floats]()
         for scorer, model, weight in zip(self.scorers, self.fitted, weights, strict=False):
@@ -76,7 +75,7 @@ class Models:
         return ProductOfExperts(parts, (1.0,) * len(parts))
 
 
-def as_labeller(blend: RowScorer, sample: Rows, mix: MixEstimate) -> RowScorer:
+def as_labeller(blend: ProductOfExperts, sample: Rows, mix: MixEstimate) -> ProductOfExperts:
     """The blend, sharpened to give soft labels of the usual confidence, with a bias for the class mix."""
     scores = blend.scores(sample)
     centred = scores[:: -(-len(scores) // SCALING_ROWS)] - scores.mean(axis=0)
@@ -86,7 +85,8 @@ def as_labeller(blend: RowScorer, sample: Rows, mix: MixEstimate) -> RowScorer:
         too_soft = softmax(centred * (np.exp(log_factor) / unit)).max(axis=1).mean() < wanted
         log_factor += step if too_soft else -step
     factor = float(np.exp(log_factor) / unit)
-    return ProductOfExperts((blend,), (factor,), mix.bias(factor * scores))
+    weights = tuple(factor * weight for weight in blend.weights)
+    return replace(blend, weights=weights, bias=factor * blend.bias + mix.bias(factor * scores))
 
 
 def deciding_bias(scores: Floats, mix: MixEstimate) -> Floats:
@@ -104,7 +104,15 @@ class Statistics:
         return Statistics(tuple(ours + theirs for ours, theirs in zip(self.by_view, other.by_view, strict=True)))
 
 
-def _soft_totals(rows: Rows, labeller: RowScorer, views: Sequence[View], classes: int) -> Statistics:
+def _soft_totals(rows: Rows, labeller: ProductOfExperts, views: tuple[View, ...], classes: int) -> Statistics:
+    first = labeller.scorers[0]
+    assert isinstance(first, ViewScorer)
+    assert isinstance(first.scorer, Linear)
+    if views == (first.view,) and len(labeller.scorers) == 1 and sparse.issparse(matrix := first.view.of(rows)):
+        # On terms alone this is the E-step of Naive Bayes with other weights, and that kernel is several times faster.
+        weights = np.multiply(first.scorer.weights, labeller.weights[0], dtype=np.float64)
+        return Statistics((Mixture(weights, labeller.bias + np.zeros(classes)).expect(matrix),))
+
     def totals(block: Rows) -> Statistics:
         posteriors = softmax(labeller.scores(block)).astype(np.float32)
         return Statistics(tuple(count_features(view.of(block), posteriors) for view in views))

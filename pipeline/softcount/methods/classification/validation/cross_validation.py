@@ -51,7 +51,7 @@ class HeldOut:
 def deal(labelled: Examples, folds: int, seed: int) -> Ints:
     """Each row's fold, class by class, or -1 for a row that is never held out. Repeats of a row share its fold.
 
-    Every class starts at the first fold, so that classes with equally many rows stay equal in each fold's training rows.
+    Every class starts at the first fold, so that classes of equal size stay equal in each fold's training rows.
     Otherwise a class with more rows held out has fewer to learn from, and a weak model scores below chance.
 
     Seed words are never held out, and nor is a class's only row, however often it is repeated.

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from softcount.arrays import Floats, Matrix
+from softcount.arrays import Floats
+from softcount.engine.shards import Shards
 from softcount.features.dense.lsa import learn_lsa
 from softcount.features.kinds import EMBEDDING, TABLE
 from softcount.methods.classification.auto import candidates
@@ -26,7 +27,7 @@ from softcount.tasks.verbs.classify.spec import Spec
 from softcount.tasks.verbs.classify.word_pairs import WITH_PAIRS, WORDS
 
 FEWEST_ROWS = 50  # unlabelled ones, below which there is nothing to try
-LSA_ROWS = 50_000  # more hardly move the basis
+LSA_TERMS = 20_000  # the rest are too rare in the sample to be worth their time
 ROWS_A_DIMENSION = 5  # with fewer, the discriminant would only learn its own labels by heart
 TABLE_PRIOR = 2.0  # the baseline's weight on a table, whose classes are seldom its clusters
 
@@ -55,7 +56,7 @@ def build_auto(
         ridge = baseline.learner
         if not isinstance(ridge, KernelRidge):
             ridge = ridge_on_terms(terms, data.encoder, data.labelled, data.labels.classes)
-        basis = _lsa_basis(job, data, problem, terms)
+        basis = _lsa_basis(job, problem.sample, terms)
         found += candidates.of_terms(terms, ridge, basis, job.smoothing, problem.sample, data.labelled)
     for name, title in zip(others, _titles(others), strict=True):
         view, step = View((name,)), data.encoder.steps[name]
@@ -67,17 +68,12 @@ def build_auto(
     return Auto(found, mix, job.folds, dev, cautious=table)
 
 
-def _lsa_basis(job: Spec, data: Encoded, problem: Problem, terms: View) -> Floats:
-    """Of the first set of terms, without their pairs."""
+def _lsa_basis(job: Spec, sample: Rows, terms: View) -> Floats:
+    """Of the commonest of the first set of terms, without their pairs."""
     name = WORDS if terms.names[0] == WITH_PAIRS else terms.names[0]
-    share, width = min(1.0, LSA_ROWS / problem.size), problem.sample.matrices[name].shape[1]
-    matrices = problem.corpus.map(_part, name, share).cache("lsa")
-    dimensions = min(job.dimensions, problem.size // ROWS_A_DIMENSION)
-    return learn_lsa(matrices, name, (int(share * problem.size), width), dimensions, job.seed).basis
-
-
-def _part(rows: Rows, name: str, share: float) -> Matrix:
-    return rows.only([name]).thinned(int(np.ceil(share * len(rows)))).matrices[name]
+    matrix = sample.matrices[name][:, :LSA_TERMS]
+    dimensions = min(job.dimensions, len(sample) // ROWS_A_DIMENSION)
+    return learn_lsa(Shards.here(matrix), name, matrix.shape, dimensions, job.seed).basis
 
 
 def _titles(names: list[str]) -> list[str]:
