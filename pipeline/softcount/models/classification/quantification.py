@@ -14,9 +14,9 @@ from scipy import special
 from softcount.arrays import Floats, Ints
 
 MODEL_ROWS = 5  # the scatter that the classifier expects of a class counts for this many held-out rows
-OWN_MIX_CHANCE, OWN_MIX_DOUBT = 0.3, 0.05
+OWN_MIX_CHANCE, OWN_MIX_DOUBT = 0.5, 0.05
 """That the corpus has the mix that was labelled. A greater chance helps even corpora, and hurts skewed ones."""
-SKEWS = ((0.7, 0.15, 0.3), (1.7, 0.15, 0.38), (1.5, 1.0, 0.02))
+SKEWS = ((0.7, 0.15, 0.21), (1.7, 0.15, 0.27), (1.5, 1.0, 0.02))
 """The other hypotheses: a factor on the apparent log-shares, a standard deviation about that, and a chance.
 
 A weak classifier's votes understate a skew. Set on fresh draws of the wide suite's even tasks.
