@@ -44,12 +44,12 @@ def verdict(model: HeldOut, baseline: HeldOut, circumstances: Circumstances) -> 
     low, high = _widened(accuracy, interval, _mix_variance(model, model.right.astype(np.float64), circumstances))
     least, most = _widened(gain, scores["gain_interval"], _mix_variance(model, differences, circumstances))
 
-    # With all the labels both models improve, and the weaker has more room to.
+    # With all the labels both models improve, and either may improve more than the other.
     classes = model.targets.shape[1]
     own_rise, baseline_rise = (_rise(one, classes, circumstances) for one in (accuracy, baseline_accuracy))
     high += own_rise
     if differences.any():
-        least -= baseline_rise / 2
+        least, most = least - baseline_rise / 2, most + own_rise / 2
 
     # On a corpus unlike these rows, all that is sure is that the gain comes from rows on which the models differ.
     if reach := circumstances.disagreement:
