@@ -182,6 +182,12 @@ def test_the_corpus_may_be_the_labelled_rows_again(auto, options):
     assert found["test"]["accuracy"] > 0.85
 
 
+def test_it_works_on_terms_and_dense_features_together(auto):
+    found, _ = auto(toy.texts(300), toy.texts(12, 1), "--features", "words", "lsa", "--dimensions", 5, test=TEST)
+    assert {"naive bayes", "centroids on lsa"} < set(found["chosen"])
+    assert found["test"]["accuracy"] > 0.9
+
+
 def test_it_works_on_vectors(auto):
     found, _ = auto(vectors(600, 0), vectors(9, 1), "--vector-column", "vector", test=vectors(600, 2))
     assert gain(found) > 0.05

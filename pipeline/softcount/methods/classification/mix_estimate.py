@@ -117,8 +117,10 @@ def _adjusted_counts(
 ) -> list[Count]:
     """The adjusted count after each round of self-training."""
     view, size = baseline.view, corpus.shape[0]
-    learner: CountingLearner = NaiveBayes(0.1) if is_counts(corpus) else Centroids(corpus.mean(axis=0, dtype=float))
     used = np.unique(corpus.indices) if sparse.issparse(corpus) else slice(None)
+    learner: CountingLearner = (
+        NaiveBayes(0.1) if is_counts(corpus) else Centroids(corpus.mean(axis=0, dtype=float)[used])
+    )
     scored, anchors, own_counts = [], [], []  # for each fold: the corpus and then its held-out rows
     for split in splits:
         training, rows = view.of(split.training.rows), stacked([corpus, view.of(split.held_out.rows)])

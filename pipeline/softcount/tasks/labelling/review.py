@@ -51,7 +51,7 @@ def reviewed(
     if (terms := shown_terms(data, sample)) and len(sample):
         name, vocabulary = terms
         if name == next(iter(data.encoder.steps)):
-            real = data.labelled.rows.matrices[name][~data.labelled.is_seed]
+            real = data.labelled.rows.matrices[name][data.labelled.is_first & ~data.labelled.is_seed]
             findings += [checks.bias(real, sample.matrices[name], vocabulary, job.seed)]
         predicted, names = model.predictor.decide(sample).predicted, model.predictor.labels
         words = dict(zip(names, telling_words(sample.matrices[name], predicted, len(names), vocabulary), strict=True))

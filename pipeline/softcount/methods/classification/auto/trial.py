@@ -71,10 +71,10 @@ def run_trial(
 ) -> Trial:
     """`foreign` says that the held-out rows are from another domain than the corpus."""
     sample, enough = trial_sample(problem), bias_rows(problem.labelled.classes)
-    parts = np.arange(len(sample)) % max(PARTS, len(splits))
-    corpora = [sample.take(parts != fold) for fold in range(len(splits))]
+    parts = np.arange(len(sample)) % PARTS
+    corpora = [sample.take(parts != fold % PARTS) for fold in range(len(splits))]
     # A row that a model has learned from looks surer than a held-out one, so others set its scale and its bias.
-    unseen = [sample.take(parts == fold).thinned(enough) for fold in range(len(splits))]
+    unseen = [sample.take(parts == fold % PARTS).thinned(enough) for fold in range(len(splits))]
 
     targets = np.concatenate([split.held_out.targets for split in splits])
     worth = targets * (min(len(targets), FOREIGN_ROWS if foreign else np.inf) / targets.sum())
