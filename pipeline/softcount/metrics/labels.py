@@ -16,11 +16,12 @@ def confusion(truth: Ints, predicted: Ints, classes: int, weights: Floats | None
     return np.bincount(cells, weights, minlength=classes * (classes + 1)).reshape(classes, -1)
 
 
-def macro_f1(truth: Ints, predicted: Ints, classes: int, weights: Floats | None = None) -> float:
-    """The mean F1 of the classes that are true or predicted somewhere."""
+def macro_f1(truth: Ints, predicted: Ints, classes: int, weights: Floats | None = None, every: bool = False) -> float:
+    """The mean F1 of the classes that are true or predicted somewhere, or of `every` class, with 0 for the others."""
     table = confusion(truth, predicted, classes, weights)
     sizes = table.sum(axis=1) + table.sum(axis=0)[:-1]
-    return float(np.mean(2 * np.diagonal(table)[sizes > 0] / sizes[sizes > 0]))
+    scores = 2 * np.diagonal(table)[sizes > 0] / sizes[sizes > 0]
+    return float(scores.sum() / (classes if every else len(scores)))
 
 
 def label_scores(truth: Ints, predicted: Ints, confidence: Floats, names: list[str]) -> dict[str, Any]:

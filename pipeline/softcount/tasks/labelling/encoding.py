@@ -130,12 +130,13 @@ def encode_rows(
     labelled = Examples.of(encoder.encode(labels.labelled), ids, len(labels.classes), labels.weights)
     labelled = replace(labelled, seeds=labels.is_seed, groups=labelled_groups(labels.labelled, labelled.rows, inputs))
     taught = isinstance(job, TeacherOptions) and job.teacher  # A teacher may understand rows that these features miss.
+    unknowable = np.setdiff1d(labelled.labels, labelled.labels[labelled.rows.filled])
+    if labels.names and labelled.is_seed.all() and len(unknowable) and not taught:
+        raise InputError(
+            f"The corpus has none of the words of --class-names for {labels.classes[unknowable[0]]!r}. Describe the "
+            "class in its words, or name an encoder with --features embedding:MODEL."
+        )
     if len(labelled) and not labelled.rows.filled.any() and not taught:
-        if labels.names and labelled.is_seed.all():
-            raise InputError(
-                "The corpus has none of the words of --class-names. Describe the classes in its words, or name an "
-                "encoder with --features embedding:MODEL."
-            )
         raise InputError("No labelled row has anything to learn from: they are all empty. Check --text-column.")
     return Encoded(corpus, inputs, labels, encoder, view, shards, labelled)
 

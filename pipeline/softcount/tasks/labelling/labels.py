@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
+from shlex import quote
 
 import numpy as np
 import pyarrow as pa
@@ -29,7 +30,7 @@ class Labels:
     labelled: pa.Table  # with a `weight` too
     dev: pa.Table | None
     test: pa.Table | None
-    weightless: int = 0  # labelled rows that were left out for their weight of 0
+    weightless: int = 0  # labelled rows that were left out for their weight of 0, or for having no text
     seed_words: int = 0  # how many of the last rows of `labelled` are not rows of a file, but words for a class
     notes: tuple[str, ...] = ()  # on how the labels were read
     names: pa.Table | None = None  # the `label` and `text` of --class-names, which are the very last of the seed words
@@ -78,6 +79,11 @@ def read_labels(
 ) -> Labels:
     """`known` are classes that there will be even if no row has them. `other` is a label that is to be no class."""
     columns, source = {**inputs, **answer_columns(job)}, "labelled" if "labelled" in workspace.sources else "data"
+    if job.label_case == "fold" and (cased := [name for name in known if name != name.lower()]):
+        raise InputError(
+            f"The earlier run has the class {cased[0]!r}, which --label-case fold cannot change. "
+            f"Spell the labels as it does, say with --rename-labels {quote(f'{cased[0].lower()}={cased[0]}')}."
+        )
     if "label" in corpus.columns:
         labelled = pa.concat_tables(corpus.read(*columns).gather("labelled", with_labels))
     elif (labelled := workspace.rows("labelled", columns)) is None:
@@ -86,7 +92,8 @@ def read_labels(
         labelled = labelled.append_column("weight", pa.array([], pa.float64()))
     given = with_labels(labelled)
     blank = len(labelled) - len(given)
-    labelled = given.filter(pc.greater(given["weight"], 0))
+    textless = _without_text(given, inputs)
+    labelled = given.filter((np.asarray(given["weight"]) > 0) & ~textless)
     weightless, real = len(given) - len(labelled), len(labelled)
     if "seed_words" in workspace.sources:
         labelled = pa.concat_tables([labelled, _as_rows(_seed_words(job, workspace), labelled.schema, inputs)])
@@ -115,10 +122,20 @@ def read_labels(
         if table and "*" not in kept:
             refuse_unlabelled_answers(table, {*classes, *kept})
     notes = _notes(suspects, blank, workspace.origin(source))
+    if textless.any():
+        notes += (f"Left out {textless.sum():,} of the labelled rows, which have no text.",)
     labels = Labels(classes, labelled, dev, test, weightless, seed_words=len(labelled) - real, notes=notes, names=names)
     if other is None:
         return labels
     return _without_other(labels, label_column(job).convert(pa.array([other], pa.string()))[0].as_py())
+
+
+def _without_text(table: pa.Table, inputs: Columns) -> Bools:
+    """Which rows are blank, and so would give their class a share of the corpus and nothing to know it by."""
+    blank = np.full(len(table), all(isinstance(column, Text) for column in inputs.values()))
+    for role in inputs if blank.any() else ():
+        blank &= np.asarray(pc.equal(pc.utf8_trim_whitespace(spelt_out(table[role])), ""))
+    return blank & (not blank.all())  # If all are, the column is wrong, and that is refused later.
 
 
 def _without_other(labels: Labels, other: str | None) -> Labels:

@@ -43,8 +43,9 @@ def fit_open_set(
     """
     random, has_class = np.random.default_rng(seed), labels >= 0
     corpus_rows = sample.only(names).thinned(CORPUS_ROWS)
-    if len(corpus_rows) < NEIGHBOURS:
-        corpus_rows = Rows.joined([corpus_rows, examples.only(names).thinned(CORPUS_ROWS)])
+    # Rows that the clusters were not fitted to fall between them, which would look like a gap in the coverage.
+    if has_class.all() or len(corpus_rows) < NEIGHBOURS:
+        corpus_rows = Rows.joined([corpus_rows.without(examples), examples.only(names).thinned(CORPUS_ROWS)])
     dimensions = DIMENSIONS_A_CLASS * len(np.unique(labels)) if has_class.all() else LSA_DIMENSIONS
     space = learn_space(corpus_rows, names, min(dimensions, LSA_DIMENSIONS), seed)
     corpus, points = space.of(corpus_rows).astype(np.float32), space.of(examples).astype(np.float32)

@@ -17,6 +17,7 @@ from softcount.models.probability import answered, log_softmax
 FEWEST_ROWS = 500  # With fewer held out, noise cannot be told from doubt.
 LEAST_WRONG = 0.1  # Labels made by people show some noise too, and their model is judged by labels like them.
 LEAST_EVIDENCE = 20.0  # in nats, over the best fit with no noise. Less would notice more noise, and imagine some
+LEAST_WEIGHT = 0.01  # of the heaviest row's. The user has already said that a lighter one is not to be trusted
 FACTORS = np.exp(np.arange(-4.0, 3.0, 0.1))
 NOISES = np.arange(0.0, 0.8, 0.01)
 FITTED_CELLS = 200_000  # rows times classes
@@ -31,7 +32,9 @@ class LabelNoise:
 def label_noise(held_out: HeldOut) -> LabelNoise | None:
     """The noise in these rows' labels, or None unless it is both plain and large."""
     classes = held_out.targets.shape[1]
-    rows = np.flatnonzero(answered(held_out.scores))[: max(FEWEST_ROWS, FITTED_CELLS // classes)]
+    weights = held_out.targets.sum(axis=1)
+    trusted = weights >= LEAST_WEIGHT * weights.max()
+    rows = np.flatnonzero(answered(held_out.scores) & trusted)[: max(FEWEST_ROWS, FITTED_CELLS // classes)]
     if len(rows) < FEWEST_ROWS:
         return None
     scores, cells = held_out.scores[rows], (np.arange(len(rows)), held_out.labels[rows])

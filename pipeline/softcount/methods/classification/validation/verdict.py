@@ -61,8 +61,8 @@ def verdict(model: HeldOut, baseline: HeldOut, circumstances: Circumstances) -> 
         "baseline_accuracy": tested * baseline_accuracy,
         "accuracy_interval": (max(0.0, tested * low), min(1.0, high)),
         "gain_interval": (max(-1.0, min(least, tested * least)), min(1.0, max(most, tested * most))),
-        "macro_f1": macro_f1(model.labels, model.predicted, classes, weights),
-        "baseline_macro_f1": macro_f1(baseline.labels, baseline.predicted, classes, weights),
+        "macro_f1": macro_f1(model.labels, model.predicted, classes, weights, every=tested < 1),
+        "baseline_macro_f1": macro_f1(baseline.labels, baseline.predicted, classes, weights, every=tested < 1),
         "untested_share": circumstances.untested_share,
         "rows_to_tell": 100 * ceil(Z**2 * max(discordant, reach) / WANTED_REACH**2 / 100),
     }

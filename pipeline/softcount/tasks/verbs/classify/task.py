@@ -66,6 +66,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     whole = Problem.of(data.labelled, data.unlabelled, job.seed)
     outsiders = find_outsiders(job, data, whole, start)
     problem = outsiders.left_out_of(whole) if outsiders and not lesson else whole
+    left_out = problem is not whole
     mix = lesson.mix if lesson and not isinstance(job.class_mix, dict) else _class_mix(job, data, problem, start)
     problem = replace(problem, mix=mix.shares if mix else None)
     if test and not job.classes:
@@ -75,6 +76,8 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     elif job.method == "auto" and mix and problem.size >= FEWEST_ROWS:
         method = build_auto(job, data, problem, start, mix, dev)
     loop = workspace.loop(job.method, job.rounds, job.tolerance)
+    if job.teacher_is_encoder:  # More rounds make another teacher, whose student must start afresh.
+        loop = loop.stage(f"student of {job.rounds} rounds")
     outcome = method(problem, loop)
 
     repeats = data.shards.sum("count", count_repeats) if job.method == "auto" else 0
@@ -133,7 +136,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     learned = reviewed(learned, data, whole.sample, marks, job, held_out.marks if held_out else None)
     if job.folds:
         learned = with_doubts(learned, audit(data.labelled, start, scorer, problem.sample, job.seed), labels.labelled)
-    learned = with_outsiders(learned, data, outsiders, whole.sample, problem is not whole, job.seed)
+    learned = with_outsiders(learned, data, outsiders, whole.sample, left_out, job.seed)
     return with_acceptance(learned) if job.precision else learned
 
 

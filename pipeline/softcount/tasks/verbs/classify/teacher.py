@@ -70,7 +70,8 @@ def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: Classif
             f"The teacher does not know the class {unknown[0]!r}, so it cannot teach it. "
             "Train the teacher again with that class, or name an encoder as --teacher embedding:MODEL."
         )
-    for name, table in (("dev", labels.dev), ("test", labels.test)):
+    dev = labels.dev and labels.dev.filter(class_ids(labels.dev, classes) >= 0)  # as for the student
+    for name, table in (("dev", dev), ("test", labels.test)):
         if table:
             scores = teacher.evaluate(table.take(np.arange(0, len(table), -(-len(table) // SCORED_ROWS))))
             metrics[name] = {key: scores[key] for key in ("rows", "accuracy", "macro_f1")}
@@ -85,7 +86,8 @@ def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: Classif
     if len(real):
         own = _labelled_by(real, teacher, encoder, classes)
         stated = np.eye(len(classes))[class_ids(real, classes)]
-        taught += Examples(own.rows, OWN_LABEL_SHARE * stated + (1 - OWN_LABEL_SHARE) * own.targets)
+        weights = data.labelled.counted_once().weights[~labels.is_seed, None]
+        taught += Examples(own.rows, weights * (OWN_LABEL_SHARE * stated + (1 - OWN_LABEL_SHARE) * own.targets))
     return Lesson(taught, MixEstimate(shares / shares.sum(), MixSource.STATED), metrics)
 
 
@@ -105,7 +107,7 @@ def beside_teacher(summary: Summary, metrics: dict[str, Any]) -> Summary:
     summary = replace(summary, notes=[note, *summary.notes])
     for name in ("test", "dev"):
         if name in metrics:
-            return _measured(summary, metrics[name], teacher[name], name)
+            return _measured(summary, metrics[name], teacher[name], name, bool(metrics["rows"]["labelled"]))
     if "cross_validation" in teacher and teacher["expected_loss"] is not None:
         return _estimated(summary, teacher["cross_validation"], teacher["expected_loss"])
     answer = "The student is trained, but its accuracy is unknown. Give --test to measure it."
@@ -114,7 +116,7 @@ def beside_teacher(summary: Summary, metrics: dict[str, Any]) -> Summary:
     return replace(summary, answer=answer)
 
 
-def _measured(summary: Summary, student: dict[str, Any], teacher: dict[str, Any], name: str) -> Summary:
+def _measured(summary: Summary, student: dict[str, Any], teacher: dict[str, Any], name: str, labelled: bool) -> Summary:
     rows = [
         [title, f"{scores['accuracy']:.1%}", f"{scores['rows']:,} {name} rows"]
         for title, scores in (("the student", student), ("its teacher", teacher))
@@ -125,7 +127,7 @@ def _measured(summary: Summary, student: dict[str, Any], teacher: dict[str, Any]
         f"{low:.1%} to {high:.1%}; macro-F1 {student['macro_f1']:.1%}), "
         f"against {teacher['accuracy']:.1%} for its teacher"
     )
-    if "baseline_accuracy" in student:
+    if labelled and "baseline_accuracy" in student:
         rows.append(["the labels alone, with words", f"{student['baseline_accuracy']:.1%}", rows[0][2]])
         answer += f" and {student['baseline_accuracy']:.1%} from the labels alone ({gain_in_points(student)})"
     return _with_table(summary, f"{answer}.", rows)
