@@ -57,6 +57,7 @@ def scores(task, draw, options):
     labelled, whole = task / f"labelled-{draw}.conll", sentences(task / "test.conll")
     test = sampled(whole, options.test_tokens) if options.test_tokens else whole
     settings = {"features": options.features, "teacher": options.teacher, "pool": options.pool, "workers": 1}
+    settings["method"] = options.method
     if options.features or options.teacher:
         settings["encoder_runtime"] = options.encoder_runtime
     tagger = Tagger(**settings).fit(task / "raw.txt", labelled=labelled, test=test)
@@ -80,7 +81,8 @@ if __name__ == "__main__":
     parser.add_argument("--draws", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--test-tokens", type=int, nargs="?", const=SAMPLE_TOKENS, help="Score on a sample this large.")
     parser.add_argument("--pool", type=int)
-    for name in ("--features", "--teacher", "--encoder-runtime"):
+    parser.add_argument("--features", nargs="+", help="As for `softcount tag`.")
+    for name in ("--method", "--teacher", "--encoder-runtime"):
         parser.add_argument(name, help="As for `softcount tag`.")
     options, results = parser.parse_args(), defaultdict(list)
     for draw in options.draws:
