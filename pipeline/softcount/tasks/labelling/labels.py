@@ -135,7 +135,7 @@ def _without_text(table: pa.Table, inputs: Columns) -> Bools:
     blank = np.full(len(table), all(isinstance(column, Text) for column in inputs.values()))
     for role in inputs if blank.any() else ():
         blank &= np.asarray(pc.equal(pc.utf8_trim_whitespace(spelt_out(table[role])), ""))
-    return blank & (not blank.all())  # If all are, the column is wrong, and that is refused later.
+    return ~blank if blank.all() else blank  # If all are blank, the column is wrong, and that is refused later.
 
 
 def _without_other(labels: Labels, other: str | None) -> Labels:
