@@ -2,15 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST ?= .venv/lowest
 
-.PHONY: demo test test-lowest lint options
+.PHONY: demo test test-slow test-lowest lint options
 
 demo: .venv/installed
 	$(BIN)/softcount demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -rs -n 2 --dist loadfile
+	$(BIN)/pytest -q -rs -n 2 --dist loadfile --ignore tests/clusters --ignore tests/test_manual.py
 
-# The quick tests, with the oldest release of each dependency that pyproject.toml admits.
+# Clusters of real processes under faults, and every command in the manual and in jobs/.
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -q -rs -n 2 --dist loadfile tests/clusters tests/test_manual.py
+
+# The tests that lean most on other libraries, with the oldest release of each dependency that pyproject.toml admits.
 test-lowest:
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/pip install --quiet uv
@@ -18,7 +22,7 @@ test-lowest:
 		--extra embeddings --extra s3 --extra slurm --output-file $(LOWEST)/versions.txt pyproject.toml
 	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/versions.txt --editable ".[dev]"
 	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels $(LOWEST)/bin/pytest -q -rs -n 2 --dist loadfile \
-		--ignore tests/clusters --ignore tests/tasks --ignore tests/test_manual.py --ignore tests/test_benchmarks.py
+		tests/api/test_classifier.py tests/corpus tests/engine tests/features/text tests/store
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
