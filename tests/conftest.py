@@ -43,6 +43,12 @@ def three_workers():
         yield address
 
 
+@pytest.fixture(autouse=True)
+def every_stage_is_slow(monkeypatch):
+    """So that every stage's result is stored, as it would be in a large job."""
+    monkeypatch.setattr("softcount.store.checkpoints.SLOW_SECONDS", 0)
+
+
 @pytest.fixture
 def cluster(one_worker):
     with Client(one_worker, set_as_default=False) as client:

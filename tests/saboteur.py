@@ -7,7 +7,7 @@ class Saboteur(Watcher):
     """Calls `before()` ahead of one round, and `during()` if a later pass has to wait."""
 
     def __init__(self, round, before, during):
-        self.round, self.before, self.during = round, before, during
+        self.round, self.before, self.in_pass = round, before, during
         self.seen = []
 
     def rounds(self, name, done, total):
@@ -16,6 +16,6 @@ class Saboteur(Watcher):
             self.before()
 
     def tasks(self, name, done, total):
-        if self.during and done < total and self.round in self.seen:
-            during, self.during = self.during, None
+        if self.in_pass and done < total and self.round in self.seen:
+            during, self.in_pass = self.in_pass, None
             during()

@@ -157,7 +157,7 @@ class Validation:
         """In this process. Returns the rounds that were done already."""
         saboteur = Saboteur(round, before, during)
         parse(self.arguments(scheduler))(saboteur)
-        assert not saboteur.during
+        assert not saboteur.in_pass
         return saboteur.seen[0]
 
     def spawn(self, scheduler, *more):
@@ -176,7 +176,7 @@ class Validation:
         return sorted(self.out.glob("checkpoints/em/round-*/state.zip"))
 
     def litter(self):
-        return [path.name for path in self.out.rglob(".*") if path.name != ".status.json"]
+        return [path.name for path in self.out.rglob(".*") if path.name not in (".status.json", ".stages")]
 
 
 @pytest.fixture

@@ -75,7 +75,7 @@ def test_a_sampler_whose_workers_are_replaced_draws_the_same_topics(site, corpus
 
     saboteur = Saboteur(3, lambda: freeze(site), lambda: (site.staff(0), site.staff(1)))
     assert sample("disturbed", saboteur) == sample("calm", Watcher())
-    assert not saboteur.during
+    assert not saboteur.in_pass
 
 
 def test_all_workers_are_replaced(site, trial, check_finished):

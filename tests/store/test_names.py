@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import MISSING, fields, is_dataclass
+from enum import Enum
 from pathlib import Path
 from typing import get_args, get_type_hints
 
@@ -21,6 +22,9 @@ def dataclasses_in(annotation):
 @pytest.mark.parametrize("name", CLASSES)
 def test_a_class_comes_back_under_its_name_and_so_can_its_parts(name):
     kind = stored_class(name)
+    if issubclass(kind, Enum):
+        assert all(rebuild(json.loads(json.dumps(flatten(choice, "", {}))), None) is choice for choice in kind)
+        return
     record = kind(**{field.name: at for at, field in enumerate(fields(kind))})
     description = flatten(record, "record", {})
     assert description["record"] == name

@@ -1,22 +1,36 @@
 """The command line. Results go to standard output and progress to standard error."""
 
+import atexit
 import gc
 import os
-import signal
 import sys
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from softcount.cli.parser import parse
+from softcount.cli.signals import Interrupts
 from softcount.errors import InputError, RunError
+
+INTERRUPTED = 130
 
 
 def main() -> NoReturn:
     # A task gets one BLAS thread anyway, and idle ones spin while NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # the default has the collector walk the imported modules over and over
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up, as after Ctrl-C
-    status = run(sys.argv[1:], _stop_arrow_importing_pandas)
+    interrupts = Interrupts()
+    try:
+        interrupts.listen()
+        status = run(sys.argv[1:], _stop_arrow_importing_pandas)
+        interrupts.ignore()
+    except BaseException:
+        interrupts.ignore()
+        if not interrupts.received:
+            raise
+        status = _interrupted()
+    if status:  # Work may have been left in a compiled loop, which Python would wait for or pull the memory from.
+        atexit._run_exitfuncs()
+        os._exit(status)
     gc.freeze()  # or the collector would walk them all once more at exit
     sys.exit(status)
 
@@ -26,9 +40,10 @@ def run(arguments: Sequence[str], prepare: Callable[[], None] = lambda: None) ->
     try:
         command = parse(arguments)
         prepare()
-        from softcount.cli.terminal import Bars, show
+        from softcount.cli.progress import shown_progress
+        from softcount.cli.terminal import show
 
-        with Bars() as watcher:
+        with shown_progress() as watcher:
             summary = command(watcher)
         show(summary)
     except InputError as error:
@@ -36,8 +51,13 @@ def run(arguments: Sequence[str], prepare: Callable[[], None] = lambda: None) ->
     except (RunError, OSError, MemoryError) as error:
         return _fail(error, 1)
     except KeyboardInterrupt:
-        return _fail("Interrupted. The same command resumes the run.", 130)
+        return _interrupted()
     return 0
+
+
+def _interrupted() -> int:
+    print("softcount: Interrupted. The same command resumes the run.", file=sys.stderr)
+    return INTERRUPTED
 
 
 def _stop_arrow_importing_pandas() -> None:

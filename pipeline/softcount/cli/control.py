@@ -23,6 +23,7 @@ def status(run: str, as_json: bool) -> Summary:
         return Summary(json.dumps({name: value for name, value in asdict(now).items() if name != "ticket"}, indent=1))
     lines = {
         "Step": now.step,
+        "Stage": now.stage and f"{now.stage}, for {timedelta(seconds=round(now.stage_seconds or 0))}",
         "Round": now.loop and f"{now.round} of {now.rounds} ({now.loop})",
         "Pass": now.current_pass and f"{now.current_pass}, {now.shards_done} of {now.shards} shards",
         "Rate": now.rate and f"{now.rate:.3g} rounds a second",
@@ -40,7 +41,7 @@ def cancel(run: str) -> Summary:
         return Summary(f"There is nothing to cancel: the job is not running ({state}).")
     while lock_of(folder).taken():
         if time.monotonic() > deadline:
-            raise RunError("The job is in the middle of a long step, and will stop after it. See `softcount status`.")
+            raise RunError("The job has been asked to stop, but has not answered. See `softcount status`.")
         with suppress(FileNotFoundError):  # a job that is ending removes half-written files, this one included
             (folder / CANCEL).write(b"")
         time.sleep(0.2)

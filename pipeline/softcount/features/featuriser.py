@@ -37,6 +37,7 @@ class Featuriser:
     seed: int
     open_run: Callable[[str], Any]  # a saved run's word clusters as an `Analyser`, or else its model, which is a `Step`
     encoder_runtime: str = "auto"
+    stage: Callable[[str, Callable[[], Any]], Any] = lambda name, work: work()  # names slow work and keeps its result
     fitted: dict[str, FittedFeatures] = field(default_factory=dict)
 
     def __getitem__(self, name: str) -> FittedFeatures:

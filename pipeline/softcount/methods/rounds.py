@@ -68,7 +68,12 @@ def iterate(start: Callable[[], M], step: Callable[[M, int], tuple[M, Record]], 
 
 
 def once(work: Callable[[], M], loop: Loop) -> M:
-    """Run `work` and checkpoint its result, so that a resumed run does not repeat it."""
-    outcome: Outcome[Any] = iterate(lambda: None, lambda _, number: (work(), {}), replace(loop, rounds=1))
-    result: M = outcome.model
+    """Run `work` as a stage with the loop's name, and checkpoint its result so that a resumed run skips it."""
+    result: M
+    with loop.watcher.during(loop.name):
+        if kept := loop.checkpoints.latest():
+            result, _ = kept
+        else:
+            result = work()
+            loop.checkpoints.save(1, (result, ()))
     return result

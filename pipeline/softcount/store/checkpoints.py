@@ -1,11 +1,12 @@
-"""The state after each round, from which a run resumes."""
+"""The state after each round, and the results of slow stages, from which a run resumes."""
 
 import io
 import json
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 from zipfile import ZipFile
 
 from softcount import __version__
@@ -14,7 +15,10 @@ from softcount.store.names import UnknownName
 from softcount.store.place import PARTIAL, Place
 from softcount.store.records import flatten, rebuild
 
+T = TypeVar("T")
+
 KEPT = 2  # the one before the last is there in case the last is damaged
+SLOW_SECONDS = 2.0  # a quicker stage is repeated on resuming, which spares every run the writing
 
 
 class DamagedCheckpoint(RunError):
@@ -77,6 +81,33 @@ class ShardStates:
         _save(_round(self.folder, round) / f"shard-{shard}.zip", state)
         if round > KEPT + 1:
             (_round(self.folder, round - KEPT - 1) / f"shard-{shard}.zip").remove()
+
+
+@dataclass(frozen=True)
+class StageResults:
+    """The results of an unfinished job's slow stages. Without a folder nothing is kept."""
+
+    folder: Place | None = None
+    begin: Callable[[], None] = lambda: None  # called before anything is written
+
+    def __truediv__(self, job: str) -> "StageResults":
+        """Those of a job within this one, such as a teacher's."""
+        return replace(self, folder=self.folder and self.folder / job)
+
+    def result(self, stage: str, work: Callable[[], T]) -> T:
+        """What `work` gives, or gave in an earlier attempt. It must be something that `store.records` can store."""
+        if not self.folder:
+            return work()
+        file = self.folder / f"{stage.replace(' ', '-')}.zip"
+        with suppress(DamagedCheckpoint):
+            kept: T = _load(file)
+            return kept
+        began = time.monotonic()
+        result = work()
+        if time.monotonic() - began >= SLOW_SECONDS:
+            self.begin()
+            _save(file, result)
+        return result
 
 
 def _name(round: int) -> str:

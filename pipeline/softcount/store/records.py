@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable
 from dataclasses import fields
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ def flatten(value: Any, name: str, files: dict[str, bytes]) -> Any:
         return name + suffix
 
     match value:
+        case Enum():
+            return {"choice": stored_name(type(value)), "value": value.value}
         case np.generic():
             return value.item()
         case None | bool() | int() | float() | str():
@@ -71,6 +74,8 @@ def rebuild(description: Any, read: Callable[[str], bytes]) -> Any:
             return table(name)
         case {"column": name}:
             return table(name).column(0).combine_chunks()
+        case {"choice": name, "value": value}:
+            return stored_class(name)(value)
         case {"record": name, "fields": items}:
             return _record(name, parts(items))
     return description

@@ -1,5 +1,7 @@
 """The rules of the run folder, and of a folder of parts."""
 
+import time
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -136,7 +138,11 @@ def test_the_status_tells_how_a_run_ended(out, fault, state):
         with opened(out) as run:
             for done in range(3):
                 run.claim.watcher.rounds("em", done, 5)
-            assert run.claim.watcher.status.seconds_remaining == 3 / run.claim.watcher.status.rate
+            time.sleep(0.02)  # far longer than the earlier rounds, so this one sets the pace
+            run.claim.watcher.save()
+            now = current_status(Place.at(str(out)))
+            assert now.seconds_remaining == pytest.approx(3 / now.rate)
+            assert now.seconds_remaining >= 3 * 0.02
             run.checkpoints.save(2, "state")
             raise fault
 
@@ -144,6 +150,15 @@ def test_the_status_tells_how_a_run_ended(out, fault, state):
         work()
     status = current_status(Place.at(str(out)))
     assert (status.state, status.round, status.error) == (state, 2, str(fault) or None)
+
+
+def test_a_stage_is_kept_for_the_same_job_alone_and_leaves_an_earlier_run_whole(out):
+    before = finish(out)
+    for seed, given, expected in [(1, "first", "first"), (1, "second", "first"), (2, "third", "third")]:
+        with opened(out, overwrite=True, seed=seed) as run:
+            assert run.stages.result("class mix", lambda given=given: given) == expected
+    assert snapshot(out).items() >= before.items()
+    assert len(list(out.glob(".stages/*/*"))) == 1
 
 
 def test_parts_appear_together_and_replace_earlier_ones_only_on_request(out):

@@ -92,5 +92,6 @@ def lsa_features(features: Featuriser, argument: str) -> FittedFeatures:
     if corpus.rows < features.dimensions and "label" not in corpus.columns and len(features.labelled):
         # So few rows cannot span the space, and most of what the labelled ones say would be projected away.
         seen = Shards.here(*matrices.gather("lsa", sparse.csr_array), terms.encode(features.labelled, {}))
-    lsa = learn_lsa(seen, "words", (corpus.rows, len(terms.vocabulary)), features.dimensions, features.seed)
+    shape = (corpus.rows, len(terms.vocabulary))
+    lsa: Lsa = features.stage("LSA", lambda: learn_lsa(seen, "words", shape, features.dimensions, features.seed))
     return lsa, matrices.map(lsa.project)

@@ -14,6 +14,7 @@ from softcount.store.runs.status import STATUS, Status, recorded_status
 from softcount.store.runs.tracker import CANCEL, Tracker
 
 SCRATCH = ".scratch"
+STAGES = ".stages"
 HANDOVER_SECONDS = 60  # how long a detached job waits for the lock, which its sender or an earlier attempt may hold
 
 
@@ -34,7 +35,8 @@ class Claim:
     touched: bool = False
 
     def touch(self) -> None:
-        """Check that the lock is still held, and note that the job is changing the folder. Call before each change."""
+        """Check that the job may go on, and note that it is changing the folder. Call before each change."""
+        self.watcher.check()
         self.watcher.confirm()
         self.touched = True
 
@@ -43,14 +45,14 @@ def contents(folder: Place) -> list[str]:
     """What the folder holds, leaving out what a claim puts there."""
     if folder.is_file():
         raise InputError(f"{folder} is a file. Name a folder with --out.")
-    return [name for name in folder.names() if not name.startswith((LOCK, SCRATCH, STATUS, CANCEL, PARTIAL))]
+    return [name for name in folder.names() if not name.startswith((LOCK, SCRATCH, STAGES, STATUS, CANCEL, PARTIAL))]
 
 
 @contextmanager
 def claim(folder: Place, watcher: Watcher) -> Iterator[Claim]:
     """Lock the folder, and keep its status file up to date while the block runs.
 
-    A foreground job that changes nothing leaves the earlier status as it was, since its user has seen the outcome.
+    A foreground job that fails and has changed nothing leaves the earlier status, since its user has seen the error.
     """
     ticket = watcher.ticket if isinstance(watcher, Detached) else None
     with locked(folder, HANDOVER_SECONDS if ticket else 0) as lock:
@@ -68,7 +70,7 @@ def claim(folder: Place, watcher: Watcher) -> Iterator[Claim]:
                 (folder / SCRATCH).remove()
                 yield claimed
         except BaseException as error:
-            if isinstance(error, Cancelled):
+            if isinstance(error, Cancelled | KeyboardInterrupt):
                 claimed.touched = True
             with suppress(OSError, RunError):  # an error in cleaning up must not hide the first one
                 _clean_up(claimed, _failed(claimed.watcher.status, error), earlier)

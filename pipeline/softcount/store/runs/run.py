@@ -1,5 +1,6 @@
 """The run folder: whose it is, whether it may be resumed, and when an earlier run may be cleared from it."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,11 +10,11 @@ from typing import Any
 from softcount.engine.edition import EDITION
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
-from softcount.store.checkpoints import Checkpoints
+from softcount.store.checkpoints import Checkpoints, StageResults
 from softcount.store.model import FORMAT_VERSION
 from softcount.store.outputs import MANIFEST, METRICS, remove_output
 from softcount.store.place import Place
-from softcount.store.runs.claim import Claim, claim, contents
+from softcount.store.runs.claim import STAGES, Claim, claim, contents
 
 TEXT_RULES = 2  # Raise it when the same settings come to give other terms, since checkpoints know terms by number.
 
@@ -67,6 +68,19 @@ class Run:
     def checkpoints(self) -> Checkpoints:
         return Checkpoints(self.folder / "checkpoints", self._begin, lambda: self._begun or not self._overwrite)
 
+    @property
+    def stages(self) -> StageResults:
+        """These lie apart from any earlier run, which they leave whole, under a digest of all that they depend on."""
+        made_from = json.dumps([self._manifest.settings, self.inputs, EDITION], sort_keys=True)
+        digest = hashlib.sha256(made_from.encode()).hexdigest()[:16]
+
+        def begin() -> None:
+            self.claim.watcher.confirm()
+            for other in set((self.folder / STAGES).names()) - {digest}:
+                (self.folder / STAGES / other).remove()
+
+        return StageResults(self.folder / STAGES / digest, begin)
+
     def output(self, name: str) -> Place:
         """The place for a file or folder of results, cleared of earlier ones. Files that a user added stay."""
         self._begin()
@@ -80,6 +94,7 @@ class Run:
         content = json.dumps({"format_version": FORMAT_VERSION} | metrics, indent=1, ensure_ascii=False)
         self.checkpoints.sweep()
         self.output(METRICS).write(content.encode())
+        (self.folder / STAGES).remove()
 
     def _begin(self) -> None:
         self.claim.touch()

@@ -18,6 +18,8 @@ State = Literal["queued", "running", "finished", "failed", "cancelled", "interru
 class Status:
     state: State
     step: str | None = None  # of a chain
+    stage: str | None = None
+    stage_seconds: float | None = None  # since it began
     loop: str | None = None
     round: int = 0  # rounds done
     rounds: int | None = None  # at most
@@ -41,7 +43,8 @@ class Status:
         return self.state == "queued" and time.time() - self.updated < QUEUE_SECONDS
 
     def ended(self, state: State, error: str | None = None) -> "Status":
-        return replace(self, state=state, error=error, seconds_remaining=None, current_pass=None, dashboard=None)
+        stopped = replace(self, stage=None, stage_seconds=None, seconds_remaining=None, current_pass=None)
+        return replace(stopped, state=state, error=error, dashboard=None)
 
     def save(self, folder: Place) -> None:
         with (folder / STATUS).writing(durable=not self.active) as stream:

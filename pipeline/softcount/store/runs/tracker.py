@@ -22,7 +22,7 @@ class Tracker(ForwardingWatcher):
     """A watcher that records a job's progress in its status file.
 
     A background thread does the writing, so slow storage does not delay the job. Once the job is cancelled or loses
-    its lock, its next report of progress raises the error that stops it.
+    its lock, `check` raises the error that stops it, and so does its next report of progress.
     """
 
     def __init__(self, onward: Watcher, folder: Place, lock: locks.Lock, ticket: str | None) -> None:
@@ -30,28 +30,44 @@ class Tracker(ForwardingWatcher):
         self.status = Status("running", ticket=ticket)
         self._folder, self._lock = folder, lock
         self._marks: deque[tuple[int, float]] = deque(maxlen=RATE_ROUNDS + 1)
+        self._reported = 0.0  # when the current round began
+        self._stages: tuple[tuple[str, float], ...] = ()  # each with the time at which it began
         self._stop: RunError | None = None
 
     def update(self, **changes: Any) -> None:
         self.status = replace(self.status, **changes)
+        self.check()
+
+    def check(self) -> None:
         if self._stop:
             raise self._stop
+        super().check()
+
+    def begin(self, stage: str) -> None:
+        self.check()
+        self._stages = (*self._stages, (stage, time.perf_counter()))
+        super().begin(stage)
+
+    def end(self) -> None:
+        self._stages = self._stages[:-1]
+        super().end()
 
     def dashboard(self, link: str) -> None:
         self.update(dashboard=link)
         super().dashboard(link)
 
     def tasks(self, name: str, done: int, total: int) -> None:
-        self.update(current_pass=name, shards_done=done, shards=total)
+        self.update(current_pass=name if done < total else None, shards_done=done, shards=total)
         super().tasks(name, done, total)
 
     def rounds(self, name: str, done: int, total: int) -> None:
         if name != self.status.loop or done <= self.status.round:
             self._marks.clear()
-        self._marks.append((done, time.perf_counter()))
-        (first, then), (_, now) = self._marks[0], self._marks[-1]
-        rate = (done - first) / (now - then) if done > first else None
-        self.update(loop=name, round=done, rounds=total, rate=rate, seconds_remaining=rate and (total - done) / rate)
+        self._reported = time.perf_counter()
+        self._marks.append((done, self._reported))
+        first, then = self._marks[0]
+        rate = (done - first) / (self._reported - then) if done > first else None
+        self.update(loop=name, round=done, rounds=total, rate=rate)
         super().rounds(name, done, total)
 
     def confirm(self) -> None:
@@ -60,7 +76,20 @@ class Tracker(ForwardingWatcher):
             raise RunError(f"Another run has taken over {self._folder}, as this one did not renew its lock in time.")
 
     def save(self) -> None:
-        replace(self.status, updated=time.time()).save(self._folder)
+        status = self._at_present() if self.status.state == "running" else self.status
+        replace(status, updated=time.time()).save(self._folder)
+
+    def _at_present(self) -> Status:
+        """The status with what the clock adds to the job's last report."""
+        status, now = self.status, time.perf_counter()
+        for stage, began in self._stages[-1:]:
+            status = replace(status, stage=stage, stage_seconds=now - began)
+        if status.round == status.rounds:
+            return replace(status, loop=None, round=0, rounds=None, rate=None, seconds_remaining=None)
+        if status.rate and status.rounds:  # a round that is overdue sets the pace
+            seconds = max(1 / status.rate, now - self._reported)
+            return replace(status, rate=1 / seconds, seconds_remaining=seconds * (status.rounds - status.round))
+        return status
 
     @contextmanager
     def heartbeat(self) -> Iterator[None]:
@@ -74,6 +103,7 @@ class Tracker(ForwardingWatcher):
         finally:
             ended.set()
             thread.join()
+            self._stop = Cancelled("The job has ended.")  # for any of its work that was left running
 
     def _beat(self, ended: Event) -> None:
         while not ended.wait(locks.BEAT_SECONDS):

@@ -12,10 +12,11 @@ from softcount.tasks.features.tokenising import analyser, term_settings
 from softcount.tasks.job.options import FeatureOptions
 from softcount.tasks.labelling.labels import Labels
 from softcount.tasks.run.saved import load_model
+from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.brown.model import BrownModel
 
 
-def featuriser(job: FeatureOptions, corpus: Corpus, labels: Labels | None = None) -> Featuriser:
+def featuriser(job: FeatureOptions, corpus: Corpus, workspace: Workspace, labels: Labels | None = None) -> Featuriser:
     return Featuriser(
         corpus=corpus,
         labelled=labels.labelled if labels else corpus.schema.empty_table(),
@@ -26,6 +27,7 @@ def featuriser(job: FeatureOptions, corpus: Corpus, labels: Labels | None = None
         seed=job.seed,
         open_run=_as_features,
         encoder_runtime=job.encoder_runtime,
+        stage=workspace.stage,
     )
 
 

@@ -114,7 +114,7 @@ def encode_rows(
     if labels.other in known:
         raise InputError(f"The earlier run learned {labels.other!r} as a class. Train it again with --other.")
 
-    features = featuriser(job, corpus, labels)
+    features = featuriser(job, corpus, workspace, labels)
     wanted = list(view.names)
     if earlier:
         step = EarlierRunScores(earlier, labels.classes)

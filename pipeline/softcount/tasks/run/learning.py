@@ -29,6 +29,7 @@ from softcount.tasks.job.options import LearningJob
 from softcount.tasks.job.values import job_text, paths, resolved, settings_of, values_of
 from softcount.tasks.run.access import checked_cluster, input_digests
 from softcount.tasks.run.encoders import encoder_digests
+from softcount.tasks.run.interruptible import interruptibly
 from softcount.tasks.run.sources import carried, files, output_folder, passed_over
 from softcount.tasks.run.workspace import Learned, Output, Workspace
 
@@ -45,9 +46,18 @@ def learn_into_folder(job: LearningJob, watcher: Watcher, in_memory: Mapping[str
         open_folder(job, watcher, in_memory) as run,
         checked_cluster(job, sources.get("data"), run.claim, job.profile) as cluster,
     ):
-        with profiled(lambda page: run.output("profile.html").write(page)) if job.profile else nullcontext():
-            learned = _learn(job, Workspace(job, sources, cluster, run.checkpoints, run.scratch))
+        workspace = Workspace(job, sources, cluster, run.checkpoints, run.scratch, run.stages)
+        learned = interruptibly(lambda: _learn_and_write(job, workspace, run), cluster.watcher)
+        run.finish(learned.metrics)
+    return learned
+
+
+def _learn_and_write(job: LearningJob, workspace: Workspace, run: Run) -> Learned:
+    with profiled(lambda page: run.output("profile.html").write(page)) if job.profile else nullcontext():
+        learned = _learn(job, workspace)
+        with workspace.during("predictions"):
             _predict(learned, job, run)
+    with workspace.during("writing the results"):
         _write(learned, job, run)
     return learned
 
@@ -106,7 +116,6 @@ def _write(learned: Learned, job: LearningJob, run: Run) -> None:
     }
     for name, output in outputs.items():
         _write_output(output, run.output(name))
-    run.finish(learned.metrics)
 
 
 def _write_output(output: Output, place: Place) -> None:

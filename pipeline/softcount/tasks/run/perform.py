@@ -12,5 +12,6 @@ def perform(job: Job, watcher: Watcher) -> Summary:
     if not isinstance(job, LearningJob):  # a job that learns has these notes in its summary and its report
         for note in passed_over(job):
             watcher.note(note)
-    summary: Summary = resolve_name(job.performer)(job, watcher)
+    with watcher.during(job.verb):
+        summary: Summary = resolve_name(job.performer)(job, watcher)
     return summary

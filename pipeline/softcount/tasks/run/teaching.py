@@ -52,14 +52,14 @@ def train_teacher(job: LearningJob, workspace: Workspace, rows: TeacherRows, **c
     changes = {"features": (options.teacher, *options.features), "teacher": None, "teacher_rows": None} | changes
     own_job = replace(job, **changes)
     sources = {name: source for name, source in workspace.sources.items() if name != "test"}
-    own = _PartWorkspace(
-        own_job, sources, workspace.cluster, workspace.checkpoints / "teacher", workspace.scratch, rows.corpus
-    )
-    learned: Learned = resolve_name(job.trainer)(own_job, own)
+    checkpoints, stages = workspace.checkpoints / "teacher", workspace.stages / "teacher"
+    own = _PartWorkspace(own_job, sources, workspace.cluster, checkpoints, workspace.scratch, stages, part=rows.corpus)
+    with workspace.during("teacher"):
+        learned: Learned = resolve_name(job.trainer)(own_job, own)
     return learned
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class _PartWorkspace(Workspace):
     """A workspace whose DATA has been read already."""
 

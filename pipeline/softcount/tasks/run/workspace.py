@@ -1,8 +1,9 @@
 """What a learning verb is given, and what it gives back."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import pyarrow as pa
 
@@ -13,13 +14,15 @@ from softcount.corpus.sample import sampled
 from softcount.engine.shards import Runner, Shards
 from softcount.methods.rounds import Loop
 from softcount.report.summary import Summary
-from softcount.store.checkpoints import Checkpoints
+from softcount.store.checkpoints import Checkpoints, StageResults
 from softcount.store.place import Place
 from softcount.tasks.job.options import LearningJob
 from softcount.tasks.job.values import values_of
 from softcount.tasks.run.encoders import shard_bytes_for
 from softcount.tasks.run.model import Model
 from softcount.tasks.run.sources import carried, files
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Workspace:
     cluster: Runner
     checkpoints: Checkpoints
     scratch: Place  # emptied when the run ends
+    stages: StageResults = field(default_factory=StageResults)
 
     @property
     def data(self) -> Source:
@@ -52,6 +56,15 @@ class Workspace:
     def loop(self, name: str, rounds: int, tolerance: float = 0.0) -> Loop:
         """A loop of rounds. Its name must be unique in the run, because it also names its folder of checkpoints."""
         return Loop(rounds, tolerance, self.checkpoints / name, self.cluster.watcher, name)
+
+    def during(self, stage: str) -> AbstractContextManager[None]:
+        """Name the work of a block in the progress that is shown."""
+        return self.cluster.watcher.during(stage)
+
+    def stage(self, name: str, work: Callable[[], T]) -> T:
+        """Name this work and, if it is slow, keep its result until the run finishes. The name must be unique."""
+        with self.during(name):
+            return self.stages.result(name, work)
 
 
 Output: TypeAlias = bytes | pa.Table | Callable[[Place], object]

@@ -60,14 +60,17 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     # Only `auto` and `supervised` make pairs of words for the corpus, but the baseline has them in every job.
     with_pairs = with_labelled_pairs(data)
     learner = start if with_pairs is data else _labels_alone(with_pairs)
-    baseline = Supervised(learner).fit(with_pairs.labelled) if len(data.labelled) else None
+    fit_baseline = partial(Supervised(learner).fit, with_pairs.labelled)
+    baseline = workspace.stage("baseline", fit_baseline) if len(data.labelled) else None
     dev, test = _dev(with_pairs), labels.test and with_pairs.encoder.encode(labels.test)
 
     whole = Problem.of(data.labelled, data.unlabelled, job.seed)
-    outsiders = find_outsiders(job, data, whole, start)
+    with workspace.during("rows of no class"):
+        outsiders = find_outsiders(job, data, whole, start)
     problem = outsiders.left_out_of(whole) if outsiders and not lesson else whole
     left_out = problem is not whole
-    mix = lesson.mix if lesson and not isinstance(job.class_mix, dict) else _class_mix(job, data, problem, start)
+    find_mix = partial(_class_mix, job, data, problem, start)
+    mix = lesson.mix if lesson and not isinstance(job.class_mix, dict) else workspace.stage("class mix", find_mix)
     problem = replace(problem, mix=mix.shares if mix else None)
     if test and not job.classes:
         problem = replace(problem, observe=_observer(labels, test, outsiders))
@@ -78,7 +81,8 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     loop = workspace.loop(job.method, job.rounds, job.tolerance)
     if job.teacher_is_encoder:  # More rounds make another teacher, whose student must start afresh.
         loop = loop.stage(f"student of {job.rounds} rounds")
-    outcome = method(problem, loop)
+    with workspace.during(job.method):
+        outcome = method(problem, loop)
 
     repeats = data.shards.sum("count", count_repeats) if job.method == "auto" else 0
     metrics = {
@@ -101,7 +105,8 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         if baseline and dev:
             validation = Validation.on_dev(scorer, baseline, dev)
         else:
-            validation = Validation.by_folds(method, problem, loop, job.folds, learner, with_pairs.labelled)
+            by_folds = partial(Validation.by_folds, method, problem, loop, job.folds, learner, with_pairs.labelled)
+            validation = workspace.stage("cross-validation", by_folds)
         if validation or job.folds:
             scorer = calibrated(scorer, validation.model if validation else None, problem)
     if validation and not dev and (noise := label_noise(validation.model)):
@@ -135,7 +140,8 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     learned = Learned(model, metrics, summarise(job, metrics), predictions, outputs)
     learned = reviewed(learned, data, whole.sample, marks, job, held_out.marks if held_out else None)
     if job.folds:
-        learned = with_doubts(learned, audit(data.labelled, start, scorer, problem.sample, job.seed), labels.labelled)
+        audited = workspace.stage("label audit", partial(audit, data.labelled, start, scorer, problem.sample, job.seed))
+        learned = with_doubts(learned, audited, labels.labelled)
     learned = with_outsiders(learned, data, outsiders, whole.sample, left_out, job.seed)
     return with_acceptance(learned) if job.precision else learned
 

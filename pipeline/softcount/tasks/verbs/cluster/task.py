@@ -39,7 +39,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     test = workspace.rows("test", {**inputs, **answers})
     test = None if test is None else scorable(test, workspace.origin("test"))
     corpus = workspace.corpus({**_shown(job), **inputs})
-    features = featuriser(job, corpus)
+    features = featuriser(job, corpus, workspace)
     encoder, rows = features.encode(view.names)
     shards = rows.map(Filled.of, view).cache("encode")
 
@@ -48,7 +48,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     sample = draw(shards.map(_rows), SAMPLE_ROWS / size, job.seed)
     points = Points(shards.map(_matrix), size, sample.matrices[""])
     method = clustering(job, points.sample, counts[-1])
-    clusters, evidence = _chosen(job, method, points, counts)
+    clusters, evidence = workspace.stage("number of clusters", lambda: _chosen(job, method, points, counts))
     outcome = method(points, clusters, workspace.loop(job.method, job.rounds, job.tolerance))
 
     own = points.corpus.map(outcome.model.assign).cache("assign")

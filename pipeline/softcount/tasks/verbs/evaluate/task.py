@@ -9,6 +9,7 @@ from softcount.engine.watcher import Watcher
 from softcount.report.summary import Summary
 from softcount.tasks.labelling.classifier import ClassifierModel
 from softcount.tasks.labelling.labels import refuse_unlabelled_answers
+from softcount.tasks.run.interruptible import interruptibly
 from softcount.tasks.run.model import Model, renamed
 from softcount.tasks.run.saved import load_model
 from softcount.tasks.run.sources import files
@@ -16,6 +17,10 @@ from softcount.tasks.verbs.evaluate.spec import Spec
 
 
 def perform(job: Spec, watcher: Watcher) -> Summary:
+    return interruptibly(lambda: _evaluate(job), watcher)
+
+
+def _evaluate(job: Spec) -> Summary:
     model: Model = load_model(job.run).model
     if job.label_column:
         job = replace(job, columns=(job.columns or {}) | {"label": job.label_column})

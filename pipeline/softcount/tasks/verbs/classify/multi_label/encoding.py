@@ -49,7 +49,7 @@ def encode(job: Spec, workspace: Workspace, known: Sequence[str] = ()) -> Encode
     corpus = workspace.corpus({**inputs, **(answers if within else {})})
     labels = _read_labels(job, workspace, corpus, inputs, known)
 
-    encoder, rows = featuriser(job, corpus, labels).encode(names)
+    encoder, rows = featuriser(job, corpus, workspace, labels).encode(names)
     shards = rows.zip(corpus.read("label") if within else corpus.read()).map(parted).cache("encode")
     labelled = encoder.encode(labels.labelled)
     if not labelled.filled.any():
