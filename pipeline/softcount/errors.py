@@ -1,5 +1,6 @@
 """The failures that reach a user as one message, with no traceback."""
 
+from collections.abc import Sequence
 from difflib import get_close_matches
 
 
@@ -23,3 +24,8 @@ def nearest(word: str, choices: list[str]) -> str:
     """The mend for a misspelt word."""
     close = get_close_matches(word, choices, 1)
     return f" Did you mean {close[0]!r}?" if close else f" The choices are: {', '.join(choices)}."
+
+
+def some_of(names: Sequence[str], limit: int = 8) -> str:
+    """The first names for a message, and how many more there are."""
+    return ", ".join(names[:limit]) + (f", and {len(names) - limit:,} more" if len(names) > limit else "")

@@ -4,8 +4,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from softcount.api.estimator import Estimator
-from softcount.api.inputs import as_array
+from softcount.api.base.estimator import Estimator
+from softcount.api.inputs.rows import as_array
 from softcount.api.parameters import AlignParameters
 from softcount.corpus.corpus import Source
 from softcount.errors import InputError

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from softcount.api.estimator import Estimator
+from softcount.api.base.estimator import Estimator
 from softcount.api.parameters import BrownParameters
 from softcount.tasks.verbs.brown.spec import Spec
 

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.api.featuring import FeatureEstimator
-from softcount.api.inputs import as_array, as_column, as_paths, rereadable
-from softcount.api.label_sets import as_label_lists
+from softcount.api.base.featuring import FeatureEstimator
+from softcount.api.inputs.label_sets import as_label_lists
+from softcount.api.inputs.rows import as_array, as_column, as_paths, rereadable
 from softcount.api.parameters import ClassifyParameters
 from softcount.arrays import Floats
 from softcount.corpus.columns.labels import Label

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, Self
 
-from softcount.api.featuring import FeatureEstimator
-from softcount.api.inputs import as_paths, is_dask, rereadable
+from softcount.api.base.featuring import FeatureEstimator
+from softcount.api.inputs.rows import as_paths, is_dask, rereadable
 from softcount.api.parameters import ClusterParameters
 from softcount.tasks.verbs.cluster.spec import Spec
 

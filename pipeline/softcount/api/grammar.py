@@ -4,8 +4,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from softcount.api.estimator import Estimator
-from softcount.api.inputs import as_array, index_names
+from softcount.api.base.estimator import Estimator
+from softcount.api.inputs.rows import as_array, index_names
 from softcount.api.parameters import GrammarParameters
 from softcount.corpus.corpus import Source
 from softcount.corpus.formats.text.brackets import are_trees

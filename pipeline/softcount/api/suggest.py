@@ -4,15 +4,16 @@ import os
 from os import PathLike
 from typing import Any
 
-from softcount.api.estimator import answered
-from softcount.api.inputs import as_column, as_paths, rereadable
-from softcount.api.label_sets import as_label_lists
+from softcount.api.base.estimator import answered
+from softcount.api.inputs.label_sets import as_label_lists
+from softcount.api.inputs.rows import as_column, as_paths, rereadable
 from softcount.api.loading import load
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.report.summary import Summary
 from softcount.tasks.job.values import make_job
 from softcount.tasks.verbs.suggest import task
+from softcount.tasks.verbs.suggest.reopening import training_job
 from softcount.tasks.verbs.suggest.spec import Spec
 
 
@@ -42,5 +43,5 @@ def suggest(run: str | PathLike[str], *, out: str | PathLike[str], y: Any = None
 def _are_paths(rows: Any, run: str) -> bool:
     """Whether `rows` names files. A list of strings does if the run read its DATA from files, or if they all exist."""
     if isinstance(rows, list | tuple) and all(isinstance(row, str) for row in rows):
-        return bool(task.training_job(run).data) or all(map(os.path.exists, rows))
+        return bool(training_job(run).data) or all(map(os.path.exists, rows))
     return bool(as_paths(rows))

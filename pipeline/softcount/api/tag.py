@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from softcount.api.estimator import Estimator
+from softcount.api.base.estimator import Estimator
 from softcount.api.parameters import TagParameters
 from softcount.tasks.verbs.tag.spec import Spec
 

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from softcount.api.conventions import as_configured
-from softcount.api.estimator import Estimator
-from softcount.api.inputs import rereadable
+from softcount.api.base.conventions import as_configured
+from softcount.api.base.estimator import Estimator
+from softcount.api.inputs.rows import rereadable
 from softcount.api.parameters import TopicsParameters
 from softcount.arrays import Floats
 from softcount.errors import InputError

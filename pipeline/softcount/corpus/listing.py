@@ -12,7 +12,7 @@ from softcount.corpus.files import File, open_archive, suffix_of
 from softcount.corpus.formats import SUFFIXES, unreadable
 from softcount.corpus.formats.text.documents import FOLDERS, TEXT_SUFFIXES
 from softcount.corpus.managed_tables import refuse_managed_tables
-from softcount.errors import InputError
+from softcount.errors import InputError, some_of
 from softcount.store.outputs import OWN_FILES, is_results_folder
 from softcount.store.place import Place
 
@@ -23,7 +23,6 @@ NOT_DATA = re.compile(
 )
 BOOKKEEPING = re.compile(r"(^|/)(__MACOSX/|\._|\.scratch|\.status\.json$)")  # never worth a mention
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
-NAMED = 8  # files in a message
 
 Describe = Callable[[File], File]
 """Adds what the user has stated of a file: its format, encoding and so on."""
@@ -46,10 +45,6 @@ def list_files(patterns: Sequence[str], describe: Describe) -> Listing:
     listing = Listing.joined([_matches(pattern, describe) for pattern in patterns])
     refuse_managed_tables(listing.files)
     return replace(listing, files=_as_sibling_classes(listing.files))
-
-
-def some_of(names: Sequence[str]) -> str:
-    return ", ".join(names[:NAMED]) + (f", and {len(names) - NAMED:,} more" if len(names) > NAMED else "")
 
 
 def _matches(pattern: str, describe: Describe) -> Listing:

@@ -1,6 +1,5 @@
 """Faults in the labelled and test rows that would make a result look better, or worse, than it is."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,12 +10,13 @@ import pyarrow.compute as pc
 from softcount.arrays import Bools, Matrix
 from softcount.corpus.columns.column import ROW, Columns
 from softcount.corpus.columns.measurements import Category
+from softcount.errors import some_of
 from softcount.features.text.repeats import groups_of_repeats
 from softcount.metrics.words import sample_bias
 from softcount.tasks.labelling.groups import identities
-from softcount.tasks.labelling.labels import Labels
+from softcount.tasks.labelling.labels import Labels, label_counts
 
-NAMED = 8  # rows, labels or words in a note
+NAMED_COLUMNS, NAMED_WORDS = 32, 8  # in a note
 TELLING_SHARE = 0.02  # of the test rows. Fewer near copies hardly move the score, and most real sets have some
 CLEAR_BIAS = 1.1  # times the most that chance gave
 
@@ -31,7 +31,7 @@ class Finding:
 def categories(inputs: Columns) -> Finding:
     """So that a column of dates, or of numbers with units, is not taken for categories unnoticed."""
     names = [column.names[0] for column in inputs.values() if isinstance(column, Category)]
-    note = f"Taken as categories: {_listed(list(map(repr, names[: 4 * NAMED])), len(names))}."
+    note = f"Taken as categories: {some_of(list(map(repr, names)), NAMED_COLUMNS)}."
     return Finding({"categorical_columns": names}, note) if names else Finding()
 
 
@@ -59,18 +59,20 @@ def conflicts(labels: Labels, inputs: Columns) -> Finding:
     texts = identities(table, inputs)
     _, first, group = np.unique(pc.dictionary_encode(texts).indices, return_index=True, return_inverse=True)
     differing = pc.and_(pc.not_equal(table["label"], table["label"].take(first[group])), pc.not_equal(texts, ""))
-    disputed = np.unique(group[np.asarray(differing)])
-    shown = [" and ".join(map(str, table[ROW].to_numpy()[group == one][:3] + 1)) for one in disputed[:NAMED]]
-    note = f"The same text has different labels in labelled rows {_listed(shown, len(disputed), '; ')}."
-    return Finding({"texts_with_conflicting_labels": len(disputed)}, note if shown else "")
+    rivals = np.flatnonzero(differing)
+    disputed, first_rivals = np.unique(group[rivals], return_index=True)
+    numbers = table[ROW].to_numpy() + 1
+    pairs = list(map("{} and {}".format, numbers[first[disputed]], numbers[rivals[first_rivals]]))
+    note = f"The same text has different labels in labelled rows {some_of(pairs)}."
+    return Finding({"texts_with_conflicting_labels": len(disputed)}, note if pairs else "")
 
 
 def unseen_labels(labels: Labels, test: pa.Table) -> Finding:
-    counts = {one["values"]: one["counts"] for one in pc.value_counts(test["label"]).to_pylist()}
+    counts = label_counts(test)
     unseen = sorted(counts.keys() - {*labels.classes, labels.other})
     note = (
         f"{sum(map(counts.__getitem__, unseen)):,} test rows count as wrong because no labelled row has their label: "
-        f"{_listed(list(map(repr, unseen[:NAMED])), len(unseen))}."
+        f"{some_of(list(map(repr, unseen)))}."
     )
     return Finding({"unseen_test_labels": unseen}, note if unseen else "", serious=True)
 
@@ -82,7 +84,7 @@ def bias(labelled: Matrix, unlabelled: Matrix, terms: pa.Array, seed: int) -> Fi
     if not labelled.nnz:
         return Finding()
     found = sample_bias(labelled, unlabelled, seed)
-    words, clear = terms.take(found.terms[:NAMED]).to_pylist(), found.divergence > CLEAR_BIAS * found.random.max()
+    words, clear = terms.take(found.terms[:NAMED_WORDS]).to_pylist(), found.divergence > CLEAR_BIAS * found.random.max()
     metrics = {"kl": found.divergence, "random_kl": float(found.random.mean()), "clear": bool(clear), "words": words}
     note = (
         f"The labelled rows' words {'differ from' if clear else 'are like'} the corpus's: KL divergence "
@@ -91,7 +93,3 @@ def bias(labelled: Matrix, unlabelled: Matrix, terms: pa.Array, seed: int) -> Fi
     return Finding(
         {"sample_bias": metrics}, note + (f" Most in excess: {', '.join(words)}." if clear and words else "")
     )
-
-
-def _listed(shown: Sequence[str], total: int, separator: str = ", ") -> str:
-    return separator.join(shown) + (f", and {total - len(shown):,} more" if total > len(shown) else "")

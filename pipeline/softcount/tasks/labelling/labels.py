@@ -112,7 +112,7 @@ def read_labels(
         others = [label for table in (dev, test) if table for label in pc.unique(table["label"]).to_pylist()]
         refuse_case_twins([*classes, *others])
 
-    counts = _counts(given)
+    counts = label_counts(given)
     kept = {*known, *label_column(job).convert(pa.array([*job.keep_labels, other], pa.string())).to_pylist()}
     suspects = [] if "*" in kept else [label for label in counts if label not in kept]
     if source == "data" or (job.labelled and job.labelled == job.data):
@@ -142,11 +142,9 @@ def _without_other(labels: Labels, other: str | None) -> Labels:
     """Take the label that means no class out of the classes, with its rows, its seed words and its name."""
     if other is None:
         raise InputError("--other names a label that is read as no label at all. Leave it out of --missing-labels.")
-    classes, tables = (
-        tuple(name for name in labels.classes if name != other),
-        (labels.labelled, labels.dev, labels.test),
-    )
-    used = {label for table in tables if table for label in _counts(table)}
+    classes = tuple(name for name in labels.classes if name != other)
+    tables = (labels.labelled, labels.dev, labels.test)
+    used = {label for table in tables if table for label in label_counts(table)}
     if other not in used and (twins := sorted(label for label in used if label.casefold() == other.casefold())):
         raise InputError(f"No row has the label {other!r} that --other names. Did you mean {twins[0]!r}?")
     if len(classes) < 2:
@@ -165,12 +163,14 @@ def _without_other(labels: Labels, other: str | None) -> Labels:
 
 def refuse_unlabelled_answers(table: pa.Table, classes: Container[str]) -> None:
     """Refuse rows to score on if most have a label such as -1, which is no class and would count as wrong."""
-    counts = _counts(table)
+    counts = label_counts(table)
     refuse_placeholders(counts, [label for label in counts if label not in classes], unlabelled=0)
 
 
-def _counts(table: pa.Table) -> dict[str, int]:
-    return {one["values"]: one["counts"] for one in pc.value_counts(table["label"].drop_null()).to_pylist()}
+def label_counts(table: pa.Table) -> dict[str, int]:
+    """How many rows have each label. A row's `label` may be a list."""
+    labels = pc.list_flatten(table["label"]) if pa.types.is_nested(table["label"].type) else table["label"]
+    return {one["values"]: one["counts"] for one in pc.value_counts(labels.drop_null()).to_pylist()}
 
 
 def _notes(suspects: Sequence[str], blank: int, origin: str) -> tuple[str, ...]:

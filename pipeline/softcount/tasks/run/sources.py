@@ -9,8 +9,8 @@ from softcount.corpus.columns.column import Column, Columns, Identifier, Text
 from softcount.corpus.corpus import KEPT, input_name
 from softcount.corpus.files import File
 from softcount.corpus.formats import READERS, SUFFIXES
-from softcount.corpus.listing import Listing, list_files, some_of
-from softcount.errors import InputError, nearest
+from softcount.corpus.listing import Listing, list_files
+from softcount.errors import InputError, nearest, some_of
 from softcount.option import PerFile
 from softcount.store.place import Place
 from softcount.tasks.job.options import Job, ReadingOptions, TokenOptions, WritingJob

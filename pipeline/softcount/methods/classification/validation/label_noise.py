@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from softcount.arrays import Bools, Floats
 from softcount.methods.classification.validation.cross_validation import HeldOut
 from softcount.models.probability import answered, log_softmax
 
@@ -29,11 +30,15 @@ class LabelNoise:
     factor: float  # on the scores, under which their softmax is the probability of the true class
 
 
+def is_trusted(weights: Floats) -> Bools:
+    """Which labelled rows weigh enough to count as evidence about the labels themselves."""
+    return np.asarray(weights >= LEAST_WEIGHT * weights.max(initial=0))
+
+
 def label_noise(held_out: HeldOut) -> LabelNoise | None:
     """The noise in these rows' labels, or None unless it is both plain and large."""
     classes = held_out.targets.shape[1]
-    weights = held_out.targets.sum(axis=1)
-    trusted = weights >= LEAST_WEIGHT * weights.max()
+    trusted = is_trusted(held_out.targets.sum(axis=1))
     rows = np.flatnonzero(answered(held_out.scores) & trusted)[: max(FEWEST_ROWS, FITTED_CELLS // classes)]
     if len(rows) < FEWEST_ROWS:
         return None

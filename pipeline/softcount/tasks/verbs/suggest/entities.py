@@ -10,8 +10,12 @@ from softcount.corpus.corpus import KEPT, input_name
 from softcount.features.text.tokeniser import Tokens
 from softcount.methods.tagging.entities import candidates
 from softcount.models.rows import Rows
+from softcount.report.summary import Summary
 from softcount.tasks.run.sources import carried
 from softcount.tasks.run.workspace import Workspace
+from softcount.tasks.verbs.suggest.reopening import Reopened
+from softcount.tasks.verbs.suggest.sheet import write_sheet
+from softcount.tasks.verbs.suggest.spec import Spec
 from softcount.tasks.verbs.tag import columns
 from softcount.tasks.verbs.tag.entities.model import EntityModel
 
@@ -20,7 +24,17 @@ POOL_ROWS = 10_000  # drawn at random
 ROW_COST = 10  # Annotating a row costs as much as reading this many more tokens. Less would favour short rows.
 
 
-def rows_to_annotate(model: EntityModel, trained: Workspace, picking: Workspace, count: int, seed: int) -> pa.Table:
+def suggest_sentences(job: Spec, model: EntityModel, run: Reopened) -> Summary:
+    picked = _rows_to_annotate(model, run.trained, run.picking, job.count, job.seed)
+    if not len(picked):
+        return Summary("No row is left to annotate, so nothing was written.")
+    write_sheet(job.out, picked, model.inputs)
+    option = "--labelled" if "labelled" in run.trained.sources else "DATA"
+    answer = f"Wrote {len(picked):,} rows to {job.out}. Correct their `spans`, and then add the file to {option}."
+    return Summary(answer, ["The spans are model-labelled. Whatever is left in the file will be learned as true."])
+
+
+def _rows_to_annotate(model: EntityModel, trained: Workspace, picking: Workspace, count: int, seed: int) -> pa.Table:
     """The rows to write, as `tag` reads them back. `trained` has the run's input, and `picking` the rows offered."""
     both = {**model.inputs, **model.answers}
     labelled = trained.rows("labelled", both)

@@ -15,6 +15,7 @@ from softcount.corpus.columns.measurements import Number
 from softcount.corpus.corpus import KEPT, input_name
 from softcount.corpus.formats.tables.escaping import SUGGESTION, escaped
 from softcount.errors import InputError
+from softcount.store.place import Place
 from softcount.tasks.job.options import LabelOptions
 
 
@@ -64,3 +65,11 @@ def _is_text(kind: pa.DataType) -> bool:
 
 
 WRITERS = {"csv": as_csv, "jsonl": as_json_lines}
+
+
+def ending_of(file: str) -> str:
+    return file.rpartition(".")[2].lower()
+
+
+def write_sheet(file: str, rows: pa.Table, inputs: Columns) -> None:
+    Place.at(file).write(WRITERS[ending_of(file)](rows, inputs))

@@ -9,6 +9,7 @@ from softcount.arrays import Floats
 from softcount.methods.classification.mix_estimate import MixSource, estimate_mix
 from softcount.methods.classification.open_set.fitting import fit_open_set
 from softcount.methods.classification.problem import Problem, ViewLearner
+from softcount.methods.classification.validation.label_noise import is_trusted
 from softcount.models.classification.membership import Membership
 from softcount.models.rows import Rows
 from softcount.tasks.labelling.encoding import EARLIER_RUN, Encoded
@@ -19,7 +20,6 @@ from softcount.tasks.verbs.classify.spec import Spec
 from softcount.tasks.verbs.classify.word_pairs import WITH_PAIRS, WORDS
 
 FEWEST_LABELS, FEWEST_CORPUS_ROWS = 10, 200  # With fewer, no gap in the labels' coverage could be told from chance.
-LEAST_WEIGHT = 0.01  # of the heaviest labelled row's. A lighter one is too little trusted to show what is covered
 LEAST_CHANCE = 0.25
 """Of having a class, for a row to be learned from. More keeps the classes purer, and loses their unusual rows."""
 
@@ -51,7 +51,7 @@ def find_outsiders(job: Spec, data: Encoded, problem: Problem, baseline: ViewLea
     # A class that has only a name or seed words is stood for by those, but they cannot show what it covers.
     only_seeded = ~np.isin(labelled.labels, labelled.labels[~labelled.is_seed])
     encoder, distinct = data.encoder.only(names), labelled.is_first & (~labelled.is_seed | only_seeded)
-    distinct &= labelled.weights >= LEAST_WEIGHT * labelled.weights.max(initial=0)
+    distinct &= is_trusted(labelled.weights)
     parts, classes = [labelled.rows.only(names).take(distinct)], [labelled.labels[distinct]]
     for table in (labels.outsiders, labels.dev):
         parts.append(encoder.encode(table).only(names) if table else parts[0].take(np.arange(0)))

@@ -23,7 +23,7 @@ from softcount.tasks.features.featurising import featuriser
 from softcount.tasks.labelling.encoding import Encoded, parted
 from softcount.tasks.labelling.groups import labelled_groups
 from softcount.tasks.labelling.label_slips import is_placeholder, refuse_case_twins, refuse_placeholders
-from softcount.tasks.labelling.labels import Labels, answer_columns, label_column, scorable, with_labels
+from softcount.tasks.labelling.labels import Labels, answer_columns, label_column, label_counts, scorable, with_labels
 from softcount.tasks.labelling.repeats import with_repeats_set_aside
 from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.classify.multi_label.model import labels_in, presence
@@ -102,8 +102,7 @@ def _scored_rows(option: str, workspace: Workspace, columns: Columns) -> pa.Tabl
 
 def _refuse_unlabelled(job: Spec, given: pa.Table, suspects: list[str], unlabelled: int) -> None:
     """Refuse a corpus in which an empty list, or a label such as -1, seems to stand for an unlabelled row."""
-    counted = pc.value_counts(pc.list_flatten(given["label"])).to_pylist()
-    refuse_placeholders({one["values"]: one["counts"] for one in counted}, suspects, unlabelled)
+    refuse_placeholders(label_counts(given), suspects, unlabelled)
     empty = int(np.sum(pc.list_value_length(given["label"]).to_numpy() == 0))
     if 2 * empty > len(given) and 10 * unlabelled < empty and not {"*", NO_LABELS} & set(job.keep_labels):
         raise InputError(

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Floats, Ints
 from softcount.corpus.columns.column import ROW
+from softcount.errors import some_of
 from softcount.report.summary import Summary, Table, head_and_rest
 from softcount.tasks.labelling.encoding import Encoded
 from softcount.tasks.labelling.groups import identities, is_all_text
@@ -19,7 +20,6 @@ EVIDENCE = {  # by its key in metrics.json, the most telling first
     "cross_validation": "on {rows:,} held-out labelled rows",
 }
 FEW_ROWS = 3  # A label with fewer labelled rows than this is pointed out.
-NAMED = 8  # labels in a note
 DOUBTS = 10
 
 
@@ -37,8 +37,8 @@ def summarise(metrics: dict[str, Any], data: Encoded, shares: Floats) -> Summary
         notes.append(f"The teacher, {teacher['name']}, saw {teacher['rows']:,} rows. The saved model does not need it.")
     elif not metrics.keys() & {"dev", "cross_validation"}:
         notes.append("No labelled row was held out, so the probabilities and thresholds are not calibrated.")
-    if rare := [name for name, count in zip(classes, counts, strict=True) if count < FEW_ROWS]:
-        notes.append(f"These labels have fewer than {FEW_ROWS} labelled rows, and may be misspelt: {_listed(rare)}.")
+    if rare := [repr(name) for name, count in zip(classes, counts, strict=True) if count < FEW_ROWS]:
+        notes.append(f"These labels have fewer than {FEW_ROWS} labelled rows, and may be misspelt: {some_of(rare)}.")
     if evidence == "dev":
         notes.append("The dev rows also set the blend's few weights, so new rows may score a little lower.")
     if evidence == "cross_validation":
@@ -113,10 +113,6 @@ def _warnings(checks: dict[str, Any]) -> list[str]:
     warnings = []
     if copies := checks.get("test_rows_also_labelled"):
         warnings.append(f"{copies:,} of the test rows are among the labelled rows too, which flatters the score.")
-    if unseen := checks.get("unseen_test_labels"):
-        warnings.append(f"These test labels count as missed, because no labelled row has them: {_listed(unseen)}.")
+    if unseen := [repr(name) for name in checks.get("unseen_test_labels", ())]:
+        warnings.append(f"These test labels count as missed, because no labelled row has them: {some_of(unseen)}.")
     return warnings
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(map(repr, names[:NAMED])) + (f", and {len(names) - NAMED:,} more" if len(names) > NAMED else "")

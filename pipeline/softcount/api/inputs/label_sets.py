@@ -4,7 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from softcount.api.inputs import as_array
+from softcount.api.inputs.rows import as_array
 from softcount.errors import InputError
 
 

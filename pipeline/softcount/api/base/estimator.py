@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pyarrow as pa
 
-from softcount.api.conventions import Conventions
-from softcount.api.inputs import as_array, as_paths, as_source, is_one_text, refuse_file_names, rereadable
+from softcount.api.base.conventions import Conventions
+from softcount.api.inputs.rows import as_array, as_paths, as_source, is_one_text, refuse_file_names, rereadable
 from softcount.corpus.columns.column import Columns
 from softcount.corpus.corpus import KEPT, Source, beside, read_rows
 from softcount.engine.watcher import Watcher

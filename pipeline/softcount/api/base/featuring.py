@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pyarrow as pa
 
-from softcount.api.estimator import Estimator
-from softcount.api.inputs import as_array, as_source, index_names, is_dask, is_vectors
-from softcount.api.matrices import as_matrix, matrix_of, number_columns, refuse_single_numbers
+from softcount.api.base.estimator import Estimator
+from softcount.api.inputs.matrices import as_matrix, matrix_of, number_columns, refuse_single_numbers
+from softcount.api.inputs.rows import as_array, as_source, index_names, is_dask, is_vectors
 from softcount.corpus.corpus import Source
 from softcount.errors import InputError
 from softcount.features.kinds import VECTOR
