@@ -1,12 +1,19 @@
-"""What one pass costs, on two worker processes: Dask's overhead, the bytes moved, and the central step.
+"""What one pass costs: the scheduler's time, the bytes on the wire, and the parts of a round of EM.
 
-    python benchmarks/pass_cost.py TASK
+    python benchmarks/pass_cost.py scheduler      an empty pass over 10,000 shards, on 32 worker processes
+    python benchmarks/pass_cost.py wire TASK      a round of EM on three worker processes
+    python benchmarks/pass_cost.py round TASK     a round of EM on the embedded cluster
 
-TASK is a folder with pool.parquet and labelled-0.parquet.
+TASK is a folder with pool.parquet and labelled-0.parquet. Every process listens on loopback only.
 """
 
+import os
+import socket
+import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -14,6 +21,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+from distributed import Client
 from timing import print_table
 
 from softcount.cli.parser import parse
@@ -23,18 +31,96 @@ from softcount.engine.parcel import Packed
 from softcount.engine.shards import Shards
 from softcount.engine.watcher import Watcher
 
-WORKERS = str(Path(__file__).parents[1] / "cluster_config/embedded.toml")
-MANY = 1000
+WORKERS, SHARDS, REPEATS = 32, 10_000, 5
+LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 
 
-def empty_pass(cluster: Cluster, count: int, repeats: int) -> tuple[float, float]:
-    """Seconds on the clock, and of this process's CPU: it holds the client and the scheduler."""
-    shards, costs = Shards.spread(cluster, "numbers", range(count)).cache("copy"), []
-    for _ in range(repeats + 1):
-        clock, cpu = time.perf_counter(), time.process_time()
-        shards.sum("nothing", abs)
-        costs.append((time.perf_counter() - clock, time.process_time() - cpu))
-    return median(clock for clock, _ in costs[1:]), median(cpu for _, cpu in costs[1:])
+@contextmanager
+def processes(workers: int) -> Iterator[Client]:
+    """A client of a scheduler and of workers with one thread, each in a process of its own."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    address = f"tcp://127.0.0.1:{port}"
+    worker = ["worker", address, "--no-nanny", "--nthreads", "1", "--memory-limit", "0"]
+    environment = os.environ | {"DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "false"}
+    with ExitStack() as stack:
+        for role in [["scheduler", "--port", str(port)], *[worker] * workers]:
+            command = [sys.executable, "-m", "dask", *role, *LOOPBACK]
+            process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL, env=environment))
+            stack.callback(process.kill)
+        client = stack.enter_context(Client(address, timeout=300))
+        client.wait_for_workers(workers)
+        yield client
+
+
+def scheduler() -> dict[str, str]:
+    with processes(WORKERS) as client, connect(None, None, Watcher()) as cluster:
+
+        def clocks() -> tuple[float, float, float, int]:
+            cpu, tasks = client.run_on_scheduler(lambda dask_scheduler: (time.process_time(), dask_scheduler.n_tasks))
+            return time.perf_counter(), cpu, time.process_time(), tasks
+
+        def cost(name: str, work: Callable[[], object], repeats: int) -> dict[str, str]:
+            costs = []
+            for _ in range(repeats):
+                before = clocks()
+                work()
+                costs.append([now - then for now, then in zip(clocks(), before, strict=True)])
+            clock, its_cpu, own_cpu, tasks = map(median, zip(*costs, strict=True))
+            return {
+                name: f"{tasks} tasks; CPU: scheduler {its_cpu:.2f} s, client {own_cpu:.2f} s; {clock:.2f} s in all"
+            }
+
+        numbers = Shards.spread(cluster, "numbers", range(SHARDS))
+        return (
+            cost("The first pass, which sends each shard", lambda: numbers.sum("nothing", abs), 1)
+            | cost("A sum", lambda: numbers.sum("nothing", abs), REPEATS)
+            | cost("A gather", lambda: numbers.gather("nothing", abs), REPEATS)
+        )
+
+
+def run_em(task: Path, e_step: Callable[..., object]) -> None:
+    """Run ten rounds of EM, with `e_step(the real pass, its arguments)` in place of each E-step's pass."""
+    total = Cluster.total
+
+    def overheard(cluster, name, *arguments):
+        return e_step(total, cluster, name, *arguments) if name == "e-step" else total(cluster, name, *arguments)
+
+    with TemporaryDirectory() as out, patch.object(Cluster, "total", overheard):
+        job = ["classify", task / "pool.parquet", "--labelled", task / "labelled-0.parquet", "--out", out]
+        parse([*map(str, job), "--method", "em", "--rounds", "10", "--tolerance", "0", "--folds", "0"])(Watcher())
+
+
+def bytes_received() -> int:
+    """What this process has read from Dask's sockets since the first call."""
+    from tornado.iostream import IOStream
+
+    if not hasattr(IOStream, "received"):
+        IOStream.received, read = 0, IOStream.read_from_fd
+
+        def counted(stream, buffer):
+            size = read(stream, buffer)
+            IOStream.received += size or 0
+            return size
+
+        IOStream.read_from_fd = counted
+    return IOStream.received
+
+
+def wire(task: Path) -> dict[str, str]:
+    marks = []
+    with processes(3) as client:
+
+        def e_step(total, *arguments):
+            workers = sum(client.run(bytes_received).values())
+            marks.append((workers, client.run_on_scheduler(bytes_received), bytes_received()))
+            return total(*arguments)
+
+        run_em(task, e_step)
+    rounds = [[(now - then) / 1e6 for then, now in zip(*pair, strict=True)] for pair in pairwise(marks)]
+    columns = [*zip(*rounds, strict=True), list(map(sum, rounds))]
+    names = ["Received by the workers", "By the scheduler", "By the client", "In all"]
+    return {name: f"{median(one):.2f} MB, at most {max(one):.2f}" for name, one in zip(names, columns, strict=True)}
 
 
 def shard_cost(function, *sources) -> tuple[float, float, int]:
@@ -46,43 +132,32 @@ def shard_cost(function, *sources) -> tuple[float, float, int]:
     return middle - start, time.thread_time() - middle, len(Packed.of(counts).content)
 
 
-def em_rounds(task: Path) -> dict[str, str]:
-    """Listen in on the E-steps of a real run."""
-    total, spans, rows = Cluster.total, [], {}
+def one_round(task: Path) -> dict[str, str]:
+    spans, rows = [], {}
 
-    def overheard(cluster, name, function, sources):
-        if name == "e-step" and not spans:
-            costs = cluster.collect("measure", partial(shard_cost, function), sources)
-            e_step, addition, size = map(median, zip(*costs, strict=True))
-            rows["Shards"] = str(len(sources))
-            rows["E-step, a shard"] = f"{e_step * 1e3:.0f} ms"
+    def e_step(total, cluster, name, function, sources, count):
+        if not spans:
+            costs = cluster.collect("measure", partial(shard_cost, function), sources, count)
+            seconds, addition, size = map(median, zip(*costs, strict=True))
+            rows["Shards"] = str(count)
+            rows["E-step, a shard"] = f"{seconds * 1e3:.0f} ms"
             rows["Adding two shards' counts"] = f"{addition * 1e3:.1f} ms"
-            rows["Counts, from each shard"] = f"{size / 1e6:.2f} MB"
-            rows["Model, to each worker"] = f"{len(Packed.of(function).content) / 1e6:.2f} MB"
+            rows["Counts of a shard"] = f"{size / 1e6:.2f} MB"
+            rows["Model"] = f"{len(Packed.of(function).content) / 1e6:.2f} MB"
         start = time.perf_counter()
-        result = total(cluster, name, function, sources)
-        if name == "e-step":
-            spans.append((start, time.perf_counter()))
+        result = total(cluster, name, function, sources, count)
+        spans.append((start, time.perf_counter()))
         return result
 
-    with TemporaryDirectory() as out, patch.object(Cluster, "total", overheard):
-        job = ["classify", task / "pool.parquet", "--labelled", task / "labelled-0.parquet", "--out", out]
-        parse([*map(str, job), "--method", "em", "--rounds", "10", "--tolerance", "0"])(Watcher())
+    run_em(task, e_step)
     rows["The whole pass"] = f"{median(end - start for start, end in spans) * 1e3:.0f} ms"
     gaps = [start - end for (_, end), (start, _) in pairwise(spans)]
     return rows | {"Central step: M-step and checkpoint": f"{median(gaps) * 1e3:.0f} ms"}
 
 
 def main() -> None:
-    with connect(WORKERS, None, Watcher()) as cluster:
-        (latency, _), (clock, cpu) = empty_pass(cluster, 1, 20), empty_pass(cluster, MANY, 2)
-        rows = {
-            "An empty pass over one shard": f"{latency * 1e3:.0f} ms",
-            f"An empty pass over {MANY:,}, for each shard": f"{clock / MANY * 1e3:.1f} ms",
-            "Of that, CPU of the scheduler and the client": f"{cpu / MANY * 1e3:.1f} ms",
-        }
-        rows |= em_rounds(Path(sys.argv[1]))
-    print_table(["", "Cost"], list(map(list, rows.items())))
+    measure = {"scheduler": scheduler, "wire": wire, "round": one_round}[sys.argv[1]]
+    print_table(["", "Cost"], list(map(list, measure(*map(Path, sys.argv[2:])).items())))
 
 
 if __name__ == "__main__":

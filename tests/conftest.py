@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from distributed import Client, LocalCluster
+from distributed import LocalCluster
 
 from softcount.cli import run
-from softcount.engine.cluster import Cluster
+from softcount.engine.launch.connection import connect
 from softcount.engine.watcher import Watcher
 
 
@@ -51,8 +51,8 @@ def every_stage_is_slow(monkeypatch):
 
 @pytest.fixture
 def cluster(one_worker):
-    with Client(one_worker, set_as_default=False) as client:
-        yield Cluster(client, Watcher())
+    with connect(one_worker, None, Watcher()) as cluster:
+        yield cluster
 
 
 @dataclass

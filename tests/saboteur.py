@@ -8,7 +8,10 @@ class Saboteur(Watcher):
 
     def __init__(self, round, before, during):
         self.round, self.before, self.in_pass = round, before, during
-        self.seen = []
+        self.seen, self.notes = [], []
+
+    def note(self, message):
+        self.notes.append(message)
 
     def rounds(self, name, done, total):
         self.seen.append(done)

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from softcount.cli.parser import parse
 from softcount.engine.launch.connection import connect
 from softcount.engine.shards import Shards
 from softcount.engine.watcher import Watcher
-from softcount.errors import InputError, RunError
+from softcount.errors import Cancelled, InputError, RunError
 from softcount.methods.rounds import Loop, iterate
 from softcount.store.place import Place
 
@@ -41,28 +42,51 @@ def interrupt():
     raise KeyboardInterrupt
 
 
-def tasks_run(site):
-    counts = site.client.run(lambda dask_worker: dask_worker.state.executed_count)
+def shards_held(site):
+    counts = site.client.run(lambda dask_worker: len(dask_worker.data))
     return {name: counts[address] for address, name in site.names().items()}
-
-
-def test_a_worker_joins_midway(site, trial, check_finished):
-    site.staff(1)
-    trial.run(site.file, 3, lambda: site.staff(2))
-    assert min(tasks_run(site).values()) > 40
-    check_finished(trial)
 
 
 def test_a_worker_is_killed_during_a_pass(site, trial, check_finished):
     site.staff(2)
+    held = {}
 
     def kill_the_fuller():
-        held = site.client.has_what()
-        site.kill(site.names()[max(held, key=lambda address: len(held[address]))])
+        site.kill(max(held, key=held.get))
         thaw(site)
 
-    trial.run(site.file, 3, lambda: freeze(site), kill_the_fuller)
+    trial.run(site.file, 3, lambda: (held.update(shards_held(site)), freeze(site)), kill_the_fuller)
+    assert min(held.values()) > 0
     check_finished(trial)
+
+
+def test_a_frozen_worker_is_left_and_taken_on_again_when_it_thaws(site):
+    site.staff(2)
+    [(address, name), _], watcher = site.names().items(), Saboteur(None, None, None)
+    with connect(str(site.cluster_file(patience=3)), None, watcher) as cluster:
+        until(lambda: len(cluster.roster.members) == 2)
+        shards = Shards.spread(cluster, "numbers", range(8)).map(float).cache("floats")
+        assert shards.sum("total", abs) == 28
+        site.workers[name].suspend()
+        try:
+            assert shards.sum("total", abs) == 28
+        finally:
+            thaw(site)
+        assert watcher.notes[-1] == f"Worker {address} has been silent for 3 s. The job goes on without it."
+        until(lambda: len(cluster.roster.members) == 2)
+        assert len(set(shards.gather("where", lambda shard: os.getpid()))) == 2
+
+
+def test_a_cancel_is_heard_while_every_worker_is_frozen(site, trial, command):
+    def cancel():
+        (trial.out / ".cancel").touch()
+
+    try:
+        with pytest.raises(Cancelled):
+            trial.run(site.cluster_file(patience=600), 3, lambda: freeze(site), cancel)
+    finally:
+        thaw(site)
+    assert "State: cancelled" in command("status", trial.out).out
 
 
 def test_a_sampler_whose_workers_are_replaced_draws_the_same_topics(site, corpus, contents, tmp_path):
@@ -76,11 +100,6 @@ def test_a_sampler_whose_workers_are_replaced_draws_the_same_topics(site, corpus
     saboteur = Saboteur(3, lambda: freeze(site), lambda: (site.staff(0), site.staff(1)))
     assert sample("disturbed", saboteur) == sample("calm", Watcher())
     assert not saboteur.in_pass
-
-
-def test_all_workers_are_replaced(site, trial, check_finished):
-    trial.run(site.file, 3, lambda: freeze(site), lambda: (site.staff(0), site.staff(1)))
-    check_finished(trial)
 
 
 def test_all_workers_are_lost_and_the_newcomer_has_another_softcount(site, trial, command, tmp_path, check_finished):
@@ -98,16 +117,21 @@ def test_all_workers_are_lost_and_the_newcomer_has_another_softcount(site, trial
     check_finished(trial)
 
 
-def test_a_worker_with_another_pyarrow_is_refused(site, trial, command):
-    [worker, *_] = site.names()
+def test_a_worker_with_another_pyarrow_is_left_out(site, trial, command, check_finished):
+    site.staff(2)
+    [worker, _] = site.names()
     pretend = "import pyarrow; pyarrow.__version__ = {!r}".format
+    executed = partial(site.client.run, lambda dask_worker: dask_worker.state.executed_count, workers=[worker])
+    before = executed()
     site.client.run(exec, pretend("21.0.0"), {}, workers=[worker])
     try:
-        message = command(*trial.arguments(site.file), status=1).err
+        message = command(*trial.arguments(site.file)).err
     finally:
         site.client.run(exec, pretend(pa.__version__), {}, workers=[worker])
     assert f"Worker {worker} has pyarrow 21.0.0, while this has pyarrow {pa.__version__}" in message
-    assert not trial.out.exists()
+    assert "The job goes on without it." in message
+    assert executed() == before
+    check_finished(trial)
 
 
 @pytest.mark.parametrize(("option", "ability"), [("data", "read the input"), ("out", "write to memory://unshared")])
@@ -131,6 +155,7 @@ def test_a_second_run_is_refused_until_the_client_is_killed(site, trial, command
     assert "in use by another run" in command(*trial.arguments(site.file, "--overwrite"), status=2).err
     client.kill()
     client.wait()
+    until(lambda: not any(shards_held(site).values()))
     assert "State: lost" in command("status", trial.out).out
     assert trial.run(site.file) > 0
     check_finished(trial)

@@ -1,5 +1,6 @@
 """Each of Dask's private parts that the engine uses, on a real cluster. A failure here means that Dask has changed."""
 
+import asyncio
 import logging
 import operator
 import os
@@ -7,15 +8,12 @@ import socket
 import time
 from urllib.request import urlopen
 
-import dask.config
 import psutil
 import pytest
-from dask.tokenize import tokenize
-from distributed import Client, Event, KilledWorker, LocalCluster, wait
+from distributed import Client, LocalCluster, get_worker
 from distributed.core import Status
 
 from softcount.engine import dask_internals as internals
-from softcount.engine.parcel import Packed
 
 SCHEDULER = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 
@@ -63,11 +61,6 @@ def test_logs_are_silenced_for_a_block(monkeypatch):
     assert handler.level == logging.NOTSET
 
 
-def test_a_packed_value_is_tokenised_without_its_content():
-    one, twin = Packed(b"model"), Packed(b"model")
-    assert tokenize(one) == tokenize(one) != tokenize(twin)
-
-
 def test_a_port_that_never_replies_times_out():
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(OSError):  # noqa: PT011
         internals.HandshakeTimeoutClient(f"127.0.0.1:{silent.getsockname()[1]}", timeout=0.1, set_as_default=False)
@@ -84,10 +77,8 @@ def test_a_client_starts_through_the_method_that_the_timeout_wraps(site):
 
 
 def test_a_closed_client_is_told_from_a_connected_one(site, client):
-    assert internals.is_connected(client)
     assert internals.scheduler_address(client) == site.scheduler_address
     client.close()
-    assert not internals.is_connected(client)
     assert internals.scheduler_address(client) is None
     with pytest.raises(internals.CONNECTION_ERRORS):
         client.submit(int)
@@ -98,17 +89,35 @@ def test_a_gather_runs_on_the_clients_event_loop(client):
     assert internals.start_on_event_loop(client, gathering).result(20) == [3]
 
 
-def test_a_paused_worker_is_reported_and_its_threads_are_not_counted(site, client):
+def test_a_function_is_called_on_the_clients_event_loop(client):
+    loops = []
+    internals.call_on_event_loop(client, lambda: loops.append(asyncio.get_running_loop()))
+    eventually(lambda: loops)
+
+
+def test_a_paused_worker_is_listed_as_such(site, client):
+    def statuses():
+        return {address: one.status for address, one in client.sync(internals.worker_listings, client).items()}
+
     running, paused = site.workers.values()
     paused.memory_manager.memory_pause_fraction = False  # or its monitor would resume it
     site.loop.add_callback(setattr, paused, "status", Status.paused)
     try:
-        expected = {running.address: "running", paused.address: "paused"}
-        eventually(lambda: client.sync(internals.worker_statuses, client) == expected)
-        assert internals.running_threads(site.scheduler) == {running.address: 1}
+        eventually(lambda: statuses() == {running.address: "running", paused.address: "paused"})
+        assert [internals.is_paused(worker) for worker in (running, paused)] == [False, True]
+        assert not internals.is_closing(paused)
     finally:
         site.loop.add_callback(setattr, paused, "status", Status.running)
-    eventually(lambda: len(internals.running_threads(site.scheduler)) == 2)
+    eventually(lambda: set(statuses().values()) == {"running"})
+
+
+def test_a_workers_heartbeats_show_in_its_listing(site, client):
+    def listing():
+        return client.sync(internals.worker_listings, client)[site.workers[0].address]
+
+    first = listing()
+    assert (first.threads, internals.heartbeat_seconds(2)) == (1, 0.5)
+    eventually(lambda: listing().last_heard > first.last_heard)
 
 
 def test_the_scheduler_has_a_task_only_once_it_is_submitted(client):
@@ -117,45 +126,41 @@ def test_the_scheduler_has_a_task_only_once_it_is_submitted(client):
     eventually(lambda: client.sync(internals.scheduler_has_task, client, future.key))
 
 
-def test_a_released_task_is_unfinished_until_it_ends(site, client):
-    def unfinished(key_part):
-        return any(client.run(internals.has_unfinished_task, key_part, callback_timeout=20).values())
+@pytest.mark.parametrize("size", [3, 3 << 20])
+def test_a_request_reaches_a_worker_from_a_client_through_the_scheduler_and_from_a_worker(site, client, size):
+    async def reply(depot, content):
+        return depot.encode() + content if depot else None
 
-    began, may_end = Event("began", client), Event("may-end", client)
-    future = client.submit(lambda: (Event("began").set(), Event("may-end").wait(20)), key="slow")
-    assert began.wait(20)
-    assert unfinished("slow")
-    future.release()
-    eventually(lambda: "slow" not in site.scheduler.tasks)
-    assert unfinished("slow")
-    assert not unfinished("another")
-    may_end.set()
-    eventually(lambda: not unfinished("slow"))
+    one, other = site.workers.values()
+    internals.serve_requests(one, reply)
+    for depot, expected in [("a", b"a" + bytes(size)), ("", None)]:
+        arguments = (one.address, depot, bytes(size))
+        assert client.sync(internals.request, client, *arguments) == expected
+        assert client.sync(internals.request_through_scheduler, client, *arguments) == expected
+        assert site.sync(internals.request, other, *arguments) == expected
 
 
-def test_a_result_is_found_sized_and_moved(site, client):
-    source, destination = (worker.address for worker in site.workers.values())
-    assert internals.holders(site.scheduler, "shard") == []
-    wait(future := client.submit(bytes, 5000, key="shard", workers=[source]))
-    assert internals.holders(site.scheduler, "shard") == [source]
-    assert 5000 <= internals.result_bytes(site.scheduler, "shard") < 6000
-    site.sync(internals.move_result, site.scheduler, "shard", destination)
-    assert internals.holders(site.scheduler, "shard") == [destination]
-    assert future.result() == bytes(5000)
+def test_a_coroutine_gives_back_its_thread_and_sees_that_it_is_cancelled(site, client):
+    async def hold():
+        internals.give_back_thread(worker := get_worker(), "hold")
+        while not internals.is_cancelled(worker, "hold"):
+            await asyncio.sleep(0.01)
+
+    worker = site.workers[0]
+    holding = client.submit(hold, key="hold", workers=[worker.address])
+    eventually(lambda: "hold" in worker.state.tasks)
+    assert client.submit(abs, -1, workers=[worker.address]).result(20) == 1
+    holding.release()
+    eventually(lambda: "hold" not in worker.state.tasks)
 
 
-def test_a_killed_worker_is_named():
-    with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
-        start(1) as site,
-        Client(site.scheduler_address, set_as_default=False) as client,
-    ):
-        address, future = site.workers[0].address, client.submit(time.sleep, 0.5)
-        eventually(lambda: client.processing()[address])
-        site.sync(site.scheduler.remove_worker, address, stimulus_id="test")
-        with pytest.raises(KilledWorker) as caught:
-            future.result(20)
-        assert internals.dead_worker_address(caught.value) == address
+def test_a_worker_gets_the_result_of_any_task(site, client):
+    one, other = site.workers.values()
+    future = client.submit(bytes, 50, key="partition", workers=[one.address])
+    future.result(20)
+    assert [site.sync(internals.task_result, worker, future.key) for worker in (one, other)] == [bytes(50)] * 2
+    with pytest.raises(LookupError):
+        site.sync(internals.task_result, other, "unknown")
 
 
 def test_an_adaptive_cluster_is_recognised():

@@ -1,32 +1,25 @@
-"""Turning a pass into Dask tasks, and waiting for them."""
+"""Starting a run's passes, waiting for them, and freeing the layers that they leave."""
 
-import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, wait
-from contextlib import contextmanager, suppress
-from itertools import count
+import weakref
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, Future
+from functools import partial
+from itertools import count as count_from
 from typing import Any
 from uuid import uuid4
-from weakref import WeakSet
 
-import dask.config
-from dask.delayed import delayed
-from dask.task_spec import Task, TaskRef
-from distributed import Client, Future, KilledWorker, span
+from distributed import span
 
 from softcount.engine import dask_internals
-from softcount.engine.levelling import level
-from softcount.engine.parcel import Packed, Parcel, add, call, unpack, wrap
-from softcount.engine.roster import POLL_SECONDS, RESUME, Roster
-from softcount.engine.watcher import ForwardingWatcher, Watcher
-from softcount.errors import Disconnected, RunError
-
-FAN_IN = 8  # results that one task of a sum adds up
-DRAIN_SECONDS = 10  # how long a failed run waits for its running tasks to end
-
-Graph = dict[Any, Task]
-Sources = Sequence[tuple[Future[Parcel], ...]]
-"""For each shard, the values that its task reads."""
+from softcount.engine.frames import compute_partitions, fetch_partition
+from softcount.engine.layers import Handle, Layer
+from softcount.engine.messages import Kind, Recipe
+from softcount.engine.parcel import Packed
+from softcount.engine.passes import Pass
+from softcount.engine.roster import RESUME, Roster
+from softcount.engine.watcher import ForwardingWatcher
+from softcount.engine.worker.depot import Depot
+from softcount.errors import Disconnected
 
 
 class Stage(ForwardingWatcher):
@@ -40,129 +33,108 @@ class Stage(ForwardingWatcher):
 
 
 class Cluster:
-    """Runs the passes of one run as tasks on a Dask client."""
+    """Runs the passes of one run on the roster's workers.
 
-    def __init__(self, client: Client, watcher: Watcher, roster: Roster | None = None) -> None:
-        self.client = client
-        self.watcher = Stage(watcher)
-        self.roster = roster or Roster(client)
-        self._run = uuid4().hex
-        self._passes = count()
-        self._live: WeakSet[Future[Parcel]] = WeakSet()
-        self._cached: WeakSet[Future[Parcel]] = WeakSet()
-        self._levelled: set[str] = set()  # the workers among which the cached shards are shared out
+    A pass calls `function(shard number, *its value in each source)` for each of the first `count` shards.
+    """
 
-    def send(self, name: str, values: Sequence[object]) -> list[Future[Parcel]]:
-        """Put each value on a worker. Unlike scattered data, it comes back if the worker is lost."""
-        stem = self._stem(name)
-        graph: Graph = {
-            (stem, number): Task((stem, number), unpack, packed, len(packed.content))
-            for number, packed in enumerate(map(Packed.of, values))
-        }
-        return self._submit(graph, list(graph))
+    def __init__(self, roster: Roster) -> None:
+        self.roster, self.client, self.watcher = roster, roster.client, Stage(roster.watcher)
+        self._run, self._serials = uuid4().hex, count_from()
+        self._unfinished: set[Future[Any]] = set()
+        self._frames: list[object] = []  # the futures that keep their partitions alive
 
-    def partitions(self, frame: Any) -> list[Future[Parcel]]:
-        """Compute each partition of a Dask frame on a worker."""
-        return list(self.client.compute([delayed(wrap)(part) for part in frame.to_delayed()]))
+    def send(self, name: str, values: Sequence[object]) -> Handle:
+        """Make a layer of these values. The client keeps them, and sends each to the worker that needs it."""
+        return self._handle(Layer(self._key(name), values=list(map(Packed.of, values))))
 
-    def start(self, name: str, function: Callable[..., object], sources: Sources) -> list[Future[Parcel]]:
-        """Start `function(shard number, *sources)` on every shard."""
-        futures = self._submit(*self._map(name, function, sources))
-        self._cached.update(futures)
-        self._levelled = set()
-        return futures
+    def partitions(self, frame: Any) -> list[Callable[[], Any]]:
+        """For each partition of a Dask frame, the function with which a task gets it."""
+        futures = compute_partitions(self.roster, frame)
+        self._frames.append(futures)
+        return [partial(fetch_partition, str(future.key)) for future in futures]
 
-    def collect(self, name: str, function: Callable[..., object], sources: Sources) -> list[Any]:
+    def start(self, name: str, function: Callable[..., object], sources: Sequence[Handle], count: int) -> Handle:
+        """Begin to make a layer of the results, and return at once."""
+        return self._handle(self._begin(name, "cache", function, sources, count).layer)
+
+    def collect(self, name: str, function: Callable[..., object], sources: Sequence[Handle], count: int) -> list[Any]:
         """Each shard's result, in order."""
-        futures = self._submit(*self._map(name, function, sources))
-        return self._results(name, futures, list(futures))
+        results = self._wait(self._begin(name, "gather", function, sources, count))
+        return [results.pop().unpacked() for _ in range(count)][::-1]  # each pickle is freed once it is read
 
-    def total(self, name: str, function: Callable[..., object], sources: Sources) -> Any:
+    def total(self, name: str, function: Callable[..., object], sources: Sequence[Handle], count: int) -> Any:
         """Add up the shards' results. The order of the additions depends only on the number of shards."""
-        graph, leaves = self._map(name, function, sources)
-        tier = leaves
-        while len(tier) > 1:
-            stem = self._stem("sum")
-            groups = {(stem, at): tier[at : at + FAN_IN] for at in range(0, len(tier), FAN_IN)}
-            graph |= {key: Task(key, add, *map(TaskRef, group)) for key, group in groups.items()}
-            tier = list(groups)
-        pending = self._submit(graph, leaves + tier)
-        return self._results(name, [pending.pop()], pending)[0]
+        return self._wait(self._begin(name, "sum", function, sources, count)).unpacked()
 
-    def abandon(self) -> None:
-        """Release a failed run's tasks and wait for the running ones, so that none writes after the clean-up."""
-        deadline = time.monotonic() + DRAIN_SECONDS
-        for future in list(self._live):
-            future.release()
-        with suppress(OSError, CancelledError):
-            while dask_internals.is_connected(self.client) and (left := deadline - time.monotonic()) > 0:
-                time.sleep(POLL_SECONDS / 4)
-                busy = self.client.run(
-                    dask_internals.has_unfinished_task, self._run, on_error="ignore", callback_timeout=left
-                )
-                if not any(busy.values()):
-                    break
+    def close(self) -> None:
+        """Stop the passes that have not finished."""
+        for outcome in list(self._unfinished):
+            outcome.cancel()
+        self._frames.clear()
 
-    def _stem(self, name: str) -> str:
+    def _key(self, name: str) -> str:
         """A unique prefix for task keys, as Dask answers a reused key with its old result. Dashboards show `name`."""
-        return f"{name}-{next(self._passes)}-{self._run}"
+        return f"{name}-{next(self._serials)}-{self._run}"
 
-    def _map(self, name: str, function: Callable[..., object], sources: Sources) -> tuple[Graph, list[Any]]:
-        # The function holds the model, so it is a task of its own and travels once to each worker. Its size is
-        # given as 0, or Dask would run tasks where a large model is and not where their shards are.
-        model, stem = (self._stem("model"), 0), self._stem(name)
-        graph: Graph = {
-            (stem, number): Task((stem, number), call, TaskRef(model), number, *futures)
-            for number, futures in enumerate(sources)
-        }
-        return graph | {model: Task(model, unpack, Packed.of(function), 0)}, list(graph)
+    def _begin(
+        self, name: str, kind: Kind, function: Callable[..., object], sources: Sequence[Handle], count: int
+    ) -> Pass:
+        layers = tuple(source.layer for source in sources)
+        recipe = Packed.of(Recipe(function, tuple(layer.key for layer in layers)))
+        work = Pass(self.roster, name, kind, Layer(self._key(name), recipe=recipe, sources=layers), count)
+        if kind == "cache":
+            work.layer.maker = work
+        for layer in layers:
+            layer.readers.add(work)
+        with span("softcount", *self.watcher.tags):  # the coroutine takes this context with it
+            work.outcome = self.roster.start(work.run())
+        self._unfinished.add(work.outcome)
+        # A weak reference, so that a finished pass and its model are freed without the garbage collector.
+        work.outcome.add_done_callback(partial(self._ended, weakref.ref(work)))
+        return work
 
-    def _submit(self, graph: Graph, keys: list[Any]) -> list[Future[Parcel]]:
-        with (
-            _cluster_faults(),
-            dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}),
-            span("softcount", *self.watcher.tags),
-        ):
-            futures = list(self.client.get(graph, keys, sync=False))
-        self._live.update(futures)
-        return futures
+    def _wait(self, work: Pass) -> Any:
+        """Wait for a pass. Until the layers that it reads are made, the progress shown is theirs."""
+        awaited = [layer.maker for layer in work.layer.lineage() if layer.maker]
 
-    def _results(self, name: str, results: list[Future[Parcel]], pending: list[Future[Parcel]]) -> list[Any]:
-        """Wait for `results`, letting go of each of `pending` as it finishes so that its memory is freed."""
-        total = len(pending)
-        # A plain gather would block for good if the last worker died with a result on it.
-        gathered = dask_internals.start_on_event_loop(self.client, self.client.gather(results, asynchronous=True))
-        self.roster.reset()
+        def report() -> None:
+            current = next((maker for maker in awaited if not maker.outcome.done()), work)
+            self.watcher.tasks(current.name, len(current.finished), current.count)
+            self.roster.confirm()
+
         try:
-            while wait([gathered], POLL_SECONDS).not_done:
-                pending[:] = [future for future in pending if not future.done()]
-                self.watcher.tasks(name, total - len(pending), total)
-                self.roster.confirm()
-            with _cluster_faults():
-                parcels = gathered.result()
-        finally:
-            gathered.cancel()
-        self._level(self.roster.confirm())
-        self.watcher.tasks(name, total, total)
-        return [parcel.value for parcel in parcels]
+            result = self.roster.wait(work.outcome, report)
+        except (CancelledError, *dask_internals.CONNECTION_ERRORS) as error:
+            raise Disconnected(f"The scheduler was lost, or has dropped the run's tasks. {RESUME}") from error
+        self.roster.confirm()
+        self.watcher.tasks(work.name, work.count, work.count)
+        return result
 
-    def _level(self, workers: set[str]) -> None:
-        """Between passes, share the shards out afresh if there are new shards or other workers."""
-        if len(workers) > 1 and workers != self._levelled:
-            keys = [future.key for future in self._cached]
-            moved = self.roster.ask(lambda: self.client.run_on_scheduler(level, keys))
-            self._levelled = set() if moved else workers
+    def _handle(self, layer: Layer) -> Handle:
+        def collected() -> None:
+            layer.has_handle = False
+            self._free_if_unwanted(layer)
 
+        handle = Handle(layer)
+        weakref.finalize(handle, dask_internals.call_on_event_loop, self.client, collected).atexit = False
+        return handle
 
-@contextmanager
-def _cluster_faults() -> Iterator[None]:
-    """Turn Dask's errors for dead workers and a lost scheduler into messages that say what to do."""
-    try:
-        yield
-    except KilledWorker as error:
-        address = dask_internals.dead_worker_address(error)
-        raise RunError(
-            f"Workers keep dying, last {address}. They may be short of memory: see their logs. {RESUME}"
-        ) from error
-    except (CancelledError, *dask_internals.CONNECTION_ERRORS) as error:
-        raise Disconnected(f"The scheduler was lost, or has dropped the run's tasks. {RESUME}") from error
+    def _ended(self, reference: weakref.ref[Pass], outcome: Future[Any]) -> None:
+        self._unfinished.discard(outcome)
+        if work := reference():
+            dask_internals.call_on_event_loop(self.client, self._let_go, work)
+
+    def _let_go(self, work: Pass) -> None:
+        if not work.outcome.cancelled() and not work.outcome.exception():
+            work.layer.maker = None
+        for layer in set(work.layer.sources):
+            layer.readers.discard(work)
+            self._free_if_unwanted(layer)
+
+    def _free_if_unwanted(self, layer: Layer) -> None:
+        if not layer.is_wanted:
+            if layer.maker:
+                layer.maker.outcome.cancel()
+            layer.holders.clear()
+            self.roster.tell(Depot.drop, layer.key)

@@ -5,7 +5,7 @@ Dask fills in a parameter named `dask_scheduler` or `dask_worker` when it runs a
 """
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -13,20 +13,22 @@ from socket import gethostname
 from typing import Any, TypeVar
 
 from dask.system import CPU_COUNT
-from distributed import Client, KilledWorker, Scheduler, SpecCluster, Worker
+from distributed import Client, Nanny, Scheduler, SpecCluster, Worker
 from distributed.client import ClosedClientError
 from distributed.comm.core import CommClosedError
 from distributed.core import Status
+from distributed.protocol.serialize import to_serialize
+from distributed.scheduler import heartbeat_interval
 from distributed.system import MEMORY_LIMIT
 from distributed.utils import format_dashboard_link, silence_logging_cmgr
+from distributed.utils_comm import gather_from_workers
+from distributed.worker_state_machine import SecedeEvent
 from tornado import web
 
 T = TypeVar("T")
 
 CONNECTION_ERRORS = (ClosedClientError, CommClosedError)
 """What a client raises once it has lost its scheduler. Dask exports neither from its top level."""
-
-_UNFINISHED = ("waiting", "ready", "executing", "cancelled", "resumed")  # a cancelled task runs to its end
 
 
 # This process
@@ -47,16 +49,6 @@ def logs_silenced(level: int) -> AbstractContextManager[None]:
     return silence_logging_cmgr(level)
 
 
-class TokenisedByIdentity:
-    """A base class for large arguments of tasks, which stops Dask from hashing their content.
-
-    Dask names each graph by a digest of its arguments, and for a model that takes longer than most passes.
-    """
-
-    def __dask_tokenize__(self) -> int:
-        return id(self)
-
-
 # The client
 
 
@@ -67,14 +59,14 @@ class HandshakeTimeoutClient(Client):
         return await asyncio.wait_for(super()._start(timeout, **options), timeout + 1)  # type: ignore[no-untyped-call]
 
 
-def is_connected(client: Client) -> bool:
-    """Whether the client is open and has its scheduler. A public call would find out only by timing out."""
-    return bool(client.status == "running")
-
-
 def start_on_event_loop(client: Client, coroutine: Coroutine[Any, Any, T]) -> Future[T]:
     """Start a coroutine on the client's event loop and return at once, so that the caller can poll or cancel it."""
     return asyncio.run_coroutine_threadsafe(coroutine, client.loop.asyncio_loop)  # type: ignore[union-attr]
+
+
+def call_on_event_loop(client: Client, function: Callable[..., object], *arguments: object) -> None:
+    """Have the client's event loop call a function soon, unless that loop has closed."""
+    client.loop.add_callback(function, *arguments)  # type: ignore[union-attr]
 
 
 def scheduler_address(client: Client) -> str | None:
@@ -82,13 +74,25 @@ def scheduler_address(client: Client) -> str | None:
     return None if client.scheduler is None else str(client.scheduler.address)
 
 
-async def worker_statuses(client: Client) -> dict[str, str]:
-    """Each worker's status, such as "running" or "paused", by address.
+@dataclass(frozen=True)
+class Listing:
+    """What the scheduler knows of a worker."""
 
-    The public `scheduler_info` hides a failure to reach the scheduler, and returns its last answer instead.
-    """
+    status: str  # such as "running", or "paused" for lack of memory
+    threads: int
+    last_heard: float  # by the scheduler's clock
+
+
+async def worker_listings(client: Client) -> dict[str, Listing]:
+    """The workers, by address. The public `scheduler_info` hides a failure to reach the scheduler."""
     identity = await client.scheduler.identity(n_workers=-1)  # type: ignore[union-attr]
-    return {address: worker["status"] for address, worker in identity["workers"].items()}
+    workers = identity["workers"].items()
+    return {address: Listing(one["status"], one["nthreads"], one["last_seen"]) for address, one in workers}
+
+
+def heartbeat_seconds(workers: int) -> float:
+    """How often each worker tells the scheduler that it is alive, which is less often in a larger cluster."""
+    return heartbeat_interval(workers)
 
 
 async def scheduler_has_task(client: Client, key: Any) -> bool:
@@ -97,21 +101,79 @@ async def scheduler_has_task(client: Client, key: Any) -> bool:
     return bool(states[key])
 
 
-def dead_worker_address(error: KilledWorker) -> str:
-    """The address of the last worker that died with the task. The error holds it in the scheduler's own record."""
-    return str(error.last_worker.address)
+# Requests to a worker. The public `Client.run` always goes through the scheduler, and a worker cannot use it.
+
+
+def serve_requests(worker: Worker, reply: Callable[[str, bytes], Awaitable[bytes | None]]) -> None:
+    """Answer `request` on the worker's own port, and so under the same TLS as Dask's messages."""
+
+    async def handler(depot: str, content: bytes) -> object:
+        return to_serialize(await reply(depot, content))
+
+    worker.handlers["softcount"] = handler
+
+
+async def request(sender: Client | Worker, address: str, depot: str, content: bytes) -> bytes | None:
+    """Send a request straight to a worker."""
+    reply: bytes | None = await sender.rpc(address).softcount(depot=depot, content=to_serialize(content))
+    return reply
+
+
+async def request_through_scheduler(client: Client, address: str, depot: str, content: bytes) -> bytes | None:
+    """The same, from a client that can reach only the scheduler."""
+    message = {"op": "softcount", "depot": depot, "content": to_serialize(content)}
+    reply: bytes | None = await client.scheduler.proxy(msg=message, worker=address)  # type: ignore[union-attr]
+    return reply
 
 
 # A worker
 
 
-def has_unfinished_task(key_part: str, dask_worker: Worker) -> bool:
-    """Whether the worker has yet to finish a task with `key_part` in its key.
+class HastyWorker(Worker):
+    """A worker that closes without waiting for its running tasks. `LocalCluster` has no way to ask for that."""
 
-    Only the worker knows: the scheduler forgets a released task at once, even while it is still running.
+    async def close(self, *arguments: Any, **options: Any) -> Any:
+        options["executor_wait"] = False
+        return await super().close(*arguments, **options)
+
+
+class HastyNanny(Nanny):
+    """The same for a worker in a process of its own, which is killed if it has not closed within a second."""
+
+    async def close(self, timeout: float | None = None, reason: str = "nanny-close") -> Any:
+        return await super().close(timeout or 1, reason)
+
+
+def is_paused(worker: Worker) -> bool:
+    """Whether the worker is too short of memory to begin more work. Dask itself looks only between tasks."""
+    return bool(worker.status == Status.paused)
+
+
+def is_closing(worker: Worker) -> bool:
+    return worker.status in (Status.closing, Status.closed, Status.failed)
+
+
+def give_back_thread(worker: Worker, key: str) -> None:
+    """Stop counting a running coroutine against the worker's threads. The public `secede` works only in a thread."""
+    worker.handle_stimulus(SecedeEvent(key=key, compute_duration=0, stimulus_id=f"secede-{key}"))
+
+
+def is_cancelled(worker: Worker, key: str) -> bool:
+    """Whether nobody wants a running task any more. Dask lets such a task run on, and does not tell it."""
+    return worker.state.tasks[key].state == "cancelled"
+
+
+async def task_result(worker: Worker, key: str) -> Any:
+    """The result of any task, straight from a worker that has it, or None while it is being computed.
+
+    The public way is to depend on the task, and Dask would then load all such results before the first is used.
     """
-    tasks = dask_worker.state.tasks
-    return any(key_part in str(key) and task.state in _UNFINISHED for key, task in tasks.items())
+    if key in worker.data:
+        return worker.data[key]
+    if (await worker.scheduler.get_task_status(keys=[key]))[key] in (None, "erred"):
+        raise LookupError(f"Dask can no longer compute {key}.")
+    results, *_ = await gather_from_workers(await worker.scheduler.who_has(keys=[key]), worker.rpc)
+    return results.get(key)
 
 
 # The scheduler
@@ -120,38 +182,6 @@ def has_unfinished_task(key_part: str, dask_worker: Worker) -> bool:
 def is_adaptive(dask_scheduler: Scheduler) -> bool:
     """Whether the cluster scales itself. The only sign is that the scheduler is asked how many workers it wants."""
     return any("adaptive_target" in requests for requests in dask_scheduler.counters["op"].components)
-
-
-def running_threads(scheduler: Scheduler) -> dict[str, int]:
-    """The threads of each running worker, by address. The public `nthreads` counts paused workers too."""
-    return {worker.address: worker.nthreads for worker in scheduler.running}
-
-
-def holders(scheduler: Scheduler, key: Any) -> list[str]:
-    """The addresses of the workers that hold a task's result now. A client's `who_has` could be out of date."""
-    task = scheduler.tasks.get(key)
-    if task is None or not task.who_has:
-        return []
-    return [worker.address for worker in task.who_has]
-
-
-def result_bytes(scheduler: Scheduler, key: Any) -> int:
-    """The size of a result that a worker holds, read on the scheduler so that it agrees with `holders`."""
-    return scheduler.tasks[key].nbytes
-
-
-async def move_result(scheduler: Scheduler, key: Any, destination: str) -> None:
-    """Copy a task's result to one worker and, if that succeeds, delete it from the others.
-
-    The public `rebalance` evens out memory and not work, and `replicate` fails if a worker dies meanwhile.
-    """
-    sources = [address for address in holders(scheduler, key) if address != destination]
-    if not sources:
-        return
-    failed = await scheduler.gather_on_worker(destination, {key: sources})
-    if not failed:
-        for source in sources:
-            await scheduler.delete_worker_data(source, [key], "level")
 
 
 # The dashboard

@@ -1,37 +1,17 @@
-"""The functions that run as Dask tasks, and the wrappers in which their arguments and results travel."""
+"""The wrappers in which values are kept on a worker, and in which values and errors travel."""
 
-import operator
 import pickle
-import sys
-from collections.abc import Callable
+import traceback
 from dataclasses import dataclass, field, fields, is_dataclass
-from functools import lru_cache, reduce
 from typing import Any
 
 import cloudpickle
 from dask.sizeof import sizeof
-from threadpoolctl import ThreadpoolController
-
-from softcount.engine.dask_internals import TokenisedByIdentity
 
 
 @dataclass(frozen=True)
-class Parcel:
-    """A task's result with its size, so that Dask can spill it. It is sent as `Packed`, to keep its arrays aligned."""
-
-    value: Any
-    size: int
-
-    def __sizeof__(self) -> int:
-        return self.size
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return unpack, (Packed.of(self.value), self.size)
-
-
-@dataclass(frozen=True)
-class Packed(TokenisedByIdentity):
-    """A pickled value, for sending between the client and the workers."""
+class Packed:
+    """A pickled value."""
 
     content: bytes = field(repr=False)
 
@@ -41,34 +21,56 @@ class Packed(TokenisedByIdentity):
         # to other bits, while a read-only one makes Numba compile a second version.
         return Packed(cloudpickle.dumps(value, protocol=4))
 
-
-def wrap(value: object) -> Parcel:
-    return Parcel(value, _size(value))
-
-
-def unpack(packed: Packed, size: int) -> Parcel:
-    return Parcel(pickle.loads(packed.content), size)
+    def unpacked(self) -> Any:
+        return pickle.loads(self.content)
 
 
-def call(function: Parcel, number: int, *sources: Parcel) -> Parcel:
-    """Run one shard's part of a pass."""
-    return _run(function.value, number, *(source.value for source in sources))
+@dataclass(frozen=True)
+class Parcel:
+    """A value with its size, so that Dask can spill it. It goes to disk as `Packed`, to keep its arrays aligned."""
+
+    value: Any
+    size: int
+
+    @staticmethod
+    def of(value: object) -> "Parcel":
+        return Parcel(value, _size(value))
+
+    def __sizeof__(self) -> int:
+        return self.size
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpacked_parcel, (Packed.of(self.value), self.size)
 
 
-def add(*parts: Parcel) -> Parcel:
-    """Add up some shards' results, or partial sums of them, from left to right."""
-    return _run(reduce, operator.add, [part.value for part in parts])
+class RemoteTraceback(Exception):
+    """Shows where an error was raised in another process."""
 
 
-def _run(function: Callable[..., Any], *arguments: Any) -> Parcel:
-    _thread_pools(len(sys.modules)).limit(limits=1)  # BLAS gives other bits on two threads than on one
-    return wrap(function(*arguments))
+@dataclass(frozen=True)
+class Failure:
+    """An error on its way to another process."""
+
+    error: Packed
+    trace: str
+
+    @staticmethod
+    def of(error: BaseException) -> "Failure":
+        try:
+            packed = Packed.of(error)
+            packed.unpacked()
+        except Exception:  # not every library's errors survive pickling
+            packed = Packed.of(RuntimeError(repr(error)))
+        return Failure(packed, "".join(traceback.format_exception(error)))
+
+    def rebuilt(self) -> BaseException:
+        error: BaseException = self.error.unpacked()
+        error.__cause__ = RemoteTraceback(self.trace)
+        return error
 
 
-@lru_cache(maxsize=1)
-def _thread_pools(modules: int) -> ThreadpoolController:
-    """The process's BLAS and OpenMP pools. The search takes milliseconds, so it is repeated only after an import."""
-    return ThreadpoolController()
+def _unpacked_parcel(packed: Packed, size: int) -> Parcel:
+    return Parcel(packed.unpacked(), size)
 
 
 def _size(value: Any) -> int:

@@ -1,100 +1,264 @@
-"""Checking the cluster's workers, and giving up if there are none, where Dask by itself would wait for ever."""
+"""Which of the cluster's workers take part in a run. It leaves out the unfit and the silent, and takes on newcomers."""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
-from concurrent.futures import CancelledError
+from collections import deque
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
+from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pkgutil import resolve_name
-from typing import Any
+from typing import Any, TypeVar
 from uuid import uuid4
 
 from distributed import Client
 
 from softcount.engine import dask_internals
-from softcount.engine.libraries import version_mismatch, versions
+from softcount.engine.checks import Check, Fault, scheduler_fault, worker_faults
+from softcount.engine.line import Line, Lost
+from softcount.engine.members import Member, membership
+from softcount.engine.watcher import Watcher
+from softcount.engine.worker.depot import Depot
 from softcount.errors import Disconnected, RunError
 
+T = TypeVar("T")
+
 POLL_SECONDS = 0.2
-PATIENCE = 60.0  # seconds without a worker, or without an answer, before a run gives up
-ANSWER_SECONDS = 20.0  # for a worker to finish a check
+PATIENCE = 60.0  # seconds of silence before a worker is left, and without a worker before a run gives up
+SCHEDULER_SECONDS = 40.0  # the least that the scheduler is given to answer
+MISSED_HEARTBEATS = 4  # the least silence that counts, however short the patience
+DRAIN_SECONDS = 2.0  # how long a run that ends waits for the shards that are running
 
 RESUME = "The same command resumes the run."
-EDITION = "softcount.engine.edition:EDITION"
 
 
-@dataclass(frozen=True)
-class Check:
-    """Something that every worker must be able to do."""
+@dataclass
+class Candidate:
+    """A worker that the scheduler lists."""
 
-    action: Callable[[], object]  # raises if it cannot
-    ability: str  # completes the message "Worker X cannot ..."
-    remedy: str  # a sentence that tells the user what to do
+    address: str
+    listing: dask_internals.Listing
+    silence: float = 0.0  # seconds since the scheduler last heard from it
+    service: asyncio.Task[None] | None = None  # checks it and keeps it a member, unless it is silent
+    fault: Fault | None = None
+    member: Member | None = None
+
+    @property
+    def is_undecided(self) -> bool:
+        return bool(self.service) and not self.fault and not self.member
 
 
 class Roster:
-    """Keeps track of the cluster's workers.
+    """Keeps track of the workers in the background, on the client's event loop.
 
-    A `foreign` cluster is any but the embedded one. Each of its workers is checked before its results are used.
+    A `foreign` cluster is any but the embedded one. Each of its workers is checked before it is given work.
     """
 
-    def __init__(self, client: Client, foreign: bool = False, patience: float = PATIENCE) -> None:
-        self.client, self.foreign, self.patience = client, foreign, patience
-        self._checks: list[Check] = []
-        self._checked: set[str] = set()
-        self._last_had_workers = time.monotonic()
+    def __init__(self, client: Client, watcher: Watcher, foreign: bool = False, patience: float = PATIENCE) -> None:
+        self.client, self.watcher, self.foreign, self.patience = client, watcher, foreign, patience
+        self._checks: Sequence[Check] = ()
+        self._candidates: dict[str, Candidate] = {}
+        self._background: set[asyncio.Task[None]] = set()
+        self._notes: deque[str] = deque()  # for the watcher, which only the caller's thread may use
+        self._error: BaseException | None = None  # which has stopped the background's work
+        self._last_polled = self._last_had_workers = time.monotonic()
+
+    # In the caller's thread
 
     def check_scheduler(self) -> None:
-        """Check that a foreign scheduler has this edition of softcount, some of whose functions it runs.
+        if self.foreign and (fault := self.ask(lambda: scheduler_fault(self.client, self._address))):
+            raise RunError(fault.message)
 
-        It computes no results, so its other libraries do not matter.
-        """
-        if self.foreign:
-            name = f"The scheduler at {self._address}"
-            edition = self.ask(lambda: _outcome(self.client.run_on_scheduler(resolve_name, EDITION)))
-            _require_same_edition(name, edition)
-
-    def wait_for_workers(self, seconds: float, checks: list[Check]) -> None:
-        """Wait up to `seconds` for the first worker, and check all that are there. Call this before any work."""
+    @contextmanager
+    def employing(self, seconds: float, checks: Sequence[Check] = ()) -> Iterator["Roster"]:
+        """Wait up to `seconds` for the first worker, and take on all that are fit. Passes run within the block."""
         self._checks = checks
-        if not self._workers():
-            # An adaptive cluster starts a worker only once a task is waiting for one.
-            waiting = self.client.submit(int, key=f"start-{uuid4().hex}")
-            try:
-                self._await_first_worker(seconds)
-            finally:
-                waiting.release()
-        self.reset()
+        if not self.ask(self._listings):
+            self._await_first_worker(seconds)
+        try:
+            self.wait(self.start(self._take_on_the_first()))
+            yield self
+        finally:
+            wait([self.start(self._dismiss())], 2 * DRAIN_SECONDS)
 
     def threads(self) -> list[int]:
-        """The number of threads of each worker."""
-        return list(self.ask(self.client.nthreads).values())
+        """The number of threads of each worker that takes part."""
+        return [member.threads for member in self.members]
 
-    def reset(self) -> None:
-        """Restart the clock of time without workers, so that the client's own work between passes does not count."""
-        self._last_had_workers = time.monotonic()
+    def ask(self, question: Callable[[], Awaitable[T]]) -> T:
+        """Await a request to the scheduler. Raise `Disconnected` if it gets no answer."""
+        return self.wait(self.start(self._ask(question)))
 
-    def confirm(self) -> set[str]:
-        """Check any new workers, and return the running ones' addresses. Raise if none has run for too long."""
-        workers = self._workers()
-        if able := {address for address, status in workers.items() if status == "running"}:
-            self.reset()
-        elif time.monotonic() - self._last_had_workers > self.patience:
-            if "paused" in workers.values():
-                raise RunError(f"Every worker is out of memory. Give them more, or fewer threads each. {RESUME}")
-            raise RunError(f"The scheduler has had no workers for {self.patience:g} s. Start some. {RESUME}")
-        return able
+    def start(self, coroutine: Coroutine[Any, Any, T]) -> Future[T]:
+        return dask_internals.start_on_event_loop(self.client, coroutine)
 
-    def ask(self, question: Callable[[], Awaitable[Any]]) -> Any:
-        """Await a request to the scheduler on the client's event loop. Raise `Disconnected` if it gets no answer."""
-
-        async def answer() -> Any:
-            return await asyncio.wait_for(question(), max(self.patience, 2 * ANSWER_SECONDS))
-
+    def wait(self, future: Future[T], meanwhile: Callable[[], None] = lambda: None) -> T:
+        """Wait for the event loop, so that the job can still be cancelled. If it is, the future is cancelled too."""
+        self._last_had_workers = time.monotonic()  # the client's own work between passes does not count
         try:
-            return self.client.sync(answer)
-        except (OSError, CancelledError, asyncio.CancelledError) as error:
-            raise Disconnected(f"The scheduler at {self._address} has stopped answering. {RESUME}") from error
+            while wait([future], POLL_SECONDS).not_done:
+                self.watcher.check()
+                if self._error:
+                    raise self._error
+                meanwhile()
+            return future.result()
+        finally:
+            future.cancel()
+
+    def confirm(self) -> None:
+        """Pass on the news of workers that were left out. Raise if none has been able to work for too long."""
+        while self._notes:
+            self.watcher.note(self._notes.popleft())
+        candidates = list(self._candidates.values())
+        statuses = {one.listing.status for one in candidates if one.member}
+        if "running" in statuses:
+            self._last_had_workers = time.monotonic()
+        elif time.monotonic() - self._last_had_workers > self.patience:
+            if "paused" in statuses:
+                raise RunError(f"Every worker is out of memory. Give them more, or fewer threads each. {RESUME}")
+            if faults := [one.fault.message for one in candidates if one.fault]:
+                raise RunError(f"No fit worker is left. {faults[0]} {RESUME}")
+            if candidates:
+                raise RunError(f"No worker has answered for {self.patience:g} s. Restart them. {RESUME}")
+            raise RunError(f"The scheduler has had no workers for {self.patience:g} s. Start some. {RESUME}")
+
+    def _await_first_worker(self, seconds: float) -> None:
+        # An adaptive cluster starts a worker only once a task is waiting for one.
+        waiting = self.client.submit(int, key=f"start-{uuid4().hex}")
+        try:
+            if self._worker_comes_within(seconds):
+                return
+            if not self.ask(lambda: self.client.run_on_scheduler(dask_internals.is_adaptive)):
+                raise RunError(
+                    f"The scheduler at {self._address} has no workers. Start some with `dask worker {self._address}`; "
+                    "or, if they are on their way, raise start-seconds in a cluster file."
+                )
+            if not self._worker_comes_within(self.patience):
+                raise RunError(
+                    f"The adaptive cluster at {self._address} has started no worker in {seconds + self.patience:g} s. "
+                    "See its logs; or, if workers take longer than that, raise start-seconds in a cluster file."
+                )
+        finally:
+            waiting.release()
+
+    def _worker_comes_within(self, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not self.ask(self._listings):
+            if time.monotonic() > deadline:
+                return False
+            self.watcher.check()
+            time.sleep(POLL_SECONDS)
+        return True
+
+    # On the event loop
+
+    @property
+    def members(self) -> list[Member]:
+        """The workers that take part now, always in the same order."""
+        members = [candidate.member for _, candidate in sorted(self._candidates.items())]
+        return [member for member in members if member and member.is_open]
+
+    def leave(self, lost: Lost) -> None:
+        """Leave a member that another could not reach. It is taken on afresh if the scheduler still lists it."""
+        for member in self.members:
+            if member.contact.depot in lost.args:
+                member.cut()
+
+    def tell(self, method: Callable[..., Awaitable[None]], *arguments: object) -> None:
+        """Call a method of every member's depot, without waiting."""
+        for member in self.members:
+            self._in_background(member.call(method, *arguments))
+
+    def _in_background(self, coroutine: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        def ended(task: asyncio.Task[None]) -> None:
+            self._background.discard(task)
+            if not task.cancelled() and not isinstance(task.exception(), Lost):
+                self._error = self._error or task.exception()
+
+        task = asyncio.create_task(coroutine)
+        task.add_done_callback(ended)
+        self._background.add(task)
+        return task
+
+    async def _take_on_the_first(self) -> None:
+        await self._poll()
+        first = list(self._candidates.values())
+        self._in_background(self._keep_polling())
+        while any(candidate.is_undecided for candidate in first):
+            await asyncio.sleep(POLL_SECONDS / 100)
+        if not self.members and (faults := [candidate.fault for candidate in first if candidate.fault]):
+            raise RunError(faults[0].message)
+
+    async def _keep_polling(self) -> None:
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            await self._poll()
+
+    async def _poll(self) -> None:
+        listings = await self._ask(self._listings)
+        # A long gap means that this process was stopped or busy, which says nothing about the workers.
+        elapsed = min(time.monotonic() - self._last_polled, 5 * POLL_SECONDS)
+        self._last_polled = time.monotonic()
+        patience = max(self.patience, MISSED_HEARTBEATS * dask_internals.heartbeat_seconds(len(listings)))
+        for address in self._candidates.keys() - listings.keys():
+            _end_service(self._candidates.pop(address))
+        for address, listing in listings.items():
+            candidate = self._candidates.setdefault(address, Candidate(address, listing))
+            candidate.silence = candidate.silence + elapsed if listing.last_heard == candidate.listing.last_heard else 0
+            candidate.listing = listing
+            if candidate.silence <= patience and not candidate.service:
+                candidate.service = self._in_background(self._serve(candidate))
+            elif candidate.silence > patience and candidate.service and not candidate.fault:
+                self._notes.append(f"Worker {address} has been silent for {patience:g} s. The job goes on without it.")
+                _end_service(candidate)
+
+    async def _serve(self, candidate: Candidate) -> None:
+        if self.foreign and (faults := await worker_faults(self.client, candidate.address, self._checks)):
+            if candidate.address in await self._ask(self._listings):  # it did not merely die during its checks
+                candidate.fault = faults[0]
+                self._notes.append(f"{faults[0].message} The job goes on without it.")
+                return
+            self._candidates.pop(candidate.address)
+            candidate.service = None
+            return
+        while True:
+            with suppress(Lost):
+                async with membership(self.client, candidate.address, candidate.listing.threads) as member:
+                    candidate.member = member
+                    try:
+                        await asyncio.wait([member.ended])
+                    finally:
+                        candidate.member = None
+                        self.tell(Depot.forget, member.contact)
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _dismiss(self) -> None:
+        """Close the depots and wait briefly for their running shards, so that none writes after the clean-up."""
+        lines = [Line(member.contact, member.transport) for member in self.members]  # the members' own are cut below
+        self._candidates = {}
+        for task in self._background:
+            task.cancel()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(DRAIN_SECONDS):
+                closing = [line.call(Depot.close) for line in lines]
+                await asyncio.gather(*closing, *self._background, return_exceptions=True)
+
+    async def _ask(self, question: Callable[[], Awaitable[T]]) -> T:
+        address = self._address
+        # A task of its own, because a client that loses its scheduler cancels its requests.
+        asking = asyncio.ensure_future(question())
+        try:
+            await asyncio.wait([asking], timeout=max(self.patience, SCHEDULER_SECONDS))
+        finally:
+            asking.cancel()
+        if not asking.done() or asking.cancelled() or isinstance(asking.exception(), OSError):
+            raise Disconnected(f"The scheduler at {address} has stopped answering. {RESUME}")
+        return asking.result()
+
+    async def _listings(self) -> dict[str, dask_internals.Listing]:
+        """The workers that can be given work: not those that are starting, or being retired."""
+        self._require_connection()
+        listings = await dask_internals.worker_listings(self.client)
+        return {address: one for address, one in listings.items() if one.status in ("running", "paused")}
 
     @property
     def _address(self) -> str:
@@ -107,82 +271,8 @@ class Roster:
             raise Disconnected(f"The connection to the scheduler was lost. {RESUME}")
         return address
 
-    def _await_first_worker(self, seconds: float) -> None:
-        if self._worker_comes_within(seconds):
-            return
-        if not self.ask(lambda: self.client.run_on_scheduler(dask_internals.is_adaptive)):
-            raise RunError(
-                f"The scheduler at {self._address} has no workers. Start some with `dask worker {self._address}`; "
-                "or, if they are on their way, raise start-seconds in a cluster file."
-            )
-        if not self._worker_comes_within(self.patience):
-            raise RunError(
-                f"The adaptive cluster at {self._address} has started no worker in {seconds + self.patience:g} s. "
-                "See its logs; or, if workers take longer than that, raise start-seconds in a cluster file."
-            )
 
-    def _worker_comes_within(self, seconds: float) -> bool:
-        deadline = time.monotonic() + seconds
-        while not self._workers():
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(POLL_SECONDS)
-        return True
-
-    def _workers(self) -> dict[str, str]:
-        """Each worker's status, by address, once the new ones have passed their checks."""
-        workers = self._statuses()
-        if self.foreign and (new := sorted(workers.keys() - self._checked)):
-            faults = self.ask(lambda: asyncio.gather(*map(_outcome, map(self._examine, new))))
-            workers = self._statuses()  # a worker that died during its checks does not fail the run
-            for address, fault in zip(new, faults, strict=True):
-                if fault and workers.get(address) in ("running", "paused"):
-                    raise fault
-            self._checked.update(new)
-        return workers
-
-    def _statuses(self) -> dict[str, str]:
-        def request() -> Awaitable[dict[str, str]]:
-            self._require_connection()  # on the event loop, where the connection cannot be dropped meanwhile
-            return dask_internals.worker_statuses(self.client)
-
-        statuses: dict[str, str] = self.ask(request)
-        return statuses
-
-    async def _examine(self, address: str) -> None:
-        """Raise unless the worker has our edition and our libraries' versions, and passes every check."""
-
-        async def run(function: Callable[..., object], *arguments: object) -> Any:
-            answers = await asyncio.wait_for(self.client.run(function, *arguments, workers=[address]), ANSWER_SECONDS)
-            return answers[address]
-
-        # `resolve_name` is in the standard library, so even a worker without softcount can run this first check.
-        _require_same_edition(f"Worker {address}", await _outcome(run(resolve_name, EDITION)))
-        theirs = await _outcome(run(versions))
-        if isinstance(theirs, Exception):
-            raise RunError(f"Worker {address} cannot list its libraries ({_cause(theirs)}). Restart it.")
-        if difference := version_mismatch(theirs, versions()):
-            raise RunError(f"Worker {address} {difference} Install the same versions there, and restart it.")
-        for check in self._checks:
-            fault = await _outcome(run(_off_the_event_loop, check.action))
-            if isinstance(fault, Exception):
-                raise RunError(f"Worker {address} cannot {check.ability} ({_cause(fault)}). {check.remedy}")
-
-
-async def _off_the_event_loop(action: Callable[[], object]) -> None:
-    await asyncio.to_thread(action)
-
-
-async def _outcome(answer: Awaitable[Any]) -> Any:
-    """Await the answer, and return any exception instead of raising it."""
-    return (await asyncio.gather(answer, return_exceptions=True))[0]
-
-
-def _require_same_edition(name: str, theirs: str | Exception) -> None:
-    if theirs != (ours := resolve_name(EDITION)):
-        has = f"has softcount {theirs}" if isinstance(theirs, str) else f"cannot load softcount ({_cause(theirs)})"
-        raise RunError(f"{name} {has}, while this is {ours}. Install the same one there, and restart it.")
-
-
-def _cause(error: Exception) -> str:
-    return str(error) or (f"no answer in {ANSWER_SECONDS:g} s" if isinstance(error, TimeoutError) else repr(error))
+def _end_service(candidate: Candidate) -> None:
+    if candidate.service:
+        candidate.service.cancel()
+    candidate.service = None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Protocol
 from softcount.engine.here import Here
 
 if TYPE_CHECKING:  # A saved model's modules import this one, and must load without Dask.
-    from softcount.engine.cluster import Cluster, Sources
+    from softcount.engine.cluster import Cluster
 
 Runner: TypeAlias = "Cluster | Here"
 """What runs passes."""
@@ -36,13 +36,14 @@ class Shards(Generic[S]):
     """
 
     cluster: Runner
-    sources: "Sources"
-    view: Callable[..., S]  # (shard number, *its sources) -> the shard
+    sources: tuple[Any, ...]  # layers that the cluster holds, each with a value for every shard
+    view: Callable[..., S]  # (shard number, *its value in each source) -> the shard
+    count: int
 
     @staticmethod
     def spread(cluster: Runner, name: str, values: Sequence[T]) -> "Shards[T]":
         """Send values from this process to the workers, each as one shard."""
-        return _from_futures(cluster, cluster.send(name, values))
+        return Shards(cluster, (cluster.send(name, values),), _stored, len(values))
 
     @staticmethod
     def here(*values: T) -> "Shards[T]":
@@ -53,37 +54,40 @@ class Shards(Generic[S]):
     def of_frame(cluster: Runner, frame: Any) -> "Shards[Any]":
         """The pandas frames that make up a Dask frame."""
         assert not isinstance(cluster, Here)
-        return _from_futures(cluster, cluster.partitions(frame))
+        return Shards.spread(cluster, "frame", cluster.partitions(frame)).map(_fetched)
 
     def __len__(self) -> int:
-        return len(self.sources)
+        return self.count
 
     def map(self, function: Callable[Concatenate[S, P], T], *args: P.args, **kwargs: P.kwargs) -> "Shards[T]":
-        return Shards(self.cluster, self.sources, partial(_mapped, self.view, function, args, kwargs))
+        return Shards(self.cluster, self.sources, partial(_mapped, self.view, function, args, kwargs), self.count)
 
     def zip(self, other: "Shards[T]") -> "Shards[tuple[S, T]]":
-        sources = [ours + theirs for ours, theirs in zip(self.sources, other.sources, strict=True)]
-        return Shards(self.cluster, sources, partial(_zipped, self.view, other.view, len(self.sources[0])))
+        if self.count != other.count:
+            raise ValueError(f"Cannot pair {self.count} shards with {other.count}.")
+        view = partial(_zipped, self.view, other.view, len(self.sources))
+        return Shards(self.cluster, self.sources + other.sources, view, self.count)
 
     def numbered(self) -> "Shards[tuple[int, S]]":
-        return Shards(self.cluster, self.sources, partial(_numbered, self.view))
+        return Shards(self.cluster, self.sources, partial(_numbered, self.view), self.count)
 
     def first(self) -> "Shards[S]":
         """The first shard alone, for a glance at the corpus."""
-        return Shards(self.cluster, self.sources[:1], self.view)
+        return Shards(self.cluster, self.sources, self.view, 1)
 
     def cache(self, name: str) -> "Shards[S]":
-        """Compute the shards once and keep them on the workers, which spill or recompute them if they must."""
-        return _from_futures(self.cluster, self.cluster.start(name, self.view, self.sources))
+        """Start to compute the shards, and keep them on the workers, which spill or recompute them if they must."""
+        layer = self.cluster.start(name, self.view, self.sources, self.count)
+        return Shards(self.cluster, (layer,), _stored, self.count)
 
     def sum(self, name: str, function: Callable[Concatenate[S, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Add up the shards' statistics with `+`, in a fixed order."""
-        total: T = self.cluster.total(name, self.map(function, *args, **kwargs).view, self.sources)
+        total: T = self.cluster.total(name, self.map(function, *args, **kwargs).view, self.sources, self.count)
         return total
 
     def gather(self, name: str, function: Callable[Concatenate[S, P], T], *args: P.args, **kwargs: P.kwargs) -> list[T]:
         """Return each shard's result, in order. Results should be small, such as a sample or a written file's name."""
-        return self.cluster.collect(name, self.map(function, *args, **kwargs).view, self.sources)
+        return self.cluster.collect(name, self.map(function, *args, **kwargs).view, self.sources, self.count)
 
     def advance(self, name: str, step: Callable[[S, Any], tuple[Any, T]], states: States, round: int) -> T:
         """Sum statistics from `step(shard, its last state) -> (its next state, statistics)`.
@@ -94,8 +98,8 @@ class Shards(Generic[S]):
         return self.numbered().sum(name, _advanced, step, states, round)
 
 
-def _from_futures(cluster: Runner, futures: list[Any]) -> Shards[Any]:
-    return Shards(cluster, [(future,) for future in futures], _stored)
+def _fetched(fetch: Callable[[], T]) -> T:
+    return fetch()
 
 
 def _stored(number: int, shard: T) -> T:

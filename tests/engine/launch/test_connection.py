@@ -9,12 +9,14 @@ from urllib.request import urlopen
 import psutil
 import pytest
 from distributed import Client, LocalCluster, Security
+from waiting import until
 
+from softcount.engine.checks import Check
 from softcount.engine.dask_internals import dashboard_listener
 from softcount.engine.launch import dashboard
 from softcount.engine.launch.connection import connect
 from softcount.engine.libraries import version_mismatch, versions
-from softcount.engine.roster import Check, Roster
+from softcount.engine.roster import Roster
 from softcount.engine.shards import Shards
 from softcount.engine.watcher import Watcher
 from softcount.errors import RunError
@@ -48,6 +50,21 @@ def test_the_embedded_cluster_listens_on_loopback_only_and_its_dashboard_loads()
                 assert b"Bokeh" in page.read()
         assert {address.ip for address in listening() - before} == {"127.0.0.1"}
     assert listening() <= before
+
+
+def test_the_embedded_cluster_closes_while_a_shard_is_still_running(tmp_path, monkeypatch):
+    def long(folder):
+        (folder / "began").touch()
+        until((folder / "may-end").exists, seconds=25)
+        (folder / "ended").touch()
+
+    monkeypatch.setattr("softcount.engine.roster.DRAIN_SECONDS", 0.1)
+    with connect(None, 1, Watcher()) as cluster:
+        running = Shards.spread(cluster, "folders", [tmp_path]).map(long).cache("long")
+        until((tmp_path / "began").exists)
+    (tmp_path / "may-end").touch()
+    until((tmp_path / "ended").exists, seconds=10)
+    del running
 
 
 def test_the_callers_client_is_used_and_left_open(one_worker):
@@ -119,14 +136,14 @@ def test_the_link_is_to_where_the_dashboard_listens_and_not_to_the_scheduler(mon
         ) as site,
         Client(site.scheduler_address, security=keys, set_as_default=False) as client,
     ):
-        dashboard.announce(Roster(client), watcher := Links())
+        dashboard.announce(Roster(client, Watcher()), watcher := Links())
         with urlopen(watcher.link, timeout=30) as page:
             assert b"Bokeh" in page.read()
         assert not watcher.notes
 
         distant = replace(dashboard_listener(site.scheduler), machine="head-node")
         monkeypatch.setattr(Roster, "ask", lambda self, question: distant)
-        dashboard.announce(Roster(client), watcher)
+        dashboard.announce(Roster(client, Watcher()), watcher)
         assert watcher.notes[0].endswith(f"ssh -L {distant.port}:127.0.0.1:{distant.port} head-node")
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import ContextVar
 from pkgutil import resolve_name
 from typing import Any
@@ -14,12 +14,13 @@ from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_limits
 
 from softcount.engine import dask_internals
+from softcount.engine.checks import Check
 from softcount.engine.cluster import Cluster
 from softcount.engine.here import Here
 from softcount.engine.launch import preload
 from softcount.engine.launch.dashboard import announce, serve_on_demand
 from softcount.engine.launch.deployment import LAUNCHERS, Deployment, deployment_of, launch_options
-from softcount.engine.roster import Check, Roster
+from softcount.engine.roster import Roster
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, RunError
 
@@ -42,34 +43,29 @@ def connect(
     """Yield the cluster that `scheduler` names; else that of the caller's Dask client; else an embedded one."""
     deployment = deployment_of(scheduler)
     with ExitStack() as stack:
-        roster = None if scheduler else _callers_roster()
+        roster = None if scheduler else _callers_roster(watcher)
         if roster is None:
             config = {"distributed": {"worker": {"profile": {"enabled": profile}}, "admin": SHORT_LOGS}}
             stack.enter_context(dask.config.set(dask.config.merge(dask.config.config, config, deployment.dask)))
             # A failure is reported once, by its exception, and not again in Dask's log.
             stack.enter_context(dask_internals.logs_silenced(logging.CRITICAL))
             client = stack.enter_context(_client(deployment, workers or deployment.workers, watcher))
-            roster = Roster(client, foreign=deployment.kind != "embedded", patience=deployment.patience_seconds)
+            roster = Roster(client, watcher, deployment.kind != "embedded", deployment.patience_seconds)
             if roster.foreign:
                 roster.check_scheduler()
                 announce(roster, watcher)
         else:
             roster.check_scheduler()
-        roster.wait_for_workers(deployment.start_seconds, list(checks))
+        stack.enter_context(roster.employing(deployment.start_seconds, checks))
         stack.enter_context(adopt(roster))
         stack.enter_context(threadpool_limits(1))
-        cluster = Cluster(roster.client, watcher, roster)
-        try:
-            yield cluster
-        except BaseException:
-            cluster.abandon()
-            raise
+        yield stack.enter_context(closing(Cluster(roster)))
 
 
 @contextmanager
 def connect_for_little(watcher: Watcher) -> Iterator[Cluster | Here]:
     """Like `connect`, for a job too small to repay starting a cluster: use the caller's Dask client, or none."""
-    if _callers_roster():
+    if _callers_roster(watcher):
         with connect(None, None, watcher) as cluster:
             yield cluster
     else:
@@ -88,11 +84,11 @@ def adopt(roster: Roster) -> Iterator[None]:
         _outer.reset(token)
 
 
-def _callers_roster() -> Roster | None:
+def _callers_roster(watcher: Watcher) -> Roster | None:
     if outer := _outer.get():
-        return Roster(outer.client, outer.foreign, outer.patience)
+        return Roster(outer.client, watcher, outer.foreign, outer.patience)
     with suppress(ValueError):
-        return Roster(Client.current(), foreign=True)
+        return Roster(Client.current(), watcher, foreign=True)
     return None
 
 
@@ -147,7 +143,9 @@ def _embedded(options: dict[str, Any], workers: int | None) -> dict[str, Any]:
     size: dict[str, Any]
     if options.get("processes"):
         size = {"n_workers": count, "threads_per_worker": 1, "preload": [preload.__name__]}
+        size["worker_class"] = dask_internals.HastyNanny
     else:  # Threads by default: the kernels release the GIL, and nothing is imported or copied twice.
         size = {"n_workers": 1, "threads_per_worker": count, "memory_limit": dask_internals.usable_memory()}
+        size["worker_class"] = dask_internals.HastyWorker
     quiet = {"processes": False, "scheduler_kwargs": {"dashboard": False}, "silence_logs": logging.CRITICAL}
     return LOOPBACK | size | quiet | options

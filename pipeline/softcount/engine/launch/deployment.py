@@ -23,7 +23,7 @@ class Deployment(msgspec.Struct, frozen=True, rename="kebab"):
     address: str | None = None  # of an existing scheduler
     workers: Annotated[int, msgspec.Meta(ge=1)] | None = None
     start_seconds: Seconds = 5  # to wait for the scheduler, and then for its first worker
-    patience_seconds: Seconds = 60  # to wait during a run, once there is no worker left
+    patience_seconds: Seconds = 60  # to wait during a run for a silent worker, or for a new one when none is left
     options: dict[str, Any] = {}  # for the deployment class
     dask: dict[str, Any] = {}  # Dask's own configuration
 

@@ -11,6 +11,7 @@ from softcount.engine.cluster import Cluster
 from softcount.engine.dask_internals import scheduler_has_task
 from softcount.engine.launch.connection import adopt
 from softcount.engine.roster import POLL_SECONDS, Roster
+from softcount.engine.watcher import Watcher
 
 PRIORITY = 1000  # ahead of other jobs' passes
 
@@ -31,5 +32,5 @@ async def _wait_for_scheduler_to_receive(client: Client, key: Any) -> None:
 
 def _drive(job: Callable[[], None], patience: float) -> None:
     # `worker_client` frees this task's place in the thread pool, so even a worker with one thread can run the passes.
-    with worker_client() as client, adopt(Roster(client, foreign=True, patience=patience)):
+    with worker_client() as client, adopt(Roster(client, Watcher(), foreign=True, patience=patience)):
         job()

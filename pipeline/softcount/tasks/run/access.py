@@ -8,9 +8,9 @@ from uuid import uuid4
 
 from softcount.corpus.corpus import Source
 from softcount.corpus.files import File, digest
+from softcount.engine.checks import Check
 from softcount.engine.cluster import Cluster
 from softcount.engine.launch.connection import connect
-from softcount.engine.roster import Check
 from softcount.store.place import Place
 from softcount.store.runs.claim import Claim
 from softcount.tasks.job.options import Job, SchedulerOptions
