@@ -22,7 +22,7 @@ class RowCounts:
     """Some rows of a table of counts, so that a shard sends counts for its own words only."""
 
     rows: Ints  # (n,) int64, ascending
-    values: Floats  # (n, columns) float64
+    values: Floats  # (n, columns) float64 or float32
 
     def __add__(self, other: "RowCounts") -> "RowCounts":
         rows, values = _merge(self.rows, self.values, other.rows, other.values)
@@ -52,7 +52,7 @@ def own_terms(terms: Ints, width: int) -> tuple[Ints, Ints]:
 @kernel
 def _merge(left_rows: Ints, left: Floats, right_rows: Ints, right: Floats) -> tuple[Ints, Floats]:
     rows = np.empty(len(left) + len(right), np.int64)
-    values = np.empty((len(rows), left.shape[1]))
+    values = np.empty((len(rows), left.shape[1]), left.dtype)
     i = j = size = 0
     while i < len(left) or j < len(right):
         from_left = j == len(right) or (i < len(left) and left_rows[i] <= right_rows[j])

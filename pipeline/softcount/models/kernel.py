@@ -53,6 +53,10 @@ def subkernel(function: Function) -> Function:
     return cast(Function, Subkernel(function))
 
 
+def prefetch(array: Any, index: int) -> None:
+    """In a kernel, start to bring a contiguous array's element at a flat `index` into the cache. Any index is safe."""
+
+
 class Kernel:
     """A function that is handed to Numba when it is first needed, so that importing its module does not import that."""
 
@@ -97,9 +101,22 @@ class Subkernel(Kernel):
 
 @cache
 def _numba() -> Any:
-    """Import Numba, and tell it what a kernel is, so that one can call another."""
+    """Import Numba, and tell it what a kernel is, so that one can call another, and what `prefetch` means."""
     import numba
-    from numba.extending import typeof_impl
+    from numba.extending import lower_builtin, type_callable, typeof_impl
 
     typeof_impl.register(Kernel, lambda kernel, context: numba.typeof(kernel.compiled()))
+    type_callable(prefetch)(lambda context: lambda array, index: numba.none)
+    lower_builtin(prefetch, numba.types.Array, numba.types.Integer)(_emit_prefetch)
     return numba
+
+
+def _emit_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    from numba.core.cgutils import int32_t, ir, voidptr_t
+
+    start = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    address = builder.bitcast(builder.gep(start, [arguments[1]]), voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [voidptr_t, int32_t, int32_t, int32_t])
+    instruction = builder.module.declare_intrinsic("llvm.prefetch", [voidptr_t], kind)
+    builder.call(instruction, [address, int32_t(0), int32_t(3), int32_t(1)])  # to read, into every level, as data
+    return context.get_dummy_value()

@@ -1,3 +1,4 @@
+from collections import defaultdict
 from dataclasses import replace
 from itertools import product
 
@@ -105,12 +106,18 @@ def test_plain_em_raises_the_likelihood(distortion):
     assert (np.diff(likelihoods) > 0).all()
 
 
-def test_each_cell_finds_its_pair_of_words():
+def test_each_cell_counts_for_its_pair_of_words():
     pairs = [(["b", "a", "b"], ["a", "c"]), ([], ["d"]), (["d"], ["a", "a"])]
-    encoder, bitext, _ = prepare(pairs, IBM1)
-    words, (left, right) = np.array(encoder.words.to_pylist()), words_of(bitext.words.keys[bitext.words.places])
-    assert list(zip(words[left], words[right], strict=True)) == [cell for pair in pairs for cell in product(*pair)]
-    assert (np.diff(bitext.words.keys) > 0).all()
+    encoder, bitext, model = prepare(pairs, IBM1)
+    weights = np.random.default_rng(0).random((2, bitext.cells), np.float32)
+    expected = defaultdict(float)
+    for cell, weight in zip((cell for pair in pairs for cell in product(*pair)), weights.T, strict=True):
+        expected[cell] += np.append(weight, weight**2)
+    counts = model.lexicon.count(bitext, weights).words.pairs
+    words, (left, right) = np.array(encoder.words.to_pylist()), words_of(counts.rows)
+    found = dict(zip(zip(words[left], words[right], strict=True), counts.values, strict=True))
+    assert found == {cell: pytest.approx(sums) for cell, sums in expected.items()}
+    assert (np.diff(counts.rows) > 0).all()
 
 
 def test_the_table_keeps_within_its_capacity_and_vocabulary():

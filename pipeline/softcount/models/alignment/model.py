@@ -41,7 +41,7 @@ class AlignmentModel:
     def expect(self, bitext: Bitext) -> AlignmentCounts:
         posteriors, distortions, log_likelihood = self._infer(bitext)
         if self.agreement:
-            posteriors = posteriors[:1] * posteriors[1:]
+            posteriors = np.multiply(posteriors[:1], posteriors[1:], out=posteriors[:1])
         return AlignmentCounts(self.lexicon.count(bitext, posteriors), distortions, log_likelihood)
 
     def maximise(self, counts: AlignmentCounts) -> Self:
@@ -53,13 +53,12 @@ class AlignmentModel:
         return self._infer(bitext)[0]
 
     def _infer(self, bitext: Bitext) -> tuple[Floats, Floats, float]:
-        grids = np.empty((2, len(bitext.words.places)), np.float32)
+        grids, words = self.lexicon.lift(bitext), bitext.words
         counts, log_likelihood = [], 0.0
         for given in SIDES:
-            self.lexicon.lift(bitext, given).take(bitext.words.places, out=grids[given], mode="clip")
             null_lift = self.lexicon.null_lift(bitext, given)
             log_lift, jumps = self.distortions[given].expect(grids[given], null_lift, bitext.shapes, given == TARGET)
-            unigram = np.log(self.lexicon.words.unigram(1 - given))
-            log_likelihood += log_lift + unigram.take(bitext.words.tokens[1 - given], mode="clip").sum()
+            unigram = self.lexicon.words.unigram(1 - given).take(words.terms, mode="clip")
+            log_likelihood += log_lift + np.sum(words.counts(1 - given) * np.log(unigram))
             counts.append(jumps)
         return grids, np.stack(counts), float(log_likelihood)

@@ -10,32 +10,40 @@ from typing import Self
 import numpy as np
 
 from softcount.arrays import Floats, Ints
-from softcount.models.alignment.bitext import SIDES, SOURCE, Pairing, words_of
+from softcount.models.alignment.bitext import AHEAD, SIDES, SOURCE, TARGET, Pairing, key_of, words_of
 from softcount.models.counts import RowCounts
-from softcount.models.kernel import kernel
+from softcount.models.kernel import kernel, prefetch
 
 TOKENS, GIVEN, GENERATED = range(3)  # counted for a word on each side: itself, and its links in each role
 NEGLIGIBLE = 1e-5  # a count that is not worth sending
 LISTED = 0.1  # a pair with this count stays in the table even if it has no evidence
+
+Listed = tuple[Ints, Floats]
+"""Ascending keys, and their (pairs, columns) float32 counts."""
+NO_BONUS: Listed = np.zeros(0, np.int64), np.zeros((0, 1), np.float32)
 
 
 @dataclass(frozen=True)
 class LinkCounts:
     """The sum keeps only the `capacity` pairs with most links, so that memory is bounded."""
 
-    pairs: RowCounts  # by key: the sums of the posteriors, then the sums of their squares
+    pairs: RowCounts  # by key, in float32: the sums of the posteriors, then the sums of their squares
     words: RowCounts  # by word, never pruned: (side, TOKENS | GIVEN | GENERATED), flattened
     capacity: int
 
     @classmethod
-    def of(cls, pairing: Pairing, sums: Floats, capacity: int) -> Self:
-        words = np.zeros((1 + max(side.max(initial=0) for side in pairing.tokens), 2, 3))
-        kept = _add_to_words(pairing.keys, sums, words)
+    def of(cls, pairing: Pairing, shapes: Ints, posteriors: Floats, capacity: int) -> Self:
+        """Add up (columns, cells) posteriors."""
+        keys, sums, totals = pairing.tally(shapes, posteriors, NEGLIGIBLE)
+        order = np.argsort(keys)
+        source, target = words_of(keys[order])
+        pairs = RowCounts(key_of(pairing.terms[source], pairing.terms[target]), sums.take(order, axis=0))
+        words = np.empty((len(pairing.terms), 2, 3))
         for side in SIDES:
-            words[:, side, TOKENS] = np.bincount(pairing.tokens[side], minlength=len(words))
+            words[:, side, TOKENS] = pairing.counts(side)
+            words[:, side, GIVEN], words[:, side, GENERATED] = totals[side, :, -side], totals[side, :, side - 1]
         seen = np.flatnonzero(words[:, :, TOKENS].any(axis=1))
-        pairs = RowCounts(pairing.keys[kept], sums.take(kept, axis=0))
-        return cls(pairs, RowCounts(seen, words[seen].reshape(-1, 6)), capacity)._pruned()
+        return cls(pairs, RowCounts(pairing.terms[seen], words[seen].reshape(-1, 6)), capacity)._pruned()
 
     def __add__(self, other: Self) -> Self:
         return replace(self, pairs=self.pairs + other.pairs, words=self.words + other.words)._pruned()
@@ -69,31 +77,35 @@ class Table:
         own evidence. The same subtraction keeps a Gibbs sampler from linking a rare word to everything near it, but
         here it needs no state.
         """
-        keys, vocabulary = counts.pairs.rows, len(self.words) - 1
-        links, squares = np.hsplit(counts.pairs.values.astype(np.float32), 2)
-        evidence = np.maximum(links - squares / np.maximum(links, NEGLIGIBLE), 0) if leave_one_out else links
-        useful = ((evidence > NEGLIGIBLE) | (links > LISTED)).any(axis=1)
-        kept = np.flatnonzero(useful & (np.maximum(*words_of(keys)) < vocabulary))
+        vocabulary = len(self.words) - 1
+        kept, links, evidence = _useful(counts.pairs.rows, counts.pairs.values, vocabulary, leave_one_out)
         words, known = np.zeros_like(self.words), counts.words.rows < vocabulary
         words[counts.words.rows[known]] = counts.words.values[known].reshape(-1, 2, 3)
-        return type(self)(keys[kept], links[kept], evidence[kept], words)
+        return type(self)(kept, links, evidence, words)
 
     def unigram(self, side: int) -> Floats:
         tokens = self.words[:, side, TOKENS] + 0.5
         return tokens / float(tokens.sum())
 
-    def lift(self, keys: Ints, given: int, prior: Floats, trust: float, bonus: Floats) -> Floats:
-        """t(f | e) / p(f) from the evidence plus `bonus`, drawn towards `prior` as if by `trust` more links of e."""
-        rarity, share = 1 / self.unigram(1 - given), 1 / (self.words[:, given, GIVEN] + trust)
-        evidence = self.evidence[:, -given].copy()
-        return _lift(keys, given == SOURCE, self.keys, evidence, bonus, prior, trust, rarity, share)
+    def lift(self, grids: Floats, pairing: Pairing, shapes: Ints, trust: float, bonus: Listed = NO_BONUS) -> None:
+        """Turn the priors in `grids` (direction, cells) into t(f | e) / p(f), in place.
 
-    def null_lift(self, tokens: Ints, given: int, smoothing: float) -> Floats:
-        """t(f | null) / p(f) for each token. The null word has whatever is not linked."""
+        That is from the evidence plus `bonus`, drawn towards the prior as if by `trust` more links of e.
+        """
+        if not grids.size:
+            return
+        known = np.minimum(pairing.terms, len(self.words) - 1)
+        rarity = np.column_stack([1 / self.unigram(side)[known] for side in SIDES])
+        share = 1 / (self.words[known, :, GIVEN] + trust)
+        rows, offsets, listed = pairing.rows(shapes), pairing.occurrences.offsets, (bonus, (self.keys, self.evidence))
+        _lift(grids, pairing.terms, rows, offsets, pairing.sides[TARGET], listed, trust, rarity, share)
+
+    def null_lift(self, terms: Ints, given: int, smoothing: float) -> Floats:
+        """t(f | null) / p(f) for each term. The null word has whatever is not linked."""
         counts = self.words[:, 1 - given]
         unlinked = np.maximum(counts[:, TOKENS] - counts[:, GENERATED], 0) + smoothing
         lift: Floats = unlinked / unlinked.sum() / self.unigram(1 - given)
-        return lift.take(tokens, mode="clip")
+        return lift.take(terms, mode="clip")
 
     def translations(self) -> dict[str, Ints | Floats]:
         """Columns for the pairs that are worth reading: the words, their links, and each given the other."""
@@ -110,41 +122,63 @@ class Table:
 
 
 @kernel
-def _add_to_words(keys: Ints, sums: Floats, words: Floats) -> Ints:
-    """Add each pair's links to its two words, and return the pairs that are not negligible."""
-    kept, size = np.empty(len(keys), np.int64), 0
+def _useful(keys: Ints, sums: Floats, vocabulary: int, leave_one_out: bool) -> tuple[Ints, Floats, Floats]:
+    """The keys, links and evidence of the pairs that are worth keeping."""
+    columns, size = sums.shape[1] // 2, 0
+    kept, links = np.empty(len(keys), np.int64), np.empty((len(keys), columns), np.float32)
+    evidence = np.empty_like(links)
     for pair, key in enumerate(keys):
-        source, target = key >> 32, key & 0xFFFFFFFF
-        forward, backward = sums[pair, 0], sums[pair, sums.shape[1] // 2 - 1]
-        words[source, 0, GIVEN] += forward
-        words[target, 1, GENERATED] += forward
-        words[target, 1, GIVEN] += backward
-        words[source, 0, GENERATED] += backward
-        kept[size] = pair
-        size += max(forward, backward) > NEGLIGIBLE
-    return kept[:size]
+        kept[size], is_useful = key, False
+        for column in range(columns):
+            count = trusted = sums[pair, column]
+            if leave_one_out:
+                trusted = max(count - sums[pair, columns + column] / max(count, np.float32(NEGLIGIBLE)), np.float32(0))
+            links[size, column], evidence[size, column] = count, trusted
+            is_useful |= trusted > NEGLIGIBLE or count > LISTED
+        size += is_useful and max(key >> 32, key & 0xFFFFFFFF) < vocabulary
+    return kept[:size], links[:size], evidence[:size]
 
 
 @kernel
 def _lift(
-    keys: Ints,
-    from_source: bool,
-    known: Ints,
-    evidence: Floats,
-    bonus: Floats,
-    prior: Floats,
+    grids: Floats,
+    terms: Ints,
+    rows: Ints,
+    offsets: Ints,
+    targets: Ints,
+    listed: tuple[Listed, Listed],
     trust: float,
     rarity: Floats,
     share: Floats,
-) -> Floats:
-    """Compute the lift of each key. Both lists of keys ascend, so one pass over them finds every pair."""
-    lift = np.empty(len(keys), np.float32)
-    row, new_word = 0, len(rarity) - 1
-    for pair, key in enumerate(keys):
-        while row < len(known) and known[row] < key:
-            row += 1
-        count = bonus[pair] + (evidence[row] if row < len(known) and known[row] == key else 0.0)
-        source, target = min(key >> 32, new_word), min(key & 0xFFFFFFFF, new_word)
-        given, generated = (source, target) if from_source else (target, source)
-        lift[pair] = (count * rarity[generated] + trust * prior[pair]) * share[given]
-    return lift
+) -> None:
+    """`rarity` and `share` are (terms, side)."""
+    absent = len(terms)  # the place of every term that the shard does not have
+    places = np.full(terms[-1] + 2, absent, np.int32)
+    for place, term in enumerate(terms):
+        places[term] = place
+    counts, filled = np.zeros((absent + 1, 2)), np.empty(len(listed) * absent + 1, np.int32)
+    for source, term in enumerate(terms):
+        if offsets[source] == offsets[source + 1]:
+            continue
+        size = 0
+        for keys, values in listed:
+            for pair in range(np.searchsorted(keys, term << 32), np.searchsorted(keys, term + 1 << 32)):
+                filled[size] = place = places[min(keys[pair] & 0xFFFFFFFF, len(places) - 1)]
+                size += place != absent
+                counts[place, 0] += values[pair, 0]
+                counts[place, 1] += values[pair, -1]
+        own_share, own_rarity = share[source, SOURCE], rarity[source, SOURCE]
+        for token in range(offsets[source], offsets[source + 1]):
+            later = min(token + AHEAD, len(rows) - 1)
+            prefetch(targets, rows[later, 1])
+            prefetch(targets, rows[later, 1] + 16)
+            for given in SIDES:
+                prefetch(grids, given * grids.shape[1] + rows[later, 0])
+                prefetch(grids, given * grids.shape[1] + rows[later, 0] + 16)
+            first_cell, first, width = rows[token, 0], rows[token, 1], rows[token, 2]
+            for at in range(width):  # Unsigned indices spare Numba its check for negative ones.
+                cell, target = np.uint64(first_cell + at), np.uint32(targets[np.uint64(first + at)])
+                grids[0, cell] = (counts[target, 0] * rarity[target, TARGET] + trust * grids[0, cell]) * own_share
+                grids[1, cell] = (counts[target, 1] * own_rarity + trust * grids[1, cell]) * share[target, TARGET]
+        for place in filled[:size]:
+            counts[place, 0] = counts[place, 1] = 0.0
