@@ -38,6 +38,14 @@ def test_every_form_of_input_gives_the_same_model(tmp_path):
         np.testing.assert_allclose(softcount.Classifier(method="em").fit(rows).predict_proba(NEW), expected, atol=1e-6)
 
 
+def test_a_folder_is_read_in_its_stated_format_and_predict_warns_of_what_it_passes_over(tmp_path):
+    pq.write_table(ROWS.select(["text"]).append_column("label", [FEW]), tmp_path / "rows.dat")
+    (tmp_path / "README").write_text("About these rows")
+    model = softcount.Classifier(method="supervised", folds=0, format="parquet", out=tmp_path / ".run").fit(tmp_path)
+    with pytest.warns(UserWarning, match="Passed over.*README"):
+        assert len(model.predict(tmp_path)) == len(TEXTS)
+
+
 def test_labels_come_back_in_their_own_type_and_minus_one_is_a_label():
     numbers = {"art": -1, "food": 10, "sport": 2}
     model = softcount.Classifier(method="em").fit(TEXTS, list(map(numbers.get, FEW)))

@@ -19,7 +19,7 @@ from softcount.corpus.columns.column import Identifier, Text
 from softcount.corpus.columns.labels import Label
 from softcount.corpus.corpus import open_corpus, read_rows
 from softcount.store.place import Place
-from softcount.tasks.run.sources import files, passed_over
+from softcount.tasks.run.sources import files
 from softcount.tasks.verbs.evaluate.spec import Spec
 
 COLUMNS = {
@@ -69,7 +69,9 @@ def read(cluster, tmp_path):
 
 
 def notes(*patterns):
-    return " ".join(passed_over(Spec(run="", data=patterns)))
+    told = []
+    files(patterns, tell=told.append)
+    return " ".join(told)
 
 
 @pytest.mark.parametrize("name", ["corpus.zip", "corpus.csv.zip", "folder/inner.ZIP"])
@@ -232,6 +234,31 @@ def test_a_url_keeps_its_account(read):
     Hosted("account").pipe("/container/in/a.csv", b"text\none\n")
     for path in ("", "/in", "/in/a.csv", "/*/*.csv"):
         assert read(f"abfss://container@account{path}")["text"] == ["one"]
+
+
+def test_a_zip_on_the_web_is_downloaded_once_until_it_changes_and_text_is_opened_once(write, read, tmp_path):
+    fetched = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def copyfile(self, source, target):
+            fetched.append(self.path)
+            super().copyfile(source, target)
+
+    write({"c.zip": archive({"a.csv": "text\none\n", "b.csv": "text\ntwo\n"}), "c.txt": "one\rtwo\r"})
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        try:
+            zipped, text = files([f"{address}/c.zip"]), files([f"{address}/c.txt"])[0]
+            fetched.clear()  # fsspec also fetches a file to learn that it exists
+            assert read(zipped)["text"] == ["one", "two"]
+            with text.open_text() as lines:
+                assert list(lines) == ["one\r", "two\r"]
+            assert fetched == ["/c.txt"]
+            write({"c.zip": archive({"a.csv": "text\nthree\n"})})
+            assert read(f"{address}/c.zip")["text"] == ["three"]
+        finally:
+            server.shutdown()
 
 
 def test_a_web_address_may_have_a_query(write, read, tmp_path):

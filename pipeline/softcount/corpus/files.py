@@ -6,12 +6,14 @@ import gzip
 import hashlib
 import io
 import lzma
+import weakref
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass
-from functools import partial
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from shutil import copyfileobj
 from tempfile import TemporaryFile
+from threading import Lock
 from typing import IO, Any
 from zipfile import ZipFile
 
@@ -30,6 +32,9 @@ CODECS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".br": partial(pa.CompressedInputStream, compression="brotli"),
 }
 LONGEST_LINE = 32 << 20  # characters searched for a line feed
+DOWNLOADS_KEPT = 8  # zip archives from the web, of which a process keeps a copy on disk
+
+_downloading = Lock()
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class File:
     encoding: str | None = None  # these three are as the user states them
     header: tuple[str, ...] = ()
     sheet: str | None = None
+    download: str = field(default="", compare=False)  # on the web, tells a copy of this content from a stale one
 
     def __str__(self) -> str:
         return f"{self.place}/{self.member}" if self.member else str(self.place)
@@ -68,7 +74,7 @@ class File:
             if not self.member:
                 stream = stack.enter_context(self.place.open())
             else:
-                archive = archive or stack.enter_context(open_archive(self.place))
+                archive = archive or stack.enter_context(open_archive(self))
                 stream = stack.enter_context(archive.open(self.member))
             if decompress := CODECS.get(_last_suffix(self.name)):
                 stream = stack.enter_context(decompress(stream))
@@ -76,36 +82,84 @@ class File:
 
     def open_seekable(self) -> AbstractContextManager[IO[bytes]]:
         """For formats that are read from the end. A packed file is unpacked to a temporary one."""
-        return _seekable(self.open(), copy=self.packed)
+        return _copied(self.open()) if self.packed else self.open()
 
     @contextmanager
     def open_text(self, newline: str | None = None, archive: ZipFile | None = None) -> Iterator[IO[str]]:
-        """Lines keep their endings. Invalid bytes are let through, for `checked` to report with their row."""
+        """Lines keep their endings. Only a line feed ends one, unless there is none, as in the files of old Macs."""
+        if newline is None:
+            with self.open_with_first_line() as (first_line, stream):
+                yield self.decoded(stream, "\n" if first_line.endswith("\n") else "\r")
+        else:
+            with self.open(archive) as stream, self.decoded(stream, newline) as text:
+                yield text
+
+    @contextmanager
+    def open_with_first_line(self) -> Iterator[tuple[str, IO[bytes]]]:
+        """The text up to the first line feed, and all of the file's bytes, from a single opening."""
+        with self.open() as stream:
+            rewindable = _Rewindable(stream)
+            text = self.decoded(io.BufferedReader(rewindable), "\n")
+            first_line = text.readline(LONGEST_LINE)
+            text.detach().detach()  # type: ignore[attr-defined]  # or they would close it when they are freed
+            rewindable.rewind()
+            yield first_line, io.BufferedReader(rewindable)
+
+    def decoded(self, stream: IO[bytes], newline: str) -> io.TextIOWrapper:
+        """Invalid bytes are let through, for `checked` to report with their row."""
         encoding = "utf-8-sig" if codecs.lookup(self.encoding or "utf-8").name == "utf-8" else self.encoding
-        newline = self.line_ending() if newline is None else newline
-        with self.open(archive) as stream, io.TextIOWrapper(stream, encoding, "surrogateescape", newline) as text:
-            yield text
+        return io.TextIOWrapper(stream, encoding, "surrogateescape", newline)
 
-    def line_ending(self) -> str:
-        """Only a line feed ends a line. In a file that has none, as old Macs wrote them, a carriage return does."""
-        with self.open_text("\n") as stream:
-            return "\n" if stream.readline(LONGEST_LINE).endswith("\n") else "\r"
+
+class _Rewindable(io.RawIOBase):
+    """Goes back to the start of a stream that cannot seek, once, by keeping what has been read until then."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self._kept, self._rewound = stream, io.BytesIO(), False
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        content = self._kept.read(len(buffer)) or self._stream.read(len(buffer))
+        if not self._rewound:
+            self._kept.write(content)
+        buffer[: len(content)] = content
+        return len(content)
+
+    def rewind(self) -> None:
+        self._kept.seek(0)
+        self._rewound = True
 
 
 @contextmanager
-def open_archive(place: Place) -> Iterator[ZipFile]:
-    with _seekable(place.open(), copy=place.on_the_web) as stream, ZipFile(stream) as archive:
+def open_archive(file: File) -> Iterator[ZipFile]:
+    """The zip archive that the file is, or is in."""
+    if file.place.on_the_web:
+        with _downloading:
+            archive = _downloaded(file.place, file.download)
         yield archive
+    else:
+        with file.place.open() as stream, ZipFile(stream) as archive:
+            yield archive
+
+
+@lru_cache(DOWNLOADS_KEPT)
+def _downloaded(place: Place, download: str) -> ZipFile:
+    """A plain web server cannot seek. So the archive is copied to a temporary file, which goes when it does."""
+    with ExitStack() as stack:
+        archive = ZipFile(stack.enter_context(_copied(place.open())))
+        weakref.finalize(archive, stack.pop_all().close)
+    return archive
 
 
 @contextmanager
-def _seekable(opened: AbstractContextManager[IO[bytes]], copy: bool) -> Iterator[IO[bytes]]:
-    """A stream that cannot seek, as from a plain web server or a decompressor, needs a temporary `copy`."""
-    with opened as stream, TemporaryFile() if copy else nullcontext(stream) as seekable:
-        if copy:
-            copyfileobj(stream, seekable)
-            seekable.seek(0)
-        yield seekable
+def _copied(opened: AbstractContextManager[IO[bytes]]) -> Iterator[IO[bytes]]:
+    with TemporaryFile() as copy:
+        with opened as stream:
+            copyfileobj(stream, copy)
+        copy.seek(0)
+        yield copy
 
 
 def digest(files: Iterable[File]) -> str:

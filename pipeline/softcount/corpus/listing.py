@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
+from uuid import uuid4
 
 from softcount.corpus.files import File, open_archive, suffix_of
 from softcount.corpus.formats import SUFFIXES, unreadable
@@ -32,6 +33,14 @@ Describe = Callable[[File], File]
 class Listing:
     files: list[File]
     passed_over: list[str]
+
+    @property
+    def note(self) -> str | None:
+        """What to tell the user of the files that are not read."""
+        if not (names := self.passed_over):
+            return None
+        count = "1 file or folder" if len(names) == 1 else f"{len(names):,} files and folders"
+        return f"Passed over {count}: {some_of(names)}. To read one, name it, with --format if need be."
 
     @staticmethod
     def joined(listings: Sequence["Listing"]) -> "Listing":
@@ -100,7 +109,7 @@ def _walk(folder: Place, root: Place) -> list[File]:
 
 def _archive(archive: File, describe: Describe) -> Listing:
     """A zip archive is read as a folder is."""
-    with unreadable(archive), open_archive(archive.place) as opened:
+    with unreadable(archive), open_archive(archive) as opened:
         members = [member for member in opened.infolist() if not member.is_dir()]
     if any(member.flag_bits & 1 for member in members):
         raise InputError(f"{archive} is encrypted. Unpack it, and name the folder.")
@@ -197,7 +206,10 @@ def _file(place: Place, info: dict[str, Any], root: Place | None = None) -> File
     while first and "=" in folders[first - 1]:
         first -= 1
     version = info.get("ETag") or info.get("mtime") or place.system.ukey(info["name"])
-    return File(place, info["size"] or 0, str(version), inner=inner, partition=_partition(folders[first:]))
+    file = File(place, info["size"] or 0, str(version), inner=inner, partition=_partition(folders[first:]))
+    if place.on_the_web:  # If the server does not say when a file changes, a copy serves this listing alone.
+        return replace(file, download=f"{info.get('ETag') or info.get('Last-Modified') or uuid4()} {file.size}")
+    return file
 
 
 def _partition(folders: Sequence[str]) -> tuple[tuple[str, str | None], ...]:

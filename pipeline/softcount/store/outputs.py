@@ -10,7 +10,7 @@ MANIFEST = "run.json"
 METRICS = "metrics.json"
 MODEL = "model.json"
 LEDGER = "_steps.json"  # records the finished steps of a chain
-MARKER = "_softcount"  # says what a folder of parts holds. Readers of Parquet skip names that start with an underscore
+MARKER = "_softcount"  # says what a folder of parts holds, and lists them. Readers of Parquet skip such a name
 OWN_FILES = (MANIFEST, MODEL, LEDGER, MARKER)
 
 PART = re.compile(r"part-\d{6,}\.parquet")
@@ -28,7 +28,7 @@ def is_results_folder(folder: Place) -> bool:
 
 
 def remove_output(place: Place) -> None:
-    """Remove one output of a run. In a folder, remove only the files that softcount wrote."""
+    """Remove one output of a run. In a folder, remove only a model's files, checkpoints and what is half-written."""
     if place.is_file():
         place.remove()
         return
@@ -37,7 +37,7 @@ def remove_output(place: Place) -> None:
 
     def is_own(name: str) -> bool:
         half_written = name.rpartition("/")[2].startswith(PARTIAL)
-        return name in arrays or half_written or bool(PART.fullmatch(name) or CHECKPOINT.fullmatch(name))
+        return name in arrays or half_written or bool(CHECKPOINT.fullmatch(name))
 
     each(lambda name: (place / name).remove(), filter(is_own, place.files_within()))
     place.remove_empty_folders()

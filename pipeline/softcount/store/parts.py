@@ -1,7 +1,9 @@
 """Folders of Parquet parts: predictions, and imported corpora."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import count, takewhile
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,34 +20,69 @@ CONLLU = "predictions.conllu"  # a tagger's predictions may be this one file ins
 def write_part(folder: Place, number: int, table: pa.Table) -> Place:
     """Write a table as a numbered Parquet part, and return its place. The parts' names sort in numerical order."""
     repetitive = [field.name for field in table.schema if field.name != "id" and not pa.types.is_floating(field.type)]
-    part = folder / f"part-{number:06}.parquet"
+    part = folder / _part_name(number)
     with part.writing() as stream:
         pq.write_table(table, stream, use_dictionary=repetitive)
     return part
 
 
-def move_parts(aside: Place, folder: Place) -> None:
-    """Put finished parts in place of those in the folder."""
+def parts_in(folder: Place) -> list[str]:
+    """The files that are named as parts are, whoever wrote them."""
+    names = [] if folder.is_file() else folder.names()
+    return [name for name in names if PART.fullmatch(name) or name == CONLLU]
+
+
+def unrecorded_parts(folder: Place) -> list[str]:
+    """The parts that softcount 0.1.0 wrote, which kept no list of them: those that count up from 0 without a gap."""
+    names = set(parts_in(folder))
+    return list(takewhile(names.__contains__, map(_part_name, count()))) or list(names & {CONLLU})
+
+
+def replace_parts(
+    aside: Place, folder: Place, earlier: Sequence[str], record: Callable[[list[str]], None]
+) -> list[str]:
+    """Put finished parts in place of the `earlier` ones, and name them. First `record` is given the names of both."""
+    names = parts_in(aside)
+    if theirs := sorted(set(names).intersection(folder.names()).difference(earlier)):
+        raise InputError(f"{folder / theirs[0]} is not softcount's, but a result has its name. Move or rename it.")
+    record(sorted({*earlier, *names}))
+    remove_parts(folder, earlier)
     folder.make_folder()
-    each(lambda name: (folder / name).remove(), _parts(folder))
-    each(lambda name: (aside / name).move(folder / name), _parts(aside))
+    each(lambda name: (aside / name).move(folder / name), names)
+    return names
+
+
+def remove_parts(folder: Place, names: Sequence[str]) -> None:
+    each(lambda name: (folder / name).remove(), set(parts_in(folder)).intersection(names))
 
 
 @contextmanager
 def open_parts(folder: Place, kind: str, overwrite: bool, watcher: Watcher) -> Iterator[Claim]:
     """Claim a folder for parts. The block writes them to the scratch folder; if it succeeds, they are moved in."""
-    marker, unfinished = folder / MARKER, f"unfinished {kind}"
-    if contents(folder) and not (marker.exists() and marker.read().decode() in (kind, unfinished)):
+    unfinished = f"unfinished {kind}"
+    if contents(folder) and _marked(folder)[0] not in (kind, unfinished):
         raise InputError(f"{folder} is not empty, and does not hold {kind} from softcount. Name a new or empty folder.")
     with claim(folder, watcher) as claimed:
-        if not overwrite and marker.exists() and marker.read().decode() == kind:
+        held, earlier = _marked(folder)
+        if held == kind and not overwrite:
             raise InputError(f"{folder} already holds {kind}. Name another folder, or give --overwrite.")
         yield claimed
         claimed.touch()
-        marker.write(unfinished.encode())
-        move_parts(claimed.scratch, folder)
-        marker.write(kind.encode())
+        names = replace_parts(claimed.scratch, folder, earlier, partial(_mark, folder, unfinished))
+        _mark(folder, kind, names)
 
 
-def _parts(folder: Place) -> list[str]:
-    return [name for name in folder.names() if PART.fullmatch(name) or name == CONLLU]
+def _mark(folder: Place, kind: str, names: list[str]) -> None:
+    (folder / MARKER).write("\n".join([kind, *names]).encode())
+
+
+def _marked(folder: Place) -> tuple[str | None, list[str]]:
+    """What the folder's marker says that it holds, and the names of the parts."""
+    if not (folder / MARKER).exists():
+        return None, []
+    kind, *names = (folder / MARKER).read().decode().split("\n")
+    return kind, names or unrecorded_parts(folder)
+
+
+def _part_name(number: int) -> str:
+    return f"part-{number:06}.parquet"

@@ -1,5 +1,6 @@
 """The rules of the run folder, and of a folder of parts."""
 
+import json
 import time
 
 import numpy as np
@@ -71,21 +72,36 @@ def test_a_rerun_removes_only_what_the_run_wrote(out, overwrite):
     def write(parts, model):
         with opened(out, overwrite=overwrite) as run:
             run.checkpoints.save(1, "state")
-            folder = run.output("predictions")
             for number in range(parts):
-                write_part(folder, number, pa.table({"id": [number]}))
+                write_part(run.scratch / "predictions", number, pa.table({"id": [number]}))
+            run.publish("predictions")
             SavedModel("classify", {}, model).save(run.output("model"))
             run.finish({})
 
     write(2, (np.ones(2), np.ones(2)))
     mine = ["predictions/part-mine.parquet", "predictions/old/part-000000.parquet", "model/model.copy.npy"]
-    mine += ["checkpoints/notes.txt"]
+    mine += ["checkpoints/notes.txt", "predictions/part-000002.parquet"]
     for name in mine:
         (out / name).parent.mkdir(exist_ok=True)
         (out / name).write_text("mine")
     write(1, (np.ones(2),))
     written = {"predictions/part-000000.parquet", "model/model.json", "model/model.0.npy"}
     assert {name for name in snapshot(out) if "/" in name and "round" not in name} == {*mine, *written}
+    with pytest.raises(InputError, match=r"part-000002.parquet is not softcount's"):
+        write(3, ())
+    assert all((out / name).read_text() == "mine" for name in mine)
+
+
+def test_the_parts_of_a_run_that_did_not_list_them_are_those_before_the_first_gap(out):
+    finish(out)
+    manifest = json.loads((out / "run.json").read_text()) | {"outputs": ["paths", "predictions"]}
+    del manifest["parts"]
+    (out / "run.json").write_text(json.dumps(manifest))
+    for number in (0, 1, 7):
+        write_part(Place.at(str(out / "predictions")), number, pa.table({"id": [number]}))
+    with opened(out, overwrite=True) as run:
+        run.finish({})
+    assert [file.name for file in (out / "predictions").iterdir()] == ["part-000007.parquet"]
 
 
 @pytest.mark.parametrize(("finished", "resumes_from"), [(False, "state"), (True, None)])
@@ -178,3 +194,10 @@ def test_parts_appear_together_and_replace_earlier_ones_only_on_request(out):
     assert write(2, overwrite=True) == 2
     (out / "_softcount").write_text("unfinished rows")
     assert write(1) == 1
+    mine = ["part-000001.parquet", "predictions.conllu"]
+    for name in mine:
+        (out / name).write_text("mine")
+    assert write(1, overwrite=True) == 2
+    with pytest.raises(InputError, match="Move or rename"):
+        write(2, overwrite=True)
+    assert all((out / name).read_text() == "mine" for name in mine)

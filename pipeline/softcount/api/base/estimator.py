@@ -1,5 +1,6 @@
 """What the estimators share: parameters made from a verb's spec, fitting, saving and loading."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from os import PathLike
@@ -127,7 +128,7 @@ class Estimator(Conventions):
             return read_rows(self._source(rereadable(X)), columns)
         reading = ReadingOptions(**{option.name: getattr(self, option.name) for option in fields(ReadingOptions)})
         try:
-            source = files(paths, reading)
+            source = files(paths, reading, warnings.warn)
         except InputError as error:
             if isinstance(X, str):
                 raise InputError(f"{error} If this is a text and not a path, pass it in a list: [text].") from None

@@ -4,7 +4,8 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from softcount.engine.edition import EDITION
@@ -13,6 +14,7 @@ from softcount.errors import InputError
 from softcount.store.checkpoints import Checkpoints, StageResults
 from softcount.store.model import FORMAT_VERSION
 from softcount.store.outputs import MANIFEST, METRICS, remove_output
+from softcount.store.parts import remove_parts, replace_parts, unrecorded_parts
 from softcount.store.place import Place
 from softcount.store.runs.claim import STAGES, Claim, claim, contents
 
@@ -26,6 +28,7 @@ class Manifest:
     settings: dict[str, Any]  # every option that affects the result
     inputs: dict[str, str]  # for each option that names input, a digest of the files' names, sizes and times
     outputs: tuple[str, ...] = ()
+    parts: dict[str, list[str]] = field(default_factory=dict)  # of each output that is a folder of parts
     format_version: int = FORMAT_VERSION
     softcount: str = EDITION
     text_rules: int = TEXT_RULES
@@ -89,6 +92,15 @@ class Run:
         remove_output(self.folder / name)
         return self.folder / name
 
+    def publish(self, name: str) -> None:
+        """Move a file, or a folder of parts, from the scratch folder to its place among the results."""
+        aside, place = self.scratch / name, self.output(name)
+        if aside.is_file():
+            aside.move(place)
+        else:
+            record = partial(self._record_parts, name)
+            record(replace_parts(aside, place, self._manifest.parts.get(name, ()), record))
+
     def finish(self, metrics: dict[str, Any]) -> None:
         """Write metrics.json, which marks the run as finished."""
         content = json.dumps({"format_version": FORMAT_VERSION} | metrics, indent=1, ensure_ascii=False)
@@ -101,13 +113,20 @@ class Run:
         if self._begun:
             return
         (self.folder / METRICS).remove()
-        outputs = self._earlier.outputs if self._earlier else ()
+        outputs, parts = (self._earlier.outputs, self._earlier.parts) if self._earlier else ((), {})
         if self._overwrite:
             for name in set(self.folder.names()) & {*outputs, "checkpoints"}:
+                remove_parts(self.folder / name, parts.get(name, ()))
                 remove_output(self.folder / name)
+        else:
+            self._manifest = replace(self._manifest, parts=parts)
         self._record(*outputs)
         (self.folder / "job.toml").write(self._job.encode())
         self._begun = True
+
+    def _record_parts(self, output: str, names: list[str]) -> None:
+        self._manifest = replace(self._manifest, parts=self._manifest.parts | {output: names})
+        self._record()
 
     def _record(self, *outputs: str) -> None:
         self._manifest = replace(self._manifest, outputs=tuple(sorted({*self._manifest.outputs, *outputs})))
@@ -125,6 +144,9 @@ def _earlier_run(folder: Place) -> Manifest | None:
     if not contents(folder):
         return None
     try:
-        return Manifest(**{"text_rules": 1} | json.loads((folder / MANIFEST).read()))
+        recorded = {"text_rules": 1} | json.loads((folder / MANIFEST).read())
+        if "parts" not in recorded:
+            recorded["parts"] = {name: unrecorded_parts(folder / name) for name in recorded.get("outputs", ())}
+        return Manifest(**recorded)
     except (FileNotFoundError, ValueError, TypeError):
         raise InputError(f"{folder} is not a softcount run and is not empty. Name a new or empty folder.") from None

@@ -13,7 +13,7 @@ from softcount.engine.cluster import Cluster
 from softcount.engine.launch.connection import connect
 from softcount.store.place import Place
 from softcount.store.runs.claim import Claim
-from softcount.tasks.job.options import Job, SchedulerOptions
+from softcount.tasks.job.options import Job, ReadingOptions, SchedulerOptions
 from softcount.tasks.job.values import paths
 from softcount.tasks.run.saved import model_url
 from softcount.tasks.run.sources import files
@@ -26,7 +26,8 @@ USE_SHARED_STORAGE = "Use a path that all machines share, or object storage with
 def input_files(job: Job) -> dict[str, list[File]]:
     """The files that the job reads, by the option that names them."""
     models = {name: files(list(map(model_url, runs))) for name, runs in paths(job, "run").items()}
-    return {name: files(given) for name, given in paths(job, "data", "file").items()} | models
+    reading = job if isinstance(job, ReadingOptions) else None
+    return {name: files(given, reading) for name, given in paths(job, "data", "file").items()} | models
 
 
 def input_digests(job: Job) -> dict[str, str]:

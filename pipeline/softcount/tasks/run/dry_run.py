@@ -55,7 +55,7 @@ def dry_run(job: Job, watcher: Watcher) -> Summary:
         return Summary("The job has no DATA, and so no shards.")
     with TemporaryDirectory() as spare:
         job = resolved(replace(job, out=job.out or spare))
-        sources = sources_of(job, {})
+        sources = sources_of(job, {}, watcher.note)
         try:
             with open_folder(job, watcher, {}) as run, checked_cluster(job, sources["data"], run.claim) as cluster:
                 resolve_name(job.trainer)(job, DryRun(job, sources, cluster, Checkpoints(), run.scratch))

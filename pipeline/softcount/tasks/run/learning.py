@@ -1,6 +1,6 @@
 """Running any learning verb: open the run folder and the cluster, learn, and write what was learned."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pkgutil import resolve_name
@@ -22,7 +22,6 @@ from softcount.report.page import render
 from softcount.report.summary import Summary
 from softcount.store.checkpoints import Checkpoints
 from softcount.store.model import SavedModel
-from softcount.store.parts import move_parts
 from softcount.store.place import Place
 from softcount.store.runs.run import Manifest, Run, open_run
 from softcount.tasks.job.options import LearningJob
@@ -30,7 +29,7 @@ from softcount.tasks.job.values import job_text, paths, resolved, settings_of, v
 from softcount.tasks.run.access import checked_cluster, input_digests
 from softcount.tasks.run.encoders import encoder_digests
 from softcount.tasks.run.interruptible import interruptibly
-from softcount.tasks.run.sources import carried, files, output_folder, passed_over
+from softcount.tasks.run.sources import carried, files, output_folder
 from softcount.tasks.run.workspace import Learned, Output, Workspace
 
 
@@ -41,20 +40,21 @@ def perform(job: LearningJob, watcher: Watcher) -> Summary:
 
 def learn_into_folder(job: LearningJob, watcher: Watcher, in_memory: Mapping[str, Source]) -> Learned:
     job = resolved(job)
-    sources = sources_of(job, in_memory)
+    notes: list[str] = []
+    sources = sources_of(job, in_memory, notes.append)
     with (
         open_folder(job, watcher, in_memory) as run,
         checked_cluster(job, sources.get("data"), run.claim, job.profile) as cluster,
     ):
         workspace = Workspace(job, sources, cluster, run.checkpoints, run.scratch, run.stages)
-        learned = interruptibly(lambda: _learn_and_write(job, workspace, run), cluster.watcher)
+        learned = interruptibly(lambda: _learn_and_write(job, workspace, run, notes), cluster.watcher)
         run.finish(learned.metrics)
     return learned
 
 
-def _learn_and_write(job: LearningJob, workspace: Workspace, run: Run) -> Learned:
+def _learn_and_write(job: LearningJob, workspace: Workspace, run: Run, notes: list[str]) -> Learned:
     with profiled(lambda page: run.output("profile.html").write(page)) if job.profile else nullcontext():
-        learned = _learn(job, workspace)
+        learned = _learn(job, workspace, notes)
         with workspace.during("predictions"):
             _predict(learned, job, run)
     with workspace.during("writing the results"):
@@ -72,7 +72,8 @@ def open_folder(job: LearningJob, watcher: Watcher, in_memory: Mapping[str, Sour
 def learn_in_memory(job: LearningJob, watcher: Watcher, in_memory: Mapping[str, Source]) -> Learned:
     """Learn without a run folder, and so write no checkpoints and no predictions."""
     job = resolved(job)
-    sources = sources_of(job, in_memory)
+    notes: list[str] = []
+    sources = sources_of(job, in_memory, notes.append)
     tables = all(isinstance(source, pa.Table) for source in sources.values())
     little = job.central and tables and sum(table.nbytes for table in sources.values()) <= SHARD_BYTES
     connection: AbstractContextManager[Cluster | Here]
@@ -81,16 +82,16 @@ def learn_in_memory(job: LearningJob, watcher: Watcher, in_memory: Mapping[str, 
     else:
         connection = connect(job.scheduler, job.workers, watcher)
     with TemporaryDirectory() as scratch, connection as cluster:
-        return _learn(job, Workspace(job, sources, cluster, Checkpoints(), Place.at(scratch)))
+        return _learn(job, Workspace(job, sources, cluster, Checkpoints(), Place.at(scratch)), notes)
 
 
-def sources_of(job: LearningJob, in_memory: Mapping[str, Source]) -> dict[str, Source]:
-    return {name: files(given, job) for name, given in paths(job, "data").items()} | dict(in_memory)
+def sources_of(job: LearningJob, in_memory: Mapping[str, Source], tell: Callable[[str], None]) -> dict[str, Source]:
+    return {name: files(given, job, tell) for name, given in paths(job, "data").items()} | dict(in_memory)
 
 
-def _learn(job: LearningJob, workspace: Workspace) -> Learned:
+def _learn(job: LearningJob, workspace: Workspace, notes: list[str]) -> Learned:
     learned: Learned = resolve_name(job.trainer)(job, workspace)
-    return replace(learned, summary=replace(learned.summary, notes=[*learned.summary.notes, *passed_over(job)]))
+    return replace(learned, summary=replace(learned.summary, notes=[*learned.summary.notes, *notes]))
 
 
 def _predict(learned: Learned, job: LearningJob, run: Run) -> None:
@@ -107,15 +108,15 @@ def _predict(learned: Learned, job: LearningJob, run: Run) -> None:
 
 
 def _write(learned: Learned, job: LearningJob, run: Run) -> None:
+    """A verb's outputs are written in the scratch folder, beside the predictions, and then all are moved into place."""
+    for name, output in learned.outputs.items():
+        _write_output(output, run.scratch / name)
     if learned.predictions:
-        move_parts(run.scratch / "predictions", run.output("predictions"))
-    outputs: dict[str, Output] = {
-        **learned.outputs,
-        "model": SavedModel(job.verb, values_of(job, "setting"), learned.model).save,
-        "report.html": render(job.verb, learned.summary, learned.metrics, job_text(job)).encode(),
-    }
-    for name, output in outputs.items():
-        _write_output(output, run.output(name))
+        run.publish("predictions")
+    for name in learned.outputs:
+        run.publish(name)
+    SavedModel(job.verb, values_of(job, "setting"), learned.model).save(run.output("model"))
+    run.output("report.html").write(render(job.verb, learned.summary, learned.metrics, job_text(job)).encode())
 
 
 def _write_output(output: Output, place: Place) -> None:

@@ -1,6 +1,6 @@
 """From a job's options to what is read: files and carried columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
@@ -9,34 +9,24 @@ from softcount.corpus.columns.column import Column, Columns, Identifier, Text
 from softcount.corpus.corpus import KEPT, input_name
 from softcount.corpus.files import File
 from softcount.corpus.formats import READERS, SUFFIXES
-from softcount.corpus.listing import Listing, list_files
-from softcount.errors import InputError, nearest, some_of
+from softcount.corpus.listing import list_files
+from softcount.errors import InputError, nearest
 from softcount.option import PerFile
 from softcount.store.place import Place
-from softcount.tasks.job.options import Job, ReadingOptions, TokenOptions, WritingJob
+from softcount.tasks.job.options import ReadingOptions, TokenOptions, WritingJob
 from softcount.tasks.job.values import paths
 
 
-def files(patterns: Sequence[str], job: ReadingOptions | None = None) -> list[File]:
+def files(
+    patterns: Sequence[str], job: ReadingOptions | None = None, tell: Callable[[str], object] = lambda note: None
+) -> list[File]:
+    """`tell` is given a note if the folders, globs or archives also hold files that are not read."""
     if not patterns:
         raise InputError("No DATA is named. Put the corpus straight after the verb, before any option.")
-    return _listing(patterns, job or ReadingOptions()).files
-
-
-def passed_over(job: Job) -> list[str]:
-    """A note for each option whose folders, globs or archives hold files that are not read."""
-    if not isinstance(job, ReadingOptions):
-        return []
-    notes = []
-    for patterns in paths(job, "data").values():
-        if names := _listing(patterns, job).passed_over:
-            count = "1 file or folder" if len(names) == 1 else f"{len(names):,} files and folders"
-            notes.append(f"Passed over {count}: {some_of(names)}. To read one, name it, with --format if need be.")
-    return notes
-
-
-def _listing(patterns: Sequence[str], job: ReadingOptions) -> Listing:
-    return list_files(patterns, partial(_described, job=job))
+    listing = list_files(patterns, partial(_described, job=job or ReadingOptions()))
+    if listing.note:
+        tell(listing.note)
+    return listing.files
 
 
 def _described(file: File, job: ReadingOptions) -> File:

@@ -97,15 +97,13 @@ def _is_quoted(file: File, layout: Layout) -> bool:
 @contextmanager
 def _lines(file: File) -> Iterator[Iterator[str]]:
     """The csv module would end a row at a lone carriage return, so those are held back until the cells are cut."""
-    with file.open_text("") as stream:
-        header_ends_in_return = not file.header and stream.readline().endswith("\r")
-    # Excel for the Mac ends rows with a carriage return, and has line feeds within cells.
-    if header_ends_in_return or file.line_ending() == "\r":
-        with file.open_text("") as stream:
-            yield stream
-    else:
-        with file.open_text("\n") as stream:
-            yield map(partial(LONE_RETURN.sub, HELD_RETURN), stream)
+    with file.open_with_first_line() as (first_line, stream):
+        # Excel for the Mac ends rows with a carriage return, and has line feeds within cells.
+        header_ends_in_return = not file.header and "\r" in first_line.removesuffix("\r\n")
+        if header_ends_in_return or not first_line.endswith("\n"):
+            yield file.decoded(stream, "")
+        else:
+            yield map(partial(LONE_RETURN.sub, HELD_RETURN), file.decoded(stream, "\n"))
 
 
 @contextmanager

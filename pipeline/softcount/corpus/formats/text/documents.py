@@ -60,7 +60,7 @@ def batched(files: list[File]) -> list[File]:
 def read_documents(batch: File, columns: Columns) -> Iterator[pa.Table]:
     assert isinstance(batch, Documents)
     texts = []
-    with open_archive(batch.place) if batch.member else nullcontext() as archive:
+    with open_archive(batch.documents[0]) if batch.member else nullcontext() as archive:
         for file in batch.documents:
             try:
                 with file.open_text("", archive) as stream:

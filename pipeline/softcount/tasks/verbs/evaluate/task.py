@@ -17,17 +17,17 @@ from softcount.tasks.verbs.evaluate.spec import Spec
 
 
 def perform(job: Spec, watcher: Watcher) -> Summary:
-    return interruptibly(lambda: _evaluate(job), watcher)
+    return interruptibly(lambda: _evaluate(job, watcher), watcher)
 
 
-def _evaluate(job: Spec) -> Summary:
+def _evaluate(job: Spec, watcher: Watcher) -> Summary:
     model: Model = load_model(job.run).model
     if job.label_column:
         job = replace(job, columns=(job.columns or {}) | {"label": job.label_column})
     columns = dict(renamed({**model.inputs, **model.answers}, job))
     if isinstance(label := columns.get("label"), Label):
         columns["label"] = replace(label, missing=(*label.missing, *job.missing_labels))
-    rows = read_rows(files(job.data, job), columns)
+    rows = read_rows(files(job.data, job, watcher.note), columns)
     if isinstance(model, ClassifierModel) and "*" not in job.keep_labels:
         refuse_unlabelled_answers(rows, {*model.predictor.classes, *job.keep_labels})
     return Summary(json.dumps(model.evaluate(rows), indent=1))

@@ -19,7 +19,7 @@ from softcount.tasks.verbs.import_.spec import Spec
 
 
 def perform(job: Spec, watcher: Watcher) -> Summary:
-    source, out = files(job.data, job), output_folder(job)
+    source, out = files(job.data, job, watcher.note), output_folder(job)
     for path in job.data:
         if Place.at(path).holds(out):
             raise InputError(f"--out lies within {path}, whose rows would then be read twice. Name another folder.")

@@ -21,7 +21,7 @@ from softcount.tasks.verbs.tag.writing import write_conllu
 def perform(job: Spec, watcher: Watcher) -> Summary:
     saved = load_model(job.run)
     model: Model = saved.model
-    source, columns = files(job.data, job), {**carried(job), **renamed(model.inputs, job)}
+    source, columns = files(job.data, job, watcher.note), {**carried(job), **renamed(model.inputs, job)}
     if job.conllu:
         if not isinstance(model, TaggerModel):
             raise InputError(f"--conllu writes tags, but {job.run} is no run of `tag`.")

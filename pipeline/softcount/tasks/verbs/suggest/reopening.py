@@ -39,7 +39,7 @@ def reopened(job: Spec, watcher: Watcher, in_memory: Mapping[str, Source]) -> It
     training = replace(training, keep_columns=job.keep_columns or training.keep_columns)
     if out.exists() and not job.overwrite:
         raise InputError(f"{job.out} exists, and may hold labels. Name another file, or give --overwrite.")
-    sources, offered = _sources(job, training, in_memory)
+    sources, offered = _sources(job, training, watcher, in_memory)
     if any(file.place == out for found in (offered, *sources.values()) if isinstance(found, list) for file in found):
         raise InputError(f"{job.out} is among the run's input. Name another file.")
     with ExitStack() as stack:
@@ -59,12 +59,15 @@ def training_job(run: str) -> TrainingJob:
     return resolved(replace(training, sample=None, test=()))
 
 
-def _sources(job: Spec, training: TrainingJob, in_memory: Mapping[str, Source]) -> tuple[dict[str, Source], Source]:
+def _sources(
+    job: Spec, training: TrainingJob, watcher: Watcher, in_memory: Mapping[str, Source]
+) -> tuple[dict[str, Source], Source]:
     """The run's `data` and any `labelled` rows, and then the rows to pick from.
 
     A run that was fitted in Python on rows in memory has kept none of them, so they must be given again.
     """
-    given = {name: files(named, training) for name, named in paths(resolved(job), "data").items()} | dict(in_memory)
+    given = {name: files(named, training, watcher.note) for name, named in paths(resolved(job), "data").items()}
+    given |= in_memory
     sources = {}
     if "labelled" in given:
         sources["labelled"] = given["labelled"]
