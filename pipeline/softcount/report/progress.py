@@ -35,8 +35,6 @@ def _why_not_the_headline(last: float, metrics: dict[str, Any]) -> str:
         return ""
     if other := metrics.get("no_class", {}).get("label"):
         reason = f"the finished model also answers {other} when it is unsure which class a row would have"
-    elif "class_mix" in metrics and metrics["method"] == "auto":
-        reason = "the finished model is held to the class mix once more, on more rows of the corpus"
     else:
         reason = "the finished model is put together after the rounds, and is not simply the last one's"
     return f"The last round has {last:.1%} and the result above has {final:.1%}, because {reason}."

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import softmax
 
-from softcount.models.classification.quantification import adjusted_count, chosen_sample, random_sample
+from softcount.models.classification.quantification import adjusted_count, chosen_sample, decided, random_sample
 
 SKEWED, EVEN = np.array([0.7, 0.2, 0.1]), np.full(3, 1 / 3)
 
@@ -15,8 +17,9 @@ def count(mix, rows, seed, gap=2.0, drawn=False):
         for one in (labels, random.choice(3, 3000, p=mix))
     )
     counts = np.bincount(labels).astype(float)
-    hypotheses = [random_sample(counts)] if drawn else chosen_sample(counts, EVEN, np.zeros(3))
-    return adjusted_count(held_out, labels, corpus, hypotheses), corpus.mean(axis=0)
+    prior = random_sample(counts) if drawn else chosen_sample(counts, EVEN, np.zeros(3))
+    found = adjusted_count(held_out, labels, corpus, prior)
+    return found if drawn else replace(found, mix=decided(found.mix, counts)), corpus.mean(axis=0)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -39,3 +42,9 @@ def test_a_classifier_that_knows_nothing_leaves_the_labelled_mix_and_says_that_i
 def test_a_random_samples_counts_are_believed_as_far_as_they_are_beyond_chance(rows, expected):
     mixes = [count(SKEWED, rows, seed, gap=0, drawn=True)[0].mix for seed in range(20)]
     assert np.mean(mixes, axis=0) == pytest.approx(expected, abs=0.03)
+
+
+def test_a_mild_skew_is_put_down_to_chance_with_few_labels_and_believed_with_many():
+    mild = np.array([0.42, 0.33, 0.25])
+    assert decided(mild, np.full(3, 10.0)) == pytest.approx(EVEN, abs=0.01)
+    assert decided(mild, np.full(3, 500.0)) == pytest.approx(mild, abs=0.01)

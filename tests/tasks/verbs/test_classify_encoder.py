@@ -73,6 +73,23 @@ def test_descriptions_supply_a_class_that_the_labels_missed(task, one_worker):
     assert model.metrics_["rows"]["labelled"] == 20
 
 
+def test_an_encoder_that_sees_only_topics_does_not_lose_classes_that_the_words_find(task, one_worker):
+    random, styles = np.random.default_rng(0), ["asking", "telling", "begging"] * 300
+    texts = [
+        " ".join([word(topic, random.integers(WORDS)), *(word(style, n) for n in random.integers(60, size=4))])
+        for style, topic in zip(styles, random.choice(TOPICS, len(styles)), strict=True)
+    ]
+    labelled, test = {"text": texts[:24], "label": styles[:24]}, {"text": texts[600:], "label": styles[600:]}
+    words, both = (
+        softcount.Classifier(features=features, scheduler=one_worker).fit(texts[24:600], labelled=labelled, test=test)
+        for features in ("words", "embedding:encoder")
+    )
+    assert both.metrics_["test"]["accuracy"] >= words.metrics_["test"]["accuracy"] - 0.01 > 0.9
+    alone = next(one for one in both.metrics_["candidates"] if one["name"] == "words alone")
+    assert alone["accuracy"] == pytest.approx(words.metrics_["cross_validation"]["accuracy"], abs=0.05)
+    assert alone["weight"] > 0.2
+
+
 def test_a_student_learns_from_a_part_of_the_corpus_and_needs_no_encoder(task, classify, command, metrics, one_worker):
     options = ["--labelled", "labelled.parquet", "--teacher", "embedding:encoder", "--teacher-rows", 300]
     said = classify(*options, "--test", "test.parquet")

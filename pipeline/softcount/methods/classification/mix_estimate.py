@@ -7,7 +7,7 @@ estimate is made before any method runs, so no model is judged by a mix that it 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
@@ -23,10 +23,10 @@ from softcount.models.classification.learner import CountingLearner
 from softcount.models.classification.naive_bayes import NaiveBayes
 from softcount.models.classification.quantification import (
     Count,
-    Hypothesis,
+    Prior,
     adjusted_count,
     chosen_sample,
-    expected_mix,
+    decided,
     random_sample,
 )
 from softcount.models.probability import softmax
@@ -68,10 +68,19 @@ class MixEstimate:
         return None if self.source is MixSource.RANDOM_SAMPLE else self.shares
 
 
-def estimate_mix(problem: Problem, baseline: ViewLearner) -> MixEstimate:
+def estimate_mix(problem: Problem, baseline: ViewLearner, *others: ViewLearner) -> MixEstimate:
+    """`others` are baselines on other features. Their errors differ, so their estimates are averaged with the first."""
+    first = _by_one_view(problem, baseline)
+    if first.source is not MixSource.ESTIMATED:
+        return first
+    estimates = [first, *(_by_one_view(problem, other) for other in others)]
+    shares = np.exp(np.mean([np.log(one.shares) for one in estimates if one.source is first.source], axis=0))
+    return replace(first, shares=decided(shares, _counts(problem.labelled.counted_once())))
+
+
+def _by_one_view(problem: Problem, baseline: ViewLearner) -> MixEstimate:
     view, once = baseline.view, problem.labelled.counted_once()
-    own_mix, real = labelled_mix(once), once.is_first & ~once.is_seed
-    counts = own_mix * np.count_nonzero(real)
+    own_mix, counts = labelled_mix(once), _counts(once)
     sample = problem.sample.only(view.names).thinned(SAMPLE_ROWS).without(once.rows)
     if len(sample) < FEWEST_ROWS or once.classes > MOST_CLASSES or not has_most_classes(once):
         return MixEstimate(own_mix, MixSource.TOO_LITTLE_DATA)
@@ -84,20 +93,25 @@ def estimate_mix(problem: Problem, baseline: ViewLearner) -> MixEstimate:
 
     even = _is_even(own_mix) or _is_even(labelled_mix(problem.labelled))
     if not even and means.could_mix_as(own_mix):
-        source, hypotheses = MixSource.RANDOM_SAMPLE, [random_sample(counts)]
+        source, prior = MixSource.RANDOM_SAMPLE, random_sample(counts)
     else:
         balanced = labelled.targets * (labelled.targets.sum() / once.classes / labelled.targets.sum(axis=0))
         votes = baseline.learner.fit(view.of(labelled.rows), balanced).scores(corpus).argmax(axis=1)
         shares = (np.bincount(votes, minlength=once.classes) / len(votes) + 0.01 / once.classes) / 1.01
-        source, hypotheses = MixSource.ESTIMATED, chosen_sample(counts, shares, means.nearness())
+        source, prior = MixSource.ESTIMATED, chosen_sample(counts, shares, means.nearness())
 
     splits = folds_of(labelled, FOLDS, problem.seed)
     if not splits:
-        return MixEstimate(expected_mix(hypotheses), source)
-    rounds = _adjusted_counts(splits, baseline, corpus, hypotheses)
+        return MixEstimate(own_mix, MixSource.TOO_LITTLE_DATA)
+    rounds = _adjusted_counts(splits, baseline, corpus, prior)
     # Self-training can wander off, from sentiment to topics, say. An early round then separates the classes better.
     best = rounds[np.argmax([count.separation + PATIENCE * number for number, count in enumerate(rounds)])]
     return MixEstimate(best.mix, source, best.covariance if source is MixSource.ESTIMATED else None)
+
+
+def _counts(labelled: Examples) -> Floats:
+    """(classes,): how many distinct rows of each were labelled."""
+    return np.asarray(labelled_mix(labelled) * np.count_nonzero(labelled.is_first & ~labelled.is_seed))
 
 
 def _is_even(mix: Floats) -> bool:
@@ -112,9 +126,7 @@ def _bounded(labelled: Examples, seed: int) -> Examples:
     return labelled.take(np.union1d(order[:LABELLED_ROWS], one_of_each))
 
 
-def _adjusted_counts(
-    splits: Sequence[Split], baseline: ViewLearner, corpus: Matrix, hypotheses: Sequence[Hypothesis]
-) -> list[Count]:
+def _adjusted_counts(splits: Sequence[Split], baseline: ViewLearner, corpus: Matrix, prior: Prior) -> list[Count]:
     """The adjusted count after each round of self-training."""
     view, size = baseline.view, corpus.shape[0]
     used = np.unique(corpus.indices) if sparse.issparse(corpus) else slice(None)
@@ -130,7 +142,7 @@ def _adjusted_counts(
         own_counts.append(learner.count(training[:, used], split.training.targets))
 
     labels = np.concatenate([split.held_out.labels for split in splits])
-    corpus, current, mix, counts = corpus[:, used], list(anchors), expected_mix(hypotheses), []
+    corpus, current, mix, counts = corpus[:, used], list(anchors), prior.mix, []
     for _ in range(ROUNDS):
         held_out, unseen = [], []
         for fold, scores in enumerate(current):
@@ -143,6 +155,6 @@ def _adjusted_counts(
             refitted = learner.estimate(own_counts[fold] + learner.count(corpus, posteriors), corpus.shape[1])
             scores = refitted.scores(scored[fold])
             current[fold] = BASELINE_SHARE * anchors[fold] + (1 - BASELINE_SHARE) / spread(scores[:size]) * scores
-        counts.append(adjusted_count(np.concatenate(held_out), labels, np.concatenate(unseen), hypotheses))
+        counts.append(adjusted_count(np.concatenate(held_out), labels, np.concatenate(unseen), prior))
         mix = counts[-1].mix
     return counts

@@ -2,10 +2,9 @@
 
 If classes look the same in the corpus as among the labelled rows, the corpus's mean posterior is `confusion @ mix`,
 where a column of `confusion` is the mean posterior of a class's held-out rows. A few rows give a noisy confusion,
-so the equation only weighs and refines some hypotheses about the mix.
+so the equation only refines a prior on the mix.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,27 +13,26 @@ from scipy import special
 from softcount.arrays import Floats, Ints
 
 MODEL_ROWS = 5  # the scatter that the classifier expects of a class counts for this many held-out rows
-OWN_MIX_CHANCE, OWN_MIX_DOUBT = 0.5, 0.05
-"""That the corpus has the mix that was labelled. A greater chance helps even corpora, and hurts skewed ones."""
-SKEWS = ((0.7, 0.15, 0.21), (1.7, 0.15, 0.27), (1.5, 1.0, 0.02))
-"""The other hypotheses: a factor on the apparent log-shares, a standard deviation about that, and a chance.
-
-A weak classifier's votes understate a skew. Set on fresh draws of the wide suite's even tasks.
+APPARENT_WEIGHT = 0.37  # of nearness, and of the votes, in the prior. More finds more skews, and more false ones
+FEW_ROWS = 10  # of each class. With more, chance explains less, by the square root of their number
+APPARENT_DOUBT = 0.6  # the standard deviation of the true log-shares about the apparent ones
+CHANCE_SKEW, UNDERSTATEMENT = 0.4, 0.2
+"""With few rows of each class: the standard deviation of estimated log-shares at which a skew is as likely to be real
+as not, and the part by which a real one is underestimated. Set on even and skewed samples of the benchmarks' corpora.
 """
-NEARNESS_SHARE = 0.5  # of the apparent log-shares. The rest is from the votes
-NEARNESS_ROWS = 10  # of each class, at which a standard error of nearness is about one unit of log-share
-EVIDENCE_POWER = 0.5
-"""The hypotheses came from the rows that now weigh them. At full power, a few unlucky rows can reverse a skew."""
 PLAUSIBLE_DOUBT = 1.0  # the standard deviation of log-shares that an honest interval allows for, before any evidence
 
 
 @dataclass(frozen=True)
-class Hypothesis:
-    """A Gaussian prior on the log-shares."""
+class Prior:
+    """A Gaussian on the log-shares."""
 
     centre: Floats  # (classes,)
     variances: Floats  # (classes,)
-    chance: float = 1.0
+
+    @property
+    def mix(self) -> Floats:
+        return np.asarray(special.softmax(self.centre))
 
 
 @dataclass(frozen=True)
@@ -44,26 +42,34 @@ class Count:
     separation: float  # the log of how many times likelier a class is found for its own rows than for any row
 
 
-def random_sample(counts: Floats) -> Hypothesis:
+def random_sample(counts: Floats) -> Prior:
     """The counts of randomly drawn labels, evened out by as much as chance explains (James and Stein 1961)."""
     chance, scatter = len(counts) - 1, np.square(counts - counts.mean()).sum() / counts.mean()
     belief = 1 - chance / max(scatter, chance)
     shrunk = belief * counts + (1 - belief) * counts.mean()
-    return Hypothesis(np.log(shrunk), max(belief, 0.25) / shrunk)
+    return Prior(np.log(shrunk), max(belief, 0.25) / shrunk)
 
 
-def chosen_sample(counts: Floats, votes: Floats, nearness: Floats) -> list[Hypothesis]:
-    """What the mix may be if the labels' counts were chosen. `votes` are a classifier's shares of the corpus."""
-    nearness = nearness * min(1, np.sqrt(NEARNESS_ROWS / counts.mean()))
-    apparent, ones = NEARNESS_SHARE * nearness + (1 - NEARNESS_SHARE) * np.log(votes), np.ones(len(counts))
-    skews = [Hypothesis(factor * apparent, doubt**2 * ones, chance) for factor, doubt, chance in SKEWS]
-    return [Hypothesis(np.log(counts), OWN_MIX_DOUBT**2 * ones, OWN_MIX_CHANCE), *skews]
+def chosen_sample(counts: Floats, votes: Floats, nearness: Floats) -> Prior:
+    """What the mix appears to be if the labels' counts were chosen. `votes` are a classifier's shares of the corpus."""
+    apparent = APPARENT_WEIGHT * (_noisiness(counts) * nearness + np.log(votes))
+    return Prior(apparent, np.full(len(counts), APPARENT_DOUBT**2))
 
 
-def expected_mix(hypotheses: Sequence[Hypothesis]) -> Floats:
-    """Before any held-out row is seen."""
-    mixes = [special.softmax(one.centre) for one in hypotheses]
-    return np.asarray(np.average(mixes, axis=0, weights=[one.chance for one in hypotheses]))
+def decided(estimate: Floats, counts: Floats) -> Floats:
+    """The mix of the labels' `counts` if the `estimate` is as near to it as chance leaves it, and else the estimate.
+
+    A compromise would be wrong both for a corpus that has the labelled mix and for one that has not, so the change
+    from one answer to the other is steep.
+    """
+    departure, noisiness = np.log(estimate / counts), _noisiness(counts)
+    odds = (departure.std() / (CHANCE_SKEW * noisiness)) ** 5
+    share = (1 + UNDERSTATEMENT * noisiness) * odds / (1 + odds)
+    return np.asarray(special.softmax(np.log(counts) + share * departure))
+
+
+def _noisiness(counts: Floats) -> float:
+    return min(1.0, float(np.sqrt(FEW_ROWS / counts.mean())))
 
 
 @dataclass(frozen=True)
@@ -98,18 +104,16 @@ class Evidence:
         """(classes, classes): how what is observed changes with the log-shares."""
         return np.asarray(self.confusion @ (np.diag(mix) - np.outer(mix, mix)))
 
-    def refined(self, hypothesis: Hypothesis, noise: Floats) -> tuple[Floats, float]:
-        """The likeliest mix under the hypothesis, by Gauss-Newton, and the log of the evidence for the hypothesis."""
-        change = np.zeros(len(noise))
+    def likeliest(self, prior: Prior) -> Floats:
+        """The mix, by Gauss-Newton."""
+        noise, change = self.noise(prior.mix), np.zeros(len(prior.centre))
         for _ in range(8):
-            mix = special.softmax(hypothesis.centre + change)
+            mix = special.softmax(prior.centre + change)
             slopes = self.slopes(mix)
             surprise = self.observed - self.confusion @ mix + slopes @ change
-            spread = noise + (slopes * hypothesis.variances) @ slopes.T
-            pull = np.linalg.solve(spread, surprise)
-            change += 0.6 * (hypothesis.variances * (slopes.T @ pull) - change)  # a full step can overshoot
-        log_evidence = -(surprise @ pull + np.linalg.slogdet(spread)[1] - np.linalg.slogdet(noise)[1]) / 2
-        return special.softmax(hypothesis.centre + change), float(log_evidence)
+            pull = np.linalg.solve(noise + (slopes * prior.variances) @ slopes.T, surprise)
+            change += 0.6 * (prior.variances * (slopes.T @ pull) - change)  # a full step can overshoot
+        return np.asarray(special.softmax(prior.centre + change))
 
     def covariance(self, mix: Floats) -> Floats:
         """Of the shares, under a wide prior (Laplace's approximation)."""
@@ -118,13 +122,9 @@ class Evidence:
         return np.asarray(to_shares @ np.linalg.solve(precision, to_shares))
 
 
-def adjusted_count(held_out: Floats, labels: Ints, corpus: Floats, hypotheses: Sequence[Hypothesis]) -> Count:
+def adjusted_count(held_out: Floats, labels: Ints, corpus: Floats, prior: Prior) -> Count:
     """From the posteriors of held-out rows and of the corpus."""
-    evidence, mixes, log_odds = Evidence.of(held_out, labels, corpus + 1e-12), [], []
-    for hypothesis in hypotheses:
-        mix, log_evidence = evidence.refined(hypothesis, evidence.noise(special.softmax(hypothesis.centre)))
-        mixes.append(mix)
-        log_odds.append(EVIDENCE_POWER * log_evidence + np.log(hypothesis.chance))
-    mix = special.softmax(log_odds) @ np.array(mixes)
+    evidence = Evidence.of(held_out, labels, corpus + 1e-12)
+    mix = evidence.likeliest(prior)
     separation = float(np.log(evidence.confusion.diagonal() / evidence.observed + 1e-9).mean())
     return Count(mix, evidence.covariance(mix), separation)

@@ -36,12 +36,13 @@ class Reason(StrEnum):
 class Blend(Outcome[RowScorer]):
     """A calibrated model, and how it was chosen."""
 
-    candidates: Candidates
+    names: tuple[str, ...]  # of the candidates
     weights: Floats  # (candidates,) summing to 1
     reason: Reason
     used_corpus: bool = True  # false for the baseline as it stands
     trial: Trial | None = None
     held_out: HeldOut | None = None  # this model's scores in the trial
+    alone: tuple[HeldOut, ...] = ()  # each candidate's
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,10 @@ class Auto:
         held_out = trial.blend()
         if foreign or self._is_worth_using(held_out, trial.baseline):
             blend = self._trained(problem, loop, trial.weights(), Reason.ANOTHER_DOMAIN if foreign else Reason.EVIDENCE)
-            return replace(blend, trial=trial, held_out=held_out)
-        return self._baseline(problem, trial)
+            blend = replace(blend, held_out=held_out)
+        else:
+            blend = self._baseline(problem, trial)
+        return replace(blend, trial=trial, alone=tuple(map(trial.alone, range(len(blend.names)))))
 
     def _is_worth_using(self, blend: HeldOut, baseline: HeldOut) -> bool:
         weights = blend.weights(None if self.dev else self.mix.for_scoring)
@@ -80,7 +83,8 @@ class Auto:
         models = Models.supervised(self.candidates, problem.labelled.counted_once())
 
         def next_blend(blend: ProductOfExperts, corpus: Shards[Rows]) -> ProductOfExperts:
-            return _held(models.refitted(as_labeller(blend, sample, mix), corpus).blend(weights, sample), sample, mix)
+            refitted = models.refitted(as_labeller(blend, sample, mix), corpus)
+            return held_to_mix(refitted.blend(weights, sample), sample, mix)
 
         def start() -> ProductOfExperts:
             return next_blend(models.blend(first_weights(self.candidates), sample), Shards.here(problem.sample))
@@ -91,10 +95,10 @@ class Auto:
 
         outcome = iterate(start, step, loop)
         return Blend(
-            model=_held(outcome.model, problem.sample, mix),
+            model=held_to_mix(outcome.model, problem.sample, mix),
             history=outcome.history,
             stop_reason=outcome.stop_reason,
-            candidates=self.candidates,
+            names=self.candidates.names,
             weights=weights / weights.sum(),
             reason=reason,
         )
@@ -106,7 +110,7 @@ class Auto:
         model: RowScorer
         if stated := self.mix.source is MixSource.STATED:
             held_out = trial.alone(0)
-            model = _held(models.blend(trial.sharpness(0), problem.sample), problem.sample, self.mix)
+            model = held_to_mix(models.blend(trial.sharpness(0), problem.sample), problem.sample, self.mix)
         else:
             model = calibrated(models.scorers[0], trial.baseline, problem)
             held_out = replace(trial.baseline, scores=model.weights[0] * trial.baseline.scores)
@@ -114,14 +118,13 @@ class Auto:
             model=model,
             history=(),
             stop_reason="labelled rows only",
-            candidates=self.candidates,
+            names=self.candidates.names,
             weights=np.eye(len(self.candidates.all))[0],
             reason=Reason.NO_GAIN,
             used_corpus=stated,
-            trial=trial,
             held_out=held_out,
         )
 
 
-def _held(blend: ProductOfExperts, sample: Rows, mix: MixEstimate) -> ProductOfExperts:
+def held_to_mix(blend: ProductOfExperts, sample: Rows, mix: MixEstimate) -> ProductOfExperts:
     return replace(blend, bias=blend.bias + deciding_bias(blend.scores(sample), mix))

@@ -65,6 +65,10 @@ class Candidates:
         return self.supervised + self.self_trained
 
     @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(candidate.name for candidate in self.all)
+
+    @property
     def priors(self) -> Floats:
         priors = np.array([candidate.prior for candidate in self.all])
         return np.asarray(priors / priors.sum())

@@ -12,6 +12,7 @@ from softcount.features.dense.lsa import learn_lsa
 from softcount.features.kinds import EMBEDDING, TABLE
 from softcount.methods.classification.auto import candidates
 from softcount.methods.classification.auto.blend import Auto, Blend, Reason
+from softcount.methods.classification.auto.hedge import Hedged
 from softcount.methods.classification.auto.sentence_vectors import of_sentence_vectors
 from softcount.methods.classification.baseline import ridge_on_terms, terms_of
 from softcount.methods.classification.mix_estimate import MixEstimate
@@ -42,30 +43,51 @@ REASONS = {
 
 def build_auto(
     job: Spec, data: Encoded, problem: Problem, baseline: ViewLearner, mix: MixEstimate, dev: Examples | None
-) -> Auto:
+) -> Auto | Hedged:
     """All the terms are one view, and each other set of features is another."""
-    matrices, table = problem.sample.matrices, data.view.names == (TABLE,)
-    names = [
-        name for name in dict.fromkeys([*data.view.names, *matrices]) if name != WORDS or WITH_PAIRS not in matrices
-    ]
-    terms = View(tuple(name for name in names if terms_of(data.encoder.steps[name])))
-    others = [name for name in names if name not in terms.names]
-
+    table = data.view.names == (TABLE,)
+    terms, others = _views(data, problem)
     found = candidates.of_baseline(baseline, TABLE_PRIOR) if table else candidates.of_baseline(baseline)
+    words = None
     if terms.names:
         ridge = baseline.learner
         if not isinstance(ridge, KernelRidge):
             ridge = ridge_on_terms(terms, data.encoder, data.labelled, data.labels.classes)
         basis = _lsa_basis(job, problem.sample, terms)
-        found += candidates.of_terms(terms, ridge, basis, job.smoothing, problem.sample, data.labelled)
+        of_terms = candidates.of_terms(terms, ridge, basis, job.smoothing, problem.sample, data.labelled)
+        found += of_terms
+        words = Auto(candidates.of_baseline(ViewLearner(ridge, terms)) + of_terms, mix, job.folds, dev)
     for name, title in zip(others, _titles(others), strict=True):
         view, step = View((name,)), data.encoder.steps[name]
-        if name.partition(":")[0] == EMBEDDING:
+        if _is_embedding(name):
             named = step.encode(pa.table({"text": data.labels.class_texts}), {})
             found += of_sentence_vectors(view, title, problem.sample, baseline, data.labelled, named)
         else:
             found += candidates.of_others(view, title, job.smoothing, problem.sample, baseline)
-    return Auto(found, mix, job.folds, dev, cautious=table)
+    everything = Auto(found, mix, job.folds, dev, cautious=table)
+    return Hedged(everything, words) if words and any(map(_is_embedding, others)) else everything
+
+
+def words_beside_encoder(data: Encoded, problem: Problem) -> list[ViewLearner]:
+    """The baseline of the words, if there is an encoder beside them. It gives a second opinion on the class mix."""
+    terms, others = _views(data, problem)
+    if not (terms.names and len(data.labelled) and any(map(_is_embedding, others))):
+        return []
+    return [ViewLearner(ridge_on_terms(terms, data.encoder, data.labelled, data.labels.classes), terms)]
+
+
+def _views(data: Encoded, problem: Problem) -> tuple[View, list[str]]:
+    """The terms, and the names of the other features."""
+    matrices = problem.sample.matrices
+    names = [
+        name for name in dict.fromkeys([*data.view.names, *matrices]) if name != WORDS or WITH_PAIRS not in matrices
+    ]
+    terms = View(tuple(name for name in names if terms_of(data.encoder.steps[name])))
+    return terms, [name for name in names if name not in terms.names]
+
+
+def _is_embedding(name: str) -> bool:
+    return name.partition(":")[0] == EMBEDDING
 
 
 def _lsa_basis(job: Spec, sample: Rows, terms: View) -> Floats:
@@ -85,10 +107,10 @@ def _titles(names: list[str]) -> list[str]:
 def choice_metrics(blend: Blend, scoring_mix: Floats | None) -> dict[str, Any]:
     """Held-out rows are weighted to the `scoring_mix`, or count as they come."""
     found: list[dict[str, Any]] = []
-    for at, candidate in enumerate(blend.candidates.all):
-        found.append({"name": candidate.name, "weight": float(blend.weights[at])})
+    for at, name in enumerate(blend.names):
+        found.append({"name": name, "weight": float(blend.weights[at])})
         if blend.trial:
-            alone = blend.trial.alone(at)
+            alone = blend.alone[at]
             scored = blend.trial.baseline if at == 0 else alone
             accuracy, interval = weighted_accuracy(scored.right, scored.weights(scoring_mix))
             chance = np.log(blend.trial.mix.shares)

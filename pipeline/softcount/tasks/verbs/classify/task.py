@@ -30,7 +30,7 @@ from softcount.tasks.labelling.labels import Labels, class_ids, label_column
 from softcount.tasks.labelling.repeats import count_repeats
 from softcount.tasks.labelling.review import reviewed
 from softcount.tasks.run.workspace import Learned, Workspace
-from softcount.tasks.verbs.classify.auto import FEWEST_ROWS, build_auto, choice_metrics
+from softcount.tasks.verbs.classify.auto import FEWEST_ROWS, build_auto, choice_metrics, words_beside_encoder
 from softcount.tasks.verbs.classify.decisions.held_out import marks_by_folds, marks_on_dev
 from softcount.tasks.verbs.classify.decisions.new_classes import with_outsiders
 from softcount.tasks.verbs.classify.decisions.outsiders import Outsiders, find_outsiders
@@ -163,7 +163,7 @@ def _class_mix(job: Spec, data: Encoded, problem: Problem, start: ViewLearner) -
         return None  # so few rows need not have every class, and a mix would force each upon some of them
     if job.class_mix == "labelled" or job.method == "supervised":
         return MixEstimate(labelled_mix(problem.labelled.counted_once()), MixSource.LABELLED)
-    return estimate_mix(problem, start)
+    return estimate_mix(problem, start, *words_beside_encoder(data, problem))
 
 
 def _observer(labels: Labels, test: Rows, outsiders: Outsiders | None) -> Callable[[RowScorer], Record]:

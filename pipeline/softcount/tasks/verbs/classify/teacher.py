@@ -10,6 +10,7 @@ from softcount.arrays import Floats
 from softcount.corpus.columns.column import ROW
 from softcount.errors import InputError
 from softcount.features.encoder import Encoder
+from softcount.methods.classification.auto.blend import Auto
 from softcount.methods.classification.baseline import ridge_on_terms
 from softcount.methods.classification.mix_estimate import MixEstimate, MixSource
 from softcount.methods.classification.problem import Problem, ViewLearner
@@ -42,6 +43,7 @@ class Lesson:
             return Student(self.examples, data.view, ridge, ())
         taught = replace(data, labelled=self.examples)
         usual = build_auto(job, taught, problem, ViewLearner(ridge, data.view), self.mix, dev=None)
+        assert isinstance(usual, Auto)  # A student has no encoder to hedge.
         return Student(self.examples, data.view, ridge, usual.candidates.self_trained)
 
     def report(self, taught: Taught) -> dict[str, Any]:
