@@ -1,10 +1,11 @@
 """Tables of a classifier's classes: how many rows each got, which are the worst, and which are confused."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from softcount.arrays import Ints
+from softcount.arrays import Bools, Ints
 from softcount.metrics.labels import confusion
 from softcount.report.summary import Table
 
@@ -14,11 +15,37 @@ CONFUSIONS = 10
 FEW_ROWS = 10  # of a class, below which its scores are mostly chance
 
 
-def class_counts(counts: Mapping[str, int], accepted: Mapping[str, int] | None, words: Mapping[str, str]) -> Table:
-    """The largest class first. `accepted` and the telling `words` each get a column, if there are any."""
-    total, names = max(sum(counts.values()), 1), sorted(counts, key=lambda name: -counts[name])
+@dataclass(frozen=True)
+class ClassTotals:
+    """Predictions beside the true answers, class by class."""
+
+    names: Sequence[str]
+    hits: Ints  # (classes,) rows that have it and were given it
+    actual: Ints  # (classes,) rows that have it
+    claimed: Ints  # (classes,) rows that were given it
+    mistakes: Ints  # (classes, classes) rows that were given the second in place of the first
+
+    @staticmethod
+    def of_labels(truth: Ints, predicted: Ints, names: Sequence[str]) -> "ClassTotals":
+        table = confusion(truth, predicted, len(names))
+        mistakes = table[:, :-1] * ~np.eye(len(names), dtype=bool)
+        return ClassTotals(names, np.diagonal(table), table.sum(axis=1), table.sum(axis=0)[:-1], mistakes)
+
+    @staticmethod
+    def of_label_sets(truth: Bools, given: Bools, names: Sequence[str]) -> "ClassTotals":
+        """Both are (rows, labels). A label is taken for another where a row misses the one and gains the other."""
+        mistakes = (truth & ~given).T.astype(np.float32) @ (given & ~truth).astype(np.float32)
+        hits = (truth & given).sum(axis=0)
+        return ClassTotals(names, hits, truth.sum(axis=0), given.sum(axis=0), mistakes.astype(np.int64))
+
+
+def class_counts(
+    counts: Mapping[str, int], total: int, accepted: Mapping[str, int] | None, words: Mapping[str, str]
+) -> Table:
+    """Of `total` rows, the largest class first. `accepted` and the telling `words` get a column, if there are any."""
+    names = sorted(counts, key=lambda name: -counts[name])
     header = ["class", "rows", "share"]
-    rows = [[name, f"{counts[name]:,}", f"{counts[name] / total:.1%}"] for name in names]
+    rows = [[name, f"{counts[name]:,}", f"{counts[name] / max(total, 1):.1%}"] for name in names]
     if accepted is not None:
         header.append("accepted")
         rows = [[*row, f"{accepted[name]:,}"] for row, name in zip(rows, names, strict=True)]
@@ -29,10 +56,9 @@ def class_counts(counts: Mapping[str, int], accepted: Mapping[str, int] | None, 
     return Table("How many rows went to each class", header, rows, brief=False, open_rows=OPEN_ROWS, bars=bars)
 
 
-def worst_classes(truth: Ints, predicted: Ints, names: Sequence[str], which_rows: str) -> Table:
+def worst_classes(totals: ClassTotals, which_rows: str) -> Table:
     """Every class that the rows have, the lowest F1 first."""
-    table = confusion(truth, predicted, len(names))
-    hits, actual, claimed = np.diagonal(table), table.sum(axis=1), table.sum(axis=0)[:-1]
+    names, hits, actual, claimed = totals.names, totals.hits, totals.actual, totals.claimed
     f1 = 2 * hits / np.maximum(actual + claimed, 1)
     rows = [
         [
@@ -46,7 +72,7 @@ def worst_classes(truth: Ints, predicted: Ints, names: Sequence[str], which_rows
         if actual[at]
     ]
     caption = "Precision is how often the class is right when it is given. Recall is how many of its rows are found."
-    if np.median(actual[actual > 0]) < FEW_ROWS:
+    if rows and np.median(actual[actual > 0]) < FEW_ROWS:
         caption += " Most classes have only a few rows here, so their scores are rough."
     return Table(
         f"The classes on the {which_rows}, the worst first",
@@ -58,9 +84,8 @@ def worst_classes(truth: Ints, predicted: Ints, names: Sequence[str], which_rows
     )
 
 
-def commonest_confusions(truth: Ints, predicted: Ints, names: Sequence[str], which_rows: str) -> Table:
-    table = confusion(truth, predicted, len(names))
-    actual, mistakes = table.sum(axis=1), table[:, :-1] * ~np.eye(len(names), dtype=bool)
+def commonest_confusions(totals: ClassTotals, which_rows: str) -> Table:
+    names, actual, mistakes = totals.names, totals.actual, totals.mistakes
     labels, guesses = np.unravel_index(np.argsort(-mistakes, axis=None, kind="stable")[:CONFUSIONS], mistakes.shape)
     rows = [
         [names[label], names[guess], f"{mistakes[label, guess]:,}", f"{mistakes[label, guess] / actual[label]:.0%}"]

@@ -1,5 +1,6 @@
 """report.html: one page that needs no network. The template escapes all that it is given."""
 
+import re
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
@@ -8,10 +9,15 @@ from softcount.report.drawing import draw
 from softcount.report.progress import progress
 from softcount.report.summary import Summary, Table
 
+SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z\d`])")
+
 
 def render(verb: str, summary: Summary, metrics: dict[str, Any], job: str) -> str:
     templates = Environment(loader=PackageLoader("softcount.report", "."), autoescape=True, trim_blocks=True)
     drawings = list(map(draw, [*progress(metrics), *summary.figures]))
     results = [part if isinstance(part, Table) else draw(part) for part in summary.results]
     page = templates.get_template("page.html")
-    return page.render(verb=verb, summary=summary, results=results, drawings=drawings, job=job)
+    headline, *details = SENTENCE_END.split(summary.answer, maxsplit=1)
+    return page.render(
+        verb=verb, headline=headline, details=details, summary=summary, results=results, drawings=drawings, job=job
+    )

@@ -58,9 +58,19 @@ def test_the_report_counts_every_row_and_puts_the_methods_last(routed):
     assert estimator.metrics_["predicted"] == written.prediction.value_counts().to_dict()
     assert estimator.metrics_["precision"]["accepted_share"] == written.accepted.mean()
     titles = " ".join(re.findall("<h2.*?>(.*?)</h2>", (run / "report.html").read_text()))
-    assert re.match("How many.*Precision and.*worst first.*confusions.*sure of.*unlike.*was made.*candidates", titles)
+    assert re.match("How many.*Precision and.*worst first.*confusions.*example.*unlike.*was made.*candidates", titles)
     words = estimator.metrics_["no_class"]["groups"][0]["words"].split(", ")[:3]
     assert {int(word[1:]) % 5 for word in words} <= {3, 4}
+
+
+def test_a_row_that_surely_has_no_class_is_not_suggested_as_uncertain(routed, tmp_path, one_worker):
+    given = {"data": rows(300, 0).select(["text"]), "labelled": rows(50, 1), "scheduler": one_worker}
+    softcount.suggest(routed[1], out=tmp_path / "next.csv", count=3, uncertain=True, **given)
+    with open(tmp_path / "next.csv", encoding="utf-8-sig") as stream:
+        picked = list(csv.DictReader(stream))
+    surest = routed[0].predict_proba([row["text"] for row in picked]).max(axis=1)
+    assert [float(row["suggested_confidence"]) for row in picked] == pytest.approx(surest, abs=0.006)
+    assert surest.max() < 0.9
 
 
 def test_rows_of_an_unlabelled_class_get_low_confidence_unasked_and_are_not_in_the_class_mix(one_worker):
@@ -122,7 +132,7 @@ def test_a_run_ranks_all_its_doubtful_labels_as_text(one_worker, tmp_path):
 
 
 def test_no_class_is_cut_from_the_counts_and_the_largest_is_first():
-    table = class_counts({f"c{size}": size for size in range(150)}, None, {})
+    table = class_counts({f"c{size}": size for size in range(150)}, sum(range(150)), None, {})
     assert [row[0] for row in table.rows] == [f"c{size}" for size in reversed(range(150))]
 
 

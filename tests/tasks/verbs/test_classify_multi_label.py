@@ -3,6 +3,8 @@
 import csv
 import json
 import pickle
+import re
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -48,6 +50,16 @@ def encoder(tmp_path, monkeypatch):
     return "embedding:" + write_encoder(tmp_path / "encoder", vectors)
 
 
+def test_a_wrong_label_and_a_missing_one_are_listed_as_doubtful(classify):
+    given = [(row["text"], ";".join(row["labels"]) or "[]") for row in rows(150, 1).to_pylist()]
+    with open("labels.csv", "w", newline="") as stream:
+        csv.writer(stream).writerows([("text", "labels"), (" ".join(f"w{word}" for word in range(40) if word % 4 != 2), "food;law;sport"), *given])
+    classify()
+    with open("run/doubtful_labels.csv", encoding="utf-8-sig") as stream:
+        listed = {(row["row"], row["label"], row["looks"]) for row in csv.DictReader(stream)}
+    assert listed == {("1", "law", "wrong"), ("1", "art", "missing")}
+
+
 def test_a_run_learns_from_the_corpus_and_is_applied_scored_and_extended(classify, command, metrics, one_worker):
     said = classify("--test", "test.parquet", "--probabilities").out
     found = metrics("run")
@@ -62,6 +74,10 @@ def test_a_run_learns_from_the_corpus_and_is_applied_scored_and_extended(classif
     for row in predicted:
         reached = [name for name in NAMES if row[f"probability_{name}"] >= found["thresholds"][name]]
         assert row["prediction"] == sorted(reached, key=lambda name: -row[f"probability_{name}"])
+
+    assert found["predicted"] == {name: sum(name in row["prediction"] for row in predicted) for name in NAMES}
+    titles = " ".join(re.findall("<h2.*?>(.*?)</h2>", Path("run/report.html").read_text()))
+    assert re.match("How many.*test rows, the worst first.*example.*was made.*threshold", titles)
 
     command("predict", "run", "corpus.parquet", "--probabilities", "--out", "again.parquet", "--scheduler", one_worker)
     assert pq.read_table("again.parquet") == pq.read_table("run/predictions")

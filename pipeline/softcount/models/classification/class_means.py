@@ -47,13 +47,17 @@ class ClassMeans:
         """
         if self.rows.max() < 2:
             return False
-        mix = (self.rows + 1e-9) / self.rows.sum()
-        for _ in range(100):  # exponentiated gradient descent
-            mix = special.softmax(np.log(mix) - self.products @ mix / (np.abs(self.products).max() + 1e-30))
-        distance, error = self._distance(mix)
+        distance, error = self._distance(self.nearest_mix())
         return bool(
             distance > max(FOREIGN_ERRORS * error, (self.products.diagonal().mean() - self.products.mean()) / 4)
         )
+
+    def nearest_mix(self) -> Floats:
+        """(classes,): the shares in which the classes look most like the corpus."""
+        mix = (self.rows + 1e-9) / self.rows.sum()
+        for _ in range(100):  # exponentiated gradient descent
+            mix = special.softmax(np.log(mix) - self.products @ mix / (np.abs(self.products).max() + 1e-30))
+        return np.asarray(mix)
 
     def nearness(self) -> Floats:
         """(classes,): how far the corpus leans towards each class from an even mix of them, in standard errors."""

@@ -1,13 +1,15 @@
 """The labelled rows that are most likely to be wrong, as a table to read and as a file to work through."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Ints
-from softcount.corpus.columns.column import ROW
+from softcount.corpus.columns.column import ROW, Columns
 from softcount.corpus.corpus import beside
 from softcount.corpus.writing.plain import write_csv
 from softcount.methods.classification.validation.audit import Audit
@@ -17,6 +19,7 @@ from softcount.tasks.labelling.review import shown_row
 from softcount.tasks.run.workspace import Learned
 
 FILE = "doubtful_labels.csv"
+TITLE = "Labelled rows to check, the most doubtful first"
 SHOWN_ROWS = 10
 
 
@@ -33,34 +36,41 @@ def doubts_table(found: Audit, rows: Ints, labelled: pa.Table, model: Classifier
         for at in rows[:SHOWN_ROWS].tolist()
     ]
     header = ["row", "label", "looks like", "chance wrong", "text"]
-    return [Table("Labelled rows to check, the most doubtful first", header, cells)] if cells else []
+    return [Table(TITLE, header, cells)] if cells else []
 
 
 def with_doubts(learned: Learned, found: Audit, labelled: pa.Table) -> Learned:
-    """The run with its file of doubtful labels, which has only a header if there are none."""
-    model, summary, count = learned.model, learned.summary, len(found.doubtful)
+    model, rows = learned.model, labelled.take(found.doubtful)
     assert isinstance(model, ClassifierModel)
+    doubts = {
+        "label": rows["label"],
+        "looks_like": pa.array(model.predictor.classes, pa.string()).take(found.likeliest[found.doubtful]),
+        "chance_wrong": found.chances[found.doubtful].round(3),
+    }
+    return with_file_of_doubts(learned, rows, doubts, doubts_table(found, found.doubtful, labelled, model))
+
+
+def with_file_of_doubts(learned: Learned, rows: pa.Table, doubts: Mapping[str, Any], shown: list[Table]) -> Learned:
+    """The run with its file of doubtful labels, which has only a header if there are none.
+
+    `doubts` are its columns for these labelled `rows`. The report gets the tables that are `shown`.
+    """
+    summary, count = learned.summary, len(rows)
     if count:
-        note = f"{count:,} of the labels {'looks' if count == 1 else 'look'} doubtful. A run's {FILE} ranks them."
-        tables = [replace(table, brief=False) for table in doubts_table(found, found.doubtful, labelled, model)]
+        note = f"{count:,} of the labels {'looks' if count == 1 else 'look'} doubtful. The run's {FILE} ranks them."
+        tables = [replace(table, brief=False) for table in shown]
         summary = replace(summary, notes=[*summary.notes, note], tables=[*summary.tables, *tables])
     return replace(
         learned,
         metrics=learned.metrics | {"doubtful_labels": count},
         summary=summary,
-        outputs={**learned.outputs, FILE: _as_csv(found, labelled, model)},
+        outputs={**learned.outputs, FILE: _as_csv(rows, doubts, learned.model.inputs)},
     )
 
 
-def _as_csv(found: Audit, labelled: pa.Table, model: ClassifierModel) -> bytes:
-    rows = labelled.take(found.doubtful)
-    doubts = {
-        "row": np.array(rows[ROW], np.int64) + 1,
-        "label": rows["label"],
-        "looks_like": pa.array(model.predictor.classes, pa.string()).take(found.likeliest[found.doubtful]),
-        "chance_wrong": found.chances[found.doubtful].round(3),
-    }
-    table = beside({column.names[0]: rows[role] for role, column in model.inputs.items()}, pa.table(doubts))
-    table = table.select([*doubts, *table.column_names[: -len(doubts)]])
+def _as_csv(rows: pa.Table, doubts: Mapping[str, Any], inputs: Columns) -> bytes:
+    first = pa.table({"row": np.array(rows[ROW], np.int64) + 1, **doubts})
+    table = beside({column.names[0]: rows[role] for role, column in inputs.items()}, first)
+    table = table.select([*first.column_names, *table.column_names[: -first.num_columns]])
     write_csv([table], table.schema, stream := io.BytesIO())
     return stream.getvalue()

@@ -13,7 +13,7 @@ from softcount.corpus.columns.column import Text
 from softcount.features.text.terms import Terms
 from softcount.metrics.words import telling_terms
 from softcount.models.rows import Rows
-from softcount.report.classes import OPEN_ROWS, class_counts, commonest_confusions, worst_classes
+from softcount.report.classes import OPEN_ROWS, ClassTotals, class_counts, commonest_confusions, worst_classes
 from softcount.report.figures import Figure
 from softcount.report.scores import MOST_CLASSES, calibration_curve, confusion_grid
 from softcount.report.summary import Table
@@ -52,7 +52,9 @@ def reviewed(
         name, vocabulary = terms
         if name == next(iter(data.encoder.steps)):
             real = data.labelled.rows.matrices[name][data.labelled.is_first & ~data.labelled.is_seed]
-            findings += [checks.bias(real, sample.matrices[name], vocabulary, job.seed)]
+            bias = checks.bias(real, sample.matrices[name], vocabulary, job.seed)
+            # Beside rows of no class, it would mislead to say that the labelled rows are like the corpus or are not.
+            findings.append(replace(bias, note="") if model.predictor.membership else bias)
         predicted, names = model.predictor.decide(sample).predicted, model.predictor.labels
         words = dict(zip(names, telling_words(sample.matrices[name], predicted, len(names), vocabulary), strict=True))
 
@@ -63,7 +65,7 @@ def reviewed(
     predicted_rows, accepted_rows = (dict(zip(model.predictor.labels, row, strict=True)) for row in counts.tolist())
     counted = {"predicted": predicted_rows} | ({} if model.predictor.threshold is None else {"accepted": accepted_rows})
 
-    results: list[Table | Figure] = [class_counts(predicted_rows, counted.get("accepted"), words)]
+    results: list[Table | Figure] = [class_counts(predicted_rows, int(counts[0].sum()), counted.get("accepted"), words)]
     if marks:
         results += _by_class(marks, "test rows")
     elif held_out:
@@ -106,21 +108,22 @@ def _count(predictions: pa.Table, labels: Sequence[str]) -> Ints:
 
 
 def _by_class(marks: ScoredRows, which_rows: str) -> list[Table | Figure]:
-    arguments = marks.truth, marks.predicted, marks.names, which_rows
-    grid = [confusion_grid(*arguments)] if 2 < len(marks.names) <= MOST_CLASSES else []
-    return [worst_classes(*arguments), commonest_confusions(*arguments), *grid]
+    totals = ClassTotals.of_labels(marks.truth, marks.predicted, marks.names)
+    parts: list[Table | Figure] = [worst_classes(totals, which_rows), commonest_confusions(totals, which_rows)]
+    if 2 < len(marks.names) <= MOST_CLASSES:
+        parts.append(confusion_grid(marks.truth, marks.predicted, marks.names, which_rows))
+    return parts
 
 
 def _examples(model: ClassifierModel, data: Encoded, classes: Sequence[str]) -> Table:
-    size = max(OPENING_ROWS, ROWS_A_CLASS * len(classes))
-    table, found = data.corpus.read(*data.inputs).zip(data.shards).first().gather("examples", _opening, size)[0]
+    table, found = opening_rows(data)
     decided, rows = model.predictor.decide(found), []
     for name in classes:
         if len(members := np.flatnonzero(decided.predicted == model.predictor.classes.index(name))):
             surest = members[decided.confidence[members].argmax()]
             rows.append([name, f"{decided.confidence[surest]:.0%}", shown_row(table, data.inputs, surest)])
     header = ["class", "confidence", "row"]
-    return Table("A row that is sure of each class", header, rows, brief=False, open_rows=OPEN_ROWS)
+    return Table("A clear example of each class", header, rows, brief=False, open_rows=OPEN_ROWS)
 
 
 def _mistakes(marks: ScoredRows, test: pa.Table, inputs: Iterable[str]) -> Table:
@@ -131,6 +134,12 @@ def _mistakes(marks: ScoredRows, test: pa.Table, inputs: Iterable[str]) -> Table
     ]
     header = ["label", "prediction", "confidence", "row"]
     return Table("The surest mistakes on the test rows", header, rows, brief=False)
+
+
+def opening_rows(data: Encoded) -> tuple[pa.Table, Rows]:
+    """Some rows of the first shard, as they were read and as they are encoded."""
+    size = max(OPENING_ROWS, ROWS_A_CLASS * len(data.labels.classes))
+    return data.corpus.read(*data.inputs).zip(data.shards).first().gather("examples", _opening, size)[0]
 
 
 def _opening(both: tuple[pa.Table, Shard], size: int) -> tuple[pa.Table, Rows]:

@@ -65,20 +65,24 @@ class Coverage:
             all_centres, logs, of_corpus, shares @ logs - own_part.sum(axis=1), expected, _separation(labelled, labels)
         )
 
-    def cut(self) -> tuple[float, float]:
+    def cut(self, weights: Floats) -> tuple[float, float]:
         """The log coverage below which rows mostly have no class, and the log-likelihood that it gains over none.
 
-        A cut is good if the labelled rows are likely as a sample of the rows that lie above it.
+        A cut is good if the labelled rows are likely as a sample of the rows that lie above it. But where one class is
+        most of the corpus and has no more labels than the others, its outlying parts are guessed to be theirs, and look
+        uncovered. So the gain must also hold when the rows have `weights` that make their class mix the corpus's.
         """
-        gains = np.array([self._log_likelihood(cut) for cut in CUTS])
+        gains = np.array([self._gains(cut, self.expected).sum() for cut in CUTS])
         posterior = np.exp(gains - gains.max() - ((CUTS - USUAL_CUT) / CUT_DOUBT) ** 2 / 2)
-        return float(np.average(CUTS, weights=posterior)), float(gains.max()) * min(
-            1, self.separation / GOOD_SEPARATION
-        ) ** 2
+        cut = float(np.average(CUTS, weights=posterior))
+        worth = weights * weights.sum() / (weights @ weights)  # They sum to Kish's effective size.
+        trust = min(1, self.separation / GOOD_SEPARATION) ** 2
+        return cut, trust * float(min(gains.max(), worth @ self._gains(cut, None)))
 
-    def _log_likelihood(self, cut: float) -> float:
+    def _gains(self, cut: float, corpus_weights: Floats | None) -> Floats:
+        """(labelled rows,): how much likelier the cut makes each, in nats."""
         labelled, corpus = (STRAYS + sigmoid(STEEPNESS * (logs - cut)) for logs in (self.of_labelled, self.of_corpus))
-        return float(np.log(labelled / np.average(corpus, weights=self.expected)).sum())
+        return np.asarray(np.log(labelled / np.average(corpus, weights=corpus_weights)))
 
 
 def _separation(points: Floats, labels: Ints) -> float:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from softcount.arrays import Bools, Floats, Ints
+from softcount.arrays import Bools, Floats, Ints, Matrix
 from softcount.methods.classification.open_set.coverage import STEEPNESS, Coverage
 from softcount.methods.classification.open_set.space import learn_space
+from softcount.models.classification.class_means import ClassMeans
 from softcount.models.classification.linear import descend
 from softcount.models.classification.membership import Membership, nearness, sigmoid, unit_rows
 from softcount.models.rows import Rows
@@ -17,6 +18,7 @@ LSA_DIMENSIONS, DIMENSIONS_A_CLASS = 100, 8
 """With no example to go by, fewer dimensions keep the clusters to subjects that are as broad as the classes."""
 SOME_EVIDENCE, CLEAR_EVIDENCE = 2.0, 5.0
 """In nats, that part of the corpus is uncovered. Less finds smaller unknown classes, and raises more false alarms."""
+MEASURED_ROWS = 3000  # labelled ones, of which every pair is compared
 MOST_EXAMPLES = 1500  # of each kind. The model keeps them, and compares every row with them all
 NEIGHBOURS, OWN_SHARE = 20, 0.3
 """An example is moved to the mean of its neighbours in the corpus, plus this much of itself, to be more typical."""
@@ -50,7 +52,7 @@ def fit_open_set(
     space = learn_space(corpus_rows, names, min(dimensions, LSA_DIMENSIONS), seed)
     corpus, points = space.of(corpus_rows).astype(np.float32), space.of(examples).astype(np.float32)
     coverage = Coverage.of(corpus, points[has_class], labels[has_class], seed)
-    cut, evidence = coverage.cut()
+    cut, evidence = coverage.cut(_weights_like_corpus(points[has_class], labels[has_class], corpus))
     if evidence < SOME_EVIDENCE and has_class.all():
         return None
 
@@ -72,6 +74,20 @@ def fit_open_set(
     weights, bias = _logistic(signs, has_class, share)
     model = replace(model, members=anchors[0], outsiders=anchors[1], weights=weights, bias=bias)
     return OpenSet(model, share, sigmoid(signs @ weights + bias), is_clear=True)
+
+
+def class_means(labelled: Matrix, labels: Ints, corpus: Matrix) -> ClassMeans:
+    """If the labelled rows are many, each class keeps equally many."""
+    order = np.argsort(labels, kind="stable")
+    places_in_class = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+    kept = order[np.argsort(places_in_class, kind="stable")[:MEASURED_ROWS]]
+    return ClassMeans.of(labelled[kept], labels[kept], labels.max() + 1, corpus)
+
+
+def _weights_like_corpus(points: Floats, labels: Ints, corpus: Floats) -> Floats:
+    """Weights under which the labelled rows have the class mix that best explains the corpus."""
+    classes = np.unique(labels, return_inverse=True)[1]
+    return np.asarray((class_means(points, classes, corpus).nearest_mix() / np.bincount(classes))[classes])
 
 
 def _made_typical(points: Floats, corpus: Floats) -> Floats:

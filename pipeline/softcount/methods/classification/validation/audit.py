@@ -26,6 +26,7 @@ FITTED_CELLS = 100_000  # labelled rows times classes, which are enough to fit a
 SMOOTHING = 0.5  # of Naive Bayes. Less lets one row's words vouch for a wrong label
 CLEAN_ROWS = 10  # imagined good labels, so that a few real ones are not taken to be mostly noise
 MOST_NOISE = 0.45
+LEAST_CHANCE = 0.2  # of being wrong, for a label to be listed. Less sends people to check good labels
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def audit(labelled: Examples, baseline: ViewLearner, scorer: RowScorer, sample: 
     ranked = np.argsort(-chances, kind="stable")
     contradicted = ranked[likeliest[ranked] != labels[ranked]]
     count = max(round(noise * len(held)), np.count_nonzero(chances > 0.5))
-    return Audit(chances, likeliest, contradicted, contradicted[:count])
+    return Audit(chances, likeliest, contradicted, contradicted[: min(count, np.sum(chances >= LEAST_CHANCE))])
 
 
 def _opinions(labelled: Examples, folds: Ints, baseline: ViewLearner, scorer: RowScorer, sample: Rows) -> Floats:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from softcount.errors import some_of
 from softcount.methods.classification.mix_estimate import MixSource
 from softcount.methods.classification.options import STARTS
 from softcount.methods.classification.validation.verdict import WANTED_REACH
@@ -64,8 +65,8 @@ def _repeats(metrics: dict[str, Any]) -> list[str]:
         )
     if repeats := metrics["repeats"]["labelled"]:
         notes.append(
-            f"{repeats:,} of the labelled rows repeat another, or nearly do. They share its fold in cross-validation, "
-            "and are not scored again."
+            f"{repeats:,} of the labelled rows {'is a copy' if repeats == 1 else 'are copies'} of another, or nearly. "
+            "A copy shares its original's fold in cross-validation, and is not scored again."
         )
     return notes
 
@@ -96,8 +97,7 @@ def _class_mix(metrics: dict[str, Any]) -> list[str]:
     if metrics["class_mix_source"] not in MIX_NOTES or _labels_alone(metrics):
         return []
     ranked = sorted(metrics["class_mix"].items(), key=lambda item: -item[1])
-    shares = ", ".join(f"{name} {share:.0%}" for name, share in ranked[:SHOWN_SHARES])
-    shares += ", ..." if len(ranked) > SHOWN_SHARES else ""
+    shares = some_of([f"{name} {share:.0%}" for name, share in ranked], SHOWN_SHARES)
     return [f"{MIX_NOTES[metrics['class_mix_source']]}: {shares}. If you know better, give --class-mix."]
 
 

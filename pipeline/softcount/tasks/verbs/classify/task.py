@@ -66,7 +66,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
 
     whole = Problem.of(data.labelled, data.unlabelled, job.seed)
     with workspace.during("rows of no class"):
-        outsiders = find_outsiders(job, data, whole, start)
+        outsiders = find_outsiders(job, data, whole)
     problem = outsiders.left_out_of(whole) if outsiders and not lesson else whole
     left_out = problem is not whole
     find_mix = partial(_class_mix, job, data, problem, start)

@@ -23,7 +23,9 @@ class Opinions:
 def of_classes(predictor: Predictor, rows: Rows) -> Opinions:
     decided = predictor.decide(rows)
     suggested = pa.array(predictor.labels).take(decided.probabilities.argmax(axis=1))
-    return Opinions(suggested, decided.probabilities, decided.confidence, decided.predicted >= 0)
+    # Where no class is an answer too, a row that surely has none is not an uncertain one.
+    confidence = decided.confidence if predictor.other is None else decided.probabilities.max(axis=1)
+    return Opinions(suggested, decided.probabilities, confidence, decided.predicted >= 0)
 
 
 def of_label_sets(predictor: LabelSetPredictor, rows: Rows) -> Opinions:

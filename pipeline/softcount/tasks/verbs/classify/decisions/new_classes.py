@@ -38,8 +38,9 @@ def with_outsiders(
     groups = _groups(data, outsiders, sample.thinned(SAMPLE_ROWS), seed)
     record = {"label": other, "share": outsiders.share, "clear": outsiders.is_clear, "groups": groups}
     answer, notes = summary.answer, [_finding(outsiders, other, left_out)]
-    if "test" not in learned.metrics and {"dev", "cross_validation"} & learned.metrics.keys() and outsiders.is_clear:
-        answer += f" That is for rows that have a class, and about {outsiders.share:.0%} of the corpus has none."
+    if "test" not in learned.metrics and {"dev", "cross_validation"} & learned.metrics.keys():
+        has = "has" if outsiders.is_clear else "may have"
+        answer += f" That is for rows that have a class, and about {outsiders.share:.0%} of the corpus {has} none."
     if other is not None and "baseline_accuracy" in learned.metrics.get("test", ()):
         notes.append(f"On the test rows, the labels alone are credited with this model's answers of {other}.")
     results = [*summary.results, *([_table(groups)] if groups else [])]

@@ -6,12 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from softcount.arrays import Floats
-from softcount.methods.classification.mix_estimate import MixSource, estimate_mix
-from softcount.methods.classification.open_set.fitting import fit_open_set
-from softcount.methods.classification.problem import Problem, ViewLearner
+from softcount.methods.classification.open_set.fitting import class_means, fit_open_set
+from softcount.methods.classification.problem import Problem
 from softcount.methods.classification.validation.label_noise import is_trusted
 from softcount.models.classification.membership import Membership
-from softcount.models.rows import Rows
+from softcount.models.rows import Examples, Rows, View
 from softcount.tasks.labelling.encoding import EARLIER_RUN, Encoded
 from softcount.tasks.labelling.groups import is_all_text
 from softcount.tasks.labelling.labels import class_ids
@@ -42,7 +41,7 @@ class Outsiders:
         return Problem(problem.labelled, corpus, corpus.sum("count", len), sample, seed=problem.seed)
 
 
-def find_outsiders(job: Spec, data: Encoded, problem: Problem, baseline: ViewLearner) -> Outsiders | None:
+def find_outsiders(job: Spec, data: Encoded, problem: Problem) -> Outsiders | None:
     """`auto` always looks for them. The other methods are kept as their papers have them, unless --other is given."""
     labels, labelled = data.labels, data.labelled
     if job.other is None and job.method != "auto":
@@ -71,7 +70,7 @@ def find_outsiders(job: Spec, data: Encoded, problem: Problem, baseline: ViewLea
     found = fit_open_set(problem.sample, Rows.joined(parts), ids, names, share, job.seed)
     if found is None:
         return None
-    if unasked and estimate_mix(problem, baseline).source is MixSource.ANOTHER_DOMAIN:
+    if unasked and _is_foreign(labelled.take(distinct), problem.sample, data.view):
         return None  # Labels from another domain cover little of the corpus, though it has their classes.
     own, outsiders, dev = np.split(found.held_out, np.cumsum([len(part) for part in parts[:2]]))
     of_labelled = np.ones(len(labelled))
@@ -84,6 +83,10 @@ def _compared_features(rows: Rows) -> list[str]:
     names = [name for name in rows.matrices if name not in (EARLIER_RUN, WITH_PAIRS)]
     terms = [WORDS] if WORDS in names else [name for name in names if sparse.issparse(rows.matrices[name])]
     return [name for name in names if not sparse.issparse(rows.matrices[name])] + terms[:1]
+
+
+def _is_foreign(labelled: Examples, sample: Rows, view: View) -> bool:
+    return class_means(view.of(labelled.rows), labelled.labels, view.of(sample)).are_foreign()
 
 
 def _members(rows: Rows, model: Membership) -> Rows:

@@ -5,13 +5,11 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from softcount.arrays import Bools, Floats, Ints
-from softcount.corpus.columns.column import ROW
 from softcount.errors import some_of
-from softcount.report.summary import Summary, Table, head_and_rest
+from softcount.report.classes import OPEN_ROWS
+from softcount.report.summary import Summary, Table
 from softcount.tasks.labelling.encoding import Encoded
 from softcount.tasks.labelling.groups import identities, is_all_text
-from softcount.tasks.labelling.review import shown_row
 from softcount.tasks.verbs.classify.multi_label.model import labels_in
 
 EVIDENCE = {  # by its key in metrics.json, the most telling first
@@ -20,18 +18,17 @@ EVIDENCE = {  # by its key in metrics.json, the most telling first
     "cross_validation": "on {rows:,} held-out labelled rows",
 }
 FEW_ROWS = 3  # A label with fewer labelled rows than this is pointed out.
-DOUBTS = 10
 
 
-def summarise(metrics: dict[str, Any], data: Encoded, shares: Floats) -> Summary:
-    """`shares` (labels,) says how many of the corpus's rows are given each."""
+def summarise(metrics: dict[str, Any], data: Encoded, labels_a_row: float) -> Summary:
+    """`labels_a_row` is the mean number that the corpus's rows are given."""
     rows, classes, counts = metrics["rows"], data.labels.classes, data.labelled.targets.sum(axis=0).astype(int)
     evidence = next((name for name in EVIDENCE if name in metrics), None)
     learned_from = f" and {rows['unlabelled']:,} unlabelled rows" if metrics["used_corpus"] else ""
     notes = [
         f"{metrics['method']}: {len(classes)} labels, from {rows['labelled']:,} labelled rows{learned_from}. "
         f"A labelled row has {counts.sum() / rows['labelled']:.1f} labels on average, "
-        f"and a predicted one {shares.sum():.1f}."
+        f"and a predicted one {labels_a_row:.1f}."
     ]
     if teacher := metrics.get("teacher"):
         notes.append(f"The teacher, {teacher['name']}, saw {teacher['rows']:,} rows. The saved model does not need it.")
@@ -43,20 +40,17 @@ def summarise(metrics: dict[str, Any], data: Encoded, shares: Floats) -> Summary
         notes.append("The dev rows also set the blend's few weights, so new rows may score a little lower.")
     if evidence == "cross_validation":
         notes.append(
-            "Cross-validation is a rough guide: its interval is too narrow, and it cannot show the labels that no "
-            "labelled row has. Give --test where the figure matters."
+            "Cross-validation cannot show the labels that no labelled row has. Give --test where that matters."
         )
 
-    scores = metrics[evidence]["labels"] if evidence else {}
     lines = [
-        [classes[at], f"{counts[at]:,}", f"{shares[at]:.1%}", f"{metrics['thresholds'][classes[at]]:.2f}"]
-        + [f"{scores[classes[at]][key]:.0%}" if classes[at] in scores else "" for key in ("precision", "recall", "f1")]
+        [classes[at], f"{counts[at]:,}", f"{metrics['thresholds'][classes[at]]:.2f}"]
         for at in np.argsort(-counts, kind="stable")
     ]
-    title = "The labels" + (f", scored {EVIDENCE[evidence].format(**metrics[evidence])}" if evidence else "")
-    table = Table(title, ["label", "labelled rows", "share of corpus", "threshold", "precision", "recall", "F1"], lines)
+    header, caption = ["label", "labelled rows", "threshold"], "A label is given if its probability reaches this."
+    table = Table("Each label's threshold", header, lines, brief=False, caption=caption, open_rows=OPEN_ROWS)
     answer = " ".join([_answer(metrics, evidence), *_warnings(metrics.get("checks", {}))])
-    return Summary(answer, [*notes, *data.labels.notes], head_and_rest(table, "The other labels"))
+    return Summary(answer, [*notes, *data.labels.notes], [table])
 
 
 def checks_of_test_rows(data: Encoded) -> dict[str, Any]:
@@ -67,22 +61,6 @@ def checks_of_test_rows(data: Encoded) -> dict[str, Any]:
         copies = pc.sum(pc.is_in(test, labelled)).as_py()
     unseen = [name for name in labels_in(labels.test) if name not in labels.classes]
     return {"test_rows_also_labelled": copies, "unseen_test_labels": unseen}
-
-
-def doubtful_labels(data: Encoded, numbers: Ints, truth: Bools, probabilities: Floats) -> list[Table]:
-    """The labels that held-out predictions most contradict, as one table or none. The rows have these `numbers`."""
-    doubts, table = np.where(truth, 1 - probabilities, probabilities), data.labels.labelled
-    # A label that hardly any other row has is always a surprise.
-    doubts[:, truth.sum(axis=0) < FEW_ROWS] = 0
-    lines = []
-    for row in np.argsort(-doubts.max(axis=1), kind="stable")[:DOUBTS]:
-        label = doubts[row].argmax()
-        if doubts[row, label] > 0.5:
-            doubt = f"{'has' if truth[row, label] else 'lacks'} {data.labels.classes[label]}"
-            text = shown_row(table, data.inputs, np.searchsorted(table[ROW].to_numpy(), numbers[row]))
-            lines.append([str(numbers[row] + 1), doubt, f"{probabilities[row, label]:.0%}", text])
-    title = "Labelled rows to check, the most doubtful first"
-    return [Table(title, ["row", "doubt", "probability", "text"], lines, brief=False)] if lines else []
 
 
 def _answer(metrics: dict[str, Any], evidence: str | None) -> str:
@@ -106,7 +84,10 @@ def _answer(metrics: dict[str, Any], evidence: str | None) -> str:
 
 
 def _result(metrics: dict[str, Any], evidence: str) -> str:
-    return ("micro-F1 {micro_f1:.1%} and macro-F1 {macro_f1:.1%} " + EVIDENCE[evidence]).format(**metrics[evidence])
+    scores = metrics[evidence]
+    interval = " (95% interval {:.1%} to {:.1%})".format(*ends) if (ends := scores.get("micro_f1_interval")) else ""
+    figures = f"micro-F1 {scores['micro_f1']:.1%}{interval} and macro-F1 {scores['macro_f1']:.1%}"
+    return f"{figures} {EVIDENCE[evidence].format(**scores)}"
 
 
 def _warnings(checks: dict[str, Any]) -> list[str]:

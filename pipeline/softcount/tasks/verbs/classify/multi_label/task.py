@@ -10,6 +10,7 @@ from softcount.methods.classification.problem import Problem as SampledCorpus
 from softcount.methods.classification.validation.cross_validation import TRIAL_ROWS
 from softcount.methods.multi_label.blend import Blend, Blended
 from softcount.methods.multi_label.problem import Fold, LabelledSets, Problem, folds_of
+from softcount.methods.multi_label.verdict import allowing_for_folds
 from softcount.methods.rounds import Loop
 from softcount.metrics.label_sets import label_set_comparison
 from softcount.models.multi_label.scorer import sigmoid
@@ -21,7 +22,8 @@ from softcount.tasks.verbs.classify.auto import FEWEST_ROWS
 from softcount.tasks.verbs.classify.multi_label.blends import blend_for, student_blend
 from softcount.tasks.verbs.classify.multi_label.encoding import encode, label_set_columns
 from softcount.tasks.verbs.classify.multi_label.model import LabelSetPredictor, MultiLabelModel, presence
-from softcount.tasks.verbs.classify.multi_label.summary import checks_of_test_rows, doubtful_labels, summarise
+from softcount.tasks.verbs.classify.multi_label.review import ScoredSets, reviewed, with_doubts
+from softcount.tasks.verbs.classify.multi_label.summary import checks_of_test_rows, summarise
 from softcount.tasks.verbs.classify.multi_label.teacher import earlier_teacher, take_lesson
 from softcount.tasks.verbs.classify.spec import Spec
 
@@ -73,26 +75,29 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         "weights": trained.outcome.weights,
         "thresholds": dict(zip(classes, predictor.thresholds.tolist(), strict=True)),
     }
-    for name, table in (("dev", data.labels.dev), ("test", data.labels.test)):
-        if table:
-            rows, names = data.encoder.encode(table), model.names_with(table)
-            given, alone = (one.predictor.given(rows, names) for one in (trained, baseline))
-            metrics[name] = label_set_comparison(presence(table, names), given, alone, names)
-    if data.labels.test:
-        metrics["checks"] = checks_of_test_rows(data)
-    doubts = []
+    scored, held_out = None, None  # The report shows the most telling rows, which are scored last.
     if lesson:  # Every label has reached a student through its teacher, so it cannot be cross-validated.
         metrics["teacher"] = lesson.metrics
     elif problem.folds and not data.labels.dev:
         held_out = LabelledSets.joined([fold.held_out for fold in problem.folds])
-        truth = held_out.present > 0
-        metrics["cross_validation"] = label_set_comparison(
-            truth, trained.given_held_out, baseline.given_held_out, classes
-        )
-        doubts = doubtful_labels(data, held_out.rows.numbers, truth, trained.held_out)
-    summary = summarise(metrics, data, shares=predictor.decide(problem.sample)[1].mean(axis=0))
-    summary = replace(summary, tables=[*summary.tables, *doubts])
-    return Learned(model, metrics, summary, data.predictions(predictor, job.probabilities))
+        scored = ScoredSets(held_out.present > 0, trained.given_held_out, classes, "held-out labelled rows")
+        scores = label_set_comparison(scored.truth, scored.given, baseline.given_held_out, classes)
+        metrics["cross_validation"] = allowing_for_folds(scores, len(problem.folds))
+    for name, table in (("dev", data.labels.dev), ("test", data.labels.test)):
+        if table:
+            rows, names = data.encoder.encode(table), model.names_with(table)
+            scored = ScoredSets(presence(table, names), predictor.given(rows, names), names, f"{name} rows")
+            alone = baseline.predictor.given(rows, names)
+            metrics[name] = label_set_comparison(scored.truth, scored.given, alone, names)
+    if data.labels.test:
+        metrics["checks"] = checks_of_test_rows(data)
+
+    summary = summarise(metrics, data, labels_a_row=predictor.decide(problem.sample)[1].sum(axis=1).mean())
+    learned = Learned(model, metrics, summary, data.predictions(predictor, job.probabilities))
+    learned = reviewed(learned, data, predictor, scored, job.probabilities)
+    if held_out is None:
+        return learned
+    return with_doubts(learned, data, held_out.rows.numbers, held_out.present > 0, trained.held_out)
 
 
 def _problem(job: Spec, data: Encoded, corpus: SampledCorpus) -> Problem:
