@@ -139,11 +139,17 @@ class _Pairs(argparse.Action):
 
 
 def _verb(spec: type[Job], values: dict[str, Any]) -> Command:
-    return partial(_mode(values), make_job(spec, values))
+    return _command(_mode(values), make_job(spec, values))
 
 
 def _job_file(values: dict[str, Any]) -> Command:
-    return partial(_mode(values), read_job(values.pop("job"), values))
+    return _command(_mode(values), read_job(values.pop("job"), values))
+
+
+def _command(perform: Callable[[Job, Watcher], Summary], job: Job) -> Command:
+    if job.frugal:
+        resolve_name("softcount.cli.allocator:return_freed_memory")()
+    return partial(perform, job)
 
 
 def _mode(values: dict[str, Any]) -> Callable[[Job, Watcher], Summary]:

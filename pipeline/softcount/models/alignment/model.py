@@ -37,11 +37,14 @@ class AlignmentModel:
     lexicon: Lexicon
     distortions: tuple[Distortion, Distortion]
     agreement: bool
+    pooled: bool = False  # whether, without agreement, both count a link by the mean, which halves the counts' size
 
     def expect(self, bitext: Bitext) -> AlignmentCounts:
         posteriors, distortions, log_likelihood = self._infer(bitext)
         if self.agreement:
             posteriors = np.multiply(posteriors[:1], posteriors[1:], out=posteriors[:1])
+        elif self.pooled:
+            posteriors = posteriors.mean(axis=0, keepdims=True)
         return AlignmentCounts(self.lexicon.count(bitext, posteriors), distortions, log_likelihood)
 
     def maximise(self, counts: AlignmentCounts) -> Self:

@@ -20,6 +20,7 @@ class Job:
 
     verb: ClassVar[str]
     performer: ClassVar[str]  # "module:function" of (job, watcher) -> Summary. It is imported only when the job runs
+    frugal: ClassVar[bool] = False  # whether the command returns freed memory at once, which can cost a tenth in time
 
 
 @dataclass(frozen=True, kw_only=True)

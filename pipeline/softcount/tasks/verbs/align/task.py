@@ -41,6 +41,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     tokens = rows.map(tokenise_pairs, tokeniser).cache("tokenise")
     encoder = BitextEncoder.of(tokens.sum("vocabulary", tally_tokens).vocabulary(TALLY_LIMIT).terms, job.max_length)
     bitexts = tokens.map(encoder.encode).cache("encode")
+    del tokens  # which frees them on the workers
     coverage = bitexts.zip(rows).sum("coverage", Coverage.of)
     if not coverage.aligned:
         raise InputError(
@@ -72,7 +73,7 @@ def _train(bitexts: Shards[Bitext], encoder: BitextEncoder, job: Spec, workspace
         loop = workspace.loop(name, job.rounds, job.tolerance) if last else workspace.loop(name, warm_up[name])
         # No agreement while IBM 1 warms up: the product of two flat posteriors gives long pairs almost no counts.
         agreement = job.agreement and (last or name != "ibm1")
-        start = partial(AlignmentModel, lexicon, (distortion, distortion), agreement)
+        start = partial(AlignmentModel, lexicon, (distortion, distortion), agreement, pooled=job.agreement)
         outcome = expectation_maximisation(bitexts, start, AlignmentModel.maximise, loop, describe=_table_size)
         lexicon = outcome.model.lexicon
         history += [record | {"model": name} for record in outcome.history]
