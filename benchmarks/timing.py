@@ -1,5 +1,6 @@
 """Time and memory of whole processes, for the benchmarks to set side by side."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from importlib.resources import files
 from statistics import median
 
 import psutil
@@ -25,6 +27,7 @@ class Cost:
 
 
 def softcount(*arguments: object) -> list[object]:
+    compileall.compile_dir(str(files("softcount")), quiet=1)  # as an installer does, and has done for the peers
     return [sys.executable, "-m", "softcount", *arguments]
 
 

@@ -156,7 +156,12 @@ def _mode(values: dict[str, Any]) -> Callable[[Job, Watcher], Summary]:
     """The function that runs the job. If both --dry-run and --detach are given, --dry-run wins."""
     given = values.pop("modes", ())
     chosen = [mode for _, _, mode, _ in MODES if mode in given] or ["softcount.tasks.run.perform:perform"]
-    perform: Callable[[Job, Watcher], Summary] = resolve_name(chosen[0])
+
+    def perform(job: Job, watcher: Watcher) -> Summary:
+        # Imported only now, since the command line must be the first to use Arrow if it is to keep pandas out.
+        summary: Summary = resolve_name(chosen[0])(job, watcher)
+        return summary
+
     return perform
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, update_wrapper
 from threading import Lock
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -36,6 +37,16 @@ def vector_kernel(function: Function) -> Function:
     were compiled, and the cache on disk would keep them. `tests/models/test_kernel.py` lists the calls that are safe.
     """
     return cast(Function, Kernel(function, fastmath={"reassoc", "contract", "nsz"}))
+
+
+def kernel_by_precision(function: Function) -> dict[str, Function]:
+    """A kernel for `float32` and another for `float64`. Each has its own name, and so its own file in the cache."""
+    kernels = {}
+    for precision in ("float32", "float64"):
+        copy = FunctionType(function.__code__, function.__globals__)
+        copy.__qualname__ = f"{function.__qualname__}_{precision}"
+        kernels[precision] = cast(Function, Kernel(copy))
+    return kernels
 
 
 def light_kernel(function: Function) -> Function:

@@ -1,37 +1,85 @@
-"""From scores to posteriors. Compiled, because NumPy is slow along a short last axis."""
+"""From scores to posteriors. Compiled, because NumPy is slow along a short last axis, and slow to exponentiate."""
 
 import math
 
 import numpy as np
 
 from softcount.arrays import Bools, Floats
-from softcount.models.kernel import light_kernel
+from softcount.models.kernel import light_kernel, subkernel
 
-
-def log_softmax(scores: Floats) -> Floats:
-    """(rows, classes) log-posteriors."""
-    return _normalised(np.array(scores, np.float64, order="C"))
+CHUNK_CELLS = 2048  # that are worked on together, within the fastest cache
+LOWEST = -700.0  # The exponential of anything less is taken to be 0.
+TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))  # for exp, highest power first
+LOG_TWO, LOG_TWO_REST = 0.6931471803691238, 1.9082149292705877e-10  # The first is short, so its multiples are exact.
+ROUNDER = 1.5 * 2.0**52  # Adding it leaves the nearest whole number in the lowest bits of the sum.
 
 
 def softmax(scores: Floats) -> Floats:
-    return np.exp(log_softmax(scores))
+    """(rows, classes) posteriors."""
+    return _normalised(scores)[0]
+
+
+def softmax_and_log_totals(scores: Floats) -> tuple[Floats, Floats]:
+    """The posteriors, and for each row the log of the sum of its exponentials."""
+    posteriors, tops, totals = _normalised(scores)
+    return posteriors, tops + np.log(totals)
+
+
+def log_softmax(scores: Floats) -> Floats:
+    logs, tops, totals = _normalised(scores)
+    np.subtract(scores, tops[:, None], out=logs)
+    logs -= np.log(totals)[:, None]
+    return logs
 
 
 def answered(scores: Floats) -> Bools:
     """Mark the rows that have a prediction. A scorer abstains on a row by giving every class minus infinity."""
+    if scores.size and (plainly := scores[:, 0] > -np.inf).all():
+        return np.asarray(plainly)
     return np.asarray(scores.max(axis=1, initial=-np.inf) > -np.inf)
 
 
+def _normalised(scores: Floats) -> tuple[Floats, Floats, Floats]:
+    """The posteriors, each row's top score, and the sum of its exponentials once that is taken away."""
+    posteriors, tops, totals = np.array(scores, np.float64, order="C"), np.empty(len(scores)), np.empty(len(scores))
+    _normalise(posteriors, tops, totals)
+    return posteriors, tops, totals
+
+
 @light_kernel
-def _normalised(scores: Floats) -> Floats:
-    for row in range(len(scores)):
-        best, total = -np.inf, 0.0
-        for at in range(scores.shape[1]):
-            best = max(best, scores[row, at])
-        for at in range(scores.shape[1]):
-            scores[row, at] -= best
-            total += math.exp(scores[row, at])
-        total = math.log(total)
-        for at in range(scores.shape[1]):
-            scores[row, at] -= total
-    return scores
+def _normalise(scores: Floats, tops: Floats, totals: Floats) -> None:
+    rows, classes = scores.shape
+    step = CHUNK_CELLS // max(classes, 1) + 1
+    for first in range(0, rows, step):
+        last = min(first + step, rows)
+        for row in range(first, last):
+            top = -np.inf
+            for at in range(classes):
+                top = scores[row, at] if scores[row, at] > top else top
+            for at in range(classes):
+                scores[row, at] -= top
+            tops[row] = top
+        _exponentiate(scores[first:last].ravel())
+        for row in range(first, last):
+            total = np.float64(0)
+            for at in range(classes):
+                total += scores[row, at]
+            scale = 1 / total
+            for at in range(classes):
+                scores[row, at] *= scale
+            totals[row] = total
+
+
+@subkernel
+def _exponentiate(values: Floats) -> None:
+    """In place, for values of at most 0. Unlike a call to `exp` this vectorises, and it is as exact."""
+    for at in range(len(values)):
+        value = LOWEST if values[at] < LOWEST else values[at]
+        rounded = np.float64(value * (1 / math.log(2)) + ROUNDER)
+        twos = rounded - ROUNDER
+        rest = value - twos * LOG_TWO - twos * LOG_TWO_REST
+        series = 0.0
+        for coefficient in TAYLOR:
+            series = series * rest + coefficient
+        power_of_two = np.int64((rounded.view(np.int64) + 1023 & 2047) << 52).view(np.float64)
+        values[at] = 0.0 if values[at] < LOWEST else series * power_of_two

@@ -8,6 +8,8 @@ from scipy import sparse
 
 from softcount.arrays import Bools, Floats, Ints, Matrix
 
+BLOCK_CELLS = 1 << 19  # rows times classes that are scored at once. More overflow the cache, and fewer cost calls
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -150,6 +152,10 @@ class View:
         """A random split of the columns."""
         columns = np.random.default_rng(seed).permutation(self.of(rows.take(np.arange(0))).shape[1])
         return replace(self, columns=np.sort(columns[::2])), replace(self, columns=np.sort(columns[1::2]))
+
+
+def block_rows(classes: int) -> int:
+    return BLOCK_CELLS // classes + 1
 
 
 def is_counts(matrix: Matrix) -> bool:

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from softcount.features.text import cleaning, terms, tokeniser, word_pairs
+from softcount.features.text import bags, cleaning, terms, tokeniser, word_pairs
 from softcount.features.text.characters import character_classes
+from softcount.features.text.strings import utf8_buffers
 from softcount.models import probability
-from softcount.models.classification import naive_bayes
 
 TEXTS = ["", "Don't  stop_me 42!", "Straße é\u0301 soft\u00adhyphen", "東京タワーへ行く 😀👍🏽", "ภาษาไทย", "é" * 300]
 
@@ -27,14 +27,26 @@ def assert_same_both_ways(kernel, *arguments):
 
 @pytest.mark.parametrize("kind", ["words", "punctuation"])
 def test_texts_are_cut_and_weighed_for_cleaning_alike(kind):
-    buffers = tokeniser.utf8_buffers(pa.array(TEXTS, pa.large_string()))
-    assert_same_both_ways(tokeniser._split, *buffers, character_classes(kind), kind == "words")
+    buffers = utf8_buffers(pa.array(TEXTS, pa.large_string()))
+    rules = character_classes(kind), tokeniser.LOWER_BYTES, kind == "words"
+    assert_same_both_ways(tokeniser._split, *buffers, *rules, np.zeros(3000, np.uint8), np.zeros(1000, np.int64))
     assert_same_both_ways(cleaning._row_weights, *buffers, cleaning.BYTE_WEIGHTS)
+
+
+def test_terms_are_counted_and_renumbered_alike():
+    random, room = np.random.default_rng(0), (np.zeros(200, np.float32), np.zeros(200, np.int32))
+    ids, offsets = random.integers(0, 9, 200, np.int32), np.arange(0, 201, 10)
+    assert_same_both_ways(bags._count, ids, offsets, 9, *room)
+    counts, renumbered = random.integers(1, 9, 200).astype(np.float32), random.integers(-1, 4, 9, np.int32)
+    assert_same_both_ways(bags._totals, counts, ids, 9)
+    assert_same_both_ways(bags._renumber, counts, ids, offsets.astype(np.int32), renumbered, *room)
+    words = utf8_buffers(pa.array(["née", "東京タ"], pa.large_string()))
+    assert_same_both_ways(bags._character_runs, *words, np.array([2, 3]), 6)
 
 
 def test_terms_are_weighed_alike():
     random = np.random.default_rng(0)
-    counts, ids = random.integers(1, 40, 2000).astype(np.float32), random.integers(0, 50, 2000, np.int32)
+    counts, ids = random.integers(1, 90, 2000).astype(np.float32), random.integers(0, 50, 2000, np.int32)
     idf = random.uniform(1, 12, 50).astype(np.float32)
     assert_same_both_ways(terms._weigh, counts, ids, np.arange(0, 2001, 20, dtype=np.int32), idf, True, True)
 
@@ -47,12 +59,9 @@ def test_pairs_are_numbered_and_weighed_alike():
     assert_same_both_ways(word_pairs._weigh_pairs, ids, offsets, places, idf, 9)
 
 
-def test_scores_and_posteriors_are_alike():
-    random = np.random.default_rng(0)
-    values, ids = random.random(45, np.float32), random.integers(0, 50, 45, np.int32)
-    starts, log_terms = np.arange(0, 46, 5, dtype=np.int32), -random.random((50, 7), np.float32)
-    assert_same_both_ways(naive_bayes._joint, values, ids, starts, log_terms, -random.random(7))
-    assert_same_both_ways(probability._normalised, random.normal(0, 30, (50, 7)))
+def test_posteriors_are_alike():
+    scores = np.random.default_rng(0).normal(0, 300, (50, 7))
+    assert_same_both_ways(probability._normalise, scores, np.zeros(50), np.zeros(50))
 
 
 def test_a_kernel_is_pickled_by_name():

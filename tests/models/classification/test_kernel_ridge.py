@@ -4,6 +4,7 @@ import toy
 from scipy import sparse
 from sklearn.linear_model import Ridge
 
+from softcount.models.classification import kernel_ridge
 from softcount.models.classification.kernel_ridge import BALANCE, KernelRidge
 from softcount.models.classification.linear import MARGIN_NATS
 
@@ -23,6 +24,26 @@ def test_it_is_ridge_regression_on_the_terms_and_the_features_that_a_factor_give
     balanced = weights[:40] * (totals.mean() / totals[labels[:40]]) ** BALANCE
     oracle = Ridge(fit_intercept=False).fit(plain[:40], np.eye(3)[labels[:40]] - 1 / 3, sample_weight=balanced)
     np.testing.assert_allclose(model.scores(matrix) / MARGIN_NATS, oracle.predict(plain), atol=0.01)
+
+
+def test_factorising_gives_what_conjugate_gradients_do(monkeypatch):
+    random = np.random.default_rng(0)
+    matrix = sparse.random_array((200, 90), density=0.09, format="csr", dtype=np.float32, rng=random)
+    matrix, targets = sparse.vstack([matrix, matrix[:5]], "csr"), np.eye(40)[np.arange(205) % 40]
+    factors = matrix[:70, :30] / 5, random.normal(0, 0.1, (50, 4)).astype(np.float32)
+    ridge = KernelRidge(VARIANCES, factors, matrix[:40])
+    factorised = ridge.fit(matrix, targets).scores(matrix)
+    monkeypatch.setattr(kernel_ridge, "FACTORISED_ROWS", 0)
+    np.testing.assert_allclose(factorised, ridge.fit(matrix, targets).scores(matrix), atol=0.01)
+
+
+def test_coordinate_descent_comes_close_to_conjugate_gradients(monkeypatch):
+    matrix, labels = toy.counts(400)
+    ridge, targets = KernelRidge(VARIANCES / 5), np.eye(3)[labels]
+    exact = ridge.fit(matrix, targets).scores(matrix)
+    monkeypatch.setattr(kernel_ridge, "FACTORISED_ROWS", 0)
+    monkeypatch.setattr(kernel_ridge, "MANY_CELLS", 0)
+    assert 0 < np.std(ridge.fit(matrix, targets).scores(matrix) - exact) < 0.1 * np.std(exact)
 
 
 def test_a_name_gives_weight_to_a_word_that_no_labelled_row_has():

@@ -53,7 +53,13 @@ def encoder(tmp_path, monkeypatch):
 def test_a_wrong_label_and_a_missing_one_are_listed_as_doubtful(classify):
     given = [(row["text"], ";".join(row["labels"]) or "[]") for row in rows(150, 1).to_pylist()]
     with open("labels.csv", "w", newline="") as stream:
-        csv.writer(stream).writerows([("text", "labels"), (" ".join(f"w{word}" for word in range(40) if word % 4 != 2), "food;law;sport"), *given])
+        csv.writer(stream).writerows(
+            [
+                ("text", "labels"),
+                (" ".join(f"w{word}" for word in range(40) if word % 4 != 2), "food;law;sport"),
+                *given,
+            ]
+        )
     classify()
     with open("run/doubtful_labels.csv", encoding="utf-8-sig") as stream:
         listed = {(row["row"], row["label"], row["looks"]) for row in csv.DictReader(stream)}

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Bytes, Ints
-from softcount.features.text.tokeniser import Tokens, utf8_buffers
+from softcount.features.text.strings import utf8_buffers
+from softcount.features.text.tokeniser import Tokens
 from softcount.models.kernel import kernel
 
 

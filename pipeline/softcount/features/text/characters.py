@@ -31,8 +31,8 @@ def character_classes(tokeniser: str) -> Bytes:
     if tokeniser == "blanks":
         classes[list(map(ord, BLANKS))] = SPACE
         return classes
-    categories = np.array(list(map(unicodedata.category, map(chr, range(0x20000)))), "U2")
-    major = categories.astype("U1")
+    spelt = "".join(map(unicodedata.category, map(chr, range(0x20000)))).encode("utf-32-le")
+    categories, major = np.frombuffer(spelt, "<U2"), np.frombuffer(spelt, "<U1")[::2]
     named = classes[:0x20000]
     if tokeniser != "whitespace":
         named[np.isin(major, ["P", "S", "C"])] = SINGLE if tokeniser == "punctuation" else SPACE

@@ -14,7 +14,8 @@ from scipy.sparse.csgraph import connected_components
 
 from softcount.arrays import Bools, Bytes, Ints, Matrix
 from softcount.features.text.bags import Analyser
-from softcount.features.text.tokeniser import Tokeniser, utf8_buffers
+from softcount.features.text.strings import utf8_buffers
+from softcount.features.text.tokeniser import Tokeniser
 from softcount.features.text.vocabulary import positions
 from softcount.models.kernel import kernel
 
@@ -68,7 +69,7 @@ class Originals:
 
 def groups_of_repeats(texts: pa.Array) -> Ints:
     """A number for each text, which it shares with its repeats and near-repeats. One with no words repeats nothing."""
-    words = Analyser(Tokeniser()).bags(texts).counts.tocsr()
+    words = Analyser(Tokeniser()).bags(texts).counts
     filled, size = np.flatnonzero(np.diff(words.indptr)), len(texts)
     _, firsts, copies = _matches(signatures(words, [texts], Tokeniser())[filled])
     links = sparse.csr_array((np.ones(len(firsts)), (filled[firsts], filled[copies])), (size, size))

@@ -13,7 +13,7 @@ from softcount.engine.shards import Shards
 from softcount.errors import InputError
 from softcount.features.text.bags import Analyser, Bags
 from softcount.features.text.vocabulary import Vocabulary
-from softcount.models.kernel import light_kernel
+from softcount.models.kernel import light_kernel, subkernel
 from softcount.models.sequences import Sequences
 
 FEW_ROWS = 100  # up to here, making SciPy's matrices takes longer than filling them
@@ -111,12 +111,21 @@ def _weigh(values: Floats, terms: Ints, starts: Ints, idf: Floats, sublinear: bo
     """Counts to weights, in place."""
     for row in range(len(starts) - 1):
         squares = np.float64(0)
-        for at in range(starts[row], starts[row + 1]):
-            if sublinear and values[at] > 1:
-                values[at] = 1 + np.float32(math.log(np.float64(values[at])))
-            values[at] *= idf[terms[at]]
+        for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            count = values[at]
+            if sublinear:
+                count = SUBLINEAR[np.uint32(count)] if count < len(SUBLINEAR) else _sublinear(count)
+            values[at] = count * idf[np.uint32(terms[at])]
             squares += values[at] * values[at]
         if normalise and squares:
             scale = 1 / np.sqrt(squares)
-            for at in range(starts[row], starts[row + 1]):
+            for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
                 values[at] *= scale
+
+
+@subkernel
+def _sublinear(count: float) -> np.float32:
+    return np.float32(1 + np.float32(math.log(np.float64(count))))
+
+
+SUBLINEAR = np.array([0, *map(_sublinear, range(1, 64))], np.float32)  # for the small counts, which most are

@@ -11,10 +11,13 @@ from softcount.arrays import Bytes, Ints
 from softcount.features.text.characters import IGNORED, LETTER, MARK, SPACE, UNSPACED, character_classes
 from softcount.features.text.cleaning import cleaned, may_need_cleaning
 from softcount.features.text.folding import fully_folded
+from softcount.features.text.strings import numbered, strings_of, utf8_buffers
 from softcount.models.kernel import light_kernel, subkernel
 from softcount.models.sequences import Sequences
 
 ALREADY_SPLIT = ("whitespace", "blanks")  # the kinds of tokeniser that take the user's tokens as they are
+SAME_BYTES = np.frombuffer(bytes(range(256)), np.uint8)
+LOWER_BYTES = np.frombuffer(bytes(range(256)).lower(), np.uint8)  # only ASCII letters change
 
 
 @dataclass(frozen=True)
@@ -55,9 +58,8 @@ class Tokens:
 
     def respelt(self, respell: Callable[[pa.Array], pa.Array]) -> "Tokens":
         """Apply `respell` to the distinct words, merging those that come out the same."""
-        encoded = pc.dictionary_encode(respell(self.words))
-        ids = np.asarray(encoded.indices)[self.sequences.ids]
-        return Tokens(encoded.dictionary, Sequences(ids, self.sequences.offsets))
+        words, places = numbered(respell(self.words))
+        return Tokens(words, Sequences(places.take(self.sequences.ids), self.sequences.offsets))
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,8 @@ class Tokeniser:
 
     def tokenise(self, texts: pa.Array | pa.ChunkedArray) -> Tokens:
         rows = self._cut(texts)
-        encoded = pc.dictionary_encode(rows.values)
-        tokens = Tokens(encoded.dictionary, Sequences(np.array(encoded.indices), np.array(rows.offsets)))
+        words, ids = numbered(rows.values)
+        tokens = Tokens(words, Sequences(ids, np.array(rows.offsets)))
         if self.lowercase and self.full_folding:
             folded = fully_folded(tokens.words)
             if not folded.equals(tokens.words):
@@ -102,11 +104,14 @@ class Tokeniser:
             return pa.LargeListArray.from_arrays(offsets - offsets[0], self._cased(texts.flatten()))
         if self.kind not in ALREADY_SPLIT:
             texts = _cleaned_where_needed(texts) if self.cleaning else pc.utf8_normalize(texts, "NFKC")
-        content, ends, rows = _split(
-            *utf8_buffers(self._cased(texts)), character_classes(self.kind), self.kind == "words"
-        )
-        tokens = pa.LargeStringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(content))
-        return pa.LargeListArray.from_arrays(rows, tokens)
+        lower_ascii = self.lowercase and self.full_folding
+        text, starts = utf8_buffers(texts if lower_ascii else self._cased(texts))
+        # NumPy asks for huge pages, which fill faster than Numba's. Those that are never written to cost nothing.
+        length = starts[-1] - starts[0]
+        content, ends = np.empty(3 * length + 1, np.uint8), np.empty(length + 2, np.int64)
+        classes, spelling = character_classes(self.kind), LOWER_BYTES if lower_ascii else SAME_BYTES
+        rows = _split(text, starts, classes, spelling, self.kind == "words", content, ends)
+        return pa.LargeListArray.from_arrays(rows, strings_of(content[: ends[rows[-1]]], ends[: rows[-1] + 1]))
 
     def _cased(self, texts: pa.Array) -> pa.Array:
         if not self.lowercase:
@@ -125,28 +130,34 @@ def _cleaned_where_needed(texts: pa.Array) -> pa.Array:
     return pc.replace_with_mask(texts, needed, cleaned(texts.filter(needed)))
 
 
-def utf8_buffers(texts: pa.Array) -> tuple[Bytes, Ints]:
-    """The UTF-8 bytes, and where in them each row starts."""
-    _, offsets, content = texts.buffers()
-    text = np.frombuffer(content or b"", np.uint8)
-    text.flags.writeable = False  # as some buffers are already, so that Numba sees one type
-    return text, np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts) + 1].copy()
-
-
 @light_kernel
-def _split(text: Bytes, starts: Ints, classes: Bytes, pairs: bool) -> tuple[Bytes, Ints, Ints]:
-    """The tokens' bytes end to end, the offsets of the tokens in those, and the offsets of the rows in the tokens."""
-    length = starts[-1] - starts[0]
-    out = np.empty(3 * length, np.uint8)  # a character can be in two pairs; pages never written to cost nothing
-    ends, rows = np.empty(length + 1, np.int64), np.zeros(len(starts), np.int64)
+def _split(text: Bytes, starts: Ints, classes: Bytes, spelling: Bytes, pairs: bool, out: Bytes, ends: Ints) -> Ints:
+    """Write the tokens' bytes to `out` and their offsets to `ends`, and return the offsets of the rows in the tokens.
+
+    `out` needs three times the room of the text, since a character can be in two pairs.
+    """
+    rows = np.zeros(len(starts), np.int64)
     size = tokens = ends[0] = 0
     for row in range(len(starts) - 1):
         at, stop = starts[row], starts[row + 1]
         building = SPACE  # the class of the token under way
         neighbour = -1  # the token just before it, if both are characters of an unspaced script
         while at <= stop:
+            if building in (SPACE, LETTER):
+                # Most bytes are ASCII letters or spaces. No branch here depends on which, so none is mispredicted.
+                while at < stop:
+                    byte = text[np.uint64(at)]
+                    kind = int(classes[byte])
+                    if byte >= 0x80 or kind > LETTER:
+                        break
+                    out[np.uint64(size)] = spelling[byte]
+                    ends[np.uint64(tokens + 1)] = size
+                    size += kind  # which is 1 for a letter and 0 for a space
+                    tokens += building > kind
+                    building = kind
+                    at += 1
             code, width = _decode(text, at) if at < stop else (32, 1)
-            kind = classes[code]
+            kind = int(classes[code])
             if kind == IGNORED or (kind == MARK and building == SPACE):
                 at += width
                 continue
@@ -163,19 +174,14 @@ def _split(text: Bytes, starts: Ints, classes: Bytes, pairs: bool) -> tuple[Byte
                     neighbour = last if pairs and building == UNSPACED and kind == UNSPACED else -1
                 building = kind
             if kind != SPACE:
-                out[size] = text[at]
+                out[size] = spelling[text[at]]
                 size += 1
                 for more in range(1, width):
                     out[size] = text[at + more]
                     size += 1
             at += width
-            if kind == LETTER:  # Most bytes are ASCII letters within a word, which need none of the tests above.
-                while at < stop and text[at] < 0x80 and classes[text[at]] == LETTER:
-                    out[size] = text[at]
-                    size += 1
-                    at += 1
         rows[row + 1] = tokens
-    return out[:size], ends[: tokens + 1], rows
+    return rows
 
 
 @subkernel

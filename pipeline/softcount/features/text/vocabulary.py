@@ -8,13 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Ints
+from softcount.features.text.strings import numbered
 from softcount.features.text.tokeniser import Tokens
 from softcount.models.sequences import Sequences
 
 TALLY_LIMIT = 4_000_000
 """Beyond this many distinct terms, a node of the sum drops its rarest, so that their counts become lower bounds."""
 
-LOOKUP_RATIO = 20  # Python looks one term up in about the time that Arrow takes to hash this many.
+LOOKUP_RATIO = 50  # Python looks one term up in about the time that it takes to number this many.
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,7 @@ class Tally:
 
     def __add__(self, other: "Tally") -> "Tally":
         both = pa.concat_tables([self.table, other.table])
-        encoded = pc.dictionary_encode(both["term"].combine_chunks())
-        terms, places = encoded.dictionary, np.asarray(encoded.indices)
+        terms, places = numbered(both["term"].combine_chunks())
         sums = {name: np.bincount(places, both[name].to_numpy()).astype(np.int64) for name in ("count", "rows")}
         table = pa.table({"term": terms} | sums)
         if table.num_rows > TALLY_LIMIT:
@@ -47,8 +47,8 @@ class Tally:
         table = self.table.filter(self.table["rows"].to_numpy() <= max_share * self.rows)
         common = (table["count"].to_numpy() >= min_count) & (table["rows"].to_numpy() >= min_rows)
         wanted = np.zeros_like(common) if always is None else np.asarray(pc.is_in(table["term"], always))
-        ranked = pa.concat_tables([_commonest_first(table.filter(mask)) for mask in (wanted, common & ~wanted)])
-        kept = _commonest_first(ranked[:cap])
+        kept = pa.concat_tables([_commonest_first(table.filter(mask)) for mask in (wanted, common & ~wanted)])[:cap]
+        kept = _commonest_first(kept) if wanted.any() else kept
         return Vocabulary(kept["term"].combine_chunks(), np.array(kept["count"]), np.array(kept["rows"]))
 
 
@@ -71,12 +71,13 @@ class Vocabulary:
 
     def ids(self, terms: pa.Array, unknown: int = -1) -> Ints:
         if len(terms) * LOOKUP_RATIO > len(self):
-            return positions(terms, self.terms, unknown)
+            places = numbered(pa.concat_arrays([self.terms, terms.cast(self.terms.type)]))[1][len(self) :]
+            return np.where(places < len(self), places, np.int32(unknown))
         return np.array([self._places.get(term, unknown) for term in terms.to_pylist()], np.int32)
 
     @cached_property
     def _places(self) -> dict[str, int]:
-        """For looking up a few terms. Arrow would hash the whole vocabulary again for each text that is served."""
+        """For looking up a few terms. Otherwise the whole vocabulary is hashed again for each text that is served."""
         return dict(zip(self.terms.to_pylist(), range(len(self)), strict=True))
 
     def __getstate__(self) -> dict[str, object]:

@@ -18,6 +18,7 @@ from softcount.features.text.tokeniser import Tokens
 from softcount.features.text.vocabulary import positions
 from softcount.models.kernel import light_kernel
 from softcount.models.sequences import Sequences
+from softcount.models.sparse_rows import sort_rows
 
 PAIRS_LENGTH = 0.6  # of all a row's pairs, beside 1 for its words. More suits questions, and less suits long documents
 FEWEST_USES, MOST_PAIRS = 3, 1 << 16  # of the corpus's pairs. Rarer ones enlarge the model and add little
@@ -69,7 +70,7 @@ class WordsAndPairs:
         places = positions(pa.array(self._pairs(text)), pa.array(self.pairs))
         values, columns, starts = _weigh_pairs(text.ids, text.offsets, places, self.words.idf, len(self.pairs))
         pairs = sparse.csr_array((values, columns, starts), (len(text), len(self.pairs)))
-        pairs.sort_indices()
+        sort_rows(pairs)
         return sparse.hstack([words, pairs], "csr")
 
     def _encode_few(self, text: Sequences) -> Matrix:

@@ -29,8 +29,8 @@ class PrefixAnalyser(Analyser):
         terms, places = np.unique(prefixes, return_inverse=True)
         # A last, empty row is for the words in no cluster, which are found at -1.
         named = sparse.csr_array((np.ones(len(pairs), np.float32), (clusters, places)), (len(paths) + 1, len(terms)))
-        counts = (words.counts @ named[self.clusters.find(words.terms)]).tocsc()
-        used = np.flatnonzero(np.diff(counts.indptr))
+        counts = words.counts @ named[self.clusters.find(words.terms)]
+        used = np.unique(counts.indices)
         counts = counts[:, used]
-        counts = sparse.csc_array((counts.data, *sparse.safely_cast_index_arrays(counts)), counts.shape)
+        counts = sparse.csr_array((counts.data, *sparse.safely_cast_index_arrays(counts)), counts.shape)
         return Bags(pa.array(terms[used].tolist(), pa.large_string()), counts, words.filled_rows)

@@ -1,8 +1,9 @@
 """Semi-supervised Naive Bayes (Nigam et al. 2000): the shared EM loop, with labelled rows in every M-step."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -13,10 +14,14 @@ from softcount.methods.classification.soft_labels import soft_counts
 from softcount.methods.em import expectation_maximisation
 from softcount.methods.rounds import Loop, Outcome
 from softcount.models.classification.naive_bayes import Mixture, NaiveBayes, SoftCounts
-from softcount.models.classification.row_scorers import RowScorer, ViewScorer
+from softcount.models.classification.rounded_naive_bayes import RoundedCounts, RoundedMixture
+from softcount.models.classification.row_scorers import RowScorer, ViewScorer, linear_parts
 from softcount.models.rows import View
 
+M = TypeVar("M", Mixture, RoundedMixture)
+
 START_SPREAD = 1.5
+MANY_CLASSES = 32  # With more, exact tables of terms by classes are slow to fill and to send.
 BASELINE_WEIGHT = 0.25  # of an unlabelled row, when EM starts from the baseline. Other starts keep the textbook's 1
 
 
@@ -36,19 +41,18 @@ class NaiveBayesEm:
         if not (loop.rounds and problem.size):
             plain = self.learner.fit(self.view.of(problem.labelled.rows), problem.labelled.targets)
             return Outcome(ViewScorer(self.view, plain), (), "round limit" if problem.size else "no unlabelled rows")
+        if self._may_round(problem.labelled.classes):
+            return self._with_rounding(problem, loop)
         loops = [loop] if self.restarts == 1 else [loop.stage(f"start {n + 1}") for n in range(self.restarts)]
         attempts = (self._attempt(problem, one, number) for number, one in enumerate(loops))
         best = max(attempts, key=lambda outcome: outcome.history[-1]["objective"])
         return Outcome(ViewScorer(self.view, best.model), best.history, best.stop_reason)
 
     def _attempt(self, problem: Problem, loop: Loop, number: int) -> Outcome[Mixture]:
-        labelled, sample = self.view.of(problem.labelled.rows), self.view.of(problem.sample)
+        labelled, held = self.view.of(problem.labelled.rows), self._holder(problem)
 
         def known(model: Mixture) -> SoftCounts:
             return model.expect_labelled(labelled, problem.labelled.targets)
-
-        def held(model: Mixture) -> Mixture:
-            return model if problem.mix is None else model.shifted(bias_towards(problem.mix, model.scores(sample)))
 
         def maximise(model: Mixture, counts: SoftCounts) -> Mixture:
             improved = self.learner.estimate(known(model) + counts.scaled(self.weight), labelled.shape[1])
@@ -65,21 +69,53 @@ class NaiveBayesEm:
             weight=self.weight,
         )
 
+    def _may_round(self, classes: int) -> bool:
+        """Only the default start does. The textbook's keep their exact counts."""
+        plain = self.components == 1 and not self.hard
+        return classes > MANY_CLASSES and plain and isinstance(self.start, ViewLearner) and self.start.view == self.view
+
+    def _with_rounding(self, problem: Problem, loop: Loop) -> Outcome[RowScorer]:
+        labelled = self.learner.count(self.view.of(problem.labelled.rows), problem.labelled.targets)
+        corpus, held, smoothing = problem.corpus.map(self.view.of), self._holder(problem), self.learner.smoothing
+
+        def estimate(counts: RoundedCounts) -> RoundedMixture:
+            return held(RoundedMixture.estimate(labelled, counts, self.weight, smoothing))
+
+        outcome = expectation_maximisation(
+            corpus,
+            lambda: estimate(corpus.sum("start", RoundedCounts.under, *linear_parts(self._labeller(problem)))),
+            lambda _, counts: estimate(counts),
+            loop,
+            log_prior=lambda model: model.log_likelihood(labelled, smoothing),
+            describe=lambda model: problem.observe(ViewScorer(self.view, model)),
+            weight=self.weight,
+        )
+        return Outcome(ViewScorer(self.view, outcome.model.mixture), outcome.history, outcome.stop_reason)
+
+    def _holder(self, problem: Problem) -> Callable[[M], M]:
+        """A function that holds a model to the class mix."""
+        mix, sample = problem.mix, self.view.of(problem.sample)
+        return lambda model: model if mix is None else model.shifted(bias_towards(mix, model.scores(sample)))
+
+    def _labeller(self, problem: Problem) -> RowScorer:
+        """A model of a few rows is so timid that its own soft labels would hardly differ from class to class."""
+        assert not isinstance(self.start, str)
+        if isinstance(self.start, ViewScorer):
+            return self.start
+        learner, view = self.start.learner, self.start.view
+        fitted = learner.fit(view.of(problem.labelled.rows), problem.labelled.targets)
+        return problem.tempered(ViewScorer(view, fitted), START_SPREAD)
+
     def _first(self, problem: Problem, random: np.random.Generator) -> Mixture:
         matrix, targets = self.view.of(problem.labelled.rows), problem.labelled.targets
         counts = self.learner.count(matrix, targets)
         if self.start == "random":
             counts = self.learner.count_at_random(self.view.of(problem.sample), targets.shape[1], random)
         elif self.start != "labelled":
-            labeller = self.start if isinstance(self.start, ViewScorer) else _labeller(problem, self.start)
+            labeller = self._labeller(problem)
             counts += problem.corpus.sum("start", soft_counts, self.learner, self.view, labeller, self.weight)
         model = replace(self.learner.estimate(counts, matrix.shape[1]), hard=self.hard)
         return model if self.components == 1 else model.split(self.components, random)
-
-
-def _labeller(problem: Problem, view_learner: ViewLearner) -> RowScorer:
-    """A model of a few rows is so timid that its soft labels would hardly differ from class to class."""
-    return problem.tempered(problem.train(view_learner), START_SPREAD)
 
 
 def build(setup: Setup) -> NaiveBayesEm:

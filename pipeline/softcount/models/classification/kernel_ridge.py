@@ -5,21 +5,26 @@ giving every row `x` the further features `x F`, such as the character n-grams o
 only a weight for each term, and so those features are never made for the corpus.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from softcount.arrays import Floats, Ints, Matrix
+from softcount.models.classification.dual_solvers import by_coordinates, by_factorising, conjugate_gradients
 from softcount.models.classification.linear import MARGIN_NATS, Linear
+from softcount.models.sparse_rows import product, transposed_product
 
 BALANCE = 0.5
 """Rows are weighted by this power of their class's rarity. More trades accuracy for macro-F1 on the wide suite."""
 NAME_LENGTH = 0.6
 """Of a class's name, beside 1 for a row. Every word of a name is telling, so a shorter vector gives larger weights."""
 NAME_WEIGHT = 2.0  # how many labelled rows a class's name counts for
-TOLERANCE, MOST_STEPS = 1e-3, 100  # of conjugate gradients: the residual's length, as a share of where it began
+FACTORISED_CLASSES, FACTORISED_ROWS, ROWS_A_CLASS = 30, 12_000, 40
+"""With at least so many classes, and at most so many rows in all and to a class, factorising is the fastest solver."""
+MANY_CELLS = 4_000_000
+"""Labelled rows times classes. Beyond this the labels speak for themselves: terms keep their prior variances but are
+no longer correlated, which allows a far faster solver."""
 
 
 @dataclass(frozen=True)
@@ -47,24 +52,47 @@ class KernelRidge:
             weights = np.append(weights, np.full(classes, NAME_WEIGHT))
             intercept = np.append(intercept, np.zeros(classes, np.float32))
 
-        used = np.unique(matrix.indices)
-        compact, prior = matrix[:, used], self._among(used)
-        noise = (1 / weights[:, None]).astype(np.float32)
-
-        def system(duals: Floats) -> Floats:
-            products = compact @ prior.covariance_times(compact.T @ duals)
-            return np.asarray(products + np.outer(intercept, intercept @ duals) + noise * duals)
-
-        duals = conjugate_gradients(system, wanted.astype(np.float32), 1 + noise)
-        return Linear(self.covariance_times(matrix.T @ duals), (intercept @ duals).astype(np.float64))
+        noise, wanted = (1 / weights).astype(np.float32), wanted.astype(np.float32)
+        shared, rows = self.variances.ndim == 1, len(noise)
+        if shared and classes >= FACTORISED_CLASSES and rows <= min(FACTORISED_ROWS, ROWS_A_CLASS * classes):
+            scaled = _scaled(matrix, np.sqrt(self.variances))
+            features = [matrix[:, : factor.shape[0]] @ factor for factor in self.factors]
+            duals = by_factorising([scaled, intercept[:, None], *features], noise, wanted)
+        elif shared and rows * classes > MANY_CELLS and rows > FACTORISED_ROWS:
+            slopes, bias = by_coordinates(matrix, self._own_variances(), intercept, noise, wanted)
+            return Linear(slopes, bias.astype(np.float64))
+        else:
+            duals = self._by_gradients(matrix, intercept, noise[:, None], wanted)
+        return Linear(self._times_covariance(transposed_product(matrix, duals)), (intercept @ duals).astype(np.float64))
 
     def covariance_times(self, columns: Floats) -> Floats:
         """`S @ columns`, for (terms, any)."""
-        product = (self.variances[:, None] if self.variances.ndim == 1 else self.variances) * columns
+        return self._times_covariance(columns.astype(np.result_type(columns, self.variances)))
+
+    def _times_covariance(self, columns: Floats) -> Floats:
+        """The same in place, since with many classes the columns fill much of the memory."""
+        furthers = [transposed_product(factor, columns[: factor.shape[0]]) for factor in self.factors]
+        columns *= self.variances[:, None] if self.variances.ndim == 1 else self.variances
+        for factor, further in zip(self.factors, furthers, strict=True):
+            columns[: factor.shape[0]] += product(factor, further)
+        return columns
+
+    def _by_gradients(self, matrix: Matrix, intercept: Floats, noise: Floats, wanted: Floats) -> Floats:
+        used = np.flatnonzero(np.bincount(matrix.indices))
+        compact, prior = matrix[:, used], self._among(used)
+
+        def system(duals: Floats) -> Floats:
+            products = product(compact, prior._times_covariance(transposed_product(compact, duals)))
+            return np.asarray(products + np.outer(intercept, intercept @ duals) + noise * duals)
+
+        return conjugate_gradients(system, wanted, 1 + noise)
+
+    def _own_variances(self) -> Floats:
+        """The diagonal of `S`."""
+        variances = self.variances.astype(np.float32)
         for factor in self.factors:
-            leading = factor.shape[0]
-            product[:leading] += factor @ (factor.T @ columns[:leading])
-        return np.asarray(product)
+            variances[: factor.shape[0]] += (factor * factor).sum(axis=1)
+        return variances
 
     def _among(self, terms: Ints) -> "KernelRidge":
         """The prior of these terms alone, which are in ascending order."""
@@ -72,19 +100,5 @@ class KernelRidge:
         return KernelRidge(self.variances[terms], factors)
 
 
-def conjugate_gradients(system: Callable[[Floats], Floats], right: Floats, diagonal: Floats) -> Floats:
-    """Solve `system(x) = right` for all columns at once. `diagonal` (rows, 1) is roughly the system's own."""
-    solution, residual = np.zeros_like(right), right.copy()
-    direction = residual / diagonal
-    size = first_size = np.einsum("ij,ij->j", residual, direction)
-    for _ in range(MOST_STEPS):
-        if np.all(size <= TOLERANCE**2 * first_size):
-            break
-        image = system(direction)
-        step = size / np.maximum(np.einsum("ij,ij->j", direction, image), 1e-30)
-        solution += step * direction
-        residual -= step * image
-        scaled = residual / diagonal
-        size, last_size = np.einsum("ij,ij->j", residual, scaled), size
-        direction = scaled + size / np.maximum(last_size, 1e-30) * direction
-    return solution
+def _scaled(matrix: Matrix, by_column: Floats) -> Matrix:
+    return sparse.csr_array((matrix.data * by_column[matrix.indices], matrix.indices, matrix.indptr), matrix.shape)

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from softcount.arrays import Floats, Matrix
 from softcount.models.probability import log_softmax
+from softcount.models.sparse_rows import product
 
 FEW_ROWS = 1000  # up to here, the rows' own span is the cheaper space to search
 MARGIN_NATS = 4.0  # turns a margin, or a regression's output, into something like log-odds
@@ -28,7 +29,7 @@ class Linear:
 
     def scores(self, matrix: Matrix) -> Floats:
         # In double precision, or a row's score would depend on its place in BLAS's blocks enough to show.
-        return np.asarray(matrix @ self.weights + self.bias)
+        return product(matrix, self.weights) + self.bias
 
     def scaled(self, factor: float) -> "Linear":
         return Linear(self.weights * factor, self.bias * factor)

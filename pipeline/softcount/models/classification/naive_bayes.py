@@ -7,8 +7,9 @@ import numpy as np
 from softcount.arrays import Floats, Ints, Matrix
 from softcount.models.classification.learner import IMPOSSIBLE
 from softcount.models.counts import Additive, RowCounts, own_terms
-from softcount.models.kernel import kernel, light_kernel
-from softcount.models.probability import log_softmax
+from softcount.models.kernel import kernel
+from softcount.models.probability import log_softmax, softmax, softmax_and_log_totals
+from softcount.models.sparse_rows import product, transposed_product
 
 AMPLIFYING_ROUNDS = 15
 
@@ -35,7 +36,7 @@ class Mixture:
 
     def joint(self, matrix: Matrix) -> Floats:
         """(rows, all components): log P(row, component)."""
-        return _joint(matrix.data, matrix.indices, matrix.indptr, self.log_terms, self.log_prior)
+        return product(matrix, self.log_terms) + self.log_prior
 
     def scores(self, matrix: Matrix) -> Floats:
         """(rows, classes): log P(row, class)."""
@@ -46,10 +47,14 @@ class Mixture:
 
     def expect(self, matrix: Matrix) -> SoftCounts:
         """The E-step. An empty row counts for nothing."""
+        if len(self.log_prior) == 2 and not self.hard:  # So narrow a table of posteriors is quicker made whole.
+            posteriors, log_likelihoods = softmax_and_log_totals(self.joint(matrix))
+            empty = np.flatnonzero(np.diff(matrix.indptr) == 0)
+            posteriors[empty] = log_likelihoods[empty] = 0
+            return replace(NaiveBayes.count(matrix, posteriors), log_likelihood=float(log_likelihoods.sum()))
         terms, slots = own_terms(matrix.indices, matrix.shape[1])
         counts, rows = np.zeros((len(terms), len(self.log_prior))), np.zeros(len(self.log_prior))
-        expect = _expect_two if len(rows) == 2 else _expect
-        total = expect(
+        total = _expect(
             matrix.data, matrix.indices, matrix.indptr, slots, self.log_terms, self.log_prior, self.hard, counts, rows
         )
         return SoftCounts(RowCounts(terms, counts), rows, total)
@@ -57,7 +62,7 @@ class Mixture:
     def expect_labelled(self, matrix: Matrix, targets: Floats) -> SoftCounts:
         """The E-step for rows whose class is known, so that only the component is hidden."""
         joint = self.joint(matrix).reshape(-1, self.components)
-        shares = np.eye(self.components)[joint.argmax(axis=1)] if self.hard else np.exp(log_softmax(joint))
+        shares = np.eye(self.components)[joint.argmax(axis=1)] if self.hard else softmax(joint)
         likelihoods = joint.max(axis=1) if self.hard else np.logaddexp.reduce(joint, axis=1)
         counts = NaiveBayes.count(matrix, (shares * targets.reshape(-1, 1)).reshape(-1, len(self.log_prior)))
         return replace(counts, log_likelihood=float(targets.ravel() @ likelihoods))
@@ -85,9 +90,16 @@ class NaiveBayes:
 
     @staticmethod
     def count(matrix: Matrix, targets: Floats) -> SoftCounts:
-        terms, slots = own_terms(matrix.indices, matrix.shape[1])
-        own = type(matrix)((matrix.data, slots[matrix.indices], matrix.indptr), (matrix.shape[0], len(terms)))
-        return SoftCounts(RowCounts(terms, np.ascontiguousarray(own.T @ targets, np.float64)), targets.sum(axis=0))
+        terms: Ints
+        if matrix.shape[1] * targets.shape[1] <= matrix.nnz:  # Then a row for every term costs less than finding them.
+            counts = transposed_product(matrix, targets)
+            terms = np.flatnonzero(np.abs(counts) @ np.ones(targets.shape[1]))
+            counts = counts.take(terms, axis=0)
+        else:
+            terms, slots = own_terms(matrix.indices, matrix.shape[1])
+            own = type(matrix)((matrix.data, slots.take(matrix.indices), matrix.indptr), (matrix.shape[0], len(terms)))
+            counts = transposed_product(own, targets)
+        return SoftCounts(RowCounts(terms, np.ascontiguousarray(counts, np.float64)), np.ones(len(targets)) @ targets)
 
     def count_at_random(self, matrix: Matrix, classes: int, random: np.random.Generator) -> SoftCounts:
         """Counts from random posteriors, with their differences amplified.
@@ -95,11 +107,11 @@ class NaiveBayes:
         Random classes are all but equal, which is a fixed point that EM leaves slowly or not at all. A few rounds in
         which every class's scores are stretched to one spread draw them apart along what the rows really differ in.
         """
-        shares = random.dirichlet(np.ones(classes), matrix.shape[0])
+        shares: Floats = random.dirichlet(np.ones(classes), matrix.shape[0])
         for _ in range(AMPLIFYING_ROUNDS):
             scores = self.fit(matrix, shares).scores(matrix)
             scores -= scores.mean(axis=1, keepdims=True)
-            shares = np.exp(log_softmax((scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-12)))
+            shares = softmax((scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-12))
         return self.count(matrix, shares)
 
     def estimate(self, counts: SoftCounts, width: int) -> Mixture:
@@ -111,22 +123,6 @@ class NaiveBayes:
     def log_prior(self, model: Mixture) -> float:
         """Of the Dirichlet prior that the smoothing stands for, up to a constant."""
         return self.smoothing * float(model.log_terms.sum())
-
-
-@light_kernel
-def _joint(values: Floats, terms: Ints, starts: Ints, log_terms: Floats, log_prior: Floats) -> Floats:
-    """Two terms at a time, which halves the writes. SciPy's product would also copy the values to double precision."""
-    size, joint = np.uint64(len(log_prior)), np.empty((len(starts) - 1, len(log_prior)))
-    for row in range(len(joint)):
-        for c in range(size):
-            joint[row, c] = log_prior[c]
-        for at in range(starts[row], starts[row + 1], 2):
-            first, second = np.uint64(at), np.uint64(min(at + 1, starts[row + 1] - 1))
-            one, other = np.uint32(terms[first]), np.uint32(terms[second])
-            value, further = values[first], values[second] * np.float32(second != first)
-            for c in range(size):
-                joint[row, c] += value * log_terms[one, c] + further * log_terms[other, c]
-    return joint
 
 
 @kernel
@@ -168,39 +164,4 @@ def _expect(
             slot, value = np.uint32(slots[np.uint32(terms[at])]), values[at]
             for c in range(size):
                 counts[slot, c] += value * posterior[c]
-    return log_likelihood
-
-
-@kernel
-def _expect_two(
-    values: Floats,
-    terms: Ints,
-    starts: Ints,
-    slots: Ints,
-    log_terms: Floats,
-    log_prior: Floats,
-    hard: bool,
-    counts: Floats,
-    rows: Floats,
-) -> float:
-    """The same for two components, where entering so short a loop costs more than its body."""
-    log_likelihood = 0.0
-    for row in range(len(starts) - 1):
-        start, stop = np.uint64(starts[row]), np.uint64(starts[row + 1])
-        if start == stop:
-            continue
-        first, second = log_prior[0], log_prior[1]
-        for at in range(start, stop):
-            first += values[at] * log_terms[np.uint32(terms[at]), 0]
-            second += values[at] * log_terms[np.uint32(terms[at]), 1]
-        odds = 0.0 if hard else np.exp(-abs(first - second))
-        log_likelihood += max(first, second) + np.log(1 + odds)
-        likelier = 1 / (1 + odds)
-        first, second = (likelier, odds * likelier) if first >= second else (odds * likelier, likelier)
-        rows[0] += first
-        rows[1] += second
-        for at in range(start, stop):
-            slot = np.uint32(slots[np.uint32(terms[at])])
-            counts[slot, 0] += values[at] * first
-            counts[slot, 1] += values[at] * second
     return log_likelihood

@@ -7,6 +7,7 @@ import numpy as np
 
 from softcount.arrays import Floats
 from softcount.models.classification.learner import Scorer
+from softcount.models.classification.linear import Linear
 from softcount.models.probability import log_softmax
 from softcount.models.rows import Rows, View
 
@@ -52,7 +53,10 @@ class ProductOfExperts(Ensemble):
 
     def scores(self, rows: Rows) -> Floats:
         pairs = zip(self.scorers, self.weights, strict=True)
-        return np.asarray(sum(weight * scorer.scores(rows) for scorer, weight in pairs) + self.bias)
+        total, *others = (np.multiply(scorer.scores(rows), weight, dtype=np.float64) for scorer, weight in pairs)
+        for part in (*others, self.bias):
+            total += part
+        return np.asarray(total)
 
 
 @dataclass(frozen=True)
@@ -66,3 +70,17 @@ class MajorityVote(Ensemble):
         winners = np.where(votes == votes.max(axis=1, keepdims=True), mean, -np.inf).argmax(axis=1)
         mean[every_row, winners] = mean.max(axis=1) + 1e-6
         return np.asarray(mean)
+
+
+def linear_parts(scorer: RowScorer) -> tuple[Floats, Floats, float]:
+    """Of one linear model, perhaps tempered: the parts of its scores `factor * matrix @ weights + bias`.
+
+    They are returned as (weights, bias, factor).
+    """
+    if isinstance(scorer, ProductOfExperts):
+        (inner,), (outer_factor,) = scorer.scorers, scorer.weights
+        weights, bias, factor = linear_parts(inner)
+        return weights, outer_factor * bias + scorer.bias, outer_factor * factor
+    assert isinstance(scorer, ViewScorer)
+    assert isinstance(scorer.scorer, Linear)
+    return scorer.scorer.weights, scorer.scorer.bias + scorer.bias, 1.0

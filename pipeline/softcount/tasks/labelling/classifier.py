@@ -77,7 +77,7 @@ class Predictor:
         accepted = None if self.threshold is None else has_class & (confidence >= self.threshold)
         return Decisions(posteriors, best, confidence, has_class, accepted)
 
-    def predict(self, rows: Rows) -> pa.Table:
+    def predict(self, rows: Rows, probabilities: bool = True) -> pa.Table:
         decided = self.decide(rows)
         blank = decided.predicted < 0
         columns = {
@@ -86,7 +86,9 @@ class Predictor:
         }
         if decided.accepted is not None:
             columns["accepted"] = pa.array(decided.accepted)
-        return pa.table(columns | probability_columns(self.labels, decided.probabilities, blank))
+        if probabilities:
+            columns |= probability_columns(self.labels, decided.probabilities, blank)
+        return pa.table(columns)
 
 
 def probability_columns(classes: Sequence[str], probabilities: Floats, blank: Bools) -> dict[str, pa.Array]:

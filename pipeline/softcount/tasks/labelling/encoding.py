@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,14 +16,13 @@ from softcount.features.encoder import Encoder
 from softcount.features.featuriser import Featuriser, FittedFeatures
 from softcount.models.classification.linear import Linear
 from softcount.models.classification.row_scorers import ViewScorer
-from softcount.models.rows import Examples, Rows, View
+from softcount.models.rows import Examples, Rows, View, block_rows
 from softcount.tasks.features.choice import input_columns
 from softcount.tasks.features.featurising import featuriser
 from softcount.tasks.job.options import LabelOptions, TeacherOptions
 from softcount.tasks.labelling.classifier import ClassifierModel, EarlierRunScores
 from softcount.tasks.labelling.groups import labelled_groups
 from softcount.tasks.labelling.labels import Labels, answer_columns, class_ids, read_labels
-from softcount.tasks.run.model import without_probabilities
 from softcount.tasks.run.saved import load_model
 from softcount.tasks.run.workspace import Workspace
 
@@ -31,7 +31,7 @@ EARLIER_RUN = "start"
 
 
 class Predicting(Protocol):
-    def predict(self, rows: Rows, /) -> pa.Table: ...
+    def predict(self, rows: Rows, /, probabilities: bool) -> pa.Table: ...
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,13 @@ class Shard:
     others: Rows  # labelled, or with nothing to go on: predicted, but not learned from
     repeats: Rows | None = None  # unlabelled too, but set aside since another row stands for them
 
-    def predict(self, predictor: Predicting) -> pa.Table:
+    def predict(self, predict: Callable[[Rows], pa.Table], classes: int) -> pa.Table:
         """In the order of the input."""
         parts = [self.unlabelled, *(rows for rows in (self.others, self.repeats) if rows)]
+        table = pa.concat_tables(predict(block) for rows in parts for block in rows.blocks(block_rows(classes)))
         if len(parts) == 1:
-            return predictor.predict(self.unlabelled)
-        order = np.argsort(np.concatenate([rows.numbers for rows in parts]))
-        return pa.concat_tables(map(predictor.predict, parts)).take(order)
+            return table
+        return table.take(np.argsort(np.concatenate([rows.numbers for rows in parts]), kind="stable"))
 
     def with_repeats(self) -> Rows:
         """All the unlabelled rows, in order."""
@@ -82,8 +82,8 @@ class Encoded:
         return {"rows": rows, "classes": self.labels.classes}
 
     def predictions(self, predictor: Predicting, probabilities: bool) -> tuple[Corpus, Shards[pa.Table]]:
-        predictions = self.shards.map(Shard.predict, predictor)
-        return self.corpus, predictions if probabilities else predictions.map(without_probabilities)
+        predict = partial(predictor.predict, probabilities=probabilities)
+        return self.corpus, self.shards.map(Shard.predict, predict, len(self.labels.classes))
 
 
 def encode_rows(

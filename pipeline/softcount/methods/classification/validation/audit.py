@@ -5,11 +5,11 @@ except in some share of the rows, where it is any other class. That share and th
 together, so a weak model, which contradicts good labels too, does not cast doubt on them.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import minimize
 
 from softcount.arrays import Floats, Ints, Matrix
 from softcount.methods.classification.class_mix import spread
@@ -25,8 +25,8 @@ CORPUS_ROWS = 12_000  # More hardly sharpen the second opinion.
 FITTED_CELLS = 100_000  # labelled rows times classes, which are enough to fit a few numbers
 SMOOTHING = 0.5  # of Naive Bayes. Less lets one row's words vouch for a wrong label
 CLEAN_ROWS = 10  # imagined good labels, so that a few real ones are not taken to be mostly noise
-MOST_NOISE = 0.45
 LEAST_CHANCE = 0.2  # of being wrong, for a label to be listed. Less sends people to check good labels
+LEAST_NOISE, MOST_NOISE = 1e-3, 0.45
 
 
 @dataclass(frozen=True)
@@ -101,6 +101,21 @@ def _fit(opinions: Floats, labels: Ints, noise: float | None) -> tuple[float, Fl
         prior = CLEAN_ROWS * np.log(1 - point[0]) - np.sum((point[1:] - 1) ** 2) / 8
         return -float(np.log(if_right + if_wrong).sum() + prior)
 
-    bounds = [(1e-3, MOST_NOISE) if noise is None else (noise, noise), *[(0.1, 10)] * len(opinions)]
-    point = minimize(loss, [noise or 0.05, *np.ones(len(opinions))], method="L-BFGS-B", bounds=bounds).x
+    least = np.array([noise or LEAST_NOISE, *[0.1] * len(opinions)])
+    most = np.array([noise or MOST_NOISE, *[10] * len(opinions)])
+    point = _compass_search(loss, np.array([noise or 0.05, *np.ones(len(opinions))]), least, most)
     return float(point[0]), point[1:]
+
+
+def _compass_search(loss: Callable[[Floats], float], point: Floats, least: Floats, most: Floats) -> Floats:
+    """Minimise over a few positive numbers. SciPy's optimisers take longer to import than the whole audit to run."""
+    lowest = loss(point)
+    for factor in np.exp(0.5 ** np.arange(7)):
+        before = np.inf
+        while lowest < before:
+            before = lowest
+            for move in np.vstack([factor ** np.eye(len(point)), factor ** -np.eye(len(point))]):
+                moved = np.clip(point * move, least, most)
+                if (moved != point).any() and (found := loss(moved)) < lowest:
+                    point, lowest = moved, found
+    return point

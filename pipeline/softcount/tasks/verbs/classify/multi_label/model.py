@@ -39,13 +39,14 @@ class LabelSetPredictor:
         """(rows, names). The `names` start with the classes, and any others are never given."""
         return np.pad(self.decide(rows)[1], [(0, 0), (0, len(names) - len(self.classes))])
 
-    def predict(self, rows: Rows) -> pa.Table:
+    def predict(self, rows: Rows, probabilities: bool = True) -> pa.Table:
         """Each row's labels, the likeliest first. A row with nothing to go on has null, and not an empty list."""
-        probabilities, given, filled = self.decide(rows)
+        chances, given, filled = self.decide(rows)
         owners, labels = np.nonzero(given)
-        names = pa.array(self.classes, pa.string()).take(labels[np.lexsort((-probabilities[given], owners))])
+        names = pa.array(self.classes, pa.string()).take(labels[np.lexsort((-chances[given], owners))])
         lists = pa.LargeListArray.from_arrays(offsets_of(given.sum(axis=1)), names, mask=pa.array(~filled))
-        return pa.table({"prediction": lists} | probability_columns(self.classes, probabilities, ~filled))
+        further = probability_columns(self.classes, chances, ~filled) if probabilities else {}
+        return pa.table({"prediction": lists} | further)
 
 
 @dataclass(frozen=True)
