@@ -38,7 +38,9 @@ WITHOUT_A_MATRIX = [  # every other check fits a matrix of numbers, which is no 
 @pytest.fixture(autouse=True)
 def no_cluster(monkeypatch):
     """The checks fit hundreds of tiny models, and are not about where that happens."""
-    monkeypatch.setattr(learning, "connect", lambda scheduler, workers, watcher: connect_for_little(watcher))
+    monkeypatch.setattr(
+        learning, "cluster_with_scratch", lambda job, sources, scratch, watcher: connect_for_little(watcher)
+    )
 
 
 @pytest.mark.parametrize("estimator", OF_MATRICES, ids=lambda estimator: type(estimator).__name__)

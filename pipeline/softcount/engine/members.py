@@ -10,7 +10,8 @@ from distributed import Client
 
 from softcount.engine import dask_internals
 from softcount.engine.line import Contact, Line, Lost
-from softcount.engine.worker.depot import Depot, hold, open_depot
+from softcount.engine.relay.serving import Relayed
+from softcount.engine.worker.depot import Depot, hold, open_depot, send
 
 PROBE_SECONDS = 1.0  # the longest that a run waits to learn whether it can reach a worker directly
 
@@ -18,18 +19,18 @@ PROBE_SECONDS = 1.0  # the longest that a run waits to learn whether it can reac
 class Member(Line):
     """The client's line to a worker that takes part in the run."""
 
-    def __init__(self, client: Client, address: str, threads: int) -> None:
+    def __init__(self, client: Client, address: str, threads: int, relayed: Relayed) -> None:
         super().__init__(Contact(address, uuid4().hex), partial(dask_internals.request_through_scheduler, client))
-        self.threads = threads
+        self.threads, self.relayed = threads, relayed
 
 
 @asynccontextmanager
-async def membership(client: Client, address: str, threads: int) -> AsyncIterator[Member]:
+async def membership(client: Client, address: str, threads: int, relayed: Relayed) -> AsyncIterator[Member]:
     """Give the worker a depot for as long as the block lasts. Raise `Lost` if it cannot be reached."""
-    member = Member(client, address, threads)
+    member = Member(client, address, threads, relayed)
     depot = member.contact.depot
     try:
-        await client.run(open_depot, depot, workers=[address])
+        await client.run(open_depot, depot, relayed, workers=[address])
         holding = client.submit(hold, depot, f"hold-{depot}", key=f"hold-{depot}", workers=[address])
     except Exception as error:  # the scheduler reports a dead worker in several ways
         raise Lost(depot) from error
@@ -45,7 +46,7 @@ async def membership(client: Client, address: str, threads: int) -> AsyncIterato
 
 async def _go_direct(client: Client, member: Member) -> None:
     """Leave the scheduler out of the member's calls, unless the client can reach nothing else, as through a tunnel."""
-    direct = Line(member.contact, partial(dask_internals.request, client))
+    direct = Line(member.contact, partial(send, client))
     with suppress(Lost):
         await direct.call(Depot.greet)
         member.transport = direct.transport

@@ -11,6 +11,9 @@ from softcount.engine.tree import Node
 Kind = Literal["cache", "sum", "gather"]
 """What becomes of each shard's result: it is kept on the worker, added up there, or sent to the client."""
 
+Topic = Literal["recipe", "origins", "file"]
+"""What a worker may ask the client: for a layer's recipe, where its shards are, or to act on a relayed file."""
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -35,7 +38,7 @@ class Question:
     """Something that a worker needs from the client before it can go on."""
 
     number: int
-    topic: str
+    topic: Topic
     arguments: tuple[Any, ...]
 
 

@@ -21,7 +21,8 @@ from softcount.engine.layers import Layer
 from softcount.engine.line import Lost
 from softcount.engine.members import Member
 from softcount.engine.messages import Kind, Order, Question, Report
-from softcount.engine.parcel import Packed
+from softcount.engine.parcel import Failure, Packed
+from softcount.engine.relay.serving import serve
 from softcount.engine.roster import POLL_SECONDS, RESUME, Roster
 from softcount.engine.tree import Node
 from softcount.engine.worker.batch import TURN_SECONDS
@@ -239,15 +240,21 @@ class Pass:
         return list(self._roster.client.get(graph, keys, workers=[contact.address], sync=False)) if keys else []
 
     async def _answer(self, assignment: Assignment, question: Question) -> None:
+        member = assignment.member
         answer: object
         if question.topic == "recipe":
-            answer = self._layers[question.arguments[0]].recipe
-        else:
+            [key] = question.arguments
+            answer = self._layers[key].recipe
+        elif question.topic == "origins":
             key, numbers = question.arguments
-            present = {member.contact for member in self._roster.members}
-            answer = self._layers[key].origins(numbers, assignment.member.contact, present)
+            answer = self._layers[key].origins(numbers, member.contact, {one.contact for one in self._roster.members})
+        else:
+            try:
+                answer = await asyncio.to_thread(serve, member.relayed, *question.arguments)
+            except Exception as error:
+                answer = Failure.of(error)
         with suppress(Lost):
-            await assignment.member.call(Depot.answer, assignment.name, question.number, answer)
+            await member.call(Depot.answer, assignment.name, question.number, answer)
 
 
 def _release(turns: Iterable[TaskFuture[None]]) -> None:

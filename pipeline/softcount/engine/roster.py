@@ -13,9 +13,10 @@ from uuid import uuid4
 from distributed import Client
 
 from softcount.engine import dask_internals
-from softcount.engine.checks import Check, Fault, scheduler_fault, worker_faults
+from softcount.engine.checks import Check, Examiner, Fault, scheduler_fault
 from softcount.engine.line import Line, Lost
 from softcount.engine.members import Member, membership
+from softcount.engine.relay.serving import Relayed
 from softcount.engine.watcher import Watcher
 from softcount.engine.worker.depot import Depot
 from softcount.errors import Disconnected, RunError
@@ -55,10 +56,10 @@ class Roster:
 
     def __init__(self, client: Client, watcher: Watcher, foreign: bool = False, patience: float = PATIENCE) -> None:
         self.client, self.watcher, self.foreign, self.patience = client, watcher, foreign, patience
-        self._checks: Sequence[Check] = ()
         self._candidates: dict[str, Candidate] = {}
         self._background: set[asyncio.Task[None]] = set()
         self._notes: deque[str] = deque()  # for the watcher, which only the caller's thread may use
+        self._examiner = Examiner(client, (), self._notes)
         self._error: BaseException | None = None  # which has stopped the background's work
         self._last_polled = self._last_had_workers = time.monotonic()
 
@@ -71,11 +72,12 @@ class Roster:
     @contextmanager
     def employing(self, seconds: float, checks: Sequence[Check] = ()) -> Iterator["Roster"]:
         """Wait up to `seconds` for the first worker, and take on all that are fit. Passes run within the block."""
-        self._checks = checks
+        self._examiner = Examiner(self.client, checks, self._notes)
         if not self.ask(self._listings):
             self._await_first_worker(seconds)
         try:
             self.wait(self.start(self._take_on_the_first()))
+            self.confirm()
             yield self
         finally:
             wait([self.start(self._dismiss())], 2 * DRAIN_SECONDS)
@@ -212,17 +214,18 @@ class Roster:
                 _end_service(candidate)
 
     async def _serve(self, candidate: Candidate) -> None:
-        if self.foreign and (faults := await worker_faults(self.client, candidate.address, self._checks)):
+        verdict = await self._examiner.examine(candidate.address) if self.foreign else Relayed()
+        if isinstance(verdict, Fault):
             if candidate.address in await self._ask(self._listings):  # it did not merely die during its checks
-                candidate.fault = faults[0]
-                self._notes.append(f"{faults[0].message} The job goes on without it.")
+                candidate.fault = verdict
+                self._notes.append(f"{verdict.message} The job goes on without it.")
                 return
             self._candidates.pop(candidate.address)
             candidate.service = None
             return
         while True:
             with suppress(Lost):
-                async with membership(self.client, candidate.address, candidate.listing.threads) as member:
+                async with membership(self.client, candidate.address, candidate.listing.threads, verdict) as member:
                     candidate.member = member
                     try:
                         await asyncio.wait([member.ended])

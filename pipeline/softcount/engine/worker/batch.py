@@ -5,7 +5,7 @@ import sys
 import time
 from collections import deque
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count
 from math import ceil
 from threading import Lock
@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any
 from threadpoolctl import ThreadpoolController
 
 from softcount.engine.line import Contact
-from softcount.engine.messages import Order, Origins, Question, Recipe, Report
+from softcount.engine.messages import Order, Origins, Question, Recipe, Report, Topic
 from softcount.engine.parcel import Failure, Packed, Parcel
+from softcount.engine.relay.files import ClientFiles, client_files
 from softcount.engine.tree import PartialSums
 
 if TYPE_CHECKING:
@@ -86,7 +87,8 @@ class Batch:
     # In the threads
 
     def take_turn(self) -> None:
-        """Work on shards until there are none left, or the turn is over."""
+        """Work on shards until there are none left, or the turn is over. Dask gives each task its own context."""
+        client_files.set(ClientFiles(self._depot.relayed, partial(self.ask, "file"), self._depot.remembered))
         deadline = time.monotonic() + TURN_SECONDS
         number = self._depot.on_loop(self._next(deadline))
         while number is not None:
@@ -97,7 +99,7 @@ class Batch:
                 outcome = Failure.of(error)
             number = self._depot.on_loop(self._finish_and_go_on(number, outcome, deadline))
 
-    def ask(self, topic: str, *arguments: object) -> Any:
+    def ask(self, topic: Topic, *arguments: object) -> Any:
         """Put a question to the client, and wait for its answer."""
         answer = self._depot.on_loop(self._ask(topic, arguments))
         if isinstance(answer, Failure):
@@ -122,7 +124,7 @@ class Batch:
 
     def _shard(self, layer: str, number: int) -> Any:
         """A shard's value in a layer: from this worker's shelves, from the client or another worker, or made anew."""
-        if parcel := self._depot.on_loop(self._find(layer, number)):
+        if parcel := self._depot.on_loop(self._depot.find(layer, number)):
             return parcel.value
         origin = self._origin(layer, number)
         if isinstance(origin, Contact):
@@ -170,9 +172,6 @@ class Batch:
             self._remove_spent([number])
         return await self._next(deadline)
 
-    async def _find(self, layer: str, number: int) -> Parcel | None:
-        return self._depot.shelves.find(layer, number)
-
     async def _keep(self, layer: str, number: int, parcel: Parcel) -> Failure | None:
         try:
             self._depot.shelves.keep(layer, number, parcel)
@@ -184,7 +183,7 @@ class Batch:
     async def _unfinished(self) -> list[int]:
         return [*self.running, *self._waiting]
 
-    async def _ask(self, topic: str, arguments: tuple[object, ...]) -> Any:
+    async def _ask(self, topic: Topic, arguments: tuple[object, ...]) -> Any:
         if self._stopped:
             return _STOPPED
         question = Question(next(self._question_numbers), topic, arguments)

@@ -2,18 +2,20 @@
 
 import asyncio
 import pickle
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Hashable, Mapping, Sequence
 from concurrent.futures import wait
 from contextlib import suppress
 from functools import partial
+from threading import Lock
 from typing import Any, TypeVar
 
-from distributed import Worker, get_worker
+from distributed import Client, Worker, get_worker
 
 from softcount.engine import dask_internals
 from softcount.engine.line import Contact, Line, Lost
 from softcount.engine.messages import Order, Report
-from softcount.engine.parcel import Failure, Packed
+from softcount.engine.parcel import Failure, Packed, Parcel
+from softcount.engine.relay.serving import Relayed
 from softcount.engine.tree import Node, halves
 from softcount.engine.worker.batch import PAUSE_SECONDS, Batch, limit_threads
 from softcount.engine.worker.shelves import Shelves
@@ -21,6 +23,7 @@ from softcount.engine.worker.shelves import Shelves
 T = TypeVar("T")
 
 HOLD_SECONDS = 0.25  # between looks at whether the run still wants the depot
+BLOCKS = "blocks"  # the layer of relayed files
 
 Holders = Mapping[Node, tuple[Contact, str]]
 """The nodes of a sum's tree that have been computed, each with the depot and the batch that hold it."""
@@ -31,24 +34,33 @@ _depots: dict[str, "Depot"] = {}
 class Depot:
     """Its coroutines run on the worker's event loop, and are called through a `Line`."""
 
-    def __init__(self, name: str, worker: Worker) -> None:
-        self.name, self.shelves = name, Shelves(worker.data, name)
+    def __init__(self, name: str, relayed: Relayed, worker: Worker) -> None:
+        self.name, self.relayed, self.shelves = name, relayed, Shelves(worker.data, name)
         self.batches: dict[str, Batch] = {}
         self.closed = asyncio.Event()
-        self._worker, self._loop = worker, asyncio.get_running_loop()
+        self._worker, self.loop = worker, asyncio.get_running_loop()
         self._recipes: dict[str, Packed] = {}  # by pass, from their delivery until its batch begins
         self._lines: dict[Contact, Line] = {}
         self._stopped: list[Batch] = []  # those in which a shard may still be running
+        self._block_locks: dict[Hashable, Lock] = {}
 
     def on_loop(self, coroutine: Coroutine[Any, Any, T]) -> T:
         """Run a coroutine for another thread, which must not be left waiting if the worker shuts down."""
-        if self._loop.is_running():
-            future = asyncio.run_coroutine_threadsafe(coroutine, self._loop)
-            while self._loop.is_running():
+        if self.loop.is_running():
+            future = asyncio.run_coroutine_threadsafe(coroutine, self.loop)
+            while self.loop.is_running():
                 if wait([future], 1).done:
                     return future.result()
         coroutine.close()
         raise ConnectionError("The worker has closed.")
+
+    def remembered(self, key: Hashable, fetch: Callable[[], bytes]) -> bytes:
+        """A block of one of the client's files, which only the first thread to want it fetches."""
+        with self._block_locks.setdefault(key, Lock()):
+            if not (parcel := self.on_loop(self.find(BLOCKS, key))):
+                parcel = Parcel.of(fetch())
+                self.on_loop(self.keep(BLOCKS, key, parcel))
+        return bytes(parcel.value)
 
     def is_short_of_memory(self) -> bool:
         return dask_internals.is_paused(self._worker)
@@ -89,6 +101,12 @@ class Depot:
 
     # Shards
 
+    async def find(self, layer: str, number: Hashable) -> Parcel | None:
+        return self.shelves.find(layer, number)
+
+    async def keep(self, layer: str, number: Hashable, parcel: Parcel) -> None:
+        self.shelves.keep(layer, number, parcel)
+
     async def fetch(self, holder: Contact, layer: str, number: int) -> Packed | None:
         """Take a shard over from another worker. None if that one no longer has it, or is lost."""
         with suppress(Lost):
@@ -128,7 +146,7 @@ class Depot:
 
     def _line(self, peer: Contact) -> Line:
         if peer not in self._lines:
-            self._lines[peer] = Line(peer, partial(dask_internals.request, self._worker))
+            self._lines[peer] = Line(peer, partial(send, self._worker))
         return self._lines[peer]
 
     async def _total(self, node: Node, holders: Holders) -> Any:
@@ -144,8 +162,8 @@ class Depot:
         return await asyncio.to_thread(_added, left, right)
 
 
-def open_depot(name: str, dask_worker: Worker) -> None:
-    _depots[name] = Depot(name, dask_worker)
+def open_depot(name: str, relayed: Relayed, dask_worker: Worker) -> None:
+    _depots[name] = Depot(name, relayed, dask_worker)
     dask_internals.serve_requests(dask_worker, _reply)
 
 
@@ -170,6 +188,13 @@ def take_turn(depot: str, batch: str) -> None:
     """The task that lends one of the worker's threads to a batch. It may start when the batch is already over."""
     if (found := _depots.get(depot)) and (work := found.batches.get(batch)):
         work.take_turn()
+
+
+async def send(sender: Client | Worker, address: str, depot: str, request: bytes) -> bytes | None:
+    """Take a request straight to a depot. The embedded cluster's is on this very event loop, and needs no socket."""
+    if (found := _depots.get(depot)) and found.loop is asyncio.get_running_loop():
+        return await _reply(depot, request)
+    return await dask_internals.request(sender, address, depot, request)
 
 
 async def _reply(depot: str, request: bytes) -> bytes | None:

@@ -1,16 +1,22 @@
-"""What a job reads and writes, and the checks that every worker can."""
+"""What a job reads and writes, the checks that the workers can, and what the client relays if they cannot."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from functools import partial
 from math import ceil
 from uuid import uuid4
+from zlib import crc32
 
 from softcount.corpus.corpus import Source
 from softcount.corpus.files import File, digest
+from softcount.corpus.formats import unreadable
 from softcount.engine.checks import Check
 from softcount.engine.cluster import Cluster
 from softcount.engine.launch.connection import connect
+from softcount.engine.relay.serving import Relayed
+from softcount.engine.watcher import Watcher
 from softcount.store.place import Place
 from softcount.store.runs.claim import Claim
 from softcount.tasks.job.options import Job, ReadingOptions, SchedulerOptions
@@ -18,9 +24,12 @@ from softcount.tasks.job.values import paths
 from softcount.tasks.run.saved import model_url
 from softcount.tasks.run.sources import files
 
+RELAY_BYTES = 2_000_000_000  # the largest input for which the client stands in for shared storage
 FILES_CHECKED = 8
+END_BYTES = 1 << 16
 PROBE = "sign"  # a file that the client writes in the scratch folder, and each worker must see
 USE_SHARED_STORAGE = "Use a path that all machines share, or object storage with its credentials set on every worker."
+CANNOT_DETACH = "Only a job without --detach can use files that the workers do not see."
 
 
 def input_files(job: Job) -> dict[str, list[File]]:
@@ -35,15 +44,86 @@ def input_digests(job: Job) -> dict[str, str]:
 
 
 def checked_cluster(
-    job: SchedulerOptions, source: Source, claimed: Claim, profile: bool = False
+    job: SchedulerOptions, source: Source, claimed: Claim, profile: bool = False, detached: bool = False
 ) -> AbstractContextManager[Cluster]:
-    """The job's cluster, once its workers have shown that they can read `source` and write to the claimed folder."""
-    (claimed.scratch / PROBE).write(b"")
-    checks = [Check(partial(_check_can_write, claimed.scratch), f"write to {claimed.folder}", USE_SHARED_STORAGE)]
-    if isinstance(source, list) and source:
-        spread = source[:: ceil(len(source) / FILES_CHECKED)]
-        checks.insert(0, Check(partial(_check_can_read, [*spread, source[-1]]), "read the input", USE_SHARED_STORAGE))
+    """The job's cluster, whose workers can read `source` and write to the claimed folder, if need be through here."""
+    inputs = _files_of([source])
+    obstacle = CANNOT_DETACH if detached else _too_large(inputs)
+    checks = [*_reading_checks(inputs, obstacle), _writing_check(claimed.folder, claimed.scratch, obstacle)]
     return connect(job.scheduler, job.workers, claimed.watcher, checks, profile)
+
+
+def cluster_with_scratch(
+    job: SchedulerOptions, sources: Iterable[Source], scratch: Place, watcher: Watcher
+) -> AbstractContextManager[Cluster]:
+    """The same for a job whose workers write only to a scratch folder. No worker is left out for not seeing that."""
+    inputs = _files_of(sources)
+    checks = _reading_checks(inputs, _too_large(inputs))
+    if scratch.local:
+        with suppress(OSError):  # a folder that cannot be written matters only if the input must be converted
+            checks.append(replace(_writing_check(scratch, scratch, None), optional=True))
+    return connect(job.scheduler, job.workers, watcher, checks)
+
+
+def _files_of(sources: Iterable[Source]) -> list[File]:
+    return list(dict.fromkeys(file for source in sources if isinstance(source, list) for file in source))
+
+
+def _too_large(inputs: Sequence[File]) -> str | None:
+    if (size := sum(file.size for file in inputs)) <= RELAY_BYTES:
+        return None
+    return f"This machine would stand in for an input of up to {RELAY_BYTES / 1e9:g} GB, but it has {size / 1e9:.1f}."
+
+
+def _reading_checks(inputs: Sequence[File], obstacle: str | None) -> list[Check]:
+    """One for the local files and one for the rest. An `obstacle` says why the client cannot relay the first."""
+    local = [file for file in inputs if "://" not in file.place.url]
+    remote = [file for file in inputs if "://" in file.place.url]
+    checks = []
+    if local:
+        fingerprints = {}
+        for file in _sample(local):
+            with unreadable(file):
+                fingerprints[file.place] = _fingerprint(file.place)
+        relayed = Relayed(files=frozenset(file.place.url for file in local))
+        checks.append(_check(partial(_check_same_files, fingerprints), "read the input", relayed, obstacle))
+    if remote:
+        checks.append(Check(partial(_check_can_read, _sample(remote)), "read the input", USE_SHARED_STORAGE))
+    return checks
+
+
+def _writing_check(folder: Place, scratch: Place, obstacle: str | None) -> Check:
+    (scratch / PROBE).write(b"")
+    action, ability = partial(_check_can_write, scratch), f"write to {folder}"
+    if not folder.local:
+        return Check(action, ability, USE_SHARED_STORAGE)
+    return _check(action, ability, Relayed(folders=frozenset([folder.url])), obstacle)
+
+
+def _check(action: Callable[[], None], ability: str, relayed: Relayed, obstacle: str | None) -> Check:
+    if obstacle:
+        return Check(action, ability, f"{obstacle} {USE_SHARED_STORAGE}")
+    return Check(action, ability, USE_SHARED_STORAGE, relayed)
+
+
+def _sample(inputs: Sequence[File]) -> list[File]:
+    return [*inputs[:: ceil(len(inputs) / FILES_CHECKED)], inputs[-1]]
+
+
+def _fingerprint(file: Place) -> tuple[int, int]:
+    """A file's size and a checksum of its two ends, to tell it from another that a worker has at the same path."""
+    with file.open() as stream:
+        size = stream.seek(0, os.SEEK_END)
+        stream.seek(0)
+        head = stream.read(END_BYTES)
+        stream.seek(max(size - END_BYTES, 0))
+        return size, crc32(head + stream.read())
+
+
+def _check_same_files(fingerprints: Mapping[Place, tuple[int, int]]) -> None:
+    for file, fingerprint in fingerprints.items():
+        if _fingerprint(file) != fingerprint:
+            raise OSError(f"its {file} is not the same file")
 
 
 def _check_can_read(sample: Sequence[File]) -> None:

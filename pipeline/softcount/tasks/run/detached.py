@@ -41,7 +41,7 @@ def detach(job: Job, watcher: Watcher) -> Summary:
     with _claim(job, watcher) as claimed:
         inputs = _inputs(job)
         if deployment_of(job.scheduler).kind == "existing":
-            with checked_cluster(job, inputs, claimed) as cluster:
+            with checked_cluster(job, inputs, claimed, detached=True) as cluster:
                 hand_over(cluster, partial(drive, replace(job, scheduler=None), ticket))
         else:
             _in_background(job, ticket)

@@ -14,7 +14,7 @@ from softcount.corpus.corpus import Source
 from softcount.corpus.plan import SHARD_BYTES
 from softcount.engine.cluster import Cluster
 from softcount.engine.here import Here
-from softcount.engine.launch.connection import connect, connect_for_little
+from softcount.engine.launch.connection import connect_for_little
 from softcount.engine.launch.dashboard import profiled
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
@@ -26,7 +26,7 @@ from softcount.store.place import Place
 from softcount.store.runs.run import Manifest, Run, open_run
 from softcount.tasks.job.options import LearningJob
 from softcount.tasks.job.values import job_text, paths, resolved, settings_of, values_of
-from softcount.tasks.run.access import checked_cluster, input_digests
+from softcount.tasks.run.access import checked_cluster, cluster_with_scratch, input_digests
 from softcount.tasks.run.encoders import encoder_digests
 from softcount.tasks.run.interruptible import interruptibly
 from softcount.tasks.run.sources import carried, files, output_folder
@@ -76,13 +76,15 @@ def learn_in_memory(job: LearningJob, watcher: Watcher, in_memory: Mapping[str, 
     sources = sources_of(job, in_memory, notes.append)
     tables = all(isinstance(source, pa.Table) for source in sources.values())
     little = job.central and tables and sum(table.nbytes for table in sources.values()) <= SHARD_BYTES
-    connection: AbstractContextManager[Cluster | Here]
-    if little and not (job.scheduler or job.workers):
-        connection = connect_for_little(watcher)
-    else:
-        connection = connect(job.scheduler, job.workers, watcher)
-    with TemporaryDirectory() as scratch, connection as cluster:
-        return _learn(job, Workspace(job, sources, cluster, Checkpoints(), Place.at(scratch)), notes)
+    with TemporaryDirectory() as folder:
+        scratch = Place.at(folder)
+        connection: AbstractContextManager[Cluster | Here]
+        if little and not (job.scheduler or job.workers):
+            connection = connect_for_little(watcher)
+        else:
+            connection = cluster_with_scratch(job, [sources.get("data")], scratch, watcher)
+        with connection as cluster:
+            return _learn(job, Workspace(job, sources, cluster, Checkpoints(), scratch), notes)
 
 
 def sources_of(job: LearningJob, in_memory: Mapping[str, Source], tell: Callable[[str], None]) -> dict[str, Source]:

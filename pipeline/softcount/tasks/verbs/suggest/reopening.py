@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from uuid import uuid4
 
 from softcount.corpus.corpus import Source
-from softcount.engine.launch.connection import connect
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.store.checkpoints import Checkpoints
@@ -17,6 +16,7 @@ from softcount.store.place import Place
 from softcount.tasks.job.options import LabelOptions
 from softcount.tasks.job.values import make_job, paths, resolved
 from softcount.tasks.job.verbs import VERBS
+from softcount.tasks.run.access import cluster_with_scratch
 from softcount.tasks.run.sources import files
 from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.cluster.spec import Spec as ClusterSpec
@@ -44,7 +44,7 @@ def reopened(job: Spec, watcher: Watcher, in_memory: Mapping[str, Source]) -> It
         raise InputError(f"{job.out} is among the run's input. Name another file.")
     with ExitStack() as stack:
         stack.callback((scratch := Place.at(job.run) / f".scratch-{uuid4().hex}").remove)
-        cluster = stack.enter_context(connect(job.scheduler, job.workers, watcher))
+        cluster = stack.enter_context(cluster_with_scratch(job, [offered, sources.get("data")], scratch, watcher))
         trained = Workspace(training, sources, cluster, Checkpoints(), scratch / "trained")
         yield Reopened(trained, replace(trained, sources=sources | {"data": offered}, scratch=scratch / "offered"))
 
