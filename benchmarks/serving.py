@@ -1,4 +1,4 @@
-"""The CPU time of a fresh process to import softcount, load a model and answer one text, and then each further one.
+"""The time that a fresh process takes to import softcount, load a model and answer one text, and then each further one.
 
     python benchmarks/serving.py TASK...
 
@@ -19,30 +19,21 @@ from timing import measure, print_table, softcount
 REPEATS, TEXTS = 3, 500
 SERVICE = """
 import json, sys, time
-model_folder, texts_file, pandas = sys.argv[1:]
-
-class NoPandas:
-    def find_spec(self, name, path=None, target=None):
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
-
-if pandas == "absent":  # Arrow imports pandas if it is installed, although softcount does not need it.
-    sys.meta_path.insert(0, NoPandas())
+model_folder, texts_file = sys.argv[1:]
 texts = json.load(open(texts_file))
 
-def each_text():
-    start = time.process_time()
+def each_text(predict):
+    predict(texts[:2])  # A batch loads what one plain text can do without.
+    start = time.perf_counter()
     for text in texts:
-        model.predict([text])
-    return (time.process_time() - start) / len(texts)
+        predict([text])
+    return 1000 * (time.perf_counter() - start) / len(texts)
 
-start = time.process_time()
+start = time.perf_counter()
 import softcount
 model = softcount.load(model_folder)
 model.predict(texts[:1])
-first, further = time.process_time() - start, each_text()
-model.predict(texts * 4)  # starts Numba
-print(json.dumps([first, 1000 * further, 1000 * each_text()]))
+print(json.dumps([time.perf_counter() - start, each_text(model.predict), each_text(model.predict_table)]))
 """
 
 
@@ -55,13 +46,9 @@ def main(*tasks: Path) -> None:
             job = ["--labelled", task / "labelled-0.parquet", "--out", run, "--overwrite"]
             measure(softcount("classify", task / "pool.parquet", *job))
             texts.write_text(json.dumps(pq.read_table(task / "test.parquet")["text"][:TEXTS].to_pylist()))
-            figures = {}
-            for pandas in ("installed", "absent"):
-                outputs = [measure([sys.executable, "-c", SERVICE, run, texts, pandas]).output for _ in range(REPEATS)]
-                figures[pandas] = np.median(list(map(json.loads, outputs)), axis=0)
-            first, further, warm = figures["installed"]
-            rows.append([task.name, *(f"{figure:.2f}" for figure in (first, figures["absent"][0], further, warm))])
-    print_table(["Task", "First answer, s", "Without pandas, s", "Each further one, ms", "After a batch, ms"], rows)
+            outputs = [measure([sys.executable, "-c", SERVICE, run, texts]).output for _ in range(REPEATS)]
+            rows.append([task.name, *(f"{figure:.2f}" for figure in np.median(list(map(json.loads, outputs)), axis=0))])
+    print_table(["Task", "First answer, s", "Each further one, ms", "With `predict_table`, ms"], rows)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,8 @@ SERVICE = """
 import sys, softcount.models.kernel
 softcount.models.kernel.SLOW_SECONDS = 10  # however busy the machine is
 print(*softcount.load(sys.argv[1]).predict(["w1 w4 w7"]))
-print(*sorted({"dask", "distributed", "numba", "scipy.optimize", "scipy.special", "sklearn"} & sys.modules.keys()))
+slow = {"dask", "distributed", "numba", "pandas", "scipy.optimize", "scipy.special", "sklearn"}
+print(*sorted(slow & sys.modules.keys()))
 
 from softcount.store.names import CLASSES, stored_class
 for name in CLASSES:

@@ -31,7 +31,8 @@ class Encoder:
         matrices: dict[str, Matrix] = {}
         for name, step in self.steps.items():
             matrices[name] = step.encode(table, matrices)
-        return Rows(np.array(table[ROW]), matrices)
+        # Arrow imports pandas to make a NumPy array, which a service that answers one text need not wait for.
+        return Rows(np.array(table[ROW].to_pylist() if len(table) == 1 else table[ROW]), matrices)
 
     def only(self, names: Iterable[str]) -> "Encoder":
         """Return an encoder with only the steps that these features need."""

@@ -59,6 +59,11 @@ def light_kernel(function: Function) -> Function:
     return cast(Function, LightKernel(function))
 
 
+def light_kernel_beside(with_numpy: Function) -> Callable[[Function], Function]:
+    """A light kernel whose loops would be too slow in Python. Until Numba is started, `with_numpy` gives its bits."""
+    return lambda function: cast(Function, LightKernel(function, with_numpy))
+
+
 def subkernel(function: Function) -> Function:
     """A function that only a light kernel calls. It is compiled or interpreted as its caller is."""
     return cast(Function, Subkernel(function))
@@ -94,13 +99,15 @@ class Kernel:
 
 
 class LightKernel(Kernel):
-    proved_slow = False
+    def __init__(self, function: Callable[..., Any], interpreted: Callable[..., Any] | None = None) -> None:
+        super().__init__(function)
+        self.interpreted, self.proved_slow = interpreted or function, False
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         if "numba" in sys.modules or self.proved_slow or arguments[0].size > SMALL_INPUT:
             return super().__call__(*arguments, **named)
         start = time.thread_time()
-        result = self.function(*arguments, **named)
+        result = self.interpreted(*arguments, **named)
         self.proved_slow = time.thread_time() - start > SLOW_SECONDS
         return result
 

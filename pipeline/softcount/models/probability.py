@@ -1,11 +1,12 @@
 """From scores to posteriors. Compiled, because NumPy is slow along a short last axis, and slow to exponentiate."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from softcount.arrays import Bools, Floats
-from softcount.models.kernel import light_kernel, subkernel
+from softcount.models.kernel import light_kernel_beside, subkernel
 
 CHUNK_CELLS = 2048  # that are worked on together, within the fastest cache
 LOWEST = -700.0  # The exponential of anything less is taken to be 0.
@@ -46,7 +47,15 @@ def _normalised(scores: Floats) -> tuple[Floats, Floats, Floats]:
     return posteriors, tops, totals
 
 
-@light_kernel
+def _normalise_with_numpy(scores: Floats, tops: Floats, totals: Floats) -> None:
+    tops[:] = scores.max(axis=1, initial=-np.inf)
+    with np.errstate(invalid="ignore"):  # A row with no answer comes out as NaN.
+        scores[:] = _exponential(scores - tops[:, None])
+    totals[:] = scores.cumsum(axis=1)[:, -1]  # `sum` would add in another order.
+    scores *= (1 / totals)[:, None]
+
+
+@light_kernel_beside(_normalise_with_numpy)
 def _normalise(scores: Floats, tops: Floats, totals: Floats) -> None:
     rows, classes = scores.shape
     step = CHUNK_CELLS // max(classes, 1) + 1
@@ -59,7 +68,9 @@ def _normalise(scores: Floats, tops: Floats, totals: Floats) -> None:
             for at in range(classes):
                 scores[row, at] -= top
             tops[row] = top
-        _exponentiate(scores[first:last].ravel())
+        cells = scores[first:last].ravel()
+        for at in range(len(cells)):
+            cells[at] = _exponential(cells[at])
         for row in range(first, last):
             total = np.float64(0)
             for at in range(classes):
@@ -71,15 +82,14 @@ def _normalise(scores: Floats, tops: Floats, totals: Floats) -> None:
 
 
 @subkernel
-def _exponentiate(values: Floats) -> None:
-    """In place, for values of at most 0. Unlike a call to `exp` this vectorises, and it is as exact."""
-    for at in range(len(values)):
-        value = LOWEST if values[at] < LOWEST else values[at]
-        rounded = np.float64(value * (1 / math.log(2)) + ROUNDER)
-        twos = rounded - ROUNDER
-        rest = value - twos * LOG_TWO - twos * LOG_TWO_REST
-        series = 0.0
-        for coefficient in TAYLOR:
-            series = series * rest + coefficient
-        power_of_two = np.int64((rounded.view(np.int64) + 1023 & 2047) << 52).view(np.float64)
-        values[at] = 0.0 if values[at] < LOWEST else series * power_of_two
+def _exponential(values: Any) -> Any:
+    """Of a number of at most 0, or an array of them. Unlike a call to `exp` this vectorises, and it is as exact."""
+    kept = np.maximum(values, LOWEST)
+    rounded = np.float64(kept * (1 / math.log(2)) + ROUNDER)
+    twos = rounded - ROUNDER
+    rest = kept - twos * LOG_TWO - twos * LOG_TWO_REST
+    series = 0.0
+    for coefficient in TAYLOR:
+        series = series * rest + coefficient
+    power_of_two = np.int64((rounded.view(np.int64) + 1023 & 2047) << 52).view(np.float64)
+    return series * power_of_two * (values >= LOWEST)

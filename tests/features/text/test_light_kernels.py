@@ -17,7 +17,7 @@ TEXTS = ["", "Don't  stop_me 42!", "Straße é\u0301 soft\u00adhyphen", "東京�
 def assert_same_both_ways(kernel, *arguments):
     """Compare the results, and the arguments too, which a kernel may change in place."""
     outcomes = []
-    for run in (kernel.function, kernel.compiled()):
+    for run in (kernel.interpreted, kernel.compiled()):
         copies = [one.copy() if isinstance(one, np.ndarray) and one.flags.writeable else one for one in arguments]
         result = run(*copies)
         outcomes.append([*copies, *(result if isinstance(result, tuple) else [result])])
@@ -37,6 +37,7 @@ def test_terms_are_counted_and_renumbered_alike():
     random, room = np.random.default_rng(0), (np.zeros(200, np.float32), np.zeros(200, np.int32))
     ids, offsets = random.integers(0, 9, 200, np.int32), np.arange(0, 201, 10)
     assert_same_both_ways(bags._count, ids, offsets, 9, *room)
+    assert_same_both_ways(terms._count_in_order, ids - np.int32(1), offsets)
     counts, renumbered = random.integers(1, 9, 200).astype(np.float32), random.integers(-1, 4, 9, np.int32)
     assert_same_both_ways(bags._totals, counts, ids, 9)
     assert_same_both_ways(bags._renumber, counts, ids, offsets.astype(np.int32), renumbered, *room)
@@ -60,7 +61,8 @@ def test_pairs_are_numbered_and_weighed_alike():
 
 
 def test_posteriors_are_alike():
-    scores = np.random.default_rng(0).normal(0, 300, (50, 7))
+    scores = np.random.default_rng(0).normal(0, 300, (50, 27)) / np.arange(1, 51)[:, None]
+    scores[0, :3] = scores[1] = -np.inf
     assert_same_both_ways(probability._normalise, scores, np.zeros(50), np.zeros(50))
 
 

@@ -13,6 +13,7 @@ from softcount.corpus.corpus import Source
 from softcount.corpus.files import suffix_of
 from softcount.corpus.formats import SUFFIXES
 from softcount.errors import InputError
+from softcount.features.text.strings import strings_of
 
 
 def as_paths(rows: Any) -> tuple[str, ...]:
@@ -108,6 +109,10 @@ def as_array(values: Any) -> pa.Array | pa.ChunkedArray:
     """The values as an Arrow array. None and NaN become null, and mixed types, such as 1 and "1", become strings."""
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
+    if isinstance(values, list) and len(values) == 1 and isinstance(values[0], str):
+        # `pa.array` imports pandas, if it is installed, which would add half to the time of a service's first answer.
+        content = np.frombuffer(values[0].encode(), np.uint8)
+        return strings_of(content, np.array([0, len(content)], np.int64))
     if isinstance(values, np.ndarray) and is_vectors(values) and values.dtype.kind != "i":
         return pa.FixedSizeListArray.from_arrays(values.astype(np.float32).ravel(), values.shape[1])
     try:

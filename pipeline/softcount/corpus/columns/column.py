@@ -77,7 +77,8 @@ class Text(Column):
     def convert(self, values: pa.Array) -> pa.Array:
         if not pa.types.is_nested(values.type):
             texts = pc.fill_null(strings(values), "") if values.null_count else strings(values)
-            _refuse_long(np.asarray(pc.binary_length(texts)))
+            if texts.get_total_buffer_size() > LONGEST_ROW:
+                _refuse_long(np.asarray(pc.binary_length(texts)))
             return texts
         lengths = pc.fill_null(pc.list_value_length(values), 0).to_numpy()
         _refuse_long(lengths)
@@ -102,7 +103,8 @@ def strings(values: pa.Array) -> pa.Array:
     """Cast to large strings, and check that they are valid UTF-8, which Parquet readers do not."""
     if pa.types.is_binary(values.type) or pa.types.is_large_binary(values.type):
         values = values.cast(pa.large_binary()).view(pa.large_string())
-    values = values.cast(pa.large_string())
+    if not pa.types.is_large_string(values.type):
+        values = values.cast(pa.large_string())
     if not _valid(values):
         low, high = 0, len(values)
         while high - low > 1:

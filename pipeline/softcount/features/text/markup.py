@@ -41,11 +41,12 @@ TAGS = (
 )
 LONE_NAME = rf"\B<{NAME}>"  # Such as <review>, but not the end of List<String>.
 ENTITY = r"&(?:amp;)*(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});"  # It may be escaped again.
+MARKUP_SIGN = rf"<|\[/|{ENTITY}"
 CUT = "\x1f"  # A control character, which the tokeniser reads as a space anyway.
 
 
 def without_markup(texts: pa.Array) -> pa.Array:
-    marked = matches(texts, rf"<|\[/|{ENTITY}")
+    marked = matches(texts, MARKUP_SIGN)
     if not marked.any():
         return texts
     return pc.replace_with_mask(texts, marked, _stripped(texts.filter(marked)))

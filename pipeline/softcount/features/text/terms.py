@@ -12,6 +12,7 @@ from softcount.arrays import Floats, Ints, Matrix
 from softcount.engine.shards import Shards
 from softcount.errors import InputError
 from softcount.features.text.bags import Analyser, Bags
+from softcount.features.text.plain import plain_words
 from softcount.features.text.vocabulary import Vocabulary
 from softcount.models.kernel import light_kernel, subkernel
 from softcount.models.sequences import Sequences
@@ -43,26 +44,32 @@ class Terms:
 
     def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
         if len(table) <= FEW_ROWS and self.analyser.gives_words and self.analyser.ngrams == 1:
-            return self.weigh_words(self.vocabulary.encode(self.analyser.tokens(table[self.role])))
+            return sparse.csr_array(self.weigh_words(self.word_ids(table)), (len(table), len(self.vocabulary)))
         return self.weigh(self.analyser.bags(table[self.role]))
 
     def weigh(self, bags: Bags) -> Matrix:
-        return self._weighted(bags.within(self.vocabulary))
-
-    def weigh_words(self, text: Sequences) -> Matrix:
-        """The same, from the ids of the rows' words. It is quicker for a few rows, and slower for many."""
-        rows, width = len(text), len(self.vocabulary)
-        cells = np.repeat(np.arange(rows) * width, text.lengths) + text.ids
-        cells, counts = np.unique(cells[text.ids >= 0], return_counts=True)
-        starts = np.searchsorted(cells, np.arange(rows + 1) * width).astype(np.int32)
-        columns = (cells % width).astype(np.int32)
-        return self._weighted(sparse.csr_array((counts.astype(np.float32), columns, starts), (rows, width)))
-
-    def _weighted(self, matrix: Matrix) -> Matrix:
-        if self.weighting == "binary":
-            matrix.data[:] = 1
-        _weigh(matrix.data, matrix.indices, matrix.indptr, self.idf, self.weighting == "tf-idf", self.normalise)
+        matrix = bags.within(self.vocabulary)
+        self._weigh(matrix.data, matrix.indices, matrix.indptr)
         return matrix
+
+    def word_ids(self, table: pa.Table) -> Sequences:
+        """The ids of each row's words, with -1 for an unknown one."""
+        texts = table[self.role]
+        is_one_text = len(texts) == 1 and not pa.types.is_nested(texts.type) and not self.analyser.stop_words
+        if is_one_text and (words := plain_words(self.analyser.tokeniser, texts[0].as_py() or "")) is not None:
+            return Sequences(self.vocabulary.ids_of_few(words), np.array([0, len(words)]))
+        return self.vocabulary.encode(self.analyser.tokens(texts))
+
+    def weigh_words(self, text: Sequences) -> tuple[Floats, Ints, Ints]:
+        """The arrays of the CSR matrix, from the ids of the rows' words. It is quicker than `weigh` for a few rows."""
+        values, columns, starts = _count_in_order(text.ids, text.offsets)
+        self._weigh(values, columns, starts)
+        return values, columns, starts
+
+    def _weigh(self, values: Floats, columns: Ints, starts: Ints) -> None:
+        if self.weighting == "binary":
+            values[:] = 1
+        _weigh(values, columns, starts, self.idf, self.weighting == "tf-idf", self.normalise)
 
 
 def learn_terms(
@@ -104,6 +111,23 @@ def learn_terms(
 
 def _bags(table: pa.Table, role: str, analyser: Analyser) -> Bags:
     return analyser.bags(table[role])
+
+
+@light_kernel
+def _count_in_order(ids: Ints, offsets: Ints) -> tuple[Floats, Ints, Ints]:
+    """A CSR matrix's arrays: how often each row has each known word."""
+    counts, columns = np.zeros(len(ids), np.float32), np.empty(len(ids), np.int32)
+    starts, size = np.zeros(len(offsets), np.int32), 0
+    for row in range(len(offsets) - 1):
+        last = -1
+        for word in np.sort(ids[offsets[row] : offsets[row + 1]]):
+            if word > last:
+                columns[size], last = word, word
+                size += 1
+            if word >= 0:
+                counts[size - 1] += 1
+        starts[row + 1] = size
+    return counts[:size], columns[:size], starts
 
 
 @light_kernel

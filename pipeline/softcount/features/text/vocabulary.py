@@ -73,7 +73,10 @@ class Vocabulary:
         if len(terms) * LOOKUP_RATIO > len(self):
             places = numbered(pa.concat_arrays([self.terms, terms.cast(self.terms.type)]))[1][len(self) :]
             return np.where(places < len(self), places, np.int32(unknown))
-        return np.array([self._places.get(term, unknown) for term in terms.to_pylist()], np.int32)
+        return self.ids_of_few(terms.to_pylist(), unknown)
+
+    def ids_of_few(self, terms: list[str], unknown: int = -1) -> Ints:
+        return np.array([self._places.get(term, unknown) for term in terms], np.int32)
 
     @cached_property
     def _places(self) -> dict[str, int]:

@@ -50,9 +50,9 @@ class WordsAndPairs:
         return np.asarray(pairs[pairs >= 0])
 
     def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
-        tokens = self._tokens(table)
         if len(table) <= FEW_ROWS:
-            return self._encode_few(self.words.vocabulary.encode(tokens))
+            return self._encode_few(self.words.word_ids(table))
+        tokens = self._tokens(table)
         return self._joined(self.words.weigh(self.words.analyser.bags_of(tokens)), tokens)
 
     def beside(self, words: Matrix, table: pa.Table) -> Matrix:
@@ -75,16 +75,16 @@ class WordsAndPairs:
 
     def _encode_few(self, text: Sequences) -> Matrix:
         """The same matrix for a served text, without the fixed costs of hashing all the pairs and of `hstack`."""
-        words, found = self.words.weigh_words(text), self._pairs(text)
-        places = np.searchsorted(self.pairs, found).astype(np.int32)
-        places[places == np.searchsorted(self.pairs, found, "right")] = -1
+        found, width = self._pairs(text), len(self.words.vocabulary)
+        places = self.pairs.searchsorted(found).astype(np.int32)
+        places[places == self.pairs.searchsorted(found, "right")] = -1
         values, columns, starts = _weigh_pairs(text.ids, text.offsets, places, self.words.idf, len(self.pairs))
+        word_values, word_columns, word_starts = self.words.weigh_words(text)
         rows = np.arange(len(text))
-        owners = np.concatenate([rows.repeat(np.diff(words.indptr)), rows.repeat(np.diff(starts))])
-        columns = np.concatenate([words.indices, columns + words.shape[1]])
-        order, shape = np.lexsort((columns, owners)), (len(text), words.shape[1] + len(self.pairs))
-        values = np.concatenate([words.data, values])
-        return sparse.csr_array((values[order], columns[order], words.indptr + starts), shape)
+        owners = np.concatenate([rows.repeat(ends[1:] - ends[:-1]) for ends in (word_starts, starts)])
+        values, columns = np.concatenate([word_values, values]), np.concatenate([word_columns, columns + width])
+        order, shape = np.lexsort((columns, owners)), (len(text), width + len(self.pairs))
+        return sparse.csr_array((values[order], columns[order], word_starts + starts), shape)
 
 
 @light_kernel

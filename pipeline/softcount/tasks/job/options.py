@@ -9,6 +9,7 @@ from softcount.features.kinds import EMBEDDING, KINDS, is_encoder, spelt_kinds
 from softcount.option import Amount, Count, Names, PerFile, Share, Size, option, refuse_without, required
 
 TEACHER_ROWS = 20_000  # More bring a student nearer to its teacher, and the time grows in proportion.
+TEACHER_BYTES, FEWEST_TEACHER_ROWS = 1_000_000, 5000  # MiniLM embeds so much text in a minute on one core.
 
 TokeniserName = Literal["words", "punctuation", "whitespace"]
 EncoderRuntime = Literal["auto", "onnx", "onnx-8bit", "sentence-transformers"]
@@ -156,11 +157,11 @@ class TeacherOptions(Job):
         "folder of an earlier run.",
         "run",
     )
-    teacher_rows: Size | None = option(None, f"How many rows of DATA the teacher sees. Default: {TEACHER_ROWS:,}.")
-
-    @property
-    def rows_for_teacher(self) -> int:
-        return self.teacher_rows or TEACHER_ROWS
+    teacher_rows: Size | None = option(
+        None,
+        f"How many rows of DATA the teacher sees. Default: {TEACHER_ROWS:,}, or for an encoder as many as hold "
+        f"{TEACHER_BYTES / 1e6:.0f} MB of text, from {FEWEST_TEACHER_ROWS:,} to {TEACHER_ROWS:,}.",
+    )
 
     @property
     def teacher_is_encoder(self) -> bool:

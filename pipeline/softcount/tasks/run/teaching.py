@@ -9,19 +9,21 @@ from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Ints
-from softcount.corpus.columns.column import Columns
+from softcount.corpus.columns.column import Columns, spelt_out
 from softcount.corpus.corpus import Corpus
 from softcount.corpus.plan import SHARD_BYTES
 from softcount.corpus.sample import part_of
 from softcount.engine.shards import Shards
 from softcount.models.rows import Rows
-from softcount.tasks.job.options import LearningJob
-from softcount.tasks.run.encoders import EMBEDDED_SHARD_BYTES
+from softcount.tasks.job.options import FEWEST_TEACHER_ROWS, TEACHER_BYTES, TEACHER_ROWS, LearningJob, TeacherOptions
 from softcount.tasks.run.workspace import Learned, Workspace
 
 SPARE_DRAWS = 1.2  # Each shard draws this many times its share, so that together they have enough.
+PART_SHARD_BYTES = 128 << 10  # small, so that all cores finish embedding at about the same time
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,15 @@ class TeacherRows:
         taught = drawn.numbers[np.argsort(drawn.draws(seed), kind="stable")[:limit]]
         # A small corpus is kept whole, so that it shares its cached vectors with other runs.
         seen = np.arange(corpus.rows) if corpus.rows <= limit else np.union1d(taught, labelled)
-        return TeacherRows(part_of(corpus, seen, EMBEDDED_SHARD_BYTES), np.isin(seen, taught))
+        return TeacherRows(part_of(corpus, seen, PART_SHARD_BYTES), np.isin(seen, taught))
+
+
+def rows_for_teacher(job: TeacherOptions, corpus: Corpus) -> int:
+    """An encoder's time follows the length of the texts, so by default it gets fewer rows if they are long."""
+    if job.teacher_rows or not job.teacher_is_encoder:
+        return job.teacher_rows or TEACHER_ROWS
+    affordable = TEACHER_BYTES * corpus.rows // max(corpus.read("text").sum("measure", _text_bytes), 1)
+    return min(max(affordable, FEWEST_TEACHER_ROWS), TEACHER_ROWS)
 
 
 def train_teacher(job: LearningJob, workspace: Workspace, rows: TeacherRows, **changes: Any) -> Learned:
@@ -67,6 +77,10 @@ class _PartWorkspace(Workspace):
 
     def corpus(self, columns: Columns, shard_bytes: int = SHARD_BYTES) -> Corpus:
         return self.part
+
+
+def _text_bytes(table: pa.Table) -> int:
+    return int(pc.sum(pc.binary_length(spelt_out(table["text"])), min_count=0).as_py())
 
 
 def _drawn(rows: Rows, share: float, seed: int) -> Ints:

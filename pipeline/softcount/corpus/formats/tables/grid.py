@@ -15,7 +15,7 @@ from softcount.errors import InputError
 
 TITLE_LINES = 30
 BATCH_ROWS = 1 << 14
-NOTHING = pa.array(["", "```"], pa.large_string())  # the second closes a table that was pasted from Markdown
+NOTHING = ("", "```")  # the second closes a table that was pasted from Markdown
 HELD_RETURN = "\ufdd1"  # a noncharacter, which stands for a carriage return within a cell
 
 
@@ -35,7 +35,9 @@ def table_of(records: Sequence[Sequence[str]], header: Sequence[str], file: File
     """
     transposed = [cells[1:] for cells in zip_longest(header, *records, fillvalue="")]
     arrays = [pc.replace_substring(checked(cells, file, "row", first), HELD_RETURN, "\r") for cells in transposed]
-    filled = [pc.invert(pc.is_in(pc.utf8_trim_whitespace(array), NOTHING)) for array in arrays]
+    filled = [
+        pc.invert(pc.is_in(pc.utf8_trim_whitespace(array), pa.array(NOTHING, pa.large_string()))) for array in arrays
+    ]
     for surplus in filled[len(header) :]:
         if (row := pc.index(surplus, True).as_py()) >= 0:
             raise InputError(f"{file}, row {first + row}: there are more cells than the header's {len(header)}. {mend}")

@@ -20,7 +20,7 @@ from softcount.report.summary import Summary, Table, gain_in_points
 from softcount.tasks.labelling.classifier import ClassifierModel
 from softcount.tasks.labelling.encoding import Encoded
 from softcount.tasks.labelling.labels import class_ids
-from softcount.tasks.run.teaching import TeacherRows, train_teacher
+from softcount.tasks.run.teaching import TeacherRows, rows_for_teacher, train_teacher
 from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.classify.auto import FEWEST_ROWS, build_auto
 from softcount.tasks.verbs.classify.spec import Spec
@@ -57,7 +57,7 @@ def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: Classif
     labels = data.labels
     real = labels.labelled.filter(~labels.is_seed)
     within = np.array(real[ROW]) if "label" in data.corpus.columns else np.zeros(0, np.int64)
-    rows = TeacherRows.of(data.corpus, data.unlabelled, within, job.rows_for_teacher, job.seed)
+    rows = TeacherRows.of(data.corpus, data.unlabelled, within, rows_for_teacher(job, data.corpus), job.seed)
     metrics: dict[str, Any] = {"name": job.teacher, "rows": rows.corpus.rows}
     if earlier:
         teacher = earlier

@@ -13,7 +13,7 @@ from softcount.methods.classification.validation.cross_validation import ENOUGH_
 from softcount.methods.multi_label.problem import Fold, LabelledSets, Problem
 from softcount.tasks.labelling.encoding import Encoded
 from softcount.tasks.run.saved import load_model
-from softcount.tasks.run.teaching import TeacherRows, train_teacher
+from softcount.tasks.run.teaching import TeacherRows, rows_for_teacher, train_teacher
 from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.classify.auto import FEWEST_ROWS
 from softcount.tasks.verbs.classify.multi_label.model import MultiLabelModel
@@ -45,7 +45,7 @@ def take_lesson(
     """If there is no `teacher` from an earlier run, one is trained here with the encoder."""
     labels = data.labels
     within = np.array(labels.labelled[ROW]) if "label" in data.corpus.columns else np.zeros(0, np.int64)
-    rows = TeacherRows.of(data.corpus, data.unlabelled, within, job.rows_for_teacher, job.seed)
+    rows = TeacherRows.of(data.corpus, data.unlabelled, within, rows_for_teacher(job, data.corpus), job.seed)
     if np.count_nonzero(rows.is_taught) < FEWEST_ROWS:
         raise InputError(f"A teacher needs at least {FEWEST_ROWS} unlabelled rows. Check DATA and --teacher-rows.")
     metrics: dict[str, Any] = {"name": job.teacher, "rows": rows.corpus.rows}
