@@ -17,6 +17,9 @@ from softcount.metrics.significance import Z, comparison, weighted_accuracy
 
 LEARNING_RATE = 0.35
 """Errors are taken to fall at most as this power of the number of labels: about the wide suite's steepest rate."""
+FOLD_WIDENING = 1.2
+"""Each row is scored in one fold and learned from in the others, so errors are correlated, and a cross-validated
+figure strays further than a test set's (Bates et al. 2023). This is by how much, on fresh draws of the benchmarks."""
 WANTED_REACH = 0.03  # the half-width of an interval that would settle whether there is a gain
 
 
@@ -41,8 +44,10 @@ def verdict(model: HeldOut, baseline: HeldOut, circumstances: Circumstances) -> 
     gain, differences = accuracy - baseline_accuracy, model.right.astype(np.float64) - baseline.right
 
     interval = weighted_accuracy(model.right, weights)[1]
-    low, high = _widened(accuracy, interval, _mix_variance(model, model.right.astype(np.float64), circumstances))
-    least, most = _widened(gain, scores["gain_interval"], _mix_variance(model, differences, circumstances))
+    factor = FOLD_WIDENING if circumstances.training_share < 1 else 1.0
+    accuracy_variance = _mix_variance(model, model.right.astype(np.float64), circumstances)
+    low, high = _widened(accuracy, interval, accuracy_variance, factor)
+    least, most = _widened(gain, scores["gain_interval"], _mix_variance(model, differences, circumstances), factor)
 
     # With all the labels both models improve, and either may improve more than the other.
     classes = model.targets.shape[1]
@@ -77,9 +82,9 @@ def _mix_variance(held_out: HeldOut, values: Floats, circumstances: Circumstance
     return max(0.0, float(means @ circumstances.mix_covariance @ means))
 
 
-def _widened(estimate: float, interval: tuple[float, float], variance: float) -> tuple[float, float]:
-    """The interval, with an independent error of this variance."""
-    below, above = (float(np.sqrt((end - estimate) ** 2 + Z**2 * variance)) for end in interval)
+def _widened(estimate: float, interval: tuple[float, float], variance: float, factor: float) -> tuple[float, float]:
+    """The interval, with an independent error of this variance, and then wider by the factor."""
+    below, above = (factor * float(np.sqrt((end - estimate) ** 2 + Z**2 * variance)) for end in interval)
     return estimate - below, estimate + above
 
 
