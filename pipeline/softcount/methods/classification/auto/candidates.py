@@ -22,7 +22,9 @@ from softcount.models.classification.learner import Learner
 from softcount.models.classification.linear import Linear, Logistic
 from softcount.models.rows import Examples, Rows, View, is_counts
 
-SMOOTHING_FACTOR = 5  # on --smoothing. An unlabelled row weighs four times what it does in EM
+SMOOTHING_FACTOR = 2.5  # on --smoothing, since an unlabelled row weighs more than it does in EM
+DAMPING, DAMPING_USES = 0.2, 5
+"""Naive Bayes overcounts common terms, which say the same things. Weights fall by this power of a term's uses."""
 LSA_VARIANCE = 0.5  # of a typical row's score, from the corpus's topics. More suits topics, and less suits sentiment
 LSA_SHRINKAGE, DENSE_SHRINKAGE = 0.3, 0.1  # of the covariance, as a share of its mean variance
 REWEIGHTING_SMOOTHING = 0.15  # less lets a term look telling on the word of a single row
@@ -127,6 +129,7 @@ def _term_probabilities(totals: Totals, smoothing: float) -> Floats:
 def _naive_bayes(smoothing: float, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
     logs = np.log(_term_probabilities(totals, SMOOTHING_FACTOR * smoothing))
     logs -= logs.mean(axis=1, keepdims=True)  # what all classes share would only cost precision
+    logs *= (totals.sums.sum(axis=1, keepdims=True) + DAMPING_USES) ** -DAMPING
     return Linear(logs, np.zeros(targets.shape[1]))
 
 
