@@ -34,12 +34,13 @@ class KernelRidge:
     variances: Floats  # (terms,), or (terms, classes) if each class has its own
     factors: tuple[Matrix, ...] = ()  # each is (leading terms, further features)
     names: Matrix | None = None  # (classes, terms): each class's name, as a row of text
+    balance: float = BALANCE
 
     def fit(self, matrix: Matrix, targets: Floats) -> Linear:
         weights, classes = targets.sum(axis=1), targets.shape[1]
         matrix, targets, weights = matrix[weights > 0], targets[weights > 0], weights[weights > 0]
         wanted, totals = targets / weights[:, None], targets.sum(axis=0)
-        weights = weights * (wanted @ (totals.mean() / np.maximum(totals, 1e-30)) ** BALANCE)
+        weights = weights * (wanted @ (totals.mean() / np.maximum(totals, 1e-30)) ** self.balance)
         named = MARGIN_NATS * (np.eye(classes) - 1 / classes)
         return self.regress(matrix, MARGIN_NATS * (wanted - 1 / classes), weights, named)
 

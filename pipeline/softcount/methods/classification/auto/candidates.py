@@ -27,6 +27,9 @@ DAMPING, DAMPING_USES = 0.2, 5
 """Naive Bayes overcounts common terms, which say the same things. Weights fall by this power of a term's uses."""
 LSA_VARIANCE = 0.5  # of a typical row's score, from the corpus's topics. More suits topics, and less suits sentiment
 LSA_SHRINKAGE, DENSE_SHRINKAGE = 0.3, 0.1  # of the covariance, as a share of its mean variance
+BALANCE = 0.0
+"""Of the ridge regressions. The class mix gives a rare class its share already. If its few rows weighed more as well,
+they would outvote a common class's rows of the same wording."""
 REWEIGHTING_SMOOTHING = 0.15  # less lets a term look telling on the word of a single row
 REWEIGHTING_CELLS = 100_000
 """Labelled rows times classes. With more, refitting ridge regression in every round is slow and adds little."""
@@ -88,7 +91,7 @@ def of_terms(
     variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(points.T)))
     # Under this prior, terms that occur together in the corpus get like weights.
     scales = np.sqrt(np.maximum(variances, 0) * LSA_VARIANCE / (variances @ variances + 1e-30))
-    with_lsa = replace(ridge, factors=(*ridge.factors, basis @ (axes * scales).astype(np.float32)))
+    with_lsa = replace(ridge, factors=(*ridge.factors, basis @ (axes * scales).astype(np.float32)), balance=BALANCE)
 
     discriminant = partial(_discriminant_on_lsa, basis, Discriminant.of(points, LSA_SHRINKAGE))
     self_trained = [
@@ -153,4 +156,4 @@ def _reweighted_ridge(ridge: KernelRidge, totals: Totals, matrix: Matrix, target
     uses = totals.sums.sum(axis=1)
     variances = np.maximum(np.sum(shares * np.log(shares * shares.shape[1]), axis=1), 0) * uses / (uses + 1)
     variances /= np.mean(matrix.power(2) @ variances) + np.float32(1e-20)
-    return KernelRidge(variances, names=ridge.names).fit(matrix, targets)
+    return KernelRidge(variances, names=ridge.names, balance=BALANCE).fit(matrix, targets)
