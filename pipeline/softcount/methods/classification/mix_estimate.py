@@ -7,7 +7,7 @@ estimate is made before any method runs, so no model is judged by a mix that it 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
@@ -70,26 +70,31 @@ class MixEstimate:
 
 def estimate_mix(problem: Problem, baseline: ViewLearner, *others: ViewLearner) -> MixEstimate:
     """`others` are baselines on other features. Their errors differ, so their estimates are averaged with the first."""
-    first = _by_one_view(problem, baseline)
-    if first.source is not MixSource.ESTIMATED:
-        return first
-    estimates = [first, *(_by_one_view(problem, other) for other in others)]
-    shares = np.exp(np.mean([np.log(one.shares) for one in estimates if one.source is first.source], axis=0))
-    return replace(first, shares=decided(shares, _counts(problem.labelled.counted_once())))
+    source, count = _counted(problem, baseline)
+    once = problem.labelled.counted_once()
+    if count is None:
+        return MixEstimate(labelled_mix(once), source)
+    if source is MixSource.RANDOM_SAMPLE:
+        return MixEstimate(count.mix, source)
+    found = [count, *(one for kind, one in (_counted(problem, other) for other in others) if one and kind is source)]
+    shares = np.exp(np.mean([np.log(one.mix) for one in found], axis=0))
+    separation = float(np.mean([one.separation for one in found]))
+    return MixEstimate(decided(shares, _counts(once), separation), source, count.covariance)
 
 
-def _by_one_view(problem: Problem, baseline: ViewLearner) -> MixEstimate:
+def _counted(problem: Problem, baseline: ViewLearner) -> tuple[MixSource, Count | None]:
+    """How the labels were chosen, and the adjusted count if one can be made."""
     view, once = baseline.view, problem.labelled.counted_once()
     own_mix, counts = labelled_mix(once), _counts(once)
     sample = problem.sample.only(view.names).thinned(SAMPLE_ROWS).without(once.rows)
     if len(sample) < FEWEST_ROWS or once.classes > MOST_CLASSES or not has_most_classes(once):
-        return MixEstimate(own_mix, MixSource.TOO_LITTLE_DATA)
+        return MixSource.TOO_LITTLE_DATA, None
 
     labelled, corpus = _bounded(once, problem.seed), view.of(sample)
     distinct = labelled.take(labelled.is_first & ~labelled.is_seed)
     means = ClassMeans.of(view.of(distinct.rows), distinct.labels, once.classes, corpus)
     if means.are_foreign():
-        return MixEstimate(own_mix, MixSource.ANOTHER_DOMAIN)
+        return MixSource.ANOTHER_DOMAIN, None
 
     even = _is_even(own_mix) or _is_even(labelled_mix(problem.labelled))
     if not even and means.could_mix_as(own_mix):
@@ -102,11 +107,10 @@ def _by_one_view(problem: Problem, baseline: ViewLearner) -> MixEstimate:
 
     splits = folds_of(labelled, FOLDS, problem.seed)
     if not splits:
-        return MixEstimate(own_mix, MixSource.TOO_LITTLE_DATA)
+        return MixSource.TOO_LITTLE_DATA, None
     rounds = _adjusted_counts(splits, baseline, corpus, prior)
     # Self-training can wander off, from sentiment to topics, say. An early round then separates the classes better.
-    best = rounds[np.argmax([count.separation + PATIENCE * number for number, count in enumerate(rounds)])]
-    return MixEstimate(best.mix, source, best.covariance if source is MixSource.ESTIMATED else None)
+    return source, rounds[np.argmax([count.separation + PATIENCE * number for number, count in enumerate(rounds)])]
 
 
 def _counts(labelled: Examples) -> Floats:

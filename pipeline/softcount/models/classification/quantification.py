@@ -16,10 +16,12 @@ MODEL_ROWS = 5  # the scatter that the classifier expects of a class counts for 
 APPARENT_WEIGHT = 0.37  # of nearness, and of the votes, in the prior. More finds more skews, and more false ones
 FEW_ROWS = 10  # of each class. With more, chance explains less, by the square root of their number
 APPARENT_DOUBT = 0.6  # the standard deviation of the true log-shares about the apparent ones
-CHANCE_SKEW, UNDERSTATEMENT = 0.4, 0.2
-"""With few rows of each class: the standard deviation of estimated log-shares at which a skew is as likely to be real
-as not, and the part by which a real one is underestimated. Set on even and skewed samples of the benchmarks' corpora.
+CHANCE_SKEW = 0.4  # the standard deviation of log-shares, estimated from few rows, that is as likely real as not
+LEAST_TRUST, MOST_TRUST = 0.2, 1.15
+"""Factors on a skew that is estimated from few rows, by a classifier that knows nothing and by a good one. A weak
+one can reverse a skew, and a good one understates it. They were set on even and skewed samples of many corpora.
 """
+GOOD_SEPARATION = 0.75  # as a share of a perfect classifier's on an even corpus
 PLAUSIBLE_DOUBT = 1.0  # the standard deviation of log-shares that an honest interval allows for, before any evidence
 
 
@@ -56,15 +58,16 @@ def chosen_sample(counts: Floats, votes: Floats, nearness: Floats) -> Prior:
     return Prior(apparent, np.full(len(counts), APPARENT_DOUBT**2))
 
 
-def decided(estimate: Floats, counts: Floats) -> Floats:
+def decided(estimate: Floats, counts: Floats, separation: float) -> Floats:
     """The mix of the labels' `counts` if the `estimate` is as near to it as chance leaves it, and else the estimate.
 
     A compromise would be wrong both for a corpus that has the labelled mix and for one that has not, so the change
-    from one answer to the other is steep.
+    from one answer to the other is steep. `separation` is as in `Count`.
     """
     departure, noisiness = np.log(estimate / counts), _noisiness(counts)
     odds = (departure.std() / (CHANCE_SKEW * noisiness)) ** 5
-    share = (1 + UNDERSTATEMENT * noisiness) * odds / (1 + odds)
+    trust = np.interp(separation, (0, GOOD_SEPARATION * np.log(len(counts))), (LEAST_TRUST, MOST_TRUST))
+    share = (1 + (trust - 1) * noisiness) * odds / (1 + odds)
     return np.asarray(special.softmax(np.log(counts) + share * departure))
 
 
