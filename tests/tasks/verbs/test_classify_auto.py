@@ -101,7 +101,7 @@ def test_labelled_rows_given_twice_get_the_verdict_of_one_copy(auto):
     twice, summary = auto(toy.texts(600), pa.concat_tables([labelled, labelled]))
     for key in ("rows", "accuracy", "baseline_accuracy", "accuracy_interval"):
         assert twice["cross_validation"][key] == pytest.approx(once["cross_validation"][key], abs=0.01)
-    assert "15 of the labelled rows repeat another" in summary
+    assert "15 of the labelled rows are copies of another" in summary
 
 
 def test_boilerplate_is_predicted_but_not_learned_from(auto, tmp_path):
