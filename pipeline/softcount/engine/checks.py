@@ -10,6 +10,7 @@ from typing import Any
 from distributed import Client
 
 from softcount.engine.libraries import version_mismatch, versions
+from softcount.engine.parcel import Packed
 from softcount.engine.relay.serving import Relayed
 
 ANSWER_SECONDS = 20.0  # for a worker to finish a check
@@ -98,13 +99,14 @@ async def _worker_faults(client: Client, address: str, checks: Sequence[Check]) 
         return [Fault(f"{name} {difference} Install the same versions there, and restart it.")]
     faults = []
     for check in checks:
-        if isinstance(error := await _outcome(run(_attempt, check.action)), Exception):
+        if isinstance(error := await _outcome(run(_attempt, Packed.of(check.action))), Exception):
             faults.append(Fault(f"{name} cannot {check.ability} ({_cause(error)}). {check.remedy}", check))
     return faults
 
 
-async def _attempt(action: Callable[[], object]) -> None:
-    """This runs on the worker, whose event loop must stay free even if a mount hangs."""
+async def _attempt(packed: Packed) -> None:
+    """This runs on the worker, whose event loop must stay free while modules are imported, and if a mount hangs."""
+    action = await asyncio.to_thread(packed.unpacked)
     await asyncio.wait_for(asyncio.to_thread(action), ANSWER_SECONDS)
 
 

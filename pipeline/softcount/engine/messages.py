@@ -29,6 +29,7 @@ class Order:
 
     key: str  # the pass's, which is also that of its recipe and of any layer that it makes
     kind: Kind
+    sources: tuple[str, ...]  # as in its recipe
     count: int  # of the whole pass's shards
     numbers: list[int]
 

@@ -194,7 +194,8 @@ class Pass:
 
     async def _follow(self, assignment: Assignment) -> None:
         member = assignment.member
-        order = Order(self.layer.key, self.kind, self.count, assignment.numbers)
+        sources = tuple(layer.key for layer in self.layer.sources)
+        order = Order(self.layer.key, self.kind, sources, self.count, assignment.numbers)
         turns: list[TaskFuture[None]] = []
         try:
             await member.call(Depot.begin, assignment.name, order)

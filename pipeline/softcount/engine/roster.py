@@ -191,16 +191,17 @@ class Roster:
             raise RunError(faults[0].message)
 
     async def _keep_polling(self) -> None:
-        while True:
-            await asyncio.sleep(POLL_SECONDS)
+        while True:  # The list grows with the cluster, and changes only with a heartbeat.
+            await asyncio.sleep(dask_internals.heartbeat_seconds(len(self._candidates)) / 2)
             await self._poll()
 
     async def _poll(self) -> None:
         listings = await self._ask(self._listings)
+        heartbeat = dask_internals.heartbeat_seconds(len(listings))
         # A long gap means that this process was stopped or busy, which says nothing about the workers.
-        elapsed = min(time.monotonic() - self._last_polled, 5 * POLL_SECONDS)
+        elapsed = min(time.monotonic() - self._last_polled, heartbeat)
         self._last_polled = time.monotonic()
-        patience = max(self.patience, MISSED_HEARTBEATS * dask_internals.heartbeat_seconds(len(listings)))
+        patience = max(self.patience, MISSED_HEARTBEATS * heartbeat)
         for address in self._candidates.keys() - listings.keys():
             _end_service(self._candidates.pop(address))
         for address, listing in listings.items():

@@ -5,6 +5,7 @@ import sys
 import time
 from collections import deque
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import count
 from math import ceil
@@ -25,6 +26,14 @@ if TYPE_CHECKING:
 REPORT_SECONDS = 0.25  # the longest that the client waits for a report
 TURN_SECONDS = 4.0  # after this a task takes no further shard, so that other jobs' tasks get a turn at its thread
 PAUSE_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Shard:
+    """A shard that a thread has begun."""
+
+    number: int
+    held: dict[str, Any]  # its values by layer, as far as they have been looked up
 
 
 class Batch:
@@ -90,14 +99,15 @@ class Batch:
         """Work on shards until there are none left, or the turn is over. Dask gives each task its own context."""
         client_files.set(ClientFiles(self._depot.relayed, partial(self.ask, "file"), self._depot.remembered))
         deadline = time.monotonic() + TURN_SECONDS
-        number = self._depot.on_loop(self._next(deadline))
-        while number is not None:
+        shard = self._depot.on_loop(self._next(deadline))
+        while shard:
             outcome: Parcel | Packed | Failure | None
             try:
-                outcome = self._work_on(number)
+                outcome = self._work_on(shard)
             except BaseException as error:
                 outcome = Failure.of(error)
-            number = self._depot.on_loop(self._finish_and_go_on(number, outcome, deadline))
+            shard.held.clear()
+            shard = self._depot.on_loop(self._finish_and_go_on(shard.number, outcome, deadline))
 
     def ask(self, topic: Topic, *arguments: object) -> Any:
         """Put a question to the client, and wait for its answer."""
@@ -106,30 +116,33 @@ class Batch:
             raise answer.rebuilt()
         return answer
 
-    def _work_on(self, number: int) -> Parcel | Packed | None:
-        result = self._compute(self.order.key, number)
+    def _work_on(self, shard: Shard) -> Parcel | Packed | None:
+        result = self._compute(self.order.key, shard)
         if self.order.kind == "sum":
-            self.sums.add(number, result)
+            self.sums.add(shard.number, result)
             return None
         return Parcel.of(result) if self.order.kind == "cache" else Packed.of(result)
 
-    def _compute(self, key: str, number: int) -> Any:
+    def _compute(self, key: str, shard: Shard) -> Any:
         with self._lock:
             if key not in self._recipes:
                 self._recipes[key] = (self._delivered.pop(key, None) or self.ask("recipe", key)).unpacked()
         recipe = self._recipes[key]
-        sources = [self._shard(layer, number) for layer in recipe.sources]
+        sources = [self._value(layer, shard) for layer in recipe.sources]
         limit_threads()
-        return recipe.function(number, *sources)
+        return recipe.function(shard.number, *sources)
 
-    def _shard(self, layer: str, number: int) -> Any:
+    def _value(self, layer: str, shard: Shard) -> Any:
         """A shard's value in a layer: from this worker's shelves, from the client or another worker, or made anew."""
+        if layer in shard.held:
+            return shard.held[layer]
+        number = shard.number
         if parcel := self._depot.on_loop(self._depot.find(layer, number)):
             return parcel.value
         origin = self._origin(layer, number)
         if isinstance(origin, Contact):
             origin = self._depot.on_loop(self._depot.fetch(origin, layer, number))
-        value = origin.unpacked() if origin else self._compute(layer, number)
+        value = origin.unpacked() if origin else self._compute(layer, shard)
         if self._origins[layer].worth_keeping:
             self._depot.on_loop(self._keep(layer, number, Parcel.of(value)))
         return value
@@ -146,19 +159,25 @@ class Batch:
 
     # On the event loop, for the threads
 
-    async def _next(self, deadline: float) -> int | None:
+    async def _next(self, deadline: float) -> Shard | None:
         while self._waiting and time.monotonic() < deadline and self._depot.is_short_of_memory():
             await asyncio.sleep(PAUSE_SECONDS)
         if not self._waiting or time.monotonic() >= deadline:
             if not self._waiting and not self.running:
                 self._has_news.set()
             return None
-        self.running.add(number := self._waiting.popleft())
-        return number
+        shard = Shard(self._waiting.popleft(), {})
+        self.running.add(shard.number)
+        # This saves the thread a trip to the event loop for each source. It meets any error when it looks for itself.
+        with suppress(Exception):
+            for layer in self.order.sources:
+                if parcel := self._depot.shelves.find(layer, shard.number):
+                    shard.held[layer] = parcel.value
+        return shard
 
     async def _finish_and_go_on(
         self, number: int, outcome: Parcel | Packed | Failure | None, deadline: float
-    ) -> int | None:
+    ) -> Shard | None:
         self.running.remove(number)
         if isinstance(outcome, Parcel):
             outcome = await self._keep(self.order.key, number, outcome)
