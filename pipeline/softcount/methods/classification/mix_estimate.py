@@ -38,6 +38,7 @@ FEWEST_ROWS, MOST_CLASSES = 50, 200
 LABELLING_SPREAD, COUNTING_SPREAD = 1.5, 2.0
 BASELINE_SHARE = 0.3  # of the counting classifier's scores. It keeps self-training from drifting to the corpus's topics
 PATIENCE = 0.01  # the separation that a round may lose and still be preferred to the one before
+VIEW_PREFERENCE = 5.0  # for the features that separate the classes better. At 0 all views would count alike
 EVEN_SHARE = 0.95  # of the largest class's count, at which another class is taken to have been labelled to match it
 
 
@@ -77,9 +78,10 @@ def estimate_mix(problem: Problem, baseline: ViewLearner, *others: ViewLearner) 
     if source is MixSource.RANDOM_SAMPLE:
         return MixEstimate(count.mix, source)
     found = [count, *(one for kind, one in (_counted(problem, other) for other in others) if one and kind is source)]
-    shares = np.exp(np.mean([np.log(one.mix) for one in found], axis=0))
-    separation = float(np.mean([one.separation for one in found]))
-    return MixEstimate(decided(shares, _counts(once), separation), source, count.covariance)
+    separations = np.array([one.separation for one in found])
+    says = softmax(VIEW_PREFERENCE * separations[None])[0]
+    shares = np.exp(says @ np.log([one.mix for one in found]))
+    return MixEstimate(decided(shares, _counts(once), float(says @ separations)), source, count.covariance)
 
 
 def _counted(problem: Problem, baseline: ViewLearner) -> tuple[MixSource, Count | None]:
