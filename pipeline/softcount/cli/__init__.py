@@ -12,12 +12,13 @@ from softcount.cli.signals import Interrupts
 from softcount.errors import InputError, RunError
 
 INTERRUPTED = 130
+MANY_MODULES = 20  # imported between two collections
 
 
 def main() -> NoReturn:
     # A task gets one BLAS thread anyway, and idle ones spin while NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(100_000)  # the default has the collector walk the imported modules over and over
+    _keep_the_collector_off_imports()
     interrupts = Interrupts()
     try:
         interrupts.listen()
@@ -58,6 +59,21 @@ def run(arguments: Sequence[str], prepare: Callable[[], None] = lambda: None) ->
 def _interrupted() -> int:
     print("softcount: Interrupted. The same command resumes the run.", file=sys.stderr)
     return INTERRUPTED
+
+
+def _keep_the_collector_off_imports() -> None:
+    """Imports make most of a short job's objects, and no garbage. Walking them takes a tenth of the main job's time."""
+    modules = 0
+
+    def freeze_after_imports(phase: str, details: object) -> None:
+        nonlocal modules
+        if phase == "start":
+            if len(sys.modules) > modules + MANY_MODULES:
+                gc.freeze()
+            modules = len(sys.modules)
+
+    gc.set_threshold(100_000)
+    gc.callbacks.append(freeze_after_imports)
 
 
 def _stop_arrow_importing_pandas() -> None:

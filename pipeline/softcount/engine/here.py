@@ -1,6 +1,7 @@
 """Passes with no cluster, so that a method can run unchanged on a small sample, inside one task."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from softcount.engine.tree import PartialSums
@@ -8,20 +9,30 @@ from softcount.engine.watcher import Watcher
 
 
 class Here:
-    """Has a `Cluster`'s methods, but runs each pass in the caller's thread and holds each layer as a list."""
+    """Has a `Cluster`'s methods, but runs each pass in the caller's process and holds each layer as a list."""
 
     watcher = Watcher()
+
+    def __init__(self, threads: int = 1) -> None:
+        self.threads = threads
 
     def send(self, name: str, values: Sequence[object]) -> list[Any]:
         return list(values)
 
     def collect(self, name: str, function: Callable[..., object], sources: Sequence[Any], count: int) -> list[Any]:
-        return [function(number, *(layer[number] for layer in sources)) for number in range(count)]
+        return list(self._results(function, sources, count))
 
     start = collect
 
     def total(self, name: str, function: Callable[..., object], sources: Sequence[Any], count: int) -> Any:
         sums = PartialSums(count)
-        for number in range(count):
-            sums.add(number, function(number, *(layer[number] for layer in sources)))
+        for number, result in enumerate(self._results(function, sources, count)):
+            sums.add(number, result)
         return sums.nodes[0, count]
+
+    def _results(self, function: Callable[..., object], sources: Sequence[Any], count: int) -> Iterator[Any]:
+        if self.threads == 1:
+            yield from map(function, range(count), *sources)
+        else:
+            with ThreadPoolExecutor(self.threads) as pool:
+                yield from pool.map(function, range(count), *sources)

@@ -46,9 +46,9 @@ class Shards(Generic[S]):
         return Shards(cluster, (cluster.send(name, values),), _stored, len(values))
 
     @staticmethod
-    def here(*values: T) -> "Shards[T]":
-        """Shards whose passes run in the caller's own thread."""
-        return Shards.spread(Here(), "", values)
+    def here(*values: T, threads: int = 1) -> "Shards[T]":
+        """Shards whose passes run in the caller's own thread, or in so many of its process."""
+        return Shards.spread(Here(threads), "", values)
 
     @staticmethod
     def of_frame(cluster: Runner, frame: Any) -> "Shards[Any]":

@@ -13,7 +13,8 @@ Z = 1.959964  # for 95%
 def wilson_interval(accuracy: float, rows: float) -> tuple[float, float]:
     centre = (accuracy * rows + Z**2 / 2) / (rows + Z**2)
     reach = Z * (accuracy * (1 - accuracy) * rows + Z**2 / 4) ** 0.5 / (rows + Z**2)
-    return max(0.0, centre - reach), min(1.0, centre + reach)
+    # Rounding could otherwise leave an accuracy of 0 or 1 just outside.
+    return max(0.0, min(accuracy, centre - reach)), min(1.0, max(accuracy, centre + reach))
 
 
 def weighted_accuracy(right: Bools, weights: Floats) -> tuple[float, tuple[float, float]]:

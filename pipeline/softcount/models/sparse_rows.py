@@ -23,9 +23,18 @@ def transposed_product(matrix: Matrix, columns: Floats) -> Floats:
     """`matrix.T @ columns`."""
     if not _suits_kernels(matrix, columns):
         return np.asarray(matrix.T @ columns)
-    out, kernel = np.zeros((matrix.shape[1], columns.shape[1]), columns.dtype), _transposed_product[columns.dtype.name]
-    kernel(matrix.data, matrix.indices, matrix.indptr, np.ascontiguousarray(columns), out)
+    out = np.zeros((matrix.shape[1], columns.shape[1]), columns.dtype)
+    add_transposed_product(matrix, columns, out)
     return out
+
+
+def add_transposed_product(matrix: Matrix, columns: Floats, out: Floats) -> None:
+    """`out += matrix.T @ columns`, without a second table of that size."""
+    columns = np.ascontiguousarray(columns, out.dtype)
+    if isinstance(matrix, sparse.csr_array) and matrix.dtype == np.float32 and out.flags.c_contiguous:
+        _transposed_product[out.dtype.name](matrix.data, matrix.indices, matrix.indptr, columns, out)
+    else:
+        out += matrix.T @ columns
 
 
 def _suits_kernels(matrix: Matrix, columns: Floats) -> bool:

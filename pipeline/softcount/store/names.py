@@ -42,6 +42,7 @@ CLASSES = {  # stored name: "module:Class", under softcount. A class is imported
     "features.word_pairs.WordsAndPairs": "features.text.word_pairs:WordsAndPairs",
     "features.word_vectors.WordVectors": "features.words.word_vectors:WordVectors",
     "methods.audit.Audit": "methods.classification.validation.audit:Audit",
+    "methods.auto.Trial": "methods.classification.auto.trial:Trial",
     "methods.cross_validation.HeldOut": "methods.classification.validation.cross_validation:HeldOut",
     "methods.mix_estimate.MixEstimate": "methods.classification.mix_estimate:MixEstimate",
     "methods.mix_estimate.MixSource": "methods.classification.mix_estimate:MixSource",

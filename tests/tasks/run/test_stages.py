@@ -17,7 +17,6 @@ from softcount.store.place import Place
 from softcount.store.runs import lock
 from softcount.store.runs.claim import claim
 from softcount.tasks.run import interruptible, learning
-from softcount.tasks.verbs.classify import task
 
 
 def test_work_that_python_cannot_interrupt_is_shown_and_cancelled_and_then_does_no_more(tmp_path, monkeypatch):
@@ -72,8 +71,8 @@ def test_a_resumed_run_repeats_no_slow_stage_and_gives_the_same_result(
     with monkeypatch.context() as patch:
         patch.setattr(learning, "_predict", interrupt)
         command(*job, tmp_path / "resumed", status=130)
-    for repeated in ("estimate_mix", "audit", "Validation.by_folds"):
-        monkeypatch.setattr(f"{task.__name__}.{repeated}", interrupt)
+    for repeated in ("training.estimate_mix", "task.audit", "judging.Validation.by_folds"):
+        monkeypatch.setattr(f"softcount.tasks.verbs.classify.{repeated}", interrupt)
     command(*job, tmp_path / "resumed")
     assert contents(tmp_path / "resumed") == contents(tmp_path / "unbroken")
     assert metrics(tmp_path / "resumed") == metrics(tmp_path / "unbroken")

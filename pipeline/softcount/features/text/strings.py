@@ -37,8 +37,10 @@ def numbered(strings: pa.Array) -> tuple[pa.Array, Ints]:
         encoded = pc.dictionary_encode(strings)
         return encoded.dictionary, np.array(encoded.indices)
     text, starts = utf8_buffers(strings.cast(pa.large_string()))
-    padded = np.concatenate([text[: starts[-1]], np.zeros(CHUNK, np.uint8)])
-    chunks = np.ndarray((int(starts[-1]) + 1,), np.uint64, padded, strides=(1,))  # one starts at every byte
+    if len(text) < starts[-1] + int(CHUNK):
+        text = np.concatenate([text, np.zeros(CHUNK, np.uint8)])
+        text.flags.writeable = False
+    chunks = np.ndarray((int(starts[-1]) + 1,), np.uint64, text, strides=(1,))  # one starts at every byte
     ids = np.empty(len(strings), np.int32)
     return strings.take(_number(chunks, starts, ids)), ids
 

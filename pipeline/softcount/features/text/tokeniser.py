@@ -11,7 +11,7 @@ from softcount.arrays import Bytes, Ints
 from softcount.features.text.characters import IGNORED, LETTER, MARK, SPACE, UNSPACED, character_classes
 from softcount.features.text.cleaning import cleaned, may_need_cleaning
 from softcount.features.text.folding import fully_folded
-from softcount.features.text.strings import numbered, strings_of, utf8_buffers
+from softcount.features.text.strings import CHUNK, numbered, strings_of, utf8_buffers
 from softcount.models.kernel import light_kernel, subkernel
 from softcount.models.sequences import Sequences
 
@@ -59,7 +59,7 @@ class Tokens:
     def respelt(self, respell: Callable[[pa.Array], pa.Array]) -> "Tokens":
         """Apply `respell` to the distinct words, merging those that come out the same."""
         words, places = numbered(respell(self.words))
-        return Tokens(words, Sequences(places.take(self.sequences.ids), self.sequences.offsets))
+        return Tokens(words, Sequences(places[self.sequences.ids], self.sequences.offsets))
 
 
 @dataclass(frozen=True)
@@ -108,10 +108,11 @@ class Tokeniser:
         text, starts = utf8_buffers(texts if lower_ascii else self._cased(texts))
         # NumPy asks for huge pages, which fill faster than Numba's. Those that are never written to cost nothing.
         length = starts[-1] - starts[0]
-        content, ends = np.empty(3 * length + 1, np.uint8), np.empty(length + 2, np.int64)
+        content, ends = np.empty(3 * length + int(CHUNK), np.uint8), np.empty(length + 2, np.int64)
         classes, spelling = character_classes(self.kind), LOWER_BYTES if lower_ascii else SAME_BYTES
         rows = _split(text, starts, classes, spelling, self.kind == "words", content, ends)
-        return pa.LargeListArray.from_arrays(rows, strings_of(content[: ends[rows[-1]]], ends[: rows[-1] + 1]))
+        content = content[: ends[rows[-1]] + int(CHUNK)]  # The spare bytes save `numbered` a copy.
+        return pa.LargeListArray.from_arrays(rows, strings_of(content, ends[: rows[-1] + 1]))
 
     def _cased(self, texts: pa.Array) -> pa.Array:
         if not self.lowercase:

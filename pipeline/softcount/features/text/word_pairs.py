@@ -33,15 +33,19 @@ class WordsAndPairs:
     sources = ()
 
     @staticmethod
-    def of(words: Terms, table: pa.Table) -> "WordsAndPairs":
-        """With every pair that is in these rows."""
+    def of(words: Terms, table: pa.Table, most: int | None = None) -> "WordsAndPairs":
+        """With every pair that is in these rows or, if there are more than `most`, the commonest."""
         step = WordsAndPairs(words, np.zeros(0, np.int64))
-        return replace(step, pairs=np.unique(step.pairs_in(table)))
+        distinct, uses = np.unique(step.pairs_in(table), return_counts=True)
+        # Among pairs that are used equally often, those of common words are the likeliest to be met again.
+        first, second = np.divmod(distinct, len(words.vocabulary))
+        rarity = (first % len(words.vocabulary) + 1) * (second + 1)
+        return replace(step, pairs=np.sort(distinct[np.lexsort((rarity, -uses))[:most]]))
 
-    def with_commonest(self, pairs: Ints) -> "WordsAndPairs":
+    def with_commonest(self, pairs: Ints, most: int = MOST_PAIRS) -> "WordsAndPairs":
         """With the commonest of these as well."""
         distinct, uses = np.unique(pairs, return_counts=True)
-        commonest = np.argsort(-uses, kind="stable")[:MOST_PAIRS]
+        commonest = np.argsort(-uses, kind="stable")[:most]
         return replace(self, pairs=np.union1d(self.pairs, distinct[commonest[uses[commonest] >= FEWEST_USES]]))
 
     def pairs_in(self, table: pa.Table) -> Ints:

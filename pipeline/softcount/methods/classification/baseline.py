@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
 
 from softcount.arrays import Ints, Matrix
 from softcount.corpus.columns.column import ROW
@@ -27,14 +26,22 @@ NAME_PRECISION = 0.2
 """Names that help point to a row's own class at least this often beyond chance, among the rows that mention any."""
 
 
-def baseline(view: View, encoder: Encoder, labelled: Examples, classes: Sequence[str]) -> ViewLearner:
-    """Ridge regression if all the features are terms, and otherwise logistic regression."""
+def baseline(
+    view: View, encoder: Encoder, labelled: Examples, classes: Sequence[str], spelt_like: ViewLearner | None = None
+) -> ViewLearner:
+    """Ridge regression if all the features are terms, and otherwise logistic regression.
+
+    `spelt_like` is a baseline of the same rows and words, whose knowledge of their spelling is shared.
+    """
     if len(labelled) and all(terms_of(encoder.steps[name]) for name in view.names):
-        return ViewLearner(ridge_on_terms(view, encoder, labelled, classes), view, "ridge")
+        shared = spelt_like.learner.factors if spelt_like and isinstance(spelt_like.learner, KernelRidge) else ()
+        return ViewLearner(ridge_on_terms(view, encoder, labelled, classes, shared), view, "ridge")
     return ViewLearner(Logistic(), view, "logistic")
 
 
-def ridge_on_terms(view: View, encoder: Encoder, labelled: Examples, classes: Sequence[str]) -> KernelRidge:
+def ridge_on_terms(
+    view: View, encoder: Encoder, labelled: Examples, classes: Sequence[str], factors: tuple[Matrix, ...] = ()
+) -> KernelRidge:
     """It knows the classes' names, and which words of the first set of terms are spelt alike."""
     matrix = view.of(labelled.rows)
     names = _names_as_rows(view, encoder, classes)
@@ -42,12 +49,11 @@ def ridge_on_terms(view: View, encoder: Encoder, labelled: Examples, classes: Se
     helpful = names.nnz and _names_help(names, matrix, labelled)
     variances = np.full(matrix.shape[1], PRIOR_VARIANCE / _mean_square(matrix), np.float32)
 
-    factors, terms = [], terms_of(encoder.steps[view.names[0]])
-    if terms and terms.analyser.gives_words:
+    if not factors and (terms := terms_of(encoder.steps[view.names[0]])) and terms.analyser.gives_words:
         spelling = _spelling(terms, np.union1d(matrix.indices, names.indices))
         typical = _mean_square(matrix[:MEASURED_ROWS, : spelling.shape[0]] @ spelling)
-        factors.append(spelling * np.float32(np.sqrt(PRIOR_VARIANCE / typical)))
-    return KernelRidge(variances, tuple(factors), names if helpful else None)
+        factors = (spelling * np.float32(np.sqrt(PRIOR_VARIANCE / typical)),)
+    return KernelRidge(variances, factors, names if helpful else None)
 
 
 def terms_of(step: Step) -> Terms | None:
@@ -90,7 +96,8 @@ def _spelling(terms: Terms, seen: Ints) -> Matrix:
     ngrams = ngrams[:, np.unique(ngrams[seen[seen < words]].indices)]
     corpus_rows = np.exp(terms.idf[0] - 1) * (1 + rows[0])  # the idf of the commonest word, solved for their number
     idf = 1 + np.log(np.maximum(corpus_rows / (1 + ngrams.T @ rows[:words]), 1))
-    return sparse.csr_array(ngrams.multiply(idf[None]).multiply(1 / terms.idf[:words, None]), dtype=np.float32)
+    ngrams.data *= idf[ngrams.indices] / np.repeat(terms.idf[:words], np.diff(ngrams.indptr))
+    return ngrams
 
 
 def _mean_square(matrix: Matrix) -> float:

@@ -3,11 +3,13 @@
 import numpy as np
 
 from softcount.arrays import Floats
-from softcount.models.probability import answered, softmax
+from softcount.models.probability import answered
 from softcount.models.rows import Examples
 
 FIRMNESS = 0.75
 """From 0, at which a mix is only a prior, to 1, at which it is met. More suits weak models; less suits good ones."""
+FEW_CLASSES = 32  # With fewer, NumPy is faster on a table of scores that is stored class by class.
+FAINTEST = -60.0  # in nats below a row's best class. Single precision is slow on still smaller numbers
 
 
 def labelled_mix(labelled: Examples) -> Floats:
@@ -34,8 +36,10 @@ def bias_rows(classes: int) -> int:
 
 def spread(scores: Floats) -> float:
     """How sharply scores tell rows apart: their standard deviation, less what a whole row or class shares."""
-    centred = scores - scores.mean(axis=0)
-    return float(np.sqrt(max(centred.var() - centred.mean(axis=1).var(), 1e-12)))
+    rows, classes = scores.shape
+    centred = scores - np.full(rows, 1 / max(rows, 1)) @ scores
+    shared = centred @ np.full(classes, 1 / classes)
+    return float(np.sqrt(max((np.vdot(centred, centred) / classes - shared @ shared) / max(rows, 1), 1e-12)))
 
 
 def bias_towards(mix: Floats, scores: Floats) -> Floats:
@@ -43,14 +47,14 @@ def bias_towards(mix: Floats, scores: Floats) -> Floats:
 
     That crawls where posteriors are sharp, so it starts at a temperature which softens them.
     """
-    if not len(scores := scores[answered(scores)]):
+    if not len(scores := _below_best(scores)):
         return np.zeros(len(mix))
-    scores = scores - scores.max(axis=1, keepdims=True)
-    bias = -scores.mean(axis=0)
-    for temperature in 4.0 ** np.arange(int(np.log2(max(np.std(scores + bias), 1)) / 2), -1, -1):
-        posteriors, scales = softmax((scores + bias) / temperature) + 1e-100, np.ones(len(mix))
+    bias = -scores.mean(axis=0, dtype=np.float64)
+    variance = np.einsum("ij,ij->", scores, scores) / scores.size - np.mean(bias**2)
+    for temperature in 4.0 ** np.arange(int(np.log2(max(variance, 1)) / 4), -1, -1):
+        odds, scales = _odds(scores, bias, temperature), np.ones(len(mix))
         for _ in range(50):
-            ratios = len(scores) * mix / (scales * (1 / (posteriors @ scales) @ posteriors))
+            ratios = mix / (scales * _mean_posterior_over(scales, odds))
             scales *= ratios
             if np.abs(ratios - 1).max() < 1e-3:
                 break
@@ -64,10 +68,34 @@ def bias_near(mix: Floats, scores: Floats) -> Floats:
     The scores are centred and given the mix as their prior, and then pushed part of the way towards meeting it.
     Timid scores come out with nearly that mix. Sharp ones keep their clusters whole, and so correct it.
     """
-    if not len(scores := scores[answered(scores)]):
+    if not len(scores := _below_best(scores)):
         return np.zeros(len(mix))
-    bias = np.log(mix) - scores.mean(axis=0)
-    posteriors, scales = softmax(scores + bias) + 1e-100, np.ones(len(mix))
+    bias = np.log(mix) - scores.mean(axis=0, dtype=np.float64)
+    odds, scales = _odds(scores, bias, 1.0, out=scores), np.ones(len(mix))
     for _ in range(15):
-        scales = (len(scores) * mix / (1 / (posteriors @ scales) @ posteriors)) ** FIRMNESS
+        scales = (mix / _mean_posterior_over(scales, odds)) ** FIRMNESS
     return np.asarray(bias + np.log(scales))
+
+
+def _below_best(scores: Floats) -> Floats:
+    """The scores of the rows that have an answer, less each row's best, in single precision."""
+    kept = answered(scores)
+    scores = np.array(
+        scores if kept.all() else scores[kept], np.float32, order="F" if scores.shape[1] < FEW_CLASSES else "C"
+    )
+    scores -= scores.max(axis=1, keepdims=True)
+    return scores
+
+
+def _odds(scores: Floats, bias: Floats, temperature: float, out: Floats | None = None) -> Floats:
+    """Each row's posteriors over its greatest."""
+    logs = np.add(scores, bias.astype(np.float32), out=out)
+    logs -= logs.max(axis=1, keepdims=True)
+    if temperature != 1:
+        logs /= np.float32(temperature)
+    return np.exp(np.maximum(logs, FAINTEST, out=logs), out=logs)
+
+
+def _mean_posterior_over(scales: Floats, odds: Floats) -> Floats:
+    """(classes,): the mean posterior once the odds are multiplied by the `scales`, divided by those."""
+    return np.asarray(1 / (odds @ scales.astype(np.float32)) @ odds, np.float64) / len(odds)

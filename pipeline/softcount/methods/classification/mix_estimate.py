@@ -7,15 +7,16 @@ estimate is made before any method runs, so no model is judged by a mix that it 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
-from softcount.arrays import Floats, Matrix
+from softcount.arrays import Floats, Ints, Matrix
 from softcount.methods.classification.class_mix import bias_near, bias_towards, has_most_classes, labelled_mix, spread
-from softcount.methods.classification.problem import Problem, ViewLearner
+from softcount.methods.classification.problem import Problem, ViewLearner, for_each
 from softcount.methods.classification.validation.cross_validation import Split, folds_of
 from softcount.models.classification.centroids import Centroids
 from softcount.models.classification.class_means import ClassMeans
@@ -134,33 +135,55 @@ def _bounded(labelled: Examples, seed: int) -> Examples:
 
 def _adjusted_counts(splits: Sequence[Split], baseline: ViewLearner, corpus: Matrix, prior: Prior) -> list[Count]:
     """The adjusted count after each round of self-training."""
-    view, size = baseline.view, corpus.shape[0]
+    size = corpus.shape[0]
     used = np.unique(corpus.indices) if sparse.issparse(corpus) else slice(None)
     learner: CountingLearner = (
         NaiveBayes(0.1) if is_counts(corpus) else Centroids(corpus.mean(axis=0, dtype=float)[used])
     )
-    scored, anchors, own_counts = [], [], []  # for each fold: the corpus and then its held-out rows
-    for split in splits:
-        training, rows = view.of(split.training.rows), stacked([corpus, view.of(split.held_out.rows)])
-        scores = baseline.learner.fit(training, split.training.targets).scores(rows)
-        anchors.append(scores / spread(scores[:size]))
-        scored.append(rows[:, used])
-        own_counts.append(learner.count(training[:, used], split.training.targets))
+    targets = splits[0].training.targets
+    folds = for_each(splits, lambda split: _Fold.of(split, baseline, corpus, used), targets)
+
+    def advance(number: int, mix: Floats, is_last: bool) -> tuple[Floats, Floats]:
+        """The posteriors of a fold's held-out rows, and of rows that it has not seen. It is then fitted again."""
+        fold = folds[number]
+        scores = fold.scores * (LABELLING_SPREAD / spread(fold.scores[:size]))
+        scores += bias_towards(mix, scores[: size : -(-size // BIAS_ROWS)])
+        sharpness = COUNTING_SPREAD / LABELLING_SPREAD
+        counted = softmax(sharpness * scores[size:]), softmax(sharpness * scores[number:size:FOLDS])
+        if is_last:
+            return counted
+        posteriors = softmax(scores[:size])
+        posteriors[number::FOLDS] = 0  # a row that has been learned from looks surer than a held-out one
+        soft_labels = np.vstack([posteriors, splits[number].training.targets], dtype=np.float32)
+        refitted = learner.fit(fold.taught, soft_labels).scores(fold.scored)
+        refitted *= (1 - BASELINE_SHARE) / spread(refitted[:size])
+        folds[number] = replace(fold, scores=BASELINE_SHARE * fold.anchors + refitted)
+        return counted
 
     labels = np.concatenate([split.held_out.labels for split in splits])
-    corpus, current, mix, counts = corpus[:, used], list(anchors), prior.mix, []
-    for _ in range(ROUNDS):
-        held_out, unseen = [], []
-        for fold, scores in enumerate(current):
-            scores = scores * (LABELLING_SPREAD / spread(scores[:size]))
-            scores += bias_towards(mix, scores[: size : -(-size // BIAS_ROWS)])
-            held_out.append(softmax(scores[size:] * (COUNTING_SPREAD / LABELLING_SPREAD)))
-            unseen.append(softmax(scores[fold:size:FOLDS] * (COUNTING_SPREAD / LABELLING_SPREAD)))
-            posteriors = softmax(scores[:size])
-            posteriors[fold::FOLDS] = 0  # a row that has been learned from looks surer than a held-out one
-            refitted = learner.estimate(own_counts[fold] + learner.count(corpus, posteriors), corpus.shape[1])
-            scores = refitted.scores(scored[fold])
-            current[fold] = BASELINE_SHARE * anchors[fold] + (1 - BASELINE_SHARE) / spread(scores[:size]) * scores
+    mix, counts = prior.mix, []
+    for round in range(1, ROUNDS + 1):
+        step = partial(advance, mix=mix, is_last=round == ROUNDS)
+        held_out, unseen = zip(*for_each(range(len(folds)), step, targets), strict=True)
         counts.append(adjusted_count(np.concatenate(held_out), labels, np.concatenate(unseen), prior))
         mix = counts[-1].mix
     return counts
+
+
+@dataclass(frozen=True)
+class _Fold:
+    taught: Matrix  # the corpus, and then the training rows
+    scored: Matrix  # the corpus, and then the held-out rows
+    anchors: Floats  # the baseline's scores for those
+    scores: Floats  # the latest round's
+
+    @staticmethod
+    def of(split: Split, baseline: ViewLearner, corpus: Matrix, used: Ints | slice) -> "_Fold":
+        """Only the `used` features are kept."""
+        training, scored = (
+            baseline.view.of(split.training.rows),
+            stacked([corpus, baseline.view.of(split.held_out.rows)]),
+        )
+        scores = baseline.learner.fit(training, split.training.targets).scores(scored)
+        scores = scores / spread(scores[: corpus.shape[0]])
+        return _Fold(stacked([corpus, training])[:, used], scored[:, used], scores, scores)

@@ -1,8 +1,8 @@
 """What every method of classification is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -14,8 +14,13 @@ from softcount.models.classification.learner import Learner, Scorer
 from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer, ViewScorer
 from softcount.models.rows import Examples, Rows, View, stacked
 
+T = TypeVar("T")
+U = TypeVar("U")
+
 SAMPLE_ROWS = 20_000
 TEMPERING_ROWS = 4000
+CLIENT_THREADS = 2  # Each holds some tables of terms by classes, so more would trade memory for time.
+THREADED_CELLS = 20_000  # labelled rows times classes. With fewer, most of a fit is Python, which threads would slow
 
 
 @dataclass(frozen=True)
@@ -103,6 +108,15 @@ class Supervised:
     def fit(self, labelled: Examples) -> ViewScorer:
         learner, view = self.view_learner.learner, self.view_learner.view
         return ViewScorer(view, learner.fit(view.of(labelled.rows), labelled.counted_once().targets))
+
+
+def client_threads(targets: Floats) -> int:
+    return CLIENT_THREADS if targets.size >= THREADED_CELLS else 1
+
+
+def for_each(values: Iterable[T], work: Callable[[T], U], targets: Floats) -> list[U]:
+    """The results of some fits to rows with these targets, such as one for each fold. Large ones run side by side."""
+    return Shards.here(*values, threads=client_threads(targets)).gather("", work)
 
 
 def draw(corpus: Shards[Rows], share: float, *key: int) -> Rows:

@@ -6,7 +6,6 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import scipy  # It loads a subpackage when that is first used, which predicting never does.
 from scipy import sparse
 
 from softcount.arrays import Floats, Ints, Matrix
@@ -15,6 +14,7 @@ from softcount.models.kernel import kernel
 TOLERANCE, MOST_STEPS = 1e-3, 100  # of conjugate gradients: the residual's length, as a share of where it began
 COMMON_SHARE = 0.1  # of the rows. BLAS multiplies a column that is in more of them faster than a sparse loop does
 LEAST_NOISE = 1e-3  # of a row's squared length, so that single precision can factorise rows that are repeated
+PANEL = 192  # columns of a Cholesky factor that are found at once
 EPOCHS = 6  # of coordinate descent. More change few answers
 
 
@@ -46,16 +46,27 @@ def by_factorising(features: Sequence[Matrix], noise: Floats, wanted: Floats) ->
             rare.append(part[:, np.flatnonzero(~is_common)].astype(np.float32))
         else:
             common.append(part)
-    # Only one triangle is filled in: the upper in the order of BLAS, which is the lower in NumPy's.
-    products = scipy.linalg.blas.ssyrk(1, np.hstack(common, dtype=np.float32).T, trans=1)
+    dense = np.hstack(common, dtype=np.float32)
+    products = dense @ dense.T
     for part in rare:
-        by_column = part.tocsc()
-        _add_products(
-            part.data, part.indices, part.indptr, by_column.data, by_column.indices, by_column.indptr, products.T
-        )
+        columns = part.tocsc()
+        _add_products(part.data, part.indices, part.indptr, columns.data, columns.indices, columns.indptr, products)
     products[np.diag_indices(rows)] += np.maximum(noise, LEAST_NOISE * products.diagonal())
-    factor = scipy.linalg.cho_factor(products, overwrite_a=True, check_finite=False)
-    return np.ascontiguousarray(scipy.linalg.cho_solve(factor, wanted, check_finite=False))
+    return _solve_in_place(products, wanted.copy())
+
+
+def _solve_in_place(lower: Floats, right: Floats) -> Floats:
+    """By Cholesky's method, from a matrix's lower triangle. SciPy's would hold the GIL for seconds."""
+    panels, inverses = [slice(start, start + PANEL) for start in range(0, len(lower), PANEL)], []
+    for panel in panels:
+        before, onwards = slice(panel.start), slice(panel.start, None)
+        columns = lower[onwards, panel] - lower[onwards, before] @ lower[panel, before].T
+        inverses.append(np.linalg.inv(np.linalg.cholesky(columns[:PANEL])))
+        lower[onwards, panel] = columns @ inverses[-1].T
+        right[panel] = inverses[-1] @ (right[panel] - lower[panel, before] @ right[before])
+    for panel, inverse in zip(panels[::-1], inverses[::-1], strict=True):
+        right[panel] = inverse.T @ (right[panel] - lower[panel.stop :, panel].T @ right[panel.stop :])
+    return right
 
 
 def by_coordinates(

@@ -38,11 +38,14 @@ class KernelRidge:
 
     def fit(self, matrix: Matrix, targets: Floats) -> Linear:
         weights, classes = targets.sum(axis=1), targets.shape[1]
-        matrix, targets, weights = matrix[weights > 0], targets[weights > 0], weights[weights > 0]
-        wanted, totals = targets / weights[:, None], targets.sum(axis=0)
-        weights = weights * (wanted @ (totals.mean() / np.maximum(totals, 1e-30)) ** self.balance)
+        if not weights.all():
+            matrix, targets, weights = matrix[weights > 0], targets[weights > 0], weights[weights > 0]
+        totals = targets.sum(axis=0)
+        wanted = np.multiply(targets, MARGIN_NATS / weights[:, None], out=np.empty(targets.shape, np.float32))
+        wanted -= MARGIN_NATS / classes
+        weights = targets @ (totals.mean() / np.maximum(totals, 1e-30)) ** self.balance
         named = MARGIN_NATS * (np.eye(classes) - 1 / classes)
-        return self.regress(matrix, MARGIN_NATS * (wanted - 1 / classes), weights, named)
+        return self.regress(matrix, wanted, weights, named)
 
     def regress(self, matrix: Matrix, wanted: Floats, weights: Floats, named: Floats) -> Linear:
         """Fit the `wanted` (rows, classes) scores of the rows, and the `named` (classes, classes) ones of the names."""
@@ -53,7 +56,7 @@ class KernelRidge:
             weights = np.append(weights, np.full(classes, NAME_WEIGHT))
             intercept = np.append(intercept, np.zeros(classes, np.float32))
 
-        noise, wanted = (1 / weights).astype(np.float32), wanted.astype(np.float32)
+        noise, wanted = (1 / weights).astype(np.float32), wanted.astype(np.float32, copy=False)
         shared, rows = self.variances.ndim == 1, len(noise)
         if shared and classes >= FACTORISED_CLASSES and rows <= min(FACTORISED_ROWS, ROWS_A_CLASS * classes):
             scaled = _scaled(matrix, np.sqrt(self.variances))

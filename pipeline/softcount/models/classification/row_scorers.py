@@ -32,7 +32,8 @@ class ViewScorer:
         return self.view.names
 
     def scores(self, rows: Rows) -> Floats:
-        return self.scorer.scores(self.view.of(rows)) + self.bias
+        scores = self.scorer.scores(self.view.of(rows))
+        return scores + self.bias if np.any(self.bias) else scores
 
 
 @dataclass(frozen=True)

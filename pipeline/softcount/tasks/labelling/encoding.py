@@ -26,6 +26,8 @@ from softcount.tasks.labelling.labels import Labels, answer_columns, class_ids, 
 from softcount.tasks.run.saved import load_model
 from softcount.tasks.run.workspace import Workspace
 
+VOCABULARY_CELLS = 40_000_000
+"""Terms times classes. A model is a table of that size, and a method holds several."""
 EARLIER_RUN = "start"
 """The name of the features that hold an earlier run's scores."""
 
@@ -115,6 +117,8 @@ def encode_rows(
         raise InputError(f"The earlier run learned {labels.other!r} as a class. Train it again with --other.")
 
     features = featuriser(job, corpus, workspace, labels)
+    cap = min(features.term_settings.cap, VOCABULARY_CELLS // len(labels.classes))
+    features.term_settings = replace(features.term_settings, cap=cap)
     wanted = list(view.names)
     if earlier:
         step = EarlierRunScores(earlier, labels.classes)

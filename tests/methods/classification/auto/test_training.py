@@ -47,7 +47,8 @@ def test_the_blend_is_one_linear_model_that_sums_the_candidates(first):
 def test_the_fused_kernel_on_shards_and_plain_products_on_blocks_give_the_same_round(first, monkeypatch):
     models, labeller = first
     halves = replace(labeller, scorers=2 * labeller.scorers, weights=2 * (labeller.weights[0] / 2,))
-    monkeypatch.setattr(training, "BLOCK_CELLS", 60)
+    monkeypatch.setattr(training, "FUSED_CLASSES", 3)
+    monkeypatch.setattr("softcount.models.rows.BLOCK_CELLS", 60)
     plain = models.refitted(halves, Shards.here(PROBLEM.sample))
     for ours, theirs in zip(models.refitted(labeller, PROBLEM.corpus).fitted, plain.fitted, strict=True):
         np.testing.assert_allclose(ours.weights, theirs.weights, atol=2e-3)

@@ -2,24 +2,32 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 
 import numpy as np
 
 from softcount.arrays import Floats
 from softcount.engine.shards import Shards
+from softcount.engine.watcher import Watcher
 from softcount.methods.classification.auto.candidates import Candidates
 from softcount.methods.classification.auto.training import Models, as_labeller, deciding_bias
 from softcount.methods.classification.auto.trial import Trial, first_weights, run_trial
 from softcount.methods.classification.auto.weighing import USUAL_SHARPNESS
 from softcount.methods.classification.class_mix import bias_rows
 from softcount.methods.classification.mix_estimate import MixEstimate, MixSource
-from softcount.methods.classification.problem import Problem
+from softcount.methods.classification.problem import Problem, client_threads, draw, for_each
 from softcount.methods.classification.validation.calibration import calibrated
 from softcount.methods.classification.validation.cross_validation import HeldOut, Split, folds_of
-from softcount.methods.rounds import Loop, Outcome, Record, iterate
+from softcount.methods.rounds import Loop, Outcome, Record, iterate, once
 from softcount.metrics.significance import comparison
 from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer
 from softcount.models.rows import Examples, Rows
+
+MANY_CLASSES = 32
+"""With more, a table of terms by classes can be far larger than a shard, and is slow to send in every round."""
+NEAR_VALUES = 5_000_000  # The rounds then run on the client, on a part of the corpus with about so many feature values.
+LABELLING_CELLS, WATCHED_CELLS = 10_000_000, 2_000_000
+"""Rows times classes of the samples by which a round's soft labels are held to the class mix, and it is recorded."""
 
 
 class Reason(StrEnum):
@@ -63,14 +71,16 @@ class Auto:
             return replace(untested, model=calibrated(untested.model, None, problem))
 
         foreign = self.mix.source is MixSource.ANOTHER_DOMAIN and not self.dev
-        trial = run_trial(self.candidates, problem, splits, self.mix, loop, foreign)
+        silent = replace(loop.stage("trial"), watcher=Watcher())  # The trial shows its own rounds.
+        trial = once(partial(run_trial, self.candidates, problem, splits, self.mix, loop, foreign), silent)
         held_out = trial.blend()
         if foreign or self._is_worth_using(held_out, trial.baseline):
             blend = self._trained(problem, loop, trial.weights(), Reason.ANOTHER_DOMAIN if foreign else Reason.EVIDENCE)
             blend = replace(blend, held_out=held_out)
         else:
             blend = self._baseline(problem, trial)
-        return replace(blend, trial=trial, alone=tuple(map(trial.alone, range(len(blend.names)))))
+        alone = for_each(range(len(blend.names)), trial.alone, trial.targets)
+        return replace(blend, trial=trial, alone=tuple(alone))
 
     def _is_worth_using(self, blend: HeldOut, baseline: HeldOut) -> bool:
         weights = blend.weights(None if self.dev else self.mix.for_scoring)
@@ -79,29 +89,42 @@ class Auto:
 
     def _trained(self, problem: Problem, loop: Loop, weights: Floats, reason: Reason) -> Blend:
         """The blend with these weights, self-trained on all the labels and the whole corpus."""
-        mix, sample = self.mix, problem.sample.thinned(bias_rows(problem.labelled.classes))
-        models = Models.supervised(self.candidates, problem.labelled.counted_once())
+        mix, classes, threads = self.mix, problem.labelled.classes, client_threads(problem.labelled.targets)
+        sample = problem.sample.thinned(min(bias_rows(classes), LABELLING_CELLS // classes))
+        watched = replace(problem, sample=sample.thinned(WATCHED_CELLS // classes))
+        models = Models.supervised(self.candidates, problem.labelled.counted_once(), threads)
+        part, is_whole = (problem.corpus, True) if classes <= MANY_CLASSES else self._near_part(problem)
 
         def next_blend(blend: ProductOfExperts, corpus: Shards[Rows]) -> ProductOfExperts:
             refitted = models.refitted(as_labeller(blend, sample, mix), corpus)
-            return held_to_mix(refitted.blend(weights, sample), sample, mix)
+            return held_to_mix(refitted.blend(weights, sample), watched.sample, mix)
 
         def start() -> ProductOfExperts:
             return next_blend(models.blend(first_weights(self.candidates), sample), Shards.here(problem.sample))
 
         def step(blend: ProductOfExperts, round: int) -> tuple[ProductOfExperts, Record]:
-            improved = next_blend(blend, problem.corpus)
-            return improved, replace(problem, sample=sample).record(blend, improved)
+            improved = next_blend(blend, part)
+            return improved, watched.record(blend, improved)
 
         outcome = iterate(start, step, loop)
+        model = outcome.model if is_whole or not outcome.history else next_blend(outcome.model, problem.corpus)
         return Blend(
-            model=held_to_mix(outcome.model, problem.sample, mix),
+            model=held_to_mix(model, problem.sample, mix),
             history=outcome.history,
             stop_reason=outcome.stop_reason,
             names=self.candidates.names,
             weights=weights / weights.sum(),
             reason=reason,
         )
+
+    def _near_part(self, problem: Problem) -> tuple[Shards[Rows], bool]:
+        """A random part of the corpus, in this process, and whether that is all of it."""
+        names = tuple(dict.fromkeys(name for one in self.candidates.all for name in one.view.names))
+        values = sum(problem.sample.matrices[name].size for name in names)  # A sparse matrix's size is its non-zeros.
+        share = max(NEAR_VALUES / max(values, 1), 1) * len(problem.sample) / problem.size
+        rows = draw(problem.corpus.map(Rows.only, names), share, problem.seed)
+        threads = client_threads(problem.labelled.targets)
+        return Shards.here(*rows.blocks(len(rows) // threads + 1), threads=threads), share >= 1
 
     def _baseline(self, problem: Problem, trial: Trial) -> Blend:
         """The baseline as it stands, unless the user has stated a class mix for it to be held to."""

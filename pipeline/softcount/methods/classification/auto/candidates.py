@@ -123,17 +123,19 @@ def _from_totals(learner: Centroids | Discriminant, totals: Totals, matrix: Matr
 
 def _term_probabilities(totals: Totals, smoothing: float) -> Floats:
     """(terms, classes). Smoothing is in proportion to a class's size, or rare terms would all favour small classes."""
-    sizes = totals.sums.sum(axis=0) + np.float32(1e-6)
-    counts = totals.sums + np.float32(smoothing) * sizes / sizes.mean()
-    counts /= counts.sum(axis=0)
+    sizes = np.ones(len(totals.sums), np.float32) @ totals.sums + np.float32(1e-6)
+    added = np.float32(smoothing) * sizes / sizes.mean()
+    counts = totals.sums + added
+    counts *= 1 / (sizes + len(counts) * added)
     return np.asarray(counts)
 
 
 def _naive_bayes(smoothing: float, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
-    logs = np.log(_term_probabilities(totals, SMOOTHING_FACTOR * smoothing))
-    logs -= logs.mean(axis=1, keepdims=True)  # what all classes share would only cost precision
-    logs *= (totals.sums.sum(axis=1, keepdims=True) + DAMPING_USES) ** -DAMPING
-    return Linear(logs, np.zeros(targets.shape[1]))
+    logs, classes = _term_probabilities(totals, SMOOTHING_FACTOR * smoothing), targets.shape[1]
+    np.log(logs, out=logs)
+    logs -= logs @ np.full((classes, 1), 1 / classes, np.float32)  # what all classes share would only cost precision
+    logs *= (totals.sums @ np.ones((classes, 1), np.float32) + DAMPING_USES) ** -DAMPING
+    return Linear(logs, np.zeros(classes))
 
 
 def _discriminant_on_lsa(basis: Floats, learner: Discriminant, totals: Totals, matrix: Matrix, _: Floats) -> Linear:
@@ -142,7 +144,7 @@ def _discriminant_on_lsa(basis: Floats, learner: Discriminant, totals: Totals, m
     slopes = latent.weights / (totals.rows + 1e-9)
     slopes /= np.sqrt(np.sum(slopes * np.linalg.solve(learner.precision, slopes), axis=0)) + 1e-30
     weights = np.zeros(totals.sums.shape, np.float32)
-    weights[: len(basis)] = basis @ slopes.astype(np.float32)
+    np.matmul(basis, slopes.astype(np.float32), out=weights[: len(basis)])
     return Linear(weights, np.zeros(len(totals.rows)))
 
 

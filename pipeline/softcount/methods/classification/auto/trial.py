@@ -6,6 +6,7 @@ round labels the corpus. A candidate that begins to drift therefore loses its sa
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from softcount.methods.classification.auto.training import SCALING_ROWS, Models,
 from softcount.methods.classification.auto.weighing import stacking_weights
 from softcount.methods.classification.class_mix import bias_rows, spread
 from softcount.methods.classification.mix_estimate import MixEstimate
-from softcount.methods.classification.problem import Problem
+from softcount.methods.classification.problem import Problem, client_threads, for_each
 from softcount.methods.classification.validation.cross_validation import HeldOut, Split, trial_sample
 from softcount.methods.rounds import Loop
 from softcount.models.rows import Rows
@@ -46,9 +47,12 @@ class Trial:
         parts = np.empty(len(self.targets), np.int64)
         parts[np.argsort(self.targets.argmax(axis=1), kind="stable")] = np.arange(len(parts)) % PARTS
         scores = np.empty(self.targets.shape)
-        for part in np.unique(parts):
+
+        def score(part: int) -> None:
             weights = stacking_weights(self.scores[:, parts != part], self.worth[parts != part], self.priors)
             scores[parts == part] = self._held(weights)[parts == part]
+
+        for_each(np.unique(parts), score, self.targets)
         return HeldOut(self.targets, scores)
 
     def sharpness(self, candidate: int) -> Floats:
@@ -78,25 +82,30 @@ def run_trial(
 
     targets = np.concatenate([split.held_out.targets for split in splits])
     worth = targets * (min(len(targets), FOREIGN_ROWS if foreign else np.inf) / targets.sum())
-    folds = [Models.supervised(candidates, split.training.counted_once()) for split in splits]
+    labels = problem.labelled.targets
+    threads = client_threads(labels) if len(splits) == 1 else 1  # Otherwise the folds run side by side.
+    folds = for_each(splits, lambda one: Models.supervised(candidates, one.training.counted_once(), threads), labels)
     baseline = [models.scorers[0].scores(split.held_out.rows) for models, split in zip(folds, splits, strict=True)]
+
+    def advance(fold: int, weights: Floats, last: bool) -> tuple[Floats, Floats]:
+        labeller = as_labeller(folds[fold].blend(weights, corpora[fold]), corpora[fold].thinned(enough), mix)
+        folds[fold] = folds[fold].without_self_trained()  # which frees their memory for the next ones
+        folds[fold] = folds[fold].refitted(labeller, Shards.here(corpora[fold]))
+        others = unseen[fold] if last else unseen[fold].thinned(SCALING_ROWS)
+        return _standardised(folds[fold], splits[fold].held_out.rows, others)
+
     weights = first_weights(candidates)
-    for number in range(ROUNDS):
-        scores, corpus_scores = [], []
-        for fold, (split, corpus) in enumerate(zip(splits, corpora, strict=True)):
-            loop.watcher.rounds(f"{loop.name}, trial", number * len(splits) + fold, ROUNDS * len(splits))
-            labeller = as_labeller(folds[fold].blend(weights, corpus), corpus.thinned(enough), mix)
-            folds[fold] = folds[fold].refitted(labeller, Shards.here(corpus))
-            others = unseen[fold] if number == ROUNDS - 1 else unseen[fold].thinned(SCALING_ROWS)
-            held_out, on_corpus = _standardised(folds[fold], split.held_out.rows, others)
-            scores.append(held_out)
-            corpus_scores.append(on_corpus)
-        weights = stacking_weights(np.concatenate(scores, axis=1), worth, candidates.priors)
-    loop.watcher.rounds(f"{loop.name}, trial", ROUNDS * len(splits), ROUNDS * len(splits))
+    for number in range(1, ROUNDS + 1):
+        loop.watcher.rounds(f"{loop.name}, trial", number - 1, ROUNDS)
+        scored = for_each(range(len(splits)), partial(advance, weights=weights, last=number == ROUNDS), labels)
+        scores = np.concatenate([held_out for held_out, _ in scored], axis=1)
+        if number < ROUNDS:
+            weights = stacking_weights(scores, worth, candidates.priors)
+    loop.watcher.rounds(f"{loop.name}, trial", ROUNDS, ROUNDS)
     return Trial(
         targets=targets,
-        scores=np.concatenate(scores, axis=1),
-        corpus=np.concatenate(corpus_scores, axis=1),
+        scores=scores,
+        corpus=np.concatenate([on_corpus for _, on_corpus in scored], axis=1),
         baseline=HeldOut(targets, np.concatenate(baseline)),
         mix=mix,
         priors=candidates.priors,
@@ -115,6 +124,6 @@ def _standardised(models: Models, held_out: Rows, corpus: Rows) -> tuple[Floats,
     for scorer in models.scorers:
         scores = scorer.scores(corpus)
         centre, unit = scores.mean(axis=0), spread(scores)
-        held_out_scores.append((scorer.scores(held_out) - centre) / unit)
-        corpus_scores.append((scores - centre) / unit)
-    return np.array(held_out_scores, np.float32), np.array(corpus_scores, np.float32)
+        held_out_scores.append(np.subtract(scorer.scores(held_out), centre, dtype=np.float32) / unit)
+        corpus_scores.append(np.subtract(scores, centre, dtype=np.float32) / unit)
+    return np.array(held_out_scores), np.array(corpus_scores)

@@ -8,12 +8,15 @@ candidates' usual weights when the rows are few. Their sum is the sharpness that
 import numpy as np
 
 from softcount.arrays import Floats
-from softcount.models.classification.linear import cross_entropy, descend
+from softcount.models.classification.linear import descend
+from softcount.models.probability import softmax_and_log_totals
+from softcount.models.rows import block_rows
 
 USUAL_SHARPNESS = 1.5
 SHARPNESS_DOUBT, WEIGHT_DOUBT, BIAS_DOUBT = 0.7, 1.0, 0.5
 """Standard deviations of the prior: for the log of all the weights together, the log of each, and each class's bias."""
 STEPS = 30
+ENOUGH_ROWS, ROWS_A_CLASS = 4000, 25  # held out, beyond both of which the few weights would hardly change
 
 
 def stacking_weights(scores: Floats, targets: Floats, priors: Floats) -> Floats:
@@ -23,17 +26,39 @@ def stacking_weights(scores: Floats, targets: Floats, priors: Floats) -> Floats:
     each class were labelled, nor on any estimate of the corpus's class mix.
     """
     size, classes = len(priors), targets.shape[1]
-    log_counts, flat = np.log(targets.sum(axis=0) + 0.5), scores.reshape(size, -1).astype(np.float64)
+    if len(targets) > (enough := max(ENOUGH_ROWS, ROWS_A_CLASS * classes)):
+        kept = np.sort(np.random.default_rng(0).permutation(len(targets))[:enough])
+        scores, targets = scores[:, kept], targets[kept]
+    log_counts, worth = np.log(targets.sum(axis=0) + 0.5), targets.sum(axis=1)
+    of_labels = np.concatenate([np.einsum("krc,rc->k", scores, targets), targets.sum(axis=0)])  # the rest of the loss
     doubts = np.concatenate([[SHARPNESS_DOUBT], np.full(size, WEIGHT_DOUBT), np.full(classes, BIAS_DOUBT)])
 
     def weights_at(point: Floats) -> Floats:
         return np.asarray(USUAL_SHARPNESS * priors * np.exp(point[0] + point[1 : size + 1]))
 
-    def objective(point: Floats) -> tuple[float, Floats]:
-        weights = weights_at(point)
-        loss, slope = cross_entropy((weights @ flat).reshape(-1, classes) + log_counts + point[size + 1 :], targets)
-        by_weight = weights * (flat @ slope.ravel())
-        gradient = np.concatenate([[by_weight.sum()], by_weight, slope.sum(axis=0)])
-        return loss + float(np.sum((point / doubts) ** 2)) / 2, gradient + point / doubts**2
+    # In these units the loss is about equally curved in every direction, which L-BFGS would otherwise have to learn.
+    rows = np.concatenate([np.full(1 + size, worth.sum() / 8), targets.sum(axis=0)])
+    units = 1 / np.sqrt(rows + doubts**-2.0)
 
-    return weights_at(descend(objective, np.zeros(len(doubts)), STEPS)[0])
+    def objective(in_units: Floats) -> tuple[float, Floats]:
+        point = units * in_units
+        weights, bias = weights_at(point), log_counts + point[size + 1 :]
+        loss, slopes = _log_totals(scores, weights, bias, worth)
+        loss, slopes = loss - of_labels @ np.concatenate([weights, bias]), slopes - of_labels
+        by_weight = weights * slopes[:size]
+        gradient = np.concatenate([[by_weight.sum()], by_weight, slopes[size:]])
+        return float(loss + np.sum((point / doubts) ** 2) / 2), units * (gradient + point / doubts**2)
+
+    return weights_at(units * descend(objective, np.zeros(len(doubts)), STEPS)[0])
+
+
+def _log_totals(scores: Floats, weights: Floats, bias: Floats, worth: Floats) -> tuple[float, Floats]:
+    """The weighted sum of the logs of the softmax's denominators, and its gradient in the weights and the bias."""
+    total, gradient, size = 0.0, np.zeros(len(weights) + len(bias)), block_rows(2 * len(weights) * len(bias))
+    for start in range(0, len(worth), size):
+        block, counted = scores[:, start : start + size].astype(np.float64), worth[start : start + size]
+        flat = block.reshape(len(weights), -1)
+        expected, log_totals = softmax_and_log_totals((weights @ flat).reshape(-1, len(bias)) + bias)
+        total += float(counted @ log_totals)
+        gradient += np.concatenate([flat @ (expected * counted[:, None]).ravel(), counted @ expected])
+    return total, gradient

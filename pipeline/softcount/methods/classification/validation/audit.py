@@ -9,16 +9,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from softcount.arrays import Floats, Ints, Matrix
 from softcount.methods.classification.class_mix import spread
-from softcount.methods.classification.problem import Supervised, ViewLearner
+from softcount.methods.classification.problem import Supervised, ViewLearner, for_each
 from softcount.methods.classification.validation.cross_validation import deal
-from softcount.models.classification.centroids import Centroids, Totals
+from softcount.models.classification.centroids import Centroids
 from softcount.models.classification.row_scorers import RowScorer
 from softcount.models.probability import answered, softmax
-from softcount.models.rows import Examples, Rows, is_counts
+from softcount.models.rows import Examples, Rows, block_rows, is_counts, stacked
+from softcount.models.sparse_rows import product, transposed_product
 
 FOLDS = 4
 CORPUS_ROWS = 12_000  # More hardly sharpen the second opinion.
@@ -63,26 +63,41 @@ def audit(labelled: Examples, baseline: ViewLearner, scorer: RowScorer, sample: 
 def _opinions(labelled: Examples, folds: Ints, baseline: ViewLearner, scorer: RowScorer, sample: Rows) -> Floats:
     """(2, rows, classes): the baseline's scores, and those of a model that also has the corpus's predictions."""
     sample = sample.thinned(CORPUS_ROWS).without(labelled.rows) if len(sample) else sample
-    scores = scorer.scores(sample)
-    corpus, matrix = baseline.view.of(sample)[answered(scores)], baseline.view.of(labelled.rows)
-    guesses = np.eye(labelled.classes)[scores[answered(scores)].argmax(axis=1)]
-    from_corpus, opinions = Centroids.count(corpus, guesses), np.zeros((2, len(labelled), labelled.classes))
-    for fold in np.unique(folds[folds >= 0]):
+    guessed = np.concatenate([_guesses(scorer, block) for block in sample.blocks(block_rows(labelled.classes))])
+    corpus, matrix = baseline.view.of(sample)[guessed >= 0], baseline.view.of(labelled.rows)
+    rows, guesses = stacked([corpus, matrix]), np.eye(labelled.classes, dtype=np.float32)[guessed[guessed >= 0]]
+    second_opinion = _by_naive_bayes if is_counts(rows) else _by_centroids
+    opinions = np.zeros((2, len(labelled), labelled.classes), np.float32)
+
+    def score(fold: int) -> None:
         held, training = np.flatnonzero(folds == fold), labelled.take(folds != fold)
-        totals = from_corpus + Centroids.count(matrix[folds != fold], training.targets)
         opinions[0, held] = Supervised(baseline).fit(training).scores(labelled.rows.take(held))
-        opinions[1, held] = _scores_by_totals(matrix[held], totals, counts=is_counts(matrix) and is_counts(corpus))
+        targets = np.vstack([guesses, labelled.targets], dtype=np.float32)
+        targets[len(guesses) + held] = 0
+        opinions[1, held] = second_opinion(rows, targets, matrix[held])
+
+    for_each(np.unique(folds[folds >= 0]), score, labelled.targets)
     return opinions
 
 
-def _scores_by_totals(matrix: Matrix, totals: Totals, counts: bool) -> Floats:
-    """Those of Naive Bayes for `counts` of terms, and of the nearest centroid for other features."""
-    if not counts:
-        centre = totals.sums.sum(axis=1) / totals.rows.sum()
-        return Centroids(centre).estimate(totals, len(centre)).scores(matrix)
-    used, sizes = np.unique(matrix.indices), totals.sums.sum(axis=0) + 1e-6
-    probabilities = totals.sums[used] / sizes + SMOOTHING / sizes.mean()
-    return np.asarray(sparse.csr_array(matrix[:, used]) @ np.log(probabilities))
+def _guesses(scorer: RowScorer, rows: Rows) -> Ints:
+    scores = scorer.scores(rows)
+    return np.where(answered(scores), scores.argmax(axis=1), -1)
+
+
+def _by_centroids(rows: Matrix, targets: Floats, held_out: Matrix) -> Floats:
+    totals = Centroids.count(rows, targets)
+    centre = totals.sums.sum(axis=1) / totals.rows.sum()
+    return Centroids(centre).estimate(totals, len(centre)).scores(held_out)
+
+
+def _by_naive_bayes(rows: Matrix, targets: Floats, held_out: Matrix) -> Floats:
+    """Only the terms of the held-out rows need be counted."""
+    used, sizes = np.unique(held_out.indices), rows.sum(axis=1) @ targets + 1e-6
+    probabilities = transposed_product(rows[:, used], targets)
+    probabilities /= sizes
+    probabilities += SMOOTHING / sizes.mean()
+    return product(held_out[:, used], np.log(probabilities, out=probabilities))
 
 
 def _likelihoods(posteriors: Floats, labels: Ints, noise: float) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from softcount.methods.classification.class_mix import labelled_mix
 from softcount.methods.classification.mix_estimate import MixEstimate
-from softcount.methods.classification.problem import Method, Problem, Supervised, ViewLearner
+from softcount.methods.classification.problem import Method, Problem, Supervised, ViewLearner, for_each
 from softcount.methods.classification.validation.cross_validation import HeldOut, cross_validate, deal, folds_of
 from softcount.methods.classification.validation.verdict import Circumstances, verdict
 from softcount.methods.rounds import Loop
@@ -34,10 +34,11 @@ class Validation:
         splits = folds_of(problem.labelled, folds, problem.seed)
         if not splits:
             return None
-        scores = [
-            Supervised(baseline).fit(split.training).scores(split.held_out.rows)
-            for split in folds_of(with_pairs, folds, problem.seed)
-        ]
+        scores = for_each(
+            folds_of(with_pairs, folds, problem.seed),
+            lambda split: Supervised(baseline).fit(split.training).scores(split.held_out.rows),
+            with_pairs.targets,
+        )
         model = cross_validate(method, problem, loop, splits)
         return Validation(model, HeldOut(model.targets, np.concatenate(scores)))
 

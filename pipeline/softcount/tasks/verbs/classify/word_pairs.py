@@ -9,13 +9,16 @@ from softcount.arrays import Ints
 from softcount.corpus.columns.column import ROW
 from softcount.features.encoder import Encoder
 from softcount.features.text.terms import Terms
-from softcount.features.text.word_pairs import WordsAndPairs
+from softcount.features.text.word_pairs import MOST_PAIRS, WordsAndPairs
 from softcount.methods.classification.problem import drawn
 from softcount.models.rows import Rows, View
 from softcount.tasks.labelling.encoding import Encoded, Shard, cells_of
 
 WORDS, WITH_PAIRS = "words", "words and pairs"
 COUNTED_WORDS = 2_000_000  # of the corpus, among which its common pairs are found
+LABELLED_CELLS, CORPUS_CELLS = 24_000_000, 12_000_000
+"""Terms times classes, up to which the labelled rows' pairs are added, and the corpus's. Time and memory follow it."""
+FEWEST_PAIRS = 10_000  # that there is room for, however many the classes
 
 
 def with_labelled_pairs(data: Encoded) -> Encoded:
@@ -27,7 +30,11 @@ def _with_pairs_step(data: Encoded) -> Encoded:
     words = data.encoder.steps.get(WORDS)
     if not (WORDS in data.view.names and isinstance(words, Terms) and words.normalise and words.analyser.ngrams == 1):
         return data
-    return _with_step(data, WordsAndPairs.of(words, data.labels.labelled))
+    return _with_step(data, WordsAndPairs.of(words, data.labels.labelled, _room(data, words, LABELLED_CELLS)))
+
+
+def _room(data: Encoded, words: Terms, cells: int) -> int:
+    return max(FEWEST_PAIRS, cells // len(data.labels.classes) - len(words.vocabulary))
 
 
 def with_corpus_pairs(data: Encoded, seed: int, learn: bool) -> Encoded:
@@ -39,7 +46,9 @@ def with_corpus_pairs(data: Encoded, seed: int, learn: bool) -> Encoded:
     texts = data.corpus.read(step.words.role)
     if learn:
         share = COUNTED_WORDS / step.words.vocabulary.counts.sum()
-        step = step.with_commonest(np.concatenate(texts.gather("find pairs", _pairs_in, step, share, seed)))
+        uses = np.concatenate(texts.gather("find pairs", _pairs_in, step, share, seed))
+        room = max(0, _room(data, step.words, CORPUS_CELLS) - len(step.pairs))
+        step = step.with_commonest(uses, min(MOST_PAIRS, room))
         data = _with_step(data, step)
     return replace(data, shards=data.shards.zip(texts).map(_shard_with_pairs, step))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from softcount.arrays import Floats
+from softcount.arrays import Bools, Floats, Ints
 from softcount.methods.classification.open_set.fitting import class_means, fit_open_set
 from softcount.methods.classification.problem import Problem
 from softcount.methods.classification.validation.label_noise import is_trusted
@@ -21,6 +21,7 @@ from softcount.tasks.verbs.classify.word_pairs import WITH_PAIRS, WORDS
 FEWEST_LABELS, FEWEST_CORPUS_ROWS = 10, 200  # With fewer, no gap in the labels' coverage could be told from chance.
 LEAST_CHANCE = 0.25
 """Of having a class, for a row to be learned from. More keeps the classes purer, and loses their unusual rows."""
+MOST_LABELS = 6000  # With more labelled rows than clustered ones, chance gaps in the clusters would look real.
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ def find_outsiders(job: Spec, data: Encoded, problem: Problem) -> Outsiders | No
     only_seeded = ~np.isin(labelled.labels, labelled.labels[~labelled.is_seed])
     encoder, distinct = data.encoder.only(names), labelled.is_first & (~labelled.is_seed | only_seeded)
     distinct &= is_trusted(labelled.weights)
+    passed_over = _beyond_the_limit(distinct, labelled.labels, job.seed)
+    distinct[passed_over] = False
     parts, classes = [labelled.rows.only(names).take(distinct)], [labelled.labels[distinct]]
     for table in (labels.outsiders, labels.dev):
         parts.append(encoder.encode(table).only(names) if table else parts[0].take(np.arange(0)))
@@ -75,7 +78,16 @@ def find_outsiders(job: Spec, data: Encoded, problem: Problem) -> Outsiders | No
     own, outsiders, dev = np.split(found.held_out, np.cumsum([len(part) for part in parts[:2]]))
     of_labelled = np.ones(len(labelled))
     of_labelled[distinct] = own
+    if len(passed_over):
+        of_labelled[passed_over] = found.model.chances(labelled.rows.only(names).take(passed_over))
     return Outsiders(found.model, found.share, found.is_clear, of_labelled, outsiders, dev)
+
+
+def _beyond_the_limit(wanted: Bools, labels: Ints, seed: int) -> Ints:
+    """Of too many labelled rows, those to pass over. They are chosen at random, but no class loses them all."""
+    order = np.random.default_rng(seed).permutation(np.flatnonzero(wanted))
+    one_of_each = order[np.unique(labels[order], return_index=True)[1]]
+    return np.setdiff1d(order[MOST_LABELS:], one_of_each)
 
 
 def _compared_features(rows: Rows) -> list[str]:

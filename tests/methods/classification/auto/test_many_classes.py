@@ -1,0 +1,47 @@
+"""With many classes, the rounds run on a part of the corpus, in threads of the client."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import toy
+
+from softcount.methods.classification import problem as problems
+from softcount.methods.classification.auto import blend, candidates
+from softcount.methods.classification.mix_estimate import MixEstimate, MixSource
+from softcount.methods.rounds import Loop
+from softcount.models.classification.kernel_ridge import KernelRidge
+
+PROBLEM = toy.problem(unlabelled=400)[0]
+
+
+def scores(problem, folds):
+    ridge = KernelRidge(np.full(90, 0.05, np.float32))
+    basis = np.linalg.svd(toy.WORDS.of(PROBLEM.sample).toarray())[2][:8].T.astype(np.float32)
+    found = candidates.of_baseline(problems.ViewLearner(ridge, toy.WORDS))
+    found += candidates.of_terms(toy.WORDS, ridge, basis, 0.03, problem.sample, problem.labelled)
+    auto = blend.Auto(found, MixEstimate(np.full(3, 1 / 3), MixSource.STATED), folds)
+    return auto(problem, Loop(2)).model.scores(PROBLEM.sample)
+
+
+def test_a_small_corpus_gives_the_same_model_in_the_clients_threads(monkeypatch):
+    usual = scores(PROBLEM, folds=3)
+    monkeypatch.setattr(blend, "MANY_CLASSES", 0)
+    monkeypatch.setattr(problems, "THREADED_CELLS", 0)
+    np.testing.assert_allclose(scores(PROBLEM, folds=3), usual, atol=0.01)
+
+
+def test_a_large_corpus_is_read_for_its_part_and_once_more_in_full(monkeypatch):
+    monkeypatch.setattr(blend, "MANY_CLASSES", 0)
+    monkeypatch.setattr(blend, "NEAR_VALUES", 2000)
+    labelled_rows, refit = [], blend.Models.refitted
+
+    def refitted(models, labeller, corpus):
+        labelled_rows.append(corpus.sum("count", len))
+        return refit(models, labeller, corpus)
+
+    monkeypatch.setattr(blend.Models, "refitted", refitted)
+    scores(replace(PROBLEM, sample=PROBLEM.sample.thinned(60)), folds=0)
+    start, first, second, last = labelled_rows
+    assert (start, last) == (60, 400)
+    assert first == second == pytest.approx(2000 / 12.7, rel=0.25)
