@@ -9,7 +9,7 @@ import softcount
 
 # Add a call only if Numba does no floating-point arithmetic for it in a compiled helper of its own.
 SAFE_CALLS = {
-    *("range", "len", "enumerate", "min", "max", "np.empty", "np.zeros"),  # no arithmetic
+    *("range", "len", "enumerate", "min", "max", "np.empty", "np.zeros", "prefetch"),  # no arithmetic
     *("np.float32", "np.float64", "np.int32", "np.uint32", "np.uint64"),  # casts
     *("abs", "math.exp", "math.log", "math.lgamma", "np.log", "np.sqrt"),  # an instruction, or a call to C
     "np.dot",  # BLAS

@@ -8,7 +8,7 @@ from softcount.arrays import Floats, Ints, Matrix
 from softcount.models.classification.learner import IMPOSSIBLE
 from softcount.models.counts import Additive, RowCounts, own_terms
 from softcount.models.kernel import kernel
-from softcount.models.probability import log_softmax, softmax, softmax_and_log_totals
+from softcount.models.probability import log_softmax, softmax
 from softcount.models.sparse_rows import product, transposed_product
 
 AMPLIFYING_ROUNDS = 15
@@ -47,17 +47,23 @@ class Mixture:
 
     def expect(self, matrix: Matrix) -> SoftCounts:
         """The E-step. An empty row counts for nothing."""
-        if len(self.log_prior) == 2 and not self.hard:  # So narrow a table of posteriors is quicker made whole.
-            posteriors, log_likelihoods = softmax_and_log_totals(self.joint(matrix))
-            empty = np.flatnonzero(np.diff(matrix.indptr) == 0)
-            posteriors[empty] = log_likelihoods[empty] = 0
-            return replace(NaiveBayes.count(matrix, posteriors), log_likelihood=float(log_likelihoods.sum()))
+        if len(self.log_prior) == 2 and not self.hard:
+            return self._expect_two(matrix)
         terms, slots = own_terms(matrix.indices, matrix.shape[1])
         counts, rows = np.zeros((len(terms), len(self.log_prior))), np.zeros(len(self.log_prior))
         total = _expect(
             matrix.data, matrix.indices, matrix.indptr, slots, self.log_terms, self.log_prior, self.hard, counts, rows
         )
         return SoftCounts(RowCounts(terms, counts), rows, total)
+
+    def _expect_two(self, matrix: Matrix) -> SoftCounts:
+        """Two components need only the log-odds of the second, and the first one's scores follow from the counts."""
+        first, second = self.log_terms.astype(np.float64, copy=False).T
+        counts, rows, prior_odds = np.zeros(self.log_terms.shape), np.zeros(2), self.log_prior[1] - self.log_prior[0]
+        beyond_first = _expect_two(matrix.data, matrix.indices, matrix.indptr, second - first, prior_odds, counts, rows)
+        uses = counts[:, 0] + counts[:, 1]
+        terms, of_first = np.flatnonzero(uses > 0), uses @ first + rows.sum() * self.log_prior[0]
+        return SoftCounts(RowCounts(terms, counts.take(terms, axis=0)), rows, float(of_first + beyond_first))
 
     def expect_labelled(self, matrix: Matrix, targets: Floats) -> SoftCounts:
         """The E-step for rows whose class is known, so that only the component is hidden."""
@@ -165,3 +171,40 @@ def _expect(
             for c in range(size):
                 counts[slot, c] += value * posterior[c]
     return log_likelihood
+
+
+@kernel
+def _expect_two(
+    values: Floats, terms: Ints, starts: Ints, term_odds: Floats, prior_odds: float, counts: Floats, rows: Floats
+) -> float:
+    """Add to `counts` and `rows` likewise. Returns the log-likelihood less that of the first component alone.
+
+    Scoring, exponentiating and counting have a loop each, so that no row waits for the step before.
+    """
+    shares = np.empty((len(starts) - 1, 2))
+    for row in range(len(shares)):
+        log_odds = prior_odds
+        for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            log_odds += values[at] * term_odds[np.uint32(terms[at])]
+        shares[row, 0] = log_odds
+
+    gain, factors = 0.0, 1.0
+    for row in range(len(shares)):
+        if starts[row] < starts[row + 1]:
+            log_odds = shares[row, 0]
+            odds, likelier = np.exp(-abs(log_odds)), int(log_odds > 0)
+            shares[row, likelier], shares[row, 1 - likelier] = 1 / (1 + odds), odds / (1 + odds)
+            gain, factors = gain + likelier * log_odds, factors * (1 + odds)
+            if factors > 1e300:  # One logarithm serves a thousand rows.
+                gain, factors = gain + np.log(factors), 1.0
+
+    cells, first_rows, second_rows = counts.ravel(), 0.0, 0.0
+    for row in range(len(shares)):
+        if starts[row] < starts[row + 1]:
+            first, second = shares[row, 0], shares[row, 1]
+            first_rows, second_rows = first_rows + first, second_rows + second
+            for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+                value, cell = values[at], 2 * np.uint32(terms[at])
+                cells[cell], cells[cell + 1] = cells[cell] + value * first, cells[cell + 1] + value * second
+    rows[0], rows[1] = rows[0] + first_rows, rows[1] + second_rows
+    return float(gain + np.log(factors))

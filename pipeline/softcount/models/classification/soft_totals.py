@@ -4,9 +4,10 @@ import numpy as np
 
 from softcount.arrays import Floats, Ints, Matrix
 from softcount.models.classification.centroids import Totals
-from softcount.models.kernel import vector_kernel
+from softcount.models.kernel import prefetch, vector_kernel
 
 WIDEST_SCORE = 1e8  # so that sixteen times a score fits in 32 bits
+LINE = 16  # weights in a line of the cache
 
 
 def soft_totals(matrix: Matrix, weights: Floats, bias: Floats, factor: float = 1.0) -> tuple[Totals, float]:
@@ -40,6 +41,13 @@ def _add_rows(
             scores[to] = bias[to]
         for at in range(start, stop, 2):  # Two terms at a time, for half the writes.
             following = min(at + 1, stop - 1)
+            # Rare terms' cells are not in the cache, so this row's sums and the next row's weights are sent for early.
+            ahead = min(at + stop - start, len(terms) - 2)
+            for cell in range(0, len(bias), LINE):
+                prefetch(weights, terms[ahead] * len(bias) + cell)
+                prefetch(weights, terms[ahead + 1] * len(bias) + cell)
+                prefetch(sums, terms[at] * len(bias) + cell)
+                prefetch(sums, terms[following] * len(bias) + cell)
             one, value = terms[at], factor * values[at]
             other, further = terms[following], factor * values[following] * np.float32(following != at)
             for to in range(classes):
