@@ -7,12 +7,11 @@
 
 WIDE holds the tasks SET-even and SET-random, as for `wide.py`, and each has a names.csv that lists its classes. Vectors
 are cached as in any run, so only the first run on a set embeds it. `million` starts from an empty cache, and `speed`
-needs the sentence-transformers extra. Times are CPU seconds, which other work on the machine disturbs least.
+needs the sentence-transformers extra.
 """
 
 import argparse
 import os
-import resource
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -77,10 +76,14 @@ def names(options: argparse.Namespace) -> None:
     found = {}
     for task in tasks(options, "even"):
         scores = fitted(task, {"features": f"embedding:{options.model}"}, class_names=task / "names.csv")["test"]
-        found[task.name.removesuffix("-even")] = [100 * scores["baseline_accuracy"], *pair(scores)]
+        found[task.name.removesuffix("-even")] = [
+            100 * scores["baseline_accuracy"],
+            *pair(scores),
+            100 * scores["calibration_error"],
+        ]
     found["**mean**"] = list(np.mean(list(found.values()), axis=0))
-    rows = [[name, f"{alone:.1f}", f"{right:.1f} / {f1:.1f}"] for name, (alone, right, f1) in found.items()]
-    print_table(["Set", "The names, without the corpus", "`auto`"], rows)
+    rows = [[name, f"{one[0]:.1f}", f"{one[1]:.1f} / {one[2]:.1f}", f"{one[3]:.0f}"] for name, one in found.items()]
+    print_table(["Set", "The names, without the corpus", "`auto`", "Its calibration error"], rows)
 
 
 def tasks(options: argparse.Namespace, kind: str) -> list[Path]:
@@ -98,21 +101,14 @@ def million(options: argparse.Namespace) -> None:
             "`--teacher`": [*learn, "--teacher", f"embedding:{options.model}", "--out", f"{out}/student"],
             "`predict` with the student": ["predict", f"{out}/student", pool, "--out", f"{out}/predictions"],
         }.items():
-            before = children_seconds()
             cost = measure(command(*job))
-            seconds = children_seconds() - before
-            first = first or seconds
-            rows.append([name, f"{seconds:.1f}", f"{seconds / first:.1f}", f"{cost.gigabytes:.2f}"])
+            first = first or cost.seconds
+            rows.append([name, f"{cost.seconds:.1f}", f"{cost.seconds / first:.1f}", f"{cost.gigabytes:.2f}"])
         for row, run in zip(rows, ("em", "student", "student"), strict=True):
             row.append(
                 f"{100 * softcount.load(f'{out}/{run}').evaluate(options.data / 'test.parquet')['accuracy']:.1f}"
             )
-    print_table(["", "CPU seconds", "Over the first row's", "GB", "Test accuracy"], rows)
-
-
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    print_table(["", "Seconds", "Over the first row's", "GB", "Test accuracy"], rows)
 
 
 def speed(options: argparse.Namespace) -> None:

@@ -53,7 +53,9 @@ def classify(task, command, one_worker):
 
 def test_class_names_alone_give_a_model_of_unknown_accuracy_and_rows_to_check(task, classify, command, one_worker):
     assert "accuracy is unknown" in classify("--class-names", "names.csv", "--features", "embedding:encoder").out
-    assert softcount.load("run").evaluate("test.parquet")["accuracy"] > 0.95
+    scores = softcount.load("run").evaluate("test.parquet")
+    assert scores["accuracy"] > 0.95
+    assert scores["calibration_error"] < 0.15
     command("suggest", "run", "--count", 6, "--out", "check.csv", "--scheduler", one_worker)
     sheet = list(csv.DictReader((task / "check.csv").open(encoding="utf-8-sig")))
     assert len(sheet) == 6

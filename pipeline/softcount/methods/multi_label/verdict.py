@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from softcount.methods.classification.validation.verdict import LEARNING_RATE
+from softcount.methods.classification.validation.verdict import FOLD_WIDENING, LEARNING_RATE
 
 
 def allowing_for_folds(scores: dict[str, Any], folds: int) -> dict[str, Any]:
@@ -11,10 +11,15 @@ def allowing_for_folds(scores: dict[str, Any], folds: int) -> dict[str, Any]:
     With all the labels both the model and its baseline improve, and either may improve more than the other.
     """
     own, baseline = (_rise(scores[key], folds) for key in ("micro_f1", "baseline_micro_f1"))
-    (low, high), (least, most) = scores["micro_f1_interval"], scores["gain_interval"]
+    low, high = _widened(scores["micro_f1"], scores["micro_f1_interval"])
+    least, most = _widened(scores["micro_f1"] - scores["baseline_micro_f1"], scores["gain_interval"])
     if least < most:  # or else the two models are one
         least, most = least - baseline / 2, most + own / 2
-    return scores | {"micro_f1_interval": [low, min(1.0, high + own)], "gain_interval": [least, most]}
+    return scores | {"micro_f1_interval": [max(0.0, low), min(1.0, high + own)], "gain_interval": [least, most]}
+
+
+def _widened(estimate: float, interval: list[float]) -> list[float]:
+    return [estimate + FOLD_WIDENING * (end - estimate) for end in interval]
 
 
 def _rise(f1: float, folds: int) -> float:

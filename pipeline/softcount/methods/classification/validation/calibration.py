@@ -6,24 +6,37 @@ from typing import Any
 import numpy as np
 
 from softcount.arrays import Bools, Floats
-from softcount.methods.classification.problem import Problem
+from softcount.methods.classification.problem import Problem, share_changed
 from softcount.methods.classification.validation.cross_validation import HeldOut
 from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer
 from softcount.models.probability import answered, softmax
 
 COARSE, FINE = np.arange(-12.0, 6.5), np.arange(-0.9, 1, 0.1)  # steps in the log of the factor
 GUESSING_ROWS = 2000
+MOST_UNTESTED_CONFIDENCE = 0.9  # Two models may also agree because one has learned nothing.
 
 
 def calibrated(scorer: RowScorer, held_out: HeldOut | None, problem: Problem) -> ProductOfExperts:
     """With nothing held out, the scorer's mean confidence is put halfway between chance and certainty."""
-    if held_out:
-        kept = answered(held_out.scores)
-        factor = fit_sharpness(held_out.scores[kept], held_out.right[kept], held_out.weights(problem.mix)[kept])
-    else:
-        scores = scorer.scores(problem.sample.thinned(GUESSING_ROWS))
-        scores, halfway = scores[answered(scores)], (1 + 1 / scores.shape[1]) / 2
-        factor = _best_factor(scores, lambda confidence: abs(confidence.mean() - halfway))
+    if not held_out:
+        return _with_mean_confidence(scorer, problem, (1 + 1 / problem.labelled.classes) / 2)
+    kept = answered(held_out.scores)
+    factor = fit_sharpness(held_out.scores[kept], held_out.right[kept], held_out.weights(problem.mix)[kept])
+    return ProductOfExperts((scorer,), (factor,))
+
+
+def calibrated_by_agreement(scorer: RowScorer, names_alone: RowScorer, problem: Problem) -> ProductOfExperts:
+    """For a model of embedded class names. Its mean confidence is how often the corpus left their answer as it was.
+
+    Where the corpus's clusters are the classes, both are mostly right, and so they agree.
+    """
+    agreement = 1 - share_changed(problem.answers(names_alone), problem.answers(scorer))
+    return _with_mean_confidence(scorer, problem, min(agreement, MOST_UNTESTED_CONFIDENCE))
+
+
+def _with_mean_confidence(scorer: RowScorer, problem: Problem, wanted: float) -> ProductOfExperts:
+    scores = scorer.scores(problem.sample.thinned(GUESSING_ROWS))
+    factor = _best_factor(scores[answered(scores)], lambda confidence: abs(confidence.mean() - wanted))
     return ProductOfExperts((scorer,), (factor,))
 
 

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from softcount.features.kinds import is_encoder
 from softcount.methods.classification.auto.blend import Blend
 from softcount.methods.classification.mix_estimate import MixSource
 from softcount.methods.classification.problem import Supervised, share_changed
 from softcount.methods.classification.student import Taught
-from softcount.methods.classification.validation.calibration import calibrated
+from softcount.methods.classification.validation.calibration import calibrated, calibrated_by_agreement
 from softcount.methods.classification.validation.cross_validation import HeldOut
 from softcount.methods.classification.validation.label_noise import label_noise
 from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer
@@ -36,6 +37,8 @@ def judge(job: Spec, workspace: Workspace, trained: Training, alone: LabelsAlone
         tried, held_out = outcome.trial, outcome.held_out
         validation = Validation(held_out, tried.baseline) if tried and held_out else None
         metrics |= choice_metrics(outcome, mix.for_scoring if mix and not dev else None)
+        if not validation and problem.labelled.is_seed.all() and any(map(is_encoder, alone.start.view.names)):
+            scorer = calibrated_by_agreement(scorer, Supervised(alone.start).fit(problem.labelled), problem)
     elif lesson and isinstance(outcome, Taught):  # Every label has reached a student, so only dev rows can judge it.
         metrics |= lesson.report(outcome)
         validation = Validation.on_dev(scorer, alone.fitted, dev) if alone.fitted and dev else None
