@@ -27,7 +27,7 @@ class States(torch.nn.Module):
 def write_model(folder, mode, include_prompt):
     """A model as the library saves it, with an ONNX export beside it."""
     torch.manual_seed(0)
-    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 32}
+    sizes = {"hidden_size": 16, "num_hidden_layers": 4, "num_attention_heads": 2, "intermediate_size": 32}
     config = transformers.BertConfig(vocab_size=len(WORDS), initializer_range=0.5, **sizes)
     transformers.BertModel(config).save_pretrained(folder / "bert")
     (folder / "bert/vocab.txt").write_text("\n".join(WORDS))

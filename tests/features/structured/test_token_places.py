@@ -42,6 +42,18 @@ def test_a_token_that_is_not_in_its_text_names_its_row():
     assert caught.value.row == 1
 
 
+def test_text_breaks_off_after_a_blank_or_short_line_but_not_after_a_wrapped_one():
+    wrapped = "é" * 30
+    texts = pa.array(["x\ny", "", f"\nZoë Lee\r\n{wrapped}\nsame {wrapped}\n \nnew\n", "a\nb"], pa.large_string())[1:]
+    tokens = AT_SPACES.tokenise(texts)
+    assert tokens.running.take(TokenPlaces.of(tokens, texts).breaks()).to_pylist() == [wrapped, "new", "b"]
+
+
+def test_invisible_marks_are_no_part_of_a_name():
+    texts = pa.array(["\ufeffAnn \u200b \u200eRome\u200e, co\u00adop"], pa.large_string())
+    assert fine_tokeniser(texts).tokenise(texts).running.to_pylist() == ["Ann", "Rome", ",", "co\u00adop"]
+
+
 def test_handles_stay_whole_if_the_tagged_words_have_them_so():
     text = pa.array(["@ann, #nlp"], pa.large_string())
     for words, expected in ((["@bob", "#ai"], ["@ann", ",", "#nlp"]), (["@", "bob"], ["@", "ann", ",", "#", "nlp"])):

@@ -43,6 +43,13 @@ def test_a_trial_calibrates_an_overconfident_chain_and_finds_the_best_threshold(
     assert trial.score > f1(SpanTagger(Scripted(odds), 0.1).tag(gold.tokens)) + 0.005
 
 
+def test_a_few_lucky_spans_do_not_decide_the_calibration_and_more_training_raises_it():
+    chain, gold = Scripted(np.zeros(4)), Tagged(alone(pa.array(list("abcd"))), np.ones(4, np.int32), 3)
+    taggers = [SpanF1(("PER",), share).trial([chain], [gold]).finish(chain) for share in (1, 0.5)]
+    same, more = (tagger.confidence(np.array([0.5]))[0] for tagger in taggers)
+    assert 0.3 < same < more < 0.4
+
+
 def test_only_sure_spans_become_labels_and_doubtful_ones_are_left_open():
     tags = SPAN_F1.pseudo_labels(Scripted(np.array([3.0, -1, -6])), alone(pa.array(list("abc"))))
     assert tags.tolist() == [1, -1, 0]

@@ -141,6 +141,16 @@ def test_spans_in_a_csv_cell_and_beside_tokens():
     assert read("both.jsonl") == ([["O", "O", "B-PER"]], [])
 
 
+def test_no_span_runs_from_one_item_of_a_list_into_the_next(tag, metrics):
+    write("train.jsonl", [{"text": "saw Ann Lee", "spans": [[4, 11, "PER"]]}] * 4)
+    write("test.jsonl", [{"text": "saw Ann\nLee", "spans": [[4, 11, "PER"]]}])
+    tag("--labelled train.jsonl --test test.jsonl")
+    joined, listed = softcount.load("run").predict_table(["saw Ann Lee", "saw Ann\nLee"])["spans"].to_pylist()
+    assert [span["text"] for span in joined] == ["Ann Lee"]
+    assert not any("\n" in span["text"] for span in listed)
+    assert metrics("run")["test"]["recall"] == 0
+
+
 def test_spans_that_do_not_fit_the_tokens_are_reported_by_row(tag, metrics):
     spans = ([[0, 2, "PER"]], [[4, 7, "LOC"], [0, 7, "PER"]], [[12, 17, "LOC"]])
     write("odd.jsonl", [{"text": TEXT, "spans": one} for one in spans])
@@ -182,6 +192,7 @@ def test_other_methods_give_spans_and_the_users_own_scheme(tag, metrics, method)
     assert predicted["tags"] == [["O", "O", "B-LOC", "E-LOC"], ["S-PER", "O"]]
     assert bare(predicted["spans"][0]) == [{"start": 8, "end": 16, "label": "LOC"}]
     assert (metrics("run")["scheme"], metrics("run")["test"]["f1"], metrics("run")["calibrated"]) == ("BIOES", 1, True)
+    assert metrics("run")["held_out"]["spans"] == 2
     assert "E-LOC" in Path("run/predictions.conllu").read_text()
 
 

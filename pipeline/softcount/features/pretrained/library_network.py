@@ -13,6 +13,7 @@ from transformers.utils import logging
 from softcount.arrays import Floats, Ints
 from softcount.features.pretrained.configuration import Configuration
 from softcount.features.pretrained.files import Files, Repository
+from softcount.features.pretrained.network import middle_layers
 
 READ_SUFFIXES = (".json", ".safetensors", ".bin", ".model", ".txt")  # of the files that the library reads
 
@@ -55,9 +56,11 @@ class LibraryNetwork:
 
     def states(self, pieces: Ints) -> Floats:
         ids = torch.as_tensor(pieces, device=self.model.device)
+        inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
         with torch.inference_mode():
-            features = self.model[0]({"input_ids": ids, "attention_mask": torch.ones_like(ids)})
-        return np.asarray(features["token_embeddings"].float().cpu().numpy())
+            layers = self.model[0].auto_model(**inputs, output_hidden_states=True).hidden_states
+            middle = torch.stack([layers[layer].float() for layer in middle_layers(len(layers) - 1)])
+        return np.asarray(middle.mean(dim=0).cpu().numpy())
 
     def embed(self, texts: Sequence[str], configuration: Configuration) -> Floats:
         vectors = self.model.encode(list(texts), prompt=configuration.prompt or None, show_progress_bar=False)

@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from softcount.arrays import Floats, Ints
 from softcount.errors import InputError
 from softcount.features.pretrained.configuration import LONGEST, Configuration
 from softcount.features.pretrained.files import GRAPHS, TOKENISER, Files, Repository, digest_of
+from softcount.features.pretrained.middle_graph import middle_graph
 from softcount.features.pretrained.network import batches
 from softcount.features.pretrained.quantisation import quantised
 
@@ -39,10 +41,8 @@ class OnnxNetwork:
         files = Files.of([graph, vocabulary, *weights])
         if weights:
             files = replace(files, graph_digest=digest_of([graph, vocabulary]))
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1  # A task has one core.
         rewritten = quantised(graph) if eight_bits else None
-        session = onnxruntime.InferenceSession(rewritten or graph, options, providers=["CPUExecutionProvider"])
+        session = _session(rewritten or graph)
         return OnnxNetwork(session, json.loads(vocabulary.read_bytes()), files, rewritten is not None)
 
     def pieces(self, texts: Sequence[str], special: bool = True) -> list[list[int]]:
@@ -53,8 +53,9 @@ class OnnxNetwork:
         return sorted(listed, key=listed.__getitem__) if isinstance(listed, dict) else [piece for piece, _ in listed]
 
     def states(self, pieces: Ints) -> Floats:
-        outputs = [output.name for output in self.session.get_outputs() if output.name != POOLED]
-        if not outputs or (states := self._run(outputs[0], pieces)).ndim != 3:
+        session = self._token_session
+        outputs = [output.name for output in session.get_outputs() if output.name != POOLED]
+        if not outputs or (states := _run(session, outputs[0], pieces)).ndim != 3:
             raise InputError("This ONNX export gives one vector for a text, and none for its words. Name another.")
         return states
 
@@ -66,7 +67,7 @@ class OnnxNetwork:
         outputs = [output.name for output in self.session.get_outputs()]
 
         def pooled(pieces: Ints) -> Floats:
-            states = self._run(POOLED if POOLED in outputs else outputs[0], pieces)
+            states = _run(self.session, POOLED if POOLED in outputs else outputs[0], pieces)
             return configuration.pooling.apply(states, prompt_pieces) if states.ndim == 3 else states
 
         found = [(rows, pooled(pieces)) for rows, pieces in batches(self._pieces(texts, configuration.longest, True))]
@@ -89,15 +90,30 @@ class OnnxNetwork:
         encodings = self.tokenisers[longest].encode_batch(list(texts), add_special_tokens=special)
         return [list(encoding.ids) for encoding in encodings]
 
-    def _run(self, output: str, pieces: Ints) -> Floats:
-        given = {
-            "input_ids": pieces,
-            "attention_mask": np.ones_like(pieces),
-            "token_type_ids": np.zeros_like(pieces),
-            "position_ids": np.indices(pieces.shape, np.int64)[1],
-        }
-        inputs = {wanted.name: given[wanted.name] for wanted in self.session.get_inputs()}
-        return np.asarray(self.session.run([output], inputs)[0])
+    @cached_property
+    def _token_session(self) -> Any:
+        """It gives the middle layers or, where the graph cannot be cut, the last."""
+        graph, *_ = self.files.stamps
+        middle = middle_graph(graph, self.is_quantised)
+        return _session(middle) if middle else self.session
+
+
+def _session(graph: bytes | Path) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1  # A task has one core.
+    options.log_severity_level = 3  # Errors only. It would warn of each weight that a cut graph does not use.
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def _run(session: Any, output: str, pieces: Ints) -> Floats:
+    given = {
+        "input_ids": pieces,
+        "attention_mask": np.ones_like(pieces),
+        "token_type_ids": np.zeros_like(pieces),
+        "position_ids": np.indices(pieces.shape, np.int64)[1],
+    }
+    inputs = {wanted.name: given[wanted.name] for wanted in session.get_inputs()}
+    return np.asarray(session.run([output], inputs)[0])
 
 
 def _tokeniser(vocabulary: dict[str, Any], longest: int | None) -> Any:

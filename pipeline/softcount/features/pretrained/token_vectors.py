@@ -49,7 +49,7 @@ _recent = RecentStates()
 
 
 def token_states(encoder: Pretrained, tokens: Tokens) -> Floats:
-    """(tokens, width): the mean of the last layer's states over each token's word pieces, or 0 if it has none."""
+    """(tokens, width): the mean of the network's states over each token's word pieces, or 0 if it has none."""
     network = encoder.network()
     spelt = [pieces[:MOST_PIECES] for pieces in network.pieces(tokens.words.to_pylist(), special=False)]
     by_word = pa.array(spelt, pa.large_list(pa.int32()))

@@ -24,7 +24,7 @@ def sentences_of(tokens: Tokens, joined: Bools | None = None) -> Tokens:
     starts = starts[(tokens.sequences.lengths[rows] > LONG_ROW) & (starts > offsets[rows] + 1)]
     before, after = tokens.words.take(ids[starts - 2]), tokens.words.take(ids[starts])
     is_initial = matches(before, ABBREVIATION) & matches(tokens.words.take(ids[starts - 1]), r"^\.$")
-    return _cut(tokens, starts[~is_initial & ~matches(after, NO_START)], joined)
+    return cut_before(tokens, starts[~is_initial & ~matches(after, NO_START)], joined)
 
 
 def pieces_of(tokens: Tokens, joined: Bools | None = None) -> Tokens:
@@ -32,10 +32,11 @@ def pieces_of(tokens: Tokens, joined: Bools | None = None) -> Tokens:
     sentences = sentences_of(tokens, joined)
     offsets, counts = sentences.sequences.offsets, np.maximum(sentences.sequences.lengths - 1, 0) // LONGEST_PIECE
     numbers = 1 + np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-    return _cut(sentences, np.repeat(offsets[:-1], counts) + LONGEST_PIECE * numbers, joined)
+    return cut_before(sentences, np.repeat(offsets[:-1], counts) + LONGEST_PIECE * numbers, joined)
 
 
-def _cut(tokens: Tokens, starts: Ints, joined: Bools | None) -> Tokens:
+def cut_before(tokens: Tokens, starts: Ints, joined: Bools | None = None) -> Tokens:
+    """Begin a row at each of these tokens, none of which begins one yet."""
     if joined is not None:
         starts = starts[~joined[starts]]
     offsets = np.sort(np.concatenate([tokens.sequences.offsets, starts]), kind="stable")

@@ -10,6 +10,8 @@ from softcount.features.text.strings import utf8_buffers
 from softcount.features.text.tokeniser import Tokens
 from softcount.models.kernel import kernel
 
+SHORT_LINE = 30  # characters. A longer line may have been wrapped in the middle of a name.
+
 
 class TokenNotInText(Exception):
     """Tokens that came with a text do not spell it."""
@@ -37,6 +39,19 @@ class TokenPlaces:
             row = int(np.searchsorted(sequences.offsets, lost, "right")) - 1
             raise TokenNotInText(row, tokens.words[sequences.ids[lost]].as_py())
         return TokenPlaces(places[0], places[1], places[2], content, tokens)
+
+    def breaks(self) -> Ints:
+        """The tokens that follow a blank line or a short one, such as a heading or an item of a list."""
+        if not len(self.starts):
+            return np.zeros(0, np.int64)
+        first, last = self.byte_ends[0], self.byte_ends[-1]
+        line_ends = first + np.flatnonzero(self.content[first:last] == ord("\n"))
+        after, counts = np.unique(np.searchsorted(self.byte_ends, line_ends, "right"), return_counts=True)
+        offsets = self.tokens.sequences.offsets
+        row_starts = offsets[np.searchsorted(offsets, after, "right") - 1]
+        line_starts = np.maximum(np.append(0, after[:-1]), row_starts)
+        is_short = self.ends[after - 1] - self.starts[line_starts] < SHORT_LINE
+        return np.asarray(after[(after > row_starts) & (is_short | (counts > 1))])
 
     def texts(self, firsts: Ints, lasts: Ints) -> pa.Array:
         """The original text from each first token to its last one. The stretches are in order, and do not overlap."""

@@ -13,14 +13,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from softcount.arrays import Ints
 from softcount.features.structured.segmenter import Segmenter
 from softcount.features.text.characters import IGNORED, MARK, character_classes
 from softcount.features.text.tokeniser import Tokeniser, Tokens
+from softcount.models.kernel import kernel
 from softcount.models.sequences import Sequences, offsets_of
 
 MAJORITY = 3  # a lone hyphen or apostrophe may also be a dash or a quotation mark
 MOST_WHOLE = 100  # each is tried at every token
 NEVER = "(?!)"
+# Zero-width spaces, byte-order marks and marks of direction, which text from the web has beside its names.
+INVISIBLES = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
 AT_SPACES = Tokeniser("whitespace", lowercase=False)
 
 
@@ -32,6 +36,7 @@ class TreebankTokeniser:
     whole: tuple[str, ...] = ()  # words that the rules would cut: Mr.
     segmenter: Segmenter | None = None
     keeps_handles: bool = False  # @name, #topic
+    drops_invisibles: bool = False  # whether they part words as spaces do. Stored models that lack it keep them.
 
     @staticmethod
     def imitating(words: pa.Array) -> "TreebankTokeniser":
@@ -46,6 +51,7 @@ class TreebankTokeniser:
             parts_proclitics=parted(r"^\pL{1,2}['’]$", r"^\pL{1,2}['’]\pL{3}"),
             parts_hyphens=parted("^-$", r"\pL-\pL"),
             keeps_handles=parted(r"^[@#]\pL", "^[@#]$"),
+            drops_invisibles=True,
         )
         counts = Counter(words.filter(pc.invert(pc.match_substring_regex(words, r"^$|[\s\pZ]"))).to_pylist())
         whole = [  # `no.` is not kept whole if `no` is commoner
@@ -64,11 +70,29 @@ class TreebankTokeniser:
         encoded = pc.dictionary_encode(pa.concat_arrays([chunks.words.filter(plain), found.filter(~ends)]))
         lengths = np.concatenate([np.ones(plain.sum(), np.int64), np.diff(np.flatnonzero(ends), prepend=-1) - 1])
         places = np.where(plain, np.cumsum(plain), plain.sum() + np.cumsum(~plain)) - 1
-        pieces = Sequences(np.array(encoded.indices), offsets_of(lengths)).take(places[chunks.sequences.ids])
-        return Tokens(encoded.dictionary, Sequences(pieces.ids, pieces.offsets[chunks.sequences.offsets]))
+        pieces = Sequences(np.array(encoded.indices), offsets_of(lengths)).take(places)
+        ids, offsets = _expanded(chunks.sequences.ids, chunks.sequences.offsets, pieces.ids, pieces.offsets)
+        return Tokens(encoded.dictionary, Sequences(ids, offsets))
 
     def _cut(self, text: str) -> list[str]:
+        text = INVISIBLES.sub(" ", text) if self.drops_invisibles else text
         return _pattern(replace(self, segmenter=None)).findall(text)
+
+
+@kernel
+def _expanded(chunks: Ints, rows: Ints, pieces: Ints, firsts: Ints) -> tuple[Ints, Ints]:
+    """Replace each chunk `c` by `pieces[firsts[c]:firsts[c + 1]]`. Return the tokens, and the rows' offsets in them."""
+    size = 0
+    for chunk in chunks:
+        size += firsts[chunk + 1] - firsts[chunk]
+    tokens, offsets, size = np.empty(size, np.int32), np.zeros(len(rows), np.int64), 0
+    for row in range(len(rows) - 1):
+        for at in range(rows[row], rows[row + 1]):
+            for piece in range(firsts[chunks[at]], firsts[chunks[at] + 1]):
+                tokens[size] = pieces[piece]
+                size += 1
+        offsets[row + 1] = size
+    return tokens, offsets
 
 
 @lru_cache(maxsize=8)

@@ -28,20 +28,21 @@ WORD_MARKS = (("^[▁Ġ]", ""),)  # with which SentencePiece and GPT-2 spell the
 
 @dataclass(frozen=True)
 class TokenEncoder:
-    """Contextual vectors, centred and scaled so that any encoder suits the same learning rate."""
+    """Contextual vectors, standardised so that any encoder suits the same learning rate, and no dimension dominates."""
 
     pretrained: Pretrained
     centre: Floats
-    scale: float
+    scales: Floats
 
     @staticmethod
     def fitted(pretrained: Pretrained, sample: Tokens) -> "TokenEncoder":
         states = token_states(pretrained, sample)
-        centre = states.mean(axis=0)
-        return TokenEncoder(pretrained, centre, float((states - centre).std()) or 1.0)
+        variances = states.var(axis=0)
+        least = variances.mean() / 4 or 1  # A dimension may hardly vary in a small sample.
+        return TokenEncoder(pretrained, states.mean(axis=0), np.sqrt(np.maximum(variances, least)))
 
     def vectors(self, tokens: Tokens) -> Floats:
-        return np.asarray((token_states(self.pretrained, tokens) - self.centre) / np.float32(self.scale))
+        return np.asarray((token_states(self.pretrained, tokens) - self.centre) / self.scales)
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,13 @@ class StaticVectors:
     vectors: Floats  # (words + 1, dimensions) float16. The last row is for any other word.
 
     def find(self, words: pa.Array) -> Ints:
-        """A word is looked up as it is written, and then in lower case."""
-        exact = positions(words, self.words)
-        return np.where(exact >= 0, exact, positions(pc.utf8_lower(words), self.words, len(self.words)))
+        """A word is looked up as it is written, then in lower case, and then in any case, as `london` needs."""
+        lower = pc.utf8_lower(words)
+        found = positions(lower, pc.utf8_lower(self.words), len(self.words))
+        for spelling in (lower, words):
+            closer = positions(spelling, self.words)
+            found = np.where(closer >= 0, closer, found)
+        return found
 
 
 def distil_static_vectors(pretrained: Pretrained, seen: pa.Array, cluster: "Cluster | Here") -> StaticVectors:

@@ -19,6 +19,7 @@ from softcount.methods.tagging.problem import Tagged, TaggingProblem
 from softcount.models.sequences import Sequences
 from softcount.models.tagging.chain import Lattice
 from softcount.models.tagging.crf import Crf, Words
+from softcount.models.tagging.probe import with_probe
 from softcount.models.tagging.training import CrfLearner
 
 PREFIX_BITS = (4, 6, 10, 64)  # depths at which the tree of clusters is cut
@@ -129,6 +130,8 @@ class CrfTraining:
         if self.representations.encoder:
             learner = replace(learner, vector_dropout=ENCODER_DROPOUT)
         crf = learner.fit(words, sentences, both.tags, both.size, len(self.tagged))
+        if self.representations.encoder:  # Then each token is a symbol.
+            crf = with_probe(crf, vectors, both.tags)
         return CrfTagger(self.representations, attributes, crf)
 
 

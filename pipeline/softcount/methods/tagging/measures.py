@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from math import log
 from typing import Any, Protocol
 
 import numpy as np
@@ -21,7 +22,12 @@ from softcount.models.tagging.bio import covered, tags_of
 # and more wrong ones. They were set on draws from the training files of benchmarks/entities.py.
 DOUBTFUL, SURE = 0.05, 0.5
 HIGHEST_THRESHOLD = 0.8  # A few unlucky held-out spans could otherwise silence the tagger.
-PRIOR_WEIGHT = 3.0  # It holds the calibration near the identity, about as firmly as a dozen spans would.
+
+# A hundred held-out spans fix a calibration only to within ten points, but the CRF is overconfident much alike on
+# every set. So the slope and the intercept have a Gaussian prior. Higher precisions would suit those sets a little
+# better, and adapt less to others. These three were set on the same draws.
+PRIOR_MEANS, PRIOR_PRECISIONS = np.array([0.6, -0.8]), np.array([60.0, 15.0])
+LEARNING_SLOPE = 0.6  # The intercept rises by this much with the logarithm of the number of training sentences.
 CALIBRATION_STEPS = 300
 
 
@@ -86,6 +92,7 @@ class SpanF1:
     """A trial also fits the confidence, and the threshold that balances precision and recall."""
 
     types: tuple[str, ...]
+    trial_share: float = 1.0  # of the finished tagger's training sentences, which a chain on trial has
     key = "held_out_f1"
     folds = 3  # One part of 200 sentences may hold twenty entities. More folds would cost time in proportion.
 
@@ -101,9 +108,11 @@ class SpanF1:
         finish: Callable[[Chain], Tagger] = self.untried
         threshold = SpanTagger.threshold
         if true_spans and len(right):
-            calibration = _calibration(odds, right)
-            threshold = _threshold(odds, calibration, true_spans)
-            finish = partial(SpanTagger, threshold=threshold, calibration=calibration)
+            shortfall = -LEARNING_SLOPE * log(self.trial_share)
+            slope, intercept = _calibration(odds, right, PRIOR_MEANS - [0, shortfall])
+            threshold = _threshold(odds, (slope, intercept), true_spans)
+            finished = slope, intercept + shortfall
+            finish = partial(SpanTagger, threshold=_threshold(odds, finished, true_spans), calibration=finished)
         kept = [(part, spans.take(probabilities >= threshold)) for part, spans, probabilities in found]
         marks = np.vstack([span_counts(spans, part.spans, part.tokens.sequences.offsets) for part, spans in kept])
         by_type = np.sum([type_counts(spans, part.spans, len(self.types)) for part, spans in kept], axis=0)
@@ -130,12 +139,12 @@ class SpanF1:
 ACCURACY = Accuracy()
 
 
-def _calibration(odds: Floats, right: Bools) -> tuple[float, float]:
+def _calibration(odds: Floats, right: Bools, prior_means: Floats) -> tuple[float, float]:
     """Logistic regression on the log-odds. A fixed bound on the Hessian makes every step an ascent (Böhning 1992)."""
-    inputs, identity = np.column_stack([odds, np.ones(len(odds))]), np.array([1.0, 0.0])
-    inverse, weights = np.linalg.inv(inputs.T @ inputs / 4 + PRIOR_WEIGHT * np.eye(2)), identity
+    inputs, weights = np.column_stack([odds, np.ones(len(odds))]), prior_means
+    inverse = np.linalg.inv(inputs.T @ inputs / 4 + np.diag(PRIOR_PRECISIONS))
     for _ in range(CALIBRATION_STEPS):
-        gradient = inputs.T @ (right - expit(inputs @ weights)) - PRIOR_WEIGHT * (weights - identity)
+        gradient = inputs.T @ (right - expit(inputs @ weights)) - PRIOR_PRECISIONS * (weights - prior_means)
         weights = weights + inverse @ gradient
     return max(float(weights[0]), 0.05), float(weights[1])  # A slope of 0 or less would undo the chain's ranking.
 

@@ -113,6 +113,11 @@ class TaggingProblem:
             parts = [blocks % period == period - 1]
         return [(self.labelled.take(rows[~held]), self.labelled.take(rows[held])) for held in parts]
 
+    def trial_share(self, folds: int) -> float:
+        """The share of the tagged sentences that a tagger on trial learns from."""
+        splits = self.trials(folds)
+        return len(splits[0][0]) / len(self.labelled) if splits and not self.dev else 1.0
+
     def sample(self, tokens: int) -> Shards[Tokens]:
         """Draw random sentences from the raw text, about `tokens` tokens in all."""
         return self.raw.numbered().map(drawn, tokens / max(self.raw_tokens, 1), self.seed)

@@ -1,18 +1,21 @@
 """Annotated rows as sentences with tags, whether a file gave tags or spans."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from softcount.arrays import Ints
 from softcount.corpus.columns.column import ROW
 from softcount.corpus.patterns import matches
 from softcount.errors import InputError
+from softcount.features.structured.sentence_ends import cut_before, pieces_of
 from softcount.features.structured.treebank import TreebankTokeniser
 from softcount.features.text.tokeniser import Tokeniser, Tokens
 from softcount.features.text.vocabulary import positions
 from softcount.methods.tagging.problem import Tagged
+from softcount.models.tagging.bio import goes_on
 from softcount.tasks.verbs.tag.columns import answers_of, tokens_and_tags
 from softcount.tasks.verbs.tag.entities.annotations import CUT, STRAY, Annotated, Fault, from_spans
 from softcount.tasks.verbs.tag.entities.scheme import ENTITY_TAG, Scheme
@@ -25,6 +28,18 @@ class Gold:
     tagged: Tagged
     types: tuple[str, ...] = ()  # of entities: the tagger's, and then any that only these sentences have
     faults: tuple[Fault, ...] = ()
+    breaks: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+
+    @property
+    def passages(self) -> Tokens:
+        """The rows as a tagger of entities is given them: cut where their text breaks off."""
+        return cut_before(self.tagged.tokens, self.breaks)
+
+    def pieces(self) -> Tagged:
+        """The rows cut into sentences to train on, but never within a span."""
+        joined = goes_on(self.tagged.tags)
+        tokens = pieces_of(cut_before(self.tagged.tokens, self.breaks, joined), joined)
+        return replace(self.tagged, tokens=tokens).take(np.flatnonzero(tokens.sequences.lengths))
 
 
 def with_tags(rows: pa.Table, origin: str) -> Annotated:
@@ -61,7 +76,7 @@ def as_entities(given: Annotated, scheme: Scheme) -> Gold:
     rows = given.rows[np.searchsorted(offsets, strays, "right") - 1].tolist()
     words, tags = given.tokens.running.take(strays).to_pylist(), given.tags.take(strays).to_pylist()
     faults = [Fault(row, STRAY, word, tag[2:]) for row, word, tag in zip(rows, words, tags, strict=True)]
-    return Gold(tagged, types, (*given.faults, *faults))
+    return Gold(tagged, types, (*given.faults, *faults), given.breaks)
 
 
 def read_gold(

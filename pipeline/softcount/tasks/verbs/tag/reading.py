@@ -7,16 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.corpus.corpus import Corpus
-from softcount.corpus.formats import unreadable
-from softcount.corpus.formats.text.lines import line_batches
 from softcount.engine.shards import Shards
 from softcount.errors import InputError
 from softcount.features.structured.sentence_ends import pieces_of
 from softcount.features.structured.treebank import AT_SPACES, TreebankTokeniser
 from softcount.features.text.tokeniser import Tokeniser, Tokens
 from softcount.features.words.names import Names
+from softcount.methods.tagging.measures import ACCURACY, Measure, SpanF1
 from softcount.methods.tagging.problem import Tagged, TaggingProblem, alone, token_count
-from softcount.models.tagging.bio import goes_on
 from softcount.tasks.run.sources import files
 from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.tag import columns
@@ -25,9 +23,8 @@ from softcount.tasks.verbs.tag.entities.dictionary import Entries, read_entries
 from softcount.tasks.verbs.tag.entities.scheme import Scheme
 from softcount.tasks.verbs.tag.gold import Gold, annotated, as_entities, numbered, read_gold, with_tags
 from softcount.tasks.verbs.tag.spec import MOST_TAGS, Spec
+from softcount.tasks.verbs.tag.tag_dictionary import NOTHING, allowed_in_spans, read_tag_dictionary
 
-SETS = ("labelled", "dev", "test")
-NOTHING = pa.array([], pa.large_string())
 NO_SENTENCES = Annotated(alone(NOTHING), NOTHING, np.zeros(0, np.int64))
 
 
@@ -46,51 +43,66 @@ class TaggingData:
     text: Shards[Tokens]  # all of DATA; the problem's raw text leaves out the sentences that are learned from as tagged
     skipped_lines: int
 
+    @property
+    def measure(self) -> Measure:
+        if not self.scheme:
+            return ACCURACY
+        return SpanF1(self.scheme.types, self.problem.trial_share(SpanF1.folds))
+
+    def loop_name(self, name: str) -> str:
+        """Entities have loops of their own, since softcount 0.1.0 stored their checkpoints with other tag numbers."""
+        return f"{name}-spans" if self.scheme else name
+
+
+@dataclass(frozen=True)
+class _Inputs:
+    """The files' rows, before any is tokenised."""
+
+    labelled: pa.Table | None
+    dev: pa.Table | None
+    test: pa.Table | None
+    corpus: Corpus | None
+    own_tags: bool  # whether the labelled rows are those of DATA
+    skipped_lines: int
+
 
 def read(job: Spec, workspace: Workspace) -> TaggingData:
-    sentence = {**columns.sentence_column(job), **(columns.SKIPPING if job.skip_bad_lines else {})}
-    rows, dev_rows, test_rows = (workspace.rows(name, {**sentence, **columns.tag_column(job)}) for name in SETS)
-    skipped = sum(columns.skipped(table) for table in (rows, dev_rows, test_rows) if table)
-
-    own_tags = rows is None and not job.states
-    corpus, origin = None, workspace.origin("data" if own_tags else "labelled")
-    if "data" in workspace.sources or rows is None or job.conllu:
-        tag_column = columns.optional(columns.tag_column(job)) if own_tags else {}
-        corpus = workspace.corpus({**sentence, **tag_column, **(columns.SOURCES if job.conllu else {})})
-        if job.skip_bad_lines:
-            skipped += corpus.read(*columns.SKIPPING).sum("count", columns.skipped)
-        if own_tags:
-            rows = pa.concat_tables(corpus.read("text", "tags").gather("labelled", columns.tagged_rows))
-
+    inputs = _opened(job, workspace)
+    origin = workspace.origin("data" if inputs.own_tags else "labelled")
     listed, entries = NO_SENTENCES, None
     if job.dictionary and job.method == "baum-welch":
-        listed = _tag_dictionary(job.dictionary, job)
+        listed = read_tag_dictionary(files([job.dictionary], job), job.dictionary)
     elif job.dictionary:
         entries = read_entries(files([job.dictionary], job), job.dictionary)
-    tokeniser = _tokeniser(job, rows, origin, listed, entries)
-    given = NO_SENTENCES if rows is None else annotated(rows, origin, tokeniser, scored=False)
+
+    tokeniser = _tokeniser(job, inputs.labelled, origin, listed, entries)
+    given = NO_SENTENCES if inputs.labelled is None else annotated(inputs.labelled, origin, tokeniser, scored=False)
     scheme = _scheme(given, listed, entries, origin)
     if scheme:
         tags, labelled = _tag_set(job, scheme.bio_tags, origin), as_entities(given, scheme)
-        training, dictionary = _in_pieces(labelled.tagged), _allowed_in_spans(listed, scheme)
+        training, dictionary = labelled.pieces(), allowed_in_spans(listed, scheme)
     else:
         tags = _tag_set(job, pc.unique(pa.concat_arrays([given.tags, listed.tags]).drop_null()).sort(), origin)
-        training, dictionary = (numbered(one.tokens, one.tags, tags) for one in (given, listed))
+        training, dictionary = numbered(given.tokens, given.tags, tags), numbered(listed.tokens, listed.tags, tags)
         labelled = Gold(training)
-    dev, test = (
-        None if table is None else read_gold(table, workspace.origin(name), tags, tokeniser, scheme, bool(job.states))
-        for name, table in (("dev", dev_rows), ("test", test_rows))
-    )
 
-    if corpus:
+    def gold(rows: pa.Table | None, name: str) -> Gold | None:
+        if rows is None:
+            return None
+        return read_gold(rows, workspace.origin(name), tags, tokeniser, scheme, unnamed=bool(job.states))
+
+    dev, test, watched = gold(inputs.dev, "dev"), gold(inputs.test, "test"), None
+    if dev:
+        watched = dev.pieces() if scheme else dev.tagged
+
+    if corpus := inputs.corpus:
         text = raw = corpus.read("text").map(columns.tokenise, tokeniser).cache("tokenise")
-        if own_tags and len(given.tags):
+        if inputs.own_tags and len(given.tags):
             raw = text.zip(corpus.read("tags")).map(_untagged, bool(scheme)).cache("untagged")
         if scheme:
             raw = raw.map(pieces_of).cache("sentences")
     else:
         text = raw = Shards.spread(workspace.cluster, "nothing", [alone(NOTHING)])
-    watched = None if dev is None else _in_pieces(dev.tagged) if scheme else dev.tagged
     return TaggingData(
         problem=TaggingProblem(training, raw, raw.sum("count", token_count), watched, job.seed),
         labelled=labelled,
@@ -103,8 +115,24 @@ def read(job: Spec, workspace: Workspace) -> TaggingData:
         tokeniser=tokeniser,
         corpus=corpus,
         text=text,
-        skipped_lines=skipped,
+        skipped_lines=inputs.skipped_lines,
     )
+
+
+def _opened(job: Spec, workspace: Workspace) -> _Inputs:
+    sentence = {**columns.sentence_column(job), **(columns.SKIPPING if job.skip_bad_lines else {})}
+    tagged = {**sentence, **columns.tag_column(job)}
+    labelled, dev, test = (workspace.rows(name, tagged) for name in ("labelled", "dev", "test"))
+    skipped = sum(columns.skipped(rows) for rows in (labelled, dev, test) if rows)
+    corpus, own_tags = None, labelled is None and not job.states
+    if "data" in workspace.sources or labelled is None or job.conllu:
+        tag_column = columns.optional(columns.tag_column(job)) if own_tags else {}
+        corpus = workspace.corpus({**sentence, **tag_column, **(columns.SOURCES if job.conllu else {})})
+        if job.skip_bad_lines:
+            skipped += corpus.read(*columns.SKIPPING).sum("count", columns.skipped)
+        if own_tags:
+            labelled = pa.concat_tables(corpus.read("text", "tags").gather("labelled", columns.tagged_rows))
+    return _Inputs(labelled, dev, test, corpus, own_tags, skipped)
 
 
 def _tokeniser(
@@ -150,41 +178,6 @@ def _tag_set(job: Spec, names: pa.Array, origin: str) -> pa.Array:
     if len(names) > MOST_TAGS:
         raise InputError(f"{origin} has {len(names):,} different tags; the limit is {MOST_TAGS:,}. Check --tag-column.")
     return names
-
-
-def _in_pieces(tagged: Tagged) -> Tagged:
-    pieces = replace(tagged, tokens=pieces_of(tagged.tokens, goes_on(tagged.tags)))
-    return pieces.take(np.flatnonzero(pieces.tokens.sequences.lengths))
-
-
-def _allowed_in_spans(listed: Annotated, scheme: Scheme) -> Tagged:
-    """A tag dictionary in BIO. Under IOB1, a word that may be I may also begin a span."""
-    tagged = scheme.numbered(listed.tokens, listed.tags)[0]  # Each word begins a span here, since it stands alone.
-    is_inner = np.isin(np.asarray(pc.utf8_slice_codeunits(listed.tags, 0, 1)), ["I", "E", "L"])
-    allowed = replace(tagged, tags=tagged.tags + is_inner)
-    return allowed + tagged if scheme.name == "IOB1" else allowed
-
-
-def _tag_dictionary(path: str, job: Spec) -> Annotated:
-    """Read a tag dictionary as sentences of one word, one for each tag that the word may have."""
-    words, tags = [NOTHING], [NOTHING]
-    for file in files([path], job):
-        with unreadable(file):
-            batches = list(line_batches(file))
-        for first, lines in batches:
-            cells = AT_SPACES.split(lines)
-            starts, lengths = np.asarray(cells.offsets)[:-1], np.diff(cells.offsets)
-            if (lengths == 1).any():
-                line = first + np.argmax(lengths == 1)
-                raise InputError(f"{file}, line {line}: a line needs a word and its tags, with spaces between.")
-            owners = np.repeat(starts, lengths)
-            is_tag = owners != np.arange(len(owners))
-            words.append(cells.values.take(owners[is_tag]))
-            tags.append(cells.values.filter(is_tag))
-    if not (count := sum(map(len, words))):
-        raise InputError(f"{path} lists no words. A line needs a word and its tags, with spaces between.")
-    tokens = alone(pa.concat_arrays(words)).respelt(lambda same: same)
-    return Annotated(tokens, pa.concat_arrays(tags), np.arange(count) + 1)
 
 
 def _untagged(shard: tuple[Tokens, pa.Table], with_spans: bool) -> Tokens:

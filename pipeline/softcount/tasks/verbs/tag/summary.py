@@ -69,11 +69,9 @@ def _answer(job: Spec, scores: dict[str, Any], kind: str, metrics: dict[str, Any
             return f"{result}, with each state read as its commonest true tag."
         return f"{result}, from a dictionary."
     if metrics["stop_reason"] == "labelled rows only" and scores[measure] == scores[f"baseline_{measure}"]:
-        return (
-            f"{result}, from the tagged sentences alone."
-            if measure == "f1"
-            else (f"From the tagged sentences alone: {result}.")
-        )
+        if measure == "f1":
+            return f"{result}, from the tagged sentences alone."
+        return f"From the tagged sentences alone: {result}."
     low, high = scores["gain_interval"]
     effect = "helped" if low > 0 else "did harm" if high < 0 else "made no clear difference"
     verdict = f"{_sources(job, metrics)} {effect}"
@@ -87,10 +85,12 @@ def _answer(job: Spec, scores: dict[str, Any], kind: str, metrics: dict[str, Any
 
 
 def _sources(job: Spec, metrics: dict[str, Any]) -> str:
-    """What the tagger could learn from, beside the tagged sentences."""
+    """What the tagger learned from, beside the tagged sentences. If `auto` kept no step, it is all that was tried."""
+    steps = [record for record in metrics["rounds"][1:] if "step" in record]
+    dropped = {one["step"] for one in steps if not one["kept"]} if any(one["kept"] for one in steps) else set()
     given = {
         "the raw text": metrics["raw_tokens"] or job.word_clusters,
-        "the dictionary": job.dictionary and job.method != "baum-welch",
-        "the encoder": job.encoder or job.teacher,
+        "the dictionary": job.dictionary and job.method != "baum-welch" and "dictionary" not in dropped,
+        "the encoder": (job.encoder or job.teacher) and not dropped & {"encoder", "student"},
     }
     return (" and ".join(name for name, used in given.items() if used) or "the method").capitalize()

@@ -21,7 +21,7 @@ from softcount.tasks.verbs.tag.columns import sentence_column, tag_column
 from softcount.tasks.verbs.tag.entities.model import EntityModel
 from softcount.tasks.verbs.tag.entities.review import reviewed
 from softcount.tasks.verbs.tag.entities.scheme import ENTITY_TAG
-from softcount.tasks.verbs.tag.methods import learn_tagger
+from softcount.tasks.verbs.tag.learning import learn_tagger
 from softcount.tasks.verbs.tag.model import TaggerModel
 from softcount.tasks.verbs.tag.reading import TaggingData, read
 from softcount.tasks.verbs.tag.spec import Spec

@@ -1,11 +1,12 @@
 """Spans of characters as a tag for each token. Whatever does not fit the tokens is reported, by its row."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from softcount.arrays import Ints
 from softcount.corpus.columns.column import ROW
 from softcount.corpus.patterns import matches
 from softcount.errors import InputError
@@ -37,10 +38,12 @@ class Annotated:
     tags: pa.Array  # end to end. A null is no tag.
     rows: np.ndarray  # each sentence's number in its files, from 1
     faults: tuple[Fault, ...] = ()
+    breaks: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # the tokens before which their text breaks off
 
     def __add__(self, other: "Annotated") -> "Annotated":
         tags, rows = pa.concat_arrays([self.tags, other.tags]), np.concatenate([self.rows, other.rows])
-        return Annotated(self.tokens + other.tokens, tags, rows, self.faults + other.faults)
+        breaks = np.concatenate([self.breaks, other.breaks + len(self.tags)])
+        return Annotated(self.tokens + other.tokens, tags, rows, self.faults + other.faults, breaks)
 
 
 def fine_tokeniser(texts: pa.Array) -> TreebankTokeniser:
@@ -52,8 +55,13 @@ def fine_tokeniser(texts: pa.Array) -> TreebankTokeniser:
         pc.sum(pc.count_substring_regex(texts, pattern), min_count=0).as_py()
         for pattern in (r"(?:^|\PL)\pL{1,2}['’]\pL{3}", r"\pL['’]\pL{1,2}(?:\PL|$)")
     )
-    rules = TreebankTokeniser(parts_enclitics=True, parts_proclitics=before > after, parts_hyphens=True)
-    return replace(rules, segmenter=BY_CHARACTER) if matches(texts, LETTER).any() else rules
+    return TreebankTokeniser(
+        parts_enclitics=True,
+        parts_proclitics=before > after,
+        parts_hyphens=True,
+        segmenter=BY_CHARACTER if matches(texts, LETTER).any() else None,
+        drops_invisibles=True,
+    )
 
 
 def from_spans(
@@ -93,7 +101,7 @@ def from_spans(
             tags[first] = f"B-{name}"
             if problem == CUT and not scored:
                 tags[first:stop] = None
-    return Annotated(tokens, pa.array(tags, pa.large_string()), numbers, tuple(faults))
+    return Annotated(tokens, pa.array(tags, pa.large_string()), numbers, tuple(faults), places.breaks())
 
 
 def _tokens_under(span: dict[str, int | str], text: str, places: TokenPlaces, first: int, stop: int) -> tuple[int, int]:

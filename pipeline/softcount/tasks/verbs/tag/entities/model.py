@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Floats
-from softcount.features.structured.sentence_ends import sentences_of
+from softcount.features.structured.sentence_ends import cut_before, sentences_of
+from softcount.features.structured.token_places import TokenPlaces
 from softcount.features.text.tokeniser import Tokens
 from softcount.methods.tagging.entities import SpanTagger
 from softcount.methods.tagging.problem import Tagger
@@ -26,24 +27,25 @@ class EntityModel(TaggerModel):
     scheme: Scheme = field(kw_only=True)
 
     def predict_tokens(self, rows: pa.Table, tokens: Tokens) -> pa.Table:
-        spans, confidence = self.tagger.find(tokens)
+        places = places_of(rows, tokens, "The data")
+        spans, confidence = self.tagger.find(cut_before(tokens, places.breaks()))
         tags = self.scheme.spelt(spans, tokens.sequences.offsets)
         columns = {"tokens": tokens.by_row(tokens.running), "tags": tokens.by_row(tags)}
-        return pa.table(columns | {"spans": self._by_row(rows, tokens, spans, confidence)})
+        return pa.table(columns | {"spans": self._by_row(places, spans, confidence)})
 
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
         return self.scores(read_gold(rows, "The data", self.tags, self.tokeniser, self.scheme))
 
     def scores(self, gold: Gold, baseline: Tagger | None = None) -> dict[str, Any]:
         """The scores of spans, and after them those of tokens."""
-        truth, predicted = gold.tagged, self.tagger.find(gold.tagged.tokens)[0]
+        truth, predicted = gold.tagged, self.tagger.find(gold.passages)[0]
         spans, tagged = predicted.take(truth.can_score(predicted)), truth.tags >= 0
         scores = span_scores(type_counts(spans, truth.spans, len(gold.types)), gold.types)
         unknown = self.unknown(truth)
         scores |= tag_scores((tags_of(predicted, len(tagged)) == truth.tags)[tagged], unknown)
         scores["span_faults"] = list(map(asdict, gold.faults))
         if baseline:
-            their_tags = baseline.tag(truth.tokens)
+            their_tags = baseline.tag(gold.passages)
             theirs = spans_of(their_tags, truth.tokens.sequences.offsets)
             sentences = sentences_of(truth.tokens, goes_on(truth.tags)).sequences.offsets
             counts = [span_counts(one, truth.spans, sentences) for one in (spans, theirs.take(truth.can_score(theirs)))]
@@ -52,8 +54,7 @@ class EntityModel(TaggerModel):
             scores |= {f"baseline_{name}": of_tokens[name] for name in ("accuracy", "unknown_accuracy")}
         return scores
 
-    def _by_row(self, rows: pa.Table, tokens: Tokens, spans: Spans, confidence: Floats) -> pa.Array:
-        places = places_of(rows, tokens, "The data")
+    def _by_row(self, places: TokenPlaces, spans: Spans, confidence: Floats) -> pa.Array:
         fields = {
             "start": places.starts[spans.starts],
             "end": places.ends[spans.stops - 1],
@@ -61,5 +62,5 @@ class EntityModel(TaggerModel):
             "text": places.texts(spans.starts, spans.stops - 1),
             "confidence": confidence.round(4),
         }
-        offsets = np.searchsorted(spans.starts, tokens.sequences.offsets)
+        offsets = np.searchsorted(spans.starts, places.tokens.sequences.offsets)
         return pa.LargeListArray.from_arrays(offsets, pa.StructArray.from_arrays(list(fields.values()), list(fields)))

@@ -82,7 +82,7 @@ def _examples(found: Found) -> Table:
 
 def _errors(model: EntityModel, test: Gold) -> list[Table]:
     """Count the kinds of error, and show sentences that have some."""
-    truth, spans = test.tagged, model.tagger.find(test.tagged.tokens)[0]
+    truth, spans = test.tagged, model.tagger.find(test.passages)[0]
     spans, size = spans.take(truth.can_score(spans)), len(truth.tags)
     sentences = pieces_of(truth.tokens, goes_on(truth.tags) | goes_on(tags_of(spans, size)))
     true, predicted = Found(sentences, truth.spans, test.types), Found(sentences, spans, test.types)
