@@ -81,13 +81,17 @@ class Listing:
     status: str  # such as "running", or "paused" for lack of memory
     threads: int
     last_heard: float  # by the scheduler's clock
+    memory: float  # its limit in bytes, which may be infinite
 
 
 async def worker_listings(client: Client) -> dict[str, Listing]:
     """The workers, by address. The public `scheduler_info` hides a failure to reach the scheduler."""
     identity = await client.scheduler.identity(n_workers=-1)  # type: ignore[union-attr]
     workers = identity["workers"].items()
-    return {address: Listing(one["status"], one["nthreads"], one["last_seen"]) for address, one in workers}
+    return {
+        address: Listing(one["status"], one["nthreads"], one["last_seen"], one["memory_limit"] or float("inf"))
+        for address, one in workers
+    }
 
 
 def heartbeat_seconds(workers: int) -> float:

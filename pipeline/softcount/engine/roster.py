@@ -86,6 +86,11 @@ class Roster:
         """The number of threads of each worker that takes part."""
         return [member.threads for member in self.members]
 
+    def memory(self) -> tuple[float, float]:
+        """The bytes that this process may use, and the highest of the workers' limits."""
+        limits = [candidate.listing.memory for candidate in list(self._candidates.values())]
+        return dask_internals.usable_memory(), max(limits, default=float("inf"))
+
     def ask(self, question: Callable[[], Awaitable[T]]) -> T:
         """Await a request to the scheduler. Raise `Disconnected` if it gets no answer."""
         return self.wait(self.start(self._ask(question)))

@@ -15,7 +15,7 @@ from softcount.methods.classification.auto.training import Statistics, count_fea
 from softcount.methods.multi_label.candidates import SelfTrained, Supervised
 from softcount.methods.multi_label.problem import LabelledSets, Problem
 from softcount.methods.multi_label.stacking import Evidence, Stack
-from softcount.methods.rounds import Loop, Outcome, Record, iterate
+from softcount.methods.rounds import Loop, Outcome, Record, iterate, once
 from softcount.models.classification.linear import Linear
 from softcount.models.classification.row_scorers import ViewScorer
 from softcount.models.multi_label.scorer import BLOCK_CELLS, LabelScorer, sigmoid
@@ -54,7 +54,8 @@ class Blend:
 
     def __call__(self, problem: Problem, loop: Loop) -> Blended:
         loop = replace(loop, rounds=min(loop.rounds, MOST_ROUNDS) if self.self_trained else 0)
-        trial, labelled = self._trial(problem, loop), problem.labelled
+        trial = once(lambda: self._trial(problem, loop), loop.stage(f"trial of {loop.rounds} rounds"))
+        labelled = problem.labelled
         fixed = [candidate.fit(labelled) for candidate in self.supervised]
 
         def step(scorer: LabelScorer, round: int) -> tuple[LabelScorer, Record]:
@@ -105,7 +106,6 @@ class Blend:
 
         supervised = []
         for number, fold in enumerate(folds):
-            loop.watcher.rounds(f"{loop.name}, trial", number, len(folds))
             models = [candidate.fit(fold.training) for candidate in self.supervised]
             supervised.append(_scores(self.supervised, models, scored[number]))
         rounds = [stacked(supervised)]
@@ -116,8 +116,7 @@ class Blend:
                 models = self._self_trained(statistics, fold.training)
                 scores.append(np.vstack([supervised[number], _scores(self.self_trained, models, scored[number])]))
             rounds.append(stacked(scores))
-        loop.watcher.rounds(f"{loop.name}, trial", len(folds), len(folds))
-        return rounds
+        return [replace(one, on_sample=()) for one in rounds]  # Those are large, and only the next round reads them.
 
     def _self_trained(self, of_corpus: Statistics, labelled: LabelledSets) -> list[Linear]:
         weights = LABELLED_WEIGHT * labelled.weights[:, None]

@@ -23,6 +23,7 @@ from softcount.tasks.job.options import LabelOptions, TeacherOptions
 from softcount.tasks.labelling.classifier import ClassifierModel, EarlierRunScores
 from softcount.tasks.labelling.groups import labelled_groups
 from softcount.tasks.labelling.labels import Labels, answer_columns, class_ids, read_labels
+from softcount.tasks.run.memory import Least, Outline, Tables
 from softcount.tasks.run.saved import load_model
 from softcount.tasks.run.workspace import Workspace
 
@@ -116,8 +117,9 @@ def encode_rows(
     if labels.other in known:
         raise InputError(f"The earlier run learned {labels.other!r} as a class. Train it again with --other.")
 
+    cap = min(job.max_vocabulary, VOCABULARY_CELLS // len(labels.classes))
+    workspace.foresee(Outline(corpus, names, len(labels.classes), labels.labelled, cap))
     features = featuriser(job, corpus, workspace, labels)
-    cap = min(features.term_settings.cap, VOCABULARY_CELLS // len(labels.classes))
     features.term_settings = replace(features.term_settings, cap=cap)
     wanted = list(view.names)
     if earlier:
@@ -131,7 +133,9 @@ def encode_rows(
     shards = rows.zip(own_labels).map(parted).cache("encode")
 
     ids = class_ids(labels.labelled, labels.classes)
-    labelled = Examples.of(encoder.encode(labels.labelled), ids, len(labels.classes), labels.weights)
+    encoded = encoder.encode(labels.labelled)
+    workspace.require_memory(Tables.of(view, encoded, len(labels.classes)), Least())
+    labelled = Examples.of(encoded, ids, len(labels.classes), labels.weights)
     labelled = replace(labelled, seeds=labels.is_seed, groups=labelled_groups(labels.labelled, labelled.rows, inputs))
     taught = isinstance(job, TeacherOptions) and job.teacher  # A teacher may understand rows that these features miss.
     unknowable = np.setdiff1d(labelled.labels, labelled.labels[labelled.rows.filled])

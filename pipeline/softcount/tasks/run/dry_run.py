@@ -1,13 +1,9 @@
-"""`--dry-run`: go as far as the shard plan, and say what the job would take."""
+"""`--dry-run`: go as far as the shard plan and the labels, and say what the job would take."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 
-from softcount.corpus.columns.column import Columns
-from softcount.corpus.corpus import Corpus
-from softcount.corpus.plan import SHARD_BYTES, Slice
 from softcount.engine.cluster import Cluster
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
@@ -18,32 +14,24 @@ from softcount.tasks.job.chain import Chain
 from softcount.tasks.job.options import Job, LearningJob, WritingJob
 from softcount.tasks.job.values import paths, resolved
 from softcount.tasks.run.access import checked_cluster
+from softcount.tasks.run.estimate import estimate
 from softcount.tasks.run.learning import open_folder, sources_of
+from softcount.tasks.run.memory import Outline
 from softcount.tasks.run.workspace import Workspace
-
-# Fitted to `classify --method em` on one and on ten million sentences.
-HELD_PER_BYTE = 1.2  # bytes of encoded shards for each byte of input
-THREAD_PER_BYTE = 7  # bytes that a thread uses while tokenising, for each byte of its shard
-PROCESS_BYTES = 300e6
 
 
 class Planned(Exception):
-    """Stops a dry run once the shards are planned. Its argument is the summary to print."""
+    """Stops a dry run. Its argument is the summary to print."""
 
 
 @dataclass(frozen=True)
 class DryRun(Workspace):
-    """A workspace that stops the verb as soon as it asks for its corpus.
-
-    The verb has to run that far, because only it knows which columns it reads and how large its shards are.
-    """
+    """A workspace that stops the verb once it has planned its corpus and read its labels."""
 
     cluster: Cluster
 
-    def corpus(self, columns: Columns, shard_bytes: int = SHARD_BYTES) -> Corpus:
-        corpus = super().corpus(columns, shard_bytes)
-        sizes = corpus.slices.gather("measure", _bytes)
-        raise Planned(_estimate(corpus.rows, sizes, self.cluster.roster.threads()))
+    def foresee(self, outline: Outline) -> None:
+        raise Planned(estimate(self.job, outline, self.cluster))
 
 
 def dry_run(job: Job, watcher: Watcher) -> Summary:
@@ -74,20 +62,3 @@ def _step(job: Job, chain: Chain, watcher: Watcher) -> str:
         return f"{job.verb}, which holds only a shard at a time."
     summary = dry_run(replace(job, scheduler=chain.scheduler, workers=chain.workers), watcher)
     return "\n  ".join([summary.answer, *summary.notes])
-
-
-def _bytes(slices: Sequence[Slice]) -> int:
-    return sum(piece.size for piece in slices)
-
-
-def _estimate(rows: int, sizes: list[int], threads: list[int]) -> Summary:
-    held = HELD_PER_BYTE * sum(sizes)
-    working = PROCESS_BYTES * len(threads) + THREAD_PER_BYTE * max(sizes) * min(sum(threads), len(sizes))
-    return Summary(
-        f"{rows:,} rows in {len(sizes):,} shards, of up to {max(sizes) / 1e6:.1f} MB each.",
-        [
-            f"Memory estimate: {(held + working) / 1e9:.1f} GB in all, on {len(threads)} worker(s) with "
-            f"{sum(threads)} thread(s). Of that, {held / 1e9:.1f} GB is encoded shards, which can spill to disk.",
-            "The estimate is for single words as features, and leaves out the model. Nothing was written.",
-        ],
-    )

@@ -19,6 +19,7 @@ from softcount.store.place import Place
 from softcount.tasks.job.options import LearningJob
 from softcount.tasks.job.values import values_of
 from softcount.tasks.run.encoders import shard_bytes_for
+from softcount.tasks.run.memory import Least, Outline, Tables, refuse_too_large
 from softcount.tasks.run.model import Model
 from softcount.tasks.run.sources import carried, files
 
@@ -43,6 +44,12 @@ class Workspace:
         shard_bytes = min(shard_bytes, shard_bytes_for(values_of(self.job)))
         corpus = open_corpus(self.data, {**carried(self.job), **columns}, self.cluster, self.scratch, shard_bytes)
         return sampled(corpus, self.job.sample, self.job.seed, shard_bytes) if self.job.sample else corpus
+
+    def foresee(self, outline: Outline) -> None:
+        """Every verb calls this before it does any real work on its corpus, since a dry run stops here."""
+
+    def require_memory(self, tables: Tables, least: Least) -> None:
+        refuse_too_large(self.job, self.cluster, tables, least)
 
     def rows(self, option: str, columns: Columns) -> pa.Table | None:
         """All the rows that an option such as `labelled` names, if it was given."""

@@ -17,6 +17,7 @@ from softcount.models.alignment.lexicon import Lexicon
 from softcount.models.alignment.model import AlignmentModel, Distortion
 from softcount.models.alignment.table import Table
 from softcount.store.place import Place
+from softcount.tasks.run.memory import Outline
 from softcount.tasks.run.workspace import Learned, Workspace
 from softcount.tasks.verbs.align.links import write_lines
 from softcount.tasks.verbs.align.model import WordAligner, known_links, link_columns, pair_columns
@@ -37,6 +38,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     kind = "blanks" if job.tokeniser == "whitespace" else job.tokeniser
     tokeniser = Tokeniser(kind, job.lowercase, full_folding=True)
     corpus = workspace.corpus(columns, SHARD_BYTES)
+    workspace.foresee(Outline(corpus))
     rows = corpus.read(*columns)
     tokens = rows.map(tokenise_pairs, tokeniser).cache("tokenise")
     encoder = BitextEncoder.of(tokens.sum("vocabulary", tally_tokens).vocabulary(TALLY_LIMIT).terms, job.max_length)

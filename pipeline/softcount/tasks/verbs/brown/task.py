@@ -8,6 +8,7 @@ from softcount.features.text.tokeniser import Tokeniser, Tokens
 from softcount.features.words.word_clusters import format_paths
 from softcount.methods.unsupervised.brown import BrownSettings, learn_word_clusters
 from softcount.tasks.features.tokenising import tokeniser
+from softcount.tasks.run.memory import Outline
 from softcount.tasks.run.sources import text_column
 from softcount.tasks.run.workspace import Learned, Workspace
 from softcount.tasks.verbs.brown.model import BrownModel
@@ -17,6 +18,7 @@ from softcount.tasks.verbs.brown.summary import summarise
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
     corpus = workspace.corpus({"text": text_column(job)})
+    workspace.foresee(Outline(corpus, columns=job.clusters))
     tokens = corpus.read("text").map(_tokens, tokeniser(job)).cache("tokenise")
     settings = BrownSettings(job.clusters, job.method, job.max_vocabulary, job.min_count)
     outcome = learn_word_clusters(tokens, settings, workspace.loop(job.method, job.rounds, job.tolerance))

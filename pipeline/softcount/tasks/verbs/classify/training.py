@@ -59,8 +59,7 @@ def train(job: Spec, workspace: Workspace, data: Encoded, alone: LabelsAlone, le
     method = Setup(job, data.view, data.labelled, job.seed, earlier, alone.start).method()
 
     whole = Problem.of(data.labelled, data.unlabelled, job.seed)
-    with workspace.during("rows of no class"):
-        outsiders = find_outsiders(job, data, whole)
+    outsiders = workspace.stage("rows of no class", partial(find_outsiders, job, data, whole))
     problem = outsiders.left_out_of(whole) if outsiders and not lesson else whole
     left_out = problem is not whole
     find_mix = partial(_class_mix, job, data, problem, alone.start)

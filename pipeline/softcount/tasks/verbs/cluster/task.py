@@ -19,6 +19,7 @@ from softcount.models.rows import Rows, View
 from softcount.tasks.features.choice import feature_names, input_columns, refuse_unused_options
 from softcount.tasks.features.featurising import featuriser
 from softcount.tasks.labelling.labels import scorable
+from softcount.tasks.run.memory import Least, Outline, Tables
 from softcount.tasks.run.sources import text_column
 from softcount.tasks.run.workspace import Learned, Workspace
 from softcount.tasks.verbs.cluster import dendrogram
@@ -29,6 +30,7 @@ from softcount.tasks.verbs.cluster.spec import Spec
 from softcount.tasks.verbs.cluster.summary import summarise
 
 MOST_CANDIDATES = 20
+LEAST_MEMORY = Least(model_cell=8, worker_cell=4)
 
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
@@ -39,6 +41,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     test = workspace.rows("test", {**inputs, **answers})
     test = None if test is None else scorable(test, workspace.origin("test"))
     corpus = workspace.corpus({**_shown(job), **inputs})
+    workspace.foresee(Outline(corpus, view.names, job.most_clusters if job.clusters == "auto" else job.clusters))
     features = featuriser(job, corpus, workspace)
     encoder, rows = features.encode(view.names)
     shards = rows.map(Filled.of, view).cache("encode")
@@ -48,6 +51,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     sample = draw(shards.map(_rows), SAMPLE_ROWS / size, job.seed)
     points = Points(shards.map(_matrix), size, sample.matrices[""])
     method = clustering(job, points.sample, counts[-1])
+    workspace.require_memory(Tables(points.sample.shape[1], counts[0]), LEAST_MEMORY)
     clusters, evidence = workspace.stage("number of clusters", lambda: _chosen(job, method, points, counts))
     outcome = method(points, clusters, workspace.loop(job.method, job.rounds, job.tolerance))
 

@@ -10,6 +10,7 @@ from softcount.features.structured.penn import has_plain_quotes
 from softcount.features.structured.trees import Treebank, read_trees
 from softcount.features.text.tokeniser import Tokens
 from softcount.methods.unsupervised.inside_outside import score
+from softcount.tasks.run.memory import Outline
 from softcount.tasks.run.workspace import Learned, Workspace
 from softcount.tasks.verbs.grammar.model import Parser, Reader, scorable
 from softcount.tasks.verbs.grammar.spec import Spec
@@ -28,6 +29,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         corpus, rows = None, Shards.here(labelled[:0].append_column("text", pa.array([], pa.large_string())))
     else:
         corpus = workspace.corpus(reader.inputs, SHARD_BYTES)
+        workspace.foresee(Outline(corpus))
         rows = corpus.read(*reader.inputs)
     if labelled is None:
         labelled = pa.concat_tables(rows.gather("labelled", _trees))

@@ -15,6 +15,7 @@ from softcount.features.text.tokeniser import Tokeniser, Tokens
 from softcount.features.words.names import Names
 from softcount.methods.tagging.measures import ACCURACY, Measure, SpanF1
 from softcount.methods.tagging.problem import Tagged, TaggingProblem, alone, token_count
+from softcount.tasks.run.memory import Outline
 from softcount.tasks.run.sources import files
 from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.tag import columns
@@ -68,6 +69,8 @@ class _Inputs:
 
 def read(job: Spec, workspace: Workspace) -> TaggingData:
     inputs = _opened(job, workspace)
+    if inputs.corpus:
+        workspace.foresee(Outline(inputs.corpus, labelled=inputs.labelled))
     origin = workspace.origin("data" if inputs.own_tags else "labelled")
     listed, entries = NO_SENTENCES, None
     if job.dictionary and job.method == "baum-welch":

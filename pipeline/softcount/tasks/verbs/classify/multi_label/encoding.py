@@ -25,6 +25,7 @@ from softcount.tasks.labelling.groups import labelled_groups
 from softcount.tasks.labelling.label_slips import is_placeholder, refuse_case_twins, refuse_placeholders
 from softcount.tasks.labelling.labels import Labels, answer_columns, label_column, label_counts, scorable, with_labels
 from softcount.tasks.labelling.repeats import with_repeats_set_aside
+from softcount.tasks.run.memory import Least, Outline, Tables
 from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.classify.multi_label.model import labels_in, presence
 from softcount.tasks.verbs.classify.spec import Spec
@@ -49,11 +50,13 @@ def encode(job: Spec, workspace: Workspace, known: Sequence[str] = ()) -> Encode
     corpus = workspace.corpus({**inputs, **(answers if within else {})})
     labels = _read_labels(job, workspace, corpus, inputs, known)
 
+    workspace.foresee(Outline(corpus, names, len(labels.classes), labels.labelled))
     encoder, rows = featuriser(job, corpus, workspace, labels).encode(names)
     shards = rows.zip(corpus.read("label") if within else corpus.read()).map(parted).cache("encode")
     labelled = encoder.encode(labels.labelled)
     if not labelled.filled.any():
         raise InputError("No labelled row has anything to learn from: they are all empty. Check --text-column.")
+    workspace.require_memory(Tables.of(View(names), labelled, len(labels.classes)), Least())
     targets = presence(labels.labelled, labels.classes).astype(np.float32)
     examples = Examples(labelled, targets, groups=labelled_groups(labels.labelled, labelled, inputs))
     data = Encoded(corpus, inputs, labels, encoder, View(names), shards, examples)

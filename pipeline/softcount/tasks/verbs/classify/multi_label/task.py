@@ -53,7 +53,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     corpus = SampledCorpus.of(data.labelled, data.unlabelled, job.seed, min(TRIAL_ROWS, SAMPLE_CELLS // len(classes)))
     problem, loop = _problem(job, data, corpus), workspace.loop(job.method, job.rounds, job.tolerance)
     blend = blend_for(data, problem.sample)
-    trained = baseline = _trained(blend.labels_alone(), problem, Loop(0), classes)
+    trained = baseline = workspace.stage("baseline", lambda: _trained(blend.labels_alone(), problem, Loop(0), classes))
 
     enough = len(corpus.sample.without(data.labelled.rows)) >= FEWEST_ROWS
     lesson = take_lesson(job, workspace, data, problem, teacher) if job.teacher else None

@@ -1,0 +1,57 @@
+"""A dry run of every verb, and the refusal of a job that cannot fit."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from softcount.engine.roster import Roster
+from softcount.tasks.job.options import LearningJob
+from softcount.tasks.job.verbs import VERBS
+from softcount.tasks.run import memory
+
+OPTIONS = {"cluster": ["--clusters", 20], "topics": ["--topics", 20], "brown": ["--clusters", 20]}
+
+
+@pytest.fixture
+def job(command, one_worker, tmp_path):
+    """On 200 rows with 100 words, in 20 classes."""
+    texts = [f"word{row % 100} word{(row + 1) % 100}" for row in range(200)]
+    columns = {"text": texts, "source": texts, "target": texts, "tags": [["A", "B"]] * 200}
+    pq.write_table(pa.table(columns | {"label": [f"c{row % 20}" for row in range(200)]}), tmp_path / "rows.parquet")
+
+    def run(verb, *more, status=0):
+        where = ["--out", tmp_path / "run", "--scheduler", one_worker]
+        result = command(verb, tmp_path / "rows.parquet", *OPTIONS.get(verb, ()), *more, *where, status=status)
+        assert not (tmp_path / "run").exists()
+        return result
+
+    return run
+
+
+@pytest.mark.parametrize("verb", [verb for verb, spec in VERBS.items() if issubclass(spec, LearningJob)])
+def test_a_dry_run_of_any_verb_stops_with_an_estimate(job, verb):
+    said = job(verb, "--dry-run").out
+    assert re.search(r"Memory estimate: [01]\.\d GB", said)
+    assert ("about 100 by 20" in said) == (verb in ("cluster", "topics"))  # classify adds pairs of words
+
+
+@pytest.mark.parametrize("mode", [[], ["--dry-run"]])
+@pytest.mark.parametrize("verb", ["classify", "cluster", "topics"])
+def test_a_job_that_cannot_fit_is_told_what_to_change(job, verb, mode, monkeypatch):
+    monkeypatch.setattr(Roster, "memory", lambda roster: (memory.LEAST_PROCESS_BYTES + 1000, float("inf")))
+    cause = "200 labelled rows by 20 classes" if verb == "classify" else "100 features by 20.*--max-vocabulary"
+    assert re.search(cause, job(verb, *mode, status=2).err)
+
+
+def test_a_model_must_fit_on_some_worker(job, monkeypatch):
+    monkeypatch.setattr(Roster, "memory", lambda roster: (float("inf"), memory.LEAST_PROCESS_BYTES + 1000))
+    assert "Each worker needs at least" in job("topics", status=2).err
+
+
+def test_auto_is_held_to_its_own_higher_bound_only_if_it_has_a_corpus_to_learn_from(job, monkeypatch):
+    monkeypatch.setattr(Roster, "memory", lambda roster: (memory.LEAST_PROCESS_BYTES + 50_000, float("inf")))
+    assert "may not fit" in job("classify", "--dry-run").out
+    monkeypatch.setattr("softcount.tasks.verbs.classify.encoding.REAL_CORPUS", 0)
+    assert "The job needs at least" in job("classify", status=2).err
