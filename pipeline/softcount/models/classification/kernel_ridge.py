@@ -23,8 +23,7 @@ NAME_WEIGHT = 2.0  # how many labelled rows a class's name counts for
 FACTORISED_CLASSES, FACTORISED_ROWS, ROWS_A_CLASS = 30, 12_000, 40
 """With at least so many classes, and at most so many rows in all and to a class, factorising is the fastest solver."""
 MANY_CELLS = 4_000_000
-"""Labelled rows times classes. Beyond this the labels speak for themselves: terms keep their prior variances but are
-no longer correlated, which allows a far faster solver."""
+"""Labelled rows times classes. Beyond this the factors add little, and without them a far faster solver will do."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class KernelRidge:
             features = [matrix[:, : factor.shape[0]] @ factor for factor in self.factors]
             duals = by_factorising([scaled, intercept[:, None], *features], noise, wanted)
         elif shared and rows * classes > MANY_CELLS and rows > FACTORISED_ROWS:
-            slopes, bias = by_coordinates(matrix, self._own_variances(), intercept, noise, wanted)
+            slopes, bias = by_coordinates(matrix, self.variances.astype(np.float32), intercept, noise, wanted)
             return Linear(slopes, bias.astype(np.float64))
         else:
             duals = self._by_gradients(matrix, intercept, noise[:, None], wanted)
@@ -90,13 +89,6 @@ class KernelRidge:
             return np.asarray(products + np.outer(intercept, intercept @ duals) + noise * duals)
 
         return conjugate_gradients(system, wanted, 1 + noise)
-
-    def _own_variances(self) -> Floats:
-        """The diagonal of `S`."""
-        variances = self.variances.astype(np.float32)
-        for factor in self.factors:
-            variances[: factor.shape[0]] += (factor * factor).sum(axis=1)
-        return variances
 
     def _among(self, terms: Ints) -> "KernelRidge":
         """The prior of these terms alone, which are in ascending order."""
