@@ -31,7 +31,7 @@ from softcount.engine.parcel import Packed
 from softcount.engine.shards import Shards
 from softcount.engine.watcher import Watcher
 
-WORKERS, SHARDS, REPEATS = 32, 10_000, 5
+WORKERS, SHARDS, REPEATS = 32, 10_000, 3
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 
 
@@ -68,12 +68,15 @@ def scheduler() -> dict[str, str]:
                 costs.append([now - then for now, then in zip(clocks(), before, strict=True)])
             clock, its_cpu, own_cpu, tasks = map(median, zip(*costs, strict=True))
             return {
-                name: f"{tasks} tasks; CPU: scheduler {its_cpu:.2f} s, client {own_cpu:.2f} s; {clock:.2f} s in all"
+                name: f"{tasks} tasks; CPU: scheduler {its_cpu:.3f} s, client {own_cpu:.3f} s; {clock:.2f} s in all"
             }
 
         numbers = Shards.spread(cluster, "numbers", range(SHARDS))
+        few = Shards.spread(cluster, "numbers", range(WORKERS))
+        few.sum("warm-up", abs)
         return (
-            cost("The first pass, which sends each shard", lambda: numbers.sum("nothing", abs), 1)
+            cost("A sum over one shard on each worker", lambda: few.sum("nothing", abs), 3 * REPEATS)
+            | cost("The first pass, which sends each shard", lambda: numbers.sum("nothing", abs), 1)
             | cost("A sum", lambda: numbers.sum("nothing", abs), REPEATS)
             | cost("A gather", lambda: numbers.gather("nothing", abs), REPEATS)
         )

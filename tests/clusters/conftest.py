@@ -95,7 +95,6 @@ class Site:
 
     def _start(self, role, *arguments, **environment):
         quick = {"OPENBLAS_NUM_THREADS": "1", "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "false"}
-        quick["DASK_DISTRIBUTED__ADMIN__LOW_LEVEL_LOG_LENGTH"] = "20"  # as cluster_config/existing.toml advises
         with (self.folder / f"{role}.log").open("a") as log:
             command = [sys.executable, "-m", "dask", role, *arguments, *self._flags]
             process = psutil.Popen(command, stdout=log, stderr=log, env=os.environ | quick | environment)

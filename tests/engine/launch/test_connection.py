@@ -6,6 +6,7 @@ import socket
 from dataclasses import replace
 from urllib.request import urlopen
 
+import numpy as np
 import psutil
 import pytest
 from distributed import Client, LocalCluster, Security
@@ -100,6 +101,15 @@ def test_workers_that_are_all_out_of_memory_end_the_run(tmp_path):
         shards = Shards.spread(cluster, "numbers", range(3))
         with pytest.raises(RunError, match="out of memory"):
             any(shards.sum("zero", lambda n: 0) for _ in range(1000))
+
+
+def test_shards_spill_to_disk_and_come_back_aligned(tmp_path):
+    memory = "dask.distributed.worker.memory = { target = 0.01, spill = false, pause = false }"
+    (tmp_path / "small.toml").write_text(f'kind = "embedded"\noptions.memory_limit = "100MB"\n{memory}')
+    with connect(str(tmp_path / "small.toml"), 1, Watcher()) as cluster:
+        shards = Shards.spread(cluster, "numbers", range(8)).map(lambda n: np.full(50_000, n)).cache("fill")
+        assert shards.gather("look", lambda shard: (shard[0], shard.flags.behaved)) == [(n, True) for n in range(8)]
+        assert sum(cluster.client.run(lambda dask_worker: len(dask_worker.data.disk)).values()) >= 6
 
 
 def test_only_libraries_that_both_sides_have_can_differ():

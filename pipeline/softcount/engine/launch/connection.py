@@ -25,8 +25,6 @@ from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, RunError
 
 CLOSE_SECONDS = 5
-# By default Dask keeps its last 1,000 messages of under 1 MB each, which would keep old models in memory.
-SHORT_LOGS = {"low-level-log-length": 20}
 LOOPBACK = {
     "host": "127.0.0.1",
     "protocol": "tcp://",  # in-process transport would leave the worker's HTTP port open on every interface
@@ -45,7 +43,7 @@ def connect(
     with ExitStack() as stack:
         roster = None if scheduler else _callers_roster(watcher)
         if roster is None:
-            config = {"distributed": {"worker": {"profile": {"enabled": profile}}, "admin": SHORT_LOGS}}
+            config = {"distributed": {"worker": {"profile": {"enabled": profile}}}}
             stack.enter_context(dask.config.set(dask.config.merge(dask.config.config, config, deployment.dask)))
             # A failure is reported once, by its exception, and not again in Dask's log.
             stack.enter_context(dask_internals.logs_silenced(logging.CRITICAL))
