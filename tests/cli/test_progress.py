@@ -33,7 +33,7 @@ def test_a_log_is_told_of_a_long_stage_less_and_less_often_and_nothing_of_a_shor
             assert logged.lines_in(6) == ["baseline: 0:00:02 so far", "baseline: 0:00:06 so far"]
             logged.lines_in(200)
             assert len(logged.lines_in(300)) == 10
-        assert logged.lines_in(30)[0].startswith("classify: 0:08:")
+        assert logged.lines_in(4)[0].startswith("classify: 0:08:")
     assert logged.lines_in(60) == []
 
 

@@ -99,6 +99,7 @@ class Log(Notes):
     def __init__(self, console: Console, clock: Callable[[], float] = time.monotonic) -> None:
         super().__init__(console)
         self._clock, self._printed = clock, clock()
+        self._changed = self._printed  # when a stage or a round last began or ended
         self._stages: tuple[Activity, ...] = ()
         self._round: Activity | None = None
         self._pass: Activity | None = None
@@ -125,9 +126,11 @@ class Log(Notes):
 
     def begin(self, stage: str) -> None:
         self._stages = (*self._stages, Activity(stage, self._clock()))
+        self._changed = self._clock()
 
     def end(self) -> None:
         self._stages = self._stages[:-1]
+        self._changed = self._clock()
 
     def tasks(self, name: str, done: int, total: int) -> None:
         current = self._pass if self._pass and self._pass.name == name else Activity(name, self._clock())
@@ -135,6 +138,7 @@ class Log(Notes):
 
     def rounds(self, name: str, done: int, total: int) -> None:
         self._round = Activity(f"{name}: round {done + 1} of {total}", self._clock()) if done < total else None
+        self._changed = self._clock()
         if self._round and done % max(1, total // 20) == 0:
             self.note(self._round.name)
 
@@ -144,7 +148,7 @@ class Log(Notes):
         latest = max(filter(None, (*self._stages[::-1], self._round)), key=lambda one: one.began, default=None)
         if not (outer := latest or current_pass):
             return
-        if now - self._printed >= min(max((now - outer.began) / 4, SHORTEST_SILENCE), LONGEST_SILENCE):
+        if now - self._printed >= min(max((now - self._changed) / 4, SHORTEST_SILENCE), LONGEST_SILENCE):
             if latest and current_pass and current_pass.done:
                 self.note(f"{latest.name}, {current_pass.line(now)}")
             else:
