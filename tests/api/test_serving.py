@@ -18,7 +18,7 @@ import softcount
 
 SERVICE = """
 import sys, softcount.models.kernel
-softcount.models.kernel.SLOW_SECONDS = 10  # however busy the machine is
+softcount.models.kernel.SLOW_SECONDS = 10  # so that the test does not depend on timing
 print(*softcount.load(sys.argv[1]).predict(["w1 w4 w7"]))
 slow = {"dask", "distributed", "numba", "pandas", "scipy.optimize", "scipy.special", "sklearn"}
 print(*sorted(slow & sys.modules.keys()))

@@ -27,6 +27,7 @@ POLL_SECONDS = 0.2
 PATIENCE = 60.0  # seconds of silence before a worker is left, and without a worker before a run gives up
 SCHEDULER_SECONDS = 40.0  # the least that the scheduler is given to answer
 MISSED_HEARTBEATS = 4  # the least silence that counts, however short the patience
+FAILED_OPENINGS = 3  # heartbeats after which a depot could not be opened, before the worker counts as unfit
 DRAIN_SECONDS = 2.0  # how long a run that ends waits for the shards that are running
 
 RESUME = "The same command resumes the run."
@@ -229,15 +230,23 @@ class Roster:
             self._candidates.pop(candidate.address)
             candidate.service = None
             return
+        failures: set[float] = set()  # by heartbeat, so that a worker which is only dead or cut off has just one
         while True:
-            with suppress(Lost):
+            try:
                 async with membership(self.client, candidate.address, candidate.listing.threads, verdict) as member:
                     candidate.member = member
+                    failures.clear()
                     try:
                         await asyncio.wait([member.ended])
                     finally:
                         candidate.member = None
                         self.tell(Depot.forget, member.contact)
+            except Lost as lost:
+                failures.add(candidate.listing.last_heard)
+                if len(failures) >= FAILED_OPENINGS:
+                    candidate.fault = Fault(f"Worker {candidate.address} cannot run softcount: {lost.__cause__!r}.")
+                    self._notes.append(f"{candidate.fault.message} The job goes on without it.")
+                    return
             await asyncio.sleep(POLL_SECONDS)
 
     async def _dismiss(self) -> None:

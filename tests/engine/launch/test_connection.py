@@ -201,3 +201,12 @@ def test_the_run_waits_for_the_jobs_that_slurm_did_accept(slurm, tmp_path):
     with pytest.raises(RunError, match="has no workers"):
         connect(file, None, watcher := Links()).__enter__()
     assert watcher.notes == ["Slurm refused 1 of 2 jobs (Too many jobs)."]
+
+
+def test_a_worker_that_cannot_open_a_depot_ends_the_job_with_its_error(monkeypatch):
+    def refuse(*arguments):
+        raise ImportError("no such library")
+
+    monkeypatch.setattr("softcount.engine.dask_internals.serve_requests", refuse)
+    with pytest.raises(RunError, match=r"cannot run softcount.*no such library"), connect(None, 2, Links()):
+        pass

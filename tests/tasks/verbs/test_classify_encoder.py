@@ -92,6 +92,21 @@ def test_an_encoder_that_sees_only_topics_does_not_lose_classes_that_the_words_f
     assert alone["weight"] > 0.2
 
 
+def test_the_baseline_is_kept_if_dev_rows_speak_against_the_encoder_and_the_words_together(task, one_worker):
+    random = np.random.default_rng(0)
+
+    def noisy(labels):
+        topics = np.where(random.random((len(labels), 7)) < 0.68, labels[:, None], 1 - labels[:, None])
+        texts = [" ".join(word(TOPICS[topic], random.integers(WORDS)) for topic in row) for row in topics]
+        return {"text": texts, "label": labels}
+
+    corpus = noisy((random.random(1000) < 0.01).astype(int))["text"]  # Its mix is far from that of the dev rows.
+    model = softcount.Classifier(features="embedding:encoder", rounds=2, scheduler=one_worker)
+    found = model.fit(corpus, labelled=noisy(np.arange(160) % 2), dev=noisy(np.arange(1000) % 2)).metrics_
+    assert found["reason"] == "no gain"
+    assert found["dev"]["accuracy"] == found["dev"]["baseline_accuracy"]
+
+
 def test_a_student_learns_from_a_part_of_the_corpus_and_needs_no_encoder(task, classify, command, metrics, one_worker):
     options = ["--labelled", "labelled.parquet", "--teacher", "embedding:encoder", "--teacher-rows", 300]
     said = classify(*options, "--test", "test.parquet")

@@ -74,7 +74,7 @@ class Auto:
         silent = replace(loop.stage("trial"), watcher=Watcher())  # The trial shows its own rounds.
         trial = once(partial(run_trial, self.candidates, problem, splits, self.mix, loop, foreign), silent)
         held_out = trial.blend()
-        if foreign or self._is_worth_using(held_out, trial.baseline):
+        if foreign or self.is_worth_using(held_out, trial.baseline):
             blend = self._trained(problem, loop, trial.weights(), Reason.ANOTHER_DOMAIN if foreign else Reason.EVIDENCE)
             blend = replace(blend, held_out=held_out)
         else:
@@ -82,7 +82,7 @@ class Auto:
         alone = for_each(range(len(blend.names)), trial.alone, trial.targets)
         return replace(blend, trial=trial, alone=tuple(alone))
 
-    def _is_worth_using(self, blend: HeldOut, baseline: HeldOut) -> bool:
+    def is_worth_using(self, blend: HeldOut, baseline: HeldOut) -> bool:
         weights = blend.weights(None if self.dev else self.mix.for_scoring)
         low, high = comparison(blend.right, baseline.right, weights)["gain_interval"]
         return bool(low > 0 if self.cautious else high >= 0)
@@ -107,7 +107,10 @@ class Auto:
             return improved, watched.record(blend, improved)
 
         outcome = iterate(start, step, loop)
-        model = outcome.model if is_whole or not outcome.history else next_blend(outcome.model, problem.corpus)
+        model = outcome.model
+        if outcome.history and not is_whole:
+            last = loop.stage(f"whole corpus after round {len(outcome.history)}")
+            model = once(partial(next_blend, model, problem.corpus), last)
         return Blend(
             model=held_to_mix(model, problem.sample, mix),
             history=outcome.history,

@@ -43,6 +43,9 @@ class Hedged:
         priors = np.array([1 - WORDS_PRIOR, WORDS_PRIOR])
         pair: Trial = replace(blend.trial, scores=np.array(held_out), corpus=np.array(corpus), priors=priors)
 
+        together = pair.blend()
+        if not self.everything.is_worth_using(together, pair.baseline):
+            return blend
         weights = pair.weights()
         model = ProductOfExperts((blend.model, words.model), tuple((weights / units).tolist()))
         share = weights[1] / weights.sum()
@@ -54,5 +57,5 @@ class Hedged:
             reason=Reason.EVIDENCE,
             used_corpus=True,
             alone=(*blend.alone, pair.alone(1)),
-            held_out=pair.blend(),
+            held_out=together,
         )
