@@ -203,6 +203,11 @@ def test_the_run_waits_for_the_jobs_that_slurm_did_accept(slurm, tmp_path):
     assert watcher.notes == ["Slurm refused 1 of 2 jobs (Too many jobs)."]
 
 
+def test_the_embedded_scheduler_never_gives_up_its_worker_however_long_the_process_is_suspended():
+    with connect(None, 2, Links()) as cluster:
+        assert cluster.client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.worker_ttl) is None
+
+
 def test_a_worker_that_cannot_open_a_depot_ends_the_job_with_its_error(monkeypatch):
     def refuse(*arguments):
         raise ImportError("no such library")

@@ -43,8 +43,11 @@ def connect(
     with ExitStack() as stack:
         roster = None if scheduler else _callers_roster(watcher)
         if roster is None:
-            config = {"distributed": {"worker": {"profile": {"enabled": profile}}}}
-            stack.enter_context(dask.config.set(dask.config.merge(dask.config.config, config, deployment.dask)))
+            config: dict[str, Any] = {"distributed.worker.profile.enabled": profile}
+            if deployment.kind == "embedded":  # Dask would give up its workers after Ctrl-Z, or a laptop's sleep.
+                config["distributed.scheduler.worker-ttl"] = None
+            stack.enter_context(dask.config.set(config))
+            stack.enter_context(dask.config.set(dask.config.merge(dask.config.config, deployment.dask)))
             # A failure is reported once, by its exception, and not again in Dask's log.
             stack.enter_context(dask_internals.logs_silenced(logging.CRITICAL))
             client = stack.enter_context(_client(deployment, workers or deployment.workers, watcher))
