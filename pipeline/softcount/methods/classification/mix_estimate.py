@@ -33,10 +33,11 @@ from softcount.models.classification.quantification import (
 from softcount.models.probability import softmax
 from softcount.models.rows import Examples, is_counts, stacked
 
-FOLDS, ROUNDS = 5, 5
-SAMPLE_ROWS, LABELLED_ROWS, BIAS_ROWS = 6000, 1500, 1000
-FEWEST_ROWS, MOST_CLASSES = 50, 200
-LABELLING_SPREAD, COUNTING_SPREAD = 1.5, 2.0
+FOLDS, ROUNDS = 5, 5  # of the counting classifier's self-training. Time is in proportion to both
+SAMPLE_ROWS, LABELLED_ROWS = 6000, 1500  # the most that are used. More would give a steadier estimate, more slowly
+BIAS_ROWS = 1000  # of the sample, on which each round is held to the mix so far
+FEWEST_ROWS, MOST_CLASSES = 50, 200  # With fewer unlabelled rows, or more classes, the labelled mix is kept.
+LABELLING_SPREAD, COUNTING_SPREAD = 1.5, 2.0  # of the scores that give soft labels, and of those that are counted
 BASELINE_SHARE = 0.3  # of the counting classifier's scores. It keeps self-training from drifting to the corpus's topics
 PATIENCE = 0.01  # the separation that a round may lose and still be preferred to the one before
 VIEW_PREFERENCE = 5.0  # for the features that separate the classes better. At 0 all views would count alike
@@ -80,9 +81,9 @@ def estimate_mix(problem: Problem, baseline: ViewLearner, *others: ViewLearner) 
         return MixEstimate(count.mix, source)
     found = [count, *(one for kind, one in (_counted(problem, other) for other in others) if one and kind is source)]
     separations = np.array([one.separation for one in found])
-    says = softmax(VIEW_PREFERENCE * separations[None])[0]
-    shares = np.exp(says @ np.log([one.mix for one in found]))
-    return MixEstimate(decided(shares, _counts(once), float(says @ separations)), source, count.covariance)
+    weights = softmax(VIEW_PREFERENCE * separations[None])[0]
+    shares = np.exp(weights @ np.log([one.mix for one in found]))
+    return MixEstimate(decided(shares, _counts(once), float(weights @ separations)), source, count.covariance)
 
 
 def _counted(problem: Problem, baseline: ViewLearner) -> tuple[MixSource, Count | None]:
@@ -157,7 +158,7 @@ def _adjusted_counts(splits: Sequence[Split], baseline: ViewLearner, corpus: Mat
         soft_labels = np.vstack([posteriors, splits[number].training.targets], dtype=np.float32)
         refitted = learner.fit(fold.taught, soft_labels).scores(fold.scored)
         refitted *= (1 - BASELINE_SHARE) / spread(refitted[:size])
-        folds[number] = replace(fold, scores=BASELINE_SHARE * fold.anchors + refitted)
+        folds[number] = replace(fold, scores=BASELINE_SHARE * fold.baseline_scores + refitted)
         return counted
 
     labels = np.concatenate([split.held_out.labels for split in splits])
@@ -174,16 +175,14 @@ def _adjusted_counts(splits: Sequence[Split], baseline: ViewLearner, corpus: Mat
 class _Fold:
     taught: Matrix  # the corpus, and then the training rows
     scored: Matrix  # the corpus, and then the held-out rows
-    anchors: Floats  # the baseline's scores for those
+    baseline_scores: Floats  # for those
     scores: Floats  # the latest round's
 
     @staticmethod
     def of(split: Split, baseline: ViewLearner, corpus: Matrix, used: Ints | slice) -> "_Fold":
         """Only the `used` features are kept."""
-        training, scored = (
-            baseline.view.of(split.training.rows),
-            stacked([corpus, baseline.view.of(split.held_out.rows)]),
-        )
+        training = baseline.view.of(split.training.rows)
+        scored = stacked([corpus, baseline.view.of(split.held_out.rows)])
         scores = baseline.learner.fit(training, split.training.targets).scores(scored)
         scores = scores / spread(scores[: corpus.shape[0]])
         return _Fold(stacked([corpus, training])[:, used], scored[:, used], scores, scores)

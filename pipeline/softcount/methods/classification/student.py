@@ -79,7 +79,7 @@ class Student:
         mix = MixEstimate(problem.shares, MixSource.STATED)
         folds = max(3, len(self.taught) // ENOUGH_ROWS)  # so that one fold is enough, where rows are many
         auto = Auto(Candidates(tuple(supervised), self.self_trained), mix, folds)
-        blend = auto(replace(problem, labelled=self.taught), loop)
+        blend = auto.fit(replace(problem, labelled=self.taught), loop)
         taught = Taught(blend.model, blend.history, blend.stop_reason)
         if not (held_out := blend.held_out):
             return taught

@@ -9,15 +9,19 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
+from scipy import sparse
 
-from softcount.arrays import Floats
-from softcount.methods.classification.auto.training import Statistics, count_features, dense_totals
+from softcount.arrays import Floats, Matrix
+from softcount.methods.classification.auto.training import Statistics
 from softcount.methods.multi_label.candidates import SelfTrained, Supervised
 from softcount.methods.multi_label.problem import LabelledSets, Problem
 from softcount.methods.multi_label.stacking import Evidence, Stack
 from softcount.methods.rounds import Loop, Outcome, Record, iterate, once
+from softcount.models.classification.centroids import Centroids, Totals
 from softcount.models.classification.linear import Linear
+from softcount.models.classification.naive_bayes import NaiveBayes, SoftCounts
 from softcount.models.classification.row_scorers import ViewScorer
+from softcount.models.counts import Additive
 from softcount.models.multi_label.scorer import BLOCK_CELLS, LabelScorer, sigmoid
 from softcount.models.rows import Rows, View
 
@@ -124,7 +128,7 @@ class Blend:
         models = []
         for candidate, counts in zip(self.self_trained, statistics.by_view, strict=True):
             width = candidate.counted.of(labelled.rows).shape[1]
-            models.append(candidate.fit(dense_totals(counts, width), labelled))
+            models.append(candidate.fit(_dense_totals(counts, width), labelled))
         return models
 
     def _scorer(self, models: Sequence[Linear], stack: Stack, labelled: LabelledSets) -> LabelScorer:
@@ -153,4 +157,18 @@ def _soft_totals(rows: Rows, scorer: LabelScorer, views: Sequence[View], labels:
 def _totals(rows: Rows, probabilities: Floats, weights: Floats | float, views: Sequence[View]) -> Statistics:
     """The sums of each view's features, for each label's rows and then for all rows."""
     targets = (weights * np.column_stack([probabilities, np.ones(len(rows), np.float32)])).astype(np.float32)
-    return Statistics(tuple(count_features(view.of(rows), targets) for view in views))
+    return Statistics(tuple(_count_features(view.of(rows), targets) for view in views))
+
+
+def _count_features(matrix: Matrix, targets: Floats) -> Additive:
+    """A shard sends counts only for the terms that it has."""
+    return NaiveBayes.count(matrix, targets) if sparse.issparse(matrix) else Centroids.count(matrix, targets)
+
+
+def _dense_totals(counts: Additive, width: int) -> Totals:
+    if isinstance(counts, SoftCounts):
+        sums = np.zeros((width, len(counts.rows)), np.float32)
+        sums[counts.terms.rows] = counts.terms.values
+        return Totals(sums, counts.rows)
+    assert isinstance(counts, Totals)
+    return counts

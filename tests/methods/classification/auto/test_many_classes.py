@@ -7,7 +7,7 @@ import pytest
 import toy
 
 from softcount.methods.classification import problem as problems
-from softcount.methods.classification.auto import blend, candidates
+from softcount.methods.classification.auto import blend, candidates, hedge
 from softcount.methods.classification.mix_estimate import MixEstimate, MixSource
 from softcount.methods.rounds import Loop
 from softcount.models.classification.kernel_ridge import KernelRidge
@@ -15,13 +15,16 @@ from softcount.models.classification.kernel_ridge import KernelRidge
 PROBLEM = toy.problem(unlabelled=400)[0]
 
 
-def scores(problem, folds):
+def built(problem, folds):
     ridge = KernelRidge(np.full(90, 0.05, np.float32))
     basis = np.linalg.svd(toy.WORDS.of(PROBLEM.sample).toarray())[2][:8].T.astype(np.float32)
     found = candidates.of_baseline(problems.ViewLearner(ridge, toy.WORDS))
     found += candidates.of_terms(toy.WORDS, ridge, basis, 0.03, problem.sample, problem.labelled)
-    auto = blend.Auto(found, MixEstimate(np.full(3, 1 / 3), MixSource.STATED), folds)
-    return auto(problem, Loop(2)).model.scores(PROBLEM.sample)
+    return blend.Auto(found, MixEstimate(np.full(3, 1 / 3), MixSource.STATED), folds)
+
+
+def scores(problem, folds):
+    return built(problem, folds)(problem, Loop(2)).model.scores(PROBLEM.sample)
 
 
 def test_a_small_corpus_gives_the_same_model_in_the_clients_threads(monkeypatch):
@@ -33,7 +36,7 @@ def test_a_small_corpus_gives_the_same_model_in_the_clients_threads(monkeypatch)
 
 def test_a_large_corpus_is_read_for_its_part_and_once_more_in_full(monkeypatch):
     monkeypatch.setattr(blend, "MANY_CLASSES", 0)
-    monkeypatch.setattr(blend, "NEAR_VALUES", 2000)
+    monkeypatch.setattr(blend, "CLIENT_VALUES", 2000)
     labelled_rows, refit = [], blend.Models.refitted
 
     def refitted(models, labeller, corpus):
@@ -45,3 +48,17 @@ def test_a_large_corpus_is_read_for_its_part_and_once_more_in_full(monkeypatch):
     start, first, second, last = labelled_rows
     assert (start, last) == (60, 400)
     assert first == second == pytest.approx(2000 / 12.7, rel=0.25)
+
+
+def test_the_hedge_scores_no_more_of_the_corpus_than_its_cells_allow(monkeypatch):
+    monkeypatch.setattr(hedge, "SAMPLE_CELLS", 300)
+    found, standardised = [], hedge.standardised
+
+    def recorded(scores):
+        found.append(standardised(scores))
+        return found[-1]
+
+    monkeypatch.setattr(hedge, "standardised", recorded)
+    auto = built(PROBLEM, folds=2)
+    hedge.Hedged(auto, auto)(PROBLEM, Loop(1))
+    assert [one.corpus.shape for one in found] == [(2, 100, 3)]

@@ -25,9 +25,9 @@ from softcount.models.rows import Examples, Rows
 
 MANY_CLASSES = 32
 """With more, a table of terms by classes can be far larger than a shard, and is slow to send in every round."""
-NEAR_VALUES = 5_000_000  # The rounds then run on the client, on a part of the corpus with about so many feature values.
-LABELLING_CELLS, WATCHED_CELLS = 10_000_000, 2_000_000
-"""Rows times classes of the samples by which a round's soft labels are held to the class mix, and it is recorded."""
+CLIENT_VALUES = 5_000_000  # The rounds then run on the client, on a part of the corpus with so many feature values.
+SAMPLE_CELLS = 10_000_000  # rows times classes of a sample whose scores are held to the class mix. More takes memory
+WATCHED_CELLS = 2_000_000  # the same for the smaller sample on which a round's change is measured
 
 
 class Reason(StrEnum):
@@ -50,7 +50,7 @@ class Blend(Outcome[RowScorer]):
     used_corpus: bool = True  # false for the baseline as it stands
     trial: Trial | None = None
     held_out: HeldOut | None = None  # this model's scores in the trial
-    alone: tuple[HeldOut, ...] = ()  # each candidate's
+    alone: tuple[HeldOut, ...] = ()  # each candidate's scores in the trial
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,15 @@ class Auto:
     cautious: bool = False  # whether the blend must be clearly better than the baseline, or only not clearly worse
 
     def __call__(self, problem: Problem, loop: Loop) -> Blend:
-        splits = (
-            [Split(problem.labelled, self.dev)] if self.dev else folds_of(problem.labelled, self.folds, problem.seed)
-        )
+        """The blend, with each candidate's own held-out scores for the report."""
+        blend = self.fit(problem, loop)
+        if not (trial := blend.trial):
+            return blend
+        return replace(blend, alone=tuple(for_each(range(len(blend.names)), trial.alone, trial.targets)))
+
+    def fit(self, problem: Problem, loop: Loop) -> Blend:
+        labelled = problem.labelled
+        splits = [Split(labelled, self.dev)] if self.dev else folds_of(labelled, self.folds, problem.seed)
         if not splits:
             reason = Reason.NOTHING_TO_HOLD_OUT if self.folds > 1 else Reason.NO_FOLDS
             untested = self._trained(problem, loop, USUAL_SHARPNESS * self.candidates.priors, reason)
@@ -76,11 +82,8 @@ class Auto:
         held_out = trial.blend()
         if foreign or self.is_worth_using(held_out, trial.baseline):
             blend = self._trained(problem, loop, trial.weights(), Reason.ANOTHER_DOMAIN if foreign else Reason.EVIDENCE)
-            blend = replace(blend, held_out=held_out)
-        else:
-            blend = self._baseline(problem, trial)
-        alone = for_each(range(len(blend.names)), trial.alone, trial.targets)
-        return replace(blend, trial=trial, alone=tuple(alone))
+            return replace(blend, trial=trial, held_out=held_out)
+        return self._baseline(problem, trial)
 
     def is_worth_using(self, blend: HeldOut, baseline: HeldOut) -> bool:
         weights = blend.weights(None if self.dev else self.mix.for_scoring)
@@ -90,10 +93,10 @@ class Auto:
     def _trained(self, problem: Problem, loop: Loop, weights: Floats, reason: Reason) -> Blend:
         """The blend with these weights, self-trained on all the labels and the whole corpus."""
         mix, classes, threads = self.mix, problem.labelled.classes, client_threads(problem.labelled.targets)
-        sample = problem.sample.thinned(min(bias_rows(classes), LABELLING_CELLS // classes))
+        sample = problem.sample.thinned(min(bias_rows(classes), SAMPLE_CELLS // classes))
         watched = replace(problem, sample=sample.thinned(WATCHED_CELLS // classes))
         models = Models.supervised(self.candidates, problem.labelled.counted_once(), threads)
-        part, is_whole = (problem.corpus, True) if classes <= MANY_CLASSES else self._near_part(problem)
+        part, is_whole = (problem.corpus, True) if classes <= MANY_CLASSES else self._client_part(problem)
 
         def next_blend(blend: ProductOfExperts, corpus: Shards[Rows]) -> ProductOfExperts:
             refitted = models.refitted(as_labeller(blend, sample, mix), corpus)
@@ -120,11 +123,11 @@ class Auto:
             reason=reason,
         )
 
-    def _near_part(self, problem: Problem) -> tuple[Shards[Rows], bool]:
+    def _client_part(self, problem: Problem) -> tuple[Shards[Rows], bool]:
         """A random part of the corpus, in this process, and whether that is all of it."""
         names = tuple(dict.fromkeys(name for one in self.candidates.all for name in one.view.names))
         values = sum(problem.sample.matrices[name].size for name in names)  # A sparse matrix's size is its non-zeros.
-        share = max(NEAR_VALUES / max(values, 1), 1) * len(problem.sample) / problem.size
+        share = max(CLIENT_VALUES / max(values, 1), 1) * len(problem.sample) / problem.size
         rows = draw(problem.corpus.map(Rows.only, names), share, problem.seed)
         threads = client_threads(problem.labelled.targets)
         return Shards.here(*rows.blocks(len(rows) // threads + 1), threads=threads), share >= 1
@@ -148,6 +151,7 @@ class Auto:
             weights=np.eye(len(self.candidates.all))[0],
             reason=Reason.NO_GAIN,
             used_corpus=stated,
+            trial=trial,
             held_out=held_out,
         )
 

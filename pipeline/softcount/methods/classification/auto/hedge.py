@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from softcount.methods.classification.auto.blend import Auto, Blend, Reason, held_to_mix
-from softcount.methods.classification.auto.trial import Trial
-from softcount.methods.classification.class_mix import bias_rows, spread
+from softcount.methods.classification.auto.blend import SAMPLE_CELLS, Auto, Blend, Reason, held_to_mix
+from softcount.methods.classification.auto.trial import standardised
+from softcount.methods.classification.class_mix import bias_rows
 from softcount.methods.classification.problem import Problem
 from softcount.methods.rounds import Loop
 from softcount.models.classification.row_scorers import ProductOfExperts
@@ -29,25 +29,19 @@ class Hedged:
         blend = self.everything(problem, loop)
         if blend.trial is None or blend.reason is Reason.ANOTHER_DOMAIN:
             return blend  # No held-out row can say which of the two suits the corpus.
-        words = self.words(replace(problem, observe=lambda scorer: {}), loop.stage(WORDS_ALONE))
+        words = self.words.fit(replace(problem, observe=lambda scorer: {}), loop.stage(WORDS_ALONE))
 
-        sample = problem.sample.thinned(2 * bias_rows(problem.labelled.classes))
-        held_out, corpus, units = [], [], []
-        for one in (blend, words):
-            assert one.held_out is not None
-            scores = one.model.scores(sample)
-            centre, unit = scores.mean(axis=0), spread(scores)
-            held_out.append((one.held_out.scores - centre) / unit)
-            corpus.append((scores - centre) / unit)
-            units.append(unit)
+        classes = problem.labelled.classes
+        sample = problem.sample.thinned(min(2 * bias_rows(classes), SAMPLE_CELLS // classes))
+        scores = standardised((one.held_out.scores, one.model.scores(sample)) for one in (blend, words) if one.held_out)
         priors = np.array([1 - WORDS_PRIOR, WORDS_PRIOR])
-        pair: Trial = replace(blend.trial, scores=np.array(held_out), corpus=np.array(corpus), priors=priors)
+        pair = replace(blend.trial, scores=scores.held_out, corpus=scores.corpus, priors=priors)
 
         together = pair.blend()
         if not self.everything.is_worth_using(together, pair.baseline):
             return blend
         weights = pair.weights()
-        model = ProductOfExperts((blend.model, words.model), tuple((weights / units).tolist()))
+        model = ProductOfExperts((blend.model, words.model), tuple((weights / scores.spreads).tolist()))
         share = weights[1] / weights.sum()
         return replace(
             blend,

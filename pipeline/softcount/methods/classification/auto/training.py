@@ -11,9 +11,8 @@ from softcount.engine.shards import Shards
 from softcount.methods.classification.auto.candidates import Candidates, Supervised
 from softcount.methods.classification.class_mix import spread
 from softcount.methods.classification.mix_estimate import MixEstimate, MixSource
-from softcount.models.classification.centroids import Centroids, Totals
+from softcount.models.classification.centroids import Totals
 from softcount.models.classification.linear import Linear
-from softcount.models.classification.naive_bayes import NaiveBayes, SoftCounts
 from softcount.models.classification.row_scorers import ProductOfExperts, ViewScorer, linear_parts
 from softcount.models.classification.soft_totals import soft_totals
 from softcount.models.counts import Additive
@@ -24,8 +23,10 @@ from softcount.models.sparse_rows import add_transposed_product, product, transp
 LABELLED_WEIGHT, NAME_WEIGHT = 2.0, 4.0  # in the totals, beside 1 for an unlabelled row
 SOFT_CONFIDENCE = 0.8
 """How far from chance to certainty the mean soft label is. Softer ones drift to topics; harder ones keep mistakes."""
-BOLDNESS = 1.6
-"""The final bias is set as if scores were this much sharper, so rare classes are predicted: accuracy for macro-F1."""
+BIAS_SHARPNESS = 1.6
+"""The final bias is set as if scores were this much sharper, so that rare classes are predicted too.
+
+More trades accuracy for macro-F1."""
 SCALING_ROWS = 1000  # enough to measure how sharp scores are
 FUSED_CLASSES = 8  # from which one kernel that scores and counts each row is faster than three that do all the rows
 
@@ -112,11 +113,13 @@ def deciding_bias(scores: Floats, mix: MixEstimate) -> Floats:
     """(classes,) for the final model, given its calibrated scores on the corpus."""
     if mix.source is MixSource.STATED:
         return mix.bias(scores)
-    return mix.bias(BOLDNESS * scores) / BOLDNESS
+    return mix.bias(BIAS_SHARPNESS * scores) / BIAS_SHARPNESS
 
 
 @dataclass(frozen=True)
 class Statistics:
+    """What a shard gives in a round: the totals of each view that a self-trained candidate reads."""
+
     by_view: tuple[Additive, ...]
 
     def __add__(self, other: "Statistics") -> "Statistics":
@@ -152,17 +155,3 @@ def _add_scaled(table: Floats, factor: np.float32, total: Floats) -> None:
     size = block_rows(8 * table.shape[1])
     for start in range(0, len(table), size):
         total[start : start + size] += factor * table[start : start + size]
-
-
-def count_features(matrix: Matrix, targets: Floats) -> Additive:
-    """A shard sends counts only for the terms that it has."""
-    return NaiveBayes.count(matrix, targets) if sparse.issparse(matrix) else Centroids.count(matrix, targets)
-
-
-def dense_totals(counts: Additive, width: int) -> Totals:
-    if isinstance(counts, SoftCounts):
-        sums = np.zeros((width, len(counts.rows)), np.float32)
-        sums[counts.terms.rows] = counts.terms.values
-        return Totals(sums, counts.rows)
-    assert isinstance(counts, Totals)
-    return counts

@@ -1,10 +1,10 @@
 """Trying the blend on a sample of the corpus with labels held out, to find its weights and how well it does.
 
 All folds self-train in step. After each round, the held-out rows of them all set the weights with which the next
-round labels the corpus. A candidate that begins to drift therefore loses its say before it misleads the others.
+round labels the corpus. A candidate that begins to drift therefore loses weight before it misleads the others.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,10 +20,9 @@ from softcount.methods.classification.mix_estimate import MixEstimate
 from softcount.methods.classification.problem import Problem, client_threads, for_each
 from softcount.methods.classification.validation.cross_validation import HeldOut, Split, trial_sample
 from softcount.methods.rounds import Loop
-from softcount.models.rows import Rows
 
-ROUNDS = 5  # by when the weights have settled
-PARTS = 4  # of the held-out rows, and of the sample
+ROUNDS = 5  # The weights have settled by then.
+PARTS = 4  # into which the held-out rows are dealt, and so is the sample of the corpus
 FOREIGN_ROWS = 10  # what held-out rows from another domain count for in all: enough to rule a candidate out
 
 
@@ -50,7 +49,7 @@ class Trial:
 
         def score(part: int) -> None:
             weights = stacking_weights(self.scores[:, parts != part], self.worth[parts != part], self.priors)
-            scores[parts == part] = self._held(weights)[parts == part]
+            scores[parts == part] = self._held_out_scores(weights)[parts == part]
 
         for_each(np.unique(parts), score, self.targets)
         return HeldOut(self.targets, scores)
@@ -62,12 +61,33 @@ class Trial:
     def alone(self, candidate: int) -> HeldOut:
         weights = np.zeros(len(self.priors))
         weights[candidate] = self.sharpness(candidate)[0]
-        return HeldOut(self.targets, self._held(weights))
+        return HeldOut(self.targets, self._held_out_scores(weights))
 
-    def _held(self, weights: Floats) -> Floats:
+    def _held_out_scores(self, weights: Floats) -> Floats:
+        """Of the blend with these weights, once it is held to the class mix."""
         weights = weights.astype(np.float32)
         bias = deciding_bias(np.tensordot(weights, self.corpus, 1), self.mix)
         return np.asarray(np.tensordot(weights, self.scores, 1) + bias)
+
+
+@dataclass(frozen=True)
+class Standardised:
+    """Some models' scores, each model's shifted and scaled to a mean of 0 and a spread of 1 on the corpus."""
+
+    held_out: Floats  # (models, held-out rows, classes)
+    corpus: Floats  # (models, rows, classes)
+    spreads: Floats  # (models,) by which they were divided
+
+
+def standardised(scores: Iterable[tuple[Floats, Floats]]) -> Standardised:
+    """From each model's scores for the held-out rows, and for rows of the corpus."""
+    held_out, corpus, spreads = [], [], []
+    for of_held_out, of_corpus in scores:
+        centre, unit = of_corpus.mean(axis=0), spread(of_corpus)
+        held_out.append(np.subtract(of_held_out, centre, dtype=np.float32) / unit)
+        corpus.append(np.subtract(of_corpus, centre, dtype=np.float32) / unit)
+        spreads.append(unit)
+    return Standardised(np.array(held_out), np.array(corpus), np.array(spreads))
 
 
 def run_trial(
@@ -87,25 +107,26 @@ def run_trial(
     folds = for_each(splits, lambda one: Models.supervised(candidates, one.training.counted_once(), threads), labels)
     baseline = [models.scorers[0].scores(split.held_out.rows) for models, split in zip(folds, splits, strict=True)]
 
-    def advance(fold: int, weights: Floats, last: bool) -> tuple[Floats, Floats]:
+    def advance(fold: int, weights: Floats, last: bool) -> Standardised:
         labeller = as_labeller(folds[fold].blend(weights, corpora[fold]), corpora[fold].thinned(enough), mix)
         folds[fold] = folds[fold].without_self_trained()  # which frees their memory for the next ones
         folds[fold] = folds[fold].refitted(labeller, Shards.here(corpora[fold]))
         others = unseen[fold] if last else unseen[fold].thinned(SCALING_ROWS)
-        return _standardised(folds[fold], splits[fold].held_out.rows, others)
+        held_out = splits[fold].held_out.rows
+        return standardised((scorer.scores(held_out), scorer.scores(others)) for scorer in folds[fold].scorers)
 
     weights = first_weights(candidates)
     for number in range(1, ROUNDS + 1):
         loop.watcher.rounds(f"{loop.name}, trial", number - 1, ROUNDS)
         scored = for_each(range(len(splits)), partial(advance, weights=weights, last=number == ROUNDS), labels)
-        scores = np.concatenate([held_out for held_out, _ in scored], axis=1)
+        scores = np.concatenate([one.held_out for one in scored], axis=1)
         if number < ROUNDS:
             weights = stacking_weights(scores, worth, candidates.priors)
     loop.watcher.rounds(f"{loop.name}, trial", ROUNDS, ROUNDS)
     return Trial(
         targets=targets,
         scores=scores,
-        corpus=np.concatenate([on_corpus for _, on_corpus in scored], axis=1),
+        corpus=np.concatenate([one.corpus for one in scored], axis=1),
         baseline=HeldOut(targets, np.concatenate(baseline)),
         mix=mix,
         priors=candidates.priors,
@@ -116,14 +137,3 @@ def run_trial(
 def first_weights(candidates: Candidates) -> Floats:
     """Those of the supervised candidates, which label the corpus in the first round."""
     return np.ones(len(candidates.supervised))
-
-
-def _standardised(models: Models, held_out: Rows, corpus: Rows) -> tuple[Floats, Floats]:
-    """Every model's scores for both, shifted and scaled to a mean of 0 and a spread of 1 on the corpus."""
-    held_out_scores, corpus_scores = [], []
-    for scorer in models.scorers:
-        scores = scorer.scores(corpus)
-        centre, unit = scores.mean(axis=0), spread(scores)
-        held_out_scores.append(np.subtract(scorer.scores(held_out), centre, dtype=np.float32) / unit)
-        corpus_scores.append(np.subtract(scores, centre, dtype=np.float32) / unit)
-    return np.array(held_out_scores), np.array(corpus_scores)

@@ -15,8 +15,9 @@ from softcount.models.rows import block_rows
 USUAL_SHARPNESS = 1.5
 SHARPNESS_DOUBT, WEIGHT_DOUBT, BIAS_DOUBT = 0.7, 1.0, 0.5
 """Standard deviations of the prior: for the log of all the weights together, the log of each, and each class's bias."""
-STEPS = 30
-ENOUGH_ROWS, ROWS_A_CLASS = 4000, 25  # held out, beyond both of which the few weights would hardly change
+STEPS = 30  # of L-BFGS
+ENOUGH_ROWS, ROWS_A_CLASS = 4000, 25
+"""Held-out rows, in all and for each class. Beyond both numbers, more rows would hardly change so few weights."""
 
 
 def stacking_weights(scores: Floats, targets: Floats, priors: Floats) -> Floats:

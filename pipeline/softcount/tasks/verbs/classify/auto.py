@@ -9,9 +9,10 @@ import pyarrow as pa
 from softcount.arrays import Floats
 from softcount.engine.shards import Shards
 from softcount.features.dense.lsa import learn_lsa
-from softcount.features.kinds import EMBEDDING, TABLE
+from softcount.features.kinds import TABLE, is_encoder
 from softcount.methods.classification.auto import candidates
 from softcount.methods.classification.auto.blend import Auto, Blend, Reason
+from softcount.methods.classification.auto.candidates import Candidates
 from softcount.methods.classification.auto.hedge import Hedged
 from softcount.methods.classification.auto.sentence_vectors import of_sentence_vectors
 from softcount.methods.classification.baseline import ridge_on_terms, terms_of
@@ -29,7 +30,7 @@ from softcount.tasks.verbs.classify.word_pairs import WITH_PAIRS, WORDS
 
 FEWEST_ROWS = 50  # unlabelled ones, below which there is nothing to try
 LSA_TERMS = 20_000  # the rest are too rare in the sample to be worth their time
-ROWS_A_DIMENSION = 5  # with fewer, the discriminant would only learn its own labels by heart
+ROWS_A_DIMENSION = 5  # of the LSA. With fewer, the discriminant would only learn its own labels by heart
 TABLE_PRIOR = 2.0  # the baseline's weight on a table, whose classes are seldom its clusters
 
 REASONS = {
@@ -45,33 +46,32 @@ def build_auto(
     job: Spec, data: Encoded, problem: Problem, baseline: ViewLearner, mix: MixEstimate, dev: Examples | None
 ) -> Auto | Hedged:
     """All the terms are one view, and each other set of features is another."""
-    table = data.view.names == (TABLE,)
+    is_table = data.view.names == (TABLE,)
     terms, others = _views(data, problem)
-    found = candidates.of_baseline(baseline, TABLE_PRIOR) if table else candidates.of_baseline(baseline)
+    found = candidates.of_baseline(baseline, TABLE_PRIOR) if is_table else candidates.of_baseline(baseline)
     words = None
     if terms.names:
         ridge = baseline.learner
         if not isinstance(ridge, KernelRidge):
             ridge = ridge_on_terms(terms, data.encoder, data.labelled, data.labels.classes)
-        basis = _lsa_basis(job, problem.sample, terms)
-        of_terms = candidates.of_terms(terms, ridge, basis, job.smoothing, problem.sample, data.labelled)
+        of_terms = candidates_of_terms(job, terms, ridge, problem.sample, data.labelled)
         found += of_terms
         words = Auto(candidates.of_baseline(ViewLearner(ridge, terms)) + of_terms, mix, job.folds, dev)
     for name, title in zip(others, _titles(others), strict=True):
         view, step = View((name,)), data.encoder.steps[name]
-        if _is_embedding(name):
+        if is_encoder(name):
             named = step.encode(pa.table({"text": data.labels.class_texts}), {})
             found += of_sentence_vectors(view, title, problem.sample, baseline, data.labelled, named)
         else:
             found += candidates.of_others(view, title, job.smoothing, problem.sample, baseline)
-    everything = Auto(found, mix, job.folds, dev, cautious=table)
-    return Hedged(everything, words) if words and any(map(_is_embedding, others)) else everything
+    everything = Auto(found, mix, job.folds, dev, cautious=is_table)
+    return Hedged(everything, words) if words and any(map(is_encoder, others)) else everything
 
 
 def words_beside_encoder(data: Encoded, problem: Problem) -> list[ViewLearner]:
     """The baseline of the words, if there is an encoder beside them. It gives a second opinion on the class mix."""
     terms, others = _views(data, problem)
-    if not (terms.names and len(data.labelled) and any(map(_is_embedding, others))):
+    if not (terms.names and len(data.labelled) and any(map(is_encoder, others))):
         return []
     return [ViewLearner(ridge_on_terms(terms, data.encoder, data.labelled, data.labels.classes), terms)]
 
@@ -86,16 +86,13 @@ def _views(data: Encoded, problem: Problem) -> tuple[View, list[str]]:
     return terms, [name for name in names if name not in terms.names]
 
 
-def _is_embedding(name: str) -> bool:
-    return name.partition(":")[0] == EMBEDDING
-
-
-def _lsa_basis(job: Spec, sample: Rows, terms: View) -> Floats:
-    """Of the commonest of the first set of terms, without their pairs."""
+def candidates_of_terms(job: Spec, terms: View, ridge: KernelRidge, sample: Rows, labelled: Examples) -> Candidates:
+    """Their LSA is learned from the commonest of the first set of terms, without the pairs of words."""
     name = WORDS if terms.names[0] == WITH_PAIRS else terms.names[0]
     matrix = sample.matrices[name][:, :LSA_TERMS]
     dimensions = min(job.dimensions, len(sample) // ROWS_A_DIMENSION)
-    return learn_lsa(Shards.here(matrix), name, matrix.shape, dimensions, job.seed).basis
+    lsa = learn_lsa(Shards.here(matrix), name, matrix.shape, dimensions, job.seed)
+    return candidates.of_terms(terms, ridge, lsa.basis, job.smoothing, sample, labelled)
 
 
 def _titles(names: list[str]) -> list[str]:

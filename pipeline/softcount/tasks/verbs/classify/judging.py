@@ -38,7 +38,7 @@ def judge(job: Spec, workspace: Workspace, trained: Training, alone: LabelsAlone
         validation = Validation(held_out, tried.baseline) if tried and held_out else None
         metrics |= choice_metrics(outcome, mix.for_scoring if mix and not dev else None)
         if not validation and problem.labelled.is_seed.all() and any(map(is_encoder, alone.start.view.names)):
-            scorer = calibrated_by_agreement(scorer, Supervised(alone.start).fit(problem.labelled), problem)
+            scorer = calibrated_by_agreement(scorer, _baseline_for_corpus(alone), problem)
     elif lesson and isinstance(outcome, Taught):  # Every label has reached a student, so only dev rows can judge it.
         metrics |= lesson.report(outcome)
         validation = Validation.on_dev(scorer, alone.fitted, dev) if alone.fitted and dev else None
@@ -56,11 +56,17 @@ def judge(job: Spec, workspace: Workspace, trained: Training, alone: LabelsAlone
             scorer = ProductOfExperts((outcome.model,), (noise.factor,))
         disagreement = 0.0
         if mix and mix.source is MixSource.ANOTHER_DOMAIN:
-            baseline = Supervised(alone.start).fit(problem.labelled)
-            disagreement = share_changed(problem.answers(baseline), problem.answers(scorer))
+            disagreement = share_changed(problem.answers(_baseline_for_corpus(alone)), problem.answers(scorer))
         metrics["cross_validation"] = validation.folds_verdict(problem, job.folds, mix, disagreement)
     sharpness = scorer.weights[0] if isinstance(scorer, ProductOfExperts) and scorer is not outcome.model else 1.0
     return Judgement(scorer, validation, sharpness, metrics)
+
+
+def _baseline_for_corpus(alone: LabelsAlone) -> RowScorer:
+    """The fitted baseline, on the features that the corpus has."""
+    if alone.fitted and alone.learner is alone.start:
+        return alone.fitted
+    return Supervised(alone.start).fit(alone.labelled)
 
 
 def _validation(job: Spec, workspace: Workspace, trained: Training, alone: LabelsAlone) -> Validation | None:

@@ -10,10 +10,9 @@ from softcount.arrays import Floats
 from softcount.corpus.columns.column import ROW
 from softcount.errors import InputError
 from softcount.features.encoder import Encoder
-from softcount.methods.classification.auto.blend import Auto
 from softcount.methods.classification.baseline import ridge_on_terms
 from softcount.methods.classification.mix_estimate import MixEstimate, MixSource
-from softcount.methods.classification.problem import Problem, ViewLearner
+from softcount.methods.classification.problem import Problem
 from softcount.methods.classification.student import Student, Taught
 from softcount.models.rows import Examples, Rows
 from softcount.report.summary import Summary, Table, gain_in_points
@@ -22,7 +21,7 @@ from softcount.tasks.labelling.encoding import Encoded
 from softcount.tasks.labelling.labels import class_ids
 from softcount.tasks.run.teaching import TeacherRows, rows_for_teacher, train_teacher
 from softcount.tasks.run.workspace import Workspace
-from softcount.tasks.verbs.classify.auto import FEWEST_ROWS, build_auto
+from softcount.tasks.verbs.classify.auto import FEWEST_ROWS, candidates_of_terms
 from softcount.tasks.verbs.classify.spec import Spec
 
 SCORED_ROWS = 5000  # The teacher is scored on at most this many test rows, since it is slow.
@@ -41,10 +40,8 @@ class Lesson:
         ridge = ridge_on_terms(data.view, data.encoder, self.examples, data.labels.classes)
         if min(problem.size, len(self.examples)) < FEWEST_ROWS:
             return Student(self.examples, data.view, ridge, ())
-        taught = replace(data, labelled=self.examples)
-        usual = build_auto(job, taught, problem, ViewLearner(ridge, data.view), self.mix, dev=None)
-        assert isinstance(usual, Auto)  # A student has no encoder to hedge.
-        return Student(self.examples, data.view, ridge, usual.candidates.self_trained)
+        usual = candidates_of_terms(job, data.view, ridge, problem.sample, self.examples)
+        return Student(self.examples, data.view, ridge, usual.self_trained)
 
     def report(self, taught: Taught) -> dict[str, Any]:
         """For metrics.json."""
