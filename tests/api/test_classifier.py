@@ -121,3 +121,16 @@ def test_every_verb_that_learns_has_a_public_estimator():
     public = [getattr(softcount, name) for name in softcount.__all__]
     learning = {spec for spec in VERBS.values() if issubclass(spec, LearningJob)}
     assert {one.spec for one in public if hasattr(one, "spec")} == learning
+
+
+def test_labelled_rows_in_a_frame_may_be_a_parameter():
+    labelled = pd.DataFrame({"text": TEXTS[:12], "label": np.searchsorted(toy.NAMES, FEW[:12])})
+    model = softcount.Classifier(method="supervised", folds=0, labelled=labelled).fit(TEXTS)
+    assert model.classes_.tolist() == [0, 1, 2]
+
+
+def test_a_renamed_number_is_never_predicted():
+    numbers = np.searchsorted(toy.NAMES, FEW[:12])
+    for old, new in ((1, 2), (2, 1)):
+        model = softcount.Classifier(method="supervised", folds=0, rename_labels={str(old): str(new)})
+        assert model.fit(TEXTS[:12], numbers).classes_.tolist() == [0, new]

@@ -12,7 +12,6 @@ from softcount.api.inputs.label_sets import as_label_lists
 from softcount.api.inputs.rows import as_array, as_column, as_paths, rereadable
 from softcount.api.parameters import ClassifyParameters
 from softcount.arrays import Floats
-from softcount.corpus.columns.labels import Label
 from softcount.errors import InputError
 from softcount.tasks.job.options import LearningJob
 from softcount.tasks.labelling.classifier import Predictor
@@ -22,8 +21,10 @@ if TYPE_CHECKING:
     from sklearn.utils import Tags
 
 
-class Labeller(FeatureEstimator):
+class LabelEstimator(FeatureEstimator):
     """An estimator whose answers are labels. They come back in the type in which `fit` was given them."""
+
+    labelled: Any  # This is among the parameters of every subclass.
 
     def __sklearn_tags__(self) -> "Tags":
         from sklearn.utils import ClassifierTags
@@ -38,9 +39,13 @@ class Labeller(FeatureEstimator):
         if y is None:
             y = self._label_column(X, rows.get("labelled"))
         given = as_array(() if y is None else y)
-        given = (pc.list_flatten(given) if pa.types.is_nested(given.type) else given).unique().drop_null()
-        self._labels = dict(zip(self._names(given).to_pylist(), given.to_pylist(), strict=True))
+        self._labels = self._by_name(pc.list_flatten(given) if pa.types.is_nested(given.type) else given)
         return self
+
+    def _by_name(self, labels: pa.Array | pa.ChunkedArray) -> dict[str, Any]:
+        """Each distinct label as it was given, under its own spelling, which `rename_labels` does not change."""
+        distinct = _decoded(labels.unique().drop_null())
+        return dict(zip(self.model_.answers["label"].spelt(distinct).to_pylist(), distinct.to_pylist(), strict=True))
 
     def _answers(self, y: Any) -> Any:
         return as_column(y)
@@ -48,10 +53,10 @@ class Labeller(FeatureEstimator):
     def _label_column(self, X: Any, labelled: Any) -> pa.ChunkedArray | None:
         """The labels that the labelled rows hold, or else X, if those rows are in memory."""
         if labelled is None:
-            labelled = getattr(self, "labelled", None) or X
-        if labelled is None:
-            labelled = ()
-        if as_paths(labelled):
+            labelled = self.labelled
+        if labelled is None or (isinstance(labelled, tuple) and not labelled):
+            labelled = X
+        if labelled is None or as_paths(labelled):
             return None
         table = self._source(labelled)
         if not isinstance(table, pa.Table):
@@ -83,8 +88,8 @@ class Labeller(FeatureEstimator):
         return float(np.average(pc.fill_null(pc.equal(truth, guessed), False), weights=weights))
 
     def _names(self, labels: pa.Array) -> pa.Array:
-        plain = labels.cast(labels.type.value_type) if pa.types.is_dictionary(labels.type) else labels
-        return Label.convert(self.model_.answers["label"], plain)  # one by one, even if a row may have several
+        """The labels as the model reads them."""
+        return self.model_.answers["label"].convert(_decoded(labels))
 
     def _label_names(self) -> tuple[str, ...]:
         """The model's classes, and then any label that means no class."""
@@ -99,7 +104,7 @@ class Labeller(FeatureEstimator):
         return np.array([labels[name] for name in names]) if typed else np.array(names, object)
 
 
-class Classifier(ClassifyParameters, Labeller):
+class Classifier(ClassifyParameters, LabelEstimator):
     """Semi-supervised classification. Its parameters are the options of `softcount classify`.
 
     Here `learner` may also be a scikit-learn classifier, and `seed_words` a mapping from each label to its words.
@@ -120,8 +125,7 @@ class Classifier(ClassifyParameters, Labeller):
             rows["class_names"] = pa.table({"label": as_array(names)})
         super().fit(X, y, **rows)
         if isinstance(table := rows.get("class_names"), pa.Table) and "label" in table.column_names:
-            named = table["label"].combine_chunks()  # A class that no row has gets its type from here.
-            self._labels = dict(zip(self._names(named).to_pylist(), named.to_pylist(), strict=True)) | self._labels
+            self._labels = self._by_name(table["label"]) | self._labels  # for the classes that no row has
         return self
 
     def predict(self, X: Any) -> Any:
@@ -165,3 +169,8 @@ class Classifier(ClassifyParameters, Labeller):
     def _refuse_to_store(self) -> None:
         if not all(isinstance(learner, str) for learner in self._learners()):
             raise InputError("A run folder cannot store a scikit-learn learner. Pickle this estimator instead.")
+
+
+def _decoded(labels: pa.Array) -> pa.Array:
+    """A pandas category as plain values."""
+    return labels.cast(labels.type.value_type) if pa.types.is_dictionary(labels.type) else labels

@@ -1,13 +1,13 @@
 """`softcount.Condenser`."""
 
-from softcount.api.classify import Labeller
+from softcount.api.classify import LabelEstimator
 from softcount.api.parameters import CondenseParameters
 from softcount.tasks.run.workspace import Learned
 from softcount.tasks.verbs.condense.kept import Parts
 from softcount.tasks.verbs.condense.spec import Spec
 
 
-class Condenser(CondenseParameters, Labeller):
+class Condenser(CondenseParameters, LabelEstimator):
     """Nearest-neighbour classification from a few prototypes. Its parameters are the options of `softcount condense`.
 
     After `fit`, `kept_` is a table of the prototypes.

@@ -145,7 +145,7 @@ def _read(
 
 
 def _joined(tables: list[tuple[str, pa.Table]], schema: pa.Schema) -> pa.Table:
-    """Each table comes with the name of its file."""
+    """One table in the common schema. Each of the `tables` comes with the name of its file, for messages."""
     cast = [conformed(table, schema, origin) for origin, table in tables] or [schema.empty_table()]
     return pa.concat_tables(cast).combine_chunks()
 
@@ -161,6 +161,7 @@ def _write(shard: tuple[int, tuple[pa.Table, pa.Table]], folder: Place) -> None:
 
 
 def beside(inputs: Mapping[str, pa.ChunkedArray], results: pa.Table) -> pa.Table:
+    """One table of the input columns and then the results."""
     names = [input_name(name, results.column_names) for name in inputs]
     return pa.table([*inputs.values(), *results.columns], names=names + results.column_names)
 

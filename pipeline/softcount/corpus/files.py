@@ -49,7 +49,7 @@ class File:
     encoding: str | None = None  # these three are as the user states them
     header: tuple[str, ...] = ()
     sheet: str | None = None
-    download: str = field(default="", compare=False)  # on the web, tells a copy of this content from a stale one
+    download: str = field(default="", compare=False)  # for a file on the web, the key of its downloaded copy
 
     def __str__(self) -> str:
         return f"{self.place}/{self.member}" if self.member else str(self.place)

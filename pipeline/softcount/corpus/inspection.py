@@ -24,7 +24,7 @@ STRAYS = 0.2  # where fewer than this share of the cells are not numbers, they a
 INDEX = re.compile(r"\s*|Unnamed: \d+|__index_level_\d+__")  # what pandas and R leave of a frame's row numbers
 
 Part = tuple[str, int, pa.Table]
-"""Where some rows are from, the number there of the first, and the rows as they were found."""
+"""A file's name, the number in that file of the first of some rows, and those rows as they were read."""
 
 
 class _Cell(Column):

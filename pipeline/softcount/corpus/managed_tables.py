@@ -15,7 +15,7 @@ EXPORTS = {  # by kind of table, how its own library gives the live rows
 
 
 def refuse_managed_tables(files: Sequence[File]) -> None:
-    """Whether the user named the table's folder, a folder above or within it, or its files."""
+    """Refuse such a table, whether the user named its folder, a folder above or within it, or its files."""
     folders = {_above_partitions(file.place.parent) for file in files if file.format == "parquet" and not file.member}
     for folder in sorted(folders, key=str):
         if not folder.on_the_web and (kind := _kind(folder)):
@@ -32,7 +32,7 @@ def _above_partitions(folder: Place) -> Place:
 
 
 def _kind(folder: Place) -> str | None:
-    with suppress(OSError):  # a user may be let to read the files, and not to look around them
+    with suppress(OSError):  # A user may be allowed to read the files, but not the folders around them.
         # With column mapping, Delta puts its files one level down, in folders with names of two random letters.
         if (folder / "_delta_log").exists() or (len(folder.name) == 2 and (folder.parent / "_delta_log").exists()):
             return "Delta"

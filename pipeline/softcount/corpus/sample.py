@@ -10,7 +10,7 @@ from softcount.corpus.columns.column import ROW, Columns
 from softcount.corpus.corpus import Corpus
 from softcount.corpus.plan import TableSlice, plan
 
-ANSWERS = ("label", "tags", "tree")
+ANSWERS = ("label", "tags", "tree")  # the roles of the columns that make a row a labelled one
 
 
 class DrawnSlice(TableSlice):
@@ -33,7 +33,7 @@ def sampled(corpus: Corpus, rows: int, seed: int, shard_bytes: int) -> Corpus:
 
 def part_of(corpus: Corpus, chosen: Ints, shard_bytes: int) -> Corpus:
     """The rows that have these numbers, as a corpus of their own. They pass through the client, so they must be few."""
-    table = pa.concat_tables(corpus.read(*corpus.columns).gather("sample", _rows, chosen))
+    table = pa.concat_tables(corpus.read(*corpus.columns).gather("sample", rows_numbered, chosen))
     shards = plan([DrawnSlice(table.combine_chunks())], shard_bytes)
     return Corpus.planned(corpus.slices.cluster, shards, corpus.columns, corpus.schema)
 
@@ -68,5 +68,6 @@ def _draw_labelled(shard: tuple[int, pa.Table], role: str, limit: int, seed: int
     return _draw(rows, np.random.default_rng([seed, number]).random(len(rows)), limit)
 
 
-def _rows(table: pa.Table, chosen: Ints) -> pa.Table:
-    return table.filter(np.isin(table[ROW].to_numpy(), chosen))
+def rows_numbered(table: pa.Table, numbers: Ints) -> pa.Table:
+    """Those of the table's rows that have these numbers, in the table's order."""
+    return table.filter(np.isin(table[ROW].to_numpy(), numbers))

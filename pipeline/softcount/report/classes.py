@@ -9,7 +9,7 @@ from softcount.arrays import Bools, Ints
 from softcount.metrics.labels import confusion
 from softcount.report.summary import Table
 
-OPEN_ROWS = 12  # of a long table. The rest are a click away
+OPEN_ROWS = 12  # of a long table, which the report shows before it folds the rest away
 BRIEF_CLASSES = 25  # More would fill the terminal.
 CONFUSIONS = 10
 FEW_ROWS = 10  # of a class, below which its scores are mostly chance
@@ -42,7 +42,7 @@ class ClassTotals:
 def class_counts(
     counts: Mapping[str, int], total: int, accepted: Mapping[str, int] | None, words: Mapping[str, str]
 ) -> Table:
-    """Of `total` rows, the largest class first. `accepted` and the telling `words` get a column, if there are any."""
+    """Each class's share of `total` rows, the largest first. Any `accepted` rows and telling `words` get a column."""
     names = sorted(counts, key=lambda name: -counts[name])
     header = ["class", "rows", "share"]
     rows = [[name, f"{counts[name]:,}", f"{counts[name] / max(total, 1):.1%}"] for name in names]

@@ -8,14 +8,14 @@ from softcount.arrays import Floats, Ints
 from softcount.metrics.labels import confusion
 from softcount.report.figures import Cell, Curve, Grid
 
-MOST_CLASSES = 30
-ROWS_A_POINT = 30
+GRID_CLASSES = 30  # the most that a confusion grid shows
+ROWS_A_POINT = 30  # of the calibration curve, at the least
 
 
 def confusion_grid(truth: Ints, predicted: Ints, names: Sequence[str], which_rows: str = "test rows") -> Grid:
     table = confusion(truth, predicted, len(names))
     totals = table.sum(axis=1)
-    shown = np.sort(np.argsort(-totals, kind="stable")[:MOST_CLASSES])
+    shown = np.sort(np.argsort(-totals, kind="stable")[:GRID_CLASSES])
     cells = {
         (row, column): Cell(table[one, other] / totals[one], str(table[one, other]))
         for row, one in enumerate(shown)
@@ -23,7 +23,7 @@ def confusion_grid(truth: Ints, predicted: Ints, names: Sequence[str], which_row
         if table[one, other]
     }
     caption = "A row for each true class, a column for each predicted one."
-    caption += f" Only the {MOST_CLASSES} commonest are shown." if len(names) > MOST_CLASSES else ""
+    caption += f" Only the {GRID_CLASSES} commonest are shown." if len(names) > GRID_CLASSES else ""
     shown_names = [names[at] for at in shown]
     return Grid(f"Confusion on the {which_rows}", shown_names, shown_names, cells, caption)
 

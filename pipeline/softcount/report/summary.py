@@ -60,7 +60,7 @@ def head_and_rest(table: Table, rest_title: str) -> list[Table]:
     return [head, Table(rest_title, table.header, rest, brief=False)]
 
 
-def gain_in_points(scores: Mapping[str, Any]) -> str:
-    """Format the gain over the baseline in percentage points, from the scores of `significance.comparison`."""
-    gain, (low, high) = scores["accuracy"] - scores["baseline_accuracy"], scores["gain_interval"]
+def gain_in_points(scores: Mapping[str, Any], measure: str = "accuracy") -> str:
+    """Format the gain over the baseline in percentage points, with its interval."""
+    gain, (low, high) = scores[measure] - scores[f"baseline_{measure}"], scores["gain_interval"]
     return f"{100 * gain:+z.1f} points; 95% interval {100 * low:+.1f} to {100 * high:+.1f}"

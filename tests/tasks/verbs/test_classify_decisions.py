@@ -52,6 +52,13 @@ def test_accepted_rows_meet_the_precision_and_are_never_of_no_class(routed):
     assert loaded.predict_table([""])["accepted"].to_pylist() == [False]
 
 
+def test_a_label_for_no_class_is_not_taken_for_a_missing_one(command, one_worker, tmp_path):
+    model = softcount.Classifier(method="supervised", folds=0, other="none", scheduler=one_worker)
+    model.fit(with_class(rows(30, 1))).save(tmp_path / "model")
+    (tmp_path / "test.csv").write_text("text,label\nw0,art\nw1,food\n" + "w3,none\n" * 3)
+    assert '"rows": 5' in command("evaluate", tmp_path / "model", tmp_path / "test.csv").out
+
+
 def test_the_report_counts_every_row_and_puts_the_methods_last(routed):
     estimator, run = routed
     written = pq.read_table(run / "predictions").to_pandas()

@@ -95,6 +95,13 @@ def test_a_run_learns_from_the_corpus_and_is_applied_scored_and_extended(classif
     assert (scores["rows"], scores["exact_match"]) == (5, 1)
 
 
+def test_near_copies_of_labelled_rows_among_the_test_rows_are_reported(classify, metrics):
+    long = [row for row in rows(40, 1).to_pylist() if len(set(row["text"].split())) >= 12]
+    pq.write_table(pa.Table.from_pylist([row | {"text": f"RT {row['text']}"} for row in long]), "test.parquet")
+    assert "near copies" in classify("--test", "test.parquet", "--method", "supervised", "--folds", 0).out
+    assert metrics("run")["checks"]["test_rows_also_labelled"] == len(long)
+
+
 def test_a_continued_run_on_other_workers_gives_the_same_bits(classify, contents, three_workers, monkeypatch):
     monkeypatch.setattr(plan, "SMALLEST_SHARD", 8000)
     classify("--tolerance", 0, "--rounds", 2)

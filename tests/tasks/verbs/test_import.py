@@ -53,3 +53,10 @@ def test_a_file_without_the_others_text_is_refused(command, one_worker, tmp_path
     (tmp_path / "b.jsonl").write_text('{"tokens": ["split", "text"]}\n')
     refusal = command("import", tmp_path / "*.*", "--out", tmp_path / "corpus", "--scheduler", one_worker, status=2)
     assert "b.jsonl has no column 'text'" in refusal.err
+
+
+def test_lists_of_labels_stay_lists(command, one_worker, tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "a", "label": ["x", "y"]}\n{"text": "b", "label": []}\n')
+    (tmp_path / "b.txt").write_text("c\n")
+    command("import", tmp_path / "*.*", "--out", tmp_path / "corpus", "--scheduler", one_worker)
+    assert pq.read_table(tmp_path / "corpus")["label"].to_pylist() == [["x", "y"], [], None]

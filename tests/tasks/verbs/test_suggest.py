@@ -13,7 +13,7 @@ from softcount.corpus.columns.measurements import Number
 from softcount.corpus.corpus import read_rows
 from softcount.methods.classification.active import worth_labelling
 from softcount.tasks.run.sources import files
-from softcount.tasks.verbs.suggest.sheet import as_csv
+from softcount.tasks.verbs.suggest.sheet import as_csv, as_json_lines
 
 
 @pytest.fixture
@@ -139,3 +139,10 @@ def test_a_run_of_cluster_gives_rows_of_every_cluster_to_start_from(command, one
     assert len({row["id"] for row in rows}) == 7
     assert [int(row["cluster"]) for row in rows] == [clusters[int(row["id"]) - 100].as_py() for row in rows]
     assert {row["cluster"] for row in rows} == {"0", "1", "2"}
+
+
+def test_kept_lists_and_times_fit_in_either_kind_of_file():
+    rows = pa.table({"text": ["a"], "tags": [["x", "y"]], "sent": pa.array([1], pa.timestamp("ns"))})
+    inputs, sent = {"text": Text(("text",), "")}, "1970-01-01 00:00:00.000000001"
+    assert list(csv.reader(as_csv(rows, inputs).decode().splitlines()))[1] == ["a", '["x","y"]', f"'{sent}"]
+    assert json.loads(as_json_lines(rows, inputs)) == {"text": "a", "tags": ["x", "y"], "sent": sent}

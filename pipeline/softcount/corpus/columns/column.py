@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.arrays import Ints
+from softcount.arrays import Bools, Ints
 from softcount.errors import InputError
 from softcount.models.sequences import offsets_of
 
@@ -53,7 +53,7 @@ class Column:
         return values
 
     def absent(self, rows: pa.Array) -> pa.Array:
-        """What stands in for the column in a file that lacks it."""
+        """The column's values for a file that lacks it, given the rows' numbers."""
         return pa.nulls(len(rows))
 
 
@@ -97,6 +97,15 @@ Columns = Mapping[str, Column]
 def name_of(columns: Columns, role: str) -> str:
     """What a reader calls a column in a format that has no names, so that the role finds it."""
     return columns[role].names[0] if role in columns else role
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def only_where(kept: Bools, values: pa.Array) -> pa.Array:
+    """The values, with null for those that are not kept. Unlike `pc.if_else`, this takes any type."""
+    return values.take(pa.array(np.arange(len(values)), mask=~np.asarray(kept)))
 
 
 def strings(values: pa.Array) -> pa.Array:
@@ -149,7 +158,7 @@ def needed(header: Sequence[str], columns: Columns, origin: str) -> list[str]:
 
 
 def require(header: Sequence[str], columns: Columns, origin: str, advice: str = "") -> None:
-    """`advice` is any further mend that suits the file's format."""
+    """Refuse a file that lacks a required column. `advice` is added to the message, to suit the file's format."""
     present = found(header, columns, origin)
     for role, column in columns.items():
         if column.required and role not in present:

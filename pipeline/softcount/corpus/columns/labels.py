@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.columns.column import BadRow, Column, plain, strings
+from softcount.corpus.columns.column import BadRow, Column, is_text, only_where, plain, strings
 
 # How a list or tuple of one label, or of none, is saved in CSV.
 ONE_IN_A_LIST = r"""^[\[(]\s*(?:'([^']*)'|"([^"]*)"|(-?\d+\.?\d*)|nan|None|null)?(?:\s*\]|,\))$"""
@@ -23,7 +23,7 @@ class Label(Column):
     companions = ("answer",)
 
     def cells(self, raw: pa.Table, name: str) -> pa.Array:
-        """Without the labels that the file itself takes back."""
+        """Null where the file itself says that there is no label: -1 in a `ClassLabel`, or a rejected row."""
         values = plain(raw[name])
         if pa.types.is_signed_integer(values.type) and _is_class_label(raw.schema, name):
             values = pc.if_else(pc.less(values, 0), None, values)
@@ -47,10 +47,13 @@ class Label(Column):
 
 def without_rejected(values: pa.Array, raw: pa.Table, name: str) -> pa.Array:
     """Null for the rows that Prodigy's `answer` column rejects or ignores. A rejected label is a wrong one."""
-    if name == "answer" or raw.column_names.count("answer") != 1 or not _is_text(answers := plain(raw["answer"])):
+    if name == "answer" or raw.column_names.count("answer") != 1:
+        return values
+    answers = plain(raw["answer"])
+    if not is_text(answers.type):
         return values
     rejected = pc.is_in(answers, pa.array(["reject", "ignore"], answers.type))
-    return values.take(pa.array(np.arange(len(values)), mask=np.asarray(rejected)))
+    return only_where(~np.asarray(rejected), values)
 
 
 def spelling(values: pa.Array, lowercase: bool = False) -> pa.Array:
@@ -78,10 +81,6 @@ def _is_class_label(schema: pa.Schema, name: str) -> bool:
     """Whether Hugging Face's metadata says that the column numbers its classes from 0, with -1 for none."""
     features = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
     return isinstance(features.get(name), dict) and features[name].get("_type") == "ClassLabel"
-
-
-def _is_text(values: pa.Array) -> bool:
-    return bool(pa.types.is_string(values.type) or pa.types.is_large_string(values.type))
 
 
 def _in_full(floats: pa.Array) -> pa.Array:

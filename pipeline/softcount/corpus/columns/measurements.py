@@ -29,11 +29,11 @@ class Number(Column):
             numbers = values.cast(pa.float64(), safe=False)
         else:
             numerals = Numerals.of(strings(values))
-            mend = "Mend or empty the cell, or name the column in --categorical-columns."
-            _refuse(numerals.unreadable, values, f"is not a number. {mend}")
+            advice = "Correct or empty the cell, or name the column in --categorical-columns."
+            _refuse(numerals.unreadable, values, f"is not a number. {advice}")
             numbers = numerals.values(numerals.mark or self.mark)
         plain = numbers.to_numpy(zero_copy_only=False)
-        _refuse(np.abs(plain) > LARGEST_NUMBER, values, "is infinite or too large. Mend or empty the cell.")
+        _refuse(np.abs(plain) > LARGEST_NUMBER, values, "is infinite or too large. Correct or empty the cell.")
         return pa.array(plain, from_pandas=False, mask=np.isnan(plain))
 
 
@@ -91,7 +91,7 @@ class Vector(Column):
         if len(bad := np.flatnonzero(~(np.abs(plain) <= LARGEST_COORDINATE))):
             raise BadRow(
                 int(np.searchsorted(offsets, bad[0], "right")) - 1,
-                f"the vector holds {_shown(written, bad[0])}, which is not a finite number. Mend or drop the row.",
+                f"the vector holds {_shown(written, bad[0])}, which is not a finite number. Correct or drop the row.",
             )
         return pa.LargeListArray.from_arrays(offsets, plain.astype(np.float32), mask=pa.array(~given))
 

@@ -6,7 +6,7 @@ from typing import Any, TypeGuard
 
 import pyarrow as pa
 
-from softcount.corpus.columns.column import BadRow
+from softcount.corpus.columns.column import BadRow, is_text
 from softcount.corpus.columns.labels import spelling
 from softcount.corpus.patterns import matches
 
@@ -18,7 +18,7 @@ FORM = 'A span is {"start": 0, "end": 5, "label": "PER"} or [0, 5, "PER"], and a
 
 def holds_spans(values: pa.Array) -> bool:
     """Whether a column has lists of objects or of lists, which cannot be tags."""
-    if pa.types.is_string(values.type) or pa.types.is_large_string(values.type):
+    if is_text(values.type):
         return bool(matches(values, f"(?s){WRITTEN_OUT}").any())
     return bool(pa.types.is_nested(getattr(values.type, "value_type", pa.null())))
 

@@ -70,7 +70,7 @@ TEXT_FORMATS = {"source": "pairs", "tree": "brackets"}
 
 OPENING_LINES = 200
 NO_HEADER = "If it has no header row, name all of its columns with --header."
-ADVICE = {  # for a file that lacks a column. Only a table can be mended with --header
+ADVICE = {  # for a file that lacks a column. Only a table can be given a --header
     "csv": NO_HEADER,
     "tsv": NO_HEADER,
     "workbook": NO_HEADER,
@@ -106,7 +106,7 @@ def format_of(file: File, columns: Columns) -> str:
 
 
 def grouped(files: list[File], columns: Columns) -> list[File]:
-    """With documents in batches, and any files that are read side by side made into one."""
+    """The files as they are read: documents in batches, and the sides of a parallel corpus as one file."""
     files = batched(settled(files, _reads_sentences(columns)))
     if "source" not in columns or not all(format_of(file, columns) == "pairs" for file in files):
         return files
@@ -139,6 +139,7 @@ def with_partition(table: pa.Table, file: File) -> pa.Table:
 
 @contextmanager
 def unreadable(file: File) -> Iterator[None]:
+    """Turn any failure to read or decode the file into an `InputError` that names it."""
     try:
         yield
     except UnicodeError:

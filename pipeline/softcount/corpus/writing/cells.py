@@ -4,11 +4,9 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from softcount.corpus.columns.column import is_text
+
 JSON = msgspec.json.Encoder(enc_hook=str)
-
-
-def is_text(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
 def with_dates_as_text(table: pa.Table) -> pa.Table:

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import csv
 
-from softcount.corpus.writing.cells import JSON, flattened, is_text, with_dates_as_text
+from softcount.corpus.columns.column import is_text
+from softcount.corpus.writing.cells import JSON, flattened, with_dates_as_text
 
 FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"  # what a spreadsheet would run
 NEGATIVE_NUMBER = r"^-\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?$"
@@ -18,10 +19,10 @@ NEGATIVE_NUMBER = r"^-\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?$"
 def write_csv(tables: Iterable[pa.Table], schema: pa.Schema, stream: IO[bytes]) -> None:
     """Text that a spreadsheet would run gets a leading apostrophe. All other text is exact, so that ids still join."""
     stream.write(codecs.BOM_UTF8)  # Without it, Excel does not read UTF-8.
-    header = schema.empty_table().rename_columns(_defused(pa.array(schema.names)).to_pylist())
+    header = schema.empty_table().rename_columns(_without_formulas(pa.array(schema.names)).to_pylist())
     csv.write_csv(flattened(header), stream)
     for table in map(flattened, tables):
-        columns = [_defused(column) if is_text(column.type) else column for column in table.columns]
+        columns = [_without_formulas(column) if is_text(column.type) else column for column in table.columns]
         csv.write_csv(pa.table(columns, names=table.column_names), stream, csv.WriteOptions(include_header=False))
 
 
@@ -36,6 +37,6 @@ def write_parquet(tables: Iterable[pa.Table], schema: pa.Schema, stream: IO[byte
             writer.write_table(table)
 
 
-def _defused(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+def _without_formulas(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     runs = pc.and_not(pc.match_substring_regex(texts, FORMULA), pc.match_substring_regex(texts, NEGATIVE_NUMBER))
     return pc.if_else(runs, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)

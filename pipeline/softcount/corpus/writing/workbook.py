@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xlsxwriter import Workbook
 
-from softcount.corpus.writing.cells import flattened, is_text
+from softcount.corpus.columns.column import is_text
+from softcount.corpus.writing.cells import flattened
 from softcount.errors import InputError
 
 MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_575, 16_384, 32_767  # below the header; in a sheet; in a cell

@@ -1,6 +1,7 @@
 """Faults in the labelled and test rows that would make a result look better, or worse, than it is."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,12 @@ from softcount.features.text.repeats import groups_of_repeats
 from softcount.metrics.words import sample_bias
 from softcount.tasks.labelling.groups import identities
 from softcount.tasks.labelling.labels import Labels, label_counts
+from softcount.tasks.run.workspace import Learned
 
 NAMED_COLUMNS, NAMED_WORDS = 32, 8  # in a note
 TELLING_SHARE = 0.02  # of the test rows. Fewer near copies hardly move the score, and most real sets have some
-CLEAR_BIAS = 1.1  # times the most that chance gave
+CLEAR_BIAS = 1.1  # times the largest divergence of any random sample
+BIAS_ROWS = 500  # the most labelled rows that are compared with the corpus, which bounds the time
 
 
 @dataclass(frozen=True)
@@ -28,15 +31,25 @@ class Finding:
     serious: bool = False  # whether it belongs with the answer itself
 
 
+def with_findings(learned: Learned, findings: Sequence[Finding]) -> Learned:
+    """Add the findings to the run's `checks`, and their notes to its summary."""
+    serious = [one.note for one in findings if one.note and one.serious]
+    others = [one.note for one in findings if one.note and not one.serious]
+    summary = learned.summary
+    summary = replace(summary, answer=" ".join([summary.answer, *serious]), notes=[*summary.notes, *others])
+    found = {key: value for one in findings for key, value in one.metrics.items()}
+    return replace(learned, metrics=learned.metrics | {"checks": found}, summary=summary)
+
+
 def categories(inputs: Columns) -> Finding:
-    """So that a column of dates, or of numbers with units, is not taken for categories unnoticed."""
+    """List the categorical columns, so that dates, or numbers with units, are not taken for categories unnoticed."""
     names = [column.names[0] for column in inputs.values() if isinstance(column, Category)]
     note = f"Taken as categories: {some_of(list(map(repr, names)), NAMED_COLUMNS)}."
     return Finding({"categorical_columns": names}, note) if names else Finding()
 
 
-def leaked(labels: Labels, inputs: Columns, right: Bools) -> Finding:
-    """`right` says which test rows the model gets right."""
+def leaked(labels: Labels, inputs: Columns, right: Bools | None = None) -> Finding:
+    """Find the test rows that repeat a labelled or dev row. `right` says which ones the model gets right."""
     test = identities(labels.test, inputs)
     learned = pa.concat_arrays(
         [identities(table, inputs) for table in (labels.labelled, labels.outsiders, labels.dev) if table is not None]
@@ -46,8 +59,14 @@ def leaked(labels: Labels, inputs: Columns, right: Bools) -> Finding:
     seen = copied | np.isin(groups[len(learned) :], groups[: len(learned)])
     if not seen.any():
         return Finding({"test_rows_also_labelled": 0})
-    rest = None if seen.all() else float(right[~seen].mean())
-    effect = "so the score says nothing of new rows" if rest is None else f"and accuracy on the others is {rest:.1%}"
+    rest = None
+    if seen.all():
+        effect = "so the score says nothing of new rows"
+    elif right is None:
+        effect = "which flatters the score"
+    else:
+        rest = float(right[~seen].mean())
+        effect = f"and accuracy on the others is {rest:.1%}"
     among = "are among the labelled rows too" if copied[seen].all() else "are copies or near copies of labelled rows"
     note = f"{seen.sum():,} of the test rows {among}, {effect}."
     metrics = {"test_rows_also_labelled": int(seen.sum()), "accuracy_on_other_rows": rest}
@@ -55,6 +74,7 @@ def leaked(labels: Labels, inputs: Columns, right: Bools) -> Finding:
 
 
 def conflicts(labels: Labels, inputs: Columns) -> Finding:
+    """Find the texts that two labelled rows give different labels."""
     table = labels.labelled.filter(~labels.is_seed)
     texts = identities(table, inputs)
     _, first, group = np.unique(pc.dictionary_encode(texts).indices, return_index=True, return_inverse=True)
@@ -78,9 +98,9 @@ def unseen_labels(labels: Labels, test: pa.Table) -> Finding:
 
 
 def bias(labelled: Matrix, unlabelled: Matrix, terms: pa.Array, seed: int) -> Finding:
-    labelled = labelled[
-        np.random.default_rng(seed).permutation(labelled.shape[0])[: min(500, unlabelled.shape[0] // 2)]
-    ]
+    """Find whether the labelled rows' words differ from the corpus's by more than those of random rows do."""
+    size = min(BIAS_ROWS, unlabelled.shape[0] // 2)
+    labelled = labelled[np.random.default_rng(seed).permutation(labelled.shape[0])[:size]]
     if not labelled.nnz:
         return Finding()
     found = sample_bias(labelled, unlabelled, seed)

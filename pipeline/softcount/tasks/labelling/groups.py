@@ -1,4 +1,4 @@
-"""Which of the rows with labels repeat one another, or nearly do."""
+"""Which of the labelled rows repeat one another, or nearly do."""
 
 import numpy as np
 import pyarrow as pa

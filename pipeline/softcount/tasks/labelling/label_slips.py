@@ -33,7 +33,10 @@ def refuse_case_twins(labels: Sequence[str]) -> None:
 
 
 def refuse_placeholders(counts: Mapping[str, int], suspects: Sequence[str], unlabelled: int) -> None:
-    """`counts` has the rows of each label in a corpus, and `unlabelled` the number of its other rows."""
+    """Refuse a corpus in which most rows have a label such as -1 or NA, and hardly any is unlabelled.
+
+    `counts` has the number of rows with each label, and `unlabelled` the number of the others.
+    """
     placeholders = [label for label in suspects if is_placeholder(label)]
     marked, rows = sum(counts[label] for label in placeholders), sum(counts.values()) + unlabelled
     two_others = len(counts) - len(placeholders) >= 2  # -1 beside 1 alone must be a class
@@ -47,7 +50,7 @@ def refuse_placeholders(counts: Mapping[str, int], suspects: Sequence[str], unla
 
 
 def refuse_slips(counts: Mapping[str, int], suspects: Sequence[str]) -> None:
-    """Several labels in one cell, and rare misspellings of commoner labels."""
+    """Refuse several labels in one cell, and rare misspellings of commoner labels."""
     folded = {label.casefold(): count for label, count in counts.items()}
     for label in suspects:
         if _is_several(label, counts[label], folded):

@@ -18,6 +18,7 @@ from softcount.features.text.vocabulary import positions
 from softcount.methods.classification.options import MOST_CLASSES
 from softcount.tasks.job.options import LabelOptions
 from softcount.tasks.labelling.class_names import in_words, read_class_names, refuse_bare_codes
+from softcount.tasks.labelling.groups import identities, is_all_text
 from softcount.tasks.labelling.label_slips import is_placeholder, refuse_case_twins, refuse_placeholders, refuse_slips
 from softcount.tasks.run.workspace import Workspace
 
@@ -103,7 +104,7 @@ def read_labels(
         names = names.filter(pc.not_equal(names["text"], ""))
         labelled = pa.concat_tables([labelled, _as_rows(names, labelled.schema, inputs)])
         known = [*known, *names["label"].to_pylist()]
-    dev, test = (_scored_rows(name, job, workspace, inputs) for name in ("dev", "test"))
+    dev, test = (rows_to_score(name, workspace, {**inputs, "label": label_column(job)}) for name in ("dev", "test"))
     classes = tuple(sorted({*known, *pc.unique(labelled["label"]).to_pylist()}))
     if weightless and not classes:
         raise InputError(f"Every labelled row of {workspace.origin(source)} has a weight of 0. Check --weight-column.")
@@ -131,11 +132,12 @@ def read_labels(
 
 
 def _without_text(table: pa.Table, inputs: Columns) -> Bools:
-    """Which rows are blank, and so would give their class a share of the corpus and nothing to know it by."""
-    blank = np.full(len(table), all(isinstance(column, Text) for column in inputs.values()))
-    for role in inputs if blank.any() else ():
-        blank &= np.asarray(pc.equal(pc.utf8_trim_whitespace(spelt_out(table[role])), ""))
-    return ~blank if blank.all() else blank  # If all are blank, the column is wrong, and that is refused later.
+    """Which rows to leave out as blank. They would count towards their class's share, and teach nothing about it."""
+    none = np.zeros(len(table), bool)
+    if not (len(table) and is_all_text(inputs)):
+        return none
+    blank = np.asarray(pc.equal(identities(table, inputs), ""))
+    return none if blank.all() else blank  # If all are blank, the column is wrong, and that is refused later.
 
 
 def _without_other(labels: Labels, other: str | None) -> Labels:
@@ -200,8 +202,9 @@ def scorable(table: pa.Table, origin: str = "The data") -> pa.Table:
     return table
 
 
-def _scored_rows(option: str, job: LabelOptions, workspace: Workspace, inputs: Columns) -> pa.Table | None:
-    table = workspace.rows(option, {**inputs, "label": label_column(job)})
+def rows_to_score(option: str, workspace: Workspace, columns: Columns) -> pa.Table | None:
+    """The labelled rows of `dev` or `test`, or None if that option is not given."""
+    table = workspace.rows(option, columns)
     return None if table is None else scorable(table, workspace.origin(option))
 
 
@@ -212,7 +215,7 @@ def _seed_words(job: LabelOptions, workspace: Workspace) -> pa.Table:
 
 def _as_rows(seeds: pa.Table, schema: pa.Schema, inputs: Columns) -> pa.Table:
     """Seed words or class names, as labelled rows that have their `text` in every column."""
-    if not all(isinstance(column, Text) for column in inputs.values()):
+    if not is_all_text(inputs):
         raise InputError("Seed words and class names need a model that reads only text.")
     texts = spelt_out(seeds["text"])
     cells = {ROW: seeds[ROW], "label": seeds["label"], "weight": np.ones(len(seeds))}

@@ -15,7 +15,7 @@ from softcount.metrics.words import telling_terms
 from softcount.models.rows import Rows
 from softcount.report.classes import OPEN_ROWS, ClassTotals, class_counts, commonest_confusions, worst_classes
 from softcount.report.figures import Figure
-from softcount.report.scores import MOST_CLASSES, calibration_curve, confusion_grid
+from softcount.report.scores import GRID_CLASSES, calibration_curve, confusion_grid
 from softcount.report.summary import Table
 from softcount.tasks.job.options import LabelOptions
 from softcount.tasks.labelling import checks
@@ -37,7 +37,11 @@ def reviewed(
     job: LabelOptions,
     held_out: ScoredRows | None = None,
 ) -> Learned:
-    """`sample` is a random part of the unlabelled rows. The `marks` are for the test rows; `held_out` rows stand in."""
+    """Add the tables of classes, the examples and the checks to a run.
+
+    `sample` is a random part of the unlabelled rows. `marks` are the scored test rows. Without those, the tables of
+    classes show the `held_out` rows.
+    """
     model, labels, summary = learned.model, data.labels, learned.summary
     assert isinstance(model, ClassifierModel)
     assert learned.predictions
@@ -77,14 +81,12 @@ def reviewed(
         figures += calibration_curve(marks.truth, np.where(marks.has_class, marks.predicted, -1), marks.confidence)
     summary = replace(
         summary,
-        answer=" ".join([summary.answer, *(one.note for one in findings if one.note and one.serious)]),
-        notes=[*summary.notes, *labels.notes, *(one.note for one in findings if one.note and not one.serious)],
+        notes=[*summary.notes, *labels.notes],
         figures=[*summary.figures, *figures],
         results=[part for part in results if not isinstance(part, Table) or part.rows],
     )
-    found = {key: value for finding in findings for key, value in finding.metrics.items()}
-    metrics = learned.metrics | counted | {"checks": found}
-    return replace(learned, metrics=metrics, summary=summary, predictions=(corpus, predictions))
+    learned = replace(learned, metrics=learned.metrics | counted, summary=summary, predictions=(corpus, predictions))
+    return checks.with_findings(learned, findings)
 
 
 def shown_terms(data: Encoded, sample: Rows) -> tuple[str, pa.Array] | None:
@@ -110,7 +112,7 @@ def _count(predictions: pa.Table, labels: Sequence[str]) -> Ints:
 def _by_class(marks: ScoredRows, which_rows: str) -> list[Table | Figure]:
     totals = ClassTotals.of_labels(marks.truth, marks.predicted, marks.names)
     parts: list[Table | Figure] = [worst_classes(totals, which_rows), commonest_confusions(totals, which_rows)]
-    if 2 < len(marks.names) <= MOST_CLASSES:
+    if 2 < len(marks.names) <= GRID_CLASSES:
         parts.append(confusion_grid(marks.truth, marks.predicted, marks.names, which_rows))
     return parts
 
@@ -149,5 +151,6 @@ def _opening(both: tuple[pa.Table, Shard], size: int) -> tuple[pa.Table, Rows]:
 
 
 def shown_row(table: pa.Table, inputs: Iterable[str], row: Any) -> str:
+    """An excerpt of what the model reads of one row."""
     cells = [table[role][int(row)].as_py() for role in inputs]
     return excerpt(" | ".join(" ".join(map(str, cell)) if isinstance(cell, list) else str(cell) for cell in cells))

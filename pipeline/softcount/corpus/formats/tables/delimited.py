@@ -39,14 +39,14 @@ def read_delimited(file: File, columns: Columns) -> Iterator[pa.Table]:
     layout = _find_layout(file, columns)
     if layout.separator == "\t" or (layout.separator == NO_SEPARATOR and file.format != "csv"):
         layout = replace(layout, quoted=_is_quoted(file, layout))
-    first, mend = 1, f"Put quotes around any text that holds a {layout.separator!r}."
-    yield table_of([], layout.header, file, first, mend)
+    first, advice = 1, f"Put quotes around any text that holds a {layout.separator!r}."
+    yield table_of([], layout.header, file, first, advice)
     with _records(file, layout) as records:
         try:
             while batch := list(islice(filter(None, records), BATCH_ROWS)):
                 if file.header and first == 1:
                     _check_stated_header(batch, file, columns)
-                yield (table := table_of(batch, layout.header, file, first, mend))
+                yield (table := table_of(batch, layout.header, file, first, advice))
                 first += table.num_rows
         except csv.Error as error:
             raise InputError(

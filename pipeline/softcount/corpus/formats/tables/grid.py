@@ -13,9 +13,9 @@ from softcount.corpus.formats.tables.escaping import SUGGESTION, unescaped
 from softcount.corpus.formats.text.lines import checked
 from softcount.errors import InputError
 
-TITLE_LINES = 30
+TITLE_LINES = 30  # among which the header is looked for
 BATCH_ROWS = 1 << 14
-NOTHING = ("", "```")  # the second closes a table that was pasted from Markdown
+EMPTY_CELLS = ("", "```")  # the second closes a table that was pasted from Markdown
 HELD_RETURN = "\ufdd1"  # a noncharacter, which stands for a carriage return within a cell
 
 
@@ -26,21 +26,24 @@ def named(cells: Sequence[str], columns: Columns) -> tuple[int, int]:
     return sum(column.required for column in present), len(present)
 
 
-def table_of(records: Sequence[Sequence[str]], header: Sequence[str], file: File, first: int, mend: str) -> pa.Table:
+def table_of(records: Sequence[Sequence[str]], header: Sequence[str], file: File, first: int, advice: str) -> pa.Table:
     """A short row is filled with empty cells, and a row of several cells that are all empty is dropped.
 
     So is one that repeats the header, as in files that were joined end to end.
 
-    `first` is the first row's number, and `mend` the advice for a row that is too long.
+    `first` is the first row's number, and `advice` ends the message about a row that is too long.
     """
     transposed = [cells[1:] for cells in zip_longest(header, *records, fillvalue="")]
     arrays = [pc.replace_substring(checked(cells, file, "row", first), HELD_RETURN, "\r") for cells in transposed]
     filled = [
-        pc.invert(pc.is_in(pc.utf8_trim_whitespace(array), pa.array(NOTHING, pa.large_string()))) for array in arrays
+        pc.invert(pc.is_in(pc.utf8_trim_whitespace(array), pa.array(EMPTY_CELLS, pa.large_string())))
+        for array in arrays
     ]
     for surplus in filled[len(header) :]:
         if (row := pc.index(surplus, True).as_py()) >= 0:
-            raise InputError(f"{file}, row {first + row}: there are more cells than the header's {len(header)}. {mend}")
+            raise InputError(
+                f"{file}, row {first + row}: there are more cells than the header's {len(header)}. {advice}"
+            )
     arrays = list(map(unescaped, arrays)) if SUGGESTION in header else arrays
     names = [name if name.strip() else f"Unnamed: {at}" for at, name in enumerate(header)]
     table = pa.table(arrays[: len(header)], names=checked(names, file, "column", 1).to_pylist())

@@ -27,13 +27,13 @@ def read_spreadsheet(file: File, columns: Columns) -> Iterator[pa.Table]:
             f"Name the one to read with --sheet {file.name}=NAME."
         )
     header, start = headers[fitting[0]]
-    rows, mend = sheets[fitting[0]], "Give every column a name."
+    rows = sheets[fitting[0]]
     numeric = {
         at for at, name in enumerate(header) if any(one.numeric and one.find([name]) for one in columns.values())
     }
     for at in range(start, max(len(rows), start + 1), BATCH_ROWS):
         records = map(partial(_cells, numeric=numeric), rows[at : at + BATCH_ROWS])
-        yield table_of(list(filter(any, records)), header, file, at + 1, mend)
+        yield table_of(list(filter(any, records)), header, file, at + 1, "Give every column a name.")
 
 
 def _sheets(file: File) -> dict[str, list[list[Any]]]:
@@ -43,7 +43,7 @@ def _sheets(file: File) -> dict[str, list[list[Any]]]:
         if file.sheet and file.sheet not in book.sheet_names:
             raise InputError(f"{file} has no sheet {file.sheet!r}. Its sheets are: {', '.join(book.sheet_names)}.")
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        merged = file.suffix != ".ods"  # whose merged cells calamine cannot see
+        merged = file.suffix != ".ods"  # Calamine cannot see the merged cells of that format.
         names = [file.sheet] if file.sheet else shown
         sheets = {name: _rows(book.get_sheet_by_name(name, load_merged_cells=merged), merged) for name in names}
     except CalamineError as error:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Ints
-from softcount.corpus.columns.column import BadRow, Column, Columns, name_of, strings
+from softcount.corpus.columns.column import BadRow, Column, Columns, is_text, name_of, strings
 from softcount.corpus.files import File
 from softcount.corpus.formats.text.lines import line_batches
 from softcount.errors import InputError
@@ -17,7 +17,7 @@ from softcount.models.sequences import offsets_of
 DEEPEST = 250  # brackets open at once; treebanks seldom pass 40
 COMMENT = r"^(\*x\*|#|%%|;;).*"
 NAME = r"[^\s()]+"
-CROWDED = rf"\(\s*({NAME})\s+({NAME})\s+({NAME})"
+TWO_WORDS = rf"\(\s*({NAME})\s+({NAME})\s+({NAME})"  # under one tag
 TREE = rf"^\s*((\(\s*{NAME}\s+{NAME}\s*\)|\(\s*({NAME})?|\))\s*)*$"  # brackets and labels, and words under tags
 
 
@@ -47,7 +47,7 @@ class Trees(Column):
 
 def are_trees(texts: pa.Array) -> bool:
     """Whether what was given as sentences is plainly trees: every one starts and ends with two brackets."""
-    if not (pa.types.is_string(texts.type) or pa.types.is_large_string(texts.type)):
+    if not is_text(texts.type):
         return False
     filled = texts.filter(pc.not_equal(texts, ""))
     return bool(pc.all(pc.match_substring_regex(filled, r"(?s)^\s*\(\s*[A-Z]*\s*\(.*\)\s*\)\s*$")).as_py())
@@ -72,10 +72,10 @@ def read_brackets(file: File, columns: Columns) -> Iterator[pa.Table]:
 
 def _a_tag_for_each_word(trees: pa.Array) -> pa.Array:
     """Split words that hold a space, as a few treebanks have: (NNP New York) becomes (NNP New) (NNP York)."""
-    odd = pc.match_substring_regex(trees, CROWDED)
+    odd = pc.match_substring_regex(trees, TWO_WORDS)
     mended = trees.filter(odd)
-    while pc.any(pc.match_substring_regex(mended, CROWDED)).as_py():
-        mended = pc.replace_substring_regex(mended, CROWDED, r"(\1 \2) (\1 \3")
+    while pc.any(pc.match_substring_regex(mended, TWO_WORDS)).as_py():
+        mended = pc.replace_substring_regex(mended, TWO_WORDS, r"(\1 \2) (\1 \3")
     return pc.replace_with_mask(trees, odd, mended)
 
 

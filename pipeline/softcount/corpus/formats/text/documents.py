@@ -47,7 +47,7 @@ def settled(files: list[File], sentences: bool) -> list[File]:
 
 
 def batched(files: list[File]) -> list[File]:
-    """With runs of documents made into `Documents`."""
+    """The files, with each run of neighbouring documents made into batches."""
     result: list[File] = []
     for (format, _), run in groupby(files, lambda file: (file.format, file.member and file.place)):
         if format == "documents":

@@ -22,7 +22,7 @@ class Spec(RoundOptions, LearningJob):
 
     verb = "align"
     trainer = "softcount.tasks.verbs.align.task:learn"
-    frugal = True  # The first round's counts are far the largest, and would leave the process half as large again.
+    frugal = True  # The first round's counts are by far the largest. Unless freed, they add half to the memory.
 
     test: Names = option((), "Pairs with known links, which are only scored.", "data")
     method: Literal["hmm", "ibm1", "ibm2"] = option("hmm", "The last model trained. Each starts from the simpler one.")

@@ -18,7 +18,11 @@ from softcount.tasks.verbs.classify.spec import Spec
 
 
 def export(job: Spec, data: Encoded, predictor: Predictor, outcome: Outcome[RowScorer], folder: Place) -> None:
-    """A row that a wrapper trained on under its final label names that round and learner; the rest, the last round."""
+    """Write the rows whose confidence reaches --export.
+
+    If a wrapper trained on a row under its final label, `round` and `source` say when, and which learner. For any
+    other row they are the last round and the method.
+    """
     taken, sources = (
         (outcome.pseudo_labels, outcome.sources) if isinstance(outcome, WrapperOutcome) else (PseudoLabels.none(), ())
     )

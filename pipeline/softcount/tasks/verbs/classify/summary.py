@@ -50,7 +50,7 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
             f"About {metrics['label_noise']:.0%} of the labels look wrong at random. Confidence allows for that. "
             "Cross-validation does not, and so understates accuracy. To measure it, give good labels as --dev."
         )
-    summary = Summary(_answer(job, metrics), [*notes, *_repeats(metrics), *_doubts(metrics), *_class_mix(metrics)])
+    summary = Summary(_answer(job, metrics), [*notes, *_repeats(metrics), *_caveats(metrics), *_class_mix(metrics)])
     if job.teacher:
         return beside_teacher(summary, metrics)
     return explained(summary, metrics) if "chosen" in metrics else summary
@@ -71,8 +71,8 @@ def _repeats(metrics: dict[str, Any]) -> list[str]:
     return notes
 
 
-def _doubts(metrics: dict[str, Any]) -> list[str]:
-    """What held-out rows leave open, if they are all there is to go by."""
+def _caveats(metrics: dict[str, Any]) -> list[str]:
+    """Notes on what the held-out rows cannot show. There are none if the job has test rows."""
     scores = metrics.get("dev") or metrics.get("cross_validation")
     if "test" in metrics or not scores:
         return []

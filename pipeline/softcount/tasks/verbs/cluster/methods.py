@@ -42,7 +42,7 @@ def clustering(job: Spec, sample: Matrix, most_clusters: int) -> Clustering:
     if job.method in LINKAGES:
         return Agglomerative(job.method, job.seed)
     name = job.start or ("contrast" if terms else "k-means++")
-    start, restarts = STARTS[name], job.restarts or (2 if name == "contrast" else 6)  # contrasts differ little
+    start, restarts = STARTS[name], job.restarts or (2 if name == "contrast" else 6)  # Contrast starts vary less.
     firsts: dict[str, Callable[..., Refinable]] = {
         "k-means": start,
         "naive-bayes": partial(Multinomials.at_random, job.smoothing),

@@ -7,7 +7,7 @@ from softcount.report.figures import Curve, Figure
 from softcount.report.summary import Summary, Table, head_and_rest
 from softcount.tasks.run.typical_rows import typical_table
 
-WEAK_SILHOUETTE = 0.25
+WEAK_SILHOUETTE = 0.25  # Below this, Kaufman and Rousseeuw find no substantial structure.
 SCORES = {
     "homogeneity": "Homogeneity",
     "completeness": "Completeness",
@@ -54,7 +54,7 @@ def _candidate_scores(candidates: list[dict[str, Any]], chosen: int) -> tuple[Ta
 def _notes(metrics: dict[str, Any], wanted: int) -> list[str]:
     notes, candidates = [], metrics.get("candidates")
     if len(metrics["clusters"]) < wanted:
-        notes.append(f"Of the {wanted:,} clusters, the rest were left with no rows: too few rows differ.")
+        notes.append(f"Only {len(metrics['clusters']):,} of the {wanted:,} clusters have rows: too few rows differ.")
     if empty := metrics["rows"]["empty"]:
         notes.append(f"Rows with no usable features, and so in no cluster: {empty:,}.")
     if metrics.get("exact") is False:

@@ -18,7 +18,7 @@ from softcount.models.clustering.linkage import Leaves
 from softcount.models.rows import Rows, View
 from softcount.tasks.features.choice import feature_names, input_columns, refuse_unused_options
 from softcount.tasks.features.featurising import featuriser
-from softcount.tasks.labelling.labels import scorable
+from softcount.tasks.labelling.labels import rows_to_score
 from softcount.tasks.run.memory import Least, Outline, Tables
 from softcount.tasks.run.sources import text_column
 from softcount.tasks.run.workspace import Learned, Workspace
@@ -29,7 +29,7 @@ from softcount.tasks.verbs.cluster.model import ClusterModel, Filled, cluster_ta
 from softcount.tasks.verbs.cluster.spec import Spec
 from softcount.tasks.verbs.cluster.summary import summarise
 
-MOST_CANDIDATES = 20
+MOST_CANDIDATES = 20  # numbers of clusters that `auto` tries, each of which is a clustering of a sample
 LEAST_MEMORY = Least(model_cell=8, worker_cell=4)
 
 
@@ -38,8 +38,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     refuse_unused_options(job, view.names if view.names == (TABLE,) else [*view.names, "words"])  # for the top words
     answers = {"label": Label((job.label_column,), "--label-column")}
     inputs = input_columns(job, view.names, workspace, answers)
-    test = workspace.rows("test", {**inputs, **answers})
-    test = None if test is None else scorable(test, workspace.origin("test"))
+    test = rows_to_score("test", workspace, {**inputs, **answers})
     corpus = workspace.corpus({**_shown(job), **inputs})
     workspace.foresee(Outline(corpus, view.names, job.most_clusters if job.clusters == "auto" else job.clusters))
     features = featuriser(job, corpus, workspace)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from softcount.report.classes import BRIEF_CLASSES
 from softcount.report.summary import Summary, Table, gain_in_points
 from softcount.tasks.labelling.review import shown_row
 from softcount.tasks.verbs.condense.spec import Spec
@@ -41,7 +42,7 @@ def _verdict(job: Spec, test: dict[str, Any]) -> str:
 
 def _by_class(classes: dict[str, dict[str, int]]) -> Table:
     rows = [[name, *(f"{n:,}" for n in (sum(counts.values()), *counts.values()))] for name, counts in classes.items()]
-    return Table("Rows kept", ["class", "kept", "labelled", "pseudo-labelled"], rows, brief=len(rows) <= 25)
+    return Table("Rows kept", ["class", "kept", "labelled", "pseudo-labelled"], rows, brief=len(rows) <= BRIEF_CLASSES)
 
 
 def _some(prototypes: pa.Table) -> Table:

@@ -28,8 +28,8 @@ from softcount.tasks.verbs.condense.spec import Spec
 from softcount.tasks.verbs.condense.summary import summarise
 from softcount.tasks.verbs.condense.teacher import GUIDE, guide
 
-USUAL_SHARE, USUAL_RANGE = 0.05, (200, 2000)
-REVIEWED_ROWS = 2000
+USUAL_SHARE, USUAL_RANGE = 0.05, (200, 2000)  # the default budget: a share of the corpus, within this many rows
+REVIEWED_ROWS = 2000  # of the corpus, in the sample from which the report takes its telling words
 
 
 def _scnn(job: Spec, rule: Rule, classes: int) -> Scnn:

@@ -29,5 +29,5 @@ def _evaluate(job: Spec, watcher: Watcher) -> Summary:
         columns["label"] = replace(label, missing=(*label.missing, *job.missing_labels))
     rows = read_rows(files(job.data, job, watcher.note), columns)
     if isinstance(model, ClassifierModel) and "*" not in job.keep_labels:
-        refuse_unlabelled_answers(rows, {*model.predictor.classes, *job.keep_labels})
+        refuse_unlabelled_answers(rows, {*model.predictor.labels, *job.keep_labels})
     return Summary(json.dumps(model.evaluate(rows), indent=1))

@@ -18,6 +18,15 @@ from softcount.tasks.run.sources import carried, files, output_folder
 from softcount.tasks.verbs.import_.spec import Spec
 
 
+class ImportedLabel(Label):
+    """A list of labels stays a list, since only the job that reads the corpus knows whether a row may have several."""
+
+    def convert(self, values: pa.Array) -> pa.Array:
+        if pa.types.is_nested(values.type) or pa.types.is_null(values.type):
+            return values
+        return self.spelt(values)
+
+
 def perform(job: Spec, watcher: Watcher) -> Summary:
     source, out = files(job.data, job, watcher.note), output_folder(job)
     for path in job.data:
@@ -25,7 +34,7 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
             raise InputError(f"--out lies within {path}, whose rows would then be read twice. Name another folder.")
     known = {
         "text": Text((job.text_column,), "--text-column", required=job.sentences or job.text_column != "text"),
-        "label": Label((job.label_column,), "--label-column", required=job.label_column != "label"),
+        "label": ImportedLabel((job.label_column,), "--label-column", required=job.label_column != "label"),
     }
     with (
         open_parts(out, "a corpus", job.overwrite, watcher) as claimed,

@@ -24,10 +24,10 @@ from softcount.tasks.verbs.suggest.reopening import Reopened
 from softcount.tasks.verbs.suggest.sheet import sheet, write_sheet
 from softcount.tasks.verbs.suggest.spec import Spec
 
-Labeller = ClassifierModel | MultiLabelModel
+AnyClassifier = ClassifierModel | MultiLabelModel
 
 
-def suggest_rows(job: Spec, model: Labeller, run: Reopened) -> Summary:
+def suggest_rows(job: Spec, model: AnyClassifier, run: Reopened) -> Summary:
     training = run.trained.job
     assert isinstance(training, LabelOptions)
     labelled, pool = _read(training, run, model, job.seed)
@@ -65,7 +65,7 @@ def suggest_rows(job: Spec, model: Labeller, run: Reopened) -> Summary:
     return Summary(answer, notes, doubts)
 
 
-def _read(job: LabelOptions, run: Reopened, model: Labeller, seed: int) -> tuple[pa.Table, Pool]:
+def _read(job: LabelOptions, run: Reopened, model: AnyClassifier, seed: int) -> tuple[pa.Table, Pool]:
     """The labelled rows, and a pool of the others."""
     trained, picking = run.trained, run.picking
     label = replace(model.answers["label"], required=False)

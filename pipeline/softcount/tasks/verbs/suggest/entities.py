@@ -5,14 +5,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Floats, Ints
-from softcount.corpus.columns.column import ROW, spelt_out
+from softcount.corpus.columns.column import spelt_out
 from softcount.corpus.corpus import KEPT, input_name
 from softcount.features.text.tokeniser import Tokens
 from softcount.methods.tagging.entities import candidates
-from softcount.models.rows import Rows
 from softcount.report.summary import Summary
 from softcount.tasks.run.sources import carried
 from softcount.tasks.run.workspace import Workspace
+from softcount.tasks.verbs.suggest.pool import POOL_ROWS, random_share
 from softcount.tasks.verbs.suggest.reopening import Reopened
 from softcount.tasks.verbs.suggest.sheet import write_sheet
 from softcount.tasks.verbs.suggest.spec import Spec
@@ -20,7 +20,6 @@ from softcount.tasks.verbs.tag import columns
 from softcount.tasks.verbs.tag.entities.model import EntityModel
 
 ANSWER_COLUMNS = ("spans", "tags", "tokens")  # A kept column of such a name would be read back as the answer.
-POOL_ROWS = 10_000  # drawn at random
 ROW_COST = 10  # Annotating a row costs as much as reading this many more tokens. Less would favour short rows.
 
 
@@ -60,7 +59,7 @@ def _rows_to_annotate(model: EntityModel, trained: Workspace, picking: Workspace
 
 def _pool(rows: pa.Table, share: float, seed: int, model: EntityModel) -> pa.Table:
     """Draw rows, and add what annotating each is worth, its most doubtful span, and its letters."""
-    rows = rows.filter(Rows(np.array(rows[ROW]), {}).draws(seed) < share)
+    rows = random_share(rows, share, seed)
     tokens = columns.tokenise(rows, model.tokeniser)
     spans, probabilities = candidates(model.tagger.chain, tokens)
     confidence, owners = model.tagger.confidence(probabilities), spans.rows(tokens.sequences.offsets)
@@ -75,7 +74,7 @@ def _pool(rows: pa.Table, share: float, seed: int, model: EntityModel) -> pa.Tab
 
 
 def _varied(pool: pa.Table, count: int) -> Ints:
-    """The worthiest rows, with no repeats. One in doubt about the same word as a worthier one goes to the back."""
+    """The rows of most worth, without repeats. A row goes last if a better one is in doubt about the same word."""
     order = np.argsort(-np.asarray(pool["worth"]), kind="stable")
     order = order[_firsts(pool["letters"].take(order))]
     doubtful = pool["doubtful"].take(order)

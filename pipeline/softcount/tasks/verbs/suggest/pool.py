@@ -35,7 +35,12 @@ class Pool:
         return np.isin(np.arange(len(labelled), len(both)), first)
 
 
+def random_share(table: pa.Table, share: float, seed: int) -> pa.Table:
+    """About this share of the rows. A row's draw depends on its number, and not on its shard."""
+    return table.filter(Rows(np.array(table[ROW]), {}).draws(seed) < share)
+
+
 def _drawn(table: pa.Table, share: float, seed: int, encoder: Encoder) -> Pool:
     table = table.filter(pc.is_null(table["label"])) if "label" in table.column_names else table
-    table = table.filter(Rows(np.array(table[ROW]), {}).draws(seed) < share)
+    table = random_share(table, share, seed)
     return Pool(table, encoder.encode(table))

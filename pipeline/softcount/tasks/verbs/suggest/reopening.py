@@ -55,8 +55,12 @@ def training_job(run: str) -> TrainingJob:
     values = tomllib.loads(file.read().decode())
     training = make_job(VERBS[str(values.pop("verb"))], values)
     if not isinstance(training, TrainingJob):
-        raise InputError(f"suggest takes a run of classify, which {run} is not.")
+        raise unsuitable_run(run)
     return resolved(replace(training, sample=None, test=()))
+
+
+def unsuitable_run(run: str) -> InputError:
+    return InputError(f"{run} is no run of classify, condense or cluster, nor of tag for entities. Name one that is.")
 
 
 def _sources(

@@ -5,15 +5,16 @@ import io
 from collections.abc import Mapping
 from typing import Any
 
-import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Floats
-from softcount.corpus.columns.column import Columns
+from softcount.corpus.columns.column import Columns, is_text
 from softcount.corpus.columns.measurements import Number
 from softcount.corpus.corpus import KEPT, input_name
 from softcount.corpus.formats.tables.escaping import SUGGESTION, escaped
+from softcount.corpus.writing.cells import flattened
+from softcount.corpus.writing.plain import write_json_lines
 from softcount.errors import InputError
 from softcount.store.place import Place
 from softcount.tasks.job.options import LabelOptions
@@ -40,11 +41,12 @@ def beside_inputs(rows: pa.Table, columns: Mapping[str, Any], id_column: str, in
 
 def as_csv(rows: pa.Table, inputs: Columns) -> bytes:
     """Format rows as CSV, with the byte-order mark that Excel needs to read UTF-8."""
-    if any(pa.types.is_nested(column.type) for column in rows.columns):
+    if any(pa.types.is_nested(rows[column.names[0]].type) for column in inputs.values()):
         raise InputError("Lists of tokens or numbers do not fit in CSV. Name a .jsonl file with --out.")
+    rows = flattened(rows)  # A kept column may hold lists or dates.
     commas = {column.names[0] for column in inputs.values() if isinstance(column, Number) and column.mark == "comma"}
     columns = [_with_comma(rows[name]) if name in commas else rows[name] for name in rows.column_names]
-    columns = [escaped(column) if _is_text(column.type) else column for column in columns]
+    columns = [escaped(column) if is_text(column.type) else column for column in columns]
     writer = csv.writer(stream := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(pc.cast(escaped(pa.array(rows.column_names)), pa.string()).to_pylist())
     writer.writerows(zip(*(column.to_pylist() for column in columns), strict=True))
@@ -52,16 +54,13 @@ def as_csv(rows: pa.Table, inputs: Columns) -> bytes:
 
 
 def as_json_lines(rows: pa.Table, inputs: Columns) -> bytes:
-    return msgspec.json.Encoder().encode_lines(rows.to_pylist())
+    write_json_lines([rows], rows.schema, stream := io.BytesIO())
+    return stream.getvalue()
 
 
 def _with_comma(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
     """Write numbers with a decimal comma, as the corpus has them and as the filled-in file will be read."""
     return pc.replace_substring(numbers.cast(pa.string()), ".", ",")
-
-
-def _is_text(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
 WRITERS = {"csv": as_csv, "jsonl": as_json_lines}

@@ -8,10 +8,10 @@ from softcount.errors import InputError
 from softcount.report.summary import Summary
 from softcount.tasks.run.saved import load_model
 from softcount.tasks.verbs.cluster.model import ClusterModel
-from softcount.tasks.verbs.suggest.classes import Labeller, suggest_rows
+from softcount.tasks.verbs.suggest.classes import AnyClassifier, suggest_rows
 from softcount.tasks.verbs.suggest.clusters import suggest_from_clusters
 from softcount.tasks.verbs.suggest.entities import suggest_sentences
-from softcount.tasks.verbs.suggest.reopening import reopened
+from softcount.tasks.verbs.suggest.reopening import reopened, unsuitable_run
 from softcount.tasks.verbs.suggest.sheet import WRITERS, ending_of
 from softcount.tasks.verbs.suggest.spec import Spec
 from softcount.tasks.verbs.tag.entities.model import EntityModel
@@ -24,8 +24,8 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
 def suggest(job: Spec, watcher: Watcher, in_memory: Mapping[str, Source]) -> Summary:
     """Rows `in_memory` stand in for the job's `data` or `labelled`."""
     model = load_model(job.run).model
-    if not isinstance(model, Labeller | ClusterModel | EntityModel):
-        raise InputError(f"suggest takes a run of classify, condense or cluster, which {job.run} is not.")
+    if not isinstance(model, AnyClassifier | ClusterModel | EntityModel):
+        raise unsuitable_run(job.run)
     if isinstance(model, EntityModel) and ending_of(job.out) != "jsonl":
         raise InputError(f"Spans are lists, so --out must name a .jsonl file, not {job.out}.")
     if ending_of(job.out) not in WRITERS:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.columns.column import ROW, BadRow, Column, Columns, Text, plain, spelt_out
+from softcount.corpus.columns.column import ROW, BadRow, Column, Columns, Text, is_text, only_where, plain, spelt_out
 from softcount.corpus.columns.labels import spelling, without_rejected
 from softcount.corpus.columns.spans import SPAN, SPANS, holds_spans, span_lists
 from softcount.corpus.formats.text.conll import SKIPPED, SOURCE
@@ -18,7 +18,7 @@ from softcount.features.text.tokeniser import Tokeniser, Tokens
 from softcount.models.sequences import offsets_of
 from softcount.tasks.verbs.tag.spec import Spec
 
-MANY_ROWS = 20
+MANY_ROWS = 20  # With fewer, a word to each row may be chance.
 SENTENCE = ["text", "tokens"]
 TOKENS = pa.large_list(pa.large_string())
 SKIPPING: Columns = {SKIPPED: Column((SKIPPED,), "--skip-bad-lines", required=False)}
@@ -37,7 +37,7 @@ class Sentence(Text):
         given = super().cells(raw, name)
         if self.with_text and "text" in self.names and name != "text" and raw.column_names.count("text") == 1:
             texts = plain(raw["text"])
-            if pa.types.is_nested(given.type) and texts.type in (pa.string(), pa.large_string()):
+            if pa.types.is_nested(given.type) and is_text(texts.type):
                 return pa.StructArray.from_arrays([texts, given], SENTENCE)
         return given
 
@@ -47,7 +47,7 @@ class Sentence(Text):
             has_tokens = pc.or_(lists.is_valid(), texts.is_null())
             both = [
                 pc.if_else(texts.is_valid(), super().convert(texts), None),
-                _where(has_tokens, super().convert(lists)),
+                only_where(has_tokens, super().convert(lists)),
             ]
             return pa.StructArray.from_arrays(both, SENTENCE)
         given, rows = super().convert(values), len(values)
@@ -161,11 +161,6 @@ def tokens_and_tags(rows: pa.Table, tags: pa.Array, origin: str) -> tuple[Tokens
             "blank line after each sentence, take out any header row and give --format FILE=conll."
         )
     return tokens, tags.flatten()
-
-
-def _where(kept: pa.Array, values: pa.Array) -> pa.Array:
-    """The values, with null for those that are not kept."""
-    return values.take(pa.array(np.arange(len(values)), mask=~np.asarray(kept)))
 
 
 def skipped(rows: pa.Table) -> int:

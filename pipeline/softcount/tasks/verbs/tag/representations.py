@@ -23,7 +23,8 @@ from softcount.tasks.verbs.tag.spec import ENCODER, Spec
 
 CLUSTERING_ROUNDS = 5
 SCALING_SENTENCES = 200  # from which an encoder's vectors are standardised
-# A word that the raw text has once is treated as unknown, so that training meets unknown names too (2 points).
+# A word that the raw text has once is treated as unknown, so that training meets unknown names too.
+# That gains about 2 points of F1.
 ENTITY_MIN_COUNT = 2
 
 

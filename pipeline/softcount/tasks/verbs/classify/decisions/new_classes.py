@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from softcount.arrays import Ints
 from softcount.corpus.columns.column import ROW
+from softcount.corpus.sample import rows_numbered
 from softcount.methods.classification.open_set.space import nearest, spherical_k_means
 from softcount.models.rows import Rows
 from softcount.report.summary import Table
@@ -74,17 +74,13 @@ def _groups(data: Encoded, outsiders: Outsiders, sample: Rows, seed: int) -> lis
         name, vocabulary = terms
         words = telling_words(sample.matrices[name], groups, len(centres), vocabulary)
     numbers = sample.numbers[outside[nearest(centres, points)]]
-    table = pa.concat_tables(data.corpus.read(*data.inputs).gather("examples", _numbered, numbers))
+    table = pa.concat_tables(data.corpus.read(*data.inputs).gather("examples", rows_numbered, numbers))
     places = np.searchsorted(np.array(table[ROW]), numbers)
     return [
         {"share": float(sizes[at] / len(sample)), "words": words[at], "row": shown_row(table, data.inputs, places[at])}
         for at in np.argsort(-sizes, kind="stable")[:SHOWN_GROUPS]
         if sizes[at]
     ]
-
-
-def _numbered(table: pa.Table, numbers: Ints) -> pa.Table:
-    return table.filter(np.isin(np.array(table[ROW]), numbers))
 
 
 def _table(groups: list[dict[str, Any]]) -> Table:

@@ -20,7 +20,7 @@ from softcount.tasks.verbs.classify.word_pairs import WITH_PAIRS, WORDS
 
 FEWEST_LABELS, FEWEST_CORPUS_ROWS = 10, 200  # With fewer, no gap in the labels' coverage could be told from chance.
 LEAST_CHANCE = 0.25
-"""Of having a class, for a row to be learned from. More keeps the classes purer, and loses their unusual rows."""
+"""A row is learned from if its chance of having a class is at least this. More also drops unusual members."""
 MOST_LABELS = 6000  # With more labelled rows than clustered ones, chance gaps in the clusters would look real.
 
 
@@ -48,7 +48,7 @@ def find_outsiders(job: Spec, data: Encoded, problem: Problem) -> Outsiders | No
     if job.other is None and job.method != "auto":
         return None
     names = _compared_features(problem.sample)
-    # A class that has only a name or seed words is stood for by those, but they cannot show what it covers.
+    # A name or seed words represent a class that has no labelled row, but cannot show how much of the corpus it covers.
     only_seeded = ~np.isin(labelled.labels, labelled.labels[~labelled.is_seed])
     encoder, distinct = data.encoder.only(names), labelled.is_first & (~labelled.is_seed | only_seeded)
     distinct &= is_trusted(labelled.weights)

@@ -15,7 +15,7 @@ from softcount.tasks.verbs.classify.decisions.held_out import HeldOutMarks
 
 SHOWN_COVERAGES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 SOURCES = {"dev": "dev rows", "cross_validation": "held-out labelled rows"}
-WORTH_TELLING = 0.1  # of the rows, that more labels might add to those accepted
+NOTABLE_SHARE = 0.1  # The summary says so if more labels might let this share more of the rows be accepted.
 ROUNDING = 1e-9  # A threshold is lowered by this, so that the row which set it is accepted in any batch.
 
 
@@ -117,7 +117,7 @@ def _caveats(record: dict[str, Any]) -> list[str]:
             "The precision holds for rows like the labelled ones. If those were not drawn at random, or the corpus has "
             "classes that they lack, give a random sample as --dev."
         )
-    if record["coverage_if_certain"] - record["coverage"] >= WORTH_TELLING:
+    if record["coverage_if_certain"] - record["coverage"] >= NOTABLE_SHARE:
         notes.append(
             f"The threshold allows for chance in so few {SOURCES[record['source']]}. With many more, up to "
             f"{record['coverage_if_certain']:.0%} of them might be accepted, where {record['coverage']:.0%} are now."

@@ -23,7 +23,14 @@ from softcount.tasks.features.featurising import featuriser
 from softcount.tasks.labelling.encoding import Encoded, parted
 from softcount.tasks.labelling.groups import labelled_groups
 from softcount.tasks.labelling.label_slips import is_placeholder, refuse_case_twins, refuse_placeholders
-from softcount.tasks.labelling.labels import Labels, answer_columns, label_column, label_counts, scorable, with_labels
+from softcount.tasks.labelling.labels import (
+    Labels,
+    answer_columns,
+    label_column,
+    label_counts,
+    rows_to_score,
+    with_labels,
+)
 from softcount.tasks.labelling.repeats import with_repeats_set_aside
 from softcount.tasks.run.memory import Least, Outline, Tables
 from softcount.tasks.run.workspace import Workspace
@@ -79,7 +86,7 @@ def _read_labels(job: Spec, workspace: Workspace, corpus: Corpus, inputs: Column
             f"{origin} has {len(classes):,} different labels, and --multi-label needs from 2 to {MOST_CLASSES:,}. "
             "Give labelled rows with --labelled, or check --label-column and --label-separator."
         )
-    dev, test = (_scored_rows(name, workspace, {**inputs, "label": columns["label"]}) for name in ("dev", "test"))
+    dev, test = (rows_to_score(name, workspace, {**inputs, "label": columns["label"]}) for name in ("dev", "test"))
     if not job.label_case:
         refuse_case_twins([*classes, *(label for table in (dev, test) if table for label in labels_in(table))])
 
@@ -96,11 +103,6 @@ def _read_labels(job: Spec, workspace: Workspace, corpus: Corpus, inputs: Column
             f"Left out {blank:,} of the rows in {origin} as unlabelled. If no label applies to one, write {NO_LABELS}."
         )
     return Labels(classes, labelled, dev, test, weightless=len(given) - len(labelled), notes=tuple(notes))
-
-
-def _scored_rows(option: str, workspace: Workspace, columns: Columns) -> pa.Table | None:
-    table = workspace.rows(option, columns)
-    return None if table is None else scorable(table, workspace.origin(option))
 
 
 def _refuse_unlabelled(job: Spec, given: pa.Table, suspects: list[str], unlabelled: int) -> None:

@@ -9,16 +9,19 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Floats, Ints
 from softcount.corpus.columns.column import ROW
+from softcount.errors import some_of
 from softcount.report.classes import OPEN_ROWS, ClassTotals, class_counts, commonest_confusions, worst_classes
 from softcount.report.summary import Table
+from softcount.tasks.labelling.checks import Finding, leaked, with_findings
 from softcount.tasks.labelling.doubts import SHOWN_ROWS, TITLE, with_file_of_doubts
 from softcount.tasks.labelling.encoding import Encoded
+from softcount.tasks.labelling.groups import is_all_text
 from softcount.tasks.labelling.review import opening_rows, shown_row
 from softcount.tasks.run.workspace import Learned
-from softcount.tasks.verbs.classify.multi_label.model import LabelSetPredictor
+from softcount.tasks.verbs.classify.multi_label.model import LabelSetPredictor, labels_in
 from softcount.tasks.verbs.classify.multi_label.summary import FEW_ROWS
 
-LEAST_DOUBT = 0.95  # the held-out probability against a label. Less lists more of the model's own mistakes
+LEAST_DOUBT = 0.95  # the held-out probability against a label. Less would list more of the model's own mistakes
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class ScoredSets:
 def reviewed(
     learned: Learned, data: Encoded, predictor: LabelSetPredictor, scored: ScoredSets | None, probabilities: bool
 ) -> Learned:
-    """`probabilities` says whether the predictions have those."""
+    """Add the tables of labels and the examples to a run. `probabilities` says whether its predictions hold those."""
     assert learned.predictions
     corpus, predictions = learned.predictions
     if not probabilities:  # They could fill the workers' memory, so such rows are predicted again when written.
@@ -48,6 +51,16 @@ def reviewed(
     summary = replace(learned.summary, results=[table for table in results if table.rows])
     metrics = learned.metrics | {"predicted": counts}
     return replace(learned, metrics=metrics, summary=summary, predictions=(corpus, predictions))
+
+
+def with_checks(learned: Learned, data: Encoded) -> Learned:
+    """Report faults in the test rows that would make the score look better, or worse, than it is."""
+    labels = data.labels
+    findings = [leaked(labels, data.inputs)] if is_all_text(data.inputs) else []  # Rows of numbers repeat by chance.
+    unseen = [name for name in labels_in(labels.test) if name not in labels.classes]
+    note = f"These test labels count as missed, because no labelled row has them: {some_of(list(map(repr, unseen)))}."
+    findings.append(Finding({"unseen_test_labels": unseen}, note if unseen else "", serious=True))
+    return with_findings(learned, findings)
 
 
 def with_doubts(learned: Learned, data: Encoded, numbers: Ints, truth: Bools, probabilities: Floats) -> Learned:

@@ -3,14 +3,11 @@
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from softcount.errors import some_of
 from softcount.report.classes import OPEN_ROWS
 from softcount.report.summary import Summary, Table
 from softcount.tasks.labelling.encoding import Encoded
-from softcount.tasks.labelling.groups import identities, is_all_text
-from softcount.tasks.verbs.classify.multi_label.model import labels_in
 
 EVIDENCE = {  # by its key in metrics.json, the most telling first
     "test": "on {rows:,} test rows",
@@ -49,18 +46,7 @@ def summarise(metrics: dict[str, Any], data: Encoded, labels_a_row: float) -> Su
     ]
     header, caption = ["label", "labelled rows", "threshold"], "A label is given if its probability reaches this."
     table = Table("Each label's threshold", header, lines, brief=False, caption=caption, open_rows=OPEN_ROWS)
-    answer = " ".join([_answer(metrics, evidence), *_warnings(metrics.get("checks", {}))])
-    return Summary(answer, [*notes, *data.labels.notes], [table])
-
-
-def checks_of_test_rows(data: Encoded) -> dict[str, Any]:
-    """Faults in the test rows that would make the score look better, or worse, than it is."""
-    labels, copies = data.labels, 0
-    if is_all_text(data.inputs):  # Rows of numbers repeat by chance.
-        test, labelled = (identities(table, data.inputs) for table in (labels.test, labels.labelled))
-        copies = pc.sum(pc.is_in(test, labelled)).as_py()
-    unseen = [name for name in labels_in(labels.test) if name not in labels.classes]
-    return {"test_rows_also_labelled": copies, "unseen_test_labels": unseen}
+    return Summary(_answer(metrics, evidence), [*notes, *data.labels.notes], [table])
 
 
 def _answer(metrics: dict[str, Any], evidence: str | None) -> str:
@@ -88,12 +74,3 @@ def _result(metrics: dict[str, Any], evidence: str) -> str:
     interval = " (95% interval {:.1%} to {:.1%})".format(*ends) if (ends := scores.get("micro_f1_interval")) else ""
     figures = f"micro-F1 {scores['micro_f1']:.1%}{interval} and macro-F1 {scores['macro_f1']:.1%}"
     return f"{figures} {EVIDENCE[evidence].format(**scores)}"
-
-
-def _warnings(checks: dict[str, Any]) -> list[str]:
-    warnings = []
-    if copies := checks.get("test_rows_also_labelled"):
-        warnings.append(f"{copies:,} of the test rows are among the labelled rows too, which flatters the score.")
-    if unseen := [repr(name) for name in checks.get("unseen_test_labels", ())]:
-        warnings.append(f"These test labels count as missed, because no labelled row has them: {some_of(unseen)}.")
-    return warnings

@@ -22,8 +22,8 @@ from softcount.tasks.verbs.classify.auto import FEWEST_ROWS
 from softcount.tasks.verbs.classify.multi_label.blends import blend_for, student_blend
 from softcount.tasks.verbs.classify.multi_label.encoding import encode, label_set_columns
 from softcount.tasks.verbs.classify.multi_label.model import LabelSetPredictor, MultiLabelModel, presence
-from softcount.tasks.verbs.classify.multi_label.review import ScoredSets, reviewed, with_doubts
-from softcount.tasks.verbs.classify.multi_label.summary import checks_of_test_rows, summarise
+from softcount.tasks.verbs.classify.multi_label.review import ScoredSets, reviewed, with_checks, with_doubts
+from softcount.tasks.verbs.classify.multi_label.summary import summarise
 from softcount.tasks.verbs.classify.multi_label.teacher import earlier_teacher, take_lesson
 from softcount.tasks.verbs.classify.spec import Spec
 
@@ -89,12 +89,12 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
             scored = ScoredSets(presence(table, names), predictor.given(rows, names), names, f"{name} rows")
             alone = baseline.predictor.given(rows, names)
             metrics[name] = label_set_comparison(scored.truth, scored.given, alone, names)
-    if data.labels.test:
-        metrics["checks"] = checks_of_test_rows(data)
 
     summary = summarise(metrics, data, labels_a_row=predictor.decide(problem.sample)[1].sum(axis=1).mean())
     learned = Learned(model, metrics, summary, data.predictions(predictor, job.probabilities))
     learned = reviewed(learned, data, predictor, scored, job.probabilities)
+    if data.labels.test:
+        learned = with_checks(learned, data)
     if held_out is None:
         return learned
     return with_doubts(learned, data, held_out.rows.numbers, held_out.present > 0, trained.held_out)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from softcount.report.summary import Table
+from softcount.report.summary import Table, gain_in_points
 from softcount.tasks.verbs.tag.entities.annotations import CUT, OVERLAP, SPACES, STRAY
 
 SHOWN_ROWS = 8
@@ -21,11 +21,7 @@ def result(scores: dict[str, Any], kind: str) -> str:
 
 
 def comparison(scores: dict[str, Any]) -> str:
-    gain, (low, high) = scores["f1"] - scores["baseline_f1"], scores["gain_interval"]
-    return (
-        f"against {scores['baseline_f1']:.1%} from the tagged sentences alone "
-        f"({100 * gain:+.1f} points; 95% interval {100 * low:+.1f} to {100 * high:+.1f})"
-    )
+    return f"against {scores['baseline_f1']:.1%} from the tagged sentences alone ({gain_in_points(scores, 'f1')})"
 
 
 def by_type(scores: dict[str, Any], kind: str) -> list[Table]:
