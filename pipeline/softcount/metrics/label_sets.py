@@ -7,7 +7,7 @@ import numpy as np
 
 from softcount.arrays import Bools, Floats, Ints
 
-RESAMPLES = 1000
+RESAMPLES = 1000  # More would steady the last digit of an interval, and take longer.
 
 
 def label_set_scores(truth: Bools, predicted: Bools, names: Sequence[str]) -> dict[str, Any]:
@@ -54,5 +54,5 @@ def label_set_comparison(truth: Bools, predicted: Bools, baseline: Bools, names:
 
 
 def _share(part: Floats | Ints, whole: Ints | int) -> Floats:
-    """Zero where the whole is."""
+    """The share is 0 where the whole is 0."""
     return np.asarray(part / np.maximum(whole, 1))

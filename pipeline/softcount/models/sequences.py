@@ -28,9 +28,8 @@ class Sequences:
     def take(self, rows: Ints) -> "Sequences":
         lengths = self.lengths[rows]
         offsets = offsets_of(lengths)
-        return Sequences(
-            self.ids[np.arange(offsets[-1]) + np.repeat(self.offsets[rows] - offsets[:-1], lengths)], offsets
-        )
+        tokens = np.arange(offsets[-1]) + np.repeat(self.offsets[rows] - offsets[:-1], lengths)
+        return Sequences(self.ids[tokens], offsets)
 
 
 def offsets_of(lengths: Ints | Bools) -> Ints:

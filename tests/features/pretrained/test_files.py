@@ -151,6 +151,8 @@ def test_offline_a_downloaded_model_works_and_another_says_what_to_fetch(hub, tm
 
 
 def test_a_folder_without_a_working_model_is_refused(tmp_path, without_library):
+    with pytest.raises(InputError, match="every worker needs it at that path"):
+        Embedding.of(str(tmp_path / "missing"))
     with pytest.raises(InputError, match=r"Cannot find onnx/model\.onnx"):
         Embedding.of(str(tmp_path))
     for name in ("model.onnx", "tokenizer.json"):

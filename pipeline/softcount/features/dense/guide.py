@@ -14,7 +14,7 @@ from softcount.arrays import Matrix
 from softcount.models.classification.linear import Linear, Ridge
 from softcount.models.rows import Examples, Rows, View
 
-STEPS = 30
+STEPS = 30  # of the ridge regression's solver. The imitation need not be exact
 
 
 @dataclass(frozen=True)

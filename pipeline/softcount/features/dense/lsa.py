@@ -14,8 +14,8 @@ from softcount.features.text.terms import Terms
 from softcount.models.counts import Additive
 
 COMMONEST_TERMS = 50_000  # the rest add little, and the basis would outgrow the rest of the model
-SPARE_DIMENSIONS = 20
-EARLY_PASSES = 3
+SPARE_DIMENSIONS = 20  # are found and then dropped, which makes the last of the wanted ones converge sooner
+EARLY_PASSES = 3  # More make the weaker dimensions more exact.
 EARLY_ROWS = 50_000  # the passes before the last only find a good start, for which a part of the corpus will do
 
 

@@ -79,7 +79,7 @@ class Fields:
     means: Floats
     deviations: Floats
     categories: Mapping[str, pa.Array]  # by role
-    gaps: tuple[str, ...]  # roles
+    gaps: tuple[str, ...]  # the roles of the columns in which a value was missing
     sources = ()
 
     def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
@@ -104,9 +104,8 @@ class Profile:
     @staticmethod
     def of(table: pa.Table, numbers: Sequence[str], categories: Sequence[str]) -> "Profile":
         gaps = np.array([table[role].null_count > 0 for role in (*numbers, *categories)])
-        return Profile(
-            ColumnMoments.of(_numbers(table, numbers)), tuple(_tally(table[role]) for role in categories), gaps
-        )
+        tallies = tuple(_tally(table[role]) for role in categories)
+        return Profile(ColumnMoments.of(_numbers(table, numbers)), tallies, gaps)
 
     def __add__(self, other: "Profile") -> "Profile":
         tallies = tuple(map(operator.add, self.tallies, other.tallies))

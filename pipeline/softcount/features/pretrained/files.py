@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import socket
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -46,6 +47,11 @@ class Repository:
         """The first of these files that the model has. If it has none, the error says what to do."""
         from huggingface_hub.errors import LocalEntryNotFoundError
 
+        if self.is_folder and not os.path.isdir(self.model):
+            raise InputError(
+                f"Cannot find the encoder's folder {self.model} on {socket.gethostname()}. On a cluster, every worker "
+                "needs it at that path."
+            )
         cause = ""
         for name in names:
             try:

@@ -14,7 +14,7 @@ from softcount.models.alignment.bitext import Bitext
 from softcount.models.alignment.spelling import Spelling
 from softcount.models.sequences import Sequences
 
-STEM = 4  # letters
+STEM = 4  # letters. A shorter stem joins more forms of a word, and more words that are unrelated
 
 
 def tokenise_pairs(rows: pa.Table, tokeniser: Tokeniser) -> Tokens:

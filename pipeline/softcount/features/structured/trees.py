@@ -50,15 +50,13 @@ def read_trees(trees: pa.Array) -> Treebank:
     distinct, merged = np.unique(np.array([*names, *phrases, ""], object)[used].astype(str), return_inverse=True)
 
     words_before = offsets_of(is_word)
-    offsets = offsets_of(
-        np.bincount(np.array(pc.list_parent_indices(pieces).filter(filled))[is_word], None, len(trees))
-    )
+    row_of_word = np.array(pc.list_parent_indices(pieces).filter(filled))[is_word]
+    offsets = offsets_of(np.bincount(row_of_word, minlength=len(trees)))
     forest = Forest(tuple(distinct.tolist()), merged[labels], parents, words_before[nodes], words_before[ends], offsets)
     kept = (forest.ends > forest.starts) & (is_tag | ~np.isin(distinct, ROOTS)[forest.labels])
     words, leaves = np.unique(ids[is_word], return_inverse=True)
-    return Treebank(
-        forest.keep(kept), Tokens(encoded.dictionary.take(words), Sequences(leaves.astype(np.int32), offsets))
-    )
+    tokens = Tokens(encoded.dictionary.take(words), Sequences(leaves.astype(np.int32), offsets))
+    return Treebank(forest.keep(kept), tokens)
 
 
 def write_trees(forest: Forest, leaves: Tokens) -> pa.Array:

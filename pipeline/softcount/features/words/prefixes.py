@@ -9,7 +9,7 @@ from scipy import sparse
 from softcount.features.text.bags import Analyser, Bags
 from softcount.features.words.word_clusters import WordClusters
 
-BITS = (6, 10)
+BITS = (6, 10)  # the lengths of the prefixes. Shorter ones are shared by more words, and say less of each
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,6 @@
 """What a pretrained encoder gives a tagger: each token's vector in its sentence, or a table of vectors for words."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -9,20 +8,16 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Floats, Ints
 from softcount.corpus.patterns import matches, replaced
-from softcount.engine.shards import Shards
+from softcount.engine.shards import Runner, Shards
 from softcount.features.pretrained.loading import Pretrained
 from softcount.features.pretrained.token_vectors import token_states
 from softcount.features.text.tokeniser import Tokens
 from softcount.features.text.vocabulary import positions
 from softcount.models.tagging.chain import each_token
 
-if TYPE_CHECKING:  # A saved model must load without Dask.
-    from softcount.engine.cluster import Cluster
-    from softcount.engine.here import Here
-
 MOST_STATIC_WORDS = 30_000  # Each costs a run of the encoder. This takes in the whole of BERT's vocabulary.
 STATIC_DIMENSIONS = 128  # 64 and 256 gave no better students, on draws from the sets of benchmarks/entities.py.
-TASK_WORDS = 2000
+TASK_WORDS = 2000  # that one task encodes
 WORD_MARKS = (("^[▁Ġ]", ""),)  # with which SentencePiece and GPT-2 spell the start of a word
 
 
@@ -65,7 +60,7 @@ class StaticVectors:
         return found
 
 
-def distil_static_vectors(pretrained: Pretrained, seen: pa.Array, cluster: "Cluster | Here") -> StaticVectors:
+def distil_static_vectors(pretrained: Pretrained, seen: pa.Array, cluster: Runner) -> StaticVectors:
     """Encode the vocabulary on the workers, and reduce it by PCA. Of a large one, the words in `seen` come first."""
     spellings = pc.unique(replaced(pa.array(pretrained.network().spellings(), pa.large_string()), WORD_MARKS))
     words = spellings.filter(matches(spellings, r"^[\pL\pN][\pL\pM\pN]*$"))

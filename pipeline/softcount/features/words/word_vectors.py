@@ -22,7 +22,7 @@ CONTEXT_WORDS, CONTEXT_SUFFIXES = 600, 200  # a rarer neighbour is known only by
 OTHER, EDGE, CONTEXTS = range(CONTEXT_WORDS + CONTEXT_SUFFIXES, CONTEXT_WORDS + CONTEXT_SUFFIXES + 3)
 BASIS_WORDS = 20_000  # the commonest decide the axes
 DIMENSIONS = 64  # for each side
-CAPITAL_SHARES = (0.03, 0.1, 0.3, 0.5, 0.7, 0.9)
+CAPITAL_SHARES = (0.03, 0.1, 0.3, 0.5, 0.7, 0.9)  # the bounds between the grades of `WordVectors.capitals`
 
 
 @dataclass(frozen=True)

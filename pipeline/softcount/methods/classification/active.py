@@ -13,7 +13,7 @@ from softcount.arrays import Floats, Ints
 from softcount.methods.classification.open_set.space import nearest, spherical_k_means
 
 SPARE_CLUSTERS = 200  # one for each labelled row, up to this many, so that some are left with none
-TYPICAL_SHARE = 0.25
+TYPICAL_SHARE = 0.25  # of a cluster, nearest its centre. More allows picks that are less sure, and less typical
 UNCERTAIN_CHOICE = 4  # rows for each pick. More makes the picks more varied, and less uncertain
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from softcount.arrays import Floats
+from softcount.arrays import Floats, Ints
 from softcount.models.probability import answered
 from softcount.models.rows import Examples
 
@@ -27,6 +27,14 @@ def labelled_mix(labelled: Examples) -> Floats:
 def has_most_classes(labelled: Examples) -> bool:
     """Whether more than half of the classes have a labelled row, not counting seed words and names."""
     return bool(labelled.targets[~labelled.is_seed].any(axis=0).mean() > 0.5)
+
+
+def places_in_class(labels: Ints) -> Ints:
+    """For each row, how many earlier rows have its label."""
+    order = np.argsort(labels, kind="stable")
+    places = np.empty(len(labels), np.int64)
+    places[order] = np.arange(len(labels)) - np.searchsorted(labels[order], labels[order])
+    return places
 
 
 def bias_rows(classes: int) -> int:

@@ -42,4 +42,4 @@ class ClusterThenLabel:
 def build(setup: Setup) -> ClusterThenLabel:
     clusters = setup.options.clusters or 2 * setup.labelled.classes
     first = partial(Multinomials.at_random, setup.options.smoothing) if setup.has_counts(setup.view) else spread_out
-    return ClusterThenLabel(Restarted(first, 2, setup.seed), clusters, setup.baseline)
+    return ClusterThenLabel(Restarted(first, restarts=2, seed=setup.seed), clusters, setup.baseline)

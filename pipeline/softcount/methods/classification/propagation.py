@@ -18,10 +18,10 @@ from softcount.models.neighbours.graph import memberships, neighbour_graph, norm
 from softcount.models.neighbours.knn import Knn, Neighbours
 from softcount.models.rows import Rows, View, stacked
 
-EXACT_ROWS = 15_000
-ANCHORS = 2000
-SETTLING_STEPS = 2
-ROUND_STEPS = 50
+EXACT_ROWS = 15_000  # up to which every row is a node. Finding the links takes time in their square
+ANCHORS = 2000  # More follow the corpus's shape more closely, and every row is compared with them all.
+K_MEANS_STEPS = 2  # that move the anchors from random rows to typical ones
+ROUND_STEPS = 50  # of propagation, between checkpoints
 
 
 @dataclass(frozen=True)
@@ -66,15 +66,14 @@ class LabelPropagation:
         targets = problem.labelled.targets
         nodes = stacked([self._points(problem.labelled.rows), self._points(draw(problem.corpus, 1))])
         seeds = np.vstack([targets, np.zeros((problem.size, targets.shape[1]))])
-        return Graph(
-            nodes, neighbour_graph(nodes, self.knn.k), seeds, np.repeat([0.0, 1.0], [len(targets), problem.size])
-        )
+        rows = np.repeat([0.0, 1.0], [len(targets), problem.size])
+        return Graph(nodes, neighbour_graph(nodes, self.knn.k), seeds, rows)
 
     def _anchored(self, problem: Problem) -> Graph:
         labelled = self._points(problem.labelled.rows)
         choice = stacked([self._points(problem.sample), labelled])
         anchors = choice[np.random.default_rng(problem.seed).permutation(choice.shape[0])[: self.anchors or ANCHORS]]
-        for _ in range(0 if sparse.issparse(anchors) else SETTLING_STEPS):  # means of sparse rows would be dense
+        for _ in range(0 if sparse.issparse(anchors) else K_MEANS_STEPS):  # means of sparse rows would be dense
             anchors = settled(anchors, choice)
         links = problem.corpus.map(self._points).sum("link", _links, anchors, self.knn.k)
         known = memberships(labelled, anchors, self.knn.k)

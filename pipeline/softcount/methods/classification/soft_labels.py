@@ -12,7 +12,7 @@ from softcount.models.classification.row_scorers import ProductOfExperts, RowSco
 from softcount.models.probability import softmax
 from softcount.models.rows import Examples, Rows, View
 
-TYPICAL_LEAD = 4.0  # in nats, of the best class over the next
+TYPICAL_LEAD = 4.0  # in nats, of the best class over the next. More brings soft labels nearer to hard ones
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,10 @@ class SoftLabelling:
 
 
 def sharpened(labeller: RowScorer, sample: Rows) -> RowScorer:
-    """At least decisive enough for the median row. Timid soft labels make a more timid model, until all is flat."""
+    """The labeller, scaled up if the median row's best class leads by less than `TYPICAL_LEAD`.
+
+    Timid soft labels make a still more timid model, so that over the rounds every posterior would become flat.
+    """
     ranked = np.sort(labeller.scores(sample), axis=1)
     lead = float(np.median(ranked[:, -1] - ranked[:, -2])) if len(sample) else 0
     return ProductOfExperts((labeller,), (TYPICAL_LEAD / lead,)) if 1e-6 < lead < TYPICAL_LEAD else labeller

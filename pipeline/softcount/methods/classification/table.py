@@ -50,7 +50,7 @@ PSEUDO_LABELLING = ("unlabelled_weight", "max_pseudo_labels")
 SELECTION = ("pool", "throttle", "balance")
 
 METHODS = {
-    "auto": MethodEntry("setup:baseline", ("smoothing",)),  # what is left of it with too few unlabelled rows
+    "auto": MethodEntry("setup:baseline", ("smoothing",)),  # `classify` builds the blend if the corpus allows
     "supervised": MethodEntry("setup:supervised", learners=1),
     "em": MethodEntry("naive_bayes_em:build", EM),
     "hard-em": MethodEntry("naive_bayes_em:build", EM),

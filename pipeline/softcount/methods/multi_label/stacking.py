@@ -13,9 +13,9 @@ from softcount.methods.multi_label.candidates import LOG_ODDS_UNIT
 from softcount.models.multi_label.scorer import Calibration, rivals, sigmoid
 
 USUAL_RATE_WEIGHT, USUAL_BIAS = 0.5, -2.0
-WEIGHT_DOUBT, RATE_DOUBT, BIAS_DOUBT, CALIBRATION_DOUBT = 3.0, 0.5, 2.0, 0.3
+WEIGHT_DEVIATION, RATE_DEVIATION, BIAS_DEVIATION, CALIBRATION_DEVIATION = 3.0, 0.5, 2.0, 0.3
 """Standard deviations of the priors. Smaller ones keep few labels nearer to the usual weights, and fit many worse."""
-STEPS = 25
+STEPS = 25  # the most of Newton's method
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,17 @@ class Stack:
     def fitted(held_out: Evidence, present: Floats, priors: Floats) -> "Stack":
         ones = np.ones(present.shape, np.float32)
         centre = np.append(Stack.usual(priors).weights, [USUAL_RATE_WEIGHT, USUAL_BIAS])
-        doubts = np.append(np.full(len(priors), WEIGHT_DOUBT), [RATE_DOUBT, BIAS_DOUBT])
-        found = _logistic(np.array([*held_out.scores, ones * _logit(held_out.rates), ones]), present, centre, doubts)
+        deviations = np.append(np.full(len(priors), WEIGHT_DEVIATION), [RATE_DEVIATION, BIAS_DEVIATION])
+        found = _logistic(
+            np.array([*held_out.scores, ones * _logit(held_out.rates), ones]), present, centre, deviations
+        )
         stack = Stack(weights=found[:-2], rate_weight=float(found[-2]), bias=float(found[-1]))
 
         scores = stack.scores(held_out)
-        doubts = np.array([CALIBRATION_DOUBT, CALIBRATION_DOUBT, BIAS_DOUBT])
-        own, rival, bias = _logistic(np.array([scores, rivals(scores), ones]), present, np.eye(3)[0], doubts).tolist()
+        deviations = np.array([CALIBRATION_DEVIATION, CALIBRATION_DEVIATION, BIAS_DEVIATION])
+        own, rival, bias = _logistic(
+            np.array([scores, rivals(scores), ones]), present, np.eye(3)[0], deviations
+        ).tolist()
         return Stack(stack.weights, stack.rate_weight, stack.bias, Calibration(own=own, rival=rival, bias=bias))
 
     def offsets(self, rates: Floats) -> Floats:
@@ -66,10 +70,13 @@ def _logit(shares: Floats) -> Floats:
     return np.asarray(np.log(shares / (1 - shares)))
 
 
-def _logistic(features: Floats, present: Floats, centre: Floats, doubts: Floats) -> Floats:
+def _logistic(features: Floats, present: Floats, centre: Floats, deviations: Floats) -> Floats:
     """Logistic regression on (features, rows, labels) with a Gaussian prior, by Newton's method."""
     flat, wanted = features.reshape(len(features), -1).astype(np.float64), present.ravel()
-    weights, precision = np.zeros(len(flat)), 1 / doubts**2  # From zero, Newton's steps are short and do not overshoot.
+    weights, precision = (
+        np.zeros(len(flat)),
+        1 / deviations**2,
+    )  # From zero, Newton's steps are short and do not overshoot.
     for _ in range(STEPS):
         fitted = sigmoid(weights @ flat)
         curvature = (flat * (fitted * (1 - fitted))) @ flat.T + np.diag(precision)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from softcount.methods.classification.validation.verdict import FOLD_WIDENING, LEARNING_RATE
+from softcount.methods.classification.validation.verdict import FOLD_WIDENING, LEARNING_CURVE_POWER
 
 
 def allowing_for_folds(scores: dict[str, Any], folds: int) -> dict[str, Any]:
@@ -24,4 +24,4 @@ def _widened(estimate: float, interval: list[float]) -> list[float]:
 
 def _rise(f1: float, folds: int) -> float:
     """The most that a fold's F1 is likely to gain from the held-out labels."""
-    return float(min(f1, 1 - f1) * (1 - (1 - 1 / folds) ** LEARNING_RATE))
+    return float(min(f1, 1 - f1) * (1 - (1 - 1 / folds) ** LEARNING_CURVE_POWER))

@@ -38,8 +38,8 @@ class Scnn:
 
     rule: Rule
     teacher: RowScorer | None = None  # by default, k-NN on all the labelled rows
-    doubt: float = 0.55
-    threshold: float = 0.90
+    doubt: float = 0.55  # a labelled row is doubtful if its class gets less of the vote
+    threshold: float = 0.90  # the teacher's confidence above which a row of the corpus is offered
     margin: float = 0.0  # the last sweep too keeps a row whose class gets less of the vote
     candidates: int = CANDIDATES
 
@@ -67,9 +67,8 @@ class Scnn:
             batch = problem.corpus.map(_between, start, stop, problem.seed)
             offers = batch.map(_candidates, replace(self, teacher=teacher), frozen, problem.seed)
             shortlist = offers.sum("candidates", Shortlist.of, self.candidates)
-            kept = self.rule.sweep(
-                kept, shortlist.rows.examples(problem, self.rule.view), pseudo=True, doubt=self.margin
-            )
+            offered = shortlist.rows.examples(problem, self.rule.view)
+            kept = self.rule.sweep(kept, offered, pseudo=True, doubt=self.margin)
             start = -shortlist.rows.priorities[-1] if shortlist.offered > self.candidates else stop
             frozen = self.rule.scorer(kept.examples)
         return kept
@@ -95,7 +94,7 @@ def _candidates(rows: Rows, method: Scnn, frozen: RowScorer | None, seed: int) -
     posteriors = softmax(method.teacher.scores(rows))
     sure = (posteriors.max(axis=1) > method.threshold) & rows.only(method.rule.view.names).filled
     rows, labels = rows.take(sure), posteriors.argmax(axis=1)[sure]
-    offered = PseudoLabels.of(rows.numbers, labels, -rows.draws(seed, ORDER), 0, 0)
+    offered = PseudoLabels.of(rows.numbers, labels, -rows.draws(seed, ORDER), round=0, source=0)
     if not frozen:
         return offered
     shares = softmax(frozen.scores(rows))

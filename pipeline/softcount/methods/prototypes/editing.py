@@ -24,17 +24,18 @@ class KeepAll:
     rule: Rule
 
     def __call__(self, problem: Problem, loop: Loop) -> Condensed:
-        labelled = self.rule.seen(problem.labelled)
-        return _outcome(self.rule, replace(Prototypes.none(labelled), labelled=labelled), problem.seed)
+        return _outcome(self.rule, Prototypes.of(self.rule.seen(problem.labelled)), problem.seed)
 
 
 @dataclass(frozen=True)
 class Editing:
+    """Wilson's rule, on the labelled rows alone."""
+
     rule: Rule
 
     def __call__(self, problem: Problem, loop: Loop) -> Condensed:
         labelled = self.rule.seen(problem.labelled)
-        kept = replace(Prototypes.none(labelled), labelled=edit(self.rule, labelled, labelled.take(np.arange(0))))
+        kept = Prototypes.of(edit(self.rule, labelled, labelled.take(np.arange(0))))
         return _outcome(self.rule, kept, problem.seed)
 
 
@@ -50,7 +51,7 @@ class SemiSupervisedEditing:
     def __call__(self, problem: Problem, loop: Loop) -> Condensed:
         labelled = self.rule.seen(problem.labelled)
         agreed, trained = self._agreed(problem, loop)
-        kept = replace(Prototypes.none(labelled), labelled=edit(self.rule, labelled, agreed))
+        kept = Prototypes.of(edit(self.rule, labelled, agreed))
         if self.keep:
             kept = replace(kept, pseudo_labelled=edit(self.rule, agreed, labelled))
         return replace(_outcome(self.rule, kept, problem.seed), history=trained.history)
@@ -81,9 +82,8 @@ def edit(rule: Rule, examples: Examples, others: Examples) -> Examples:
 
 def _unanimous(rows: Rows, scorers: tuple[RowScorer, ...], seed: int) -> PseudoLabels:
     answers = np.array([scorer.scores(rows).argmax(axis=1) for scorer in scorers])
-    return PseudoLabels.of(rows.numbers, answers[0], rows.draws(seed, 1), 0, 0).take(
-        (answers == answers[0]).all(axis=0)
-    )
+    offered = PseudoLabels.of(rows.numbers, answers[0], rows.draws(seed, 1), round=0, source=0)
+    return offered.take((answers == answers[0]).all(axis=0))
 
 
 def _outcome(rule: Rule, kept: Prototypes, seed: int) -> Condensed:

@@ -19,7 +19,11 @@ class Prototypes:
 
     @staticmethod
     def none(like: Examples) -> "Prototypes":
-        return Prototypes(like.take(np.arange(0)), like.take(np.arange(0)))
+        return Prototypes.of(like.take(np.arange(0)))
+
+    @staticmethod
+    def of(labelled: Examples) -> "Prototypes":
+        return Prototypes(labelled, labelled.take(np.arange(0)))
 
     def __len__(self) -> int:
         return len(self.labelled) + len(self.pseudo_labelled)
@@ -56,12 +60,13 @@ class Rule:
 
     def sweep(self, kept: Prototypes, offered: Examples, pseudo: bool = False, doubt: float = 0.0) -> Prototypes:
         """Add each offered row that the rows kept so far misclassify, or whose class has a vote share under `doubt`."""
-        side = "pseudo_labelled" if pseudo else "labelled"
-        offered = offered.take(~np.isin(offered.rows.numbers, getattr(kept, side).rows.numbers))
+        alike = kept.pseudo_labelled if pseudo else kept.labelled
+        offered = offered.take(~np.isin(offered.rows.numbers, alike.rows.numbers))
         everything = kept.examples + offered
         points = self.knn.points(self.view.of(everything.rows))
         chosen = sweep(points, everything.targets, len(kept), self.knn.k, doubt, self.limit)
-        return replace(kept, **{side: getattr(kept, side) + everything.take(chosen[len(kept) :])})
+        grown = alike + everything.take(chosen[len(kept) :])
+        return replace(kept, pseudo_labelled=grown) if pseudo else replace(kept, labelled=grown)
 
     def outcome(self, kept: Prototypes, history: tuple[Record, ...], stop_reason: str) -> Condensed:
         return Condensed(self.scorer(kept.examples), history, stop_reason, kept)

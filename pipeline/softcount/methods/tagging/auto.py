@@ -56,12 +56,12 @@ def choose(
     trials: dict[str, Trial] = {}
     kept = [SUPERVISED]
 
-    def judge(recipe: Recipe) -> None:
+    def run_trial(recipe: Recipe) -> None:
         if splits:
             trials[recipe.name] = measure.trial(trainer.taggers(recipe, tried), [part for _, part in splits])
 
-    def attempt(recipe: Recipe) -> None:
-        judge(recipe)
+    def keep_if_good(recipe: Recipe) -> None:
+        run_trial(recipe)
         if not splits or measure.keeps(trials[recipe.name], trials[kept[-1].name]):
             kept.append(recipe)
 
@@ -71,17 +71,17 @@ def choose(
 
     steps = [name for name, fields in FEATURE_STEPS.items() if any(getattr(representations, one) for one in fields)]
     trainer.prepare([SUPERVISED, *(_with_features(SUPERVISED, name, representations) for name in steps[:1])], tried)
-    judge(SUPERVISED)
+    run_trial(SUPERVISED)
     for name in steps:
-        attempt(_with_features(kept[-1], name, representations))
+        keep_if_good(_with_features(kept[-1], name, representations))
 
     teacher, best = None, kept[-1]
     if distillation:
         teacher = Recipe(TEACHER, replace(best.representations, encoder=distillation.encoder))
-        judge(teacher)
-        attempt(Recipe("student", replace(best.representations, static=distillation.static), teacher))
+        run_trial(teacher)
+        keep_if_good(Recipe("student", replace(best.representations, static=distillation.static), teacher))
     elif splits and steps and problem.raw_tokens and not best.representations.encoder:
-        attempt(Recipe("self-training", best.representations, best))  # Beside an encoder it would take minutes.
+        keep_if_good(Recipe("self-training", best.representations, best))  # Beside an encoder it would take minutes.
 
     trainer.prepare([SUPERVISED, best], whole)
     names = [recipe.name for recipe in kept]

@@ -15,7 +15,7 @@ from softcount.features.words.names import Names
 from softcount.features.words.spelling import capitalised
 from softcount.methods.rounds import Loop, Outcome
 from softcount.methods.tagging.discriminative import CrfTraining, Representations, train
-from softcount.methods.tagging.entities import candidates
+from softcount.methods.tagging.entities import partial_tags
 from softcount.methods.tagging.problem import Chain, Tagged, TaggingProblem
 from softcount.models.sequences import offsets_of
 from softcount.models.tagging.bio import covered, spans_of, tags_of
@@ -68,9 +68,7 @@ def from_names(
     tagged, history = listed, []
     for number in range(1, ROUNDS + 1):
         chain = trained(tagged, replace(representations, names=None), f"round {number}")
-        spans, probabilities = candidates(chain, listed.tokens, DOUBTFUL)
-        guessed = tags_of(spans, len(listed.tags))
-        guessed[covered(spans.take(probabilities < SURE))] = -1
+        guessed = partial_tags(chain, listed.tokens, DOUBTFUL, SURE)
         tagged = replace(listed, tags=np.where(listed.tags == 0, guessed, listed.tags))
         history.append({"round": number, "model_labelled_spans": len(tagged.spans) - len(listed.spans)})
     return Outcome(trained(tagged, representations, "last"), tuple(history), "from a dictionary")

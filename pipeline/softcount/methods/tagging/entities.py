@@ -10,7 +10,7 @@ from softcount.features.structured.sentence_ends import sentences_of
 from softcount.features.text.tokeniser import Tokens
 from softcount.methods.tagging.problem import Chain
 from softcount.metrics.spans import Spans
-from softcount.models.tagging.bio import tags_of
+from softcount.models.tagging.bio import covered, tags_of
 from softcount.models.tagging.likely_spans import likely_spans
 
 LEAST = 0.02  # No span of lower probability is considered. Hardly any of them is right, and there are very many.
@@ -49,6 +49,14 @@ def candidates(chain: Chain, tokens: Tokens, least: float = LEAST) -> tuple[Span
         first += len(lattice.scores)
     starts, stops, types = np.hstack(parts)
     return Spans(starts, stops, types), np.concatenate(probabilities)
+
+
+def partial_tags(chain: Chain, tokens: Tokens, doubtful: float, sure: float) -> Ints:
+    """The chain's BIO tags, with -1 for the tokens of a span whose probability is between `doubtful` and `sure`."""
+    spans, probabilities = candidates(chain, tokens, doubtful)
+    tags = tags_of(spans, len(tokens.sequences.ids))
+    tags[covered(spans.take(probabilities < sure))] = -1
+    return tags
 
 
 def log_odds(probabilities: Floats) -> Floats:

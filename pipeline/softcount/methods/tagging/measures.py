@@ -11,12 +11,11 @@ from scipy.special import expit
 
 from softcount.arrays import Bools, Floats, Ints
 from softcount.features.text.tokeniser import Tokens
-from softcount.methods.tagging.entities import LEAST, SpanTagger, candidates, log_odds
+from softcount.methods.tagging.entities import LEAST, SpanTagger, candidates, log_odds, partial_tags
 from softcount.methods.tagging.problem import Chain, Tagged, Tagger
 from softcount.metrics.significance import Z
 from softcount.metrics.spans import f1, paired_bootstrap, span_counts, span_scores, type_counts
 from softcount.metrics.tags import against_baseline
-from softcount.models.tagging.bio import covered, tags_of
 
 # In self-training, the tokens of a span between these two probabilities get no tag. Narrower limits give more labels,
 # and more wrong ones. They were set on draws from the training files of benchmarks/entities.py.
@@ -130,10 +129,7 @@ class SpanF1:
         return trial.details | paired_bootstrap(trial.marks.astype(np.int64), baseline.marks.astype(np.int64))
 
     def pseudo_labels(self, chain: Chain, raw: Tokens) -> Ints:
-        spans, probabilities = candidates(chain, raw, DOUBTFUL)
-        tags = tags_of(spans, len(raw.sequences.ids))
-        tags[covered(spans.take(probabilities < SURE))] = -1
-        return tags
+        return partial_tags(chain, raw, DOUBTFUL, SURE)
 
 
 ACCURACY = Accuracy()

@@ -19,8 +19,8 @@ from softcount.models.sequences import Sequences, offsets_of
 from softcount.models.tagging.bio import spans_of
 from softcount.models.tagging.chain import Lattice, each_token
 
-FOLDS = 5  # one is held out
-MOST_HELD_OUT = 1500  # sentences, roughly
+FOLDS = 5  # parts of the tagged sentences, of which one is held out
+MOST_HELD_OUT = 1500  # sentences, roughly. A larger set is cut into more parts.
 MOST_ROTATED = 1000  # sentences. With more, one held-out part says enough, and each further one costs a training.
 
 

@@ -23,7 +23,7 @@ from softcount.models.tagging.chain import Lattice, neighbours
 from softcount.models.tagging.crf import indicators
 from softcount.models.tagging.training import CrfLearner
 
-FOLDS = 4
+FOLDS = 4  # Each costs a training. With more, the held-out posteriors are more like those of the final base tagger.
 BLOCK_TOKENS = 1 << 17  # made into rows together, which bounds the memory
 MIN_POSTERIOR = 0.01  # a smaller posterior is left out of a row
 OWN_CLUSTER, NEIGHBOUR = 0.3, 0.15  # the values of these features, beside the base tagger's, whose norm is 1

@@ -13,8 +13,8 @@ from softcount.methods.unsupervised.clustering import Clustering, Points
 from softcount.models.clustering.distances import silhouette, squared_distances
 from softcount.models.clustering.gaussians import Gaussians
 
-TRIAL_ROWS = 3000
-TRIAL_LOOP = Loop(10, 1e-4)
+TRIAL_ROWS = 3000  # The silhouette compares every pair of them.
+TRIAL_LOOP = Loop(rounds=10, tolerance=1e-4)
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,9 @@ from softcount.models.clustering.linkage import Dendrogram, Leaves
 from softcount.models.clustering.starts import Start, at_random
 from softcount.models.rows import stacked
 
-TRIAL_ROUNDS = 10
+TRIAL_LOOP = Loop(rounds=10, tolerance=1e-6)  # for each start, on the sample
 EXACT_ROWS = 10_000  # whose table of distances takes 800 MB
-MICRO_CLUSTERS = 1000
+MICRO_CLUSTERS = 1000  # More are nearer to the exact linkage, and every row is compared with them all.
 MOST_CELLS = 50_000_000  # clusters times features
 
 
@@ -71,12 +71,13 @@ class Restarted:
 
     def _trial(self, number: int, sample: Matrix, clusters: int) -> Outcome[Refinable]:
         first = self.first(sample, clusters, np.random.default_rng([self.seed, number]))
-        return refine(Shards.here(sample), lambda: first, Loop(TRIAL_ROUNDS, 1e-6))
+        return refine(Shards.here(sample), lambda: first, TRIAL_LOOP)
 
 
 def refine(
     corpus: Shards[Matrix], start: Callable[[], Refinable], loop: Loop, more: Matrix | None = None
 ) -> Outcome[Refinable]:
+    """Run EM on the corpus, together with any `more` rows that are held on the client."""
     if more is None:
         return expectation_maximisation(
             corpus, start, lambda model, counts: model.maximise(counts), loop, attrgetter("log_prior")
@@ -92,7 +93,7 @@ def refine(
 
 def gaussians_from(start: Start, full: bool, sample: Matrix, clusters: int, random: np.random.Generator) -> Gaussians:
     """A component for each cluster that k-means finds."""
-    centres = refine(Shards.here(sample), lambda: start(sample, clusters, random), Loop(TRIAL_ROUNDS, 1e-6)).model
+    centres = refine(Shards.here(sample), lambda: start(sample, clusters, random), TRIAL_LOOP).model
     return Gaussians.around(sample, centres.assign(sample), clusters, full)
 
 

@@ -18,7 +18,7 @@ from softcount.models.lda.topics import Topics, pooled
 from softcount.models.lda.variational import Variational
 from softcount.models.sequences import Sequences, offsets_of
 
-SAMPLE_TOKENS = 600_000
+SAMPLE_TOKENS = 600_000  # More give a better start, but a chain sweeps them on one core.
 SAMPLING, STARTING, SWEEPING = range(3)  # random streams
 
 

@@ -9,7 +9,7 @@ from softcount.arrays import Floats, Ints
 from softcount.models.counts import Additive
 from softcount.models.probability import softmax
 
-FLOOR = 1e-4  # of a feature's variance over all rows
+FLOOR = 1e-4  # the least variance of a component, as a share of the feature's variance over all rows
 TINY = 1e-12  # added to each component's size, so that an empty one does not divide by zero
 
 

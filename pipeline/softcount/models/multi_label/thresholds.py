@@ -11,7 +11,7 @@ from softcount.arrays import Floats
 
 MACRO_WEIGHT = 1.0  # beside 1 for micro-F1. More gives rare labels to more rows: micro-F1 for macro-F1
 LOWEST = 0.05  # A label that is less likely than this is never given, however rare it is.
-STEPS = 10
+STEPS = 10  # of the iteration, since the thresholds and the F1s depend on each other
 
 
 def best_thresholds(probabilities: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""With many classes, the rounds run on a part of the corpus, in threads of the client."""
+"""The blend with many classes, whose rounds run on a part of the corpus in the client's threads, and its hedge."""
 
 from dataclasses import replace
 
@@ -62,3 +62,11 @@ def test_the_hedge_scores_no_more_of_the_corpus_than_its_cells_allow(monkeypatch
     auto = built(PROBLEM, folds=2)
     hedge.Hedged(auto, auto)(PROBLEM, Loop(1))
     assert [one.corpus.shape for one in found] == [(2, 100, 3)]
+
+
+def test_a_hedge_of_the_baseline_reports_the_rounds_of_the_words(monkeypatch):
+    verdicts = iter([False, True, True])  # of the whole blend, of the words' blend, and of the two together
+    monkeypatch.setattr(blend.Auto, "is_worth_using", lambda *_: next(verdicts))
+    auto = built(PROBLEM, folds=2)
+    hedged = hedge.Hedged(auto, auto)(PROBLEM, Loop(1))
+    assert (len(hedged.history), hedged.stop_reason) == (1, "round limit")

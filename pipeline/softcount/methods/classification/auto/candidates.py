@@ -107,17 +107,18 @@ def of_others(view: View, title: str, smoothing: float, sample: Rows, baseline: 
     """For features that are not terms. Centroids make for the corpus's clusters; a discriminant keeps to the labels."""
     points = view.of(sample)
     centroids = Centroids(points.mean(axis=0, dtype=np.float64))
-    self_trained = [SelfTrained(f"centroids on {title}", view, partial(_from_totals, centroids), 0.3)]
+    self_trained = [SelfTrained(f"centroids on {title}", view, partial(from_totals, centroids), 0.3)]
     if is_counts(points):
         self_trained.append(SelfTrained(f"naive bayes on {title}", view, partial(_naive_bayes, smoothing), 0.3))
     elif not sparse.issparse(points):
-        discriminant = partial(_from_totals, Discriminant.of(points, DENSE_SHRINKAGE))
+        discriminant = partial(from_totals, Discriminant.of(points, DENSE_SHRINKAGE))
         self_trained.append(SelfTrained(f"discriminant on {title}", view, discriminant, 0.3))
     supervised = () if view == baseline.view else (Supervised(f"logistic on {title}", view, Logistic(), 0.1),)
     return Candidates(supervised, tuple(self_trained))
 
 
-def _from_totals(learner: Centroids | Discriminant, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
+def from_totals(learner: Centroids | Discriminant, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
+    """The `fit` of a self-trained candidate that needs nothing but the totals."""
     return learner.estimate(totals, matrix.shape[1])
 
 

@@ -43,9 +43,12 @@ class Hedged:
         weights = pair.weights()
         model = ProductOfExperts((blend.model, words.model), tuple((weights / scores.spreads).tolist()))
         share = weights[1] / weights.sum()
+        trained = words if blend.reason is Reason.NO_GAIN else blend  # The baseline has had no rounds.
         return replace(
             blend,
             model=held_to_mix(model, problem.sample, self.everything.mix),
+            history=trained.history,
+            stop_reason=trained.stop_reason,
             names=(*blend.names, WORDS_ALONE),
             weights=np.append((1 - share) * blend.weights, share),
             reason=Reason.EVIDENCE,

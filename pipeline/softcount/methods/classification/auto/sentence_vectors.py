@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from softcount.arrays import Floats, Matrix
-from softcount.methods.classification.auto.candidates import Candidates, SelfTrained, Supervised
+from softcount.methods.classification.auto.candidates import Candidates, SelfTrained, Supervised, from_totals
 from softcount.methods.classification.problem import ViewLearner
 from softcount.models.classification.centroids import Centroids, Discriminant, Totals
 from softcount.models.classification.linear import Linear, Logistic
@@ -40,7 +40,7 @@ def of_sentence_vectors(
         supervised.append(Supervised(f"logistic on {title}", view, Logistic(), PRIORS["logistic"]))
     self_trained = (
         SelfTrained(f"discriminant on {title}", view, partial(_whitened, discriminant), PRIORS["discriminant"]),
-        SelfTrained(f"centroids on {title}", view, partial(_centroids, centre), PRIORS["centroids"]),
+        SelfTrained(f"centroids on {title}", view, partial(from_totals, Centroids(centre)), PRIORS["centroids"]),
     )
     return Candidates(tuple(supervised), self_trained)
 
@@ -79,10 +79,6 @@ def _names_help(directions: Floats, centred: Floats, labelled: Examples) -> bool
     """Names such as `red team` say nothing of their rows, which then lean towards them no more than to any other."""
     leanings = np.einsum("ij,ij->i", centred, directions[labelled.labels])
     return bool(leanings.mean() > NAME_EVIDENCE * leanings.std() / np.sqrt(len(leanings)))
-
-
-def _centroids(centre: Floats, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
-    return Centroids(centre).estimate(totals, len(centre))
 
 
 def _whitened(discriminant: Discriminant, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:

@@ -13,7 +13,7 @@ from softcount.models.probability import softmax_and_log_totals
 from softcount.models.rows import block_rows
 
 USUAL_SHARPNESS = 1.5
-SHARPNESS_DOUBT, WEIGHT_DOUBT, BIAS_DOUBT = 0.7, 1.0, 0.5
+SHARPNESS_DEVIATION, WEIGHT_DEVIATION, BIAS_DEVIATION = 0.7, 1.0, 0.5
 """Standard deviations of the prior: for the log of all the weights together, the log of each, and each class's bias."""
 STEPS = 30  # of L-BFGS
 ENOUGH_ROWS, ROWS_A_CLASS = 4000, 25
@@ -32,14 +32,16 @@ def stacking_weights(scores: Floats, targets: Floats, priors: Floats) -> Floats:
         scores, targets = scores[:, kept], targets[kept]
     log_counts, worth = np.log(targets.sum(axis=0) + 0.5), targets.sum(axis=1)
     of_labels = np.concatenate([np.einsum("krc,rc->k", scores, targets), targets.sum(axis=0)])  # the rest of the loss
-    doubts = np.concatenate([[SHARPNESS_DOUBT], np.full(size, WEIGHT_DOUBT), np.full(classes, BIAS_DOUBT)])
+    deviations = np.concatenate(
+        [[SHARPNESS_DEVIATION], np.full(size, WEIGHT_DEVIATION), np.full(classes, BIAS_DEVIATION)]
+    )
 
     def weights_at(point: Floats) -> Floats:
         return np.asarray(USUAL_SHARPNESS * priors * np.exp(point[0] + point[1 : size + 1]))
 
     # In these units the loss is about equally curved in every direction, which L-BFGS would otherwise have to learn.
     rows = np.concatenate([np.full(1 + size, worth.sum() / 8), targets.sum(axis=0)])
-    units = 1 / np.sqrt(rows + doubts**-2.0)
+    units = 1 / np.sqrt(rows + deviations**-2.0)
 
     def objective(in_units: Floats) -> tuple[float, Floats]:
         point = units * in_units
@@ -48,9 +50,9 @@ def stacking_weights(scores: Floats, targets: Floats, priors: Floats) -> Floats:
         loss, slopes = loss - of_labels @ np.concatenate([weights, bias]), slopes - of_labels
         by_weight = weights * slopes[:size]
         gradient = np.concatenate([[by_weight.sum()], by_weight, slopes[size:]])
-        return float(loss + np.sum((point / doubts) ** 2) / 2), units * (gradient + point / doubts**2)
+        return float(loss + np.sum((point / deviations) ** 2) / 2), units * (gradient + point / deviations**2)
 
-    return weights_at(units * descend(objective, np.zeros(len(doubts)), STEPS)[0])
+    return weights_at(units * descend(objective, np.zeros(len(deviations)), STEPS)[0])
 
 
 def _log_totals(scores: Floats, weights: Floats, bias: Floats, worth: Floats) -> tuple[float, Floats]:

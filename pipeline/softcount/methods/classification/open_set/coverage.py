@@ -13,17 +13,17 @@ from softcount.arrays import Floats, Ints
 from softcount.methods.classification.open_set.space import mean_directions, nearest, spherical_k_means
 from softcount.models.classification.membership import cluster_shares, sigmoid, unit_rows
 
-FINENESS = (1, 1, 1.5, 1.5, 2, 2, 3, 3)  # clusters for each class, in each clustering. One alone is too much chance
+FINENESS = (1, 1, 1.5, 1.5, 2, 2, 3, 3)  # clusters for each class, in each clustering. A single one is too noisy
 MOST_GROUPS = 150  # that FINENESS multiplies. More cost time in every prediction
 LABELS_A_GROUP = 12  # With many labels for each class, finer clusters can still be told to be empty.
-ROWS_A_CLUSTER = 10  # at the least
+ROWS_A_CLUSTER = 10  # of the corpus, on average. A small corpus gets fewer clusters
 SMOOTHING = 0.5  # labelled rows, added to those found in a cluster and to those expected
 STEEPNESS = 3.0  # log-odds of having a class, for each unit of log coverage
-STRAYS = 0.05  # the chance that a labelled row lies in an uncovered part all the same
+STRAY_CHANCE = 0.05  # the chance that a labelled row lies in an uncovered part all the same
 GOOD_SEPARATION = 0.5
 """Below it the evidence is discounted: where classes are not clusters, a skewed corpus looks like an uncovered one."""
 CUTS = np.arange(-2.5, 0, 0.05)  # log coverages, of which one is to have even odds
-USUAL_CUT, CUT_DOUBT = -0.9, 0.25
+USUAL_CUT, CUT_DEVIATION = -0.9, 0.25
 """Its prior: about halfway between a covered cluster and an empty one. With few labels the likeliest cut is wild."""
 
 
@@ -46,23 +46,27 @@ class Coverage:
         groups = min(max(int(np.count_nonzero(counts)), len(labels) / LABELS_A_GROUP), MOST_GROUPS)
 
         centres: list[Floats] = []
-        found, due, homes = [], [], []
+        found_in, expected_in, own_clusters = [], [], []
         for fineness in FINENESS:
             size = min(int(fineness * groups) + 2, len(corpus) // ROWS_A_CLUSTER + 1)
             clustering = spherical_k_means(corpus, size, random)
-            home = nearest(labelled, clustering)
-            homes.append(home + sum(len(earlier) for earlier in centres))
+            own_cluster = nearest(labelled, clustering)
+            own_clusters.append(own_cluster + sum(len(earlier) for earlier in centres))
             centres.append(clustering)
-            found.append(np.bincount(home, minlength=len(clustering)))
-            due.append(np.bincount(nearest(corpus, clustering), expected, len(clustering)))
+            found_in.append(np.bincount(own_cluster, minlength=len(clustering)))
+            expected_in.append(np.bincount(nearest(corpus, clustering), expected, len(clustering)))
 
-        all_centres, smoothed = np.concatenate(centres), np.concatenate(found) + SMOOTHING
-        logs = np.log(smoothed / (np.concatenate(due) + SMOOTHING))
-        shares, own = cluster_shares(labelled, all_centres), np.column_stack(homes)
+        all_centres, smoothed = np.concatenate(centres), np.concatenate(found_in) + SMOOTHING
+        logs = np.log(smoothed / (np.concatenate(expected_in) + SMOOTHING))
+        shares, own = cluster_shares(labelled, all_centres), np.column_stack(own_clusters)
         own_part = np.take_along_axis(shares, own, axis=1) * np.log(smoothed[own] / (smoothed[own] - 1))
-        of_corpus = cluster_shares(corpus, all_centres) @ logs
         return Coverage(
-            all_centres, logs, of_corpus, shares @ logs - own_part.sum(axis=1), expected, _separation(labelled, labels)
+            centres=all_centres,
+            logs=logs,
+            of_corpus=cluster_shares(corpus, all_centres) @ logs,
+            of_labelled=shares @ logs - own_part.sum(axis=1),
+            expected=expected,
+            separation=_separation(labelled, labels),
         )
 
     def cut(self, weights: Floats) -> tuple[float, float]:
@@ -73,7 +77,7 @@ class Coverage:
         uncovered. So the gain must also hold when the rows have `weights` that make their class mix the corpus's.
         """
         gains = np.array([self._gains(cut, self.expected).sum() for cut in CUTS])
-        posterior = np.exp(gains - gains.max() - ((CUTS - USUAL_CUT) / CUT_DOUBT) ** 2 / 2)
+        posterior = np.exp(gains - gains.max() - ((CUTS - USUAL_CUT) / CUT_DEVIATION) ** 2 / 2)
         cut = float(np.average(CUTS, weights=posterior))
         worth = weights * weights.sum() / (weights @ weights)  # They sum to Kish's effective size.
         trust = min(1, self.separation / GOOD_SEPARATION) ** 2
@@ -81,7 +85,8 @@ class Coverage:
 
     def _gains(self, cut: float, corpus_weights: Floats | None) -> Floats:
         """(labelled rows,): how much likelier the cut makes each, in nats."""
-        labelled, corpus = (STRAYS + sigmoid(STEEPNESS * (logs - cut)) for logs in (self.of_labelled, self.of_corpus))
+        labelled = STRAY_CHANCE + sigmoid(STEEPNESS * (self.of_labelled - cut))
+        corpus = STRAY_CHANCE + sigmoid(STEEPNESS * (self.of_corpus - cut))
         return np.asarray(np.log(labelled / np.average(corpus, weights=corpus_weights)))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from softcount.arrays import Bools, Floats, Ints, Matrix
+from softcount.methods.classification.class_mix import places_in_class
 from softcount.methods.classification.open_set.coverage import STEEPNESS, Coverage
 from softcount.methods.classification.open_set.space import learn_space
 from softcount.models.classification.class_means import ClassMeans
@@ -23,7 +24,7 @@ MOST_EXAMPLES = 1500  # of each kind. The model keeps them, and compares every r
 NEIGHBOURS, OWN_SHARE = 20, 0.3
 """An example is moved to the mean of its neighbours in the corpus, plus this much of itself, to be more typical."""
 SAME_ROW = 0.995  # the cosine above which two rows are taken for copies
-USUAL_WEIGHTS, WEIGHT_DOUBTS = np.array([2.0, 0.4, -0.4]), np.array([1.0, 0.3, 0.3])
+USUAL_WEIGHTS, WEIGHT_DEVIATIONS = np.array([2.0, 0.4, -0.4]), np.array([1.0, 0.3, 0.3])
 """The prior on the signs' weights, which decides them when few rows are labelled as having no class."""
 
 
@@ -56,8 +57,8 @@ def fit_open_set(
     if evidence < SOME_EVIDENCE and has_class.all():
         return None
 
-    nobody, centres = np.zeros((0, points.shape[1])), coverage.centres.astype(np.float64)
-    model = Membership(space, centres, coverage.logs, nobody, nobody, np.array([STEEPNESS, 0, 0]), 0.0)
+    no_examples, centres = np.zeros((0, points.shape[1])), coverage.centres.astype(np.float64)
+    model = Membership(space, centres, coverage.logs, no_examples, no_examples, np.array([STEEPNESS, 0, 0]), 0.0)
     signs = model.signs(points)
     signs[has_class, 0] = coverage.of_labelled
     uncovered = float(sigmoid(STEEPNESS * (cut - coverage.of_corpus)).mean()) if evidence >= SOME_EVIDENCE else 0.0
@@ -77,10 +78,8 @@ def fit_open_set(
 
 
 def class_means(labelled: Matrix, labels: Ints, corpus: Matrix) -> ClassMeans:
-    """If the labelled rows are many, each class keeps equally many."""
-    order = np.argsort(labels, kind="stable")
-    places_in_class = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
-    kept = order[np.argsort(places_in_class, kind="stable")[:MEASURED_ROWS]]
+    """From at most `MEASURED_ROWS` labelled rows, which are taken from each class in turn."""
+    kept = np.lexsort((labels, places_in_class(labels)))[:MEASURED_ROWS]
     return ClassMeans.of(labelled[kept], labels[kept], labels.max() + 1, corpus)
 
 
@@ -102,10 +101,10 @@ def _logistic(signs: Floats, has_class: Bools, share: float) -> tuple[Floats, fl
     centre = signs.mean(axis=0)
 
     def objective(point: Floats) -> tuple[float, Floats]:
-        log_odds, surprise = (signs - centre) @ point[:-1] + point[-1], (point[:-1] - USUAL_WEIGHTS) / WEIGHT_DOUBTS
+        log_odds, surprise = (signs - centre) @ point[:-1] + point[-1], (point[:-1] - USUAL_WEIGHTS) / WEIGHT_DEVIATIONS
         loss = np.logaddexp(0, np.where(has_class, -log_odds, log_odds)).sum() + surprise @ surprise / 2
         slope = sigmoid(log_odds) - has_class
-        return float(loss), np.append(slope @ (signs - centre) + surprise / WEIGHT_DOUBTS, slope.sum())
+        return float(loss), np.append(slope @ (signs - centre) + surprise / WEIGHT_DEVIATIONS, slope.sum())
 
     point = descend(objective, np.append(USUAL_WEIGHTS, 0.0), steps=50)[0]
     change_of_prior = np.log((1 - share) / share) - np.log(has_class.sum() / (~has_class).sum())

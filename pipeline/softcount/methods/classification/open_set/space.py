@@ -13,7 +13,7 @@ from softcount.models.rows import Rows
 
 LSA_TERMS = 20_000  # More make the saved model larger, and find little more.
 LSA_LENGTH = 0.6  # beside 1 for dense features, which as a rule come from an encoder and say more
-K_MEANS_ROUNDS = 8
+K_MEANS_ROUNDS = 8  # The clusters only estimate density, so they need not have settled.
 
 
 def learn_space(rows: Rows, names: Sequence[str], dimensions: int, seed: int) -> Space:
@@ -31,7 +31,7 @@ def learn_space(rows: Rows, names: Sequence[str], dimensions: int, seed: int) ->
 
 
 def spherical_k_means(points: Floats, size: int, random: np.random.Generator) -> Floats:
-    """At most `size` centres of unit length, from a random start. A few rounds are enough for a rough map."""
+    """At most `size` centres of unit length, from a random start."""
     points = points.astype(np.float32)
     centres = points[random.choice(len(points), min(size, len(points)), replace=False)]
     for _ in range(K_MEANS_ROUNDS):

@@ -26,7 +26,7 @@ FITTED_CELLS = 100_000  # labelled rows times classes, which are enough to fit a
 SMOOTHING = 0.5  # of Naive Bayes. Less lets one row's words vouch for a wrong label
 CLEAN_ROWS = 10  # imagined good labels, so that a few real ones are not taken to be mostly noise
 LEAST_CHANCE = 0.2  # of being wrong, for a label to be listed. Less sends people to check good labels
-LEAST_NOISE, MOST_NOISE = 1e-3, 0.45
+LEAST_NOISE, MOST_NOISE = 1e-3, 0.45  # the bounds on the fitted share of wrong labels
 
 
 @dataclass(frozen=True)

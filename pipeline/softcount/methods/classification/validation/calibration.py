@@ -12,7 +12,7 @@ from softcount.models.classification.row_scorers import ProductOfExperts, RowSco
 from softcount.models.probability import answered, softmax
 
 COARSE, FINE = np.arange(-12.0, 6.5), np.arange(-0.9, 1, 0.1)  # steps in the log of the factor
-GUESSING_ROWS = 2000
+MEASURED_ROWS = 2000  # of the corpus, which are enough to measure a mean confidence
 MOST_UNTESTED_CONFIDENCE = 0.9  # Two models may also agree because one has learned nothing.
 
 
@@ -35,7 +35,7 @@ def calibrated_by_agreement(scorer: RowScorer, names_alone: RowScorer, problem: 
 
 
 def _with_mean_confidence(scorer: RowScorer, problem: Problem, wanted: float) -> ProductOfExperts:
-    scores = scorer.scores(problem.sample.thinned(GUESSING_ROWS))
+    scores = scorer.scores(problem.sample.thinned(MEASURED_ROWS))
     factor = _best_factor(scores[answered(scores)], lambda confidence: abs(confidence.mean() - wanted))
     return ProductOfExperts((scorer,), (factor,))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from softcount.arrays import Bools, Floats, Ints
 from softcount.engine.shards import Shards
+from softcount.methods.classification.class_mix import places_in_class
 from softcount.methods.classification.problem import Method, Problem
 from softcount.methods.rounds import Loop
 from softcount.models.probability import answered
@@ -63,9 +64,8 @@ def deal(labelled: Examples, folds: int, seed: int) -> Ints:
     spare = np.flatnonzero(~needed[first_rows])
     assigned = np.full(len(first_rows), -1)
     if folds > 1:
-        order = np.lexsort((np.random.default_rng(seed).random(len(spare)), labels[first_rows[spare]]))
-        ordered = labels[first_rows[spare[order]]]
-        assigned[spare[order]] = (np.arange(len(spare)) - np.searchsorted(ordered, ordered)) % folds
+        shuffled = spare[np.argsort(np.random.default_rng(seed).random(len(spare)), kind="stable")]
+        assigned[shuffled] = places_in_class(labels[first_rows[shuffled]]) % folds
     return np.asarray(assigned[group_of])
 
 
@@ -87,7 +87,7 @@ def trial_sample(problem: Problem) -> Rows:
 
 
 def cross_validate(method: Method, problem: Problem, loop: Loop, splits: Sequence[Split]) -> HeldOut:
-    """Each fold is a task."""
+    """Run the method once for each split, as a task on a worker, and pool the held-out rows' scores."""
     small = replace(problem, sample=trial_sample(problem)).on_sample(splits[0].training)
     folds, quiet = Shards.spread(problem.corpus.cluster, "folds", splits), Loop(loop.rounds, loop.tolerance)
     scores = folds.gather("cross-validate", _held_out_scores, method, small, quiet)

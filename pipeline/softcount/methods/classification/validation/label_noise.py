@@ -21,7 +21,7 @@ LEAST_EVIDENCE = 20.0  # in nats, over the best fit with no noise. Less would no
 LEAST_WEIGHT = 0.01  # of the heaviest row's. The user has already said that a lighter one is not to be trusted
 FACTORS = np.exp(np.arange(-4.0, 3.0, 0.1))
 NOISES = np.arange(0.0, 0.8, 0.01)
-FITTED_CELLS = 200_000  # rows times classes
+FITTED_CELLS = 200_000  # rows times classes, which are enough to fit two numbers
 
 
 @dataclass(frozen=True)

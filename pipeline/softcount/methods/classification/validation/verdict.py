@@ -15,7 +15,7 @@ from softcount.methods.classification.validation.cross_validation import HeldOut
 from softcount.metrics.labels import macro_f1
 from softcount.metrics.significance import Z, comparison, weighted_accuracy
 
-LEARNING_RATE = 0.35
+LEARNING_CURVE_POWER = 0.35
 """Errors are taken to fall at most as this power of the number of labels: about the wide suite's steepest rate."""
 FOLD_WIDENING = 1.2
 """Each row is scored in one fold and learned from in the others, so errors are correlated, and a cross-validated
@@ -35,8 +35,10 @@ class Circumstances:
 
 
 def verdict(model: HeldOut, baseline: HeldOut, circumstances: Circumstances) -> dict[str, Any]:
-    """As metrics.json has it. The classes that could not be tested count as wrong, which is right on average for a
-    random sample: as many rows again are in classes that it missed (Good 1953).
+    """The scores and their intervals, as metrics.json has them.
+
+    The classes that could not be tested count as wrong. That is right on average for a random sample, since as many
+    rows again are in classes that it missed (Good 1953).
     """
     weights, tested = model.weights(circumstances.mix), 1 - circumstances.untested_share
     scores = comparison(model.right, baseline.right, weights)
@@ -57,8 +59,8 @@ def verdict(model: HeldOut, baseline: HeldOut, circumstances: Circumstances) -> 
         least, most = least - baseline_rise / 2, most + own_rise / 2
 
     # On a corpus unlike these rows, all that is sure is that the gain comes from rows on which the models differ.
-    if reach := circumstances.disagreement:
-        low, least, most = low - reach, min(least, -reach), max(most, reach)
+    if disagreement := circumstances.disagreement:
+        low, least, most = low - disagreement, min(least, -disagreement), max(most, disagreement)
 
     discordant = (np.average(differences != 0, weights=weights) * len(weights) + 1) / (len(weights) + 2)
     return scores | {
@@ -69,7 +71,7 @@ def verdict(model: HeldOut, baseline: HeldOut, circumstances: Circumstances) -> 
         "macro_f1": macro_f1(model.labels, model.predicted, classes, weights, every=tested < 1),
         "baseline_macro_f1": macro_f1(baseline.labels, baseline.predicted, classes, weights, every=tested < 1),
         "untested_share": circumstances.untested_share,
-        "rows_to_tell": 100 * ceil(Z**2 * max(discordant, reach) / WANTED_REACH**2 / 100),
+        "rows_to_tell": 100 * ceil(Z**2 * max(discordant, disagreement) / WANTED_REACH**2 / 100),
     }
 
 
@@ -91,4 +93,4 @@ def _widened(estimate: float, interval: tuple[float, float], variance: float, fa
 def _rise(accuracy: float, classes: int, circumstances: Circumstances) -> float:
     """The most that a fold's accuracy is likely to gain from the held-out labels. Near chance it is little."""
     room = max(0.0, min(1 - accuracy, accuracy - 1 / classes))
-    return float(room * (1 - circumstances.training_share**LEARNING_RATE))
+    return float(room * (1 - circumstances.training_share**LEARNING_CURVE_POWER))

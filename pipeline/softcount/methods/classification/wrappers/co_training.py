@@ -25,7 +25,7 @@ class CoTraining:
 
     def __call__(self, problem: Problem, loop: Loop) -> WrapperOutcome:
         def retrain(members: Members, round: int) -> Members:
-            # What each is offered by the other.
+            # Each view chooses rows for the other.
             offers = [
                 self.selection.choose(problem, members[1 - i].view_scorer, members[i].taken, round, 1 - i)
                 for i in (0, 1)
@@ -46,12 +46,12 @@ class CoEm:
     """The views take turns to give each other soft labels for the whole corpus."""
 
     view_learners: tuple[ViewLearner, ViewLearner]
-    teach: SoftLabelling = field(default_factory=SoftLabelling)
+    soft_labelling: SoftLabelling = field(default_factory=SoftLabelling)
 
     def __call__(self, problem: Problem, loop: Loop) -> WrapperOutcome:
         def retrain(members: Members, round: int) -> Members:
-            second = self.teach(problem, members[0].view_scorer, self.view_learners[1], round)
-            first = self.teach(problem, second, self.view_learners[0], round)
+            second = self.soft_labelling(problem, members[0].view_scorer, self.view_learners[1], round)
+            first = self.soft_labelling(problem, second, self.view_learners[0], round)
             return Member(first, PseudoLabels.none()), Member(second, PseudoLabels.none())
 
         return _wrap(problem, loop, self.view_learners, retrain)

@@ -6,6 +6,7 @@ from math import ceil
 import numpy as np
 
 from softcount.arrays import Bools, Floats, Ints
+from softcount.methods.classification.class_mix import places_in_class
 from softcount.methods.classification.problem import Problem, ViewLearner, drawn, fetch
 from softcount.models.classification.row_scorers import RowScorer, ViewScorer
 from softcount.models.probability import log_softmax
@@ -21,7 +22,7 @@ class PseudoLabels:
     numbers: Ints
     labels: Ints
     priorities: Floats  # the higher, the sooner a row is chosen
-    rounds: Ints  # in which it was
+    rounds: Ints  # the round in which it was chosen
     sources: Ints  # the learner that chose it
 
     @staticmethod
@@ -45,10 +46,7 @@ class PseudoLabels:
         """At most `limit` rows, and of each class at most its quota. Ties go to the earlier row."""
         ranked = self.take(np.lexsort((self.numbers, -self.priorities)))
         if quotas is not None:
-            by_class = np.argsort(ranked.labels, kind="stable")
-            labels = ranked.labels[by_class]
-            place_in_class = np.arange(len(labels)) - np.searchsorted(labels, labels)
-            ranked = ranked.take(np.sort(by_class[place_in_class < quotas[labels]]))
+            ranked = ranked.take(places_in_class(ranked.labels) < quotas[ranked.labels])
         return ranked.take(np.arange(min(limit, len(ranked))))
 
     def examples(self, problem: Problem, view: View, weight: float = 1.0) -> Examples:
@@ -59,9 +57,8 @@ class PseudoLabels:
 
     def train(self, problem: Problem, view_learner: ViewLearner, weight: float) -> ViewScorer:
         """The learner, trained on the labelled rows and these, in the corpus's order."""
-        return problem.train(
-            view_learner, self.take(np.argsort(self.numbers)).examples(problem, view_learner.view, weight)
-        )
+        in_order = self.take(np.argsort(self.numbers))
+        return problem.train(view_learner, in_order.examples(problem, view_learner.view, weight))
 
 
 @dataclass(frozen=True)

@@ -19,16 +19,16 @@ class SelfTraining:
     variant: str = "delible"
     selection: Selection = field(default_factory=Selection)
     weight: float = 1.0  # of an unlabelled row
-    sharpen: bool = True  # soft labels
+    sharpen: bool = True  # whether timid soft labels are sharpened
 
     def __call__(self, problem: Problem, loop: Loop) -> WrapperOutcome:
         view_learner, selection = self.view_learner, self.selection
-        teach = SoftLabelling(self.weight, selection.threshold, selection.budget, self.sharpen)
+        soft_labelling = SoftLabelling(self.weight, selection.threshold, selection.budget, self.sharpen)
 
         def retrain(members: Members, round: int) -> Members:
             view_scorer, taken = members[0].view_scorer, members[0].taken
             if self.variant == "soft":
-                return (Member(teach(problem, view_scorer, view_learner, round), taken),)
+                return (Member(soft_labelling(problem, view_scorer, view_learner, round), taken),)
             if self.variant == "indelible":
                 taken += selection.choose(problem, view_scorer, taken, round)
             else:

@@ -15,7 +15,7 @@ from softcount.methods.rounds import Loop
 from softcount.models.classification.row_scorers import MajorityVote, ViewScorer
 from softcount.models.rows import Examples, Rows
 
-OTHERS = ((1, 2), (0, 2), (0, 1))
+OTHERS = ((1, 2), (0, 2), (0, 1))  # for each learner, the two that label rows for it
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class TriTraining:
     view_learners: tuple[ViewLearner, ViewLearner, ViewLearner]
     resample: bool = True  # start each on a bootstrap sample, since three learners of one kind would be the same
     error_test: bool = True  # take an update only while the estimated number of wrong pseudo-labels falls
-    disagreement: bool = False  # take only the rows that the learner itself gets otherwise
+    disagreement: bool = False  # take only the rows to which the learner itself gives another class
     budget: int = BUDGET  # rows that a learner may take; beyond that, a random choice
     weight: float = 1.0  # of an unlabelled row
 
@@ -32,8 +32,14 @@ class TriTraining:
         """Zhou and Li's `bootstrap`, or Søgaard's `generalised` or `disagreement`."""
         first, second, third = view_learners
         alike = first.learner == second.learner == third.learner
-        error_test, disagreement = alike and variant == "bootstrap", variant == "disagreement"
-        return TriTraining((first, second, third), alike, error_test, disagreement, budget, weight)
+        return TriTraining(
+            view_learners=(first, second, third),
+            resample=alike,
+            error_test=alike and variant == "bootstrap",
+            disagreement=variant == "disagreement",
+            budget=budget,
+            weight=weight,
+        )
 
     def __call__(self, problem: Problem, loop: Loop) -> WrapperOutcome:
         def start() -> list[ViewScorer]:

@@ -21,7 +21,7 @@ class Member:
 @dataclass(frozen=True)
 class WrapperOutcome(Outcome[RowScorer]):
     pseudo_labels: PseudoLabels
-    sources: tuple[str, ...]  # the names of those who chose them
+    sources: tuple[str, ...]  # the name of each learner that `pseudo_labels.sources` numbers
 
 
 Members = tuple[Member, ...]
@@ -35,22 +35,28 @@ def wrap(
     combine: Callable[[tuple[ViewScorer, ...]], RowScorer],
     sources: Sequence[str],
 ) -> WrapperOutcome:
-    """Apply `retrain(pupils, round)` until the combined models' answers settle."""
+    """Apply `retrain(members, round)` until the combined models' answers settle."""
 
     def scorer(members: Members) -> RowScorer:
         return combine(tuple(member.view_scorer for member in members))
 
-    last: dict[int, tuple[Ints, Record]] = {}  # by round; scoring the sample costs as much as training
+    def measured(members: Members) -> tuple[Ints, Record]:
+        return problem.answers(scorer(members)), problem.observe(scorer(members))
+
+    # Scoring the sample costs as much as training, so each round leaves its measurements for the next.
+    by_round: dict[int, tuple[Ints, Record]] = {}
 
     def step(members: Members, round: int) -> tuple[Members, Record]:
-        before = last.pop(round - 1, None) or (problem.answers(scorer(members)), problem.observe(scorer(members)))
+        answers, observed = by_round.pop(round - 1) if by_round else measured(members)
         retrained = retrain(members, round)
-        same = all(map(operator.is_, members, retrained))
-        last[round] = before if same else (problem.answers(scorer(retrained)), problem.observe(scorer(retrained)))
+        new_answers = answers
+        if not all(map(operator.is_, members, retrained)):
+            new_answers, observed = measured(retrained)
+        by_round[round] = new_answers, observed
         # Answers can stand still for a round while the sets are still filling.
         sizes = [len(member.taken) for member in retrained]
         growth = (sum(sizes) - sum(len(member.taken) for member in members)) / max(sum(sizes), 1)
-        record = {"change": max(share_changed(before[0], last[round][0]), growth)} | last[round][1]
+        record = {"change": max(share_changed(answers, new_answers), growth)} | observed
         return retrained, record | ({"pseudo_labelled": sizes} if any(sizes) else {})
 
     outcome = iterate(lambda: tuple(Member(view_scorer, PseudoLabels.none()) for view_scorer in start()), step, loop)
