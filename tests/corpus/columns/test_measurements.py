@@ -104,7 +104,7 @@ def weights(cells, mark=None):
 
 
 def test_weights_are_read_as_other_numbers_are():
-    assert weights(["0,5", "", "25%", "1.250,0"]) == [0.5, 1, 0.25, 1250]
+    assert weights(["0,5", "", "NaN", "25%", "1.250,0"]) == [0.5, 1, 1, 0.25, 1250]
     assert weights([1.125, None, 1e-7], "comma") == [1.125, 1, 1e-7]
     assert weights(["1,000", "2"], "point") == [1000, 2]
 

@@ -18,6 +18,7 @@ from softcount.tasks.labelling.label_slips import refuse_placeholders, refuse_sl
         ("card_arival", "card_arrival"),
         ("sante", "santé"),
         ("World.", "World"),
+        ("ｓｐｏｒｔ", "sport"),
     ],
 )
 def test_a_rare_misspelling_is_refused_and_a_common_one_is_not(slip, label):

@@ -47,7 +47,7 @@ class Weight(Column):
     def convert(self, values: pa.Array) -> pa.Array:
         cells = strings(values)
         numerals, problem = Numerals.of(cells), "cannot be a weight, which must be a number from 0 to 1e12."
-        worded = np.asarray(numerals.cells.is_null()) & ~matches(cells.fill_null(""), r"^\s*(nan)?$")
+        worded = np.asarray(numerals.cells.is_null()) & ~matches(cells.fill_null(""), r"(?i)^\s*(nan)?$")
         _refuse(numerals.unreadable | worded, values, problem)  # a dash may well mean 0
         if not (mark := "point" if is_numeric(values.type) else numerals.mark or self.mark):
             _refuse(matches(numerals.cells, ",") & numerals.with_point & numerals.with_comma, values, EITHER_MARK)

@@ -90,8 +90,8 @@ def _is_several(label: str, count: int, counts: Mapping[str, int]) -> bool:
 
 
 def _words(label: str) -> list[str]:
-    """Without case, accents and separators. A sign or a last hyphen stays, since -1 is not 1, nor A- A."""
-    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", label.casefold()))
+    """Without case, accents, full-width forms and separators. Signs stay: -1 is not 1, nor is A- the same as A."""
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", label.casefold()))
     return re.split(r"(?<=\w)[\s_./-]+(?=\w)", bare.rstrip(".,;:") or bare)
 
 
