@@ -71,15 +71,19 @@ class MixEstimate:
         return None if self.source is MixSource.RANDOM_SAMPLE else self.shares
 
 
-def estimate_mix(problem: Problem, baseline: ViewLearner, *others: ViewLearner) -> MixEstimate:
-    """`others` are baselines on other features. Their errors differ, so their estimates are averaged with the first."""
+def estimate_mix(problem: Problem, baseline: ViewLearner, other: ViewLearner | None = None) -> MixEstimate:
+    """`other` is a baseline on other features. Its errors differ, so the two estimates are averaged."""
     source, count = _counted(problem, baseline)
     once = problem.labelled.counted_once()
     if count is None:
         return MixEstimate(labelled_mix(once), source)
     if source is MixSource.RANDOM_SAMPLE:
         return MixEstimate(count.mix, source)
-    found = [count, *(one for kind, one in (_counted(problem, other) for other in others) if one and kind is source)]
+    found = [count]
+    if other:
+        other_source, other_count = _counted(problem, other)
+        if other_count and other_source is source:
+            found.append(other_count)
     separations = np.array([one.separation for one in found])
     weights = softmax(VIEW_PREFERENCE * separations[None])[0]
     shares = np.exp(weights @ np.log([one.mix for one in found]))

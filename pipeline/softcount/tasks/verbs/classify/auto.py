@@ -43,20 +43,25 @@ REASONS = {
 
 
 def build_auto(
-    job: Spec, data: Encoded, problem: Problem, baseline: ViewLearner, mix: MixEstimate, dev: Examples | None
+    job: Spec,
+    data: Encoded,
+    problem: Problem,
+    baseline: ViewLearner,
+    words: ViewLearner | None,
+    mix: MixEstimate,
+    dev: Examples | None,
 ) -> Auto | Hedged:
-    """All the terms are one view, and each other set of features is another."""
+    """All the terms are one view, and each other set of features is another. `words` is from `words_beside_encoder`."""
     is_table = data.view.names == (TABLE,)
     terms, others = _views(data, problem)
     found = candidates.of_baseline(baseline, TABLE_PRIOR) if is_table else candidates.of_baseline(baseline)
-    words = None
+    of_terms = Candidates(())
     if terms.names:
-        ridge = baseline.learner
+        ridge = (words or baseline).learner
         if not isinstance(ridge, KernelRidge):
             ridge = ridge_on_terms(terms, data.encoder, data.labelled, data.labels.classes)
         of_terms = candidates_of_terms(job, terms, ridge, problem.sample, data.labelled)
         found += of_terms
-        words = Auto(candidates.of_baseline(ViewLearner(ridge, terms)) + of_terms, mix, job.folds, dev)
     for name, title in zip(others, _titles(others), strict=True):
         view, step = View((name,)), data.encoder.steps[name]
         if is_encoder(name):
@@ -65,15 +70,17 @@ def build_auto(
         else:
             found += candidates.of_others(view, title, job.smoothing, problem.sample, baseline)
     everything = Auto(found, mix, job.folds, dev, cautious=is_table)
-    return Hedged(everything, words) if words and any(map(is_encoder, others)) else everything
+    if not words:
+        return everything
+    return Hedged(everything, Auto(candidates.of_baseline(words) + of_terms, mix, job.folds, dev))
 
 
-def words_beside_encoder(data: Encoded, problem: Problem) -> list[ViewLearner]:
-    """The baseline of the words, if there is an encoder beside them. It gives a second opinion on the class mix."""
+def words_beside_encoder(data: Encoded, problem: Problem) -> ViewLearner | None:
+    """The baseline of the words, if there is an encoder beside them, for the class mix and the hedge."""
     terms, others = _views(data, problem)
     if not (terms.names and len(data.labelled) and any(map(is_encoder, others))):
-        return []
-    return [ViewLearner(ridge_on_terms(terms, data.encoder, data.labelled, data.labels.classes), terms)]
+        return None
+    return ViewLearner(ridge_on_terms(terms, data.encoder, data.labelled, data.labels.classes), terms)
 
 
 def _views(data: Encoded, problem: Problem) -> tuple[View, list[str]]:

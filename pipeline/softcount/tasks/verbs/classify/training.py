@@ -62,7 +62,8 @@ def train(job: Spec, workspace: Workspace, data: Encoded, alone: LabelsAlone, le
     outsiders = workspace.stage("rows of no class", partial(find_outsiders, job, data, whole))
     problem = outsiders.left_out_of(whole) if outsiders and not lesson else whole
     left_out = problem is not whole
-    find_mix = partial(_class_mix, job, data, problem, alone.start)
+    words = words_beside_encoder(data, problem)
+    find_mix = partial(_class_mix, job, data, problem, alone.start, words)
     mix = lesson.mix if lesson and not isinstance(job.class_mix, dict) else workspace.stage("class mix", find_mix)
     problem = replace(problem, mix=mix.shares if mix else None)
     if alone.test and not job.classes:
@@ -71,7 +72,7 @@ def train(job: Spec, workspace: Workspace, data: Encoded, alone: LabelsAlone, le
     if lesson:
         method = lesson.student(job, data, problem)
     elif job.method == "auto" and mix and problem.size >= FEWEST_ROWS:
-        method = build_auto(job, data, problem, alone.start, mix, alone.dev)
+        method = build_auto(job, data, problem, alone.start, words, mix, alone.dev)
     loop = workspace.loop(job.method, job.rounds, job.tolerance)
     if job.teacher_is_encoder:  # More rounds make another teacher, whose student must start afresh.
         loop = loop.stage(f"student of {job.rounds} rounds")
@@ -79,7 +80,9 @@ def train(job: Spec, workspace: Workspace, data: Encoded, alone: LabelsAlone, le
         return Training(whole, problem, outsiders, left_out, mix, method, loop, method(problem, loop))
 
 
-def _class_mix(job: Spec, data: Encoded, problem: Problem, start: ViewLearner) -> MixEstimate | None:
+def _class_mix(
+    job: Spec, data: Encoded, problem: Problem, start: ViewLearner, words: ViewLearner | None
+) -> MixEstimate | None:
     if isinstance(job.class_mix, dict):
         classes = data.labels.classes
         stated = {name.lower() if job.label_case == "fold" else name: part for name, part in job.class_mix.items()}
@@ -92,7 +95,7 @@ def _class_mix(job: Spec, data: Encoded, problem: Problem, start: ViewLearner) -
         return None  # so few rows need not have every class, and a mix would force each upon some of them
     if job.class_mix == "labelled" or job.method == "supervised":
         return MixEstimate(labelled_mix(problem.labelled.counted_once()), MixSource.LABELLED)
-    return estimate_mix(problem, start, *words_beside_encoder(data, problem))
+    return estimate_mix(problem, start, words)
 
 
 def _observer(labels: Labels, test: Rows, outsiders: Outsiders | None) -> Callable[[RowScorer], Record]:
