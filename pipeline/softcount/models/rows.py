@@ -22,7 +22,7 @@ class Rows:
     def take(self, rows: Ints | Bools) -> "Rows":
         if rows.dtype == bool and rows.all():
             return self
-        return Rows(self.numbers[rows], {name: matrix[rows] for name, matrix in self.matrices.items()})
+        return Rows(self.numbers[rows], {name: _rows_of(matrix, rows) for name, matrix in self.matrices.items()})
 
     def thinned(self, limit: int) -> "Rows":
         """At most this many, evenly spaced."""
@@ -152,6 +152,14 @@ class View:
         """A random split of the columns."""
         columns = np.random.default_rng(seed).permutation(self.of(rows.take(np.arange(0))).shape[1])
         return replace(self, columns=np.sort(columns[::2])), replace(self, columns=np.sort(columns[1::2]))
+
+
+def _rows_of(matrix: Matrix, rows: Ints | Bools) -> Matrix:
+    """If only empty rows of a sparse matrix are left out, as happens to most shards, its values are not copied."""
+    if rows.dtype == bool and sparse.issparse(matrix) and not np.diff(matrix.indptr)[~rows].any():
+        starts = matrix.indptr[np.append(rows, True)]
+        return sparse.csr_array((matrix.data, matrix.indices, starts), (len(starts) - 1, matrix.shape[1]))
+    return matrix[rows]
 
 
 def block_rows(classes: int) -> int:

@@ -90,6 +90,7 @@ def sort_rows(matrix: Matrix) -> None:
     """Put each row's columns in ascending order, in place. No row may have a column twice."""
     if matrix.nnz > SMALL_INPUT:
         _sort_short_rows(matrix.data, matrix.indices, matrix.indptr)
+        matrix.has_sorted_indices = np.diff(matrix.indptr).max() <= SHORT_ROW
     matrix.sort_indices()
 
 

@@ -42,9 +42,15 @@ def cleaned(texts: pa.Array) -> pa.Array:
 
     The text is also normalised (NFKC), after entities are decoded and before digits are looked for.
     """
-    texts = pc.utf8_normalize(without_markup(texts), "NFKC")
+    texts = normalised(without_markup(texts))
     texts = replaced_where(texts, URL_SIGN, URLS)
     return replaced_where(texts, NUMBERS, ((NUMBERS, NUMBER),))
+
+
+def normalised(texts: pa.Array) -> pa.Array:
+    """In the form NFKC. Arrow is slow to find that ASCII is so already."""
+    beyond_ascii = pc.invert(pc.string_is_ascii(texts))
+    return pc.replace_with_mask(texts, beyond_ascii, pc.utf8_normalize(texts.filter(beyond_ascii), "NFKC"))
 
 
 def may_need_cleaning(text: Bytes, starts: Ints) -> Bools:

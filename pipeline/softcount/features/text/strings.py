@@ -5,13 +5,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Bytes, Ints
-from softcount.models.kernel import SMALL_INPUT, kernel
+from softcount.models.kernel import SMALL_INPUT, kernel, prefetch
 
 CHUNK = np.uint64(8)  # bytes that are read and compared at once
+BLOCK = 256  # strings whose keys are made together, before any is looked up
 LEADING_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)  # masks, by how many
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Multiplying by it spreads a number's bits over the top of the product.
-FIRST_BITS = 16  # of a slot's number. The table grows only when full, as it is fastest while it fits in a cache
-LONG = np.uint64(0xFF << 56)  # the top byte of a long string's key, where a short one has its length
+FIRST_BITS = 17  # of a slot's number. The table grows only when full, as it is fastest while it fits in a cache
+LONG = np.uint64(0xFF << 56)  # the top byte of a long string's tail, where a short one has its length
 
 
 def utf8_buffers(texts: pa.Array) -> tuple[Bytes, Ints]:
@@ -47,38 +48,27 @@ def numbered(strings: pa.Array) -> tuple[pa.Array, Ints]:
 
 @kernel
 def _number(chunks: Ints, starts: Ints, ids: Ints) -> Ints:
-    """Fill in `ids` by a chained hash table, and return where each distinct string was first used.
-
-    Most words are shorter than a chunk. Such a word is its own key, and so is found without a loop over its bytes.
-    """
-    keys, firsts, chain = np.empty(len(ids), np.uint64), np.empty(len(ids), np.int32), np.empty(len(ids), np.int32)
+    """Fill in `ids` by a chained hash table, and return where each distinct string was first used."""
+    keys, upcoming = np.empty((len(ids), 2), np.uint64), np.empty((BLOCK, 2), np.uint64)
+    firsts, chain = np.empty(len(ids), np.int32), np.empty(len(ids), np.int32)
     slots = np.empty(max(2 * len(ids), 1 << FIRST_BITS), np.int32)
     slots[: 1 << FIRST_BITS] = -1
     distinct, bits = 0, FIRST_BITS
-    for string in range(len(ids)):
-        start, end = np.uint64(starts[string]), np.uint64(starts[string + 1])
-        length = end - start
-        key = chunks[start] & LEADING_BYTES[min(starts[string + 1] - starts[string], 8)] | length << np.uint64(56)
-        if length >= CHUNK:
-            for at in range(start, end, CHUNK):
-                key = (key ^ key >> np.uint64(32)) * GOLDEN + chunks[at if at + CHUNK < end else end - CHUNK]
-            key = (key ^ key >> np.uint64(32)) | LONG
-        slot = key * GOLDEN >> np.uint64(64 - bits)
+    for string in range(np.uint64(len(ids))):
+        place = string % np.uint64(BLOCK)
+        if place == 0:
+            _make_keys(chunks, starts[string:][: BLOCK + 1], upcoming, slots, bits)
+        head, tail = upcoming[place, 0], upcoming[place, 1]
+        slot = _slot(head, tail, bits)
         entry, last = slots[slot], -1
         while entry >= 0:
-            same = keys[np.uint32(entry)] == key
-            if same and length >= CHUNK:
-                other = np.uint64(starts[firsts[entry]])
-                same = np.uint64(starts[firsts[entry] + 1]) - other == length
-                for at in range(np.uint64(0), length if same else np.uint64(0), CHUNK):
-                    place = np.uint64(at) if at + CHUNK < length else length - CHUNK
-                    same &= chunks[start + place] == chunks[other + place]
-            if same:
+            same_key = (keys[np.uint32(entry), 0] == head) & (keys[np.uint32(entry), 1] == tail)
+            if same_key and (tail < LONG or _same_long_string(chunks, starts, np.int32(string), firsts[entry])):
                 break
-            entry, last = chain[entry], entry
+            entry, last = chain[np.uint32(entry)], entry
         if entry < 0:  # A new string goes at the end of its chain, since earlier ones tend to be commoner.
             entry = distinct
-            keys[entry], firsts[entry], chain[entry] = key, string, -1
+            keys[entry, 0], keys[entry, 1], firsts[entry], chain[entry] = head, tail, string, -1
             distinct += 1
             if last < 0:
                 slots[slot] = entry
@@ -89,6 +79,44 @@ def _number(chunks: Ints, starts: Ints, ids: Ints) -> Ints:
             bits += 1
             slots[: 1 << bits] = -1
             for entry in range(distinct - 1, -1, -1):
-                slot = keys[entry] * GOLDEN >> np.uint64(64 - bits)
+                slot = _slot(keys[entry, 0], keys[entry, 1], bits)
                 chain[entry], slots[slot] = slots[slot], entry
     return firsts[:distinct]
+
+
+@kernel
+def _make_keys(chunks: Ints, starts: Ints, keys: Ints, slots: Ints, bits: int) -> None:
+    """Give each string a head, which is its first chunk, and a tail. Its slot is sent for meanwhile.
+
+    Nearly every word is shorter than two chunks. Its tail is then its other bytes and its length, so that it is its
+    own key. A longer string's tail is a hash.
+    """
+    for string in range(len(starts) - 1):
+        start, end = np.uint64(starts[string]), np.uint64(starts[string + 1])
+        length = end - start
+        head_length = min(length, CHUNK)
+        head = chunks[start] & LEADING_BYTES[head_length]
+        tail = chunks[start + head_length] & LEADING_BYTES[min(length - head_length, CHUNK)] | length << np.uint64(56)
+        if length >= CHUNK + CHUNK:
+            for at in range(start + CHUNK, end, CHUNK):
+                tail = (tail ^ tail >> np.uint64(32)) * GOLDEN + chunks[at if at + CHUNK < end else end - CHUNK]
+            tail = (tail ^ tail >> np.uint64(32)) | LONG
+        keys[string, 0], keys[string, 1] = head, tail
+        prefetch(slots, int(_slot(head, tail, bits)))
+
+
+@kernel
+def _slot(head: np.uint64, tail: np.uint64, bits: int) -> np.uint64:
+    return (head * GOLDEN + tail) * GOLDEN >> np.uint64(64 - bits)
+
+
+@kernel
+def _same_long_string(chunks: Ints, starts: Ints, one: np.int32, other: np.int32) -> bool:
+    length, step = starts[one + 1] - starts[one], np.int64(CHUNK)
+    if starts[other + 1] - starts[other] != length:
+        return False
+    for at in range(0, length, step):
+        place = min(at, length - step)
+        if chunks[starts[one] + place] != chunks[starts[other] + place]:
+            return False
+    return True

@@ -59,7 +59,7 @@ class Tokens:
     def respelt(self, respell: Callable[[pa.Array], pa.Array]) -> "Tokens":
         """Apply `respell` to the distinct words, merging those that come out the same."""
         words, places = numbered(respell(self.words))
-        return Tokens(words, Sequences(places[self.sequences.ids], self.sequences.offsets))
+        return Tokens(words, Sequences(places.take(self.sequences.ids), self.sequences.offsets))
 
 
 @dataclass(frozen=True)
