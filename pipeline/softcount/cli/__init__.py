@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
+from softcount.cli.allocator import share_one_heap
 from softcount.cli.parser import parse
 from softcount.cli.signals import Interrupts
 from softcount.errors import InputError, RunError
@@ -18,6 +19,7 @@ MANY_MODULES = 20  # imported between two collections
 def main() -> NoReturn:
     # A task gets one BLAS thread anyway, and idle ones spin while NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    share_one_heap()
     _keep_the_collector_off_imports()
     interrupts = Interrupts()
     try:

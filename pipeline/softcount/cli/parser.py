@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 from typing import Any, NoReturn, get_args, get_origin
 
 from softcount import __version__
+from softcount.cli.allocator import return_freed_memory
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, nearest
 from softcount.report.summary import Summary
@@ -148,7 +149,7 @@ def _job_file(values: dict[str, Any]) -> Command:
 
 def _command(perform: Callable[[Job, Watcher], Summary], job: Job) -> Command:
     if job.frugal:
-        resolve_name("softcount.cli.allocator:return_freed_memory")()
+        return_freed_memory()
     return partial(perform, job)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from softcount.features.caching import compactly_cached
 from softcount.features.kinds import EMBEDDING, TABLE, VECTOR, kind_of
 from softcount.methods.classification.options import STARTS
 from softcount.methods.classification.table import METHODS
@@ -46,7 +47,7 @@ def encode(job: Spec, workspace: Workspace, teacher: ClassifierModel | None = No
         data = with_repeats_set_aside(data, job.seed)
     if job.method == "auto" or (job.method == "supervised" and job.names_no_learner):
         data = with_corpus_pairs(data, job.seed, learn=job.method == "auto")
-        data = replace(data, shards=data.shards.cache("pair"))
+        data = replace(data, shards=compactly_cached(data.shards, "pair"))
     data = replace(data, view=View(data.view.names[: len(names)]))
     in_full = job.folds > 1 and not (data.labels.dev or job.teacher) and job.rounds and job.class_mix != "free"
     if job.method in LEAST_MEMORY and in_full and data.unlabelled.sum("count", len) >= REAL_CORPUS:
