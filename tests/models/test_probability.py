@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from softcount.models.probability import answered, log_softmax, softmax, softmax_and_log_totals
+from softcount.models.probability import answered, log_softmax, softmax
 
 
 @pytest.mark.parametrize("classes", [1, 2, 150, 3000])
@@ -13,7 +13,6 @@ def test_posteriors_are_scipys(classes, spread):
     scores = np.random.default_rng(classes).normal(-40, spread, (30_000 // classes, classes))
     np.testing.assert_allclose(softmax(scores), special.softmax(scores, axis=1), 1e-13, 1e-300)
     np.testing.assert_allclose(log_softmax(scores), special.log_softmax(scores, axis=1), 1e-13, 1e-13)
-    np.testing.assert_allclose(softmax_and_log_totals(scores)[1], special.logsumexp(scores, axis=1), 1e-13, 1e-13)
 
 
 def test_an_impossible_class_gets_nothing_and_a_row_of_them_has_no_answer():

@@ -20,12 +20,6 @@ def softmax(scores: Floats) -> Floats:
     return _normalised(scores)[0]
 
 
-def softmax_and_log_totals(scores: Floats) -> tuple[Floats, Floats]:
-    """The posteriors, and for each row the log of the sum of its exponentials."""
-    posteriors, tops, totals = _normalised(scores)
-    return posteriors, tops + np.log(totals)
-
-
 def log_softmax(scores: Floats) -> Floats:
     logs, tops, totals = _normalised(scores)
     np.subtract(scores, tops[:, None], out=logs)

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from softcount.arrays import Floats
+from softcount.arrays import Floats, Ints
 
 LARGE = 255  # A cell of at least this has the byte 255, and is sent in full after the bytes.
 
 
 @dataclass(frozen=True)
 class WholeNumbers:
-    values: Floats  # never negative. Sums of floats cannot overflow, and stay whole
+    values: Floats | Ints  # never negative. Sums of floats cannot overflow, and stay whole
 
     def __add__(self, other: "WholeNumbers") -> "WholeNumbers":
         return WholeNumbers(self.values + other.values)

@@ -94,6 +94,7 @@ CLASSES = {  # stored name: "module:Class", under softcount. A class is imported
     "models.naive_bayes.Mixture": "models.classification.naive_bayes:Mixture",
     "models.naive_bayes.NaiveBayes": "models.classification.naive_bayes:NaiveBayes",
     "models.naive_bayes.RoundedMixture": "models.classification.rounded_naive_bayes:RoundedMixture",
+    "models.naive_bayes.RoundedTerms": "models.classification.rounded_naive_bayes:RoundedTerms",
     "models.pairs.PairCounts": "models.pairs:PairCounts",
     "models.rows.Examples": "models.rows:Examples",
     "models.rows.Rows": "models.rows:Rows",

@@ -36,7 +36,7 @@ def test_a_round_is_exact_to_within_its_steps(seed):
     exact = learner.estimate(labelled + model.expect(matrix).scaled(0.25), TERMS)
     counts = RoundedCounts.under(matrix, model.log_terms, model.log_prior)
     rounded = pickle.loads(pickle.dumps(RoundedMixture.estimate(labelled, counts, 0.25, 0.5)))
-    np.testing.assert_allclose(rounded.log_terms, exact.log_terms, atol=(LOG_STEP + COUNT_STEP) / 2)
+    np.testing.assert_allclose(rounded.terms.logs, exact.log_terms, atol=(LOG_STEP + COUNT_STEP) / 2)
     np.testing.assert_allclose(rounded.log_prior, exact.log_prior, atol=1e-4)
     known = rounded.mixture.expect_labelled(matrix[:CLASSES], np.eye(CLASSES)).log_likelihood
     assert rounded.log_likelihood(labelled, 0.5) == pytest.approx(known + learner.log_prior(rounded.mixture), rel=1e-5)

@@ -7,7 +7,8 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from softcount.methods.classification.class_mix import bias_towards
+from softcount.arrays import Floats
+from softcount.methods.classification.class_mix import bias_rows, bias_towards
 from softcount.methods.classification.problem import Problem, ViewLearner
 from softcount.methods.classification.setup import Setup
 from softcount.methods.classification.soft_labels import soft_counts
@@ -16,7 +17,7 @@ from softcount.methods.rounds import Loop, Outcome
 from softcount.models.classification.naive_bayes import Mixture, NaiveBayes, SoftCounts
 from softcount.models.classification.rounded_naive_bayes import RoundedCounts, RoundedMixture
 from softcount.models.classification.row_scorers import RowScorer, ViewScorer, linear_parts
-from softcount.models.rows import View
+from softcount.models.rows import Rows, View
 
 M = TypeVar("M", Mixture, RoundedMixture)
 
@@ -49,7 +50,7 @@ class NaiveBayesEm:
         return Outcome(ViewScorer(self.view, best.model), best.history, best.stop_reason)
 
     def _attempt(self, problem: Problem, loop: Loop, number: int) -> Outcome[Mixture]:
-        labelled, held = self.view.of(problem.labelled.rows), self._holder(problem)
+        labelled, held = self.view.of(problem.labelled.rows), self._holder(problem.mix, problem.sample)
 
         def known(model: Mixture) -> SoftCounts:
             return model.expect_labelled(labelled, problem.labelled.targets)
@@ -76,7 +77,8 @@ class NaiveBayesEm:
 
     def _with_rounding(self, problem: Problem, loop: Loop) -> Outcome[RowScorer]:
         labelled = self.learner.count(self.view.of(problem.labelled.rows), problem.labelled.targets)
-        corpus, held, smoothing = problem.corpus.map(self.view.of), self._holder(problem), self.learner.smoothing
+        corpus, smoothing = problem.corpus.map(self.view.of), self.learner.smoothing
+        held = self._holder(problem.mix, problem.sample.thinned(bias_rows(problem.labelled.classes)))
 
         def estimate(counts: RoundedCounts) -> RoundedMixture:
             return held(RoundedMixture.estimate(labelled, counts, self.weight, smoothing))
@@ -92,9 +94,9 @@ class NaiveBayesEm:
         )
         return Outcome(ViewScorer(self.view, outcome.model.mixture), outcome.history, outcome.stop_reason)
 
-    def _holder(self, problem: Problem) -> Callable[[M], M]:
-        """A function that holds a model to the class mix."""
-        mix, sample = problem.mix, self.view.of(problem.sample)
+    def _holder(self, mix: Floats | None, rows: Rows) -> Callable[[M], M]:
+        """A function that holds a model to the class mix on these rows of the corpus."""
+        sample = self.view.of(rows)
         return lambda model: model if mix is None else model.shifted(bias_towards(mix, model.scores(sample)))
 
     def _labeller(self, problem: Problem) -> RowScorer:

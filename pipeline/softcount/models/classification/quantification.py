@@ -15,14 +15,16 @@ from softcount.arrays import Floats, Ints
 MODEL_ROWS = 5  # the scatter that the classifier expects of a class counts for this many held-out rows
 APPARENT_WEIGHT = 0.37  # of nearness, and of the votes, in the prior. More finds more skews, and more false ones
 FEW_ROWS = 10  # of each class. With more, chance explains less, by the square root of their number
-APPARENT_DOUBT = 0.6  # the standard deviation of the true log-shares about the apparent ones
+APPARENT_DEVIATION = 0.6  # the standard deviation of the true log-shares about the apparent ones
 CHANCE_SKEW = 0.4  # the standard deviation of log-shares, estimated from few rows, that is as likely real as not
 LEAST_TRUST, MOST_TRUST = 0.2, 1.15
 """Factors on a skew that is estimated from few rows, by a classifier that knows nothing and by a good one. A weak
 one can reverse a skew, and a good one understates it. They were set on even and skewed samples of many corpora.
 """
 GOOD_SEPARATION = 0.75  # as a share of a perfect classifier's on an even corpus
-PLAUSIBLE_DOUBT = 1.0  # the standard deviation of log-shares that an honest interval allows for, before any evidence
+PLAUSIBLE_DEVIATION = (
+    1.0  # the standard deviation of log-shares that an honest interval allows for, before any evidence
+)
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def random_sample(counts: Floats) -> Prior:
 def chosen_sample(counts: Floats, votes: Floats, nearness: Floats) -> Prior:
     """What the mix appears to be if the labels' counts were chosen. `votes` are a classifier's shares of the corpus."""
     apparent = APPARENT_WEIGHT * (_noisiness(counts) * nearness + np.log(votes))
-    return Prior(apparent, np.full(len(counts), APPARENT_DOUBT**2))
+    return Prior(apparent, np.full(len(counts), APPARENT_DEVIATION**2))
 
 
 def decided(estimate: Floats, counts: Floats, separation: float) -> Floats:
@@ -121,7 +123,7 @@ class Evidence:
     def covariance(self, mix: Floats) -> Floats:
         """Of the shares, under a wide prior (Laplace's approximation)."""
         slopes, to_shares = self.slopes(mix), np.diag(mix) - np.outer(mix, mix)
-        precision = slopes.T @ np.linalg.solve(self.noise(mix), slopes) + np.eye(len(mix)) / PLAUSIBLE_DOUBT**2
+        precision = slopes.T @ np.linalg.solve(self.noise(mix), slopes) + np.eye(len(mix)) / PLAUSIBLE_DEVIATION**2
         return np.asarray(to_shares @ np.linalg.solve(precision, to_shares))
 
 

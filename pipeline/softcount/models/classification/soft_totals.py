@@ -7,6 +7,7 @@ from softcount.models.classification.centroids import Totals
 from softcount.models.kernel import prefetch, vector_kernel
 
 WIDEST_SCORE = 1e8  # so that sixteen times a score fits in 32 bits
+CACHED_TERMS = 500  # the commonest, which come first. Their weights and sums are in the cache already
 LINE = 16  # weights in a line of the cache
 
 
@@ -34,24 +35,26 @@ def _add_rows(
     classes, log_likelihood = np.uint64(len(bias)), 0.0
     scores = np.empty(len(bias), np.float32)
     for row in range(len(starts) - 1):
-        start, stop = starts[row], starts[row + 1]
+        start, stop = np.uint64(starts[row]), np.uint64(starts[row + 1])
         if start == stop:
             continue
+        for at in range(stop, np.uint64(starts[min(row + 2, len(starts) - 1)])):
+            if terms[at] >= CACHED_TERMS:  # The next row's rare terms are sent for early.
+                for cell in range(0, len(bias), LINE):
+                    prefetch(weights, terms[at] * len(bias) + cell)
+                    prefetch(sums, terms[at] * len(bias) + cell)
+
         for to in range(classes):
             scores[to] = bias[to]
-        for at in range(start, stop, 2):  # Two terms at a time, for half the writes.
-            following = min(at + 1, stop - 1)
-            # Rare terms' cells are not in the cache, so this row's sums and the next row's weights are sent for early.
-            ahead = min(at + stop - start, len(terms) - 2)
-            for cell in range(0, len(bias), LINE):
-                prefetch(weights, terms[ahead] * len(bias) + cell)
-                prefetch(weights, terms[ahead + 1] * len(bias) + cell)
-                prefetch(sums, terms[at] * len(bias) + cell)
-                prefetch(sums, terms[following] * len(bias) + cell)
-            one, value = terms[at], factor * values[at]
-            other, further = terms[following], factor * values[following] * np.float32(following != at)
+        for four in range(starts[row], starts[row + 1], 4):  # Four terms at a time, for a quarter of the writes.
+            i, a = _term(values, terms, np.uint64(four), stop)
+            j, b = _term(values, terms, np.uint64(four + 1), stop)
+            k, c = _term(values, terms, np.uint64(four + 2), stop)
+            m, d = _term(values, terms, np.uint64(four + 3), stop)
             for to in range(classes):
-                scores[to] += value * weights[one, to] + further * weights[other, to]
+                scores[to] += factor * (
+                    a * weights[i, to] + b * weights[j, to] + c * weights[k, to] + d * weights[m, to]
+                )
 
         top = np.int32(-16 * WIDEST_SCORE)  # in sixteenths, since only a maximum of integers vectorises
         for to in range(classes):
@@ -72,7 +75,14 @@ def _add_rows(
         for to in range(classes):
             rows[to] += scale * scores[to]
         for at in range(start, stop):
-            term, value = terms[at], scale * values[at]
+            term, value = np.uint32(terms[at]), scale * values[at]
             for to in range(classes):
                 sums[term, to] += value * scores[to]
     return log_likelihood
+
+
+@vector_kernel
+def _term(values: Floats, terms: Ints, at: np.uint64, stop: np.uint64) -> tuple[np.uint32, np.float32]:
+    """A row's term and its value. Past the row's end, that is its last term with a value of 0."""
+    within = min(at, stop - np.uint64(1))
+    return np.uint32(terms[within]), values[within] * np.float32(at < stop)

@@ -8,8 +8,8 @@ candidates' usual weights when the rows are few. Their sum is the sharpness that
 import numpy as np
 
 from softcount.arrays import Floats
+from softcount.methods.classification.class_mix import FAINTEST
 from softcount.models.classification.linear import descend
-from softcount.models.probability import softmax_and_log_totals
 from softcount.models.rows import block_rows
 
 USUAL_SHARPNESS = 1.5
@@ -45,7 +45,8 @@ def stacking_weights(scores: Floats, targets: Floats, priors: Floats) -> Floats:
 
     def objective(in_units: Floats) -> tuple[float, Floats]:
         point = units * in_units
-        weights, bias = weights_at(point), log_counts + point[size + 1 :]
+        # Both parts of the loss take the scores' own precision, which is the faster if it is single.
+        weights, bias = weights_at(point).astype(scores.dtype), (log_counts + point[size + 1 :]).astype(scores.dtype)
         loss, slopes = _log_totals(scores, weights, bias, worth)
         loss, slopes = loss - of_labels @ np.concatenate([weights, bias]), slopes - of_labels
         by_weight = weights * slopes[:size]
@@ -59,9 +60,12 @@ def _log_totals(scores: Floats, weights: Floats, bias: Floats, worth: Floats) ->
     """The weighted sum of the logs of the softmax's denominators, and its gradient in the weights and the bias."""
     total, gradient, size = 0.0, np.zeros(len(weights) + len(bias)), block_rows(2 * len(weights) * len(bias))
     for start in range(0, len(worth), size):
-        block, counted = scores[:, start : start + size].astype(np.float64), worth[start : start + size]
-        flat = block.reshape(len(weights), -1)
-        expected, log_totals = softmax_and_log_totals((weights @ flat).reshape(-1, len(bias)) + bias)
-        total += float(counted @ log_totals)
-        gradient += np.concatenate([flat @ (expected * counted[:, None]).ravel(), counted @ expected])
+        block, counted = scores[:, start : start + size].reshape(len(weights), -1), worth[start : start + size]
+        logs = (weights @ block).reshape(-1, len(bias)) + bias
+        tops = logs.max(axis=1, keepdims=True)
+        odds = np.exp(np.maximum(logs - tops, FAINTEST))
+        totals = odds.sum(axis=1).astype(np.float64)
+        expected = odds * (counted / totals).astype(odds.dtype)[:, None]
+        total += float(counted @ (tops[:, 0] + np.log(totals)))
+        gradient += np.concatenate([block @ expected.ravel(), expected.sum(axis=0)])
     return total, gradient
