@@ -41,7 +41,7 @@ def test_a_log_is_told_the_time_left_of_a_long_pass():
     logged = Logged()
     logged.log.rounds("em", 0, 10)
     logged.log.tasks("e-step", 0, 100)
-    assert logged.lines_in(4) == ["em: round 1 of 10", "em: round 1 of 10: 0:00:04 so far"]
+    assert logged.lines_in(4) == ["em: round 1 of 10", "em: round 1 of 10, e-step: 0:00:04 so far"]
     logged.log.tasks("e-step", 10, 100)
     assert logged.lines_in(4) == ["em: round 1 of 10, e-step: 10 of 100 shards, about 0:01:12 left"]
 

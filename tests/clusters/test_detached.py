@@ -3,6 +3,7 @@
 import json
 import signal
 
+import psutil
 import pytest
 from waiting import until
 
@@ -59,6 +60,18 @@ def test_a_job_in_the_background_reports_its_error(trial, command, status):
     now = ended(status, trial.out)
     assert now["state"] == "failed"
     assert "'body'" in now["error"]
+
+
+def test_a_job_in_the_background_stops_tidily_on_sigterm(trial, command, status):
+    before = set(psutil.Process().children())
+    command(*trial.arguments("embedded", "--detach", "--rounds", 100_000))
+    [process] = set(psutil.Process().children()) - before
+    try:
+        until(trial.checkpoints)
+    finally:
+        process.terminate()
+    process.wait(30)
+    assert (status(trial.out)["state"], trial.litter()) == ("interrupted", [])
 
 
 def test_a_chain_runs_detached(site, trial, command, status, check_finished, tmp_path):

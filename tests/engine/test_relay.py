@@ -12,8 +12,10 @@ from softcount.engine.relay import files
 from softcount.engine.relay.serving import Relayed, serve
 from softcount.engine.shards import Shards
 from softcount.engine.watcher import Watcher
+from softcount.errors import RunError
 from softcount.store.place import Place
 from softcount.tasks.run import access
+from softcount.tasks.verbs.classify.spec import Spec
 
 
 @pytest.fixture
@@ -97,3 +99,12 @@ def test_what_cannot_be_relayed_is_refused_at_the_start(
     assert "cannot read the input" in message
     assert reason in message
     assert not (tmp_path / "out").exists()
+
+
+def test_workers_that_lack_an_encoders_folder_are_refused_at_the_start(one_worker, tmp_path):
+    (folder := tmp_path / "encoder").mkdir()
+    job = Spec(features=(f"embedding:{folder}",), scheduler=one_worker)
+    joining = access.cluster_with_scratch(job, [], Place.at(str(tmp_path / "scratch")), Watcher())
+    folder.rmdir()
+    with pytest.raises(RunError, match=f"cannot read the encoder {folder} .*same path on every worker"), joining:
+        pass

@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 
 from softcount import InputError
+from softcount.engine.shards import Shards
+from softcount.methods.rounds import Loop
+from softcount.methods.unsupervised.topics import Lda
 from softcount.models.neighbours.knn import Knn
+from softcount.models.sequences import Sequences
 from softcount.store.checkpoints import Checkpoints, DamagedCheckpoint
 from softcount.store.names import CLASSES
 from softcount.store.place import Place
@@ -14,7 +18,6 @@ from softcount.store.place import Place
 def checkpoints(tmp_path):
     kept = Checkpoints(Place.at(str(tmp_path)))
     for round in range(1, 6):
-        kept.shard_states(None).save(round, 0, round)
         kept.save(round, np.full(40, round))
     return kept
 
@@ -42,8 +45,15 @@ def test_a_checkpoint_from_another_version_is_not_taken_for_torn(checkpoints, mo
         checkpoints.latest()
 
 
-def test_a_torn_shard_state_takes_its_round_with_it(checkpoints, tmp_path):
-    (tmp_path / "round-000005/shard-0.zip").write_bytes(b"")
+def test_a_sampler_with_a_torn_shard_state_resumes_from_the_round_before(tmp_path):
+    def sampled(rounds, folder):
+        loop = Loop(rounds, checkpoints=Checkpoints(Place.at(str(tmp_path / folder))))
+        return lda.gibbs(1, loop.checkpoints.shard_states(None), loop).history
+
+    documents = Sequences(np.random.default_rng(0).integers(10, size=200, dtype=np.int32), np.arange(0, 201, 20))
+    lda = Lda(Shards.here(documents), vocabulary=10, topics=2, restarts=1)
+    sampled(3, "torn")
+    max(tmp_path.glob("torn/*/shard-0.zip")).write_bytes(b"")
     with pytest.raises(DamagedCheckpoint, match="resumes from the one before"):
-        checkpoints.shard_states(None).load(5, 0)
-    assert checkpoints.latest()[0] == checkpoints.shard_states(None).load(4, 0) == 4
+        sampled(5, "torn")
+    assert sampled(5, "torn") == sampled(5, "whole")

@@ -15,6 +15,7 @@ from softcount.store.runs.status import Status, current_status, recorded_status
 from softcount.store.runs.tracker import CANCEL
 
 STOP_SECONDS = 60
+SILENT_STOP_SECONDS = 4  # A silent job gets a chance to answer, since its machine's clock may only be behind.
 
 
 def status(run: str, as_json: bool) -> Summary:
@@ -22,6 +23,7 @@ def status(run: str, as_json: bool) -> Summary:
     if as_json:
         return Summary(json.dumps({name: value for name, value in asdict(now).items() if name != "ticket"}, indent=1))
     lines = {
+        "Silent": now.is_silent and _silence(now),
         "Step": now.step,
         "Stage": now.stage and f"{now.stage}, for {timedelta(seconds=round(now.stage_seconds or 0))}",
         "Round": now.loop and f"{now.round} of {now.rounds} ({now.loop})",
@@ -36,14 +38,15 @@ def status(run: str, as_json: bool) -> Summary:
 
 def cancel(run: str) -> Summary:
     """Ask the job to stop, and wait until it has, so that the next command can use the folder."""
-    folder, deadline = Place.at(run), time.monotonic() + STOP_SECONDS
-    if (state := _status(folder).state) not in ("queued", "running", "lost"):
-        return Summary(f"There is nothing to cancel: the job is not running ({state}).")
+    folder = Place.at(run)
+    if (now := _status(folder)).state not in ("queued", "running", "lost"):
+        return Summary(f"There is nothing to cancel: the job is not running ({now.state}).")
+    deadline = time.monotonic() + (SILENT_STOP_SECONDS if now.is_silent else STOP_SECONDS)
     while lock_of(folder).taken():
-        if time.monotonic() > deadline:
-            raise RunError("The job has been asked to stop, but has not answered. See `softcount status`.")
         with suppress(FileNotFoundError):  # a job that is ending removes half-written files, this one included
             (folder / CANCEL).write(b"")
+        if time.monotonic() > deadline:
+            raise RunError("The job has been asked to stop, but has not answered. See `softcount status`.")
         time.sleep(0.2)
     with locked(folder, STOP_SECONDS):
         (folder / CANCEL).remove()
@@ -54,6 +57,11 @@ def cancel(run: str) -> Summary:
     if last and last.state != "cancelled":
         return Summary(f"The job ended before it could be cancelled ({last.state}).")
     return Summary("Cancelled. The same command resumes the run.")
+
+
+def _silence(now: Status) -> str:
+    silent = timedelta(seconds=round(time.time() - now.updated))
+    return f"for {silent}. The process that drives the job is suspended or frozen. Wake it, or end it and resume."
 
 
 def _status(folder: Place) -> Status:

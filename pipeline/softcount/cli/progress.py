@@ -149,7 +149,7 @@ class Log(Notes):
         if not (outer := latest or current_pass):
             return
         if now - self._printed >= min(max((now - self._changed) / 4, SHORTEST_SILENCE), LONGEST_SILENCE):
-            if latest and current_pass and current_pass.done:
+            if latest and current_pass:
                 self.note(f"{latest.name}, {current_pass.line(now)}")
             else:
                 self.note(outer.line(now))

@@ -68,13 +68,15 @@ class Checkpoints:
 
 @dataclass(frozen=True)
 class ShardStates:
+    """A loop's start makes the states of round 1. So those of any round go with the checkpoint of the round before."""
+
     folder: Place
 
     def load(self, round: int, shard: int) -> Any:
         try:
             return _load(_round(self.folder, round) / f"shard-{shard}.zip")
         except DamagedCheckpoint:
-            (_round(self.folder, round) / "state.zip").remove()  # the round cannot resume without every shard
+            (_round(self.folder, round - 1) / "state.zip").remove()  # it cannot resume without every shard
             raise
 
     def save(self, round: int, shard: int, state: object) -> None:

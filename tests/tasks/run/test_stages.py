@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from dataclasses import replace
 from queue import Queue
 
 import numpy as np
@@ -10,12 +11,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from softcount.cli import control
 from softcount.cli.control import cancel, status
 from softcount.engine.watcher import Watcher
-from softcount.errors import Cancelled
+from softcount.errors import Cancelled, RunError
 from softcount.store.place import Place
 from softcount.store.runs import lock
-from softcount.store.runs.claim import claim
+from softcount.store.runs.claim import claim, locked
+from softcount.store.runs.status import Status
 from softcount.tasks.run import interruptible, learning
 
 
@@ -51,6 +54,20 @@ def test_work_that_python_cannot_interrupt_is_shown_and_cancelled_and_then_does_
     release.put(None)
     threads[0].join()
     assert not went_on
+
+
+def test_a_frozen_job_is_said_to_be_silent_and_promises_no_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(control, "SILENT_STOP_SECONDS", 0)
+    with locked(folder := Place.at(str(tmp_path))):
+        last = Status("running", loop="em", round=4, rounds=10, rate=1, seconds_remaining=6, updated=time.time())
+        last.save(folder)
+        assert status(str(tmp_path), False).notes[-1] == "Remaining: 0:00:06"
+        replace(last, updated=time.time() - 120).save(folder)
+        silence, progress = status(str(tmp_path), False).notes
+        assert (silence[:17], progress) == ("Silent: for 0:02:", "Round: 4 of 10 (em)")
+        with pytest.raises(RunError, match="has not answered"):
+            cancel(str(tmp_path))
+    assert (tmp_path / ".cancel").exists()
 
 
 @pytest.mark.parametrize("method", ["em", "auto"])

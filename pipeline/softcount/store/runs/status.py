@@ -42,6 +42,11 @@ class Status:
         """Whether this is a detached job that should start at any moment."""
         return self.state == "queued" and time.time() - self.updated < QUEUE_SECONDS
 
+    @property
+    def is_silent(self) -> bool:
+        """Whether a running job has stopped writing its status, as when its process is suspended or frozen."""
+        return self.state == "running" and bool(self.updated) and time.time() - self.updated > LEASE_SECONDS
+
     def ended(self, state: State, error: str | None = None) -> "Status":
         stopped = replace(self, stage=None, stage_seconds=None, seconds_remaining=None, current_pass=None)
         return replace(stopped, state=state, error=error, dashboard=None)
@@ -65,7 +70,9 @@ def current_status(folder: Place) -> Status | None:
         status = recorded_status(folder)
         if status is None:
             return Status("running")
-        return status if status.active else replace(status, state="running")
+        if status.is_silent:
+            return replace(status, rate=None, seconds_remaining=None)
+        return status if status.active else replace(status, state="running", updated=0.0)
     status = recorded_status(folder)
     if not status or not status.active or status.about_to_start or lock_of(folder).taken():
         return status

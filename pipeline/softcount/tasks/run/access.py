@@ -20,7 +20,8 @@ from softcount.engine.watcher import Watcher
 from softcount.store.place import Place
 from softcount.store.runs.claim import Claim
 from softcount.tasks.job.options import Job, ReadingOptions, SchedulerOptions
-from softcount.tasks.job.values import paths
+from softcount.tasks.job.values import paths, values_of
+from softcount.tasks.run.encoders import encoders_in
 from softcount.tasks.run.saved import model_url
 from softcount.tasks.run.sources import files
 
@@ -50,6 +51,7 @@ def checked_cluster(
     inputs = _files_of([source])
     obstacle = CANNOT_DETACH if detached else _too_large(inputs)
     checks = [*_reading_checks(inputs, obstacle), _writing_check(claimed.folder, claimed.scratch, obstacle)]
+    checks += _encoder_checks(job)
     return connect(job.scheduler, job.workers, claimed.watcher, checks, profile)
 
 
@@ -58,7 +60,7 @@ def cluster_with_scratch(
 ) -> AbstractContextManager[Cluster]:
     """The same for a job whose workers write only to a scratch folder. No worker is left out for not seeing that."""
     inputs = _files_of(sources)
-    checks = _reading_checks(inputs, _too_large(inputs))
+    checks = [*_reading_checks(inputs, _too_large(inputs)), *_encoder_checks(job)]
     if scratch.local:
         with suppress(OSError):  # a folder that cannot be written matters only if the input must be converted
             checks.append(replace(_writing_check(scratch, scratch, None), optional=True))
@@ -98,6 +100,13 @@ def _writing_check(folder: Place, scratch: Place, obstacle: str | None) -> Check
     if not folder.local:
         return Check(action, ability, USE_SHARED_STORAGE)
     return _check(action, ability, Relayed(folders=frozenset([folder.url])), obstacle)
+
+
+def _encoder_checks(job: SchedulerOptions) -> list[Check]:
+    """The client relays no encoder, because the libraries that load one read only from a disk."""
+    remedy = "Copy that folder to the same path on every worker, or name a model on the Hugging Face Hub."
+    folders = filter(os.path.isdir, encoders_in(values_of(job), "features", "views", "teacher"))
+    return [Check(partial(os.listdir, folder), f"read the encoder {folder}", remedy) for folder in folders]
 
 
 def _check(action: Callable[[], None], ability: str, relayed: Relayed, obstacle: str | None) -> Check:

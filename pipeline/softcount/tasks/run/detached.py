@@ -30,6 +30,8 @@ from softcount.tasks.run.steps import read_ledger
 from softcount.tasks.verbs.predict.one_file import named_file
 from softcount.tasks.verbs.predict.spec import Spec as PredictSpec
 
+BACKGROUND = "softcount.cli.background"  # the module that calls `drive` in a process of its own
+
 
 def detach(job: Job, watcher: Watcher) -> Summary:
     """Start the job as a task of an existing cluster, or else in a background process that keeps its cluster alive."""
@@ -54,7 +56,7 @@ def drive(job: WritingJob | Chain, ticket: str) -> None:
     """Run a detached job. If its worker dies, Dask calls this again on another."""
     try:
         perform(job, Detached(ticket))
-    except Exception:
+    except (Exception, KeyboardInterrupt):
         # If the job failed before it claimed its folder, claim it now and re-raise, which records the error there.
         # If it failed later, the error is recorded already and this claim is refused.
         with suppress(Exception), claim(Place.at(str(job.out)), Detached(ticket)):
@@ -89,13 +91,8 @@ def _inputs(job: WritingJob | Chain) -> list[File]:
 
 
 def _in_background(job: Job, ticket: str) -> None:
-    nowhere, command = subprocess.DEVNULL, [sys.executable, "-P", "-m", __name__]
+    nowhere, command = subprocess.DEVNULL, [sys.executable, "-P", "-m", BACKGROUND]
     process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=nowhere, stderr=nowhere, start_new_session=True)
     assert process.stdin
     with process.stdin as stream:
         pickle.dump((job, ticket), stream)
-
-
-if __name__ == "__main__":
-    sent_job, sent_ticket = pickle.load(sys.stdin.buffer)
-    drive(sent_job, sent_ticket)
