@@ -38,11 +38,19 @@ def test_a_dry_run_of_any_verb_stops_with_an_estimate(job, verb):
 
 
 @pytest.mark.parametrize("mode", [[], ["--dry-run"]])
-@pytest.mark.parametrize("verb", ["classify", "cluster", "topics"])
-def test_a_job_that_cannot_fit_is_told_what_to_change(job, verb, mode, monkeypatch):
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["classify", "--max-vocabulary", 10], "200 labelled rows by 20 classes"),
+        (["classify", "--multi-label"], "300 features by 20 classes"),
+        (["cluster"], "100 features by 20.*--max-vocabulary"),
+        (["topics"], "100 features by 20.*--max-vocabulary"),
+        (["brown"], "a model of 20 clusters.*fewer clusters"),
+    ],
+)
+def test_a_job_that_cannot_fit_is_told_what_to_change(job, words, cause, mode, monkeypatch):
     monkeypatch.setattr(Roster, "memory", lambda roster: (memory.LEAST_PROCESS_BYTES + 1000, float("inf")))
-    cause = "200 labelled rows by 20 classes" if verb == "classify" else "100 features by 20.*--max-vocabulary"
-    assert re.search(cause, job(verb, *mode, status=2).err)
+    assert re.search(cause, job(*words, *mode, status=2).err)
 
 
 def test_a_model_must_fit_on_some_worker(job, monkeypatch):
@@ -50,8 +58,13 @@ def test_a_model_must_fit_on_some_worker(job, monkeypatch):
     assert "Each worker needs at least" in job("topics", status=2).err
 
 
-def test_auto_is_held_to_its_own_higher_bound_only_if_it_has_a_corpus_to_learn_from(job, monkeypatch):
-    monkeypatch.setattr(Roster, "memory", lambda roster: (memory.LEAST_PROCESS_BYTES + 50_000, float("inf")))
-    assert "may not fit" in job("classify", "--dry-run").out
-    monkeypatch.setattr("softcount.tasks.verbs.classify.encoding.REAL_CORPUS", 0)
+def test_a_job_is_judged_by_the_vocabulary_that_it_has_and_not_by_its_limit(job, command, monkeypatch, tmp_path):
+    monkeypatch.setattr(Roster, "memory", lambda roster: (memory.LEAST_PROCESS_BYTES + 200_000, float("inf")))
+    command("cluster", tmp_path / "rows.parquet", "--clusters", 20, "--restarts", 1, "--out", tmp_path / "fits")
+    assert "100 features by 100 clusters" in job("cluster", "--clusters", 100, status=2).err
+
+
+def test_classify_is_held_to_a_lower_bound_without_folds(job, monkeypatch):
+    monkeypatch.setattr(Roster, "memory", lambda roster: (memory.LEAST_PROCESS_BYTES + 100_000, float("inf")))
+    assert "may not fit" in job("classify", "--folds", 0, "--dry-run").out
     assert "The job needs at least" in job("classify", status=2).err

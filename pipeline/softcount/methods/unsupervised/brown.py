@@ -12,7 +12,7 @@ from softcount.errors import InputError
 from softcount.features.text.tokeniser import Tokens
 from softcount.features.text.vocabulary import Tally, tally_tokens
 from softcount.features.words.word_clusters import WordClusters
-from softcount.methods.rounds import Loop, Outcome, Record, iterate
+from softcount.methods.rounds import Loop, Outcome, Record, iterate, once
 from softcount.models.brown.bigrams import Contexts, class_bigrams, count_bigrams, mutual_information
 from softcount.models.brown.exchange import Exchange
 from softcount.models.brown.merge import Merge, bit_strings
@@ -49,7 +49,8 @@ def learn_word_clusters(tokens: Shards[Tokens], settings: BrownSettings, loop: L
     bigrams, size = pairs.table(len(vocabulary), len(vocabulary)), min(settings.clusters, len(vocabulary))
     outcome = METHODS[settings.method](tokens.cluster, bigrams, size, loop)
     table = class_bigrams(bigrams, outcome.model.classes, size)
-    clusters = WordClusters.of(vocabulary.terms, vocabulary.counts, outcome.model.classes, bit_strings(table))
+    paths = once(lambda: bit_strings(table), loop.stage(f"tree after round {len(outcome.history)}"))
+    clusters = WordClusters.of(vocabulary.terms, vocabulary.counts, outcome.model.classes, paths)
     return BrownOutcome(clusters, outcome.history, outcome.stop_reason, mutual_information(table), tally)
 
 

@@ -24,7 +24,7 @@ from softcount.tasks.job.options import LabelOptions, TeacherOptions
 from softcount.tasks.labelling.classifier import ClassifierModel, EarlierRunScores
 from softcount.tasks.labelling.groups import labelled_groups
 from softcount.tasks.labelling.labels import Labels, answer_columns, class_ids, read_labels
-from softcount.tasks.run.memory import Least, Outline, Tables
+from softcount.tasks.run.memory import Outline
 from softcount.tasks.run.saved import load_model
 from softcount.tasks.run.workspace import Workspace
 
@@ -135,7 +135,6 @@ def encode_rows(
 
     ids = class_ids(labels.labelled, labels.classes)
     encoded = encoder.encode(labels.labelled)
-    workspace.require_memory(Tables.of(view, encoded, len(labels.classes)), Least())
     labelled = Examples.of(encoded, ids, len(labels.classes), labels.weights)
     labelled = replace(labelled, seeds=labels.is_seed, groups=labelled_groups(labels.labelled, labelled.rows, inputs))
     taught = isinstance(job, TeacherOptions) and job.teacher  # A teacher may understand rows that these features miss.

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import ExitStack
+from dataclasses import fields
 from typing import Any
 
 from softcount.engine.launch.connection import connect
@@ -14,7 +15,7 @@ from softcount.store.runs.claim import claim, contents
 from softcount.store.runs.status import recorded_status
 from softcount.tasks.job.chain import Chain
 from softcount.tasks.job.options import Job, WritingJob
-from softcount.tasks.job.values import settings_of
+from softcount.tasks.job.values import key, settings_of
 from softcount.tasks.run.access import input_digests
 from softcount.tasks.run.perform import perform as perform_job
 
@@ -63,8 +64,10 @@ def is_done(job: Job, entry: dict[str, Any] | None) -> bool:
     before, now = entry["made_from"], _made_from(job)
     if before["inputs"] != now["inputs"]:
         return False
+    defaults = {key(option.name): option.default for option in fields(job)}
     for name, value in now["settings"].items():
-        is_new_and_unused = name not in before["settings"] and not value  # an earlier softcount did not have it
+        is_unused = not value or value == defaults.get(name)
+        is_new_and_unused = is_unused and name not in before["settings"]  # an earlier softcount did not have it
         if not is_new_and_unused and before["settings"].get(name) != value:
             return False
     left = _outputs(job)

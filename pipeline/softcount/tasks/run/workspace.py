@@ -11,6 +11,7 @@ from softcount.corpus.columns.column import Columns
 from softcount.corpus.corpus import Corpus, Source, open_corpus, read_rows
 from softcount.corpus.plan import SHARD_BYTES
 from softcount.corpus.sample import sampled
+from softcount.engine.here import Here
 from softcount.engine.shards import Runner, Shards
 from softcount.methods.rounds import Loop
 from softcount.report.summary import Summary
@@ -19,7 +20,7 @@ from softcount.store.place import Place
 from softcount.tasks.job.options import LearningJob
 from softcount.tasks.job.values import values_of
 from softcount.tasks.run.encoders import shard_bytes_for
-from softcount.tasks.run.memory import Least, Outline, Tables, refuse_too_large
+from softcount.tasks.run.memory import Outline
 from softcount.tasks.run.model import Model
 from softcount.tasks.run.sources import carried, files
 
@@ -46,10 +47,11 @@ class Workspace:
         return sampled(corpus, self.job.sample, self.job.seed, shard_bytes) if self.job.sample else corpus
 
     def foresee(self, outline: Outline) -> None:
-        """Every verb calls this before it does any real work on its corpus, since a dry run stops here."""
+        """Every verb calls this before any real work on its corpus. A dry run stops here, as does too large a job."""
+        if not isinstance(self.cluster, Here):
+            from softcount.tasks.run.estimate import refuse_too_large  # It imports the verbs, which import this.
 
-    def require_memory(self, tables: Tables, least: Least) -> None:
-        refuse_too_large(self.job, self.cluster, tables, least)
+            refuse_too_large(self.job, self.cluster, outline)
 
     def rows(self, option: str, columns: Columns) -> pa.Table | None:
         """All the rows that an option such as `labelled` names, if it was given."""

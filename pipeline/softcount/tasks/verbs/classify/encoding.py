@@ -11,16 +11,9 @@ from softcount.tasks.features.choice import feature_names, refuse_unused_options
 from softcount.tasks.labelling.classifier import ClassifierModel
 from softcount.tasks.labelling.encoding import Encoded, earlier_run, encode_rows
 from softcount.tasks.labelling.repeats import with_repeats_set_aside
-from softcount.tasks.run.memory import Least, Tables
 from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.classify.spec import Spec
 from softcount.tasks.verbs.classify.word_pairs import with_corpus_pairs
-
-LEAST_MEMORY = {  # with folds and a real corpus. Each is under half of what benchmarks/memory.py finds
-    "auto": Least(model_cell=20, labelled_cell=16, worker_cell=4),
-    "em": Least(model_cell=16, labelled_cell=16, worker_cell=4),
-}
-REAL_CORPUS = 1000  # unlabelled rows
 
 
 def encode(job: Spec, workspace: Workspace, teacher: ClassifierModel | None = None) -> Encoded:
@@ -48,10 +41,4 @@ def encode(job: Spec, workspace: Workspace, teacher: ClassifierModel | None = No
     if job.method == "auto" or (job.method == "supervised" and job.names_no_learner):
         data = with_corpus_pairs(data, job.seed, learn=job.method == "auto")
         data = replace(data, shards=compactly_cached(data.shards, "pair"))
-    data = replace(data, view=View(data.view.names[: len(names)]))
-    in_full = job.folds > 1 and not (data.labels.dev or job.teacher) and job.rounds and job.class_mix != "free"
-    if job.method in LEAST_MEMORY and in_full and data.unlabelled.sum("count", len) >= REAL_CORPUS:
-        workspace.require_memory(
-            Tables.of(data.view, data.labelled.rows, data.labelled.classes), LEAST_MEMORY[job.method]
-        )
-    return data
+    return replace(data, view=View(data.view.names[: len(names)]))

@@ -19,7 +19,7 @@ from softcount.models.rows import Rows, View
 from softcount.tasks.features.choice import feature_names, input_columns, refuse_unused_options
 from softcount.tasks.features.featurising import featuriser
 from softcount.tasks.labelling.labels import rows_to_score
-from softcount.tasks.run.memory import Least, Outline, Tables
+from softcount.tasks.run.memory import Outline
 from softcount.tasks.run.sources import text_column
 from softcount.tasks.run.workspace import Learned, Workspace
 from softcount.tasks.verbs.cluster import dendrogram
@@ -30,7 +30,6 @@ from softcount.tasks.verbs.cluster.spec import Spec
 from softcount.tasks.verbs.cluster.summary import summarise
 
 MOST_CANDIDATES = 20  # numbers of clusters that `auto` tries, each of which is a clustering of a sample
-LEAST_MEMORY = Least(model_cell=8, worker_cell=4)
 
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
@@ -50,7 +49,6 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     sample = draw(shards.map(_rows), SAMPLE_ROWS / size, job.seed)
     points = Points(shards.map(_matrix), size, sample.matrices[""])
     method = clustering(job, points.sample, counts[-1])
-    workspace.require_memory(Tables(points.sample.shape[1], counts[0]), LEAST_MEMORY)
     clusters, evidence = workspace.stage("number of clusters", lambda: _chosen(job, method, points, counts))
     outcome = method(points, clusters, workspace.loop(job.method, job.rounds, job.tolerance))
 

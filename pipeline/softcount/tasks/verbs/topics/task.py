@@ -11,7 +11,7 @@ from softcount.engine.shards import Shards
 from softcount.methods.unsupervised.topics import Lda
 from softcount.metrics.coherence import TOP_WORDS, co_occurrences, distinct_share, npmi
 from softcount.models.sequences import Sequences
-from softcount.tasks.run.memory import Least, Outline, Tables
+from softcount.tasks.run.memory import Outline
 from softcount.tasks.run.sources import text_column
 from softcount.tasks.run.typical_rows import Placed, typical_rows
 from softcount.tasks.run.workspace import Learned, Workspace
@@ -25,7 +25,6 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     corpus = workspace.corpus({"text": text_column(job)})
     workspace.foresee(Outline(corpus, ["words"], job.topics))
     documents = read_documents(job, corpus)
-    workspace.require_memory(Tables(len(documents.terms.vocabulary), job.topics), Least(model_cell=8, worker_cell=4))
     training = documents.shards.map(learned_from, job.held_out).cache("documents")
     lda = Lda(training, len(documents.terms.vocabulary), job.topics, job.restarts, job.seed)
     loop = workspace.loop(job.method, job.rounds, job.tolerance)
@@ -38,7 +37,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     mixtures = documents.shards.map(model.topics.mixtures).cache("mixtures")
     metrics = {
         "method": job.method,
-        **_scores(job, model, corpus, documents.shards, mixtures),
+        **workspace.stage("scores", lambda: _scores(job, model, corpus, documents.shards, mixtures)),
         "stop_words": documents.stop_words,
         **outcome.metrics,
     }

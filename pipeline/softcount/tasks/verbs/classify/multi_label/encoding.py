@@ -32,7 +32,7 @@ from softcount.tasks.labelling.labels import (
     with_labels,
 )
 from softcount.tasks.labelling.repeats import with_repeats_set_aside
-from softcount.tasks.run.memory import Least, Outline, Tables
+from softcount.tasks.run.memory import Outline
 from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.classify.multi_label.model import labels_in, presence
 from softcount.tasks.verbs.classify.spec import Spec
@@ -63,7 +63,6 @@ def encode(job: Spec, workspace: Workspace, known: Sequence[str] = ()) -> Encode
     labelled = encoder.encode(labels.labelled)
     if not labelled.filled.any():
         raise InputError("No labelled row has anything to learn from: they are all empty. Check --text-column.")
-    workspace.require_memory(Tables.of(View(names), labelled, len(labels.classes)), Least())
     targets = presence(labels.labelled, labels.classes).astype(np.float32)
     examples = Examples(labelled, targets, groups=labelled_groups(labels.labelled, labelled, inputs))
     data = Encoded(corpus, inputs, labels, encoder, View(names), shards, examples)
