@@ -28,6 +28,7 @@ def prepare(options: dict[str, Any], watcher: Watcher) -> list[str]:
     arguments = ["classify", f"{out}/corpus", "--labelled", f"{out}/labelled", "--test", f"{out}/test"]
     arguments += ["--out", f"{out}/run", "--overwrite"]
     arguments += [word for name, value in options.items() for word in (f"--{name}", value)]
+    watcher.note("The first run after installing compiles the kernels, which can take a minute.")
     watcher.note(f"Wrote paragraphs of SciPy's documentation to {out}, a few labelled with their subpackage. Running:")
     print(f"softcount {shlex.join(arguments)}\n", flush=True)
     return arguments

@@ -3,9 +3,10 @@
 import argparse
 from collections.abc import Callable, Sequence
 from dataclasses import MISSING, Field, fields
+from difflib import get_close_matches
 from functools import partial
 from pkgutil import resolve_name
-from typing import Any, NoReturn, get_args, get_origin
+from typing import Any, Literal, NoReturn, get_args, get_origin
 
 from softcount import __version__
 from softcount.cli.allocator import return_freed_memory
@@ -14,13 +15,34 @@ from softcount.errors import InputError, nearest
 from softcount.report.summary import Summary
 from softcount.tasks.job.chain import Chain
 from softcount.tasks.job.job_file import read_job
-from softcount.tasks.job.options import Job, LearningJob, SchedulerOptions, WritingJob
+from softcount.tasks.job.options import (
+    FeatureOptions,
+    Job,
+    LabelOptions,
+    LearningJob,
+    ReadingOptions,
+    SchedulerOptions,
+    TermOptions,
+    TokenOptions,
+    WritingJob,
+)
 from softcount.tasks.job.values import choices, key, make_job
 from softcount.tasks.job.verbs import VERBS
 
 Command = Callable[[Watcher], Summary]
 
-METAVARS = {"data": "FILE", "file": "FILE", "run": "RUN", "output": "DIR"}
+METAVARS = {"data": "FILE", "file": "FILE", "output": "PATH"}
+
+FILES, OWN = "input and output", "options"
+# The help lists the options that these classes declare after a verb's files and its own options.
+SHARED: dict[str, list[type[Job]]] = {
+    "labels": [LabelOptions],
+    "features": [FeatureOptions],
+    "words": [TokenOptions, TermOptions],
+    "reading files": [ReadingOptions],
+    "running": [SchedulerOptions, LearningJob],
+}
+SECTIONS = {name: title for title, specs in SHARED.items() for spec in specs for name in spec.__annotations__}
 
 MODES = (
     (
@@ -40,78 +62,108 @@ MODES = (
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See `{self.prog} --help`.")
+        raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+
+class VerbParser(Parser):
+    """The parser of one verb. Its help has sections, since a verb may have dozens of options."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(argument_default=argparse.SUPPRESS, allow_abbrev=False, add_help=False, **settings)
+        self.sections = {title: self.add_argument_group(title) for title in (FILES, OWN, *SHARED)}
+        self.flags: list[str] = []
+        self.usage = "%(prog)s [options]"
+        self.add(OWN, "-h", "--help", action="help", help="Show this help.")
+
+    def add(self, section: str, *names: str, **settings: Any) -> None:
+        action = self.sections[section].add_argument(*names, **settings)
+        self.flags += action.option_strings
+        if action.required or not action.option_strings:
+            value = f"[{action.metavar} ...]" if action.nargs == "*" else str(action.metavar)
+            self.usage = str(self.usage).replace("[options]", " ".join([*action.option_strings, value, "[options]"]))
+
+    def refuse(self, word: str) -> NoReturn:
+        """Refuse an argument that is not known, and name the flags that it is like."""
+        close = get_close_matches(word, self.flags, 3, cutoff=0.7)
+        advice = f"Did you mean {' or '.join(map(repr, close))}?" if close else f"See `{self.prog} --help`."
+        raise InputError(f"{self.prog.split()[-1]} does not take {word!r}. {advice}")
 
 
 def parse(arguments: Sequence[str]) -> Command:
-    parser = Parser(prog="softcount", description="Learn from a few labelled rows and many unlabelled ones.")
+    parser = Parser(
+        prog="softcount",
+        description="Learn from a few labelled rows and many unlabelled ones.",
+        epilog="Start with `softcount demo`. For a verb's options, see `softcount VERB --help`.",
+    )
     parser.add_argument("--version", action="version", version=f"softcount {__version__}")
-    commands = parser.add_subparsers(metavar="VERB", required=True)
+    commands = parser.add_subparsers(title="verbs", metavar="VERB", required=True, parser_class=VerbParser)
 
-    def add(name: str, about: str, make: Callable[[dict[str, Any]], Command], options: Sequence[Field[Any]]) -> Parser:
-        command = commands.add_parser(
-            name,
-            help=about.partition("\n")[0],
-            description=about,
-            argument_default=argparse.SUPPRESS,
-            allow_abbrev=False,
-        )
+    def add(
+        name: str, about: str, make: Callable[[dict[str, Any]], Command], options: Sequence[Field[Any]]
+    ) -> VerbParser:
+        command = commands.add_parser(name, help=about.partition("\n")[0], description=about)
         command.set_defaults(make=make)
         for field in sorted(options, key=lambda field: (field.name != "run", field.metadata["kind"] not in METAVARS)):
             _add_option(command, field)
         return command
 
-    demo = add("demo", "Run the main job on a built-in corpus, offline.", _demo, fields(SchedulerOptions))
-    demo.add_argument(
-        "--out", default="softcount-demo", metavar="DIR", help="The folder to write. Default: %(default)s."
-    )
+    demo = add("demo", "Classify a built-in corpus from a few labels, offline.", _demo, fields(SchedulerOptions))
+    demo.add(FILES, "--out", default="softcount-demo", metavar="DIR", help="The folder to write. Default: %(default)s.")
     for verb, spec in VERBS.items():
         _add_modes(add(verb, spec.__doc__ or "", partial(_verb, spec), fields(spec)), spec)
     shared = [field for field in fields(LearningJob) if field.name in Chain.__dataclass_fields__]
     run = add("run", "Run a job file: one verb, or a chain of steps.", _job_file, shared)
-    run.add_argument("job", metavar="JOB.toml")
+    run.add(FILES, "job", metavar="JOB.toml", help="The job file.")
     _add_modes(run, LearningJob)
     status = add("status", "Show a job's state, round, rate, time remaining and any error.", _status, ())
-    status.add_argument("--json", action="store_true", help="Print it as JSON.")
+    status.add(OWN, "--json", action="store_true", help="Print it as JSON.")
     for control in (status, add("cancel", "Stop a job. The command that started it resumes it.", _cancel, ())):
-        control.add_argument("run", metavar="RUN", help="The job's --out folder.")
+        control.add(FILES, "run", metavar="RUN", help="The job's --out folder.")
 
-    if not arguments or arguments[0] not in commands.choices:
-        parser.parse_args(arguments or ["--help"])
-    command = commands.choices[arguments[0]]
-    values, unknown = command.parse_known_intermixed_args(arguments[1:])
+    if not arguments or arguments[0] == "help":
+        arguments = [*arguments[1:2], "--help"]
+    verb = arguments[0]
+    if verb.startswith("-"):
+        parser.parse_args(arguments)  # --help or --version, or else an error
+    if verb not in commands.choices:
+        raise InputError(f"There is no verb {verb!r}.{nearest(verb, list(commands.choices))}")
+    values, unknown = commands.choices[verb].parse_known_intermixed_args(arguments[1:])
     if unknown:
-        usage = command.format_usage().replace("]", " ").replace("[", " ")
-        flags = [word for word in usage.split() if word.startswith("--")]
-        raise InputError(f"{arguments[0]} does not take {unknown[0]!r}.{nearest(unknown[0], flags)}")
+        commands.choices[verb].refuse(unknown[0])
     options = vars(values)
     make: Callable[[dict[str, Any]], Command] = options.pop("make")
     return make(options)
 
 
-def _add_modes(parser: Parser, spec: type[Job]) -> None:
+def _add_modes(parser: VerbParser, spec: type[Job]) -> None:
     """Add --dry-run and --detach where they apply. They say how to run a job, so a job file does not have them."""
     for flag, kind, mode, about in MODES:
         if issubclass(spec, kind):
-            parser.add_argument(flag, dest="modes", action="append_const", const=mode, help=about)
+            parser.add("running", flag, dest="modes", action="append_const", const=mode, help=about)
 
 
-def _add_option(parser: Parser, field: Field[Any]) -> None:
-    about = describe(field).replace("%", "%%")
+def _add_option(parser: VerbParser, field: Field[Any]) -> None:
+    add = partial(parser.add, _section(field), help=describe(field).replace("%", "%%"))
     origins = {get_origin(part) or part for part in (field.type, *get_args(field.type))}
     flag = f"--{key(field.name)}"
+    metavar = METAVARS.get(field.metadata["kind"], field.name.rpartition("_")[2].upper())
     if field.metadata["positional"]:
-        parser.add_argument(field.name, metavar=field.name.upper(), nargs="*" if tuple in origins else None, help=about)
+        add(field.name, metavar=field.name.upper(), nargs="*" if tuple in origins else None)
     elif bool in origins:
-        parser.add_argument(
-            flag, action=argparse.BooleanOptionalAction if field.default is not False else "store_true", help=about
-        )
+        add(flag, action=argparse.BooleanOptionalAction if field.default is not False else "store_true")
     elif dict in origins:
-        parser.add_argument(flag, nargs="+", action=_Pairs, metavar="KEY=VALUE", help=about)
+        takes_one_value = str in origins or Literal in origins
+        add(flag, nargs="+", action=_Pairs, metavar=metavar if takes_one_value else "KEY=VALUE")
     else:
         several: dict[str, Any] = {"nargs": "+", "action": "extend"} if tuple in origins else {}
-        metavar = METAVARS.get(field.metadata["kind"], field.name.rpartition("_")[2].upper())
-        parser.add_argument(flag, metavar=metavar, required=field.default is MISSING, help=about, **several)
+        add(flag, metavar=metavar, required=field.default is MISSING, **several)
+
+
+def _section(field: Field[Any]) -> str:
+    is_file = field.metadata["positional"] or field.metadata["kind"] in ("data", "output")
+    if is_file or field.name in WritingJob.__annotations__:
+        return FILES
+    return SECTIONS.get(field.name, OWN)
 
 
 def describe(field: Field[Any]) -> str:
