@@ -78,3 +78,19 @@ def test_a_model_with_no_export_is_run_by_the_library_and_other_weights_are_noti
     model.save(str(tmp_path / "model"), create_model_card=False)
     with pytest.raises(InputError, match="has changed since training"):
         step.embed(TEXTS)
+
+
+@pytest.mark.parametrize("missing_layers", [0, 1])
+def test_loading_reports_weights_that_are_missing_but_not_a_head_that_is_unused(tmp_path, caplog, missing_layers):
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
+    config = transformers.BertConfig(vocab_size=len(WORDS), **sizes)
+    transformers.BertForMaskedLM(config).save_pretrained(tmp_path)
+    config.num_hidden_layers += missing_layers
+    config.save_pretrained(tmp_path)
+    (tmp_path / "vocab.txt").write_text("\n".join(WORDS))
+    transformers.logging.add_handler(caplog.handler)
+    try:
+        Embedding.of(str(tmp_path)).embed(TEXTS)
+    finally:
+        transformers.logging.remove_handler(caplog.handler)
+    assert ("LOAD REPORT" in caplog.text) == bool(missing_layers)

@@ -82,7 +82,8 @@ class Embedding:
 
 def embedding_features(features: Featuriser, model: str) -> FittedFeatures:
     step = Embedding.of(model, features.encoder_runtime)
-    features.corpus.slices.cluster.watcher.note(f"Embedding {features.corpus.rows:,} rows with {step.description()}.")
+    note = f"Embedding {features.corpus.rows:,} rows with {step.description()}, or reading their cached vectors."
+    features.corpus.slices.cluster.watcher.note(note)
     _, vectors = features.applied(step, "text", cache="embed")
     vectors.gather("embed", np.shape)  # Waiting here shows the progress under this pass's own name.
     return step, vectors

@@ -1,7 +1,9 @@
 """Any encoder that the sentence-transformers library can load. The library puts it on a GPU if there is one."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from logging import LogRecord
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,7 @@ class LibraryNetwork:
     def load(repository: Repository) -> "LibraryNetwork":
         torch.set_num_threads(1)  # A task has one core.
         logging.disable_progress_bar()
+        logging.get_logger("transformers.modeling_utils").addFilter(_is_worth_showing)
         if repository.is_folder:
             everything = sorted(Path(repository.model).rglob("*"))
             files = Files.of(file for file in everything if file.suffix in READ_SUFFIXES and file.is_file())
@@ -68,3 +71,12 @@ class LibraryNetwork:
 
     def save(self, folder: Path) -> None:
         self.model.save(str(folder), create_model_card=False)
+
+
+def _is_worth_showing(record: LogRecord) -> bool:
+    """Hide the library's report on a checkpoint if it lists only a head or a pooler, which an encoder does not use."""
+    message = record.getMessage()
+    if "LOAD REPORT" not in message:
+        return True
+    faulty = re.findall(r"^(\S+) *\|.*(?:MISSING|MISMATCH|CONVERSION)", message, re.MULTILINE)
+    return not all(weights.startswith("pooler.") for weights in faulty)

@@ -25,6 +25,8 @@ def feature_names(job: FeatureOptions, usual: str = "words", views: Sequence[str
         kind, _, argument = name.partition(":")
         if kind not in kinds and Place.at(name).exists():
             raise InputError(f"Name a saved run as in --features run:{name}.")
+        if kind not in kinds and "/" in kind:
+            raise InputError(f"Name a pretrained encoder as in --features embedding:{name}.")
         if kind not in kinds:
             raise InputError(f"--features cannot be {name!r}.{nearest(name, sorted(kinds))}")
         if KINDS[kind].argument and not argument:

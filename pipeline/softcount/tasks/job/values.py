@@ -79,8 +79,13 @@ def _converted(field: Field[Any], value: Any) -> Any:
     except msgspec.ValidationError as error:
         is_integer_out_of_range = str(value).lstrip("-").isdigit() and "`int`" in str(error)
         listed = [] if is_integer_out_of_range else choices(field)
-        hint = nearest(str(value), list(map(str, listed))) if listed else f" {error}."
+        hint = nearest(str(value), list(map(str, listed))) if listed else f" {_in_plain_words(error)}."
         raise InputError(f"--{key(name)} cannot be {value!r}.{hint}") from None
+
+
+def _in_plain_words(error: msgspec.ValidationError) -> str:
+    message = str(error).replace(" | null`", "`").removesuffix(", got `str`")
+    return message.replace("`int`", "a whole number").replace("`float`", "a number")
 
 
 def _plain(value: Any) -> Any:

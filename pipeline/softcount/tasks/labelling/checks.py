@@ -67,7 +67,12 @@ def leaked(labels: Labels, inputs: Columns, right: Bools | None = None) -> Findi
     else:
         rest = float(right[~seen].mean())
         effect = f"and accuracy on the others is {rest:.1%}"
-    among = "are among the labelled rows too" if copied[seen].all() else "are copies or near copies of labelled rows"
+    if copied[seen].all():
+        among = f"{'is' if seen.sum() == 1 else 'are'} among the labelled rows too"
+    elif seen.sum() == 1:
+        among = "is a near copy of a labelled row"
+    else:
+        among = "are copies or near copies of labelled rows"
     note = f"{seen.sum():,} of the test rows {among}, {effect}."
     metrics = {"test_rows_also_labelled": int(seen.sum()), "accuracy_on_other_rows": rest}
     return Finding(metrics, note, serious=bool(copied.any() or seen.mean() >= TELLING_SHARE))

@@ -182,7 +182,7 @@ def _notes(suspects: Sequence[str], blank: int, origin: str) -> tuple[str, ...]:
         if is_placeholder(label)
     ]
     if blank:
-        notes.append(f"Left out {blank:,} of the rows in {origin}: the label is empty, or its `answer` rejects it.")
+        notes.append(f"Left out {blank:,} of the rows in {origin}: the label is empty or rejected.")
     return tuple(notes)
 
 

@@ -26,12 +26,12 @@ SHOWN_SHARES = 6
 
 
 def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
-    rows, classes = metrics["rows"], metrics["classes"]
+    rows, classes, rounds = metrics["rows"], metrics["classes"], len(metrics["rounds"])
     given = f"{rows['labelled']:,} labelled rows" + (" and seed words" if rows["seed_words"] else "")
     given += ", the class names" if "class_names" in rows else ""
     notes = [
         f"{job.method}: {len(classes)} classes, from {given} and {rows['unlabelled']:,} unlabelled rows; "
-        f"{len(metrics['rounds'])} rounds ({metrics['stop_reason']})."
+        f"{rounds} {'round' if rounds == 1 else 'rounds'} ({metrics['stop_reason']})."
     ]
     if job.method == "auto" and not {"chosen", "teacher"} & metrics.keys():
         notes.append("auto kept to the labels alone: there are too few unlabelled rows, or a class has no weight.")
