@@ -1,11 +1,18 @@
 """Jobs that outlive their client, and `status` and `cancel`."""
 
 import json
+import os
 import signal
+from itertools import permutations
 
 import psutil
 import pytest
 from waiting import until
+
+from softcount.engine.checks import Check
+from softcount.engine.launch.connection import connect
+from softcount.engine.launch.driver import hand_over
+from softcount.engine.watcher import Watcher
 
 
 @pytest.fixture
@@ -32,6 +39,17 @@ def test_a_detached_job_survives_the_worker_that_drives_it(site, trial, command,
     assert ended(status, trial.out)["state"] == "finished"
     assert mark.exists()
     check_finished(trial)
+
+
+def test_a_worker_that_is_left_out_does_not_drive_the_job(site, tmp_path):
+    site.staff(2)
+    for unfit, fit in permutations(worker.pid for worker in site.workers.values()):
+        check = Check(lambda unfit=unfit: 1 / (os.getpid() - unfit), "see the files", "")
+        with connect(str(site.file), None, Watcher(), [check]) as cluster:
+            hand_over(cluster, lambda: (tmp_path / str(os.getpid())).touch())
+        [driver] = until(lambda: list(tmp_path.iterdir()))
+        driver.unlink()
+        assert driver.name == str(fit)
 
 
 def test_status_follows_a_job_and_cancel_stops_it_resumably(site, trial, command, status):

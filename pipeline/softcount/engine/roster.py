@@ -87,6 +87,10 @@ class Roster:
         """The number of threads of each worker that takes part."""
         return [member.threads for member in self.members]
 
+    @property
+    def has_left_out_any(self) -> bool:
+        return any(not candidate.member for candidate in list(self._candidates.values()))
+
     def memory(self) -> tuple[float, float]:
         """The bytes that this process may use, and the highest of the workers' limits."""
         limits = [candidate.listing.memory for candidate in list(self._candidates.values())]

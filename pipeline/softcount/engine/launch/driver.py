@@ -17,12 +17,16 @@ PRIORITY = 1000  # ahead of other jobs' passes
 
 
 def hand_over(cluster: Cluster, job: Callable[[], None]) -> None:
-    """Start `job` on a worker. If that worker dies, Dask starts it again from the top on another."""
+    """Start `job` on a fit worker. If that worker dies, Dask starts it again from the top on another."""
     client, patience = cluster.client, cluster.roster.patience
-    future = client.submit(_drive, job, patience, key=f"driver-{uuid4().hex}", priority=PRIORITY)
+    key, where = f"driver-{uuid4().hex}", {}
+    # Workers are named only if need be: once a cluster has been empty, Dask gives such a task to no newcomer.
+    if cluster.roster.has_left_out_any:
+        where = {"workers": [member.contact.address for member in cluster.roster.members], "allow_other_workers": True}
+    future = client.submit(_drive, job, patience, key=key, priority=PRIORITY, **where)
     fire_and_forget(future)
     # Messages go out in batches, and closing the client too soon could drop this one.
-    cluster.roster.ask(lambda: _wait_for_scheduler_to_receive(client, future.key))
+    cluster.roster.ask(lambda: _wait_for_scheduler_to_receive(client, key))
 
 
 async def _wait_for_scheduler_to_receive(client: Client, key: Any) -> None:
