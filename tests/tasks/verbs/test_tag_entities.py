@@ -232,6 +232,18 @@ def test_an_encoder_knows_unseen_names_and_its_student_needs_no_encoder(tag, met
     assert softcount.load("run").score("test.jsonl") == dev["f1"]
 
 
+def test_a_teacher_without_dev_rows_is_tried_on_parts_and_then_trained_on_every_sentence(tag, metrics, tmp_path):
+    write_encoder(
+        tmp_path / "encoder", {"[UNK]": [0, 0]} | dict.fromkeys(PEOPLE, (1, 0)) | dict.fromkeys(PLACES, (0, 1))
+    )
+    write("train.jsonl", rows(16, 1, slice(10)))
+    write("raw.jsonl", [{"text": row["text"]} for row in rows(20, 3, slice(10))])
+    write("test.jsonl", rows(40, 2, slice(10, None), FRAMES[2:]))
+    tag("raw.jsonl --labelled train.jsonl --test test.jsonl --teacher embedding:encoder")
+    assert {"teacher", "student"} <= {one["step"] for one in metrics("run")["rounds"]}
+    assert metrics("run")["test"]["teacher_f1"] > 0.95
+
+
 def test_the_estimator_takes_spans_as_y(one_worker):
     given = rows(12, 1, frames=FRAMES[:2])
     texts, spans = [row["text"] for row in given], [[tuple(row["spans"][0].values())] for row in given]

@@ -54,7 +54,8 @@ class Trainer:
             if recipe.teacher:
                 self._label(recipe.teacher, sets)
         trainings = [self._training(recipe, at) for (_, at), recipe in missing.items()]
-        stage = self._stage(" and ".join(dict.fromkeys(name for name, _ in missing)), sets)
+        # A stage's name is that of its checkpoint, so it follows the CRFs that are trained and not those asked for.
+        stage = self._stage(" and ".join(dict.fromkeys(name for name, _ in missing)), sorted({at for _, at in missing}))
         self._taggers.update(zip(missing, train(self.problem, trainings, stage), strict=True))
 
     @cached_property
