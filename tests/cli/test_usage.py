@@ -37,6 +37,8 @@ def test_a_slip_in_the_arguments_is_told_with_its_mend(command, line, message):
     ("line", "message"),
     [
         ("classify rows.parquet --features owner/model", "--features embedding:owner/model"),
+        ("classify rows.parquet --teacher owner/model", "give --teacher embedding:MODEL"),
+        ("predict rows.parquet run", "rows.parquet is a file of data, not a model"),
     ],
 )
 def test_a_model_that_is_named_wrongly_is_told_with_its_mend(command, one_worker, monkeypatch, tmp_path, line, message):

@@ -17,9 +17,10 @@ from softcount.engine.cluster import Cluster
 from softcount.engine.launch.connection import connect
 from softcount.engine.relay.serving import Relayed
 from softcount.engine.watcher import Watcher
+from softcount.errors import InputError
 from softcount.store.place import Place
 from softcount.store.runs.claim import Claim
-from softcount.tasks.job.options import Job, ReadingOptions, SchedulerOptions
+from softcount.tasks.job.options import Job, ReadingOptions, SchedulerOptions, TeacherOptions
 from softcount.tasks.job.values import paths, values_of
 from softcount.tasks.run.encoders import encoders_in
 from softcount.tasks.run.saved import model_url
@@ -35,6 +36,12 @@ CANNOT_DETACH = "Only a job without --detach can use files that the workers do n
 
 def input_files(job: Job) -> dict[str, list[File]]:
     """The files that the job reads, by the option that names them."""
+    if (
+        isinstance(job, TeacherOptions)
+        and job.teacher
+        and not (job.teacher_is_encoder or Place.at(job.teacher).exists())
+    ):
+        raise InputError(f"There is no run {job.teacher}. For a pretrained encoder, give --teacher embedding:MODEL.")
     models = {name: files(list(map(model_url, runs))) for name, runs in paths(job, "run").items()}
     reading = job if isinstance(job, ReadingOptions) else None
     return {name: files(given, reading) for name, given in paths(job, "data", "file").items()} | models

@@ -42,7 +42,10 @@ def _brown_model(paths: str) -> SavedModel:
     from softcount.features.words.word_clusters import read_paths
     from softcount.tasks.verbs.brown.model import BrownModel
 
-    model = BrownModel.foreign(read_paths(files([paths])[0]))
+    file = files([paths])[0]
+    if file.format in ("csv", "json", "parquet", "workbook"):
+        raise InputError(f"{paths} is a file of data, not a model. Name a run's folder in its place.")
+    model = BrownModel.foreign(read_paths(file))
     return SavedModel("brown", {"clusters": len(model.clusters.paths)}, model)
 
 
