@@ -1,11 +1,15 @@
 """Case folding, markup, long numbers and URLs: what the tokeniser of a new model does beyond cutting."""
 
+import re
+import unicodedata
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from softcount.features.text.cleaning import cleaned
+from softcount.features.text.folding import NORMAL, normalised
 from softcount.features.text.tokeniser import Tokeniser
 from softcount.features.words.word_clusters import WordClusters
 from softcount.store.records import rebuild
@@ -128,3 +132,13 @@ def test_card_numbers_and_paths_stay_out_of_a_model(verb, command, one_worker, t
     held = str([pq.read_table(file).to_pydict() for file in (tmp_path / "run/model").glob("*.parquet")])
     assert "card" in held
     assert not [private for private in ("4111", "7654321", "secret", "div") if private in held]
+
+
+def test_only_text_that_is_normal_already_is_spared_normalising():
+    normal = re.findall(f"[{NORMAL}]", "".join(map(chr, range(0xD800))))
+    assert not [letter for letter in normal if unicodedata.category(letter).startswith("M")]
+    random = np.random.default_rng(0)
+    unusual = list("\u0301\u0327\u3099\u11a8\u1161ﬁ²\xa0Ａ")
+    letters = [*normal[:900], *random.choice(normal, 100), *unusual * 5]
+    texts = ["".join(normal), "", *map("".join, random.choice(letters, (3000, 4)))]
+    assert normalised(array(texts)).to_pylist() == [unicodedata.normalize("NFKC", text) for text in texts]

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Bytes, Ints
+from softcount.features.text.folding import normalised
 from softcount.features.text.markup import replaced_where, without_markup
 from softcount.models.kernel import light_kernel
 
@@ -45,12 +45,6 @@ def cleaned(texts: pa.Array) -> pa.Array:
     texts = normalised(without_markup(texts))
     texts = replaced_where(texts, URL_SIGN, URLS)
     return replaced_where(texts, NUMBERS, ((NUMBERS, NUMBER),))
-
-
-def normalised(texts: pa.Array) -> pa.Array:
-    """In the form NFKC. Arrow is slow to find that ASCII is so already."""
-    beyond_ascii = pc.invert(pc.string_is_ascii(texts))
-    return pc.replace_with_mask(texts, beyond_ascii, pc.utf8_normalize(texts.filter(beyond_ascii), "NFKC"))
 
 
 def may_need_cleaning(text: Bytes, starts: Ints) -> Bools:

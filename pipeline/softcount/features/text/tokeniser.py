@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from softcount.arrays import Bytes, Ints
 from softcount.features.text.characters import IGNORED, LETTER, MARK, SPACE, UNSPACED, character_classes
 from softcount.features.text.cleaning import cleaned, may_need_cleaning
-from softcount.features.text.folding import fully_folded
+from softcount.features.text.folding import fully_folded, normalised
 from softcount.features.text.strings import CHUNK, numbered, strings_of, utf8_buffers
 from softcount.models.kernel import light_kernel, subkernel
 from softcount.models.sequences import Sequences
@@ -103,7 +103,7 @@ class Tokeniser:
             offsets = np.array(texts.offsets)
             return pa.LargeListArray.from_arrays(offsets - offsets[0], self._cased(texts.flatten()))
         if self.kind not in ALREADY_SPLIT:
-            texts = _cleaned_where_needed(texts) if self.cleaning else pc.utf8_normalize(texts, "NFKC")
+            texts = _cleaned_where_needed(texts) if self.cleaning else normalised(texts)
         lower_ascii = self.lowercase and self.full_folding
         text, starts = utf8_buffers(texts if lower_ascii else self._cased(texts))
         # NumPy asks for huge pages, which fill faster than Numba's. Those that are never written to cost nothing.
