@@ -1,6 +1,5 @@
 """The command line. Results go to standard output and progress to standard error."""
 
-import atexit
 import gc
 import os
 import sys
@@ -9,7 +8,7 @@ from typing import NoReturn
 
 from softcount.cli.allocator import share_one_heap
 from softcount.cli.parser import parse
-from softcount.cli.signals import Interrupts
+from softcount.cli.signals import Interrupts, exit_at_once
 from softcount.errors import InputError, RunError
 
 INTERRUPTED = 130
@@ -31,11 +30,7 @@ def main() -> NoReturn:
         if not interrupts.received:
             raise
         status = _interrupted()
-    if status:  # Work may have been left in a compiled loop, which Python would wait for or pull the memory from.
-        atexit._run_exitfuncs()
-        os._exit(status)
-    gc.freeze()  # or the collector would walk them all once more at exit
-    sys.exit(status)
+    exit_at_once(status)
 
 
 def run(arguments: Sequence[str], prepare: Callable[[], None] = lambda: None) -> int:

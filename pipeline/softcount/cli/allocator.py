@@ -5,19 +5,20 @@ import os
 import platform
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
-LARGE_BLOCK = 4 << 20  # NumPy asks for huge pages from this size on, which makes such a block cheap to get again
-KEPT_FREE = 8 << 20
+MEGABYTE = 1 << 20
 
 
 def share_one_heap() -> None:
-    """Call this before Arrow is imported. By default, it and glibc each keep the most that each thread has used."""
+    """By default, glibc and Arrow each keep the most that each thread has used. Arrow reads its setting on import."""
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     _set(M_ARENA_MAX, 1)
+    _set(M_MMAP_THRESHOLD, 32 * MEGABYTE)  # Smaller blocks are used again, which spares the system clearing them.
+    _set(M_TRIM_THRESHOLD, 128 * MEGABYTE)
 
 
 def return_freed_memory() -> None:
-    _set(M_MMAP_THRESHOLD, LARGE_BLOCK)
-    _set(M_TRIM_THRESHOLD, KEPT_FREE)
+    _set(M_MMAP_THRESHOLD, 4 * MEGABYTE)  # NumPy asks for huge pages from this size on, so they are cheap to get again.
+    _set(M_TRIM_THRESHOLD, 8 * MEGABYTE)
 
 
 def _set(parameter: int, value: int) -> None:

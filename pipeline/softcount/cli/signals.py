@@ -1,10 +1,14 @@
-"""Ctrl-C and SIGTERM, which both stop a command tidily."""
+"""Ending a command: by Ctrl-C or SIGTERM, which both stop it tidily, and without delay once it is done."""
 
+import atexit
 import logging
+import os
 import signal
 import sys
 import time
+from contextlib import suppress
 from threading import Timer
+from typing import NoReturn
 
 TIDYING_SECONDS = 5  # for which further signals are ignored: `timeout` sends two, and people press twice
 RETRY_SECONDS = 0.05
@@ -40,3 +44,11 @@ class Interrupts:
             Timer(RETRY_SECONDS, signal.raise_signal, [signal.SIGTERM]).start()
         elif error.exc_type is not SystemExit and not self.received:  # SystemExit is what ends a job's thread
             sys.__unraisablehook__(error)
+
+
+def exit_at_once(status: int) -> NoReturn:
+    """Python's own exit is slow to take its modules apart, and waits for any work that is left in a compiled loop."""
+    atexit._run_exitfuncs()
+    with suppress(OSError):
+        print(end="", flush=True)
+    os._exit(status)

@@ -30,6 +30,12 @@ LOOPBACK = {
     "protocol": "tcp://",  # in-process transport would leave the worker's HTTP port open on every interface
     "dashboard_address": "127.0.0.1:0",
 }
+EMBEDDED_CONFIG = {
+    "distributed.scheduler.worker-ttl": None,  # Dask would give up its workers after Ctrl-Z, or a laptop's sleep.
+    # Each time that one of these timers fires, it takes Python's lock from the job, which shares the process.
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.scheduler.work-stealing-interval": "1s",
+}
 
 _outer: ContextVar[Roster | None] = ContextVar("roster", default=None)
 
@@ -44,8 +50,8 @@ def connect(
         roster = None if scheduler else _callers_roster(watcher)
         if roster is None:
             config: dict[str, Any] = {"distributed.worker.profile.enabled": profile}
-            if deployment.kind == "embedded":  # Dask would give up its workers after Ctrl-Z, or a laptop's sleep.
-                config["distributed.scheduler.worker-ttl"] = None
+            if deployment.kind == "embedded":
+                config |= EMBEDDED_CONFIG
             stack.enter_context(dask.config.set(config))
             stack.enter_context(dask.config.set(dask.config.merge(dask.config.config, deployment.dask)))
             # A failure is reported once, by its exception, and not again in Dask's log.

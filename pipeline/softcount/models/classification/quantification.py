@@ -8,9 +8,9 @@ so the equation only refines a prior on the mix.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from softcount.arrays import Floats, Ints
+from softcount.models.probability import softmax
 
 MODEL_ROWS = 5  # the scatter that the classifier expects of a class counts for this many held-out rows
 APPARENT_WEIGHT = 0.37  # of nearness, and of the votes, in the prior. More finds more skews, and more false ones
@@ -36,7 +36,7 @@ class Prior:
 
     @property
     def mix(self) -> Floats:
-        return np.asarray(special.softmax(self.centre))
+        return _shares(self.centre)
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def decided(estimate: Floats, counts: Floats, separation: float) -> Floats:
     odds = (departure.std() / (CHANCE_SKEW * noisiness)) ** 5
     trust = np.interp(separation, (0, GOOD_SEPARATION * np.log(len(counts))), (LEAST_TRUST, MOST_TRUST))
     share = (1 + (trust - 1) * noisiness) * odds / (1 + odds)
-    return np.asarray(special.softmax(np.log(counts) + share * departure))
+    return _shares(np.log(counts) + share * departure)
 
 
 def _noisiness(counts: Floats) -> float:
@@ -113,12 +113,12 @@ class Evidence:
         """The mix, by Gauss-Newton."""
         noise, change = self.noise(prior.mix), np.zeros(len(prior.centre))
         for _ in range(8):
-            mix = special.softmax(prior.centre + change)
+            mix = _shares(prior.centre + change)
             slopes = self.slopes(mix)
             surprise = self.observed - self.confusion @ mix + slopes @ change
             pull = np.linalg.solve(noise + (slopes * prior.variances) @ slopes.T, surprise)
             change += 0.6 * (prior.variances * (slopes.T @ pull) - change)  # a full step can overshoot
-        return np.asarray(special.softmax(prior.centre + change))
+        return _shares(prior.centre + change)
 
     def covariance(self, mix: Floats) -> Floats:
         """Of the shares, under a wide prior (Laplace's approximation)."""
@@ -133,3 +133,7 @@ def adjusted_count(held_out: Floats, labels: Ints, corpus: Floats, prior: Prior)
     mix = evidence.likeliest(prior)
     separation = float(np.log(evidence.confusion.diagonal() / evidence.observed + 1e-9).mean())
     return Count(mix, evidence.covariance(mix), separation)
+
+
+def _shares(logs: Floats) -> Floats:
+    return np.asarray(softmax(logs[None])[0])

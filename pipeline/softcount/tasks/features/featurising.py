@@ -13,7 +13,6 @@ from softcount.tasks.job.options import FeatureOptions
 from softcount.tasks.labelling.labels import Labels
 from softcount.tasks.run.saved import load_model
 from softcount.tasks.run.workspace import Workspace
-from softcount.tasks.verbs.brown.model import BrownModel
 
 
 def featuriser(job: FeatureOptions, corpus: Corpus, workspace: Workspace, labels: Labels | None = None) -> Featuriser:
@@ -38,5 +37,7 @@ def earlier_model(run: str) -> Any:
 
 
 def _as_features(run: str) -> Any:
+    from softcount.tasks.verbs.brown.model import BrownModel  # It is slow to import, and few jobs need it.
+
     model = earlier_model(run)
     return PrefixAnalyser(model.tokeniser, clusters=model.clusters) if isinstance(model, BrownModel) else model

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from math import ceil, log
 
 import numpy as np
-from scipy.special import betaincinv
+import scipy  # It loads a subpackage when that is first used, which only a job with a threshold does.
 
 from softcount.arrays import Bools, Floats
 
@@ -47,7 +47,7 @@ class PrecisionCurve:
     def bounds(self, growth: float = 1.0) -> Floats:
         """The least that each precision is likely to be, or would be with `growth` times as many rows like these."""
         hits, misses = growth * self.rows * self.precision, growth * self.rows * (1 - self.precision)
-        return np.asarray(self.ceiling * betaincinv(hits + 1e-9, misses + 1, 1 - CERTAINTY))
+        return np.asarray(self.ceiling * scipy.special.betaincinv(hits + 1e-9, misses + 1, 1 - CERTAINTY))
 
     def lowest_reaching(self, precision: float) -> int | None:
         """The position of the lowest threshold whose bound reaches the precision."""

@@ -19,7 +19,6 @@ from softcount.tasks.verbs.classify.encoding import encode
 from softcount.tasks.verbs.classify.export import export
 from softcount.tasks.verbs.classify.judging import judge
 from softcount.tasks.verbs.classify.labels_alone import LabelsAlone
-from softcount.tasks.verbs.classify.multi_label import task as multi_label
 from softcount.tasks.verbs.classify.spec import Spec
 from softcount.tasks.verbs.classify.summary import summarise
 from softcount.tasks.verbs.classify.teacher import take_lesson
@@ -29,7 +28,9 @@ TEACHER_USAGE = "--teacher takes embedding:MODEL or"
 
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
-    if job.multi_label:
+    if job.multi_label:  # Other jobs need not wait for its imports.
+        from softcount.tasks.verbs.classify.multi_label import task as multi_label
+
         return multi_label.learn(job, workspace)
     teacher = earlier_run(job.teacher, TEACHER_USAGE) if job.teacher and not job.teacher_is_encoder else None
     data = encode(job, workspace, teacher)
