@@ -12,7 +12,7 @@ def share_one_heap() -> None:
     """By default, glibc and Arrow each keep the most that each thread has used. Arrow reads its setting on import."""
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     _set(M_ARENA_MAX, 1)
-    _set(M_MMAP_THRESHOLD, 32 * MEGABYTE)  # Smaller blocks are used again, which spares the system clearing them.
+    _set(M_MMAP_THRESHOLD, 64 * MEGABYTE)  # Smaller blocks are used again, which spares the system clearing them.
     _set(M_TRIM_THRESHOLD, 128 * MEGABYTE)
 
 

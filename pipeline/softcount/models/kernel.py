@@ -15,6 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # processes that start, and let more calls be slow.
 SMALL_INPUT = 10_000  # elements of a light kernel's first argument
 SLOW_SECONDS = 0.002
+LINE = 16  # numbers of 32 bits in a line of the cache, which is what `prefetch` brings
 
 _handing_over = Lock()
 

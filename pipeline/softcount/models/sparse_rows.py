@@ -4,10 +4,11 @@ import numpy as np
 from scipy import sparse
 
 from softcount.arrays import Floats, Ints, Matrix
-from softcount.models.kernel import SMALL_INPUT, kernel, kernel_by_precision
+from softcount.models.kernel import LINE, SMALL_INPUT, kernel, kernel_by_precision, prefetch
 
 LANES = 32  # comparisons that the compiler does in one step of a vectorised loop
 SHORT_ROW = 16 * LANES  # Beyond this, comparing every pair of a row's columns is slower than a sort.
+WIDE, LARGE_TABLE = 64, 4_000_000  # columns and cells, from which a product waits on memory
 
 
 def product(matrix: Matrix, columns: Floats) -> Floats:
@@ -56,6 +57,10 @@ def _product(values: Floats, terms: Ints, starts: Ints, columns: Floats, out: Fl
                 second += values[at] * flat[2 * np.uint32(terms[at]) + 1]
             out[row, 0], out[row, 1] = first, second
             continue
+        if width >= WIDE and len(flat) >= LARGE_TABLE:  # The next row's cells are sent for early.
+            for at in range(stop, np.uint64(starts[min(row + 2, len(out))])):
+                for cell in range(0, out.shape[1], LINE):
+                    prefetch(flat, terms[at] * out.shape[1] + cell)
         rest = stop - (stop - start) % np.uint64(4)
         for four in range(starts[row], np.int64(rest), 4):  # Four terms at a time, for a quarter of the writes.
             a, b, c, d = values[four], values[four + 1], values[four + 2], values[four + 3]

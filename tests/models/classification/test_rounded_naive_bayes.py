@@ -21,7 +21,10 @@ def rows_and_model(seed, spread=1.0):
 
 
 @pytest.mark.parametrize("spread", [0.1, 3, 100])
-def test_soft_totals_are_those_of_the_exact_e_step(spread):
+@pytest.mark.parametrize("reordered", [False, True])
+def test_soft_totals_are_those_of_the_exact_e_step(spread, reordered, monkeypatch):
+    if reordered:
+        monkeypatch.setattr("softcount.models.classification.soft_totals.SCATTERED_CELLS", 0)
     matrix, model = rows_and_model(0, spread)
     exact, (totals, log_likelihood) = model.expect(matrix), soft_totals(matrix, model.log_terms / 2, model.log_prior, 2)
     np.testing.assert_allclose(totals.sums, exact.terms.dense(TERMS), atol=1e-3)

@@ -4,11 +4,11 @@ import numpy as np
 
 from softcount.arrays import Floats, Ints, Matrix
 from softcount.models.classification.centroids import Totals
-from softcount.models.kernel import prefetch, vector_kernel
+from softcount.models.kernel import LINE, prefetch, vector_kernel
 
 WIDEST_SCORE = 1e8  # so that sixteen times a score fits in 32 bits
 CACHED_TERMS = 500  # the commonest, which come first. Their weights and sums are in the cache already
-LINE = 16  # weights in a line of the cache
+SCATTERED_CELLS = 8_000_000  # terms times classes, from which it repays the copy to put alike rows together
 
 
 def soft_totals(matrix: Matrix, weights: Floats, bias: Floats, factor: float = 1.0) -> tuple[Totals, float]:
@@ -16,9 +16,21 @@ def soft_totals(matrix: Matrix, weights: Floats, bias: Floats, factor: float = 1
 
     An empty row counts for nothing.
     """
+    if weights.size >= SCATTERED_CELLS:
+        matrix = _alike_together(matrix)
     totals = Totals(np.zeros(weights.shape, np.float32), np.zeros(len(bias)))
     model = np.ascontiguousarray(weights, np.float32), bias.astype(np.float32), np.float32(factor)
     return totals, _add_rows(matrix.data, matrix.indices, matrix.indptr, *model, totals.sums, totals.rows)
+
+
+def _alike_together(matrix: Matrix) -> Matrix:
+    """The rows that are not empty, in an order in which each finds more of its terms' cells in the cache.
+
+    Rows are grouped by their last term but one. That is rare, but less often a row's own than the very last.
+    """
+    filled = np.flatnonzero(np.diff(matrix.indptr))
+    terms = matrix.indices[np.maximum(matrix.indptr[filled + 1] - 2, matrix.indptr[filled])]
+    return matrix[filled[np.argsort(terms, kind="stable")]]
 
 
 @vector_kernel
