@@ -1,4 +1,4 @@
-"""A random few of a corpus's rows as a corpus of their own, for a quick trial."""
+"""Some of a corpus's rows, such as a random few that make a corpus of their own for a quick trial."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,7 @@ from softcount.arrays import Floats, Ints
 from softcount.corpus.columns.column import ROW, Columns
 from softcount.corpus.corpus import Corpus
 from softcount.corpus.plan import TableSlice, plan
+from softcount.models.rows import Rows
 
 ANSWERS = ("label", "tags", "tree")  # the roles of the columns that make a row a labelled one
 
@@ -66,6 +67,11 @@ def _draw_labelled(shard: tuple[int, pa.Table], role: str, limit: int, seed: int
     number, table = shard
     rows = table[ROW].filter(table[role].is_valid()).to_numpy()
     return _draw(rows, np.random.default_rng([seed, number]).random(len(rows)), limit)
+
+
+def random_share(table: pa.Table, share: float, seed: int) -> pa.Table:
+    """About this share of the rows. A row's draw depends on its number, and not on its shard."""
+    return table.filter(Rows(np.array(table[ROW]), {}).draws(seed) < share)
 
 
 def rows_numbered(table: pa.Table, numbers: Ints) -> pa.Table:

@@ -73,10 +73,8 @@ def _logit(shares: Floats) -> Floats:
 def _logistic(features: Floats, present: Floats, centre: Floats, deviations: Floats) -> Floats:
     """Logistic regression on (features, rows, labels) with a Gaussian prior, by Newton's method."""
     flat, wanted = features.reshape(len(features), -1).astype(np.float64), present.ravel()
-    weights, precision = (
-        np.zeros(len(flat)),
-        1 / deviations**2,
-    )  # From zero, Newton's steps are short and do not overshoot.
+    weights = np.zeros(len(flat))  # From zero, Newton's steps are short and do not overshoot.
+    precision = 1 / deviations**2
     for _ in range(STEPS):
         fitted = sigmoid(weights @ flat)
         curvature = (flat * (fitted * (1 - fitted))) @ flat.T + np.diag(precision)

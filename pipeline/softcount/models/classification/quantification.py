@@ -22,9 +22,7 @@ LEAST_TRUST, MOST_TRUST = 0.2, 1.15
 one can reverse a skew, and a good one understates it. They were set on even and skewed samples of many corpora.
 """
 GOOD_SEPARATION = 0.75  # as a share of a perfect classifier's on an even corpus
-PLAUSIBLE_DEVIATION = (
-    1.0  # the standard deviation of log-shares that an honest interval allows for, before any evidence
-)
+PLAUSIBLE_DEVIATION = 1.0  # of the log-shares, which an honest interval allows for before any evidence
 
 
 @dataclass(frozen=True)

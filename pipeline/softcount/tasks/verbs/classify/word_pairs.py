@@ -6,11 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Ints
-from softcount.corpus.columns.column import ROW
+from softcount.corpus.sample import random_share
 from softcount.features.encoder import Encoder
 from softcount.features.text.terms import Terms
 from softcount.features.text.word_pairs import MOST_PAIRS, WordsAndPairs
-from softcount.methods.classification.problem import drawn
 from softcount.models.rows import Rows, View
 from softcount.tasks.labelling.encoding import Encoded, Shard, cells_of
 
@@ -63,7 +62,7 @@ def _with_step(data: Encoded, step: WordsAndPairs) -> Encoded:
 
 
 def _pairs_in(table: pa.Table, step: WordsAndPairs, share: float, seed: int) -> Ints:
-    return step.pairs_in(cells_of(drawn(Rows(np.array(table[ROW]), {}), share, seed), table))
+    return step.pairs_in(random_share(table, share, seed))
 
 
 def _shard_with_pairs(both: tuple[Shard, pa.Table], step: WordsAndPairs) -> Shard:

@@ -7,12 +7,13 @@ import pyarrow.compute as pc
 from softcount.arrays import Floats, Ints
 from softcount.corpus.columns.column import spelt_out
 from softcount.corpus.corpus import KEPT, input_name
+from softcount.corpus.sample import random_share
 from softcount.features.text.tokeniser import Tokens
 from softcount.methods.tagging.entities import candidates
 from softcount.report.summary import Summary
 from softcount.tasks.run.sources import carried
 from softcount.tasks.run.workspace import Workspace
-from softcount.tasks.verbs.suggest.pool import POOL_ROWS, random_share
+from softcount.tasks.verbs.suggest.pool import POOL_ROWS
 from softcount.tasks.verbs.suggest.reopening import Reopened
 from softcount.tasks.verbs.suggest.sheet import write_sheet
 from softcount.tasks.verbs.suggest.spec import Spec

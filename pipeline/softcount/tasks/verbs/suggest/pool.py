@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Bools
-from softcount.corpus.columns.column import ROW, Columns
+from softcount.corpus.columns.column import Columns
+from softcount.corpus.sample import random_share
 from softcount.engine.shards import Shards
 from softcount.features.encoder import Encoder
 from softcount.models.rows import Rows
@@ -33,11 +34,6 @@ class Pool:
         both = pa.concat_arrays([identities(table, inputs) for table in (labelled, self.table)])
         first = np.unique(pc.dictionary_encode(both).indices, return_index=True)[1]
         return np.isin(np.arange(len(labelled), len(both)), first)
-
-
-def random_share(table: pa.Table, share: float, seed: int) -> pa.Table:
-    """About this share of the rows. A row's draw depends on its number, and not on its shard."""
-    return table.filter(Rows(np.array(table[ROW]), {}).draws(seed) < share)
 
 
 def _drawn(table: pa.Table, share: float, seed: int, encoder: Encoder) -> Pool:
