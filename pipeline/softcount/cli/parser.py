@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 from typing import Any, Literal, NoReturn, get_args, get_origin
 
 from softcount import __version__
+from softcount.cli.actions import Pairs, Switch, Value
 from softcount.cli.allocator import return_freed_memory
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, nearest
@@ -31,6 +32,7 @@ from softcount.tasks.job.verbs import VERBS
 
 Command = Callable[[Watcher], Summary]
 
+DEMO_FOLDER = "softcount-demo"
 METAVARS = {"data": "FILE", "file": "FILE", "output": "PATH"}
 
 FILES, OWN = "input and output", "options"
@@ -108,7 +110,7 @@ def parse(arguments: Sequence[str]) -> Command:
         return command
 
     demo = add("demo", "Classify a built-in corpus from a few labels, offline.", _demo, fields(SchedulerOptions))
-    demo.add(FILES, "--out", default="softcount-demo", metavar="DIR", help="The folder to write. Default: %(default)s.")
+    demo.add(FILES, "--out", action=Value, metavar="DIR", help=f"The folder to write. Default: {DEMO_FOLDER}.")
     for verb, spec in VERBS.items():
         _add_modes(add(verb, spec.__doc__ or "", partial(_verb, spec), fields(spec)), spec)
     shared = [field for field in fields(LearningJob) if field.name in Chain.__dataclass_fields__]
@@ -150,13 +152,18 @@ def _add_option(parser: VerbParser, field: Field[Any]) -> None:
     if field.metadata["positional"]:
         add(field.name, metavar=field.name.upper(), nargs="*" if tuple in origins else None)
     elif bool in origins:
-        add(flag, action=argparse.BooleanOptionalAction if field.default is not False else "store_true")
+        add(flag, action=Switch if field.default is not False else "store_true")
     elif dict in origins:
         takes_one_value = str in origins or Literal in origins
-        add(flag, nargs="+", action=_Pairs, metavar=metavar if takes_one_value else "KEY=VALUE")
+        add(flag, nargs="+", action=Pairs, metavar=metavar if takes_one_value else "KEY=VALUE")
     else:
-        several: dict[str, Any] = {"nargs": "+", "action": "extend"} if tuple in origins else {}
-        add(flag, metavar=metavar, required=field.default is MISSING, **several)
+        add(
+            flag,
+            nargs="+" if tuple in origins else None,
+            action=Value,
+            metavar=metavar,
+            required=field.default is MISSING,
+        )
 
 
 def _section(field: Field[Any]) -> str:
@@ -175,20 +182,6 @@ def describe(field: Field[Any]) -> str:
         shown = " ".join(field.default) if isinstance(field.default, tuple) else field.default
         sentences.append(f"Default: {'on' if shown is True else shown}.")
     return " ".join(sentences)
-
-
-class _Pairs(argparse.Action):
-    """Collects a flag's KEY=VALUE arguments into a dict."""
-
-    def __call__(
-        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: Any, option_string: Any = None
-    ) -> None:
-        if len(values) == 1 and "=" not in values[0]:  # a keyword in place of the pairs
-            setattr(namespace, self.dest, values[0])
-            return
-        if not all("=" in pair for pair in values):
-            parser.error(f"{option_string} takes pairs, each as KEY=VALUE")
-        setattr(namespace, self.dest, getattr(namespace, self.dest, {}) | dict(pair.rsplit("=", 1) for pair in values))
 
 
 def _verb(spec: type[Job], values: dict[str, Any]) -> Command:
@@ -233,4 +226,4 @@ def _cancel(values: dict[str, Any]) -> Command:
 def _demo(values: dict[str, Any]) -> Command:
     from softcount.cli.demo import prepare
 
-    return lambda watcher: parse(prepare(values, watcher))(watcher)
+    return lambda watcher: parse(prepare({"out": DEMO_FOLDER} | values, watcher))(watcher)

@@ -56,6 +56,8 @@ class Estimator(Conventions):
         given = {
             field.name: options.pop(field.name, None) for field in fields(self.spec) if field.metadata["kind"] == "data"
         }
+        if "data" in rows:
+            raise TypeError("fit takes no 'data'. Pass those rows as X.")
         if unknown := rows.keys() - given.keys():
             name = min(unknown)
             raise TypeError(f"fit takes no {name!r}.{nearest(name, list(given))}")

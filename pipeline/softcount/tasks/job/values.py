@@ -38,17 +38,43 @@ def key(name: str) -> str:
 
 def make_job(spec: type[J], values: Mapping[str, Any]) -> J:
     known = {field.name: field for field in fields(spec)}
-    given = {name.replace("-", "_"): value for name, value in values.items()}
-    for name, value in given.items():
-        if name not in known:
+    given: dict[str, Any] = {}
+    for spelling, value in values.items():
+        if (name := spelling.replace("-", "_")) not in known:
             raise InputError(f"{spec.verb} has no option {key(name)!r}.{nearest(key(name), list(map(key, known)))}")
-        given[name] = _converted(known[name], value)
+        give(given, name, _converted(known[name], value))
     try:
         return msgspec.convert(given, spec)
     except msgspec.ValidationError as error:  # a missing option, or an error from the spec's `__post_init__`
         raise InputError(
             re.sub(r"Object missing required field `(\w+)`", r"The option \1 is missing.", str(error))
         ) from None
+
+
+def give(given: dict[str, Any], name: str, value: Any) -> None:
+    """Add an option's value to those given so far, and lose none: lists and pairs add up, and the rest must agree."""
+    if name not in given:
+        given[name] = value
+    elif isinstance(given[name], tuple) and isinstance(value, tuple):
+        given[name] += value
+    elif isinstance(given[name], dict) and isinstance(value, dict):
+        for shared in sorted(given[name].keys() & value.keys()):
+            _require_same(name, f"{shared}={given[name][shared]}", f"{shared}={value[shared]}")
+        given[name] = given[name] | value
+    else:
+        _require_same(name, given[name], value)
+
+
+def _require_same(name: str, earlier: Any, later: Any) -> None:
+    if earlier != later:
+        _refuse_credentials(name, (earlier, later))
+        raise InputError(f"--{key(name)} is given as both {_shown(earlier)} and {_shown(later)}. Give only one.")
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return repr(" ".join(f"{name}={item}" for name, item in value.items()) if isinstance(value, dict) else value)
 
 
 def choices(field: Field[Any]) -> list[Any]:
@@ -67,11 +93,7 @@ def _converted(field: Field[Any], value: Any) -> Any:
     value = _plain(value)
     if isinstance(value, str) and annotation == Names:
         value = (value,)
-    if any(CREDENTIALS.search(str(one)) for one in (value if isinstance(value, tuple) else (value,))):
-        raise InputError(  # the message must not repeat the URL
-            f"A URL given as {key(name)} holds credentials, which would be written to job.toml and to logs. "
-            "Put them in the environment or in fsspec's configuration, here and on the workers."
-        )
+    _refuse_credentials(name, value)
     if field.metadata["choices"] and value not in choices(field):
         raise InputError(f"--{key(name)} cannot be {value!r}.{nearest(str(value), choices(field))}")
     try:
@@ -81,6 +103,14 @@ def _converted(field: Field[Any], value: Any) -> Any:
         listed = [] if is_integer_out_of_range else choices(field)
         hint = nearest(str(value), list(map(str, listed))) if listed else f" {_in_plain_words(error)}."
         raise InputError(f"--{key(name)} cannot be {value!r}.{hint}") from None
+
+
+def _refuse_credentials(name: str, value: Any) -> None:
+    if any(CREDENTIALS.search(str(one)) for one in (value if isinstance(value, tuple) else (value,))):
+        raise InputError(  # the message must not repeat the URL
+            f"A URL given as {key(name)} holds credentials, which would be written to job.toml and to logs. "
+            "Put them in the environment or in fsspec's configuration, here and on the workers."
+        )
 
 
 def _in_plain_words(error: msgspec.ValidationError) -> str:

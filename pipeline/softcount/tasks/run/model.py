@@ -1,6 +1,5 @@
 """What every verb's model offers, so that `predict`, `evaluate` and the estimators serve them all."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -38,7 +37,9 @@ def without_probabilities(predictions: pa.Table) -> pa.Table:
 
 def renamed(columns: Columns, job: ApplyingJob) -> Columns:
     """The model's columns under the names that the job gives them."""
-    names: Mapping[str, str] = (job.columns or {}) | ({"text": job.text_column} if job.text_column else {})
+    names = dict(job.columns or {})
+    if job.text_column and names.setdefault("text", job.text_column) != job.text_column:
+        raise InputError("--text-column and --columns text=NAME name different columns. Give only one.")
     if unknown := names.keys() - columns.keys():
         role = min(unknown)
         raise InputError(f"The model reads no {role!r} column here.{nearest(role, list(columns))}")
