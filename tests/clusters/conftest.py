@@ -149,7 +149,8 @@ class Validation:
     exits: ExitStack = None
 
     def arguments(self, scheduler, *more):
-        job = ["classify", self.data, "--method", "em", "--rounds", ROUNDS, "--tolerance", 0, "--folds", 0]
+        job = ["classify", self.data, "--method", "em", "--tolerance", 0, "--folds", 0]
+        job += [] if "--rounds" in more else ["--rounds", ROUNDS]
         return [str(word) for word in (*job, "--out", self.out, "--scheduler", scheduler, *more)]
 
     def run(self, scheduler, round=None, before=lambda: None, during=None):

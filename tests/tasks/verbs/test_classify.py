@@ -23,11 +23,12 @@ def large_task(tmp_path_factory):
 
 @pytest.fixture
 def classify(command, task, tmp_path, one_worker):
-    """Arguments after the defaults override them; `labelled=None` leaves that option out."""
+    """Options take the place of these defaults; `labelled=None` leaves that option out."""
 
     def run(*options, data="corpus.parquet", labelled="labelled.parquet", out="run", status=0):
         given = ["--labelled", task / labelled] if labelled else []
-        given += ["--method", "em", "--scheduler", one_worker, "--out", tmp_path / out]
+        for flag, value in {"--method": "em", "--scheduler": one_worker, "--out": tmp_path / out}.items():
+            given += [] if flag in options else [flag, value]
         return command("classify", task / data, *given, *options, status=status)
 
     return run
