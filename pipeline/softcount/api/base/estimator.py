@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import pyarrow as pa
 
 from softcount.api.base.conventions import Conventions
+from softcount.api.base.routing import Routing
 from softcount.api.inputs.rows import as_array, as_paths, as_source, is_one_text, refuse_file_names, rereadable
 from softcount.corpus.columns.column import Columns
 from softcount.corpus.corpus import KEPT, Source, beside, read_rows
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from softcount.tasks.run.workspace import Learned
 
 
-class Estimator(Conventions):
+class Estimator(Conventions, Routing):
     """The estimators' base class. A subclass names its verb's spec, and inherits its options from `parameters.py`.
 
     After `fit`, `model_` is the model, `metrics_` is what metrics.json would hold and `summary_` is the result in
