@@ -3,15 +3,12 @@
 import json
 from dataclasses import MISSING, fields, is_dataclass
 from enum import Enum
-from pathlib import Path
 from typing import get_args, get_type_hints
 
 import pytest
 
 from softcount.store.names import CLASSES, FIELDS, stored_class, stored_name
 from softcount.store.records import flatten, rebuild
-
-RELEASED = json.loads((Path(__file__).parent / "released" / "1-fields.json").read_text())
 
 
 def dataclasses_in(annotation):
@@ -34,9 +31,10 @@ def test_a_class_comes_back_under_its_name_and_so_can_its_parts(name):
         assert stored_name(part)
 
 
-@pytest.mark.parametrize("name", RELEASED)
-def test_a_released_class_keeps_its_fields_and_new_ones_have_defaults(name):
-    released = {FIELDS.get(name, {}).get(field, field) for field in RELEASED[name]}
-    own = fields(stored_class(name))
-    assert released <= {field.name for field in own}
-    assert released >= {field.name for field in own if field.default is field.default_factory is MISSING}
+def test_a_released_class_keeps_its_fields_and_new_ones_have_defaults(release):
+    for name, stored in json.loads((release / "fields.json").read_text()).items():
+        kind = stored_class(name)
+        own = () if issubclass(kind, Enum) else fields(kind)
+        released = {FIELDS.get(name, {}).get(field, field) for field in stored or ()}
+        assert released <= {field.name for field in own}, name
+        assert released >= {field.name for field in own if field.default is field.default_factory is MISSING}, name

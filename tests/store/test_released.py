@@ -1,50 +1,109 @@
 """What users stored with a released version still opens, and gives the answers that it gave."""
 
+import json
+import re
+import shutil
 from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import softcount
 from softcount.store.checkpoints import Checkpoints
-from softcount.store.model import FORMAT_VERSION
 from softcount.store.place import Place
 
-
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
-def runs(request, tmp_path):
-    with ZipFile(Path(__file__).parent / "released" / f"{request.param}.zip") as archive:
-        archive.extractall(tmp_path)
-    return sorted(tmp_path.iterdir())
+RELEASED = Path(__file__).parent / "released"
 
 
-def test_released_checkpoints_open(runs):
+@pytest.fixture(autouse=True)
+def own_vector_cache(monkeypatch, tmp_path):
+    """Vectors that an earlier test run had cached would hide a change in how they are made."""
+    monkeypatch.setenv("SOFTCOUNT_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def since_the_first(release):
+    if release.name == "0.1.0":
+        pytest.skip("Less was kept of the first release.")
+
+
+def same(ours, theirs):
+    if isinstance(theirs, dict) and isinstance(ours, dict):
+        return ours.keys() >= theirs.keys() and all(same(ours[name], theirs[name]) for name in theirs)
+    if isinstance(theirs, list) and isinstance(ours, list):
+        return len(ours) == len(theirs) and all(map(same, ours, theirs))
+    if isinstance(theirs, float) and isinstance(ours, float):
+        return abs(ours - theirs) <= 1e-3
+    return ours == theirs
+
+
+def assert_repeats_its_predictions(estimator, run):
+    expected = pq.read_table(run / "expected").drop_columns("id").to_pylist()
+    predicted = estimator.predict_table(next(run.glob("rows.*"))).to_pylist()
+    for row, (ours, theirs) in enumerate(zip(predicted, expected, strict=True)):
+        assert same(ours, theirs), f"{run.name}, row {row}: {ours} was {theirs}"
+
+
+def test_this_version_has_been_frozen():
+    assert (RELEASED / softcount.__version__).is_dir(), "Run released/make.py as the last step of a release."
+
+
+def test_released_models_repeat_their_predictions(unpacked):
+    runs = [model.parent for model in sorted(unpacked.glob("*/model"))]
+    assert runs
+    for run in runs:
+        assert_repeats_its_predictions(softcount.load(run), run)
+
+
+def test_released_checkpoints_open(unpacked):
     """One that did not would be taken for torn, and its run would start afresh."""
-    loops = {state.parents[1] for run in runs for state in run.glob("checkpoints/**/state.zip")}
-    assert len(loops) >= len(runs)
+    loops = {state.parents[1] for state in unpacked.glob("*/checkpoints/**/state.zip")}
+    assert loops
     for loop in loops:
         assert Checkpoints(Place.at(str(loop))).latest(), loop
 
 
-def test_a_released_pickle_repeats_its_predictions():
+def test_every_class_that_a_release_could_store_is_in_its_archive(since_the_first, release, unpacked):
+    descriptions = [file.read_text() for file in unpacked.glob("*/model/model.json")]
+    for file in unpacked.rglob("*.zip"):
+        with ZipFile(file) as archive:
+            descriptions.append(archive.read("state.json").decode())
+    found = re.findall(r'"(?:record|choice)": "([^"]+)"', "".join(descriptions))
+    assert set(found) == json.loads((release / "fields.json").read_text()).keys()
+
+
+def test_released_pickles_repeat_their_predictions(since_the_first, unpacked):
+    pickles = sorted(unpacked.glob("*/estimator.pickle"))
+    assert pickles
+    for file in pickles:
+        with file.open("rb") as stream:
+            assert_repeats_its_predictions(softcount.unpickle(stream), file.parent)
+
+
+def test_the_pickle_of_the_first_release_repeats_its_predictions():
     """It is of tri-training with a scikit-learn learner, which only a pickle can hold."""
-    with (Path(__file__).parent / "released" / "1.pickle").open("rb") as stream:
+    with (RELEASED / "0.1.0/estimator.pickle").open("rb") as stream:
         estimator = softcount.unpickle(stream)
     expected = np.where(np.eye(3)[[1, 0, 2]], 0.8177, 0.0911)
     np.testing.assert_allclose(estimator.predict_proba(["red", "door", "late"]), expected, atol=1e-4)
 
 
-def test_released_models_repeat_their_predictions(runs):
-    assert runs
-    for run in runs:
-        expected = pq.read_table(run / "expected").drop_columns("id")
-        predicted = softcount.load(run).predict_table(next(run.glob("rows.*")))
-        for name in expected.column_names:
-            ours, theirs = predicted[name].to_pylist(), expected[name].to_pylist()
-            if pa.types.is_floating(getattr(expected[name].type, "value_type", expected[name].type)):
-                np.testing.assert_allclose(np.array(ours, float), np.array(theirs, float), atol=1e-3, err_msg=run.name)
-            else:
-                assert ours == theirs, run.name
+def test_a_released_run_serves_the_verbs_that_take_one(
+    since_the_first, unpacked, command, metrics, one_worker, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(shutil.copytree(unpacked / "whole", tmp_path / "whole"))
+    cluster = "--scheduler", one_worker
+    assert "finished" in command("status", "run").out
+    scores = json.loads(command("evaluate", "run", "test.csv").out)
+    assert scores["accuracy"] == metrics("run")["test"]["accuracy"]
+    command("predict", "run", "corpus.csv", "--out", "again.parquet", *cluster)
+    assert same(pq.read_table("again.parquet").to_pylist(), pq.read_table("run/predictions").to_pylist())
+    command("suggest", "run", "corpus.csv", "--labelled", "mislabelled.csv", "--out", "next.csv", *cluster)
+    assert Path("next.csv").exists()
+
+    job = "classify", "corpus.csv", "--labelled", "mislabelled.csv", "--method", "supervised", "--out", "run", *cluster
+    assert "holds another run" in command(*job, status=2).err
+    command(*job, "--overwrite")
+    assert metrics("run")["method"] == "supervised"
