@@ -19,6 +19,7 @@ from zipfile import ZipFile
 
 import pyarrow as pa
 
+from softcount.corpus.columns.column import LONGEST_ROW
 from softcount.store.place import Place
 
 CODECS: dict[str, Callable[[IO[bytes]], Any]] = {
@@ -31,7 +32,6 @@ CODECS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".lz4": partial(pa.CompressedInputStream, compression="lz4"),
     ".br": partial(pa.CompressedInputStream, compression="brotli"),
 }
-LONGEST_LINE = 32 << 20  # characters searched for a line feed
 DOWNLOADS_KEPT = 8  # zip archives from the web, of which a process keeps a copy on disk
 
 _downloading = Lock()
@@ -85,14 +85,10 @@ class File:
         return _copied(self.open()) if self.packed else self.open()
 
     @contextmanager
-    def open_text(self, newline: str | None = None, archive: ZipFile | None = None) -> Iterator[IO[str]]:
-        """Lines keep their endings. Only a line feed ends one, unless there is none, as in the files of old Macs."""
-        if newline is None:
-            with self.open_with_first_line() as (first_line, stream):
-                yield self.decoded(stream, "\n" if first_line.endswith("\n") else "\r")
-        else:
-            with self.open(archive) as stream, self.decoded(stream, newline) as text:
-                yield text
+    def open_text(self, archive: ZipFile | None = None) -> Iterator[IO[str]]:
+        """The text with its line endings as they are. To read lines, see `formats.text.lines`, which bounds them."""
+        with self.open(archive) as stream, self.decoded(stream, "") as text:
+            yield text
 
     @contextmanager
     def open_with_first_line(self) -> Iterator[tuple[str, IO[bytes]]]:
@@ -100,7 +96,7 @@ class File:
         with self.open() as stream:
             rewindable = _Rewindable(stream)
             text = self.decoded(io.BufferedReader(rewindable), "\n")
-            first_line = text.readline(LONGEST_LINE)
+            first_line = text.readline(LONGEST_ROW)
             text.detach().detach()  # type: ignore[attr-defined]  # or they would close it when they are freed
             rewindable.rewind()
             yield first_line, io.BufferedReader(rewindable)

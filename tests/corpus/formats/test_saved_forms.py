@@ -303,3 +303,9 @@ def test_a_row_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(columns, "LONGEST_ROW", 10)
     with pytest.raises(InputError, match=r"row 2.*over the limit"):
         read({"a.csv": b"text,label\nshort,a\nthis is too long,b\n"})
+
+
+def test_any_space_ends_a_fasttext_label(read):
+    spaces = "\t\v\x1f\x85\xa0\u2003\u2028\u202f\u3000"
+    content = "".join(f"__label__a{space}hot soup\ncold{space}__label__b\n" for space in spaces)
+    assert read({"a.txt": content.encode()}) == {"text": ["hot soup", "cold"] * 9, "label": ["a", "b"] * 9}

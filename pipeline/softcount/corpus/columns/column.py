@@ -13,6 +13,7 @@ from softcount.errors import InputError
 from softcount.models.sequences import offsets_of
 
 LONGEST_ROW = 32 << 20  # bytes of text; a long novel has three million
+TOO_LONG = f"over the limit of {LONGEST_ROW >> 20} MB a row. Put each document in a row of its own."
 
 ROW = "row"
 """Every table that is read has this column: each row's number in the whole input, from 0."""
@@ -130,8 +131,7 @@ def spelt_out(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
 
 def _refuse_long(lengths: Ints) -> None:
     if lengths.max(initial=0) > LONGEST_ROW:
-        problem = f"the text is over the limit of {LONGEST_ROW >> 20} MB a row. Put each document in a row of its own."
-        raise BadRow(int(np.argmax(lengths > LONGEST_ROW)), problem)
+        raise BadRow(int(np.argmax(lengths > LONGEST_ROW)), f"the text is {TOO_LONG}")
 
 
 def _valid(values: pa.Array) -> bool:

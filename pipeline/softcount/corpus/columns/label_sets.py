@@ -56,10 +56,11 @@ class LabelSet(Label):
     def _labels_in(self, cell: str) -> list[str]:
         if cell.startswith("[") and cell.endswith("]"):
             with suppress(json.JSONDecodeError):
-                items = json.loads(cell)
-                if any(isinstance(item, list | dict) for item in items):
-                    raise ValueError(f"{cell[:80]} is not a plain list of labels.")
-                return [item if isinstance(item, str) else json.dumps(item) for item in items if item is not None]
+                with suppress(RecursionError):
+                    items = json.loads(cell)
+                    if not any(isinstance(item, list | dict) for item in items):
+                        return [one if isinstance(one, str) else json.dumps(one) for one in items if one is not None]
+                raise ValueError(f"{cell[:80]} is not a plain list of labels.")
         if WRITTEN_LIST.fullmatch(cell):
             with suppress(SyntaxError):
                 return [ast.literal_eval(item) for item in re.findall(QUOTED, cell)]

@@ -5,7 +5,6 @@ import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from zipfile import BadZipFile
 
 import pyarrow as pa
@@ -22,7 +21,7 @@ from softcount.corpus.formats.text.brackets import read_brackets
 from softcount.corpus.formats.text.conll import is_conll, read_conll
 from softcount.corpus.formats.text.documents import batched, read_documents, settled
 from softcount.corpus.formats.text.fasttext import PREFIX, is_fasttext, read_fasttext
-from softcount.corpus.formats.text.lines import misencoded, read_lines
+from softcount.corpus.formats.text.lines import misencoded, opening_lines, read_lines
 from softcount.corpus.formats.text.pairs import read_pairs, side_by_side
 from softcount.errors import InputError
 
@@ -91,8 +90,8 @@ def format_of(file: File, columns: Columns) -> str:
         )
     if file.format not in ("text", "csv", "tsv"):
         return file.format
-    with unreadable(file), file.open_text() as stream:
-        lines = list(islice(stream, OPENING_LINES))
+    with unreadable(file):
+        lines = opening_lines(file, OPENING_LINES)
     if file.format == "csv":
         return "fasttext" if re.match(rf"{PREFIX}[^\s,;|]+ ", "".join(lines[:1])) else "csv"
     cells = "".join(lines[:1]).strip().split("\t")

@@ -9,15 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
-from typing import Any
+from itertools import chain, compress, count, islice
 
 import pyarrow as pa
 
-from softcount.corpus.columns.column import Columns, Text
+from softcount.corpus.columns.column import LONGEST_ROW, Columns, Text
 from softcount.corpus.files import File
 from softcount.corpus.formats.tables.grid import BATCH_ROWS, HELD_RETURN, TITLE_LINES, named, table_of
-from softcount.corpus.formats.text.lines import checked
+from softcount.corpus.formats.text.lines import checked, runs_of
 from softcount.errors import InputError
 
 SEPARATORS = ",;\t|"
@@ -25,6 +24,10 @@ NO_SEPARATOR = "\x1f"  # for a file of one column, whose commas are text
 LONE_RETURN = re.compile(r"\r(?!\r*$)")
 
 csv.field_size_limit(2**31 - 1)
+
+
+class _OpenQuote(InputError):
+    """A quoted cell that does not end as it should."""
 
 
 @dataclass(frozen=True)
@@ -42,23 +45,17 @@ def read_delimited(file: File, columns: Columns) -> Iterator[pa.Table]:
     first, advice = 1, f"Put quotes around any text that holds a {layout.separator!r}."
     yield table_of([], layout.header, file, first, advice)
     with _records(file, layout) as records:
-        try:
-            while batch := list(islice(filter(None, records), BATCH_ROWS)):
-                if file.header and first == 1:
-                    _check_stated_header(batch, file, columns)
-                yield (table := table_of(batch, layout.header, file, first, advice))
-                first += table.num_rows
-        except csv.Error as error:
-            raise InputError(
-                f"{file}, at or before line {layout.lines + records.line_num}: a quote is not closed ({error}). "
-                'Put the whole cell in quotes, and write a quote inside it as "".'
-            ) from None
+        while batch := list(islice(records, BATCH_ROWS)):
+            if file.header and first == 1:
+                _check_stated_header(batch, file, columns)
+            yield (table := table_of(batch, layout.header, file, first, advice))
+            first += table.num_rows
 
 
 def _find_layout(file: File, columns: Columns) -> Layout:
     """The header is the first line, cut by whichever separator, that names most of the columns."""
-    with _lines(file) as stream:
-        lines = list(islice(stream, TITLE_LINES))
+    with _runs(file) as runs:
+        lines = next(runs, [])[:TITLE_LINES]
     checked(lines[:1], file, "line", 1)
     layouts = [
         Layout(cells, number, separator if len(cells) > 1 else NO_SEPARATOR)
@@ -86,33 +83,54 @@ def _check_stated_header(records: list[list[str]], file: File, columns: Columns)
 
 def _is_quoted(file: File, layout: Layout) -> bool:
     """Spreadsheets quote tab-separated cells, but other programs leave quotes as text, even unpaired ones."""
-    with suppress(csv.Error), _records(file, layout) as records:
-        rows = len(list(map(len, filter(None, records))))
+    with suppress(_OpenQuote), _records(file, layout) as records:
+        rows = len(list(map(len, records)))
         with _records(file, replace(layout, quoted=False)) as lines:
-            widths = list(map(len, filter(None, lines)))
+            widths = list(map(len, lines))
         return rows == len(widths) or set(widths) != {len(layout.header)} or len(layout.header) == 1
     return False
 
 
 @contextmanager
-def _lines(file: File) -> Iterator[Iterator[str]]:
+def _runs(file: File) -> Iterator[Iterator[list[str]]]:
     """The csv module would end a row at a lone carriage return, so those are held back until the cells are cut."""
     with file.open_with_first_line() as (first_line, stream):
         # Excel for the Mac ends rows with a carriage return, and has line feeds within cells.
         header_ends_in_return = not file.header and "\r" in first_line.removesuffix("\r\n")
         if header_ends_in_return or not first_line.endswith("\n"):
-            yield file.decoded(stream, "")
+            yield runs_of(file, stream, "")
         else:
-            yield map(partial(LONE_RETURN.sub, HELD_RETURN), file.decoded(stream, "\n"))
+            hold_returns = partial(LONE_RETURN.sub, HELD_RETURN)
+            yield (list(map(hold_returns, lines)) for lines in runs_of(file, stream, "\n"))
 
 
 @contextmanager
-def _records(file: File, layout: Layout) -> Iterator[Any]:
-    with _lines(file) as stream:
-        yield csv.reader(
-            islice(stream, layout.lines, None),
+def _records(file: File, layout: Layout) -> Iterator[Iterator[list[str]]]:
+    """The rows below the header, but for empty lines."""
+    tally = count(1)  # `compress` draws a number from it for each row
+    with _runs(file) as runs:
+        reader = csv.reader(
+            islice(chain.from_iterable(_while_rows_end(runs, tally)), layout.lines, None),
             delimiter=layout.separator,
             quoting=csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE,
             skipinitialspace=layout.separator == ",",
             strict=True,
         )
+        try:
+            yield filter(None, compress(reader, tally))
+        except csv.Error as error:
+            raise _OpenQuote(
+                f"{file}, at or before line {layout.lines + reader.line_num}: a quote is not closed ({error}). "
+                'Put the whole cell in quotes, and write a quote inside it as "".'
+            ) from None
+
+
+def _while_rows_end(runs: Iterator[list[str]], tally: Iterator[int]) -> Iterator[list[str]]:
+    """Stop a row that passes the limit over many lines, as a quoted one can. `tally` moves on when a row ends."""
+    held, drawn = 0, next(tally)
+    for lines in runs:
+        yield lines
+        before, drawn = drawn, next(tally)
+        held = held + sum(map(len, lines)) if drawn == before + 1 else 0
+        if held > LONGEST_ROW:
+            raise csv.Error(f"or else the row is over the limit of {LONGEST_ROW >> 20} MB")

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from itertools import zip_longest
+from itertools import chain, islice, zip_longest
+from operator import itemgetter, methodcaller
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -33,21 +35,28 @@ def table_of(records: Sequence[Sequence[str]], header: Sequence[str], file: File
 
     `first` is the first row's number, and `advice` ends the message about a row that is too long.
     """
-    transposed = [cells[1:] for cells in zip_longest(header, *records, fillvalue="")]
+    if max(map(len, records), default=0) > len(header):
+        _refuse_surplus(records, len(header), file, first, advice)
+    transposed = [cells[1:] for cells in islice(zip_longest(header, *records, fillvalue=""), len(header))]
     arrays = [pc.replace_substring(checked(cells, file, "row", first), HELD_RETURN, "\r") for cells in transposed]
-    filled = [
-        pc.invert(pc.is_in(pc.utf8_trim_whitespace(array), pa.array(EMPTY_CELLS, pa.large_string())))
-        for array in arrays
-    ]
-    for surplus in filled[len(header) :]:
-        if (row := pc.index(surplus, True).as_py()) >= 0:
-            raise InputError(
-                f"{file}, row {first + row}: there are more cells than the header's {len(header)}. {advice}"
-            )
+    filled = list(map(_is_filled, arrays))
     arrays = list(map(unescaped, arrays)) if SUGGESTION in header else arrays
     names = [name if name.strip() else f"Unnamed: {at}" for at, name in enumerate(header)]
-    table = pa.table(arrays[: len(header)], names=checked(names, file, "column", 1).to_pylist())
+    table = pa.table(arrays, names=checked(names, file, "column", 1).to_pylist())
     if len(header) == 1:
         return table
-    unlike = (pc.not_equal(pc.utf8_ltrim(cells, "\ufeff"), name) for cells, name in zip(arrays, header, strict=False))
+    unlike = (pc.not_equal(pc.utf8_ltrim(cells, "\ufeff"), name) for cells, name in zip(arrays, header, strict=True))
     return table.filter(pc.and_(reduce(pc.or_, filled), reduce(pc.or_, unlike)))
+
+
+def _is_filled(cells: pa.Array) -> pa.Array:
+    return pc.invert(pc.is_in(pc.utf8_trim_whitespace(cells), pa.array(EMPTY_CELLS, pa.large_string())))
+
+
+def _refuse_surplus(records: Sequence[Sequence[str]], width: int, file: File, first: int, advice: str) -> None:
+    """Cells beyond the header must be empty. They are laid end to end, so that one long row widens no other."""
+    surplus = list(map(itemgetter(slice(width, None)), records))
+    cells = pa.array(map(methodcaller("encode", errors="replace"), chain.from_iterable(surplus)), pa.large_string())
+    if (cell := pc.index(_is_filled(cells), True).as_py()) >= 0:
+        row = first + np.searchsorted(np.cumsum(list(map(len, surplus))), cell, "right")
+        raise InputError(f"{file}, row {row}: there are more cells than the header's {width}. {advice}")

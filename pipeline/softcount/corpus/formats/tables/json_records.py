@@ -3,46 +3,75 @@
 Arrow's own reader fails on a label that is a number in one row and a string in the next.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
-from operator import methodcaller
 from typing import Any
 
 import msgspec
 import pyarrow as pa
 
-from softcount.corpus.columns.column import Columns
+from softcount.corpus.columns.column import LONGEST_ROW, TOO_LONG, Columns
 from softcount.corpus.files import File
 from softcount.corpus.formats.tables.exports import plain_records
-from softcount.corpus.formats.text.lines import line_batches
+from softcount.corpus.formats.tables.json_keys import TOO_DEEP, KeysRead
+from softcount.corpus.formats.text.lines import BATCH_CHARACTERS, line_batches
 from softcount.errors import InputError
 
 DECODER = msgspec.json.Decoder(dict[str, Any])
+LONGEST_RECORD = 3 * LONGEST_ROW  # An escape such as \u00e9 has up to three characters for each byte of text.
+LARGEST_ARRAY = 1 << 30  # bytes, which take several times as much memory once they are parsed
 
 
 def read_json(file: File, columns: Columns) -> Iterator[pa.Table]:
+    """A key that no column asks for is in the table by name alone, with nulls, which take no memory."""
     with file.open_text() as stream:
         is_array = stream.read(1 << 12).lstrip().startswith("[")
+    asked = {name.strip().casefold() for column in columns.values() for name in (*column.names, *column.companions)}
+    keys_read = KeysRead(str(file))
     for records in [_array_of_records(file)] if is_array else _lines_of_records(file):
         if records:
             records = plain_records(records)
             keys = dict.fromkeys(chain.from_iterable(records))
-            cells = {key: list(map(methodcaller("get", key), records)) for key in keys}
-            yield pa.table({key: _array(values) for key, values in _merged(cells).items()})
+            wanted = [key for key in keys if key.strip().casefold() in asked]
+            arrays = {key: _array(values) for key, values in _merged(keys_read.cells(records, wanted)).items()}
+            nulls = pa.nulls(len(records))
+            yield pa.table({key: arrays.get(key, nulls) for key in _names(keys, arrays, asked)})
 
 
 def _array_of_records(file: File) -> list[dict[str, Any]]:
+    content = bytearray()
+    with file.open_text() as stream:
+        while text := stream.read(BATCH_CHARACTERS):
+            content += text.encode()
+            if len(content) - content.rfind(b"}") > LONGEST_RECORD:
+                raise InputError(f"{file}: an object is {TOO_LONG}")
+            if len(content) > LARGEST_ARRAY:
+                raise InputError(
+                    f"{file} is over the limit of {LARGEST_ARRAY >> 30} GB for one JSON array. "
+                    "Save it as JSON Lines, with an object to a line."
+                )
     try:
-        with file.open_text() as stream:
-            return msgspec.json.decode(stream.read().encode(), type=list[dict[str, Any]])
+        return msgspec.json.decode(content, type=list[dict[str, Any]])
     except msgspec.DecodeError as error:
         raise InputError(f"{file}: {error}. It must be one array of objects, or an object to a line.") from None
+    except RecursionError:
+        raise InputError(f"{file}: {TOO_DEEP}") from None
 
 
 def _lines_of_records(file: File) -> Iterator[list[dict[str, Any]]]:
-    for first, lines in line_batches(file):
+    for first, lines in line_batches(file, LONGEST_RECORD):
         yield _records(lines.to_pylist(), file, first)
+
+
+def _names(keys: Iterable[str], read: Container[str], asked: Container[str]) -> Iterator[str]:
+    """The keys that were read, and one spelling of each of the others, in the file's order."""
+    listed = set()
+    for key in keys:
+        name = key.strip().casefold()
+        if key in read or not (name in asked or name in listed):
+            listed.add(name)
+            yield key
 
 
 def _merged(cells: dict[str, list[Any]]) -> dict[str, list[Any]]:
@@ -62,8 +91,10 @@ def _records(lines: list[str], file: File, first: int) -> list[dict[str, Any]]:
     remaining = iter(lines)
     try:
         return list(map(DECODER.decode, filter(str.strip, remaining)))
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         line = first + len(lines) - len(list(remaining)) - 1
+        if isinstance(error, RecursionError):
+            raise InputError(f"{file}, line {line}: {TOO_DEEP}") from None
         raise InputError(
             f"{file}, line {line}: {error}. Each line must be one JSON object, with null for NaN."
         ) from None

@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Iterator
 from functools import partial
-from io import BytesIO
 from itertools import islice
 from typing import Any
 
@@ -12,6 +11,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from softcount.corpus.columns.column import Columns
 from softcount.corpus.files import File
 from softcount.corpus.formats.tables.grid import BATCH_ROWS, TITLE_LINES, named, table_of
+from softcount.corpus.formats.tables.stray_cells import bounded_workbook
 from softcount.errors import InputError
 
 
@@ -38,8 +38,7 @@ def read_spreadsheet(file: File, columns: Columns) -> Iterator[pa.Table]:
 
 def _sheets(file: File) -> dict[str, list[list[Any]]]:
     try:
-        with file.open() as stream:
-            book = CalamineWorkbook.from_filelike(BytesIO(stream.read()))
+        book = CalamineWorkbook.from_filelike(bounded_workbook(file))
         if file.sheet and file.sheet not in book.sheet_names:
             raise InputError(f"{file} has no sheet {file.sheet!r}. Its sheets are: {', '.join(book.sheet_names)}.")
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Ints
-from softcount.corpus.columns.column import BadRow, Column, Columns, is_text, name_of, strings
+from softcount.corpus.columns.column import LONGEST_ROW, BadRow, Column, Columns, is_text, name_of, strings
 from softcount.corpus.files import File
 from softcount.corpus.formats.text.lines import line_batches
 from softcount.errors import InputError
@@ -65,6 +65,11 @@ def read_brackets(file: File, columns: Columns) -> Iterator[pa.Table]:
         ends = np.append(0, places[depths == 0] + 1)
         yield pa.table({name: pa.LargeStringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(text))})
         rest, line = text[ends[-1] :], line + text.count(b"\n", 0, ends[-1])
+        if len(rest) > LONGEST_ROW:
+            raise InputError(
+                f"{file}, line {line}: no tree ends within the limit of {LONGEST_ROW >> 20} MB a row. "
+                "Close all its brackets."
+            )
     if rest.strip():
         line += rest.removesuffix(rest.lstrip()).count(b"\n")
         raise InputError(f"{file}, line {line}: what starts here is not a whole tree. Open and close all its brackets.")

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Bools
-from softcount.corpus.columns.column import Columns
+from softcount.corpus.columns.column import LONGEST_ROW, Columns
 from softcount.corpus.files import File
 from softcount.corpus.formats.text.lines import line_batches
 from softcount.corpus.patterns import matches
@@ -71,8 +71,11 @@ def _whole_sentences(file: File) -> Iterator[tuple[int, pa.Array]]:
     """Runs of lines that end with a sentence, each with the number of its first line."""
     first, held = 1, pa.array([], pa.large_string())
     for _, lines in line_batches(file):
-        if len(held) > LONGEST_SENTENCE:
-            raise InputError(f"{file}, line {first}: no sentence ends here. Put a blank line after each one.")
+        if len(held) > LONGEST_SENTENCE or held.nbytes > LONGEST_ROW:
+            raise InputError(
+                f"{file}, line {first}: no sentence ends within the limit of {LONGEST_SENTENCE:,} lines and "
+                f"{LONGEST_ROW >> 20} MB a row. Put a blank line after each one."
+            )
         lines = pa.concat_arrays([held, pc.utf8_ltrim(lines, "\ufeff")])  # files that were joined keep their marks
         blank, comment = _blank(lines), matches(lines, f"^#|{DOCUMENT_START}")
         # The last sentence is always held back, so that whatever trails the file has a sentence to go with.

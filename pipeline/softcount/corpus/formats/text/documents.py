@@ -9,7 +9,7 @@ from statistics import median
 
 import pyarrow as pa
 
-from softcount.corpus.columns.column import Columns, name_of
+from softcount.corpus.columns.column import LONGEST_ROW, TOO_LONG, Columns, name_of
 from softcount.corpus.files import File, open_archive
 from softcount.corpus.formats.text.lines import misencoded
 from softcount.errors import InputError
@@ -63,10 +63,12 @@ def read_documents(batch: File, columns: Columns) -> Iterator[pa.Table]:
     with open_archive(batch.documents[0]) if batch.member else nullcontext() as archive:
         for file in batch.documents:
             try:
-                with file.open_text("", archive) as stream:
-                    texts.append(stream.read().encode())
+                with file.open_text(archive) as stream:
+                    texts.append(stream.read(LONGEST_ROW + 1).encode())
             except UnicodeError:
                 raise InputError(f"{file}: {misencoded(file)}") from None
+            if len(texts[-1]) > LONGEST_ROW:
+                raise InputError(f"{file} is {TOO_LONG}")
     paths = [file.inner or file.name for file in batch.documents]
     labels = [path.split("/")[-2].rpartition("=")[2] if path.count("/") > 1 else None for path in paths]
     yield pa.table(

@@ -12,7 +12,8 @@ from softcount.corpus.formats.text.lines import line_batches
 from softcount.models.sequences import offsets_of
 
 PREFIX = "__label__"
-LABEL = rf"(^|\s){PREFIX}\S+"
+SPACE = "\t-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"  # Arrow's \s is ASCII alone.
+LABEL = rf"(^|[{SPACE}]){PREFIX}[^{SPACE}]+"
 
 
 def is_fasttext(lines: Sequence[str]) -> bool:
@@ -24,7 +25,7 @@ def is_fasttext(lines: Sequence[str]) -> bool:
 def read_fasttext(file: File, columns: Columns) -> Iterator[pa.Table]:
     """A row's labels are a list, as a line may have several. A line with none is unlabelled."""
     for _, lines in line_batches(file):
-        words = pc.ascii_split_whitespace(lines)
+        words = pc.utf8_split_whitespace(lines)
         is_label = pc.starts_with(words.values, PREFIX)
         offsets = offsets_of(is_label.to_numpy(zero_copy_only=False))[words.offsets.to_numpy()]
         labels = pc.utf8_slice_codeunits(words.values.filter(is_label), len(PREFIX))

@@ -1,16 +1,15 @@
 """Sentence pairs as plain text: fast_align's `source ||| target` lines, or a file for each side."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import chain, count, islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.corpus.columns.column import BadRow, Column, Columns, name_of, strings
 from softcount.corpus.files import File
-from softcount.corpus.formats.text.lines import checked, line_batches
+from softcount.corpus.formats.text.lines import checked, line_batches, line_runs, opening_lines
 from softcount.errors import InputError
 
 ROLES = ("source", "target", "links")
@@ -56,8 +55,7 @@ def read_pairs(file: File, columns: Columns) -> Iterator[pa.Table]:
 
 
 def _holds_pairs(file: File) -> bool:
-    with file.open_text() as stream:
-        return any(SEPARATOR in line for line in islice(stream, 100))
+    return any(SEPARATOR in line for line in opening_lines(file, 100))
 
 
 def _separated(file: File) -> Iterator[list[pa.Array]]:
@@ -81,27 +79,26 @@ def _separated(file: File) -> Iterator[list[pa.Array]]:
 
 
 def _zipped(files: ParallelFiles) -> Iterator[list[pa.Array]]:
-    with ExitStack() as stack:
-        streams = [stack.enter_context(side.open_text()) for side in files.sides]
-        for first in count(1, BATCH_LINES):
-            batches = [list(islice(stream, BATCH_LINES)) for stream in streams]
-            shortest = min(map(len, batches))
-            for side, batch in zip(files.sides, batches, strict=True):
-                if "".join(batch[shortest:]).strip():
-                    raise InputError(
-                        f"{files.sides[list(map(len, batches)).index(shortest)]} ends at line {first + shortest - 1}, "
-                        f"but {side} goes on to line {first + shortest} and beyond. Each needs a line for each pair."
-                    )
-            if not any(batches):
-                return
-            lines = (
-                checked(batch[:shortest], side, "line", first) for side, batch in zip(files.sides, batches, strict=True)
-            )
-            fields = list(map(pc.utf8_trim_whitespace, lines))
-            for links in fields[2:]:
-                if (row := pc.index(pc.match_substring_regex(links, LINKS), False).as_py()) >= 0:
-                    raise InputError(
-                        f"{files.sides[2]}, line {first + row}: a third file must hold links, such as 0-0 1-2 2?1. "
-                        "Name one file of sources and one of targets."
-                    )
-            yield fields
+    streams = [chain.from_iterable(line_runs(side)) for side in files.sides]
+    for first in count(1, BATCH_LINES):
+        batches = [list(islice(stream, BATCH_LINES)) for stream in streams]
+        shortest = min(map(len, batches))
+        for side, batch in zip(files.sides, batches, strict=True):
+            if "".join(batch[shortest:]).strip():
+                raise InputError(
+                    f"{files.sides[list(map(len, batches)).index(shortest)]} ends at line {first + shortest - 1}, "
+                    f"but {side} goes on to line {first + shortest} and beyond. Each needs a line for each pair."
+                )
+        if not any(batches):
+            return
+        lines = (
+            checked(batch[:shortest], side, "line", first) for side, batch in zip(files.sides, batches, strict=True)
+        )
+        fields = list(map(pc.utf8_trim_whitespace, lines))
+        for links in fields[2:]:
+            if (row := pc.index(pc.match_substring_regex(links, LINKS), False).as_py()) >= 0:
+                raise InputError(
+                    f"{files.sides[2]}, line {first + row}: a third file must hold links, such as 0-0 1-2 2?1. "
+                    "Name one file of sources and one of targets."
+                )
+        yield fields
