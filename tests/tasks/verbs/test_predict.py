@@ -63,7 +63,8 @@ def test_parquet_and_json_lines_hold_what_a_folder_of_parts_does(predict):
 
 
 def test_csv_defuses_formulas_and_keeps_all_else_exact(predict):
-    predict("out.CSV", *KEEP)
+    result = predict("out.CSV", *KEEP)
+    assert "2 of the cells in out.CSV got a leading apostrophe" in " ".join((result.out + result.err).split())
     with open("out.CSV", encoding="utf-8-sig", newline="") as stream:
         columns = {name: cells for name, *cells in zip(*csv.reader(stream), strict=True)}
     assert columns["id"] == list(map(str, ROWS["id"]))
@@ -121,3 +122,8 @@ def test_a_chain_can_end_in_one_file(predict, model, command, one_worker):
     command("run", "job.toml")
     assert "done already" in command("run", "job.toml").err
     assert len(Path("out.csv").read_text().splitlines()) == 7
+
+
+def test_a_run_folder_is_not_given_a_files_name(predict, command):
+    assert "softcount predict" in command("classify", "rows.parquet", "--out", "out.csv", status=2).err
+    assert names() == ["rows.parquet"]

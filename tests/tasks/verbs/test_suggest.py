@@ -66,7 +66,8 @@ def test_a_wrong_label_is_among_the_most_doubtful(train, command, tmp_path):
 def test_text_that_a_spreadsheet_would_run_or_convert_is_escaped_and_comes_back_as_it_was(tmp_path):
     risky = ["=1+1", " +cmd", "-2", "@SUM(A1)", "\tx", "007", "1/2", "1e5", "TRUE", "'=quoted"]
     texts = [*risky, "plain, with a\nbreak", "10 cats"]
-    (tmp_path / "a.csv").write_bytes(as_csv(pa.table({"text": texts, "suggested_label": ["=x"] * len(texts)}), {}))
+    rows = pa.table({"text": texts, "suggested_label": ["=x"] * len(texts)})
+    (tmp_path / "a.csv").write_bytes(as_csv(rows, {"text": Text(("text",), "")})[0])
     written = read(tmp_path / "a.csv")
     assert [row["text"] for row in written] == [f"'{text}" for text in risky] + texts[len(risky) :]
     assert {row["suggested_label"] for row in written} == {"'=x"}
@@ -144,5 +145,5 @@ def test_a_run_of_cluster_gives_rows_of_every_cluster_to_start_from(command, one
 def test_kept_lists_and_times_fit_in_either_kind_of_file():
     rows = pa.table({"text": ["a"], "tags": [["x", "y"]], "sent": pa.array([1], pa.timestamp("ns"))})
     inputs, sent = {"text": Text(("text",), "")}, "1970-01-01 00:00:00.000000001"
-    assert list(csv.reader(as_csv(rows, inputs).decode().splitlines()))[1] == ["a", '["x","y"]', f"'{sent}"]
-    assert json.loads(as_json_lines(rows, inputs)) == {"text": "a", "tags": ["x", "y"], "sent": sent}
+    assert list(csv.reader(as_csv(rows, inputs)[0].decode().splitlines()))[1] == ["a", '["x","y"]', f"'{sent}"]
+    assert json.loads(as_json_lines(rows, inputs)[0]) == {"text": "a", "tags": ["x", "y"], "sent": sent}

@@ -5,25 +5,25 @@ from collections.abc import Iterable
 from typing import IO
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import csv
 
 from softcount.corpus.columns.column import is_text
+from softcount.corpus.formats.tables.escaping import FORMULA, escaped
 from softcount.corpus.writing.cells import JSON, flattened, with_dates_as_text
 
-FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"  # what a spreadsheet would run
-NEGATIVE_NUMBER = r"^-\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?$"
 
-
-def write_csv(tables: Iterable[pa.Table], schema: pa.Schema, stream: IO[bytes]) -> None:
-    """Text that a spreadsheet would run gets a leading apostrophe. All other text is exact, so that ids still join."""
+def write_csv(tables: Iterable[pa.Table], schema: pa.Schema, stream: IO[bytes]) -> int:
+    """Text that a spreadsheet would run gets a leading apostrophe. Returns the number of such cells."""
     stream.write(codecs.BOM_UTF8)  # Without it, Excel does not read UTF-8.
-    header = schema.empty_table().rename_columns(_without_formulas(pa.array(schema.names)).to_pylist())
-    csv.write_csv(flattened(header), stream)
+    names, changed = escaped(pa.array(schema.names), FORMULA)
+    csv.write_csv(flattened(schema.empty_table().rename_columns(names.to_pylist())), stream)
     for table in map(flattened, tables):
-        columns = [_without_formulas(column) if is_text(column.type) else column for column in table.columns]
-        csv.write_csv(pa.table(columns, names=table.column_names), stream, csv.WriteOptions(include_header=False))
+        columns = [escaped(column, FORMULA) if is_text(column.type) else (column, 0) for column in table.columns]
+        changed += sum(count for _, count in columns)
+        cells = pa.table([column for column, _ in columns], names=table.column_names)
+        csv.write_csv(cells, stream, csv.WriteOptions(include_header=False))
+    return changed
 
 
 def write_json_lines(tables: Iterable[pa.Table], schema: pa.Schema, stream: IO[bytes]) -> None:
@@ -35,8 +35,3 @@ def write_parquet(tables: Iterable[pa.Table], schema: pa.Schema, stream: IO[byte
     with pq.ParquetWriter(stream, schema) as writer:
         for table in tables:
             writer.write_table(table)
-
-
-def _without_formulas(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    runs = pc.and_not(pc.match_substring_regex(texts, FORMULA), pc.match_substring_regex(texts, NEGATIVE_NUMBER))
-    return pc.if_else(runs, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)

@@ -11,6 +11,7 @@ import pyarrow as pa
 from softcount.arrays import Ints
 from softcount.corpus.columns.column import ROW, Columns
 from softcount.corpus.corpus import beside
+from softcount.corpus.formats.tables.escaping import escape_notes
 from softcount.corpus.writing.plain import write_csv
 from softcount.methods.classification.validation.audit import Audit
 from softcount.report.summary import Table
@@ -56,21 +57,24 @@ def with_file_of_doubts(learned: Learned, rows: pa.Table, doubts: Mapping[str, A
     `doubts` are its columns for these labelled `rows`. The report gets the tables that are `shown`.
     """
     summary, count = learned.summary, len(rows)
+    content, changed = _as_csv(rows, doubts, learned.model.inputs)
     if count:
         note = f"{count:,} of the labels {'looks' if count == 1 else 'look'} doubtful. The run's {FILE} ranks them."
         tables = [replace(table, brief=False) for table in shown]
-        summary = replace(summary, notes=[*summary.notes, note], tables=[*summary.tables, *tables])
+        notes = [*summary.notes, note, *escape_notes(changed, FILE)]
+        summary = replace(summary, notes=notes, tables=[*summary.tables, *tables])
     return replace(
         learned,
         metrics=learned.metrics | {"doubtful_labels": count},
         summary=summary,
-        outputs={**learned.outputs, FILE: _as_csv(rows, doubts, learned.model.inputs)},
+        outputs={**learned.outputs, FILE: content},
     )
 
 
-def _as_csv(rows: pa.Table, doubts: Mapping[str, Any], inputs: Columns) -> bytes:
+def _as_csv(rows: pa.Table, doubts: Mapping[str, Any], inputs: Columns) -> tuple[bytes, int]:
+    """The file, and how many of its cells were escaped."""
     first = pa.table({"row": np.array(rows[ROW], np.int64) + 1, **doubts})
     table = beside({column.names[0]: rows[role] for role, column in inputs.items()}, first)
     table = table.select([*first.column_names, *table.column_names[: -first.num_columns]])
-    write_csv([table], table.schema, stream := io.BytesIO())
-    return stream.getvalue()
+    changed = write_csv([table], table.schema, stream := io.BytesIO())
+    return stream.getvalue(), changed

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from softcount.corpus.columns.column import Column, Columns, Identifier, Text
 from softcount.corpus.corpus import KEPT, input_name
-from softcount.corpus.files import File
+from softcount.corpus.files import File, suffix_of
 from softcount.corpus.formats import READERS, SUFFIXES
 from softcount.corpus.listing import list_files
 from softcount.errors import InputError, nearest
@@ -78,6 +78,11 @@ def output_folder(job: WritingJob) -> Place:
     if not job.out:
         raise InputError("Name the folder to write with --out.")
     folder = Place.at(job.out)
+    if SUFFIXES.get(suffix_of(folder.name)) in ("csv", "tsv", "json", "workbook") and not folder.exists():
+        raise InputError(
+            f"--out must name a folder, and {job.out} is named like a file. "
+            "For one file of predictions, use `softcount predict RUN DATA --out FILE`."
+        )
     for given in paths(job, "data", "file", "run").values():
         for path in given:
             if folder.holds(Place.at(path)):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from softcount.corpus.columns.column import Columns
 from softcount.corpus.files import File
-from softcount.corpus.formats.tables.escaping import SUGGESTION, unescaped
+from softcount.corpus.formats.tables.escaping import pattern_of, unescaped
 from softcount.corpus.formats.text.lines import checked
 from softcount.errors import InputError
 
@@ -40,9 +40,11 @@ def table_of(records: Sequence[Sequence[str]], header: Sequence[str], file: File
     transposed = [cells[1:] for cells in islice(zip_longest(header, *records, fillvalue=""), len(header))]
     arrays = [pc.replace_substring(checked(cells, file, "row", first), HELD_RETURN, "\r") for cells in transposed]
     filled = list(map(_is_filled, arrays))
-    arrays = list(map(unescaped, arrays)) if SUGGESTION in header else arrays
     names = [name if name.strip() else f"Unnamed: {at}" for at, name in enumerate(header)]
-    table = pa.table(arrays, names=checked(names, file, "column", 1).to_pylist())
+    written = [checked(names, file, "column", 1), *arrays]
+    if pattern := pattern_of(header, file.format == "workbook"):
+        written = [unescaped(cells, pattern) for cells in written]
+    table = pa.table(written[1:], names=written[0].to_pylist())
     if len(header) == 1:
         return table
     unlike = (pc.not_equal(pc.utf8_ltrim(cells, "\ufeff"), name) for cells, name in zip(arrays, header, strict=True))

@@ -12,6 +12,7 @@ from softcount.corpus.columns.column import ROW
 from softcount.corpus.corpus import KEPT, Corpus
 from softcount.corpus.files import File, suffix_of
 from softcount.corpus.formats import SUFFIXES
+from softcount.corpus.formats.tables.escaping import escape_notes
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.store.outputs import PART
@@ -47,8 +48,11 @@ def named_file(job: Spec) -> Place | None:
 
 
 @contextmanager
-def open_file(out: Place, job: Spec, inputs: Sequence[File], watcher: Watcher) -> Iterator[Claim]:
-    """Claim a hidden folder beside the file. The block writes parts there; if it succeeds, they are joined."""
+def open_file(out: Place, job: Spec, inputs: Sequence[File], watcher: Watcher, notes: list[str]) -> Iterator[Claim]:
+    """Claim a hidden folder beside the file. The block writes parts there; if it succeeds, they are joined.
+
+    `notes` is then told of any cells that had to change.
+    """
     if out.exists() and _is_input(out, job, inputs):
         raise InputError(f"{job.out} is among the input, where it would be lost. Name another file, outside DATA.")
     _refuse_to_replace(out, job)
@@ -60,8 +64,9 @@ def open_file(out: Place, job: Spec, inputs: Sequence[File], watcher: Watcher) -
             schema = pq.read_schema(stream)
         write = resolve_name(f"softcount.corpus.writing.{WRITERS[suffix_of(out.name)]}")
         with out.streaming() as stream:
-            write(_batches(parts, claimed.watcher), schema, stream)
+            changed = write(_batches(parts, claimed.watcher), schema, stream)
             _refuse_to_replace(out, job)  # It may have appeared since the job began.
+    notes += escape_notes(changed or 0, out.name)
     aside.remove_empty_folders()  # which a killed attempt had left
 
 

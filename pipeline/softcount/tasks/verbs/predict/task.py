@@ -26,8 +26,9 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
         if not isinstance(model, TaggerModel):
             raise InputError(f"--conllu writes tags, but {job.run} is no run of `tag`.")
         columns |= SOURCES
+    notes: list[str] = []
     if file := named_file(job):
-        output = open_file(file, job, source, watcher)
+        output = open_file(file, job, source, watcher, notes)
     else:
         output = open_parts(output_folder(job), "predictions", job.overwrite, watcher)
     with output as claimed, checked_cluster(job, source, claimed) as cluster:
@@ -41,7 +42,7 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
             write_conllu(model, corpus, predictions, claimed.scratch, claimed.scratch / CONLLU)
         else:
             corpus.write(claimed.scratch, list(carried(job)), predictions)
-    notes = [
+    notes += [
         f"{job.out} lies within {folder}, so a later job will read it as part of that corpus. Move it out."
         for folder in job.data
         if file and Place.at(folder).holds(file)

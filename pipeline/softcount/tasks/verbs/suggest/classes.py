@@ -47,13 +47,13 @@ def suggest_rows(job: Spec, model: AnyClassifier, run: Reopened) -> Summary:
         return Summary("No row is left to label, so nothing was written.", tables=doubts)
     rows = pool.table.take(picked)
     table = sheet(rows, found.suggested.take(picked), found.confidence[picked], training, model.inputs)
-    write_sheet(job.out, table, model.inputs)
+    notes = write_sheet(job.out, table, model.inputs)
 
     option = "--labelled"
     if len(labelled) and "labelled" not in run.trained.sources:  # --labelled would put DATA's own labels out of use.
         option = "DATA, which holds the other labels"
     answer = f"Wrote {len(picked):,} rows to {job.out}. Fill in `{training.label_column}`, and add it to {option}."
-    notes = [
+    notes += [
         f"When you do, give --{name} as FILE=VALUE, since the run's --{name} does not apply to this file."
         for name in ("encoding", "header")
         if isinstance(getattr(training, name), str)

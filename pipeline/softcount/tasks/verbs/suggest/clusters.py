@@ -31,12 +31,12 @@ def suggest_from_clusters(job: Spec, model: ClusterModel, run: Reopened) -> Summ
     table = _sheet(pool, fresh, model, training, job.count, job.seed)
     if not len(table):
         return Summary("No row is left to label, so nothing was written.")
-    write_sheet(job.out, table, model.inputs)
+    notes = write_sheet(job.out, table, model.inputs)
     answer = (
         f"Wrote {len(table):,} rows of {len(pc.unique(table['cluster'])):,} clusters to {job.out}. Fill in "
         f"`{training.label_column}` with classes of your own, and give the file to classify as --labelled."
     )
-    return Summary(answer, ["A class may take in several clusters, or only a part of one."])
+    return Summary(answer, ["A class may take in several clusters, or only a part of one.", *notes])
 
 
 def _sheet(pool: Pool, fresh: Bools, model: ClusterModel, job: ClusterSpec, count: int, seed: int) -> pa.Table:

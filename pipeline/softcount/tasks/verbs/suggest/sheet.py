@@ -12,7 +12,7 @@ from softcount.arrays import Floats
 from softcount.corpus.columns.column import Columns, is_text
 from softcount.corpus.columns.measurements import Number
 from softcount.corpus.corpus import KEPT, input_name
-from softcount.corpus.formats.tables.escaping import SUGGESTION, escaped
+from softcount.corpus.formats.tables.escaping import MISREAD, SUGGESTION, escape_notes, escaped
 from softcount.corpus.writing.cells import flattened
 from softcount.corpus.writing.plain import write_json_lines
 from softcount.errors import InputError
@@ -39,23 +39,30 @@ def beside_inputs(rows: pa.Table, columns: Mapping[str, Any], id_column: str, in
     return pa.table({**shown, **columns})
 
 
-def as_csv(rows: pa.Table, inputs: Columns) -> bytes:
-    """Format rows as CSV, with the byte-order mark that Excel needs to read UTF-8."""
+def as_csv(rows: pa.Table, inputs: Columns) -> tuple[bytes, int]:
+    """Rows as CSV, with the byte-order mark that Excel needs to read UTF-8, and how many cells were escaped."""
     if any(pa.types.is_nested(rows[column.names[0]].type) for column in inputs.values()):
         raise InputError("Lists of tokens or numbers do not fit in CSV. Name a .jsonl file with --out.")
     rows = flattened(rows)  # A kept column may hold lists or dates.
     commas = {column.names[0] for column in inputs.values() if isinstance(column, Number) and column.mark == "comma"}
-    columns = [_with_comma(rows[name]) if name in commas else rows[name] for name in rows.column_names]
-    columns = [escaped(column) if is_text(column.type) else column for column in columns]
+    learned_from = {name for column in inputs.values() for name in column.names}  # These must survive being saved.
+    header, changed = escaped(pa.array(rows.column_names), MISREAD)
+    columns = []
+    for name in rows.column_names:
+        cells = _with_comma(rows[name]) if name in commas else rows[name]
+        if is_text(cells.type):
+            cells, count = escaped(cells, MISREAD, keep_harmless=name not in learned_from)
+            changed += count
+        columns.append(cells)
     writer = csv.writer(stream := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(pc.cast(escaped(pa.array(rows.column_names)), pa.string()).to_pylist())
+    writer.writerow(header.to_pylist())
     writer.writerows(zip(*(column.to_pylist() for column in columns), strict=True))
-    return stream.getvalue().encode("utf-8-sig")
+    return stream.getvalue().encode("utf-8-sig"), changed
 
 
-def as_json_lines(rows: pa.Table, inputs: Columns) -> bytes:
+def as_json_lines(rows: pa.Table, inputs: Columns) -> tuple[bytes, int]:
     write_json_lines([rows], rows.schema, stream := io.BytesIO())
-    return stream.getvalue()
+    return stream.getvalue(), 0
 
 
 def _with_comma(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -70,5 +77,8 @@ def ending_of(file: str) -> str:
     return file.rpartition(".")[2].lower()
 
 
-def write_sheet(file: str, rows: pa.Table, inputs: Columns) -> None:
-    Place.at(file).write(WRITERS[ending_of(file)](rows, inputs))
+def write_sheet(file: str, rows: pa.Table, inputs: Columns) -> list[str]:
+    """Returns any notes on the file."""
+    content, changed = WRITERS[ending_of(file)](rows, inputs)
+    Place.at(file).write(content)
+    return escape_notes(changed, file)
