@@ -44,6 +44,7 @@ _MODULES = {
     "Grammar": "grammar",
     "Tagger": "tag",
     "TopicModel": "topics",
+    "_from_pickle": "pickles",  # Pickles call it by this name.
     "load": "loading",
     "suggest": "suggest",
     "unpickle": "pickles",

@@ -71,7 +71,9 @@ def test_every_class_that_a_release_could_store_is_in_its_archive(since_the_firs
         with ZipFile(file) as archive:
             descriptions.append(archive.read("state.json").decode())
     found = re.findall(r'"(?:record|choice)": "([^"]+)"', "".join(descriptions))
-    assert set(found) == json.loads((release / "fields.json").read_text()).keys()
+    pickled = b"".join(file.read_bytes() for file in unpacked.glob("*/estimator.pickle"))
+    classes = json.loads((release / "fields.json").read_text())
+    assert [name for name in classes if name not in found and name.encode() not in pickled] == []
 
 
 def test_released_pickles_repeat_their_predictions(since_the_first, unpacked):

@@ -1,43 +1,95 @@
-"""Estimators that an earlier version pickled. A pickle names its classes by where they were at the time."""
+"""Pickled estimators, which open however softcount's modules have moved since.
+
+Left to itself, a pickle names each class by its module. So an estimator is pickled under its public name, and the
+records in it under their stored names. Anything else, such as an array or a scikit-learn learner, pickles itself.
+"""
 
 import pickle
-from dataclasses import is_dataclass
+import tomllib
+from dataclasses import dataclass, is_dataclass
+from pathlib import Path
 from typing import IO, Any
 
-from softcount.store.names import CLASSES, FIELDS, stored_class, stored_name
+import softcount
+from softcount.errors import InputError
+from softcount.store.names import CLASSES, UnknownName, has_stored_name, stored_name
+from softcount.store.records import record_of, stored_fields
 
-MOVED = {"softcount.models.learner": "softcount.models.classification.learner"}  # not in CLASSES: only ever pickled
+
+def reduced(estimator: object) -> tuple[Any, ...]:
+    """What an estimator's `__reduce__` returns."""
+    kind, state = type(estimator), _with_stand_ins(estimator.__getstate__())
+    if getattr(softcount, kind.__name__, None) is kind:
+        return _from_pickle, (kind.__name__, {}), state
+    return object.__new__, (kind,), state  # a user's subclass
 
 
-class _Unpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        stored = f"{module.removeprefix('softcount.')}.{name}"
-        if module.startswith("softcount.") and stored in CLASSES:
-            return stored_class(stored)
-        return super().find_class(MOVED.get(module, module), name)
+def _with_stand_ins(value: Any) -> Any:
+    if type(value) in (tuple, list):
+        return type(value)(map(_with_stand_ins, value))
+    if type(value) is dict:
+        return {key: _with_stand_ins(item) for key, item in value.items()}
+    if is_dataclass(value) and has_stored_name(type(value)):
+        return _StandIn(value)
+    return value
+
+
+@dataclass(frozen=True)
+class _StandIn:
+    """It goes into a pickle, and its record comes out."""
+
+    record: object
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_pickle, (stored_name(type(self.record)), _with_stand_ins(stored_fields(self.record)))
+
+
+def _from_pickle(name: str, fields: dict[str, Any]) -> Any:
+    """The record of a stored name, or the estimator of a public name, which the pickle then fills in."""
+    if name in softcount.__all__:
+        return object.__new__(getattr(softcount, name))
+    try:
+        return record_of(name, fields)
+    except UnknownName as error:
+        raise InputError(
+            f"The pickle has a part that softcount {softcount.__version__} does not know ({error}). "
+            "It was made by a newer version. Upgrade softcount."
+        ) from None
+
+
+_from_pickle.__module__ = "softcount"  # which is the one module that never moves
 
 
 def unpickle(stream: IO[bytes]) -> Any:
-    """`pickle.load`, for estimators from softcount 0.1.0 too. A pickle can run any code, so open only your own."""
-    loaded = _Unpickler(stream).load()
-    _rename_fields(loaded, set())
-    return loaded
+    """`pickle.load`, for estimators from softcount 0.1.0 and 0.2.0 too. A pickle can run code: open only your own."""
+    return _Unpickler(stream).load()
 
 
-def _rename_fields(value: Any, seen: set[int]) -> None:
-    """Give renamed fields their new names. This looks at any depth, since an estimator may be a step of a pipeline."""
-    if id(value) in seen:
-        return
-    seen.add(id(value))
-    if is_dataclass(value) and type(value) in map(stored_class, FIELDS):
-        for old, new in FIELDS[stored_name(type(value))].items():
-            if old in vars(value):
-                vars(value)[new] = vars(value).pop(old)
-    if isinstance(value, list | tuple):
-        parts = list(value)
-    elif isinstance(value, dict):
-        parts = list(value.values())
-    else:
-        parts = [] if isinstance(value, type) else list(getattr(value, "__dict__", {}).values())
-    for part in parts:
-        _rename_fields(part, seen)
+class _Unpickler(pickle.Unpickler):
+    """Those two versions named each class by where it was at the time."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        super().__init__(stream)
+        self._stored_names = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
+
+    def find_class(self, module: str, name: str) -> Any:
+        package, _, within = module.partition(".")
+        if package == "softcount":
+            location = f"{within}.{name}"
+            if (stored := self._stored_names.get(location, location)) in CLASSES:
+                return _blank_record(stored)
+            if name in softcount.__all__:
+                return getattr(softcount, name)
+        return super().find_class(module, name)
+
+
+def _blank_record(name: str) -> type:
+    """A class whose instances become records when they are given their fields, which may since have been renamed."""
+
+    class Blank:
+        def __setstate__(self, fields: dict[str, Any]) -> None:
+            record = record_of(name, fields)
+            vars(self).update(vars(record))
+            self.__class__ = type(record)
+
+    return Blank

@@ -119,6 +119,20 @@ CLASSES = {  # stored name: "module:Class", under softcount. A class is imported
     "tasks.tag.entities.Scheme": "tasks.verbs.tag.entities.scheme:Scheme",
     "tasks.tag.model.TaggerModel": "tasks.verbs.tag.model:TaggerModel",
     "tasks.topics.model.LdaModel": "tasks.verbs.topics.model:LdaModel",
+    # Only a pickled estimator holds these.
+    "models.learner.ScikitScorer": "models.classification.learner:ScikitScorer",
+    "report.figures.Cell": "report.figures:Cell",
+    "report.figures.Curve": "report.figures:Curve",
+    "report.figures.Dendrogram": "report.figures:Dendrogram",
+    "report.figures.Estimate": "report.figures:Estimate",
+    "report.figures.Grid": "report.figures:Grid",
+    "report.figures.Intervals": "report.figures:Intervals",
+    "report.figures.Node": "report.figures:Node",
+    "report.figures.Parse": "report.figures:Parse",
+    "report.summary.Marked": "report.summary:Marked",
+    "report.summary.Piece": "report.summary:Piece",
+    "report.summary.Summary": "report.summary:Summary",
+    "report.summary.Table": "report.summary:Table",
 }
 FIELDS = {  # by stored name, the fields that have been renamed: {stored: in the code}
     "methods.pseudo_labels.PseudoLabels": {"merits": "priorities"},
@@ -137,8 +151,12 @@ class UnknownName(Exception):
     """A file names a class or a field that this version does not have."""
 
 
+def has_stored_name(kind: type) -> bool:
+    return _location(kind) in _NAMES
+
+
 def stored_name(kind: type) -> str:
-    location = f"{kind.__module__}:{kind.__qualname__}"
+    location = _location(kind)
     if location not in _NAMES:
         raise TypeError(f"{location} cannot be stored. If it is a dataclass of softcount's, name it in store/names.py.")
     return _NAMES[location]
@@ -148,3 +166,7 @@ def stored_class(name: str) -> Any:
     if name not in CLASSES:
         raise UnknownName(name)
     return resolve_name(f"softcount.{CLASSES[name]}")
+
+
+def _location(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__qualname__}"

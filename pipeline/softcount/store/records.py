@@ -47,9 +47,7 @@ def flatten(value: Any, name: str, files: dict[str, bytes]) -> Any:
         case pa.Array():
             return {"column": file(".parquet", lambda stream: pq.write_table(pa.table({"values": value}), stream))}
     record = stored_name(type(value))
-    renamed = {own: stored for stored, own in FIELDS.get(record, {}).items()}
-    values = {renamed.get(field.name, field.name): getattr(value, field.name) for field in fields(value)}
-    return {"record": record, "fields": parts((key, key, item) for key, item in values.items())}
+    return {"record": record, "fields": parts((key, key, item) for key, item in stored_fields(value).items())}
 
 
 def rebuild(description: Any, read: Callable[[str], bytes]) -> Any:
@@ -77,11 +75,18 @@ def rebuild(description: Any, read: Callable[[str], bytes]) -> Any:
         case {"choice": name, "value": value}:
             return stored_class(name)(value)
         case {"record": name, "fields": items}:
-            return _record(name, parts(items))
+            return record_of(name, parts(items))
     return description
 
 
-def _record(name: str, stored: dict[str, Any]) -> Any:
+def stored_fields(record: Any) -> dict[str, Any]:
+    """The values of a record's fields, under their stored names."""
+    renamed = {own: stored for stored, own in FIELDS.get(stored_name(type(record)), {}).items()}
+    return {renamed.get(field.name, field.name): getattr(record, field.name) for field in fields(record)}
+
+
+def record_of(name: str, stored: dict[str, Any]) -> Any:
+    """The record of this stored name and these stored fields."""
     kind, renamed = stored_class(name), FIELDS.get(name, {})
     values = {renamed.get(key, key): value for key, value in stored.items()}
     if unknown := values.keys() - {field.name for field in fields(kind)}:

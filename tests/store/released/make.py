@@ -85,7 +85,17 @@ ESTIMATORS = {
     "condenser": softcount.Condenser(dimensions=4),
     "clusterer": softcount.Clusterer(clusters=3),
 }
-UNUSED = [stored_class("corpus.columns.Column")(("id",), "--id-column")]  # It can be stored, though no job stores it.
+UNUSED = {  # the stored classes that none of the above happens to hold, and the arguments that make one
+    "corpus.columns.Column": (("id",), "--id-column"),
+    "report.figures.Curve": ("title", ((0, 1),), "round"),
+    "report.figures.Dendrogram": ("title", None),
+    "report.figures.Estimate": ("name", 0.5, (0, 1)),
+    "report.figures.Intervals": ("title", ()),
+    "report.figures.Node": ("label",),
+    "report.figures.Parse": ("title", None),
+    "report.summary.Marked": ((),),
+    "report.summary.Piece": ("text",),
+}
 WHOLE = "classify corpus.csv --labelled mislabelled.csv --test test.csv --method em --rounds 2 --out run"
 WINDOW = 16  # word pieces that the tiny encoders read
 
@@ -226,7 +236,8 @@ if __name__ == "__main__":
         seen = set()
         for name, job in JOBS.items():
             keep_job(name, job, Path("kept", name), seen)
-        Checkpoints(Place.at("kept/unused/checkpoints")).save(1, UNUSED)
+        unused = [stored_class(name)(*arguments) for name, arguments in UNUSED.items()]
+        Checkpoints(Place.at("kept/unused/checkpoints")).save(1, unused)
         for name, estimator in ESTIMATORS.items():
             keep_estimator(estimator, Path("kept", name))
         keep_whole_run(Path("kept/whole"))

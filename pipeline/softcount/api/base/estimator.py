@@ -11,6 +11,7 @@ import pyarrow as pa
 from softcount.api.base.conventions import Conventions
 from softcount.api.base.routing import Routing
 from softcount.api.inputs.rows import as_array, as_paths, as_source, is_one_text, refuse_file_names, rereadable
+from softcount.api.pickles import reduced
 from softcount.corpus.columns.column import Columns
 from softcount.corpus.corpus import KEPT, Source, beside, read_rows
 from softcount.engine.watcher import Watcher
@@ -44,6 +45,15 @@ class Estimator(Conventions, Routing):
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array, tags.input_tags.string = False, True
         return tags
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced(self)
+
+    def __copy__(self) -> Self:
+        """Left to itself, `copy.copy` would keep the stand-ins that `__reduce__` gives to a pickle."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
     def fit(self, X: Any = None, y: Any = None, **rows: Any) -> Self:
         """Learn from X: a path, a list of texts, a matrix of vectors, an Arrow table, or a pandas or Dask frame.
