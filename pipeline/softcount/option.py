@@ -14,6 +14,7 @@ Amount = Annotated[float, Meta(ge=0, le=1e300)]
 Positive = Annotated[float, Meta(gt=0, le=1e300)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Names = tuple[str, ...]
+OneOrMore = str | Names  # a list that a job holds as a string while it has one value, and so records as one
 PerFile = str | dict[str, str] | None
 
 Kind = Literal["setting", "data", "file", "run", "output", "circumstance"]

@@ -66,7 +66,7 @@ class AlignParameters(RoundParameters, LearningParameters):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class TokenParameters:
-    text_column: str = "text"
+    text_column: str | Sequence[str] = "text"
     tokeniser: Literal["words", "punctuation", "whitespace"] = "words"
     lowercase: bool = True
 

@@ -1,6 +1,8 @@
 """The argument parser, whose flags are made from the options of each verb's spec."""
 
 import argparse
+import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import MISSING, Field, fields
 from difflib import get_close_matches
@@ -27,12 +29,13 @@ from softcount.tasks.job.options import (
     TokenOptions,
     WritingJob,
 )
-from softcount.tasks.job.values import choices, key, make_job
+from softcount.tasks.job.values import ONE_OR_MORE, choices, key, make_job
 from softcount.tasks.job.verbs import VERBS
 
 Command = Callable[[Watcher], Summary]
 
 DEMO_FOLDER = "softcount-demo"
+OPTION_OR_PATH = re.compile(r"^[-~]|[./\\*?[]")
 METAVARS = {"data": "FILE", "file": "FILE", "output": "PATH"}
 
 FILES, OWN = "input and output", "options"
@@ -129,12 +132,24 @@ def parse(arguments: Sequence[str]) -> Command:
         parser.parse_args(arguments)  # --help or --version, or else an error
     if verb not in commands.choices:
         raise InputError(f"There is no verb {verb!r}.{nearest(verb, list(commands.choices))}")
-    values, unknown = commands.choices[verb].parse_known_intermixed_args(arguments[1:])
+    values, unknown = commands.choices[verb].parse_known_intermixed_args(
+        _with_flag_repeated("--text-column", arguments[1:])
+    )
     if unknown:
         commands.choices[verb].refuse(unknown[0])
     options = vars(values)
     make: Callable[[dict[str, Any]], Command] = options.pop("make")
     return make(options)
+
+
+def _with_flag_repeated(flag: str, arguments: Sequence[str]) -> list[str]:
+    """Spell `FLAG title body` as `FLAG title FLAG body`. DATA may follow the flag too, so a path ends its values."""
+    spelt: list[str] = []
+    for word in arguments:
+        if spelt[-2:-1] == [flag] and not (OPTION_OR_PATH.search(word) or os.path.exists(word)):
+            spelt.append(flag)
+        spelt.append(word)
+    return spelt
 
 
 def _add_modes(parser: VerbParser, spec: type[Job]) -> None:
@@ -156,6 +171,8 @@ def _add_option(parser: VerbParser, field: Field[Any]) -> None:
     elif dict in origins:
         takes_one_value = str in origins or Literal in origins
         add(flag, nargs="+", action=Pairs, metavar=metavar if takes_one_value else "KEY=VALUE")
+    elif field.type in ONE_OR_MORE:
+        add(flag, nargs=1, action=Value, metavar=metavar)  # `_with_flag_repeated` sees to any further values
     else:
         add(
             flag,

@@ -10,6 +10,7 @@ from typing import Any
 
 CLASSES = {  # stored name: "module:Class", under softcount. A class is imported only when a file names it
     "corpus.columns.Column": "corpus.columns.column:Column",
+    "corpus.columns.JoinedText": "corpus.columns.column:JoinedText",
     "corpus.columns.Label": "corpus.columns.labels:Label",
     "corpus.columns.Text": "corpus.columns.column:Text",
     "corpus.label_sets.LabelSet": "corpus.columns.label_sets:LabelSet",

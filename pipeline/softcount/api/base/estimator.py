@@ -12,7 +12,7 @@ from softcount.api.base.conventions import Conventions
 from softcount.api.base.routing import Routing
 from softcount.api.inputs.rows import as_array, as_paths, as_source, is_one_text, refuse_file_names, rereadable
 from softcount.api.pickles import reduced
-from softcount.corpus.columns.column import Columns
+from softcount.corpus.columns.column import Columns, Text, text_of
 from softcount.corpus.corpus import KEPT, Source, beside, read_rows
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, nearest
@@ -132,7 +132,11 @@ class Estimator(Conventions, Routing):
 
     def _source(self, rows: Any) -> Source:
         """Turn the caller's rows into a table or Dask frame. A plain sequence is texts, unless a subclass overrides."""
-        return as_source(rows, getattr(self, "text_column", "text"))
+        return as_source(rows, self._text().names[0])
+
+    def _text(self) -> Text:
+        names = getattr(self, "text_column", None)
+        return text_of("text" if names is None else names)
 
     def _rows(self, X: Any, columns: Columns) -> pa.Table:
         if is_one_text(X):

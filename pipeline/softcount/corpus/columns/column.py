@@ -15,6 +15,9 @@ from softcount.models.sequences import offsets_of
 LONGEST_ROW = 32 << 20  # bytes of text; a long novel has three million
 TOO_LONG = f"over the limit of {LONGEST_ROW >> 20} MB a row. Put each document in a row of its own."
 
+# To a tokeniser or an encoder this is a blank line. The form feed shows where to part the cells again.
+BETWEEN_CELLS = "\n\f\n"
+
 ROW = "row"
 """Every table that is read has this column: each row's number in the whole input, from 0."""
 
@@ -46,6 +49,18 @@ class Column:
             if matches:
                 return matches[0]
         return None
+
+    def parts(self, header: Sequence[str] = ()) -> tuple["Column", ...]:
+        """The columns that are read for this one from a file with this header."""
+        return (self,)
+
+    def joined(self, parts: Sequence[pa.Array]) -> pa.Array:
+        """The values, from the converted values of the `parts`."""
+        return parts[0]
+
+    def apart(self, values: pa.ChunkedArray) -> dict[str, pa.ChunkedArray]:
+        """The values under the names that a file needs if it is to be read again."""
+        return {self.names[0]: values}
 
     def cells(self, raw: pa.Table, name: str) -> pa.Array:
         return plain(raw[name])
@@ -91,6 +106,42 @@ class Text(Column):
         return pa.LargeListArray.from_arrays(offsets, pc.fill_null(tokens, ""))
 
 
+@dataclass(frozen=True)
+class JoinedText(Text):
+    """Several columns, such as a title and a body, read as one raw text.
+
+    Input that has no columns, such as lines or a list of texts, holds the whole text, under the name in `names`.
+    """
+
+    columns: tuple[str, ...] = ()
+
+    def find(self, header: Sequence[str]) -> str | None:
+        return Column((*self.names, *self.columns), self.option).find(header)
+
+    def parts(self, header: Sequence[str] = ()) -> tuple[Column, ...]:
+        names = self.names if super().find(header) else self.columns
+        return tuple(Text((name,), self.option, self.required) for name in names)
+
+    def joined(self, parts: Sequence[pa.Array]) -> pa.Array:
+        cells = [pc.replace_substring(spelt_out(part), "\f", "\n") for part in parts]
+        texts = pc.binary_join_element_wise(*cells, pa.scalar(BETWEEN_CELLS, pa.large_string()))
+        _refuse_long(lengths := np.asarray(pc.binary_length(texts)))
+        return pc.if_else(lengths == len(BETWEEN_CELLS) * (len(parts) - 1), "", texts)
+
+    def apart(self, values: pa.ChunkedArray) -> dict[str, pa.ChunkedArray]:
+        padding = (pa.scalar(text, values.type) for text in (BETWEEN_CELLS * len(self.columns), ""))
+        cells = pc.split_pattern(pc.binary_join_element_wise(values, *padding), BETWEEN_CELLS)
+        return {name: pc.list_element(cells, at) for at, name in enumerate(self.columns)}
+
+
+def text_of(names: str | Sequence[str], option: str = "--text-column", required: bool = True) -> Text:
+    """The text that one column holds, or several together."""
+    columns = (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
+    if len(columns) == 1:
+        return Text(columns, option, required)
+    return JoinedText((" + ".join(columns),), option, required, columns)
+
+
 Columns = Mapping[str, Column]
 """By role: the name under which the rest of the program knows the column."""
 
@@ -98,6 +149,11 @@ Columns = Mapping[str, Column]
 def name_of(columns: Columns, role: str) -> str:
     """What a reader calls a column in a format that has no names, so that the role finds it."""
     return columns[role].names[0] if role in columns else role
+
+
+def as_in_files(rows: pa.Table, columns: Columns) -> dict[str, pa.ChunkedArray]:
+    """These columns of the rows, named for a file that can be read as input again."""
+    return {name: cells for role, column in columns.items() for name, cells in column.apart(rows[role]).items()}
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -142,48 +198,59 @@ def _valid(values: pa.Array) -> bool:
     return True
 
 
-def found(header: Sequence[str], columns: Columns, origin: str) -> dict[str, str]:
-    """For each role that the file can fill, the name of its column."""
+def found(header: Sequence[str], columns: Columns, origin: str) -> list[str]:
+    """The roles that the file can fill."""
+    return [
+        role
+        for role, column in columns.items()
+        if any(name is not None for _, name in _located(header, column, origin))
+    ]
+
+
+def _located(header: Sequence[str], column: Column, origin: str) -> list[tuple[Column, str | None]]:
+    """Each part of the column, with its name in the file if it is there."""
     try:
-        return {role: name for role, column in columns.items() if (name := column.find(header)) is not None}
+        return [(part, part.find(header)) for part in column.parts(header)]
     except InputError as error:
         raise InputError(f"{origin}: {error}") from None
 
 
 def needed(header: Sequence[str], columns: Columns, origin: str) -> list[str]:
     """The names of the file's columns that must be read."""
-    present = found(header, columns, origin)
-    companions = [name for role in present for name in columns[role].companions if header.count(name) == 1]
-    return list(dict.fromkeys([*present.values(), *companions]))
+    located = [one for column in columns.values() for one in _located(header, column, origin)]
+    present = [(part, name) for part, name in located if name is not None]
+    companions = [name for part, _ in present for name in part.companions if header.count(name) == 1]
+    return list(dict.fromkeys([*(name for _, name in present), *companions]))
 
 
 def require(header: Sequence[str], columns: Columns, origin: str, advice: str = "") -> None:
     """Refuse a file that lacks a required column. `advice` is added to the message, to suit the file's format."""
-    present = found(header, columns, origin)
-    for role, column in columns.items():
-        if column.required and role not in present:
-            listed = ", ".join(repr(name[:40]) for name in header[:30]) or "none"
-            raise InputError(
-                f"{origin} has no column {column.names[0]!r}. Its columns are: {listed}. "
-                f"Name the right one with {column.option}. {advice}".strip()
-            )
+    for column in columns.values():
+        for part, name in _located(header, column, origin):
+            if part.required and name is None:
+                listed = ", ".join(repr(name[:40]) for name in header[:30]) or "none"
+                raise InputError(
+                    f"{origin} has no column {part.names[0]!r}. Its columns are: {listed}. "
+                    f"Name the right one with {part.option}. {advice}".strip()
+                )
 
 
 def select(raw: pa.Table, columns: Columns, origin: str, row_in_file: int, first_row: int) -> pa.Table:
     """Convert the wanted columns of some rows of a file, name them by role, and number the rows."""
     numbers = pa.arange(first_row, first_row + raw.num_rows)
-    present, selected = found(raw.column_names, columns, origin), {ROW: numbers}
+    selected = {ROW: numbers}
     for role, column in columns.items():
-        values = column.cells(raw, present[role]) if role in present else column.absent(numbers)
+        parts = []
         try:
-            selected[role] = column.convert(values)
+            for part, name in _located(raw.column_names, column, origin):
+                values = part.absent(numbers) if name is None else part.cells(raw, name)
+                parts.append(part.convert(values))
+            selected[role] = column.joined(parts)
         except BadRow as error:
-            raise InputError(
-                f"{origin}, row {row_in_file + error.row + 1}, column {present[role]!r}: {error}"
-            ) from None
+            raise InputError(f"{origin}, row {row_in_file + error.row + 1}, column {name!r}: {error}") from None
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
             raise InputError(
-                f"{origin}: column {present[role]!r} holds {values.type}, which cannot serve as the {role}. "
+                f"{origin}: column {name!r} holds {raw[name].type}, which cannot serve as the {role}. "
                 f"Name another with {column.option}."
             ) from error
     return pa.table(selected)

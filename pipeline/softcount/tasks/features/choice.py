@@ -60,7 +60,7 @@ def input_columns(job: FeatureOptions, names: Sequence[str], workspace: Workspac
         else:
             columns["text"] = text_column(job)
     for column in columns.values():
-        _refuse_labels(column.names[:1], column.option, answers)
+        _refuse_labels([part.names[0] for part in column.parts()], column.option, answers)
     return columns
 
 

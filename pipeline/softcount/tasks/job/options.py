@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta
 
 from softcount.features.kinds import EMBEDDING, KINDS, is_encoder, spelt_kinds
-from softcount.option import Amount, Count, Names, PerFile, Share, Size, option, refuse_without, required
+from softcount.option import Amount, Count, Names, OneOrMore, PerFile, Share, Size, option, refuse_without, required
 
 TEACHER_ROWS = 20_000  # More bring a student nearer to its teacher, and the time grows in proportion.
 TEACHER_BYTES, FEWEST_TEACHER_ROWS = 1_000_000, 5000  # MiniLM embeds so much text in a minute on one core.
@@ -82,7 +82,9 @@ class RoundOptions(Job):
 
 @dataclass(frozen=True, kw_only=True)
 class TokenOptions(Job):
-    text_column: str = option("text", "The column of raw text, or of lists of tokens.")
+    text_column: OneOrMore = option(
+        "text", "The column of raw text, or of lists of tokens. Several columns are read as one text."
+    )
     tokeniser: TokeniserName = option(
         "words", "Cut text into words; into words and punctuation; or only at whitespace, if it is already split."
     )
@@ -178,5 +180,5 @@ class ApplyingJob(Job):
     """A job that applies a saved model. Columns keep the names that it was trained with, unless renamed."""
 
     run: str = required("The folder of a finished run.", "run", positional=True)
-    text_column: str | None = option(None, "The column of text. Default: as in training.")
+    text_column: OneOrMore | None = option(None, "The column or columns of text. Default: as in training.")
     columns: dict[str, str] | None = option(None, "Other columns to rename, as ROLE=NAME, such as label=topic.")

@@ -12,11 +12,12 @@ import tomli_w
 from softcount.engine.launch.deployment import is_cluster_file
 from softcount.errors import InputError, nearest
 from softcount.features.kinds import KINDS, RUN, is_encoder
-from softcount.option import Kind, Names
+from softcount.option import Kind, Names, OneOrMore
 from softcount.tasks.job.options import Job, SchedulerOptions, TeacherOptions
 
 J = TypeVar("J", bound=Job)
 
+ONE_OR_MORE = (OneOrMore, OneOrMore | None)
 SAVED_RUN = f"{RUN}:"  # among --features or --views, this starts the path of a saved run
 
 # In URLs of these protocols, the part before an @ is a container, a user or a repository. In others it may be a token.
@@ -43,12 +44,21 @@ def make_job(spec: type[J], values: Mapping[str, Any]) -> J:
         if (name := spelling.replace("-", "_")) not in known:
             raise InputError(f"{spec.verb} has no option {key(name)!r}.{nearest(key(name), list(map(key, known)))}")
         give(given, name, _converted(known[name], value))
+    for name, value in given.items():
+        if known[name].type in ONE_OR_MORE and value is not None:
+            given[name] = _one_or_more(name, value)
     try:
         return msgspec.convert(given, spec)
     except msgspec.ValidationError as error:  # a missing option, or an error from the spec's `__post_init__`
         raise InputError(
             re.sub(r"Object missing required field `(\w+)`", r"The option \1 is missing.", str(error))
         ) from None
+
+
+def _one_or_more(name: str, values: Names) -> OneOrMore:
+    if not (distinct := tuple(dict.fromkeys(values))):
+        raise InputError(f"--{key(name)} needs at least one value.")
+    return distinct if len(distinct) > 1 else distinct[0]
 
 
 def give(given: dict[str, Any], name: str, value: Any) -> None:
@@ -91,8 +101,12 @@ def _literals(annotation: Any) -> list[Any]:
 def _converted(field: Field[Any], value: Any) -> Any:
     name, annotation = field.name, field.type
     value = _plain(value)
-    if isinstance(value, str) and annotation == Names:
+    if isinstance(value, str) and annotation in (Names, *ONE_OR_MORE):
         value = (value,)
+    if isinstance(value, tuple) and annotation is str:
+        if len(value) != 1:
+            raise InputError(f"--{key(name)} takes one value in this verb, not {len(value)}.")
+        (value,) = value
     _refuse_credentials(name, value)
     if field.metadata["choices"] and value not in choices(field):
         raise InputError(f"--{key(name)} cannot be {value!r}.{nearest(str(value), choices(field))}")

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Ints
-from softcount.corpus.columns.column import ROW, Columns
+from softcount.corpus.columns.column import ROW, Columns, as_in_files
 from softcount.corpus.corpus import beside
 from softcount.corpus.formats.tables.escaping import escape_notes
 from softcount.corpus.writing.plain import write_csv
@@ -74,7 +74,7 @@ def with_file_of_doubts(learned: Learned, rows: pa.Table, doubts: Mapping[str, A
 def _as_csv(rows: pa.Table, doubts: Mapping[str, Any], inputs: Columns) -> tuple[bytes, int]:
     """The file, and how many of its cells were escaped."""
     first = pa.table({"row": np.array(rows[ROW], np.int64) + 1, **doubts})
-    table = beside({column.names[0]: rows[role] for role, column in inputs.items()}, first)
+    table = beside(as_in_files(rows, inputs), first)
     table = table.select([*first.column_names, *table.column_names[: -first.num_columns]])
     changed = write_csv([table], table.schema, stream := io.BytesIO())
     return stream.getvalue(), changed

@@ -169,7 +169,7 @@ def _check_agreement(earlier: Columns, inputs: Columns) -> None:
     """A column is read once, for both models."""
     for role in sorted(earlier.keys() & inputs.keys()):
         theirs, ours = ((type(one), getattr(one, "width", 0)) for one in (earlier[role], inputs[role]))
-        if theirs != ours:
+        if theirs != ours and role != "text":  # a text may come from one column or from several
             raise InputError(
                 f"The earlier run took the column {inputs[role].names[0]!r} for another kind of values, or for vectors "
                 "of another length. Give it the same data, and the same --categorical-columns."

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 
-from softcount.corpus.columns.column import Column, Columns, Identifier, Text
+from softcount.corpus.columns.column import Column, Columns, Identifier, Text, text_of
 from softcount.corpus.corpus import KEPT, input_name
 from softcount.corpus.files import File, suffix_of
 from softcount.corpus.formats import READERS, SUFFIXES
@@ -102,4 +102,4 @@ def carried(job: WritingJob) -> Columns:
 
 
 def text_column(job: TokenOptions) -> Text:
-    return Text(("text", "tokens") if job.text_column == "text" else (job.text_column,), "--text-column")
+    return Text(("text", "tokens"), "--text-column") if job.text_column == "text" else text_of(job.text_column)

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from softcount.corpus.columns.column import ROW
+from softcount.corpus.columns.column import ROW, Columns, as_in_files
 from softcount.corpus.corpus import KEPT, beside
 from softcount.methods.classification.wrappers.pseudo_labels import PseudoLabels
 from softcount.methods.classification.wrappers.wrapper import WrapperOutcome
@@ -29,9 +29,7 @@ def export(job: Spec, data: Encoded, predictor: Predictor, outcome: Outcome[RowS
     labels = data.shards.map(
         _confident, predictor, job.export or 0, taken, (*sources, job.method), len(outcome.history)
     )
-    names = {role: role.removeprefix(KEPT) for role in carried(job)}
-    names |= {role: column.names[0] for role, column in data.inputs.items()}
-    data.corpus.read(*names).zip(labels).numbered().gather("export", _write, names, folder)
+    data.corpus.read(*carried(job), *data.inputs).zip(labels).numbered().gather("export", _write, data.inputs, folder)
 
 
 def _confident(
@@ -55,7 +53,8 @@ def _confident(
     )
 
 
-def _write(shard: tuple[int, tuple[pa.Table, pa.Table]], names: dict[str, str], folder: Place) -> None:
+def _write(shard: tuple[int, tuple[pa.Table, pa.Table]], inputs: Columns, folder: Place) -> None:
     number, (rows, labels) = shard
     rows = rows.take(np.searchsorted(rows[ROW], labels[ROW]))
-    write_part(folder, number, beside({name: rows[role] for role, name in names.items()}, labels.drop_columns(ROW)))
+    kept = {role.removeprefix(KEPT): rows[role] for role in rows.column_names if role.startswith(KEPT)}
+    write_part(folder, number, beside(kept | as_in_files(rows, inputs), labels.drop_columns(ROW)))

@@ -1,12 +1,12 @@
 """Runs `cluster`: clusters the corpus, and describes each cluster."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from softcount.arrays import Ints, Matrix
-from softcount.corpus.columns.column import Columns, Text
+from softcount.corpus.columns.column import Columns
 from softcount.corpus.columns.labels import Label
 from softcount.errors import InputError
 from softcount.features.dense.measurements import Vectors
@@ -76,7 +76,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
 
 def _shown(job: Spec) -> Columns:
     """The text column to read beside vectors. It is not learned from, but is used to describe the clusters."""
-    return {"text": Text(text_column(job).names, "--text-column", required=False)} if job.vector_column else {}
+    return {"text": replace(text_column(job), required=False)} if job.vector_column else {}
 
 
 def _counts(job: Spec, size: int) -> list[int]:

@@ -53,8 +53,9 @@ def kept_table(kept: Prototypes, data: Encoded) -> pa.Table:
     }
     for role in roles:
         if role != "text" or role in data.inputs or pc.any(pc.not_equal(table[role], "")).as_py():
-            name = role.removeprefix(KEPT) if role.startswith(KEPT) else data.corpus.columns[role].names[0]
-            columns[input_name(name, ["label", "origin"])] = table[role]
+            column, values = data.corpus.columns[role], table[role]
+            named = {role.removeprefix(KEPT): values} if role.startswith(KEPT) else column.apart(values)
+            columns |= {input_name(name, ["label", "origin"]): cells for name, cells in named.items()}
     return pa.table({"id": columns["id"]} | columns).sort_by("label")
 
 

@@ -10,7 +10,8 @@ from softcount.report.summary import Summary
 from softcount.tasks.labelling.classifier import ClassifierModel
 from softcount.tasks.labelling.labels import refuse_unlabelled_answers
 from softcount.tasks.run.interruptible import interruptibly
-from softcount.tasks.run.model import Model, renamed
+from softcount.tasks.run.model import Model
+from softcount.tasks.run.renaming import renamed
 from softcount.tasks.run.saved import load_model
 from softcount.tasks.run.sources import files
 from softcount.tasks.verbs.evaluate.spec import Spec
@@ -21,10 +22,9 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
 
 
 def _evaluate(job: Spec, watcher: Watcher) -> Summary:
-    model: Model = load_model(job.run).model
-    if job.label_column:
-        job = replace(job, columns=(job.columns or {}) | {"label": job.label_column})
-    columns = dict(renamed({**model.inputs, **model.answers}, job))
+    saved = load_model(job.run)
+    model: Model = saved.model
+    columns = dict(renamed({**model.inputs, **model.answers}, job, saved.verb))
     if isinstance(label := columns.get("label"), Label):
         columns["label"] = replace(label, missing=(*label.missing, *job.missing_labels))
     rows = read_rows(files(job.data, job, watcher.note), columns)

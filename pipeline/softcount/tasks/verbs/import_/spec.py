@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from softcount.option import Names, option
+from softcount.option import Names, OneOrMore, option
 from softcount.tasks.job.options import WritingJob
 
 
@@ -14,6 +14,8 @@ class Spec(WritingJob):
     performer = "softcount.tasks.verbs.import_.task:perform"
 
     keep_columns: Names = option((), "The columns to keep beside the id, text and label. Default: all.")
-    text_column: str = option("text", "The column to write as `text`.")
+    text_column: OneOrMore = option(
+        "text", "The column to write as `text`. Several are joined, with a blank line between."
+    )
     label_column: str = option("label", "The column to write as `label`.")
     sentences: bool = option(False, "Write a row for each sentence. Its source row's id goes in `document`.")

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from softcount.corpus.columns.column import Column, Columns, Text
+from softcount.corpus.columns.column import BETWEEN_CELLS, Column, Columns, JoinedText, text_of
 from softcount.corpus.columns.labels import Label
 from softcount.corpus.corpus import KEPT, column_names, input_name, open_corpus
 from softcount.corpus.sentences import split_sentences
@@ -33,7 +34,7 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
         if Place.at(path).holds(out):
             raise InputError(f"--out lies within {path}, whose rows would then be read twice. Name another folder.")
     known = {
-        "text": Text((job.text_column,), "--text-column", required=job.sentences or job.text_column != "text"),
+        "text": text_of(job.text_column, required=job.sentences or job.text_column != "text"),
         "label": ImportedLabel((job.label_column,), "--label-column", required=job.label_column != "label"),
     }
     with (
@@ -42,7 +43,7 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
     ):
         columns = _columns(job, known, column_names(source, {**known, **carried(job)}, cluster))
         corpus = open_corpus(source, columns, cluster, claimed.scratch)
-        rows = corpus.read(*columns).numbered().gather("write", _write, claimed.scratch, job.sentences)
+        rows = corpus.read(*columns).numbered().gather("write", _write, claimed.scratch, job)
     return Summary(f"Wrote {sum(rows):,} rows to {job.out}.")
 
 
@@ -53,7 +54,9 @@ def _columns(job: Spec, known: Columns, header: list[str]) -> Columns:
     columns |= {role: column for role, column in known.items() if column.required or _named(column, header)}
     if "text" in columns:  # then every file must have it, or some rows would come out empty
         columns["text"] = replace(columns["text"], required=True, option="--text-column, in an import of its own,")
-    taken = {name for column in columns.values() for name in _named(column, header)}
+    # A column that is joined to others is not in the output as itself, so --keep-columns may ask for it.
+    written = [column for column in columns.values() if not (job.keep_columns and isinstance(column, JoinedText))]
+    taken = {name for column in written for name in _named(column, header)}
     for name in job.keep_columns or header:
         if name not in taken:
             role = input_name(name, columns)
@@ -65,10 +68,13 @@ def _named(column: Column, header: list[str]) -> list[str]:
     return [name for name in header if column.find([name])]
 
 
-def _write(shard: tuple[int, pa.Table], folder: Place, sentences: bool) -> int:
+def _write(shard: tuple[int, pa.Table], folder: Place, job: Spec) -> int:
     number, table = shard
     table = pa.table(table.columns[1:], names=[role.removeprefix(KEPT) for role in table.column_names[1:]])
-    if sentences:
+    if isinstance(job.text_column, tuple):
+        joined = pc.utf8_trim(pc.replace_substring(table["text"], BETWEEN_CELLS, "\n\n"), "\n")
+        table = table.set_column(table.column_names.index("text"), "text", joined)
+    if job.sentences:
         if pa.types.is_nested(table["text"].type):
             raise InputError("--sentences needs raw text, but the text column holds lists of tokens.")
         texts, origins = split_sentences(table["text"].combine_chunks())

@@ -8,7 +8,8 @@ from softcount.store.parts import CONLLU, open_parts
 from softcount.store.place import Place
 from softcount.tasks.run.access import checked_cluster
 from softcount.tasks.run.encoders import shard_bytes_for
-from softcount.tasks.run.model import Model, renamed, without_probabilities
+from softcount.tasks.run.model import Model, without_probabilities
+from softcount.tasks.run.renaming import renamed
 from softcount.tasks.run.saved import load_model
 from softcount.tasks.run.sources import carried, files, output_folder
 from softcount.tasks.verbs.predict.one_file import check_fit, named_file, open_file
@@ -21,7 +22,7 @@ from softcount.tasks.verbs.tag.writing import write_conllu
 def perform(job: Spec, watcher: Watcher) -> Summary:
     saved = load_model(job.run)
     model: Model = saved.model
-    source, columns = files(job.data, job, watcher.note), {**carried(job), **renamed(model.inputs, job)}
+    source, columns = files(job.data, job, watcher.note), {**carried(job), **renamed(model.inputs, job, saved.verb)}
     if job.conllu:
         if not isinstance(model, TaggerModel):
             raise InputError(f"--conllu writes tags, but {job.run} is no run of `tag`.")

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Floats
-from softcount.corpus.columns.column import Columns, is_text
+from softcount.corpus.columns.column import Columns, as_in_files, is_text
 from softcount.corpus.columns.measurements import Number
 from softcount.corpus.corpus import KEPT, input_name
 from softcount.corpus.formats.tables.escaping import MISREAD, SUGGESTION, escape_notes, escaped
@@ -32,7 +32,7 @@ def sheet(rows: pa.Table, suggested: pa.Array, confidence: Floats, job: LabelOpt
 
 def beside_inputs(rows: pa.Table, columns: Mapping[str, Any], id_column: str, inputs: Columns) -> pa.Table:
     """The rows' id, what the model reads of them and their kept columns, and then the `columns` to fill in."""
-    shown = {id_column: rows[KEPT + "id"]} | {column.names[0]: rows[role] for role, column in inputs.items()}
+    shown = {id_column: rows[KEPT + "id"]} | as_in_files(rows, inputs)
     for role in rows.column_names:
         if role.startswith(KEPT) and role != KEPT + "id":
             shown.setdefault(input_name(role.removeprefix(KEPT), columns), rows[role])
@@ -41,7 +41,7 @@ def beside_inputs(rows: pa.Table, columns: Mapping[str, Any], id_column: str, in
 
 def as_csv(rows: pa.Table, inputs: Columns) -> tuple[bytes, int]:
     """Rows as CSV, with the byte-order mark that Excel needs to read UTF-8, and how many cells were escaped."""
-    if any(pa.types.is_nested(rows[column.names[0]].type) for column in inputs.values()):
+    if any(pa.types.is_nested(rows[part.names[0]].type) for column in inputs.values() for part in column.parts()):
         raise InputError("Lists of tokens or numbers do not fit in CSV. Name a .jsonl file with --out.")
     rows = flattened(rows)  # A kept column may hold lists or dates.
     commas = {column.names[0] for column in inputs.values() if isinstance(column, Number) and column.mark == "comma"}
