@@ -9,11 +9,15 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 import toy
+from tiny_encoder import write_encoder
 
 import softcount
 from softcount.cli.parser import parse
 from softcount.corpus.columns.column import as_in_files, select, text_of
+from softcount.corpus.corpus import read_rows
+from softcount.store.vector_cache import VARIABLE
 from softcount.tasks.job.values import job_text, settings_of
+from softcount.tasks.run.sources import files
 
 BOTH = ["--text-column", "title", "body"]
 
@@ -137,6 +141,22 @@ def test_a_model_takes_other_columns_and_teaches_a_model_of_others(run, command,
     assert pq.read_table("lines")["prediction"] == pq.read_table("parts/predictions")["prediction"]
     run(*job, "--teacher", "whole", *BOTH, "--rounds", 1, "--out", "student")
     assert softcount.load("student").text_column == ["title", "body"]
+
+
+def test_an_encoder_reads_both_columns(run, tmp_path, monkeypatch):
+    monkeypatch.setenv(VARIABLE, str(tmp_path / "vectors"))
+    write_encoder(tmp_path / "encoder", {"?": np.zeros(3)} | {f"w{term}": np.eye(3)[term % 3] for term in range(90)})
+    job = ["classify", "corpus.parquet", "--labelled", "labels.csv", "--method", "supervised", "--folds", 0]
+    run(*job, "--features", "embedding:encoder", "--out", "whole")
+    run(*job, "--features", "embedding:encoder", *BOTH, "--out", "parts")
+    whole, parts = (pq.read_table(f"{name}/predictions")["confidence"] for name in ("whole", "parts"))
+    np.testing.assert_allclose(parts, whole, atol=1e-5)
+
+
+def test_a_line_above_the_header_may_name_one_of_the_columns(tmp_path):
+    (tmp_path / "mail.csv").write_text("Title\nTitle,Body\nHi,Pay it\n")
+    rows = read_rows(files([str(tmp_path / "mail.csv")]), {"text": text_of(["title", "body"])})
+    assert rows["text"][0].as_py().split() == ["Hi", "Pay", "it"]
 
 
 def test_import_writes_one_text(run, tmp_path):

@@ -24,7 +24,9 @@ HELD_RETURN = "\ufdd1"  # a noncharacter, which stands for a carriage return wit
 def named(cells: Sequence[str], columns: Columns) -> tuple[int, int]:
     """How much like a header some cells are: how many of the required columns they name, and how many of all."""
     distinct = list({cell.strip().casefold() for cell in cells})  # a row of data may well repeat a cell
-    present = [column for column in columns.values() if column.find(distinct) is not None]
+    present = [
+        part for column in columns.values() for part in column.parts(distinct) if part.find(distinct) is not None
+    ]
     return sum(column.required for column in present), len(present)
 
 
