@@ -45,12 +45,11 @@ def classifier():
     ],
     ids=lambda value: type(value).__name__,
 )
-def test_a_pipeline_scores_as_it_does_without_routing(estimator, X, y):
+def test_a_pipeline_scores_as_its_estimator_does(estimator, X, y):
+    every = np.arange(len(X))
     # With routing on, scikit-learn 1.6.0 fails without `params`, whatever the estimator.
-    routed = cross_val_score(make_pipeline(estimator), X, y, cv=KFold(2), params={}, error_score="raise")
-    with sklearn.config_context(enable_metadata_routing=False):
-        assert routed.tolist() == cross_val_score(estimator, X, y, cv=KFold(2)).tolist()
-    assert np.isfinite(routed).all()
+    results = cross_validate(make_pipeline(estimator), X, y, cv=[(every, every)], params={}, return_estimator=True)
+    assert results["test_score"].tolist() == [results["estimator"][0][-1].score(X, y)]
 
 
 def test_requested_rows_reach_fit_through_clones_and_pickles():

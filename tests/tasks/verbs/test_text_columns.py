@@ -15,8 +15,10 @@ import softcount
 from softcount.cli.parser import parse
 from softcount.corpus.columns.column import as_in_files, select, text_of
 from softcount.corpus.corpus import read_rows
+from softcount.engine.launch.connection import connect_for_little
 from softcount.store.vector_cache import VARIABLE
 from softcount.tasks.job.values import job_text, settings_of
+from softcount.tasks.run import learning
 from softcount.tasks.run.sources import files
 
 BOTH = ["--text-column", "title", "body"]
@@ -30,6 +32,13 @@ def tickets(rows, seed=0):
     for row in table[1::4]:
         row |= {"title": row["text"], "body": None}
     return pa.Table.from_pylist(table)
+
+
+@pytest.fixture(autouse=True)
+def no_cluster(monkeypatch):
+    monkeypatch.setattr(
+        learning, "cluster_with_scratch", lambda job, sources, scratch, watcher: connect_for_little(watcher)
+    )
 
 
 @pytest.fixture
@@ -85,25 +94,24 @@ def test_joined_cells_come_apart_again():
 
 
 @pytest.mark.parametrize(
-    "job",
+    "estimator",
     [
-        "classify --labelled labels.csv --method em --folds 0",
-        "classify --labelled labels.csv --multi-label --rounds 1",
-        "condense --labelled labels.csv --features words",
-        "cluster --clusters 3 --restarts 1",
-        "topics --topics 3 --rounds 1 --restarts 1",
-        "brown --clusters 3 --rounds 1",
+        softcount.Classifier(method="em", folds=0, rounds=1),
+        softcount.Classifier(multi_label=True, method="supervised"),
+        softcount.Condenser(features="words"),
+        softcount.Clusterer(clusters=3, restarts=1, rounds=1),
+        softcount.TopicModel(topics=3, rounds=1, restarts=1),
+        softcount.BrownClusters(clusters=3, rounds=1),
     ],
+    ids=lambda estimator: type(estimator).__name__,
 )
-def test_two_columns_give_what_their_whole_text_gives(run, job):
-    verb, *options = job.split()
-    run(verb, "corpus.parquet", *options, "--out", "whole")
-    run(verb, "corpus.parquet", *options, *BOTH, "--out", "parts")
-    rows = tickets(40, 2)
-    expected = softcount.load("whole").predict_table(rows)
-    assert softcount.load("parts").predict_table(rows.drop_columns("text")) == expected
-    if verb == "condense":
-        assert {"title", "body"} <= set(pq.read_table("parts/kept").column_names)
+def test_two_columns_give_what_their_whole_text_gives(estimator):
+    rows, later = tickets(40), tickets(20, 2)
+    expected = estimator.fit(rows).predict_table(later)
+    estimator.set_params(text_column=["title", "body"]).fit(rows.drop_columns("text"))
+    assert estimator.predict_table(later.drop_columns("text")) == expected
+    if isinstance(estimator, softcount.Condenser):
+        assert {"title", "body"} <= set(estimator.kept_.column_names)
 
 
 def test_files_of_rows_go_back_in_as_labels(run, command, metrics):
