@@ -70,14 +70,13 @@ class FeatureEstimator(Estimator):
             refuse_single_numbers(rows)
         source = super()._source(rows)
         index = [str(name) for name in index_names(rows)]
-        texts = [column.names[0] for column in (self._text(), *self._text().parts())]
         if "*" in (self.feature_columns or ()):  # an index names the rows, so it is a feature only if asked for
-            asked = [*texts, *self._other_columns(), *self.feature_columns]
+            asked = [*self._text().names, *self._other_columns(), *self.feature_columns]
             spare = [name for name in index if name not in asked]
             return source.drop(columns=spare) if is_dask(source) else source.drop_columns(spare)
         if self.feature_columns or self.features or not isinstance(source, pa.Table):
             return source
-        names = number_columns(source, [*texts, "tokens", column], self._other_columns() + index)
+        names = number_columns(source, [*self._text().names, "tokens", column], self._other_columns() + index)
         if not names:
             return source
         matrix = matrix_of(source, self._agree_on_names(names))

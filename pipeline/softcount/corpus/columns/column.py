@@ -110,16 +110,12 @@ class Text(Column):
 class JoinedText(Text):
     """Several columns, such as a title and a body, read as one raw text.
 
-    Input that has no columns, such as lines or a list of texts, holds the whole text, under the name in `names`.
+    The first of its `names` is for input that has the whole text in one piece, such as lines or a list of texts. The
+    others are the columns.
     """
 
-    columns: tuple[str, ...] = ()
-
-    def find(self, header: Sequence[str]) -> str | None:
-        return Column((*self.names, *self.columns), self.option).find(header)
-
     def parts(self, header: Sequence[str] = ()) -> tuple[Column, ...]:
-        names = self.names if super().find(header) else self.columns
+        names = self.names[:1] if self.names[0] in header else self.names[1:]
         return tuple(Text((name,), self.option, self.required) for name in names)
 
     def joined(self, parts: Sequence[pa.Array]) -> pa.Array:
@@ -129,9 +125,9 @@ class JoinedText(Text):
         return pc.if_else(lengths == len(BETWEEN_CELLS) * (len(parts) - 1), "", texts)
 
     def apart(self, values: pa.ChunkedArray) -> dict[str, pa.ChunkedArray]:
-        padding = (pa.scalar(text, values.type) for text in (BETWEEN_CELLS * len(self.columns), ""))
+        padding = (pa.scalar(text, values.type) for text in (BETWEEN_CELLS * len(self.names), ""))
         cells = pc.split_pattern(pc.binary_join_element_wise(values, *padding), BETWEEN_CELLS)
-        return {name: pc.list_element(cells, at) for at, name in enumerate(self.columns)}
+        return {name: pc.list_element(cells, at) for at, name in enumerate(self.names[1:])}
 
 
 def text_of(names: str | Sequence[str], option: str = "--text-column", required: bool = True) -> Text:
@@ -139,7 +135,7 @@ def text_of(names: str | Sequence[str], option: str = "--text-column", required:
     columns = (names,) if isinstance(names, str) else tuple(dict.fromkeys(names))
     if len(columns) == 1:
         return Text(columns, option, required)
-    return JoinedText((" + ".join(columns),), option, required, columns)
+    return JoinedText((" + ".join(columns), *columns), option, required)
 
 
 Columns = Mapping[str, Column]
