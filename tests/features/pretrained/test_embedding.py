@@ -1,6 +1,7 @@
 """A model's configuration, 8-bit weights and whole runs, with tiny networks whose vectors are known."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -98,6 +99,9 @@ def test_a_new_model_drops_markup_and_a_released_one_does_as_it_did(tmp_path):
     released = Embedding(step.model, step.digest)
     assert embed(released, "<p>cat dog</p>")[0] == along(6 * UNKNOWN + CAT + DOG)
     assert released.fingerprint() == step.digest != step.fingerprint()
+    record, earlier = '<entry text="cat"/>', replace(step, cleaning_rules=1)
+    assert embed(step, record).any()
+    assert not embed(earlier, record).any()
 
 
 @pytest.mark.parametrize("opset", [11, 18])

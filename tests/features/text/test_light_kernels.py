@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from softcount.features.text import bags, cleaning, terms, tokeniser, word_pairs
+from softcount.features.text import bags, cleaning, passages, terms, tokeniser, word_pairs
 from softcount.features.text.characters import character_classes
 from softcount.features.text.strings import utf8_buffers
 from softcount.models import probability
@@ -58,6 +58,15 @@ def test_pairs_are_numbered_and_weighed_alike():
     places, idf = random.integers(-1, 9, 200, np.int32), random.uniform(1, 12, words).astype(np.float32)
     assert_same_both_ways(word_pairs._pair_numbers, ids, offsets, words)
     assert_same_both_ways(word_pairs._weigh_pairs, ids, offsets, places, idf, 9)
+
+
+def test_passages_are_marked_alike():
+    random, offsets = np.random.default_rng(0), np.arange(0, 201, 40)
+    lengths, line_starts = np.arange(0, 801, 4), np.arange(200) // 4 * 4
+    rows, starts = random.choice([0, 6, 50], 25).repeat(8), np.arange(0, 190, 3)
+    assert_same_both_ways(passages._span_ends, lengths, line_starts, offsets)
+    assert_same_both_ways(passages._greatest_over, starts, starts + 8, starts % 7, 200)
+    assert_same_both_ways(passages._kept, rows, random.random(200) < 0.1, lengths, line_starts, offsets)
 
 
 def test_posteriors_are_alike():

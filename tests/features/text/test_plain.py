@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from softcount.features.text.cleaning import CLEANING_RULES
 from softcount.features.text.plain import PLAIN_CHARACTERS, plain_words
 from softcount.features.text.tokeniser import Tokeniser
 
@@ -12,7 +13,12 @@ PIECES = [*"aZß0&#;<b>[/].:?=-()…ı    ", "06", "12", "123", "4567", "amp", "
 
 
 @pytest.mark.parametrize(
-    "tokeniser", [Tokeniser(), Tokeniser(lowercase=False, cleaning=True), Tokeniser(full_folding=True, cleaning=True)]
+    "tokeniser",
+    [
+        Tokeniser(),
+        Tokeniser(lowercase=False, cleaning=True),
+        Tokeniser(full_folding=True, cleaning=True, cleaning_rules=CLEANING_RULES),
+    ],
 )
 def test_plain_words_are_the_tokenisers(tokeniser):
     random = np.random.default_rng(0)
@@ -25,6 +31,9 @@ def test_plain_words_are_the_tokenisers(tokeniser):
         "see x.com/a",
         "[b]a[/b]",
         "a&amp;b",
+        "C01X00T47",
+        "ab 12 34 56 c",
+        "db;pwd=x",
         "1 2 3 4 5 6 7 R&D 24/7",
     ]
     expected = tokeniser.split(pa.array(texts, pa.large_string())).to_pylist()

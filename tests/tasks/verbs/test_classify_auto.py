@@ -104,6 +104,14 @@ def test_labelled_rows_given_twice_get_the_verdict_of_one_copy(auto):
     assert "15 of the labelled rows are copies of another" in summary
 
 
+def test_rows_that_share_only_a_long_footer_are_all_learned_from(auto):
+    footer = " ".join(f"clause{number}" for number in range(60))
+    messages = [" ".join(f"w{word}" for word in row) for row in np.random.default_rng(0).integers(500, size=(500, 6))]
+    texts = [f"{message}\n{footer}" for message in messages + messages[:7]]
+    found, _ = auto(pa.table({"text": texts, "label": ["art"] * len(texts)}), toy.texts(12, 1))
+    assert found["repeats"]["unlabelled"] == 7
+
+
 def test_boilerplate_is_predicted_but_not_learned_from(auto, tmp_path):
     message = "Dear {} your order has been shipped and this is an automatic message from w0 w3 w6 about w1"
     copies = pa.table({"text": [message.format(f"name{row % 50}") for row in range(900)], "label": ["art"] * 900})

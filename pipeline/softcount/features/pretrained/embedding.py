@@ -15,7 +15,7 @@ from softcount.errors import InputError
 from softcount.features.featuriser import Featuriser, FittedFeatures
 from softcount.features.pretrained.configuration import Configuration, NeedsLibrary, read_configuration, read_prompt
 from softcount.features.pretrained.loading import AUTO, LIBRARY, ONNX, Pretrained
-from softcount.features.text.markup import without_markup
+from softcount.features.text.cleaning import CLEANING_RULES, rules_of
 from softcount.store.records import flatten
 from softcount.store.vector_cache import VectorCache
 
@@ -30,6 +30,7 @@ class Embedding:
     runtime: str = ONNX
     configuration: Configuration = Configuration()
     drops_markup: bool = False
+    cleaning_rules: int = 1  # the version of the rules by which it does
     sources = ()
 
     @staticmethod
@@ -39,7 +40,15 @@ class Embedding:
             configuration = (read_prompt if found.runtime == LIBRARY else read_configuration)(found.repository)
         except NeedsLibrary as reason:
             raise InputError(f"{model} needs --encoder-runtime sentence-transformers, because {reason}.") from None
-        return Embedding(found.model, found.digest, found.revision, found.runtime, configuration, drops_markup=True)
+        return Embedding(
+            found.model,
+            found.digest,
+            found.revision,
+            found.runtime,
+            configuration,
+            drops_markup=True,
+            cleaning_rules=CLEANING_RULES,
+        )
 
     @property
     def pretrained(self) -> Pretrained:
@@ -52,6 +61,8 @@ class Embedding:
             return digest  # softcount 0.1.0 kept its vectors under this name.
         arrays: dict[str, bytes] = {}
         described = json.dumps([digest, self.runtime, flatten(self.configuration, "", arrays)])
+        if self.cleaning_rules > 1:  # softcount 0.2.0 named its vectors without them.
+            described += f" cleaning {self.cleaning_rules}"
         return hashlib.sha256(b"".join([described.encode(), *arrays.values()])).hexdigest()[:32]
 
     def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
@@ -62,7 +73,7 @@ class Embedding:
         """The vectors of these texts, computed afresh. A text that is repeated is embedded once."""
         column = pa.array(texts, pa.string())
         if self.drops_markup:
-            column = pc.utf8_trim_whitespace(without_markup(column))
+            column = pc.utf8_trim_whitespace(rules_of(self.cleaning_rules).without_markup(column))
         distinct = pc.dictionary_encode(column)
         vectors = self.pretrained.network().embed(distinct.dictionary.to_pylist() or [""], self.configuration)
         vectors = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(1e-20))

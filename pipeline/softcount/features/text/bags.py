@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from softcount.arrays import Bytes, Floats, Ints, Matrix
+from softcount.features.text.passages import Passages
 from softcount.features.text.strings import numbered, strings_of, utf8_buffers
 from softcount.features.text.tokeniser import Tokeniser, Tokens
 from softcount.features.text.vocabulary import Tally, Vocabulary
@@ -48,6 +49,7 @@ class Analyser:
     ngrams: int = 1  # runs of up to this many words
     characters: tuple[int, ...] = ()  # if given, the terms are instead the runs of so many characters within words
     stop_words: tuple[str, ...] = ()
+    passages: Passages | None = None  # which are left out of rows that have words of their own
 
     @property
     def gives_words(self) -> bool:
@@ -55,7 +57,10 @@ class Analyser:
         return not self.characters
 
     def tokens(self, texts: pa.Array | pa.ChunkedArray) -> Tokens:
-        tokens = self.tokeniser.tokenise(texts)
+        if self.passages:
+            tokens = self.passages.removed_from(*self.tokeniser.tokenise_lines(texts))
+        else:
+            tokens = self.tokeniser.tokenise(texts)
         if self.stop_words:
             return _without(tokens, self.tokeniser.split(pa.array(self.stop_words, pa.large_string())).values)
         return tokens
@@ -89,9 +94,7 @@ def _counts(tokens: Tokens) -> sparse.csr_array:
 
 def _without(tokens: Tokens, stop_words: pa.Array) -> Tokens:
     wanted = ~np.asarray(pc.is_in(tokens.words, stop_words))
-    kept = tokens.sequences.keep(wanted[tokens.sequences.ids])
-    renumbered = (np.cumsum(wanted, dtype=np.int32) - 1)[kept.ids]
-    return Tokens(tokens.words.filter(wanted), Sequences(renumbered, kept.offsets))
+    return tokens.keep(wanted[tokens.sequences.ids])
 
 
 def _ngrams(tokens: Tokens, length: int) -> Tokens:

@@ -1,24 +1,43 @@
-"""Cleans raw text of markup, long numbers and the paths of URLs, which say nothing about its subject."""
+"""Cleans raw text of markup, long numbers and the paths of URLs, which say nothing about its subject.
+
+A stored model names the version of the rules that it was trained with. To change what they make of any text, here or
+in the modules that this one calls, freeze a copy as `cleaning_0_2_0.py` is, and raise CLEANING_RULES.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Bools, Bytes, Ints
+from softcount.corpus.patterns import matches, replaced
+from softcount.errors import InputError
+from softcount.features.text import cleaning_0_2_0
 from softcount.features.text.folding import normalised
-from softcount.features.text.markup import replaced_where, without_markup
+from softcount.features.text.long_numbers import LONG_NUMBER, with_numbers_masked
+from softcount.features.text.markup import without_markup
+from softcount.features.text.pieces import changed_where, replaced_where
 from softcount.models.kernel import light_kernel
 
-NUMBER, PATH = "_number_", "_path_"  # An underscore is a letter to the tokeniser, so each of these is one token.
-LONG_NUMBER = 5  # digits; one more than a year has
+CLEANING_RULES = 2
+PATH = "_path_"  # An underscore is a letter to the tokeniser, so this is one token.
 
-SCHEME = r"(?i:\b[a-z][a-z0-9]{1,9}://(?:[^\s/?#<>]*@)?(?:www\.)?)"  # It takes any user name and password with it.
+# People do not escape their passwords, so one runs to the last @ before a space, or before a quoted value ends.
+PASSWORD = r"""(?:[^\s"。]|"[^\s,])*"""
+PASSWORDS = (
+    (rf"(?::\\?/\\?/[^\s/?#:]*:|(?i::oracle:\w+:)\w+/){PASSWORD}@", "://"),
+    (rf"(?i)[?&;](?:password|pwd)={PASSWORD}", " "),
+)
+PASSWORD_SIGN = r"(?i::\\?/\\?/[^\s/?#:]*:|:oracle:\w+:\w+/|[?&;](?:password|pwd)=)"
+SCHEME = r"(?i:\b[a-z][a-z0-9]+://(?:[^\s/?#<>]*@)?(?:www\.)?)"  # It takes any user name with it.
 # In a script that has no spaces, the sentence goes on straight after a URL.
 ENDS_URL = r"""\s\pZ<>"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\x{3000}-\x{303f}"""
 REST = rf"[^{ENDS_URL}]*[^{ENDS_URL}.,;:!?)\]'’”]"  # It leaves the sentence its punctuation.
-HOST = r"([\pL\pN_.-]*)(?::\d+)?"
+HOST = r"([\pL\pN_.-]*)(?::\w+)?"  # What follows the colon is a port, or a password whose URL was cut short.
 # Without a scheme or `www.`, only a common ending tells a host from `node.js/react`.
 PLAIN_HOST = r"\b((?:[A-Za-z0-9-]+\.)+(?:com|org|net|edu|gov|info|io|co|ly|gl|be|me|eu|uk|de|fr|nl|es|it|ru|jp|cn|br))"
-URL_SIGN = r"://|\.[A-Za-z]+(?::\d+)?[/?]"
+URL_SIGN = rf"{PASSWORD_SIGN}|://|\.[A-Za-z]+(?::\d+)?[/?]"
 URLS = (
     (rf"{SCHEME}{HOST}[/?#]{REST}", rf" \1 {PATH} "),
     (rf"{SCHEME}{HOST}/?", r" \1 "),
@@ -26,15 +45,24 @@ URLS = (
     (rf"{PLAIN_HOST}(?::\d+)?(?:/|\?\w+=){REST}", rf"\1 {PATH} "),
 )
 
-GAP = r"(?:\)?[\s\pZ]{1,2}| ?\p{Pd} ?|[./_])"  # between the groups of a card or telephone number
-GROUPED = rf"\p{{Nd}}{{3,}}{GAP}\p{{Nd}}{{2,}}{GAP}\p{{Nd}}{{3,}}(?:{GAP}\p{{Nd}}{{3,}})*"
-PAIRED = rf"\b0\d(?:{GAP}\d\d){{4}}\b"  # a telephone number as the French write it
-NUMBERS = rf"{GROUPED}|{PAIRED}|\p{{Nd}}{{{LONG_NUMBER},}}"
-
 # A row whose bytes weigh less than LONG_NUMBER has too few digits for a long number, and nothing else to clean.
 BYTE_WEIGHTS = np.zeros(256, np.uint8)
 BYTE_WEIGHTS[list(b"0123456789")] = 1
 BYTE_WEIGHTS[list(b"<&/=")] = BYTE_WEIGHTS[0x80:] = LONG_NUMBER
+
+
+@dataclass(frozen=True)
+class Rules:
+    without_markup: Callable[[pa.Array], pa.Array]
+    cleaned: Callable[[pa.Array], pa.Array]
+
+
+def rules_of(version: int) -> Rules:
+    if version == 1:
+        return Rules(cleaning_0_2_0.without_markup, cleaning_0_2_0.cleaned)
+    if version == CLEANING_RULES:
+        return Rules(without_markup, cleaned)
+    raise InputError("This model cleans text by the rules of a newer version of softcount. Upgrade to use it.")
 
 
 def cleaned(texts: pa.Array) -> pa.Array:
@@ -43,12 +71,15 @@ def cleaned(texts: pa.Array) -> pa.Array:
     The text is also normalised (NFKC), after entities are decoded and before digits are looked for.
     """
     texts = normalised(without_markup(texts))
-    texts = replaced_where(texts, URL_SIGN, URLS)
-    return replaced_where(texts, NUMBERS, ((NUMBERS, NUMBER),))
+    return with_numbers_masked(changed_where(texts, matches(texts, URL_SIGN), _with_urls_masked))
+
+
+def _with_urls_masked(texts: pa.Array) -> pa.Array:
+    return replaced(replaced_where(texts, PASSWORD_SIGN, PASSWORDS), URLS)
 
 
 def may_need_cleaning(text: Bytes, starts: Ints) -> Bools:
-    """For each row of UTF-8 bytes, False only if `cleaned` would leave it as it is. Most rows are that plain."""
+    """For each row of UTF-8 bytes, False only if every version of the rules leaves it as it is, as they do most."""
     return _row_weights(text, starts, BYTE_WEIGHTS) >= LONG_NUMBER
 
 

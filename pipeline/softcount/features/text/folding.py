@@ -24,7 +24,7 @@ FINAL_SIGMA = (r"(\pL)σ(\PL|$)", r"\1ς\2")  # It is put back, so that terms re
 
 def normalised(texts: pa.Array) -> pa.Array:
     """In the form NFKC. Arrow takes ten times as long to normalise a text as to find that it need not."""
-    unusual = _beyond_ascii_with(texts, f"[^{NORMAL}]")
+    unusual = beyond_ascii_with(texts, f"[^{NORMAL}]")
     if not unusual.any():
         return texts
     return pc.replace_with_mask(texts, unusual, pc.utf8_normalize(texts.filter(unusual), "NFKC"))
@@ -33,7 +33,7 @@ def normalised(texts: pa.Array) -> pa.Array:
 def fully_folded(words: pa.Array) -> pa.Array:
     """Fold case, so that `STRASSE` and `Straße` both give `strasse`. For speed, pass distinct words, not text."""
     words = pc.utf8_lower(words)
-    affected = _beyond_ascii_with(words, AFFECTED)
+    affected = beyond_ascii_with(words, AFFECTED)
     if not affected.any():
         return words
     folded = replaced(pc.utf8_normalize(words.filter(affected), "NFD"), FOLDS)
@@ -42,7 +42,7 @@ def fully_folded(words: pa.Array) -> pa.Array:
     return pc.replace_with_mask(words, affected, pc.utf8_normalize(folded, "NFC"))
 
 
-def _beyond_ascii_with(texts: pa.Array, pattern: str) -> Bools:
+def beyond_ascii_with(texts: pa.Array, pattern: str) -> Bools:
     """Whether each text has the pattern, which matches no ASCII. Checking for that first is far quicker."""
     found = ~np.asarray(pc.fill_null(pc.string_is_ascii(texts), True))
     if found.any():

@@ -1,90 +1,92 @@
-"""HTML, XML and BBCode taken out of text, leaving what a reader of the page would see.
+"""HTML and BBCode taken out of text, leaving every word that a reader of the row would read.
 
 A parser would take `a <b and c> d` and `List<String>` for tags, and would need a Python call for each row. So these
-are patterns, which match only what is very unlikely to be anything but markup.
+are patterns. They know HTML's own elements and attributes, and leave the rest: XML may hold its message in any name.
 """
 
-import html
-from html.entities import html5
-
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from softcount.corpus.patterns import matches, replaced
+from softcount.features.text.entities import ENTITY, decoded
+from softcount.features.text.pieces import changed_where, replaced_where
 
 ELEMENTS = (
-    "a|abbr|address|article|aside|audio|b|big|blockquote|body|br|button|caption|center|cite|code|col|colgroup|dd|del|"
-    "details|div|dl|dt|em|embed|fieldset|figcaption|figure|font|footer|form|h[1-6]|head|header|hr|html|i|iframe|img|"
-    "input|ins|kbd|label|li|link|main|mark|meta|nav|noscript|ol|option|p|pre|s|script|section|select|small|span|strike|"
-    "strong|style|sub|summary|sup|svg|table|tbody|td|textarea|tfoot|th|thead|title|tr|tt|u|ul|video"
+    "a|abbr|acronym|address|area|article|aside|audio|b|base|bdi|bdo|big|blink|blockquote|body|br|button|canvas|caption|"
+    "center|circle|cite|code|col|colgroup|datalist|dd|defs|del|details|dfn|dialog|div|dl|dt|em|embed|fieldset|"
+    "figcaption|figure|font|footer|form|frame|frameset|g|h[1-6]|head|header|hgroup|hr|html|i|iframe|img|input|ins|kbd|"
+    "label|legend|li|line|link|main|map|mark|marquee|menu|meta|meter|nav|nobr|noscript|object|ol|optgroup|option|output|"
+    "p|param|path|picture|polygon|polyline|pre|progress|q|rect|rp|rt|ruby|s|samp|script|section|select|small|source|"
+    "span|strike|strong|style|sub|summary|sup|svg|table|tbody|td|template|textarea|tfoot|th|thead|time|title|tr|track|"
+    "tt|u|ul|use|var|video|wbr"
 )
-NAME = r"[A-Za-z][\w.:-]*"
-QUOTED = r"""(?:"[^"]*"|'[^']*')"""
-VALUE = rf"""\s*=\s*(?:{QUOTED}|[^\s"'<>]+)"""
-ATTRIBUTE = rf"\s*[\w.:@-]+(?:{VALUE})?"
-CLOSING_TAG = rf"</{NAME}\s*>"
-BBCODE = "b|i|u|s|url|img|quote|code|color|size|font|list|center|spoiler"
+ADDED_ELEMENT = r"[a-z]\w*[:-][\w:-]+"  # by a word processor or a framework, as <o:p> and <app-root> are
+# Attributes that only HTML is likely to have, those that any XML may have too, and those that need no value.
+TELLING = "align|bgcolor|border|cellpadding|cellspacing|charset|class|color|colspan|face|href|rel|src|style|valign"
+COMMON = (
+    "accept|action|alt|autocomplete|background|cite|clear|cols|content|c[xy]|d|datetime|dir|fill|for|height|id|label|"
+    r"item\w+|lang|language|link|loading|max|maxlength|media|method|min|name|on\w+|placeholder|points|property|r|role|"
+    r"rows|rowspan|scope|size|span|srcset|start|stroke|tabindex|target|title|transform|type|value|viewbox|width|xmlns|"
+    r"[xy]\d?"
+)
+FLAGS = (
+    "allowfullscreen|alt|async|autofocus|autoplay|border|checked|compact|controls|crossorigin|defer|disabled|download|"
+    "hidden|itemscope|loop|multiple|muted|noshade|novalidate|nowrap|open|playsinline|readonly|required|selected"
+)
+ADDED_ATTRIBUTE = r"\w*[:@-][\w.:-]+"  # such as data-id and xml:lang
 
-UNSEEN = (
-    (r"(?s)<!--.*?-->", " "),
-    (r"(?is)<script(?:\s[^<>]*)?>.*?</script\s*>", " "),
-    (r"(?is)<style(?:\s[^<>]*)?>.*?</style\s*>", " "),
-    (r"(?s)<!\[CDATA\[(.*?)\]\]>", r" \1 "),
-    (r"(?i)<!doctype[^<>]*>|<\?xml[^<>]*>|<!\[(?:end)?if[^<>]*>", " "),
-)
-EMPHASIS = r"</?(?:b|i|u|em|strong|mark|wbr)>"  # It may start or end inside a word.
+VALUE = r"""\s*=\s*(?:\\?"[^"]*"|\\?'[^']*'|[^\s"'<>]+)"""
+ATTRIBUTES = rf"(?:\s*(?:[\w.:@-]+{VALUE}|{FLAGS}|{ADDED_ATTRIBUTE}))*"  # Not the `and` of `a<b and c=1 and d>e`.
+KNOWN_ATTRIBUTES = rf"(?:\s*(?:(?:{COMMON}|{ADDED_ATTRIBUTE})(?:{VALUE})?|{FLAGS}))*"
+TELLING_ATTRIBUTES = rf"(?:\s{ATTRIBUTES})?\s(?:{TELLING}){VALUE}{ATTRIBUTES}"
+END = r"\s*/?>"
+
+HTML_SIGN = rf"<(?i:/(?:{ELEMENTS}|o:p)\s*>|(?:br|hr|p|li|html){END}|(?:{ELEMENTS})\s(?:[^<>]*\s)?(?:{TELLING})\s*=)"
+CLOSING_TAG = r"</[A-Za-z][\w.:-]*\s*>"  # It only repeats the name of the tag that it closes.
 TAGS = (
     CLOSING_TAG,
-    rf"<{NAME}\s*/>",
-    rf"<{NAME}\s(?:{ATTRIBUTE})*\s*=\s*{QUOTED}(?:{ATTRIBUTE})*\s*/?>",  # Any name will do beside a quoted value.
-    rf"<(?:{ELEMENTS}|{ELEMENTS.upper()})(?:\s+{NAME}{VALUE}(?:{ATTRIBUTE})*)?\s*/?>",
+    rf"<(?:{ELEMENTS}|{ELEMENTS.upper()}){END}",  # List<Option> has neither case.
+    rf"<(?i:(?:{ELEMENTS}|{ADDED_ELEMENT})(?:{TELLING_ATTRIBUTES}|\s{KNOWN_ATTRIBUTES}){END})",
+    rf"<(?i:{ADDED_ELEMENT}{END})",
 )
-LONE_NAME = rf"\B<{NAME}>"  # Such as <review>, but not the end of List<String>.
-ENTITY = r"&(?:amp;)*(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});"  # It may be escaped again.
+PAGE_RULES = (  # for a row that has HTML_SIGN
+    (r"</?(?:b|i|u|em|strong|mark|wbr)>", ""),  # Emphasis may start or end inside a word.
+    (rf"<(?i:br{END}|p>|/(?:p|div|li|tr|h[1-6]|blockquote)>)", "\n"),
+    ("|".join(TAGS), " "),
+)
+UNSEEN = (
+    (r"(?s)<!--(?:\[if.*?|(?:[^<]|<[^!]|<![^-])*?)-->", " "),  # One that is never closed does not end with the next.
+    (r"(?is)<script(?:\s[^<>]*)?>.*?</script\s*>", " "),
+    (r"(?is)<style(?:\s[^<>]*)?>.*?</style\s*>", " "),
+    (r"(?i)<!\[CDATA\[|\]\]>|<!doctype[^<>]*>|<\?xml[^<>]*>|<!\[(?:end)?if[^<>]*>", " "),
+)
+SHOWS_ESCAPES = r"</(?i:p|div|li|td|pre|code)>"  # In a page, unlike a feed, `&lt;p&gt;` is there to be read.
+BBCODE = ("b", "i", "u", "s", "url", "img", "quote", "code", "color", "size", "font", "list", "center", "spoiler")
 MARKUP_SIGN = rf"<|\[/|{ENTITY}"
-CUT = "\x1f"  # A control character, which the tokeniser reads as a space anyway.
 
 
 def without_markup(texts: pa.Array) -> pa.Array:
-    marked = matches(texts, MARKUP_SIGN)
-    if not marked.any():
-        return texts
-    return pc.replace_with_mask(texts, marked, _stripped(texts.filter(marked)))
+    return changed_where(texts, matches(texts, MARKUP_SIGN), _stripped)
 
 
 def _stripped(texts: pa.Array) -> pa.Array:
     """Remove tags and decode entities. Tags are removed again afterwards, since feeds hold HTML as `&lt;p&gt;`."""
-    texts = replaced_where(texts, rf"\[/(?i:{BBCODE})\]", ((rf"(?i)\[/?(?:{BBCODE})(?:=[^\[\]]*)?\]", " "),))
-    texts = replaced_where(texts, "<", UNSEEN)
-    # A tag of an unknown name and no attributes is believed only in a row that also closes some tag.
-    texts = replaced_where(texts, CLOSING_TAG, ((EMPHASIS, ""), (LONE_NAME, " ")))
-    tags = ("|".join(TAGS), " ")
-    texts = replaced_where(texts, "<", (tags,))
+    texts = changed_where(texts, matches(texts, r"\[/[A-Za-z]+\]"), _without_bbcode)
     escaped = matches(texts, ENTITY)
     if not escaped.any():
-        return texts
-    decoded = replaced_where(_decoded(texts.filter(escaped)), "<", (*UNSEEN, tags))
-    return pc.replace_with_mask(texts, escaped, decoded)
+        return _without_tags(texts)
+    is_feed = escaped & ~matches(texts, SHOWS_ESCAPES)
+    return changed_where(changed_where(_without_tags(texts), escaped, decoded), is_feed, _without_tags)
 
 
-def replaced_where(texts: pa.Array, sign: str, rules: tuple[tuple[str, str], ...]) -> pa.Array:
-    """Apply the rules only to rows that match the pattern `sign`, which is far quicker to test than the rules."""
-    chosen = matches(texts, sign)
-    if not chosen.any():
-        return texts
-    return pc.replace_with_mask(texts, chosen, replaced(texts.filter(chosen), rules))
+def _without_bbcode(texts: pa.Array) -> pa.Array:
+    """A name counts only in a row that closes it, so `a[i]` and `b[size]` are safe."""
+    for name in BBCODE:
+        texts = replaced_where(texts, rf"(?i)\[/{name}\]", ((rf"(?i)\[/?{name}(?:=[^\[\]]*)?\]", " "),))
+    return texts
 
 
-def _decoded(texts: pa.Array) -> pa.Array:
-    """Decode HTML entities. Rows are split around them and rejoined, so that Python sees each distinct one once."""
-    rows = pc.split_pattern(replaced(texts, ((CUT, " "), (ENTITY, rf"{CUT}&\1;{CUT}"))), CUT)
-    is_entity = matches(rows.values, f"^{ENTITY}$")
-    entities = pc.dictionary_encode(rows.values.filter(is_entity))
-    characters = pa.array(map(_character, entities.dictionary.to_pylist()), texts.type)
-    pieces = pc.replace_with_mask(rows.values, is_entity, characters.take(entities.indices))
-    return pc.binary_join(pa.ListArray.from_arrays(rows.offsets, pieces), pa.scalar("", texts.type))
-
-
-def _character(entity: str) -> str:
-    """Decode one entity. An unknown name is left alone, where `html.unescape` would find `&not` in `&notes;`."""
-    return html.unescape(entity) if entity.startswith("&#") else html5.get(entity[1:], entity)
+def _without_tags(texts: pa.Array) -> pa.Array:
+    texts = replaced_where(texts, r"<(?i:[!?]|/script|/style)", UNSEEN)
+    is_page = matches(texts, HTML_SIGN)
+    texts = changed_where(texts, is_page, lambda pages: replaced(pages, PAGE_RULES))
+    return changed_where(texts, ~is_page, lambda others: replaced_where(others, "</", ((CLOSING_TAG, " "),)))

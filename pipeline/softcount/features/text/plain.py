@@ -6,12 +6,13 @@ Most such texts have nothing to clean or normalise. `tests/features/text/test_pl
 
 import re
 
-from softcount.features.text.cleaning import LONG_NUMBER, URL_SIGN
+from softcount.features.text.cleaning import URL_SIGN
+from softcount.features.text.long_numbers import NUMBER_SIGN
 from softcount.features.text.markup import MARKUP_SIGN
 from softcount.features.text.tokeniser import Tokeniser
 
 PLAIN_CHARACTERS = r"\x00-\x7f¡£«»¿À-ÿЀ-џ–—‘-„€"  # NFKC leaves them alone, and each is a letter, a digit or a break.
-NUMBER_SIGN = rf"\d{{{LONG_NUMBER}}}|\d\d\D{{1,3}}\d\d+\D{{1,3}}\d\d"  # It is in every long number, in groups or not.
+# A text with none of these signs is left alone by every version of the rules of cleaning.
 NOT_PLAIN = re.compile(rf"[^{PLAIN_CHARACTERS}]|{MARKUP_SIGN}|{URL_SIGN}|{NUMBER_SIGN}")
 WORD = re.compile(r"\w+")
 

@@ -14,6 +14,7 @@ from scipy.sparse.csgraph import connected_components
 
 from softcount.arrays import Bools, Bytes, Ints, Matrix
 from softcount.features.text.bags import Analyser
+from softcount.features.text.passages import Passages, sampled_share
 from softcount.features.text.strings import utf8_buffers
 from softcount.features.text.tokeniser import Tokeniser
 from softcount.features.text.vocabulary import positions
@@ -28,17 +29,20 @@ VOCABULARY_SHARE = 0.25
 """Rows that hold more of the vocabulary than this overlap by chance, so there too only an exact repeat counts."""
 
 
-def signatures(words: Matrix, texts: Sequence[pa.Array | pa.ChunkedArray], tokeniser: Tokeniser) -> Ints:
+def signatures(
+    words: Matrix, texts: Sequence[pa.Array | pa.ChunkedArray], tokeniser: Tokeniser, passages: Passages | None = None
+) -> Ints:
     """(rows, places), from the rows' `words` (rows, vocabulary) and the columns of text that those were made from.
 
     A row that must be repeated exactly is signed by all its tokens in order, and not just by those in the vocabulary.
+    Give the `passages` that were left out of the `words`, if any were.
     """
     salts = np.random.default_rng(0).integers(1 << 32, size=(2, BANDS * BAND_WIDTH), dtype=np.uint32) | np.uint32(1)
     lengths, signed = np.diff(words.indptr), _minimum_hashes(words.indices, words.indptr, salts[0], salts[1])
     exact = np.flatnonzero((lengths < FEWEST_WORDS) | (lengths > VOCABULARY_SHARE * words.shape[1]))
     hashes = np.zeros(len(exact), np.int64)
     for column in texts:
-        tokens = tokeniser.tokenise(column.take(exact))
+        tokens = Analyser(tokeniser, passages=passages).tokens(column.take(exact))
         _hash_tokens(*utf8_buffers(tokens.words), tokens.sequences.ids, tokens.sequences.offsets, hashes)
     signed[exact] = hashes[:, None] >> np.arange(signed.shape[1])  # every place differs if the hash does
     return signed
@@ -68,10 +72,15 @@ class Originals:
 
 
 def groups_of_repeats(texts: pa.Array) -> Ints:
-    """A number for each text, which it shares with its repeats and near-repeats. One with no words repeats nothing."""
-    words = Analyser(Tokeniser()).bags(texts).counts
+    """A number for each text, which it shares with its repeats and near-repeats. One with no words repeats nothing.
+
+    A passage that many of the texts have beside their own words, such as a footer, is not compared.
+    """
+    sample = texts.filter(np.random.default_rng(0).random(len(texts)) < sampled_share(len(texts), texts.nbytes))
+    passages = Passages.among(*Tokeniser().tokenise_lines(sample))
+    words = Analyser(Tokeniser(), passages=passages).bags(texts).counts
     filled, size = np.flatnonzero(np.diff(words.indptr)), len(texts)
-    _, firsts, copies = _matches(signatures(words, [texts], Tokeniser())[filled])
+    _, firsts, copies = _matches(signatures(words, [texts], Tokeniser(), passages)[filled])
     links = sparse.csr_array((np.ones(len(firsts)), (filled[firsts], filled[copies])), (size, size))
     return np.asarray(connected_components(links, directed=False)[1], np.int64)
 

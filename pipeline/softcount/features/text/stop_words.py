@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Floats
 from softcount.corpus.patterns import matches, replaced
-from softcount.features.text.cleaning import NUMBER, PATH
+from softcount.features.text.cleaning import PATH
 from softcount.features.text.folding import fully_folded
+from softcount.features.text.long_numbers import NUMBER
 from softcount.features.text.tokeniser import Tokeniser
 from softcount.features.text.vocabulary import Vocabulary
 
@@ -33,7 +34,7 @@ def find_stop_words(vocabulary: Vocabulary, rows: int) -> Bools:
         stop |= matches(terms, SLIGHT)
     elif single.sum() >= LEAST_VOCABULARY:  # The language has no list, or its stop words are already gone.
         stop = single & (vocabulary.rows > rows / 2)
-    stop |= matches(terms, f"^({NUMBER}|{PATH})$")
+    stop |= matches(terms, rf"^({NUMBER}\d*|{PATH})$")
     first, last = replaced(terms, [(" .*", "")]), replaced(terms, [(".* ", "")])
     stop = _among(first, terms.filter(stop)) | _among(last, terms.filter(stop))
     return np.zeros_like(stop) if stop.all() else stop

@@ -56,8 +56,13 @@ class Terms:
     def word_ids(self, table: pa.Table) -> Sequences:
         """The ids of each row's words, with -1 for an unknown one."""
         texts = table[self.role]
-        is_one_text = len(texts) == 1 and not pa.types.is_nested(texts.type) and not self.analyser.stop_words
-        if is_one_text and (words := plain_words(self.analyser.tokeniser, texts[0].as_py() or "")) is not None:
+        keeps_all = not (self.analyser.stop_words or self.analyser.passages)
+        is_one_text = len(texts) == 1 and not pa.types.is_nested(texts.type)
+        if (
+            keeps_all
+            and is_one_text
+            and (words := plain_words(self.analyser.tokeniser, texts[0].as_py() or "")) is not None
+        ):
             return Sequences(self.vocabulary.ids_of_few(words), np.array([0, len(words)]))
         return self.vocabulary.encode(self.analyser.tokens(texts))
 

@@ -1,16 +1,17 @@
 """Text to tokens, straight on Arrow's buffers: no Python object is made for a token or a row."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.arrays import Bytes, Ints
+from softcount.arrays import Bools, Bytes, Ints
 from softcount.features.text.characters import IGNORED, LETTER, MARK, SPACE, UNSPACED, character_classes
-from softcount.features.text.cleaning import cleaned, may_need_cleaning
+from softcount.features.text.cleaning import may_need_cleaning, rules_of
 from softcount.features.text.folding import fully_folded, normalised
+from softcount.features.text.pieces import changed_where
 from softcount.features.text.strings import CHUNK, numbered, strings_of, utf8_buffers
 from softcount.models.kernel import light_kernel, subkernel
 from softcount.models.sequences import Sequences
@@ -45,10 +46,16 @@ class Tokens:
 
     def take(self, rows: Ints) -> "Tokens":
         """These rows, and only their words."""
-        taken, used = self.sequences.take(rows), np.zeros(len(self.words), bool)
-        used[taken.ids] = True
-        ids = (np.cumsum(used, dtype=np.int32) - 1)[taken.ids]
-        return Tokens(self.words.filter(used), Sequences(ids, taken.offsets))
+        return self._only(self.sequences.take(rows))
+
+    def keep(self, tokens: Bools) -> "Tokens":
+        """The same rows with only the marked tokens, and only their words."""
+        return self._only(self.sequences.keep(tokens))
+
+    def _only(self, part: Sequences) -> "Tokens":
+        used = np.zeros(len(self.words), bool)
+        used[part.ids] = True
+        return Tokens(self.words.filter(used), Sequences((np.cumsum(used, dtype=np.int32) - 1)[part.ids], part.offsets))
 
     def cut(self, size: int) -> list["Tokens"]:
         """Runs of whole rows, with about `size` tokens in each. There is always one."""
@@ -75,9 +82,10 @@ class Tokeniser:
 
     kind: str = "words"
     lowercase: bool = True
-    # Both are off in a stored model that does not name them, as they were when it was trained.
+    # The defaults are for a stored model that does not name these, and are what it was trained with.
     full_folding: bool = False  # whether `lowercase` goes on to the rules of `folding.py`
     cleaning: bool = False  # whether raw text loses its markup, long numbers and URL paths
+    cleaning_rules: int = 1  # by which version of the rules
 
     def tokenise(self, texts: pa.Array | pa.ChunkedArray) -> Tokens:
         rows = self._cut(texts)
@@ -89,6 +97,17 @@ class Tokeniser:
                 return tokens.respelt(lambda _: folded)
         return tokens
 
+    def tokenise_lines(self, texts: pa.Array | pa.ChunkedArray) -> tuple[Tokens, Ints]:
+        """The rows' tokens, and the offsets of their lines in those. A list of tokens is one line."""
+        texts = _in_one_piece(texts)
+        if pa.types.is_large_list(texts.type):
+            tokens = self.tokenise(texts)
+            return tokens, tokens.sequences.offsets
+        rows = pc.split_pattern(pc.fill_null(self._prepared(texts), ""), "\n")
+        lines = replace(self, cleaning=False).tokenise(rows.values)
+        ids, offsets = lines.sequences.ids, lines.sequences.offsets
+        return Tokens(lines.words, Sequences(ids, offsets[np.array(rows.offsets)])), offsets
+
     def split(self, texts: pa.Array | pa.ChunkedArray) -> pa.LargeListArray:
         """A list of tokens for each row."""
         if self.lowercase and self.full_folding:
@@ -97,13 +116,11 @@ class Tokeniser:
         return self._cut(texts)
 
     def _cut(self, texts: pa.Array | pa.ChunkedArray) -> pa.LargeListArray:
-        if isinstance(texts, pa.ChunkedArray):
-            texts = texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
+        texts = _in_one_piece(texts)
         if pa.types.is_large_list(texts.type):
             offsets = np.array(texts.offsets)
             return pa.LargeListArray.from_arrays(offsets - offsets[0], self._cased(texts.flatten()))
-        if self.kind not in ALREADY_SPLIT:
-            texts = _cleaned_where_needed(texts) if self.cleaning else normalised(texts)
+        texts = self._prepared(texts)
         lower_ascii = self.lowercase and self.full_folding
         text, starts = utf8_buffers(texts if lower_ascii else self._cased(texts))
         # NumPy asks for huge pages, which fill faster than Numba's. Those that are never written to cost nothing.
@@ -113,6 +130,13 @@ class Tokeniser:
         rows = _split(text, starts, classes, spelling, self.kind == "words", content, ends)
         content = content[: ends[rows[-1]] + int(CHUNK)]  # The spare bytes save `numbered` a copy.
         return pa.LargeListArray.from_arrays(rows, strings_of(content, ends[: rows[-1] + 1]))
+
+    def _prepared(self, texts: pa.Array) -> pa.Array:
+        if self.kind in ALREADY_SPLIT:
+            return texts
+        if not self.cleaning:
+            return normalised(texts)
+        return changed_where(texts, may_need_cleaning(*utf8_buffers(texts)), rules_of(self.cleaning_rules).cleaned)
 
     def _cased(self, texts: pa.Array) -> pa.Array:
         if not self.lowercase:
@@ -124,11 +148,10 @@ class Tokeniser:
         return pc.ascii_lower(pa.concat_arrays([texts]))
 
 
-def _cleaned_where_needed(texts: pa.Array) -> pa.Array:
-    needed = may_need_cleaning(*utf8_buffers(texts))
-    if not needed.any():
+def _in_one_piece(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if not isinstance(texts, pa.ChunkedArray):
         return texts
-    return pc.replace_with_mask(texts, needed, cleaned(texts.filter(needed)))
+    return texts.chunk(0) if texts.num_chunks == 1 else texts.combine_chunks()
 
 
 @light_kernel

@@ -18,7 +18,7 @@ from softcount.store.parts import remove_parts, replace_parts, unrecorded_parts
 from softcount.store.place import Place
 from softcount.store.runs.claim import STAGES, Claim, claim, contents
 
-TEXT_RULES = 2  # Raise it when the same settings come to give other terms, since checkpoints know terms by number.
+TEXT_RULES = 3  # Raise it when the same settings come to give other terms, since checkpoints know terms by number.
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,16 @@
 """From a job's options to how its text becomes terms."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+
+from softcount.corpus.corpus import Corpus
 from softcount.corpus.formats.text.lines import line_batches
+from softcount.corpus.sample import random_share
 from softcount.features.text.bags import Analyser
+from softcount.features.text.cleaning import CLEANING_RULES
+from softcount.features.text.passages import Passages, sampled_share
 from softcount.features.text.terms import TermSettings
 from softcount.features.text.tokeniser import Tokeniser
 from softcount.tasks.job.options import TermOptions, TokenOptions
@@ -9,11 +18,32 @@ from softcount.tasks.run.sources import files
 
 
 def tokeniser(job: TokenOptions) -> Tokeniser:
-    return Tokeniser(job.tokeniser, job.lowercase, full_folding=True, cleaning=True)
+    return Tokeniser(job.tokeniser, job.lowercase, full_folding=True, cleaning=True, cleaning_rules=CLEANING_RULES)
 
 
 def analyser(job: TermOptions) -> Analyser:
     return Analyser(tokeniser(job), job.ngrams, stop_words=stop_words(job.stop_words))
+
+
+def recurring_passages(corpus: Corpus, roles: Sequence[str], tokeniser: Tokeniser, seed: int) -> Passages | None:
+    """The footers, quoted replies and the like of the longest of these columns, found in a sample of the corpus."""
+    tables = corpus.read(*roles)
+    sample = pa.concat_tables(tables.gather("find passages", _sample, corpus.rows, len(tables), seed))
+    longest = max(roles, key=lambda role: sample[role].nbytes)
+    return Passages.among(*tokeniser.tokenise_lines(sample[longest]))
+
+
+def without_passages(analyser: Analyser, corpus: Corpus, seed: int) -> Analyser:
+    """For a verb that has no labels to tell it that a footer says nothing of a row's subject."""
+    passages = recurring_passages(corpus, ["text"], analyser.tokeniser, seed) if "text" in corpus.columns else None
+    if passages:
+        note = "Passages that recur in many rows, such as footers and quoted replies, are left out of the terms."
+        corpus.slices.cluster.watcher.note(note)
+    return replace(analyser, passages=passages)
+
+
+def _sample(table: pa.Table, rows: int, shards: int, seed: int) -> pa.Table:
+    return random_share(table, sampled_share(rows, table.nbytes * shards), seed)
 
 
 def term_settings(job: TermOptions) -> TermSettings:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from softcount.arrays import Ints
+from softcount.arrays import Ints, Matrix
+from softcount.features.text.passages import Passages
 from softcount.features.text.repeats import Originals, signatures
 from softcount.features.text.terms import Terms
 from softcount.features.text.tokeniser import Tokeniser
 from softcount.methods.classification.problem import drawn
 from softcount.models.rows import Rows, View
+from softcount.tasks.features.tokenising import recurring_passages
 from softcount.tasks.labelling.encoding import Encoded, Shard, cells_of
 from softcount.tasks.labelling.groups import is_all_text
 
@@ -19,12 +21,16 @@ SEARCHED_ROWS = 100_000
 
 
 def with_repeats_set_aside(data: Encoded, seed: int) -> Encoded:
-    """Of the rows that have nearly the same terms, one is learned from. All are still predicted."""
+    """Of the rows that have nearly the same terms, one is learned from. All are still predicted.
+
+    Rows are compared without their footers and the like, though they are learned from whole.
+    """
     terms = {name: step for name in data.view.names if isinstance(step := data.encoder.steps[name], Terms)}
     if not (terms and is_all_text(data.inputs)):
         return data
     shards = data.shards.zip(data.corpus.read(*data.inputs))
-    signer = Signer(View(tuple(terms)), tuple(data.inputs), next(iter(terms.values())).analyser.tokeniser)
+    roles, tokeniser = tuple(data.inputs), next(iter(terms.values())).analyser.tokeniser
+    signer = Signer(terms, roles, tokeniser, recurring_passages(data.corpus, roles, tokeniser, seed))
     parts = shards.gather("find repeats", _signed_sample, signer, SEARCHED_ROWS / max(data.corpus.rows, 1), seed)
     originals = Originals.among(
         np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
@@ -38,18 +44,25 @@ def count_repeats(shard: Shard) -> int:
 
 @dataclass(frozen=True)
 class Signer:
-    words: View
+    terms: dict[str, Terms]
     roles: tuple[str, ...]  # the columns of text
     tokeniser: Tokeniser
+    passages: Passages | None
 
     def signatures(self, rows: Rows, table: pa.Table) -> Ints:
         cells = cells_of(rows, table)
-        return signatures(self.words.of(rows), [cells[role] for role in self.roles], self.tokeniser)
+        if self.passages:
+            rows = Rows(rows.numbers, {name: self._without_passages(step, cells) for name, step in self.terms.items()})
+        words = View(tuple(self.terms)).of(rows)
+        return signatures(words, [cells[role] for role in self.roles], self.tokeniser, self.passages)
+
+    def _without_passages(self, step: Terms, cells: pa.Table) -> Matrix:
+        return replace(step.analyser, passages=self.passages).bags(cells[step.role]).within(step.vocabulary)
 
 
 def _signed_sample(both: tuple[Shard, pa.Table], signer: Signer, share: float, seed: int) -> tuple[Ints, Ints]:
     shard, table = both
-    rows = drawn(shard.unlabelled.only(signer.words.names), share, seed)
+    rows = drawn(shard.unlabelled.only(tuple(signer.terms)), share, seed)
     rows = rows.take(rows.filled)
     return rows.numbers, signer.signatures(rows, table)
 

@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from softcount.corpus.columns.column import Columns, Text
 from softcount.corpus.patterns import matches
 from softcount.errors import InputError
-from softcount.features.text.cleaning import NUMBER, PATH
+from softcount.features.text.cleaning import CLEANING_RULES, PATH
 from softcount.features.text.folding import fully_folded
+from softcount.features.text.long_numbers import NUMBER
 from softcount.features.text.tokeniser import Tokeniser
 from softcount.features.words.word_clusters import WordClusters
 from softcount.models.brown.bigrams import count_bigrams, mutual_information
@@ -33,6 +34,7 @@ class BrownModel:
             lowercase=words.equals(pc.utf8_lower(words)),
             full_folding=words.equals(fully_folded(words)),
             cleaning=bool(matches(words, f"{NUMBER}|{PATH}").any()),
+            cleaning_rules=CLEANING_RULES,
         )
         clusters = replace(clusters, full_folding=tokeniser.full_folding)
         return BrownModel(Text(("text", "tokens"), "--text-column"), tokeniser, clusters)

@@ -18,6 +18,7 @@ from softcount.models.clustering.linkage import Leaves
 from softcount.models.rows import Rows, View
 from softcount.tasks.features.choice import feature_names, input_columns, refuse_unused_options
 from softcount.tasks.features.featurising import featuriser
+from softcount.tasks.features.tokenising import without_passages
 from softcount.tasks.labelling.labels import rows_to_score
 from softcount.tasks.run.memory import Outline
 from softcount.tasks.run.sources import text_column
@@ -41,6 +42,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     corpus = workspace.corpus({**_shown(job), **inputs})
     workspace.foresee(Outline(corpus, view.names, job.most_clusters if job.clusters == "auto" else job.clusters))
     features = featuriser(job, corpus, workspace)
+    features.analyser = without_passages(features.analyser, corpus, job.seed)
     encoder, rows = features.encode(view.names)
     shards = rows.map(Filled.of, view).cache("encode")
 

@@ -12,7 +12,7 @@ from softcount.features.text.stop_words import find_stop_words
 from softcount.features.text.terms import Terms, TermSettings, learn_terms
 from softcount.features.text.vocabulary import Vocabulary
 from softcount.models.sequences import Sequences
-from softcount.tasks.features.tokenising import stop_words, tokeniser
+from softcount.tasks.features.tokenising import stop_words, tokeniser, without_passages
 from softcount.tasks.verbs.topics.model import as_documents
 from softcount.tasks.verbs.topics.spec import Spec
 
@@ -26,6 +26,7 @@ class Documents:
 
 def read_documents(job: Spec, corpus: Corpus) -> Documents:
     analyser = Analyser(tokeniser(job), job.ngrams, stop_words=stop_words(job.stop_words))
+    analyser = without_passages(analyser, corpus, job.seed)
     settings = TermSettings("counts", False, job.max_vocabulary, job.min_rows, job.max_share)
     terms, counts = learn_terms(corpus.read("text"), "text", analyser, settings)
     words, dropped = terms.vocabulary, np.zeros(len(terms.vocabulary), bool)
