@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 from uuid import uuid4
 
@@ -175,9 +175,9 @@ class Place:
             with self.writing() as stream:
                 yield stream
             return
-        with NamedTemporaryFile() as local:
-            yield local
-            local.flush()
+        with TemporaryDirectory() as folder:
+            with open(os.path.join(folder, "waiting"), "wb") as local:  # Windows wants it closed before it is read.
+                yield local
             with self._errors_naming_file(Exception):
                 self.system.put_file(local.name, self.path)
 
@@ -189,8 +189,12 @@ class Place:
         if self.in_object_store:  # `mv` would take a bracket in the name for a glob
             self._call("cp_file", target.path)
             self._call("rm_file")
-        else:
-            self._call("mv", target.path)
+            return
+        if self.local:
+            with suppress(OSError):  # `mv` can also cross disks. But on Windows it overwrites a file bit by bit.
+                os.replace(self.path, target.path)
+                return
+        self._call("mv", target.path)
 
     def remove(self) -> None:
         with suppress(FileNotFoundError):

@@ -68,9 +68,14 @@ class FileLock:
         pass
 
     def release(self) -> None:
-        with suppress(OSError):
-            os.remove(self._file.path)
-        self._lock.release()
+        try:
+            os.remove(self._file.path)  # while it is still ours, or else it might be another's by then
+        except OSError:  # Windows removes no open file, which also makes a second try safe.
+            self._lock.release()
+            with suppress(OSError):
+                os.remove(self._file.path)
+        else:
+            self._lock.release()
 
 
 class Lease:
