@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
+from softcount.store.edits import record_lone, spare_lone
 from softcount.store.outputs import MARKER, PART
 from softcount.store.place import Place, each
 from softcount.store.runs.claim import Claim, claim, contents
@@ -68,7 +69,11 @@ def open_parts(folder: Place, kind: str, overwrite: bool, watcher: Watcher) -> I
             raise InputError(f"{folder} already holds {kind}. Name another folder, or give --overwrite.")
         yield claimed
         claimed.touch()
+        for note in spare_lone(folder / CONLLU) if CONLLU in earlier else ():
+            claimed.watcher.note(note)
         names = replace_parts(claimed.scratch, folder, earlier, partial(_mark, folder, unfinished))
+        if CONLLU in names:  # Unlike a part, it is text that people correct.
+            record_lone(folder / CONLLU)
         _mark(folder, kind, names)
 
 

@@ -29,7 +29,7 @@ def opened(out, overwrite=False, data="abc", **settings):
 def finish(out):
     with opened(out) as run:
         run.checkpoints.save(5, "state")
-        run.output("paths").write(b"old")
+        run.write("paths", b"old")
         run.finish({})
     return snapshot(out)
 

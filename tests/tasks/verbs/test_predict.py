@@ -49,7 +49,7 @@ def predict(model, command, one_worker, tmp_path, monkeypatch):
 
 
 def names():
-    return sorted(file.name for file in Path().iterdir())
+    return sorted(file.name for file in Path().iterdir() if file.suffix != ".sha256")
 
 
 def test_parquet_and_json_lines_hold_what_a_folder_of_parts_does(predict):

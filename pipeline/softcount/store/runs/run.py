@@ -12,11 +12,14 @@ from softcount.engine.edition import EDITION
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.store.checkpoints import Checkpoints, StageResults
+from softcount.store.edits import digest_of, spare
 from softcount.store.model import FORMAT_VERSION
 from softcount.store.outputs import MANIFEST, METRICS, remove_output
 from softcount.store.parts import remove_parts, replace_parts, unrecorded_parts
 from softcount.store.place import Place
 from softcount.store.runs.claim import STAGES, Claim, claim, contents
+
+JOB = "job.toml"
 
 TEXT_RULES = 3  # Raise it when the same settings come to give other terms, since checkpoints know terms by number.
 
@@ -29,6 +32,7 @@ class Manifest:
     inputs: dict[str, str]  # for each option that names input, a digest of the files' names, sizes and times
     outputs: tuple[str, ...] = ()
     parts: dict[str, list[str]] = field(default_factory=dict)  # of each output that is a folder of parts
+    digests: dict[str, str] = field(default_factory=dict)  # of each file, as it was written
     format_version: int = FORMAT_VERSION
     softcount: str = EDITION
     text_rules: int = TEXT_RULES
@@ -56,6 +60,7 @@ class Run:
         self.claim, self.folder, self.scratch = claimed, claimed.folder, claimed.scratch
         self._manifest, self._job, self._overwrite = manifest, job, overwrite
         self._begun = False
+        self.notes: list[str] = []  # on the files that the user had edited
         self._earlier = _earlier_run(self.folder)
         conflict = manifest.reason_not_to_resume(self._earlier) if self._earlier else None
         if conflict and not overwrite:
@@ -85,44 +90,75 @@ class Run:
         return StageResults(self.folder / STAGES / digest, begin)
 
     def output(self, name: str) -> Place:
-        """The place for a file or folder of results, cleared of earlier ones. Files that a user added stay."""
+        """The place for a folder of results, cleared of earlier ones. Files that a user added stay."""
         self._begin()
-        (self.folder / METRICS).remove()
         self._record(name)
-        remove_output(self.folder / name)
+        self._clear(name)
         return self.folder / name
+
+    def write(self, name: str, content: bytes) -> None:
+        """Write a file of results."""
+        self._begin()
+        if self._make_way(name, hashlib.sha256(content).hexdigest()):
+            (self.folder / name).write(content)
 
     def publish(self, name: str) -> None:
         """Move a file, or a folder of parts, from the scratch folder to its place among the results."""
-        aside, place = self.scratch / name, self.output(name)
-        if aside.is_file():
-            aside.move(place)
-        else:
+        self._begin()
+        aside = self.scratch / name
+        if not aside.is_file():
             record = partial(self._record_parts, name)
-            record(replace_parts(aside, place, self._manifest.parts.get(name, ()), record))
+            record(replace_parts(aside, self.output(name), self._manifest.parts.get(name, ()), record))
+        elif self._make_way(name, digest_of(aside)):
+            aside.move(self.folder / name)
 
     def finish(self, metrics: dict[str, Any]) -> None:
         """Write metrics.json, which marks the run as finished."""
         content = json.dumps({"format_version": FORMAT_VERSION} | metrics, indent=1, ensure_ascii=False)
         self.checkpoints.sweep()
-        self.output(METRICS).write(content.encode())
+        self.write(METRICS, content.encode())
         (self.folder / STAGES).remove()
 
     def _begin(self) -> None:
         self.claim.touch()
         if self._begun:
             return
-        (self.folder / METRICS).remove()
-        outputs, parts = (self._earlier.outputs, self._earlier.parts) if self._earlier else ((), {})
+        earlier = self._earlier or self._manifest
+        self._manifest = replace(self._manifest, outputs=earlier.outputs, digests=earlier.digests)
+        self._clear(METRICS)
         if self._overwrite:
-            for name in set(self.folder.names()) & {*outputs, "checkpoints"}:
-                remove_parts(self.folder / name, parts.get(name, ()))
-                remove_output(self.folder / name)
+            for name in sorted(set(self.folder.names()) & ({*earlier.outputs, "checkpoints"} - {JOB})):
+                remove_parts(self.folder / name, earlier.parts.get(name, ()))
+                self._clear(name)
         else:
-            self._manifest = replace(self._manifest, parts=parts)
-        self._record(*outputs)
-        (self.folder / "job.toml").write(self._job.encode())
+            self._manifest = replace(self._manifest, parts=earlier.parts)
+        self._record()
+        if self._make_way(JOB, hashlib.sha256(self._job.encode()).hexdigest()):
+            (self.folder / JOB).write(self._job.encode())
         self._begun = True
+
+    def _make_way(self, name: str, digest: str) -> bool:
+        """Clear the place for a file of this digest, and return True, unless the run has written the same before."""
+        file = self.folder / name
+        if digest == self._manifest.digests.get(name) and file.is_file():
+            if digest_of(file) != digest:
+                self._tell(f"{file} has been edited. The run has nothing new for it, and has left it as it is.")
+            return False
+        self._clear(name, coming=digest)
+        self._manifest = replace(self._manifest, digests=self._manifest.digests | {name: digest})
+        self._record(name)
+        return True
+
+    def _clear(self, name: str, coming: str | None = None) -> None:
+        """Remove an output. A file is spared if it is neither what was written nor what is `coming` in its place."""
+        for note in spare(self.folder / name, [self._manifest.digests.get(name), coming]):
+            self._tell(note)
+        remove_output(self.folder / name)
+
+    def _tell(self, note: str) -> None:
+        """At once, since the run may yet fail, and again in its summary, which is all that Python shows."""
+        self.claim.watcher.note(note)
+        self.notes.append(note)
 
     def _record_parts(self, output: str, names: list[str]) -> None:
         self._manifest = replace(self._manifest, parts=self._manifest.parts | {output: names})

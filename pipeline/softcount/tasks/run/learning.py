@@ -49,11 +49,11 @@ def learn_into_folder(job: LearningJob, watcher: Watcher, in_memory: Mapping[str
         workspace = Workspace(job, sources, cluster, run.checkpoints, run.scratch, run.stages)
         learned = interruptibly(lambda: _learn_and_write(job, workspace, run, notes), cluster.watcher)
         run.finish(learned.metrics)
-    return learned
+    return _with_notes(learned, run.notes)
 
 
 def _learn_and_write(job: LearningJob, workspace: Workspace, run: Run, notes: list[str]) -> Learned:
-    with profiled(lambda page: run.output("profile.html").write(page)) if job.profile else nullcontext():
+    with profiled(lambda page: run.write("profile.html", page)) if job.profile else nullcontext():
         learned = _learn(job, workspace, notes)
         with workspace.during("predictions"):
             _predict(learned, job, run)
@@ -92,7 +92,10 @@ def sources_of(job: LearningJob, in_memory: Mapping[str, Source], tell: Callable
 
 
 def _learn(job: LearningJob, workspace: Workspace, notes: list[str]) -> Learned:
-    learned: Learned = resolve_name(job.trainer)(job, workspace)
+    return _with_notes(resolve_name(job.trainer)(job, workspace), notes)
+
+
+def _with_notes(learned: Learned, notes: list[str]) -> Learned:
     return replace(learned, summary=replace(learned.summary, notes=[*learned.summary.notes, *notes]))
 
 
@@ -118,7 +121,7 @@ def _write(learned: Learned, job: LearningJob, run: Run) -> None:
     for name in learned.outputs:
         run.publish(name)
     SavedModel(job.verb, values_of(job, "setting"), learned.model).save(run.output("model"))
-    run.output("report.html").write(render(job.verb, learned.summary, learned.metrics, job_text(job)).encode())
+    run.write("report.html", render(job.verb, learned.summary, learned.metrics, job_text(job)).encode())
 
 
 def _write_output(output: Output, place: Place) -> None:

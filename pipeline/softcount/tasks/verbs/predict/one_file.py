@@ -15,6 +15,7 @@ from softcount.corpus.formats import SUFFIXES
 from softcount.corpus.formats.tables.escaping import escape_notes
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
+from softcount.store.edits import replacing
 from softcount.store.outputs import PART
 from softcount.store.place import Place
 from softcount.store.runs.claim import Claim, claim
@@ -51,7 +52,7 @@ def named_file(job: Spec) -> Place | None:
 def open_file(out: Place, job: Spec, inputs: Sequence[File], watcher: Watcher, notes: list[str]) -> Iterator[Claim]:
     """Claim a hidden folder beside the file. The block writes parts there; if it succeeds, they are joined.
 
-    `notes` is then told of any cells that had to change.
+    `notes` is then told of any cells that had to change, and of an edited file that was in the way.
     """
     if out.exists() and _is_input(out, job, inputs):
         raise InputError(f"{job.out} is among the input, where it would be lost. Name another file, outside DATA.")
@@ -63,7 +64,7 @@ def open_file(out: Place, job: Spec, inputs: Sequence[File], watcher: Watcher, n
         with parts[0].open() as stream:
             schema = pq.read_schema(stream)
         write = resolve_name(f"softcount.corpus.writing.{WRITERS[suffix_of(out.name)]}")
-        with out.streaming() as stream:
+        with replacing(out, notes) as stream:
             changed = write(_batches(parts, claimed.watcher), schema, stream)
             _refuse_to_replace(out, job)  # It may have appeared since the job began.
     notes += escape_notes(changed or 0, out.name)

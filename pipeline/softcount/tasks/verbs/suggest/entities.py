@@ -28,10 +28,11 @@ def suggest_sentences(job: Spec, model: EntityModel, run: Reopened) -> Summary:
     picked = _rows_to_annotate(model, run.trained, run.picking, job.count, job.seed)
     if not len(picked):
         return Summary("No row is left to annotate, so nothing was written.")
-    write_sheet(job.out, picked, model.inputs)
+    notes = write_sheet(job.out, picked, model.inputs)
     option = "--labelled" if "labelled" in run.trained.sources else "DATA"
     answer = f"Wrote {len(picked):,} rows to {job.out}. Correct their `spans`, and then add the file to {option}."
-    return Summary(answer, ["The spans are model-labelled. Whatever is left in the file will be learned as true."])
+    notes.append("The spans are model-labelled. Whatever is left in the file will be learned as true.")
+    return Summary(answer, notes)
 
 
 def _rows_to_annotate(model: EntityModel, trained: Workspace, picking: Workspace, count: int, seed: int) -> pa.Table:

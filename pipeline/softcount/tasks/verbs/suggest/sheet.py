@@ -16,6 +16,7 @@ from softcount.corpus.formats.tables.escaping import MISREAD, SUGGESTION, escape
 from softcount.corpus.writing.cells import flattened
 from softcount.corpus.writing.plain import write_json_lines
 from softcount.errors import InputError
+from softcount.store.edits import replacing
 from softcount.store.place import Place
 from softcount.tasks.job.options import LabelOptions
 
@@ -80,5 +81,7 @@ def ending_of(file: str) -> str:
 def write_sheet(file: str, rows: pa.Table, inputs: Columns) -> list[str]:
     """Returns any notes on the file."""
     content, changed = WRITERS[ending_of(file)](rows, inputs)
-    Place.at(file).write(content)
-    return escape_notes(changed, file)
+    notes = escape_notes(changed, file)
+    with replacing(Place.at(file), notes) as stream:
+        stream.write(content)
+    return notes

@@ -1,0 +1,52 @@
+"""Sparing the files that people edit. A digest of what softcount wrote tells whether a file has been changed since."""
+
+import hashlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import count
+from typing import IO
+
+from softcount.store.place import READ_AHEAD, Place
+
+
+def digest_of(file: Place) -> str:
+    digest = hashlib.sha256()
+    with file.open() as stream:
+        for block in iter(partial(stream.read, READ_AHEAD), b""):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def spare(file: Place, ours: Collection[str | None]) -> list[str]:
+    """Move a file out of the way, unless its digest is one of `ours`. Returns any note on it for the user."""
+    if not file.is_file() or digest_of(file) in ours:
+        return []
+    stem, dot, suffix = file.name.rpartition(".") if "." in file.name else (file.name, "", "")
+    places = (file.parent / f"{stem}.kept-{number}{dot}{suffix}" for number in count(1))
+    kept = next(place for place in places if not place.exists())
+    file.move(kept)
+    return [f"{file} may hold edits of yours, so it has been kept as {kept.name}."]
+
+
+@contextmanager
+def replacing(file: Place, notes: list[str]) -> Iterator[IO[bytes]]:
+    """`Place.streaming`, for a file outside a run folder. `notes` is told if an edited one has been spared."""
+    with file.streaming() as stream:
+        yield stream
+        notes += spare_lone(file)
+    record_lone(file)
+
+
+def spare_lone(file: Place) -> list[str]:
+    """`spare`, for a file whose digest is in no run.json."""
+    record = _record_of(file)
+    return spare(file, [record.read().decode(errors="replace")] if record.exists() else [])
+
+
+def record_lone(file: Place) -> None:
+    _record_of(file).write(digest_of(file).encode())
+
+
+def _record_of(file: Place) -> Place:
+    return file.parent / f".{file.name}.sha256"
