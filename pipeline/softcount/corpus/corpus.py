@@ -1,13 +1,13 @@
 """Reading a corpus as shards of tables on the workers, and small files as one table on the client."""
 
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, chain, islice
 from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from softcount.corpus.columns.column import ROW, Columns, Identifier, select, unnumbered
+from softcount.corpus.columns.column import ROW, Columns, Identifier, Origin, select, unnumbered
 from softcount.corpus.columns.schemas import common_schema, conformed
 from softcount.corpus.files import File
 from softcount.corpus.formats import grouped, read_file
@@ -39,6 +39,11 @@ class Corpus:
     @property
     def rows(self) -> int:
         return self.first_rows[-1]
+
+    def with_columns(self, columns: Columns) -> "Corpus":
+        """The same rows, read by columns that give the same types. The only kind that can be added is an `Origin`."""
+        added = [pa.field(role, Origin.TYPE) for role in columns if role not in self.columns]
+        return replace(self, columns=columns, schema=pa.schema([*self.schema, *added]))
 
     def read(self, *roles: str) -> Shards[pa.Table]:
         """The named columns, and each row's number. Nothing is read until a pass asks for it."""

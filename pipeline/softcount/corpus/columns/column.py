@@ -79,6 +79,16 @@ class Identifier(Column):
         return rows
 
 
+class Origin(Column):
+    """No column of a file, but its name, for each of its rows."""
+
+    TYPE = pa.dictionary(pa.int32(), pa.string())
+
+    def of(self, origin: str, rows: int) -> pa.Array:
+        name = pa.array([origin.encode(errors="replace")], pa.string())
+        return pa.DictionaryArray.from_arrays(np.zeros(rows, np.int32), name)
+
+
 def unnumbered(column: Column) -> Column:
     """Where some files have ids, give the other files null ones: row numbers could repeat the real ids."""
     return Column(column.names, column.option, column.required) if isinstance(column, Identifier) else column
@@ -236,6 +246,9 @@ def select(raw: pa.Table, columns: Columns, origin: str, row_in_file: int, first
     numbers = pa.arange(first_row, first_row + raw.num_rows)
     selected = {ROW: numbers}
     for role, column in columns.items():
+        if isinstance(column, Origin):
+            selected[role] = column.of(origin, raw.num_rows)
+            continue
         parts = []
         try:
             for part, name in _located(raw.column_names, column, origin):

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.corpus.columns.column import BadRow, strings
-from softcount.corpus.columns.labels import Label
+from softcount.corpus.columns.labels import Label, without_zeros
 from softcount.models.sequences import offsets_of
 
 NO_LABELS = "[]"
@@ -77,6 +77,6 @@ class LabelSet(Label):
 
 def _refuse_indicators(labels: pa.Array, lengths: np.ndarray) -> None:
     """A list such as [0, 1, 0] would be read as the two labels 0 and 1."""
-    is_mark = pc.is_in(pc.utf8_lower(labels), pa.array(INDICATORS, labels.type))
+    is_mark = pc.is_in(pc.utf8_lower(without_zeros(labels)), pa.array(INDICATORS, labels.type))
     if lengths.max(initial=0) > 2 and pc.all(is_mark).as_py():
         raise BadRow(int(lengths.argmax()), "there is a 0 or 1 for each label. List the names of the row's own labels.")

@@ -11,15 +11,18 @@ from softcount.corpus.columns.column import BadRow, Column, is_text, only_where,
 
 # How a list or tuple of one label, or of none, is saved in CSV.
 ONE_IN_A_LIST = r"""^[\[(]\s*(?:'([^']*)'|"([^"]*)"|(-?\d+\.?\d*)|nan|None|null)?(?:\s*\]|,\))$"""
+WHOLE_NUMBER = r"^(-?[0-9]+)(?:\.0+|,00?)?$"
+EVERY_NUMBER = "*"
 
 
 @dataclass(frozen=True)
 class Label(Column):
-    """A string, or null for an unlabelled row. 1, "1", 1.0, " 1 " and [1] are one label."""
+    """A string, or null for an unlabelled row. 1, "1", 1.0, " 1 " and [1] are one label, unless 1 is `distinct`."""
 
     lowercase: bool = False
     missing: tuple[str, ...] = ()  # labels that mean no label
     renamed: tuple[tuple[str, str], ...] = ()  # pairs of a spelling and the label that it stands for
+    distinct: tuple[str, ...] = ()  # whole numbers whose spellings, such as 250 and 250.0, are different labels
     companions = ("answer",)
 
     def cells(self, raw: pa.Table, name: str) -> pa.Array:
@@ -34,7 +37,8 @@ class Label(Column):
         if pc.any(pc.is_in(pc.utf8_slice_codeunits(labels, 0, 1), pa.array(["[", "("], labels.type))).as_py():
             labels = self.spelt(pc.replace_substring_regex(labels, ONE_IN_A_LIST, r"\1\2\3"))
         if self.missing:
-            labels = pc.if_else(pc.is_in(labels, self.spelt(pa.array(self.missing))), None, labels)
+            missing = spelling(pa.array(self.missing), self.lowercase)
+            labels = pc.if_else(pc.is_in(without_zeros(labels), missing), None, labels)
         if self.renamed:
             old, new = (self.spelt(pa.array(side)) for side in zip(*self.renamed, strict=True))
             places = pc.index_in(labels, old)
@@ -42,7 +46,13 @@ class Label(Column):
         return labels
 
     def spelt(self, values: pa.Array) -> pa.Array:
-        return spelling(values, self.lowercase)
+        names = _tidied(values, self.lowercase)
+        if EVERY_NUMBER in self.distinct:
+            return names
+        merged = without_zeros(names)
+        if not self.distinct:
+            return merged
+        return pc.if_else(pc.is_in(merged, pa.array(self.distinct, merged.type)), names, merged)
 
 
 def without_rejected(values: pa.Array, raw: pa.Table, name: str) -> pa.Array:
@@ -58,10 +68,17 @@ def without_rejected(values: pa.Array, raw: pa.Table, name: str) -> pa.Array:
 
 def spelling(values: pa.Array, lowercase: bool = False) -> pa.Array:
     """Names of classes, tags or categories in one form: no outer spaces, no .0 after a whole number, null for none."""
+    return without_zeros(_tidied(values, lowercase))
+
+
+def without_zeros(names: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(names, WHOLE_NUMBER, r"\1")
+
+
+def _tidied(values: pa.Array, lowercase: bool) -> pa.Array:
     if pa.types.is_floating(values.type):
         values = _in_full(pc.if_else(pc.is_nan(values), None, values))
     names = pc.utf8_normalize(pc.utf8_trim_whitespace(pc.utf8_trim(strings(values), " \u200b\ufeff")), "NFC")
-    names = pc.replace_substring_regex(names, r"^(-?\d+)(\.0+|,00?)$", r"\1")
     return pc.if_else(pc.equal(names, ""), None, pc.utf8_lower(names) if lowercase else names)
 
 

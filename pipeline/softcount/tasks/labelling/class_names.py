@@ -5,30 +5,26 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from softcount.corpus.columns.column import ROW, Text, spelt_out
+from softcount.corpus.columns.column import ROW, Columns, Text, spelt_out
 from softcount.corpus.columns.labels import Label
 from softcount.errors import InputError
-from softcount.tasks.run.workspace import Workspace
 
 
-def read_class_names(workspace: Workspace, label: Label) -> pa.Table:
-    """A `label` and a `text` for each row of the file. The text is the label's words, and then any description.
-
-    `label` is the job's column of labels, whose renaming and case apply here too.
-    """
-    columns = {
+def class_name_columns(label: Label) -> Columns:
+    """`label` is the job's column of labels, whose renaming and case apply here too."""
+    return {
         "label": replace(
             label, names=tuple(dict.fromkeys(["label", *label.names])), option="a header that says `label`"
         ),
         "description": Text(("description",), "--class-names", required=False),
     }
-    table = workspace.rows("class_names", columns)
-    assert table is not None
+
+
+def class_texts(table: pa.Table, origin: str) -> pa.Table:
+    """A `label` and a `text` for each row of the file. The text is the label's words, and then any description."""
     table = table.filter(table["label"].is_valid())
     if not len(table):
-        raise InputError(
-            f"{workspace.origin('class_names')} names no class. Put one in each row of its `label` column."
-        )
+        raise InputError(f"{origin} names no class. Put one in each row of its `label` column.")
     texts = [
         ": ".join(part for part in (in_words(name), (description or "").strip()) if part)
         for name, description in zip(

@@ -9,7 +9,8 @@ from shlex import quote
 from softcount.errors import InputError
 
 PLACEHOLDERS = {  # what programs and people write for no label, in lower case
-    *("-1", "-99", "-100", "-999", "?", "??", "???", "-", "--", ".", "\\n"),
+    *("-1", "-99", "-100", "-999", "?", "??", "???", "-", "--", "–", "—", ".", "\\n"),
+    *("n.a", "n\\a", "n / a", "not applicable", "not available"),
     *("na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "nil", "none", "(blank)", "missing", "undefined"),
     *("unlabelled", "unlabeled", "unknown", "unk", "unsup", "tbd", "todo", "pending"),
     *("no label", "nolabel", "not labelled", "not labeled", "unassigned", "unannotated", "not set", "empty", "blank"),
@@ -33,7 +34,7 @@ def refuse_case_twins(labels: Sequence[str]) -> None:
 
 
 def refuse_placeholders(counts: Mapping[str, int], suspects: Sequence[str], unlabelled: int) -> None:
-    """Refuse a corpus in which most rows have a label such as -1 or NA, and hardly any is unlabelled.
+    """Refuse rows of which most have a label such as -1 or NA, while hardly any is unlabelled.
 
     `counts` has the number of rows with each label, and `unlabelled` the number of the others.
     """
@@ -42,10 +43,10 @@ def refuse_placeholders(counts: Mapping[str, int], suspects: Sequence[str], unla
     two_others = len(counts) - len(placeholders) >= 2  # -1 beside 1 alone must be a class
     if 2 * marked > rows and 10 * unlabelled < marked and two_others:
         names = " ".join(map(quote, placeholders))
+        rest = f", which leaves {unlabelled:,} unlabelled" if unlabelled else ""
         raise InputError(
-            f"{marked:,} of the {rows:,} rows have the label {' or '.join(map(repr, placeholders))}, which leaves "
-            f"{unlabelled:,} unlabelled. Give --missing-labels {names} if that means no label, "
-            f"or --keep-labels {names} if it is a class."
+            f"{marked:,} of the {rows:,} rows have the label {' or '.join(map(repr, placeholders))}{rest}. "
+            f"Give --missing-labels {names} if that means no label, or --keep-labels {names} if it is a class."
         )
 
 

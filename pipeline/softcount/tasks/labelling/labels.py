@@ -17,8 +17,9 @@ from softcount.errors import InputError
 from softcount.features.text.vocabulary import positions
 from softcount.methods.classification.options import MOST_CLASSES
 from softcount.tasks.job.options import LabelOptions
-from softcount.tasks.labelling.class_names import in_words, read_class_names, refuse_bare_codes
+from softcount.tasks.labelling.class_names import class_name_columns, class_texts, in_words, refuse_bare_codes
 from softcount.tasks.labelling.groups import identities, is_all_text
+from softcount.tasks.labelling.label_files import LabelFiles, read_label_files
 from softcount.tasks.labelling.label_slips import is_placeholder, refuse_case_twins, refuse_placeholders, refuse_slips
 from softcount.tasks.run.workspace import Workspace
 
@@ -31,6 +32,7 @@ class Labels:
     labelled: pa.Table  # with a `weight` too
     dev: pa.Table | None
     test: pa.Table | None
+    column: Label  # how the labels were read, which the model keeps
     weightless: int = 0  # labelled rows that were left out for their weight of 0, or for having no text
     seed_words: int = 0  # how many of the last rows of `labelled` are not rows of a file, but words for a class
     notes: tuple[str, ...] = ()  # on how the labels were read
@@ -85,9 +87,17 @@ def read_labels(
             f"The earlier run has the class {cased[0]!r}, which --label-case fold cannot change. "
             f"Spell the labels as it does, say with --rename-labels {quote(f'{cased[0].lower()}={cased[0]}')}."
         )
-    if "label" in corpus.columns:
-        labelled = pa.concat_tables(corpus.read(*columns).gather("labelled", with_labels))
-    elif (labelled := workspace.rows("labelled", columns)) is None:
+    scored = {**inputs, "label": label_column(job)}
+    words = Text(("words", "word", "text"), "a header that says `words`")
+    options = {
+        "labelled": columns,
+        "seed_words": {"text": words, "label": scored["label"]},
+        "class_names": class_name_columns(label_column(job)),
+        "dev": scored,
+        "test": scored,
+    }
+    read = read_label_files(job, workspace, corpus, options, known)
+    if (labelled := read.tables.get(source)) is None:
         labelled = corpus.schema.empty_table().select([ROW, *inputs])
         labelled = labelled.append_column("label", pa.array([], pa.large_string()))
         labelled = labelled.append_column("weight", pa.array([], pa.float64()))
@@ -96,15 +106,17 @@ def read_labels(
     textless = _without_text(given, inputs)
     labelled = given.filter((np.asarray(given["weight"]) > 0) & ~textless)
     weightless, real = len(given) - len(labelled), len(labelled)
-    if "seed_words" in workspace.sources:
-        labelled = pa.concat_tables([labelled, _as_rows(_seed_words(job, workspace), labelled.schema, inputs)])
-    names = read_class_names(workspace, label_column(job)) if "class_names" in workspace.sources else None
-    if names:
+    if "seed_words" in read.tables:
+        seeds = with_labels(read.tables["seed_words"])
+        labelled = pa.concat_tables([labelled, _as_rows(seeds, labelled.schema, inputs)])
+    names = None
+    if "class_names" in read.tables:
+        names = class_texts(read.tables["class_names"], workspace.origin("class_names"))
         refuse_bare_codes(names, {*known, *labelled["label"].to_pylist()}, workspace.origin("class_names"))
         names = names.filter(pc.not_equal(names["text"], ""))
         labelled = pa.concat_tables([labelled, _as_rows(names, labelled.schema, inputs)])
         known = [*known, *names["label"].to_pylist()]
-    dev, test = (rows_to_score(name, workspace, {**inputs, "label": label_column(job)}) for name in ("dev", "test"))
+    dev, test = dev_and_test(read, workspace)
     classes = tuple(sorted({*known, *pc.unique(labelled["label"]).to_pylist()}))
     if weightless and not classes:
         raise InputError(f"Every labelled row of {workspace.origin(source)} has a weight of 0. Check --weight-column.")
@@ -114,10 +126,9 @@ def read_labels(
         refuse_case_twins([*classes, *others])
 
     counts = label_counts(given)
-    kept = {*known, *label_column(job).convert(pa.array([*job.keep_labels, other], pa.string())).to_pylist()}
+    kept = {*known, *read.column.convert(pa.array([*job.keep_labels, other], pa.string())).to_pylist()}
     suspects = [] if "*" in kept else [label for label in counts if label not in kept]
-    if source == "data" or (job.labelled and job.labelled == job.data):
-        refuse_placeholders(counts, suspects, corpus.rows - len(given))
+    refuse_placeholders(counts, suspects, corpus.rows - len(given) if is_corpus(job, source) else 0)
     refuse_slips(counts, suspects)
     for table in (dev, test):
         if table and "*" not in kept:
@@ -125,10 +136,17 @@ def read_labels(
     notes = _notes(suspects, blank, workspace.origin(source))
     if textless.any():
         notes += (f"Left out {textless.sum():,} of the labelled rows, which have no text.",)
-    labels = Labels(classes, labelled, dev, test, weightless, seed_words=len(labelled) - real, notes=notes, names=names)
+    labels = Labels(
+        classes, labelled, dev, test, read.column, weightless, seed_words=len(labelled) - real, notes=notes, names=names
+    )
     if other is None:
         return labels
-    return _without_other(labels, label_column(job).convert(pa.array([other], pa.string()))[0].as_py())
+    return _without_other(labels, read.column.convert(pa.array([other], pa.string()))[0].as_py())
+
+
+def is_corpus(job: LabelOptions, source: str) -> bool:
+    """Whether the labels are those of the corpus, in which unlabelled rows are to be expected."""
+    return source == "data" or bool(job.labelled and job.labelled == job.data)
 
 
 def _without_text(table: pa.Table, inputs: Columns) -> Bools:
@@ -208,9 +226,9 @@ def rows_to_score(option: str, workspace: Workspace, columns: Columns) -> pa.Tab
     return None if table is None else scorable(table, workspace.origin(option))
 
 
-def _seed_words(job: LabelOptions, workspace: Workspace) -> pa.Table:
-    words = Text(("words", "word", "text"), "a header that says `words`")
-    return with_labels(workspace.rows("seed_words", {"text": words, "label": label_column(job)}))
+def dev_and_test(read: LabelFiles, workspace: Workspace) -> list[pa.Table | None]:
+    tables = read.tables
+    return [scorable(tables[name], workspace.origin(name)) if name in tables else None for name in ("dev", "test")]
 
 
 def _as_rows(seeds: pa.Table, schema: pa.Schema, inputs: Columns) -> pa.Table:

@@ -9,7 +9,6 @@ from softcount.methods.classification.validation.audit import audit
 from softcount.tasks.labelling.classifier import ClassifierModel, Predictor, answers
 from softcount.tasks.labelling.doubts import with_doubts
 from softcount.tasks.labelling.encoding import Encoded, earlier_run
-from softcount.tasks.labelling.labels import label_column
 from softcount.tasks.labelling.review import reviewed
 from softcount.tasks.run.workspace import Learned, Workspace
 from softcount.tasks.verbs.classify.decisions.held_out import marks_by_folds, marks_on_dev
@@ -71,5 +70,5 @@ def _model(job: Spec, data: Encoded, problem: Problem, predictor: Predictor) -> 
     prior = problem.labelled.targets.sum(axis=0) + 1e-9 if problem.mix is None else problem.mix
     if predictor.other is not None:
         prior = np.append(np.zeros(len(prior)), 1.0)  # A row with nothing to go on is like none of the classes.
-    encoder, columns = data.encoder.only(predictor.names), {"label": label_column(job)}
+    encoder, columns = data.encoder.only(predictor.names), {"label": data.labels.column}
     return ClassifierModel(data.inputs, columns, encoder, predictor, prior / prior.sum(), bool(job.classes))

@@ -20,7 +20,6 @@ from softcount.models.rows import Rows, View
 from softcount.tasks.features.choice import feature_names, refuse_unused_options
 from softcount.tasks.labelling.classifier import ClassifierModel, Predictor, ScoredRows, answers
 from softcount.tasks.labelling.encoding import Encoded, earlier_run, earlier_scorer, encode_rows
-from softcount.tasks.labelling.labels import label_column
 from softcount.tasks.labelling.review import reviewed
 from softcount.tasks.run.workspace import Learned, Workspace
 from softcount.tasks.verbs.condense.kept import Parts, kept_table, shown_columns
@@ -63,7 +62,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     method = METHODS[job.method](job, rule, problem.labelled.classes)
     outcome = method(problem, workspace.loop(job.method, job.rounds, job.tolerance))
     prior = teacher.prior if teacher and not len(data.labelled) else labelled_mix(data.labelled)
-    predictor, columns = Predictor(data.labels.classes, outcome.model), {"label": label_column(job)}
+    predictor, columns = Predictor(data.labels.classes, outcome.model), {"label": data.labels.column}
     model = ClassifierModel(data.inputs, columns, data.encoder.only(data.view.names), predictor, prior)
 
     metrics = {"method": job.method, **outcome.metrics, **data.counts(problem.size)}

@@ -7,7 +7,8 @@ import pyarrow.compute as pc
 
 from softcount.corpus.columns.column import BETWEEN_CELLS, Column, Columns, JoinedText, text_of
 from softcount.corpus.columns.labels import Label
-from softcount.corpus.corpus import KEPT, column_names, input_name, open_corpus
+from softcount.corpus.columns.spellings import ORIGIN, as_written, spellings_in, twins_among
+from softcount.corpus.corpus import KEPT, Corpus, column_names, input_name, open_corpus
 from softcount.corpus.sentences import split_sentences
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
@@ -43,8 +44,18 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
     ):
         columns = _columns(job, known, column_names(source, {**known, **carried(job)}, cluster))
         corpus = open_corpus(source, columns, cluster, claimed.scratch)
+        if "label" in columns:
+            corpus = _with_twins_apart(corpus, known["label"])
         rows = corpus.read(*columns).numbered().gather("write", _write, claimed.scratch, job)
     return Summary(f"Wrote {sum(rows):,} rows to {job.out}.")
+
+
+def _with_twins_apart(corpus: Corpus, label: Column) -> Corpus:
+    """Keep labels such as 250 and 250.0 as they are if one file has both. The job that learns them will ask."""
+    assert isinstance(label, Label)
+    found = corpus.with_columns(as_written(corpus.columns)).read("label", ORIGIN).gather("labels", spellings_in)
+    numbers = tuple({one.number for one in twins_among(set().union(*found), "")})
+    return corpus.with_columns({**corpus.columns, "label": replace(label, distinct=numbers)})
 
 
 def _columns(job: Spec, known: Columns, header: list[str]) -> Columns:

@@ -22,13 +22,15 @@ from softcount.tasks.features.choice import feature_names, input_columns, refuse
 from softcount.tasks.features.featurising import featuriser
 from softcount.tasks.labelling.encoding import Encoded, parted
 from softcount.tasks.labelling.groups import labelled_groups
+from softcount.tasks.labelling.label_files import read_label_files
 from softcount.tasks.labelling.label_slips import is_placeholder, refuse_case_twins, refuse_placeholders
 from softcount.tasks.labelling.labels import (
     Labels,
     answer_columns,
+    dev_and_test,
+    is_corpus,
     label_column,
     label_counts,
-    rows_to_score,
     with_labels,
 )
 from softcount.tasks.labelling.repeats import with_repeats_set_aside
@@ -72,11 +74,9 @@ def encode(job: Spec, workspace: Workspace, known: Sequence[str] = ()) -> Encode
 
 def _read_labels(job: Spec, workspace: Workspace, corpus: Corpus, inputs: Columns, known: Sequence[str]) -> Labels:
     columns, within = {**inputs, **label_set_columns(job)}, "label" in corpus.columns
-    origin = workspace.origin("data" if within else "labelled")
-    if within:
-        read = pa.concat_tables(corpus.read(*columns).gather("labelled", with_labels))
-    else:
-        read = workspace.rows("labelled", columns)
+    source, scored = "data" if within else "labelled", {**inputs, "label": columns["label"]}
+    files = read_label_files(job, workspace, corpus, {"labelled": columns, "dev": scored, "test": scored}, known)
+    read, origin = files.tables[source], workspace.origin(source)
     given = with_labels(read)
     labelled = given.filter(pc.greater(given["weight"], 0))
     classes = tuple(sorted({*known, *labels_in(labelled)})) if len(labelled) else ()
@@ -85,13 +85,15 @@ def _read_labels(job: Spec, workspace: Workspace, corpus: Corpus, inputs: Column
             f"{origin} has {len(classes):,} different labels, and --multi-label needs from 2 to {MOST_CLASSES:,}. "
             "Give labelled rows with --labelled, or check --label-column and --label-separator."
         )
-    dev, test = (rows_to_score(name, workspace, {**inputs, "label": columns["label"]}) for name in ("dev", "test"))
+    dev, test = dev_and_test(files, workspace)
     if not job.label_case:
         refuse_case_twins([*classes, *(label for table in (dev, test) if table for label in labels_in(table))])
 
     suspects = [] if "*" in job.keep_labels else [label for label in classes if label not in job.keep_labels]
-    if within or (job.labelled and job.labelled == job.data):
+    if is_corpus(job, source):
         _refuse_unlabelled(job, given, suspects, unlabelled=corpus.rows - len(given))
+    else:
+        refuse_placeholders(label_counts(given), suspects, unlabelled=0)
     notes = [
         f"The label {label!r} is taken as one. If it means that a row is unlabelled, give --missing-labels."
         for label in suspects
@@ -101,7 +103,7 @@ def _read_labels(job: Spec, workspace: Workspace, corpus: Corpus, inputs: Column
         notes.append(
             f"Left out {blank:,} of the rows in {origin} as unlabelled. If no label applies to one, write {NO_LABELS}."
         )
-    return Labels(classes, labelled, dev, test, weightless=len(given) - len(labelled), notes=tuple(notes))
+    return Labels(classes, labelled, dev, test, files.column, weightless=len(given) - len(labelled), notes=tuple(notes))
 
 
 def _refuse_unlabelled(job: Spec, given: pa.Table, suspects: list[str], unlabelled: int) -> None:

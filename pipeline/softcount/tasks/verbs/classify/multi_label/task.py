@@ -20,7 +20,7 @@ from softcount.tasks.labelling.repeats import count_repeats
 from softcount.tasks.run.workspace import Learned, Workspace
 from softcount.tasks.verbs.classify.auto import FEWEST_ROWS
 from softcount.tasks.verbs.classify.multi_label.blends import blend_for, student_blend
-from softcount.tasks.verbs.classify.multi_label.encoding import encode, label_set_columns
+from softcount.tasks.verbs.classify.multi_label.encoding import encode
 from softcount.tasks.verbs.classify.multi_label.model import LabelSetPredictor, MultiLabelModel, presence
 from softcount.tasks.verbs.classify.multi_label.review import ScoredSets, reviewed, with_checks, with_doubts
 from softcount.tasks.verbs.classify.multi_label.summary import summarise
@@ -63,7 +63,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     elif job.method == "auto" and job.rounds and enough and blend.self_trained:
         trained = _trained(blend, problem, loop, classes)
 
-    predictor, answers = trained.predictor, {"label": label_set_columns(job)["label"]}
+    predictor, answers = trained.predictor, {"label": data.labels.column}
     encoder = data.encoder.only(predictor.scorer.names)
     model = MultiLabelModel(data.inputs, answers, encoder, predictor, problem.labelled.rates)
     metrics: dict[str, Any] = {
