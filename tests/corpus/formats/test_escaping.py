@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -71,3 +72,16 @@ def test_an_apostrophe_is_text_where_softcount_did_not_put_it(tmp_path):
     table = table_of(["'+'"], ("id", "prediction"))
     write_workbook([table], table.schema, stream := io.BytesIO())
     assert read_back(tmp_path / "a.xlsx", stream.getvalue()) == ["'+'"]
+
+
+def test_doubtful_labels_and_suggestions_count_the_cells_that_they_escape(command, one_worker, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [f"={text} {at},{label}" for at in range(12) for text, label in [("goal match", "+"), ("soup salt", "-")]]
+    Path("signs.csv").write_text("\n".join(["text,label", *rows, "=goal match goal,-", "=soup,"]))
+    options = ("--scheduler", one_worker)
+    learned = command("classify", "signs.csv", "--method", "supervised", "--out", "run", *options)
+    assert "1 of the cells in doubtful_labels.csv" in " ".join((learned.out + learned.err).split())
+    assert '"-","+"' in Path("run/doubtful_labels.csv").read_text()
+    suggested = command("suggest", "run", "--out", "next.csv", *options)
+    assert "1 of the cells in next.csv" in " ".join((suggested.out + suggested.err).split())
+    assert """'=soup","","-",""" in Path("next.csv").read_text()

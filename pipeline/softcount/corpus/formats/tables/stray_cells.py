@@ -24,8 +24,8 @@ SMALL_SHEET = 250_000  # cells, which cost less to lay out than to move
 MOST_CELLS = 5_000_000
 SPARSEST = 20  # There may be more cells, if one in so many is filled.
 
-FILLED = rb"<(?:\w+:)?c(?![^>]*/>)"  # the start of a cell that has more than a style
-ADDRESSED = FILLED + rb"""\s(?:[^>]*?\s)?r=["']"""
+FILLED = rb"<(?:\w+:)?c(?![^<>]*/>)"  # the start of a cell that has more than a style
+ADDRESSED = FILLED + rb"""\s(?:[^<>]*?\s)?r=["']"""
 ADDRESS = rb"([A-Z]{1,3})(\d{1,9})"
 MERGED = rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z\d:]+)"""
 TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -65,7 +65,7 @@ def _closed_up(xml: bytes, file: File) -> bytes | None:
     rows = set(map(int, {*re.findall(ADDRESSED + rb"[A-Z]{1,3}(\d{1,9})", xml), *(row for _, row in merged)}))
     if (filled := len(re.findall(FILLED + rb"[\s>]()", xml))) > len(letters):
         # A cell with no address follows the one before it, so none can be moved.
-        starts = re.findall(rb"""<(?:\w+:)?row(?![^>]*/>)(?:[^>]*?\sr=["'](\d{1,9}))?""", xml)
+        starts = re.findall(rb"""<(?:\w+:)?row(?![^<>]*/>)(?:[^<>]*?\sr=["'](\d{1,9}))?""", xml)
         height = max(len(starts), *rows, *map(int, filter(None, starts)), 0)
         _refuse_sparse(height, max(columns, default=1), filled, file)
         return None

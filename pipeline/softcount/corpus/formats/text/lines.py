@@ -25,9 +25,16 @@ def read_lines(file: File, columns: Columns) -> Iterator[pa.Table]:
 def line_batches(file: File, longest: int = LONGEST_ROW) -> Iterator[tuple[int, pa.Array]]:
     """Runs of lines without their endings, each with the number of its first line, from 1."""
     first = 1
-    for lines in line_runs(file, BATCH_CHARACTERS, longest):
-        yield first, pc.utf8_rtrim(checked(lines, file, "line", first), "\r\n")
-        first += len(lines)
+    with file.open_with_first_line() as (first_line, stream):
+        newline = _newline(first_line)
+        for text in _whole_lines(file, stream, newline, BATCH_CHARACTERS, longest):
+            if not newline:
+                text = text.replace("\r\n", "\n").replace("\r", "\n")
+            content = pa.array([text.encode(errors="surrogateescape")], pa.large_binary())
+            lines = pc.split_pattern(content, "\n").values
+            lines = lines[:-1] if text.endswith("\n") else lines
+            yield first, pc.utf8_rtrim(_valid(lines, file, "line", first), "\r")
+            first += len(lines)
 
 
 def opening_lines(file: File, count: int) -> list[str]:
@@ -37,26 +44,27 @@ def opening_lines(file: File, count: int) -> list[str]:
         return io.StringIO(file.decoded(stream, newline).read(RUN_CHARACTERS), newline).readlines()[:count]
 
 
-def line_runs(file: File, size: int = RUN_CHARACTERS, longest: int = LONGEST_ROW) -> Iterator[list[str]]:
+def line_runs(file: File, size: int = RUN_CHARACTERS) -> Iterator[list[str]]:
     with file.open_with_first_line() as (first_line, stream):
-        yield from runs_of(file, stream, _newline(first_line), size, longest)
+        yield from runs_of(file, stream, _newline(first_line), size)
 
 
-def runs_of(
-    file: File, stream: IO[bytes], newline: str, size: int = RUN_CHARACTERS, longest: int = LONGEST_ROW
-) -> Iterator[list[str]]:
-    """Lines with their endings, about `size` characters at a time.
+def runs_of(file: File, stream: IO[bytes], newline: str, size: int = RUN_CHARACTERS) -> Iterator[list[str]]:
+    """Lines with their endings, about `size` characters at a time."""
+    for text in _whole_lines(file, stream, newline, size, LONGEST_ROW):
+        yield io.StringIO(text, newline).readlines()
 
-    A line that goes on for `longest` characters past its run is refused, and the rest of it is never read.
-    """
-    text, before = file.decoded(stream, newline), 0
+
+def _whole_lines(file: File, stream: IO[bytes], newline: str, size: int, longest: int) -> Iterator[str]:
+    """`size` characters and the rest of their last line. If that is over `longest`, no more of it is read."""
+    text, line = file.decoded(stream, newline), 1
     while run := text.read(size):
         rest = text.readline(longest + 1)
+        line += run.count(newline or "\r")
         if len(rest) > longest:
-            line = before + len(io.StringIO(run + rest[0], newline).readlines())
             raise InputError(f"{file}, line {line}: the line is {TOO_LONG}")
-        yield (lines := io.StringIO(run + rest, newline).readlines())
-        before += len(lines)
+        yield run + rest
+        line += rest.count(newline or "\r")
 
 
 def _newline(first_line: str) -> str:
@@ -66,8 +74,13 @@ def _newline(first_line: str) -> str:
 
 def checked(cells: Sequence[str], file: File, unit: str, first: int) -> pa.Array:
     """Strings from `File.decoded` as an array, or an error that names the first with invalid bytes."""
+    encoded = pa.array(map(methodcaller("encode", errors="surrogateescape"), cells), pa.large_binary())
+    return _valid(encoded, file, unit, first)
+
+
+def _valid(encoded: pa.Array, file: File, unit: str, first: int) -> pa.Array:
     try:
-        return strings(pa.array(map(methodcaller("encode", errors="surrogateescape"), cells), pa.large_binary()))
+        return strings(encoded)
     except BadRow as error:
         raise InputError(f"{file}, {unit} {first + error.row}: {misencoded(file)}") from None
 
