@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -60,21 +61,40 @@ def test_a_worker_is_killed_during_a_pass(site, trial, check_finished):
     check_finished(trial)
 
 
-def test_a_frozen_worker_is_left_and_taken_on_again_when_it_thaws(site):
+def test_a_frozen_worker_is_given_up_and_a_late_one_is_given_work(site):
+    def nap(shard):
+        time.sleep(0.1)
+        return os.getpid()
+
     site.staff(2)
     [(address, name), _], watcher = site.names().items(), Saboteur(None, None, None)
     with connect(str(site.cluster_file(patience=3)), None, watcher) as cluster:
-        until(lambda: len(cluster.roster.members) == 2)
-        shards = Shards.spread(cluster, "numbers", range(8)).map(float).cache("floats")
-        assert shards.sum("total", abs) == 28
+        shards = Shards.spread(cluster, "numbers", range(16)).map(float).cache("floats")
+        assert len(set(shards.gather("where", nap))) == 2
         site.workers[name].suspend()
         try:
-            assert shards.sum("total", abs) == 28
+            assert shards.sum("total", abs) == 120
         finally:
-            thaw(site)
+            site.kill(name)
         assert watcher.notes[-1] == f"Worker {address} has been silent for 3 s. The job goes on without it."
-        until(lambda: len(cluster.roster.members) == 2)
-        assert len(set(shards.gather("where", lambda shard: os.getpid()))) == 2
+        site.staff(2)
+        until(lambda: len(set(shards.gather("where", nap))) == 2)
+
+
+def test_a_suspended_client_holds_up_no_other_job(site, trial):
+    site.staff(1)
+    client = trial.spawn(site.file, "--rounds", 100_000)
+    until(trial.checkpoints)
+    client.suspend()
+    until(lambda: not any(site.client.processing().values()))
+    assert site.client.submit(abs, -1).result(20) == 1
+
+
+def test_a_shard_that_ends_every_worker_it_meets_ends_the_run(tmp_path):
+    file = tmp_path / "cluster.toml"
+    file.write_text('kind = "embedded"\noptions.processes = true\ndask.distributed.scheduler.allowed-failures = 1')
+    with connect(str(file), 1, Watcher()) as cluster, pytest.raises(RunError, match="Workers keep dying, last tcp://"):
+        Shards.spread(cluster, "numbers", [1]).sum("total", os._exit)
 
 
 def test_a_cancel_is_heard_while_every_worker_is_frozen(site, trial, command):
@@ -244,7 +264,10 @@ def test_an_input_file_changes(site, trial, tmp_path):
 
 
 def test_memory_is_flat_over_100_rounds(site):
-    """Whoever kept the model or the counts of each round would grow by 64 MB."""
+    """Whoever kept the model or the counts of each round would grow by 128 MB.
+
+    The model is over 1 MB, since a scheduler keeps a log of its last thousand smaller messages.
+    """
     processes, used = [psutil.Process(), site.scheduler, *site.workers.values()], {}
     with connect(str(site.file), None, Watcher()) as cluster:
         shards = Shards.spread(cluster, "numbers", [0.25, 0.75])
@@ -253,5 +276,5 @@ def test_memory_is_flat_over_100_rounds(site):
             used[round] = np.array([process.memory_info().rss for process in processes])
             return shards.sum("e-step", np.multiply, model), {}
 
-        iterate(lambda: np.ones(100_000), step, Loop(100))
-    assert (used[100] - used[20]).max() < 25e6
+        iterate(lambda: np.ones(200_000), step, Loop(100))
+    assert (used[100] - used[20]).max() < 50e6

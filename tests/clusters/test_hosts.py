@@ -139,15 +139,15 @@ def test_every_verb_runs_from_a_laptop_that_reaches_only_the_scheduler(hosts, wo
     for host in workers:
         hosts.client.run(f"ip route add unreachable {host.address}")
     try:
-        client = hosts.softcount("run", job("relayed"), "--scheduler", hosts.cluster_file(patience=60))
+        client = hosts.softcount("run", job("laptop"), "--scheduler", hosts.cluster_file(patience=60))
         command("run", job("embedded"))
         messages = finished(client)
     finally:
         for host in workers:
             hosts.client.run(f"ip route delete unreachable {host.address}")
     assert "No worker can read the input, so this machine does it for them" in messages
-    assert {"next.csv", "tag/predictions.conllu", "predict/part-000000.parquet"} <= results("relayed").keys()
-    assert results("relayed") == results("embedded")
+    assert {"next.csv", "tag/predictions.conllu", "predict/part-000000.parquet"} <= results("laptop").keys()
+    assert results("laptop") == results("embedded")
 
 
 def test_a_job_from_a_laptop_goes_on_without_a_worker_that_is_cut_off(hosts, workers, trial, check_finished):

@@ -1,6 +1,5 @@
 """Each of Dask's private parts that the engine uses, on a real cluster. A failure here means that Dask has changed."""
 
-import asyncio
 import logging
 import operator
 import os
@@ -10,7 +9,7 @@ from urllib.request import urlopen
 
 import psutil
 import pytest
-from distributed import Client, LocalCluster, get_worker
+from distributed import Client, LocalCluster, WorkerPlugin, get_worker
 from distributed.core import Status
 
 from softcount.engine import dask_internals as internals
@@ -89,12 +88,6 @@ def test_a_gather_runs_on_the_clients_event_loop(client):
     assert internals.start_on_event_loop(client, gathering).result(20) == [3]
 
 
-def test_a_function_is_called_on_the_clients_event_loop(client):
-    loops = []
-    internals.call_on_event_loop(client, lambda: loops.append(asyncio.get_running_loop()))
-    eventually(lambda: loops)
-
-
 def test_a_paused_worker_is_listed_as_such(site, client):
     def statuses():
         return {address: one.status for address, one in client.sync(internals.worker_listings, client).items()}
@@ -104,8 +97,6 @@ def test_a_paused_worker_is_listed_as_such(site, client):
     site.loop.add_callback(setattr, paused, "status", Status.paused)
     try:
         eventually(lambda: statuses() == {running.address: "running", paused.address: "paused"})
-        assert [internals.is_paused(worker) for worker in (running, paused)] == [False, True]
-        assert not internals.is_closing(paused)
     finally:
         site.loop.add_callback(setattr, paused, "status", Status.running)
     eventually(lambda: set(statuses().values()) == {"running"})
@@ -126,41 +117,44 @@ def test_the_scheduler_has_a_task_only_once_it_is_submitted(client):
     eventually(lambda: client.sync(internals.scheduler_has_task, client, future.key))
 
 
-@pytest.mark.parametrize("size", [3, 3 << 20])
-def test_a_request_reaches_a_worker_from_a_client_through_the_scheduler_and_from_a_worker(site, client, size):
-    async def reply(depot, content):
-        return depot.encode() + content if depot else None
-
-    one, other = site.workers.values()
-    internals.serve_requests(one, reply)
-    for depot, expected in [("a", b"a" + bytes(size)), ("", None)]:
-        arguments = (one.address, depot, bytes(size))
-        assert client.sync(internals.request, client, *arguments) == expected
-        assert client.sync(internals.request_through_scheduler, client, *arguments) == expected
-        assert site.sync(internals.request, other, *arguments) == expected
+def test_a_task_that_waits_for_a_resource_runs_on_the_worker_that_is_granted_it(site, client):
+    waiting = client.submit(lambda: get_worker().address, resources={"ticket": 1})
+    eventually(lambda: site.scheduler.unrunnable)
+    client.sync(internals.grant_resource, client, site.workers[1].address, "ticket", 1)
+    assert waiting.result(20) == site.workers[1].address
 
 
-def test_a_coroutine_gives_back_its_thread_and_sees_that_it_is_cancelled(site, client):
-    async def hold():
-        internals.give_back_thread(worker := get_worker(), "hold")
-        while not internals.is_cancelled(worker, "hold"):
-            await asyncio.sleep(0.01)
+def test_a_running_task_sees_that_it_is_cancelled_and_is_seen_until_it_ends(client, tmp_path):
+    def until_cancelled():
+        (tmp_path / "began").touch()
+        eventually(lambda: internals.is_cancelled(get_worker(), "long"))
+        (tmp_path / "cancelled").touch()
+        eventually((tmp_path / "may-end").exists)
 
-    worker = site.workers[0]
-    holding = client.submit(hold, key="hold", workers=[worker.address])
-    eventually(lambda: "hold" in worker.state.tasks)
-    assert client.submit(abs, -1, workers=[worker.address]).result(20) == 1
-    holding.release()
-    eventually(lambda: "hold" not in worker.state.tasks)
+    def is_running():
+        return any(client.run(internals.is_running, "long").values())
+
+    future = client.submit(until_cancelled, key="long")
+    eventually((tmp_path / "began").exists)
+    assert not (tmp_path / "cancelled").exists()
+    future.cancel()
+    eventually((tmp_path / "cancelled").exists)
+    assert is_running()
+    (tmp_path / "may-end").touch()
+    eventually(lambda: not is_running())
 
 
-def test_a_worker_gets_the_result_of_any_task(site, client):
-    one, other = site.workers.values()
-    future = client.submit(bytes, 50, key="partition", workers=[one.address])
-    future.result(20)
-    assert [site.sync(internals.task_result, worker, future.key) for worker in (one, other)] == [bytes(50)] * 2
-    with pytest.raises(LookupError):
-        site.sync(internals.task_result, other, "unknown")
+def test_a_plugin_is_added_to_one_worker(site):
+    internals.add_plugin(site.workers[0], plugin := WorkerPlugin())
+    eventually(lambda: plugin in site.workers[0].plugins.values())
+    assert plugin not in site.workers[1].plugins.values()
+
+
+def test_restarting_a_worker_without_a_nanny_removes_it():
+    with start(2) as site, Client(site.scheduler_address, set_as_default=False) as client:
+        gone, left = (worker.address for worker in site.workers.values())
+        client.sync(internals.restart_workers, client, [gone])
+        assert list(client.nthreads()) == [left]
 
 
 def test_an_adaptive_cluster_is_recognised():

@@ -21,6 +21,7 @@ def test_partitions_are_computed_again_when_their_worker_is_lost_even_if_one_thr
         connect(site.scheduler_address, None, Watcher()) as cluster,
     ):
         shards = Shards.of_frame(cluster, FRAME)
+        assert shards.sum("count", len) == 12
         fuller = max(site.workers.values(), key=lambda worker: len(worker.data))
         site.sync(fuller.close)
         assert shards.sum("numbers", lambda part: part["number"].tolist()) == list(range(12))
@@ -28,4 +29,4 @@ def test_partitions_are_computed_again_when_their_worker_is_lost_even_if_one_thr
 
 def test_an_error_in_the_frame_reaches_the_caller(cluster):
     with pytest.raises(ZeroDivisionError):
-        Shards.of_frame(cluster, FRAME.map_partitions(lambda part: 1 / 0, meta=FRAME._meta))
+        Shards.of_frame(cluster, FRAME.map_partitions(lambda part: 1 / 0, meta=FRAME._meta)).sum("count", len)

@@ -5,17 +5,16 @@ from threading import Thread
 
 import numpy as np
 import pytest
-from distributed import Client, get_worker
+from distributed import get_worker
 from threadpoolctl import threadpool_info
 from waiting import until
 
-from softcount.engine import dask_internals, passes
+from softcount.engine import graphs
 from softcount.engine.launch.connection import connect
 from softcount.engine.parcel import Parcel
 from softcount.engine.shards import Shards
 from softcount.engine.watcher import Watcher
-from softcount.engine.worker import batch, depot
-from softcount.errors import Cancelled, InputError, RunError
+from softcount.errors import Cancelled, InputError
 from softcount.models.counts import RowCounts
 from softcount.store.checkpoints import Checkpoints
 from softcount.store.place import Place
@@ -32,8 +31,8 @@ def where(shard):
 
 
 def held(client):
-    """The number of shards on the workers' shelves."""
-    return sum(client.run(lambda dask_worker: sum(len(key) == 3 for key in dask_worker.data)).values())
+    """The number of results that the workers hold."""
+    return sum(client.run(lambda dask_worker: len(dask_worker.data)).values())
 
 
 @pytest.mark.parametrize("count", [1, 2, 67])
@@ -52,60 +51,47 @@ def test_a_sum_has_the_same_bits_on_one_worker_on_three_and_with_no_cluster(clus
     assert len({shards.sum("statistics", statistics, arrays[0]).tobytes() for shards in everywhere}) == 1
 
 
-def test_a_pass_has_a_task_for_each_thread_and_not_for_each_shard(three, monkeypatch):
-    def tasks():
-        return three.client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
+def test_a_pass_has_a_task_for_each_block_which_depends_on_the_block_that_it_reads(cluster):
+    def dependencies(key, dask_scheduler):
+        return {task.key for task in dask_scheduler.tasks[key].dependencies if task.prefix.name != "model"}
 
-    monkeypatch.setattr(passes, "WORTH_SHARING", 60)
-    monkeypatch.setattr(passes, "TURN_SECONDS", 60)
-    shards = Shards.spread(three, "numbers", range(60))
-    assert len(set(shards.gather("where", where))) == 3
-    before = tasks()
-    assert shards.sum("total", int) == 1770
-    assert tasks() - before == 3
-
-
-def test_a_client_that_reaches_only_the_scheduler_gets_the_same(three_workers, monkeypatch):
-    async def refused(sender, *arguments):
-        if sender is client:
-            raise ConnectionRefusedError
-        return await request(sender, *arguments)
-
-    request = dask_internals.request
-    monkeypatch.setattr(dask_internals, "request", refused)
-    with Client(three_workers) as client, connect(None, None, Watcher()) as cluster:
-        shards = Shards.spread(cluster, "arrays", [np.full(100_000, n) for n in range(5)]).cache("copy")
-        assert shards.sum("total", np.copy).tolist() == [10] * 100_000
+    numbers = Shards.spread(cluster, "numbers", range(60))
+    floats = numbers.map(float).cache("floats")
+    assert floats.sum("total", int) == 1770
+    [read], [made] = numbers.sources, floats.sources
+    assert len(made.blocks) == 8
+    for source, block in zip(read.blocks, made.blocks, strict=True):
+        assert cluster.client.run_on_scheduler(dependencies, block.key) == {source.key}
 
 
-def test_idle_workers_take_over_from_a_slow_one_and_its_shards_move_without_being_made_again(
-    three, monkeypatch, tmp_path
-):
-    def make(number):
-        (tmp_path / str(number)).touch(exist_ok=False)
-        return number
-
-    def slow_at_first(number):
-        time.sleep(0.15 if number < 8 else 0)
-        return [(number, where(number))]
-
-    monkeypatch.setattr(passes, "WORTH_SHARING", 0.1)
-    shards = Shards.spread(three, "numbers", range(24)).map(make).cache("make")
-    numbers, places = zip(*shards.sum("slow", slow_at_first), strict=True)
-    assert numbers == tuple(range(24))
-    assert len(set(places[:8])) > 1
-    monkeypatch.setattr(passes, "WORTH_SHARING", 60)
-    assert len(set(shards.gather("where", where)[:8])) == 1
-    until(lambda: held(three.client) == 24)
+def test_blocks_get_smaller_when_the_cluster_grows(cluster, monkeypatch):
+    shards = Shards.spread(cluster, "numbers", range(37))
+    monkeypatch.setattr(graphs, "TASKS_A_THREAD", 16)
+    smaller = shards.map(float).cache("floats")
+    assert (shards.sources[0].block_size, smaller.sources[0].block_size) == (8, 2)
+    assert shards.zip(smaller).gather("pairs", tuple) == [(n, n) for n in range(37)]
 
 
-def test_a_long_pass_reports_its_progress_and_goes_on_from_turn_to_turn(one_worker, monkeypatch):
+def test_every_worker_gets_work(three):
+    def slow(number):
+        time.sleep(0.05)
+        return where(number)
+
+    assert len(set(Shards.spread(three, "numbers", range(12)).gather("where", slow))) == 3
+
+
+def test_a_result_is_a_copy_even_within_one_process():
+    with connect(None, 1, Watcher()) as cluster:
+        shards = Shards.spread(cluster, "arrays", [np.zeros(3)])
+        shards.gather("same", np.asarray)[0][0] = shards.sum("same", np.asarray)[1] = 1
+        assert shards.sum("total", np.sum) == 0
+
+
+def test_a_long_pass_reports_its_progress(one_worker):
     class Progress(Watcher):
         def tasks(self, name, done, total):
             seen.append((name, done, total))
 
-    for module in (batch, passes):
-        monkeypatch.setattr(module, "TURN_SECONDS", 0.1)
     seen = []
     with connect(one_worker, None, Progress()) as cluster:
         slept = Shards.spread(cluster, "naps", [0.06] * 10).map(time.sleep).cache("sleep")
@@ -123,19 +109,7 @@ def test_a_layer_is_freed_when_nothing_can_read_it_and_all_at_the_end(cluster):
         until(lambda: held(client) == 10)
         del first
         until(lambda: held(client) == 5)
-    assert held(client) == 0
-
-
-def test_a_shard_that_ends_every_worker_it_meets_ends_the_run(three):
-    def fatal(number):
-        """To the client, a worker whose depot has gone is as good as dead, and it is back sooner."""
-        if number == 2:
-            for name in [name for name, one in depot._depots.items() if one._worker is get_worker()]:
-                del depot._depots[name]
-        return number
-
-    with pytest.raises(RunError, match="Workers keep dying, last tcp://"):
-        Shards.spread(three, "numbers", range(6)).sum("total", fatal)
+    until(lambda: held(client) == 0)
 
 
 def test_passes_may_come_from_several_threads(three):
@@ -201,8 +175,8 @@ def test_a_cancel_is_heard_during_a_pass_which_ends_its_running_shard_and_drops_
         (tmp_path / f"ended-{number}").touch()
 
     with pytest.raises(Cancelled), connect(one_worker, None, Cancelling()) as cluster:
-        Shards.spread(cluster, "numbers", range(20)).gather("slow", slow)
-    assert len(list(tmp_path.glob("began-*"))) == len(list(tmp_path.glob("ended-*"))) < 20
+        Shards.spread(cluster, "numbers", range(64)).gather("slow", slow)
+    assert len(list(tmp_path.glob("began-*"))) == len(list(tmp_path.glob("ended-*"))) < graphs.LARGEST_BLOCK
 
 
 def test_dask_knows_the_size_of_a_record():
@@ -223,5 +197,5 @@ def test_passes_are_named_and_grouped_by_round(cluster):
             if name[1:2] == ("grouping",) and len(name) == 3
         }
 
-    each = {"e-step"}
+    each = {"model", "e-step", "sum"}
     assert cluster.client.run_on_scheduler(prefixes) == {"round 1": each, "round 2": each}

@@ -1,13 +1,8 @@
-"""A sum's order of additions, and how its shards are shared out."""
+"""A sum's order of additions."""
 
-from itertools import chain
-from math import ceil
-
-import numpy as np
 import pytest
 
-from softcount.engine.passes import shares
-from softcount.engine.tree import PartialSums, halves
+from softcount.engine.tree import tree_sum
 
 
 class Formula(str):
@@ -15,29 +10,20 @@ class Formula(str):
         return Formula(f"({self}+{other})")
 
 
-def plain(node):
-    return Formula(node[0]) if node[1] - node[0] == 1 else plain(halves(node)[0]) + plain(halves(node)[1])
+def plain(values):
+    """The left half has the largest power of two of the values that leaves some for the right."""
+    if len(values) == 1:
+        return values[0]
+    middle = 1 << ((len(values) - 1).bit_length() - 1)
+    return plain(values[:middle]) + plain(values[middle:])
 
 
 def test_the_tree_pairs_neighbours():
-    assert plain((0, 7)) == "(((0+1)+(2+3))+((4+5)+6))"
+    assert tree_sum(map(Formula, range(7))) == "(((0+1)+(2+3))+((4+5)+6))"
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_any_shards_in_any_order_give_nodes_of_the_one_tree(seed):
-    random = np.random.default_rng(seed)
-    count = int(random.integers(1, 70))
-    sums, numbers = PartialSums(count), random.permutation(count).tolist()
-    for done, number in enumerate(numbers, 1):
-        sums.add(number, Formula(number))
-        assert sorted(chain.from_iterable(range(*node) for node in sums.nodes)) == sorted(numbers[:done])
-    assert sums.nodes == {(0, count): plain((0, count))}
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_shares_cover_the_shards_in_order_and_follow_the_threads(seed):
-    random = np.random.default_rng(seed)
-    count, threads = int(random.integers(1, 300)), random.integers(1, 9, random.integers(1, 9)).tolist()
-    runs = shares(range(count), threads)
-    assert list(chain.from_iterable(runs)) == list(range(count))
-    assert max(ceil(len(run) / own) for run, own in zip(runs, threads, strict=True)) == ceil(count / sum(threads))
+@pytest.mark.parametrize("size", [1, 2, 4, 8, 32])
+def test_blocks_of_any_power_of_two_make_the_same_additions(size):
+    for count in range(1, 70):
+        values = list(map(Formula, range(count)))
+        assert tree_sum(tree_sum(values[start : start + size]) for start in range(0, count, size)) == plain(values)

@@ -13,8 +13,8 @@ from softcount.corpus.files import File
 from softcount.corpus.formats import grouped, read_file
 from softcount.corpus.formats.tables.frames import table_of_frame, with_range_index
 from softcount.corpus.plan import SHARD_BYTES, Slice, Survey, TableSlice, plan, survey
-from softcount.engine.shards import Runner, Shards
-from softcount.store.parts import write_part
+from softcount.engine.shards import Runner, Shards, runner_for
+from softcount.store.parts import write_parts
 from softcount.store.place import Place
 
 SURVEY_BYTES = 4 << 20  # small files are surveyed together, up to this size
@@ -53,7 +53,7 @@ class Corpus:
 
     def write(self, folder: Place, carried: Sequence[str], results: Shards[pa.Table]) -> None:
         """Write a Parquet part for each shard, with the carried columns of its rows and then their results."""
-        self.read(*carried).zip(results).numbered().gather("write", _write, folder)
+        write_parts("write", self.read(*carried).zip(results).map(_with_carried), folder)
 
 
 KEPT = "kept:"
@@ -63,7 +63,7 @@ KEPT = "kept:"
 def open_corpus(
     source: Source, columns: Columns, cluster: Runner, scratch: Place, shard_bytes: int = SHARD_BYTES
 ) -> Corpus:
-    """Check the columns and plan the shards. Only the files' footers come to the client."""
+    """Check the columns and plan the shards. The client reads only the files that the workers cannot."""
     shards: Sequence[Sequence[Slice]]
     identifiers = _identifiers(columns)
     if isinstance(source, pa.Table):
@@ -71,9 +71,12 @@ def open_corpus(
         shards = plan([TableSlice(source)], shard_bytes)
         schemas = [_empty(source, columns)]
     elif isinstance(source, list):
-        batches = Shards.spread(cluster, "files", _batches(grouped(source, columns)))
+        batches = _spread(source, columns, runner_for(cluster, scratch.url))
         surveys = [one for many in batches.gather("plan", _survey, columns, scratch) for one in many]
-        shards = plan([piece for one in surveys for piece in one.slices], shard_bytes)
+        shards = [
+            [piece if cluster.reaches(piece.parquet.url) else piece.loaded(columns) for piece in shard]
+            for shard in plan([piece for one in surveys for piece in one.slices], shard_bytes)
+        ]
         schemas = [schema for one in surveys for schema in one.schemas] or [_nothing(columns).schema]
         present = {role for one in surveys for role in one.roles}
         columns = {role: unnumbered(column) if role in present else column for role, column in columns.items()}
@@ -101,7 +104,7 @@ def read_rows(source: Source, columns: Columns) -> pa.Table:
 
 def column_names(files: list[File], columns: Columns, cluster: Runner) -> list[str]:
     """Every column that any of the files has. `columns` helps to tell a header from a title."""
-    names = Shards.spread(cluster, "files", _batches(grouped(files, columns))).gather("columns", _names, columns)
+    names = _spread(files, columns, cluster).gather("columns", _names, columns)
     return list(dict.fromkeys(chain.from_iterable(names)))
 
 
@@ -109,6 +112,11 @@ def _names(files: list[tuple[int, File]], columns: Columns) -> list[str]:
     # Only in JSON Lines can a later row bring a new column.
     tables = (islice(read_file(file, columns), None if file.format == "json" else 1) for _, file in files)
     return [name for table in chain.from_iterable(tables) for name in table.column_names]
+
+
+def _spread(files: list[File], columns: Columns, cluster: Runner) -> Shards[list[tuple[int, File]]]:
+    runner = runner_for(cluster, *(file.place.url for file in files))
+    return Shards.spread(runner, "files", _batches(grouped(files, columns)))
 
 
 def _batches(files: list[File]) -> list[list[tuple[int, File]]]:
@@ -159,10 +167,10 @@ def _identifiers(columns: Columns) -> list[str]:
     return [role for role, column in columns.items() if isinstance(column, Identifier)]
 
 
-def _write(shard: tuple[int, tuple[pa.Table, pa.Table]], folder: Place) -> None:
-    number, (carried, results) = shard
+def _with_carried(shard: tuple[pa.Table, pa.Table]) -> pa.Table:
+    carried, results = shard
     inputs = {role.removeprefix(KEPT): carried[role] for role in carried.column_names[1:]}
-    write_part(folder, number, beside(inputs, results))
+    return beside(inputs, results)
 
 
 def beside(inputs: Mapping[str, pa.ChunkedArray], results: pa.Table) -> pa.Table:

@@ -1,7 +1,7 @@
 """The shard plan: which rows of which files make each shard. It depends on the input alone, never on the cluster."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from math import ceil
 from typing import Protocol, Self, TypeVar
@@ -53,6 +53,7 @@ class GroupSlice:
     row_in_file: int
     rows: int
     size: int
+    content: bytes = field(default=b"", repr=False)  # the rows themselves, as an Arrow stream, if they were loaded
 
     @property
     def origin(self) -> str:
@@ -63,12 +64,25 @@ class GroupSlice:
         return replace(self, start=start, row_in_file=self.row_in_file + start, rows=stop - start, size=size)
 
     def read(self, columns: Columns, first_row: int) -> pa.Table:
+        raw = with_partition(self._stored(columns), self.file)
+        return select(raw, columns, self.origin, self.row_in_file, first_row)
+
+    def loaded(self, columns: Columns) -> Self:
+        """The slice with its rows inside it, for workers that cannot open its file."""
+        table, stream = self._stored(columns), pa.BufferOutputStream()
+        with pa.ipc.new_stream(stream, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
+            writer.write_table(table)
+        return replace(self, content=stream.getvalue().to_pybytes())
+
+    def _stored(self, columns: Columns) -> pa.Table:
+        if self.content:
+            table = pa.ipc.open_stream(self.content).read_all()
+            return table.select(needed(table.column_names, columns, self.origin))
         with unreadable(self.file), self.parquet.open() as stream:
             parquet = open_parquet(stream)
             names = needed(parquet.schema_arrow.names, columns, self.origin)
             batch = next(parquet.iter_batches(self.start + self.rows, [self.group], names, use_threads=False))
-        raw = with_partition(pa.Table.from_batches([batch[self.start :]]), self.file)
-        return select(raw, columns, self.origin, self.row_in_file, first_row)
+        return pa.Table.from_batches([batch[self.start :]])
 
 
 @dataclass(frozen=True)

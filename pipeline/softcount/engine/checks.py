@@ -1,7 +1,6 @@
 """What a worker must have and be able to do, before it is given any of a run's work."""
 
 import asyncio
-from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pkgutil import resolve_name
@@ -11,7 +10,8 @@ from distributed import Client
 
 from softcount.engine.libraries import version_mismatch, versions
 from softcount.engine.parcel import Packed
-from softcount.engine.relay.serving import Relayed
+from softcount.engine.scheduler import SchedulerLink
+from softcount.errors import RunError
 
 ANSWER_SECONDS = 20.0  # for a worker to finish a check
 EDITION = "softcount.engine.edition:EDITION"
@@ -24,8 +24,8 @@ class Check:
     action: Callable[[], object]  # raises if it cannot
     ability: str  # completes the message "Worker X cannot ..."
     remedy: str  # a sentence that tells the user what to do
-    relayed: Relayed | None = None  # the client's files that make up for it, if no worker can
-    optional: bool = False  # whether they make up for it even if other workers can
+    urls: frozenset[str] = frozenset()  # the files or folders for which the client stands in, if no worker can
+    optional: bool = False  # whether it stands in even if some workers can
 
 
 @dataclass(frozen=True)
@@ -36,53 +36,29 @@ class Fault:
     check: Check | None = None  # the one that it failed, if its software is right
 
 
-class Examiner:
-    """Checks a run's workers, and decides what the client relays for them.
+def left_to_the_client(checks: Sequence[Check], found: Sequence[list[Fault]]) -> list[Check]:
+    """The checks in which the client stands in for the workers, given the faults that were `found` with each worker.
 
-    Where no worker passes a check, the files are the client's alone, and it relays them. Where some do, the others are
-    set up wrongly, and relaying for them would only hide that and slow the job.
+    Where no worker passes a check, the files are the client's alone. Where some do, the others are set up wrongly, and
+    standing in for them would only hide that and slow the job.
     """
-
-    def __init__(self, client: Client, checks: Sequence[Check], notes: deque[str]) -> None:
-        self._client, self._checks, self._notes = client, checks, notes
-        self._passed: set[Check] = set()  # by any worker
-        self._relaying: set[Check] = set()
-        self._under_way: set[asyncio.Task[list[Fault]]] = set()
-
-    async def examine(self, address: str) -> Relayed | Fault:
-        """What the client must relay for the worker, which may be nothing; or why it is unfit."""
-        examination = asyncio.create_task(self._faults(address))
-        self._under_way.add(examination)
-        examination.add_done_callback(self._under_way.discard)
-        faults = await examination
-        if faults and self._under_way:
-            await asyncio.wait(self._under_way)
-        relayed = Relayed()
-        for fault in faults:
-            check = fault.check
-            if not (check and check.relayed):
-                return fault
-            if not check.optional and check not in self._relaying:
-                if check in self._passed:
-                    return fault
-                self._relaying.add(check)
-                self._notes.append(f"No worker can {check.ability}, so this machine does it for them. Keep it online.")
-            relayed |= check.relayed
-        return relayed
-
-    async def _faults(self, address: str) -> list[Fault]:
-        faults = await _worker_faults(self._client, address, self._checks)
-        if all(fault.check for fault in faults):
-            self._passed |= set(self._checks) - {fault.check for fault in faults}
-        return sorted(faults, key=lambda fault: bool(fault.check and fault.check.relayed))  # the hopeless first
+    failed = [{fault.check for fault in faults} for faults in found if all(fault.check for fault in faults)]
+    chosen = []
+    for check in checks:
+        failures = sum(check in own for own in failed)
+        if check.urls and failures and (check.optional or failures == len(failed)):
+            chosen.append(check)
+    return chosen
 
 
-async def scheduler_fault(client: Client, address: str) -> Fault | None:
+def check_scheduler(link: SchedulerLink) -> None:
     """The scheduler loads some of softcount's functions. It computes no results, so its libraries do not matter."""
-    return _other_edition(f"The scheduler at {address}", await _outcome(client.run_on_scheduler(resolve_name, EDITION)))
+    edition = link.ask(lambda: _outcome(link.client.run_on_scheduler(resolve_name, EDITION)))
+    if fault := _other_edition(f"The scheduler at {link.address}", edition):
+        raise RunError(fault.message)
 
 
-async def _worker_faults(client: Client, address: str, checks: Sequence[Check]) -> list[Fault]:
+async def worker_faults(client: Client, address: str, checks: Sequence[Check]) -> list[Fault]:
     """Nothing, if the worker has our edition and our libraries' versions, and passes every check."""
 
     async def run(function: Callable[..., object], *arguments: object) -> Any:

@@ -1,25 +1,30 @@
-"""Starting a run's passes, waiting for them, and freeing the layers that they leave."""
+"""Submitting a run's passes to Dask, and waiting for them."""
 
-import weakref
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, Future
-from functools import partial
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, wait
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from itertools import count as count_from
 from typing import Any
-from uuid import uuid4
+from weakref import WeakSet
 
-from distributed import span
+import dask.config
+from distributed import Future, KilledWorker, span
 
-from softcount.engine import dask_internals
-from softcount.engine.frames import compute_partitions, fetch_partition
-from softcount.engine.layers import Handle, Layer
-from softcount.engine.messages import Kind, Recipe
-from softcount.engine.parcel import Packed
-from softcount.engine.passes import Pass
-from softcount.engine.roster import RESUME, Roster
+from softcount.engine import dask_internals, graphs, tasks
+from softcount.engine.block import Key
+from softcount.engine.graphs import Graph, Layer, Layout
+from softcount.engine.scheduler import POLL_SECONDS, RESUME
 from softcount.engine.watcher import ForwardingWatcher
-from softcount.engine.worker.depot import Depot
-from softcount.errors import Disconnected
+from softcount.engine.workers import Workers
+from softcount.errors import Disconnected, RunError
+
+MEMORY_SHARE = 0.05
+"""A layer that would take more of the workers' memory goes to their disks. A job has several, and tasks need room."""
+DRAIN_SECONDS = 2.0  # how long a run that ends waits for the shards that are running
 
 
 class Stage(ForwardingWatcher):
@@ -32,109 +37,144 @@ class Stage(ForwardingWatcher):
         super().rounds(name, done, total)
 
 
+@dataclass(eq=False)
+class Progress:
+    """A pass that is under way. It lets go of each task that has ended, so that Dask can free the result."""
+
+    layout: Layout
+    running: list[Future[Any]]
+
+    def shards_done(self) -> int:
+        self.running = [future for future in self.running if not future.done()]
+        return max(self.layout.count - len(self.running) * self.layout.block_size, 0)
+
+
 class Cluster:
-    """Runs the passes of one run on the roster's workers.
+    """Runs the passes of one run.
 
     A pass calls `function(shard number, *its value in each source)` for each of the first `count` shards.
     """
 
-    def __init__(self, roster: Roster) -> None:
-        self.roster, self.client, self.watcher = roster, roster.client, Stage(roster.watcher)
-        self._run, self._serials = uuid4().hex, count_from()
-        self._unfinished: set[Future[Any]] = set()
-        self._frames: list[object] = []  # the futures that keep their partitions alive
+    def __init__(self, workers: Workers) -> None:
+        self.workers, self.client, self.watcher = workers, workers.link.client, Stage(workers.link.watcher)
+        self._serials = count_from()
+        self._futures: WeakSet[Future[Any]] = WeakSet()
+        self._caching: list[Progress] = []  # in the order of their start
+        self._is_closed = False
 
-    def send(self, name: str, values: Sequence[object]) -> Handle:
-        """Make a layer of these values. The client keeps them, and sends each to the worker that needs it."""
-        return self._handle(Layer(self._key(name), values=list(map(Packed.of, values))))
+    def reaches(self, url: str) -> bool:
+        """Whether the workers can open this file or folder."""
+        return self.workers.unreached.isdisjoint(accumulate(url.split("/"), "{}/{}".format))  # nor a folder above it
 
-    def partitions(self, frame: Any) -> list[Callable[[], Any]]:
-        """For each partition of a Dask frame, the function with which a task gets it."""
-        futures = compute_partitions(self.roster, frame)
-        self._frames.append(futures)
-        return [partial(fetch_partition, str(future.key)) for future in futures]
+    def send(self, name: str, values: Sequence[object]) -> Layer:
+        layout = self._layout(name, len(values))
+        graph = graphs.sending(layout, values)
+        return Layer(self._submit(graph, list(graph)), layout.block_size)
 
-    def start(self, name: str, function: Callable[..., object], sources: Sequence[Handle], count: int) -> Handle:
+    def partitions(self, frame: Any) -> Layer:
+        """Begin to compute a Dask frame."""
+        partitions = self.client.compute(frame.to_delayed(), resources=self.workers.resources)
+        layout = replace(self._layout("frame", len(partitions)), block_size=1)
+        return self._cache(layout, graphs.adopting(layout, partitions))
+
+    def start(self, name: str, function: Callable[..., object], sources: Sequence[Layer], count: int) -> Layer:
         """Begin to make a layer of the results, and return at once."""
-        return self._handle(self._begin(name, "cache", function, sources, count).layer)
+        layout = self._layout(name, count, sources)
+        return self._cache(layout, graphs.mapping(layout, tasks.keep, function, sources))
 
-    def collect(self, name: str, function: Callable[..., object], sources: Sequence[Handle], count: int) -> list[Any]:
-        """Each shard's result, in order."""
-        results = self._wait(self._begin(name, "gather", function, sources, count))
-        return [results.pop().unpacked() for _ in range(count)][::-1]  # each pickle is freed once it is read
+    def results(
+        self, name: str, function: Callable[..., object], sources: Sequence[Layer], count: int
+    ) -> Iterator[Any]:
+        """Each shard's result, in order. A block's results are fetched once it is done, and then freed."""
+        layout = self._layout(name, count, sources)
+        graph = graphs.mapping(layout, tasks.hand_back, function, sources)
+        blocks = deque(self._submit(graph, [one.key for one in layout.assignments]))
+        progress = Progress(layout, list(blocks))
+        while blocks:
+            yield from self._wait(blocks.popleft(), progress)
+        self.watcher.tasks(name, count, count)
 
-    def total(self, name: str, function: Callable[..., object], sources: Sequence[Handle], count: int) -> Any:
+    def total(self, name: str, function: Callable[..., object], sources: Sequence[Layer], count: int) -> Any:
         """Add up the shards' results. The order of the additions depends only on the number of shards."""
-        return self._wait(self._begin(name, "sum", function, sources, count)).unpacked()
+        layout = self._layout(name, count, sources)
+        graph, root = graphs.summing(layout, graphs.mapping(layout, tasks.add_shards, function, sources))
+        progress = Progress(layout, self._submit(graph, [*(one.key for one in layout.assignments), root]))
+        total = self._wait(progress.running.pop(), progress)
+        self.watcher.tasks(name, count, count)
+        return total
 
     def close(self) -> None:
-        """Stop the passes that have not finished."""
-        for outcome in list(self._unfinished):
-            outcome.cancel()
-        self._frames.clear()
+        """Free the run's results and cancel its tasks. Wait briefly for them, so that none writes after a clean-up."""
+        wait([self.workers.link.start(self._close())], 2 * DRAIN_SECONDS)
 
-    def _key(self, name: str) -> str:
-        """A unique prefix for task keys, as Dask answers a reused key with its old result. Dashboards show `name`."""
-        return f"{name}-{next(self._serials)}-{self._run}"
+    def _layout(self, name: str, count: int, sources: Sequence[Layer] = ()) -> Layout:
+        fit = self.workers.fit.values()
+        size = graphs.block_size(count, sum(worker.threads for worker in fit), sources)
+        room = MEMORY_SHARE * sum(worker.memory for worker in fit) / max(count, 1)
+        return Layout(name, f"{next(self._serials)}-{self.workers.run}", count, size, room)
 
-    def _begin(
-        self, name: str, kind: Kind, function: Callable[..., object], sources: Sequence[Handle], count: int
-    ) -> Pass:
-        layers = tuple(source.layer for source in sources)
-        recipe = Packed.of(Recipe(function, tuple(layer.key for layer in layers)))
-        work = Pass(self.roster, name, kind, Layer(self._key(name), recipe=recipe, sources=layers), count)
-        if kind == "cache":
-            work.layer.maker = work
-        for layer in layers:
-            layer.readers.add(work)
-        with span("softcount", *self.watcher.tags):  # the coroutine takes this context with it
-            work.outcome = self.roster.start(work.run())
-        self._unfinished.add(work.outcome)
-        # A weak reference, so that a finished pass and its model are freed without the garbage collector.
-        work.outcome.add_done_callback(partial(self._ended, weakref.ref(work)))
-        return work
+    def _cache(self, layout: Layout, graph: Graph) -> Layer:
+        blocks = self._submit(graph, [one.key for one in layout.assignments])
+        self._caching.append(Progress(layout, blocks))
+        return Layer(blocks, layout.block_size)
 
-    def _wait(self, work: Pass) -> Any:
-        """Wait for a pass. Until the layers that it reads are made, the progress shown is theirs."""
-        awaited = [layer.maker for layer in work.layer.lineage() if layer.maker]
+    def _submit(self, graph: Graph, keys: list[Key]) -> list[Future[Any]]:
+        # On the event loop, where neither an interruption of the job nor `close` can come in the middle.
+        async def submit() -> list[Future[Any]]:
+            if self._is_closed:
+                raise CancelledError
+            with span("softcount", *tags), dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+                futures = list(self.client.get(graph, keys, resources=self.workers.resources, sync=False))
+            self._futures.update(futures)
+            return futures
+
+        tags = self.watcher.tags
+        with _faults_explained():
+            return self.workers.link.wait(self.workers.link.start(submit()))
+
+    def _wait(self, future: Future[Any], progress: Progress) -> Any:
+        """Fetch a result of this pass. Until the layers that were begun before it are made, the progress is theirs."""
+
+        def unfinished() -> list[Progress]:
+            self._caching = [one for one in self._caching if one.shards_done() < one.layout.count]
+            return self._caching
 
         def report() -> None:
-            current = next((maker for maker in awaited if not maker.outcome.done()), work)
-            self.watcher.tasks(current.name, len(current.finished), current.count)
-            self.roster.confirm()
+            progress.shards_done()
+            current = [*unfinished(), progress][0]
+            self.watcher.tasks(current.layout.name, current.shards_done(), current.layout.count)
+            self.workers.confirm()
 
-        try:
-            result = self.roster.wait(work.outcome, report)
-        except (CancelledError, *dask_internals.CONNECTION_ERRORS) as error:
-            raise Disconnected(f"The scheduler was lost, or has dropped the run's tasks. {RESUME}") from error
-        self.roster.confirm()
-        self.watcher.tasks(work.name, work.count, work.count)
-        return result
+        self.workers.be_patient()
+        with _faults_explained():
+            fetching = self.workers.link.start(self.client.gather(future, asynchronous=True))
+            packed = self.workers.link.wait(fetching, report)
+        unfinished()
+        self.workers.confirm()
+        return packed.unpacked()
 
-    def _handle(self, layer: Layer) -> Handle:
-        def collected() -> None:
-            layer.has_handle = False
-            self._free_if_unwanted(layer)
+    async def _close(self) -> None:
+        self._is_closed, futures = True, list(self._futures)
+        is_busy = not all(future.done() for future in futures)
+        with suppress(Exception):  # The scheduler has gone, or a worker does not answer.
+            await self.client.cancel(futures, asynchronous=True)
+            async with asyncio.timeout(DRAIN_SECONDS):
+                while is_busy:
+                    await asyncio.sleep(POLL_SECONDS / 4)
+                    answers = await self.client.run(
+                        dask_internals.is_running, self.workers.run, workers=list(self.workers.fit), on_error="ignore"
+                    )
+                    is_busy = any(answers.values())
 
-        handle = Handle(layer)
-        weakref.finalize(handle, dask_internals.call_on_event_loop, self.client, collected).atexit = False
-        return handle
 
-    def _ended(self, reference: weakref.ref[Pass], outcome: Future[Any]) -> None:
-        self._unfinished.discard(outcome)
-        if work := reference():
-            dask_internals.call_on_event_loop(self.client, self._let_go, work)
-
-    def _let_go(self, work: Pass) -> None:
-        if not work.outcome.cancelled() and not work.outcome.exception():
-            work.layer.maker = None
-        for layer in set(work.layer.sources):
-            layer.readers.discard(work)
-            self._free_if_unwanted(layer)
-
-    def _free_if_unwanted(self, layer: Layer) -> None:
-        if not layer.is_wanted:
-            if layer.maker:
-                layer.maker.outcome.cancel()
-            layer.holders.clear()
-            self.roster.tell(Depot.drop, layer.key)
+@contextmanager
+def _faults_explained() -> Iterator[None]:
+    try:
+        yield
+    except KilledWorker as error:
+        raise RunError(
+            f"Workers keep dying, last {error.last_worker.address}. They may be short of memory: see their logs. "
+            f"{RESUME}"
+        ) from error
+    except (CancelledError, *dask_internals.CONNECTION_ERRORS) as error:
+        raise Disconnected(f"The scheduler was lost, or has dropped the run's tasks. {RESUME}") from error

@@ -5,7 +5,7 @@ Dask fills in a parameter named `dask_scheduler` or `dask_worker` when it runs a
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Coroutine
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -13,19 +13,18 @@ from socket import gethostname
 from typing import Any, TypeVar
 
 from dask.system import CPU_COUNT
-from distributed import Client, Nanny, Scheduler, SpecCluster, Worker
+from distributed import Client, Nanny, Scheduler, SpecCluster, Worker, WorkerPlugin
 from distributed.client import ClosedClientError
 from distributed.comm.core import CommClosedError
 from distributed.core import Status
-from distributed.protocol.serialize import to_serialize
 from distributed.scheduler import heartbeat_interval
 from distributed.system import MEMORY_LIMIT
 from distributed.utils import format_dashboard_link, silence_logging_cmgr
-from distributed.utils_comm import gather_from_workers
-from distributed.worker_state_machine import SecedeEvent
 from tornado import web
 
 T = TypeVar("T")
+
+RESTART_SECONDS = 10  # for a nanny to kill its worker, after which the scheduler goes on without either
 
 CONNECTION_ERRORS = (ClosedClientError, CommClosedError)
 """What a client raises once it has lost its scheduler. Dask exports neither from its top level."""
@@ -64,11 +63,6 @@ def start_on_event_loop(client: Client, coroutine: Coroutine[Any, Any, T]) -> Fu
     return asyncio.run_coroutine_threadsafe(coroutine, client.loop.asyncio_loop)  # type: ignore[union-attr]
 
 
-def call_on_event_loop(client: Client, function: Callable[..., object], *arguments: object) -> None:
-    """Have the client's event loop call a function soon, unless that loop has closed."""
-    client.loop.add_callback(function, *arguments)  # type: ignore[union-attr]
-
-
 def scheduler_address(client: Client) -> str | None:
     """The scheduler's address, or None if the connection is lost. `scheduler_info` would need a reply from it."""
     return None if client.scheduler is None else str(client.scheduler.address)
@@ -78,19 +72,23 @@ def scheduler_address(client: Client) -> str | None:
 class Listing:
     """What the scheduler knows of a worker."""
 
-    status: str  # such as "running", or "paused" for lack of memory
+    status: str  # "running", or "paused" for lack of memory
     threads: int
     last_heard: float  # by the scheduler's clock
     memory: float  # its limit in bytes, which may be infinite
 
 
 async def worker_listings(client: Client) -> dict[str, Listing]:
-    """The workers, by address. The public `scheduler_info` hides a failure to reach the scheduler."""
+    """The workers, by address, but for those that are starting or being retired.
+
+    The public `scheduler_info` hides a failure to reach the scheduler.
+    """
     identity = await client.scheduler.identity(n_workers=-1)  # type: ignore[union-attr]
     workers = identity["workers"].items()
     return {
         address: Listing(one["status"], one["nthreads"], one["last_seen"], one["memory_limit"] or float("inf"))
         for address, one in workers
+        if one["status"] in ("running", "paused")
     }
 
 
@@ -105,29 +103,29 @@ async def scheduler_has_task(client: Client, key: Any) -> bool:
     return bool(states[key])
 
 
-# Requests to a worker. The public `Client.run` always goes through the scheduler, and a worker cannot use it.
+async def restart_workers(client: Client, addresses: list[str]) -> None:
+    """Do to these workers what the scheduler does to one that is silent for longer than its `worker-ttl`.
+
+    Only whoever starts a scheduler can set that, and the public `restart_workers` refuses a worker with no nanny.
+    """
+    await client.scheduler.restart_workers(  # type: ignore[union-attr]
+        workers=addresses, timeout=RESTART_SECONDS, wait_for_workers=False, on_error="return", stimulus_id="softcount"
+    )
 
 
-def serve_requests(worker: Worker, reply: Callable[[str, bytes], Awaitable[bytes | None]]) -> None:
-    """Answer `request` on the worker's own port, and so under the same TLS as Dask's messages."""
-
-    async def handler(depot: str, content: bytes) -> object:
-        return to_serialize(await reply(depot, content))
-
-    worker.handlers["softcount"] = handler
+async def grant_resource(client: Client, address: str, name: str, amount: int) -> None:
+    """Give a running worker a resource. Dask would offer it the tasks that wait for one only if it had just joined."""
+    await client.run(_add_resource, name, amount, workers=[address])
+    await client.run_on_scheduler(_offer_waiting_tasks, address)
 
 
-async def request(sender: Client | Worker, address: str, depot: str, content: bytes) -> bytes | None:
-    """Send a request straight to a worker."""
-    reply: bytes | None = await sender.rpc(address).softcount(depot=depot, content=to_serialize(content))
-    return reply
+async def _add_resource(name: str, amount: int, dask_worker: Worker) -> None:
+    await dask_worker.set_resources(**{name: amount})
 
 
-async def request_through_scheduler(client: Client, address: str, depot: str, content: bytes) -> bytes | None:
-    """The same, from a client that can reach only the scheduler."""
-    message = {"op": "softcount", "depot": depot, "content": to_serialize(content)}
-    reply: bytes | None = await client.scheduler.proxy(msg=message, worker=address)  # type: ignore[union-attr]
-    return reply
+def _offer_waiting_tasks(address: str, dask_scheduler: Scheduler) -> None:
+    waiting = dask_scheduler.bulk_schedule_unrunnable_after_adding_worker(dask_scheduler.workers[address])
+    dask_scheduler.transitions(waiting, stimulus_id="softcount")
 
 
 # A worker
@@ -148,36 +146,20 @@ class HastyNanny(Nanny):
         return await super().close(timeout or 1, reason)
 
 
-def is_paused(worker: Worker) -> bool:
-    """Whether the worker is too short of memory to begin more work. Dask itself looks only between tasks."""
-    return bool(worker.status == Status.paused)
-
-
-def is_closing(worker: Worker) -> bool:
-    return worker.status in (Status.closing, Status.closed, Status.failed)
-
-
-def give_back_thread(worker: Worker, key: str) -> None:
-    """Stop counting a running coroutine against the worker's threads. The public `secede` works only in a thread."""
-    worker.handle_stimulus(SecedeEvent(key=key, compute_duration=0, stimulus_id=f"secede-{key}"))
-
-
-def is_cancelled(worker: Worker, key: str) -> bool:
+def is_cancelled(worker: Worker, key: Any) -> bool:
     """Whether nobody wants a running task any more. Dask lets such a task run on, and does not tell it."""
-    return worker.state.tasks[key].state == "cancelled"
+    task = worker.state.tasks.get(key)
+    return task is None or task.state == "cancelled" or worker.status in (Status.closing, Status.closed)
 
 
-async def task_result(worker: Worker, key: str) -> Any:
-    """The result of any task, straight from a worker that has it, or None while it is being computed.
+def is_running(run: str, dask_worker: Worker) -> bool:
+    """Whether the worker is running a task of this run. The scheduler forgets a cancelled task before it has ended."""
+    return any(run in str(task.key) for task in dask_worker.state.executing)
 
-    The public way is to depend on the task, and Dask would then load all such results before the first is used.
-    """
-    if key in worker.data:
-        return worker.data[key]
-    if (await worker.scheduler.get_task_status(keys=[key]))[key] in (None, "erred"):
-        raise LookupError(f"Dask can no longer compute {key}.")
-    results, *_ = await gather_from_workers(await worker.scheduler.who_has(keys=[key]), worker.rpc)
-    return results.get(key)
+
+def add_plugin(worker: Worker, plugin: WorkerPlugin) -> None:
+    """Give one worker a plugin. The public `register_plugin` would reach those without softcount too, for ever."""
+    worker.loop.add_callback(worker.plugin_add, plugin, "softcount")
 
 
 # The scheduler

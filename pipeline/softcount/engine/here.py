@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from softcount.engine.tree import PartialSums
+from softcount.engine.tree import tree_sum
 from softcount.engine.watcher import Watcher
 
 
@@ -16,23 +16,21 @@ class Here:
     def __init__(self, threads: int = 1) -> None:
         self.threads = threads
 
+    def reaches(self, url: str) -> bool:
+        return True
+
     def send(self, name: str, values: Sequence[object]) -> list[Any]:
         return list(values)
 
-    def collect(self, name: str, function: Callable[..., object], sources: Sequence[Any], count: int) -> list[Any]:
-        return list(self._results(function, sources, count))
+    def start(self, name: str, function: Callable[..., object], sources: Sequence[Any], count: int) -> list[Any]:
+        return list(self.results(name, function, sources, count))
 
-    start = collect
-
-    def total(self, name: str, function: Callable[..., object], sources: Sequence[Any], count: int) -> Any:
-        sums = PartialSums(count)
-        for number, result in enumerate(self._results(function, sources, count)):
-            sums.add(number, result)
-        return sums.nodes[0, count]
-
-    def _results(self, function: Callable[..., object], sources: Sequence[Any], count: int) -> Iterator[Any]:
+    def results(self, name: str, function: Callable[..., object], sources: Sequence[Any], count: int) -> Iterator[Any]:
         if self.threads == 1:
             yield from map(function, range(count), *sources)
         else:
             with ThreadPoolExecutor(self.threads) as pool:
                 yield from pool.map(function, range(count), *sources)
+
+    def total(self, name: str, function: Callable[..., object], sources: Sequence[Any], count: int) -> Any:
+        return tree_sum(self.results(name, function, sources, count))

@@ -12,6 +12,9 @@ LIBRARIES = {  # each module, by the name under which it is installed
     "python-calamine": "python_calamine",  # reads workbooks
     "scikit-learn": "sklearn",  # has the stop words, and any learner that is wrapped
     "scipy": "scipy",  # multiplies sparse matrices
+    "sentence-transformers": "sentence_transformers",  # embeds text, with the next two
+    "torch": "torch",
+    "transformers": "transformers",
     "tokenizers": "tokenizers",  # cuts the text that is embedded
 }
 

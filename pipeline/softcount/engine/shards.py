@@ -1,8 +1,9 @@
 """A corpus in pieces on the workers, and the passes over it. Methods use nothing else of Dask."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Protocol, TypeAlias, TypeVar
 
 from softcount.engine.here import Here
@@ -22,9 +23,17 @@ P = ParamSpec("P")
 class States(Protocol):
     """Keeps each shard's state after each round, somewhere that outlives a worker."""
 
+    @property
+    def url(self) -> str: ...
+
     def load(self, round: int, shard: int) -> Any: ...
 
     def save(self, round: int, shard: int, state: Any) -> None: ...
+
+
+def runner_for(cluster: Runner, *urls: str) -> Runner:
+    """What can work on these files: the cluster, or this process if some are the client's alone."""
+    return cluster if all(map(cluster.reaches, urls)) else Here()
 
 
 @dataclass(frozen=True)
@@ -54,7 +63,7 @@ class Shards(Generic[S]):
     def of_frame(cluster: Runner, frame: Any) -> "Shards[Any]":
         """The pandas frames that make up a Dask frame."""
         assert not isinstance(cluster, Here)
-        return Shards.spread(cluster, "frame", cluster.partitions(frame)).map(_fetched)
+        return Shards(cluster, (cluster.partitions(frame),), _stored, frame.npartitions)
 
     def __len__(self) -> int:
         return self.count
@@ -87,7 +96,11 @@ class Shards(Generic[S]):
 
     def gather(self, name: str, function: Callable[Concatenate[S, P], T], *args: P.args, **kwargs: P.kwargs) -> list[T]:
         """Return each shard's result, in order. Results should be small, such as a sample or a written file's name."""
-        return self.cluster.collect(name, self.map(function, *args, **kwargs).view, self.sources, self.count)
+        return list(self.map(function, *args, **kwargs).fetch(name))
+
+    def fetch(self, name: str) -> Iterator[S]:
+        """Bring the shards to this process in order, a few at a time."""
+        return self.cluster.results(name, self.view, self.sources, self.count)
 
     def advance(self, name: str, step: Callable[[S, Any], tuple[Any, T]], states: States, round: int) -> T:
         """Sum statistics from `step(shard, its last state) -> (its next state, statistics)`.
@@ -95,11 +108,14 @@ class Shards(Generic[S]):
         The state before round 1 is None. States are stored rather than chained from task to task, so a lost worker
         costs one step however many rounds have passed.
         """
-        return self.numbered().sum(name, _advanced, step, states, round)
-
-
-def _fetched(fetch: Callable[[], T]) -> T:
-    return fetch()
+        if self.cluster.reaches(states.url):
+            return self.numbered().sum(name, _advanced, step, states, round)
+        last = Shards.spread(self.cluster, "states", [_last(states, round, number) for number in range(self.count)])
+        stepped = self.zip(last).map(_stepped, step).cache(name)
+        for number, state in enumerate(stepped.map(itemgetter(0)).fetch("states")):
+            states.save(round, number, state)
+        total: T = stepped.sum("counts", itemgetter(1))
+        return total
 
 
 def _stored(number: int, shard: T) -> T:
@@ -120,6 +136,14 @@ def _numbered(view: Callable[..., T], number: int, *sources: Any) -> tuple[int, 
 
 def _advanced(numbered: tuple[int, U], step: Callable[[U, Any], tuple[Any, T]], states: States, round: int) -> T:
     number, shard = numbered
-    state, statistics = step(shard, states.load(round - 1, number) if round > 1 else None)
+    state, statistics = step(shard, _last(states, round, number))
     states.save(round, number, state)
     return statistics
+
+
+def _stepped(both: tuple[U, Any], step: Callable[[U, Any], tuple[Any, T]]) -> tuple[Any, T]:
+    return step(*both)
+
+
+def _last(states: States, round: int, number: int) -> Any:
+    return states.load(round - 1, number) if round > 1 else None

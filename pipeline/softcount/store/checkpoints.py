@@ -72,6 +72,10 @@ class ShardStates:
 
     folder: Place
 
+    @property
+    def url(self) -> str:
+        return self.folder.url
+
     def load(self, round: int, shard: int) -> Any:
         try:
             return _load(_round(self.folder, round) / f"shard-{shard}.zip")

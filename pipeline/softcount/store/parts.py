@@ -1,5 +1,6 @@
 """Folders of Parquet parts: predictions, and imported corpora."""
 
+import io
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -8,6 +9,7 @@ from itertools import count, takewhile
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from softcount.engine.shards import Shards
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.store.edits import record_lone, spare_lone
@@ -20,11 +22,32 @@ CONLLU = "predictions.conllu"  # a tagger's predictions may be this one file ins
 
 def write_part(folder: Place, number: int, table: pa.Table) -> Place:
     """Write a table as a numbered Parquet part, and return its place. The parts' names sort in numerical order."""
-    repetitive = [field.name for field in table.schema if field.name != "id" and not pa.types.is_floating(field.type)]
-    part = folder / _part_name(number)
-    with part.writing() as stream:
-        pq.write_table(table, stream, use_dictionary=repetitive)
+    (part := folder / _part_name(number)).write(_as_parquet(table))
     return part
+
+
+def write_parts(name: str, tables: Shards[pa.Table], folder: Place) -> int:
+    """Write a part for each shard, in a pass of this name, and count the rows. The workers write them if they can."""
+    if tables.cluster.reaches(folder.url):
+        return sum(tables.numbered().gather(name, _write_shard, folder))
+    rows = 0
+    for number, content in enumerate(tables.map(_as_parquet).fetch(name)):
+        (folder / _part_name(number)).write(content)
+        rows += pq.read_metadata(pa.BufferReader(content)).num_rows
+    return rows
+
+
+def _write_shard(shard: tuple[int, pa.Table], folder: Place) -> int:
+    number, table = shard
+    write_part(folder, number, table)
+    return int(table.num_rows)
+
+
+def _as_parquet(table: pa.Table) -> bytes:
+    repetitive = [field.name for field in table.schema if field.name != "id" and not pa.types.is_floating(field.type)]
+    stream = io.BytesIO()
+    pq.write_table(table, stream, use_dictionary=repetitive)
+    return stream.getvalue()
 
 
 def parts_in(folder: Place) -> list[str]:

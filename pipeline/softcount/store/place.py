@@ -14,7 +14,6 @@ from uuid import uuid4
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
-from softcount.engine.relay.files import client_files
 from softcount.errors import InputError
 
 OBJECT_STORES = ("s3://", "s3a://", "gs://", "gcs://", "az://", "abfs://", "abfss://")
@@ -26,7 +25,7 @@ REQUESTS_AT_ONCE = 16
 
 @dataclass(frozen=True)
 class Place:
-    """A file or folder. Its URL is absolute, so it means the same on a worker, even one that relies on the client."""
+    """A file or folder. Its URL is absolute, so it means the same on a worker."""
 
     url: str
 
@@ -242,7 +241,5 @@ def each(action: Callable[[Any], object], items: Iterable[Any]) -> None:
 
 
 def _locate(url: str) -> Any:
-    if (files := client_files.get()) and files.relayed.may_read(url):
-        return files, url
     # Other machines write to the same folders, so a cached listing would soon be wrong.
     return url_to_fs(url, use_listings_cache=False) if url.startswith(OBJECT_STORES) else url_to_fs(url)

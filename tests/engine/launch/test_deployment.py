@@ -1,6 +1,7 @@
 """Cluster files, and those in cluster_config/ above all."""
 
 import inspect
+import json
 import re
 import subprocess
 import sys
@@ -10,7 +11,8 @@ from pkgutil import resolve_name
 import dask.config
 import pytest
 
-from softcount.engine.launch.deployment import LAUNCHERS, Deployment, deployment_of, launch_options
+from softcount.engine.launch.deployment import LAUNCHERS, deployment_of
+from softcount.engine.launch.kubernetes import uniquely_named
 from softcount.errors import InputError
 
 FOLDER = Path(__file__).parents[3] / "cluster_config"
@@ -79,7 +81,25 @@ def test_the_slurm_file_makes_a_job_script_for_encrypted_workers(tmp_path):
     ],
 )
 def test_a_kubernetes_cluster_that_a_job_deletes_is_its_own(options, name):
-    assert launch_options(Deployment("kubernetes", options=options))["name"] == name
+    assert uniquely_named(options)["name"] == name
+
+
+@pytest.mark.parametrize("given", ["as a table", "as a file", "in Dask's configuration"])
+def test_so_is_one_with_a_spec_of_its_own(given, tmp_path):
+    def spec(name):
+        scheduler = {"service": {"selector": {"dask.org/cluster-name": name}}}
+        worker = {"args": ["dask", "worker", f"tcp://{name}-scheduler:8786"], "image": "nlp"}
+        return {"metadata": {"name": name}, "spec": {"scheduler": scheduler, "worker": worker}}
+
+    (file := tmp_path / "spec.yaml").write_text(json.dumps(spec("nlp")))
+    value = spec("nlp") if given == "as a table" else str(file)
+    configured = given == "in Dask's configuration"
+    with dask.config.set({"kubernetes.custom-cluster-spec": value} if configured else {}):
+        options = {} if configured else {"custom_cluster_spec": value}
+        first, second = (uniquely_named(options)["custom_cluster_spec"] for _ in range(2))
+    name = first["metadata"]["name"]
+    assert first == spec(name)
+    assert len({"nlp", name, second["metadata"]["name"]}) == 3
 
 
 def test_the_image_has_the_commands_that_dask_kubernetes_starts(tmp_path):

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from softcount.engine.roster import Roster
+from softcount.engine.workers import Workers
 from softcount.tasks.job.options import LearningJob
 from softcount.tasks.job.verbs import VERBS
 from softcount.tasks.run import memory
@@ -49,22 +49,22 @@ def test_a_dry_run_of_any_verb_stops_with_an_estimate(job, verb):
     ],
 )
 def test_a_job_that_cannot_fit_is_told_what_to_change(job, words, cause, mode, monkeypatch):
-    monkeypatch.setattr(Roster, "memory", lambda roster: (memory.LEAST_PROCESS_BYTES + 1000, float("inf")))
+    monkeypatch.setattr(Workers, "memory", lambda workers: (memory.LEAST_PROCESS_BYTES + 1000, float("inf")))
     assert re.search(cause, job(*words, *mode, status=2).err)
 
 
 def test_a_model_must_fit_on_some_worker(job, monkeypatch):
-    monkeypatch.setattr(Roster, "memory", lambda roster: (float("inf"), memory.LEAST_PROCESS_BYTES + 1000))
+    monkeypatch.setattr(Workers, "memory", lambda workers: (float("inf"), memory.LEAST_PROCESS_BYTES + 1000))
     assert "Each worker needs at least" in job("topics", status=2).err
 
 
 def test_a_job_is_judged_by_the_vocabulary_that_it_has_and_not_by_its_limit(job, command, monkeypatch, tmp_path):
-    monkeypatch.setattr(Roster, "memory", lambda roster: (memory.LEAST_PROCESS_BYTES + 200_000, float("inf")))
+    monkeypatch.setattr(Workers, "memory", lambda workers: (memory.LEAST_PROCESS_BYTES + 200_000, float("inf")))
     command("cluster", tmp_path / "rows.parquet", "--clusters", 20, "--restarts", 1, "--out", tmp_path / "fits")
     assert "100 features by 100 clusters" in job("cluster", "--clusters", 100, status=2).err
 
 
 def test_classify_is_held_to_a_lower_bound_without_folds(job, monkeypatch):
-    monkeypatch.setattr(Roster, "memory", lambda roster: (memory.LEAST_PROCESS_BYTES + 100_000, float("inf")))
+    monkeypatch.setattr(Workers, "memory", lambda workers: (memory.LEAST_PROCESS_BYTES + 100_000, float("inf")))
     assert "may not fit" in job("classify", "--folds", 0, "--dry-run").out
     assert "The job needs at least" in job("classify", status=2).err

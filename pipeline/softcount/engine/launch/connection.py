@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import replace
 from pkgutil import resolve_name
 from typing import Any
 
@@ -14,14 +15,16 @@ from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_limits
 
 from softcount.engine import dask_internals
-from softcount.engine.checks import Check
+from softcount.engine.checks import Check, check_scheduler
 from softcount.engine.cluster import Cluster
 from softcount.engine.here import Here
 from softcount.engine.launch import preload
 from softcount.engine.launch.dashboard import announce, serve_on_demand
-from softcount.engine.launch.deployment import LAUNCHERS, Deployment, deployment_of, launch_options
-from softcount.engine.roster import Roster
+from softcount.engine.launch.deployment import LAUNCHERS, Deployment, deployment_of
+from softcount.engine.launch.kubernetes import uniquely_named
+from softcount.engine.scheduler import SchedulerLink
 from softcount.engine.watcher import Watcher
+from softcount.engine.workers import Workers
 from softcount.errors import InputError, RunError
 
 CLOSE_SECONDS = 5
@@ -37,7 +40,7 @@ EMBEDDED_CONFIG = {
     "distributed.scheduler.work-stealing-interval": "1s",
 }
 
-_outer: ContextVar[Roster | None] = ContextVar("roster", default=None)
+_outer: ContextVar[SchedulerLink | None] = ContextVar("link", default=None)
 
 
 @contextmanager
@@ -47,9 +50,12 @@ def connect(
     """Yield the cluster that `scheduler` names; else that of the caller's Dask client; else an embedded one."""
     deployment = deployment_of(scheduler)
     with ExitStack() as stack:
-        roster = None if scheduler else _callers_roster(watcher)
-        if roster is None:
-            config: dict[str, Any] = {"distributed.worker.profile.enabled": profile}
+        link = None if scheduler else _callers_link(watcher)
+        if link is None:
+            config: dict[str, Any] = {
+                "distributed.worker.profile.enabled": profile,
+                "distributed.admin.low-level-log-length": 0,  # That log would keep the models of past rounds.
+            }
             if deployment.kind == "embedded":
                 config |= EMBEDDED_CONFIG
             stack.enter_context(dask.config.set(config))
@@ -57,22 +63,22 @@ def connect(
             # A failure is reported once, by its exception, and not again in Dask's log.
             stack.enter_context(dask_internals.logs_silenced(logging.CRITICAL))
             client = stack.enter_context(_client(deployment, workers or deployment.workers, watcher))
-            roster = Roster(client, watcher, deployment.kind != "embedded", deployment.patience_seconds)
-            if roster.foreign:
-                roster.check_scheduler()
-                announce(roster, watcher)
-        else:
-            roster.check_scheduler()
-        stack.enter_context(roster.employing(deployment.start_seconds, checks))
-        stack.enter_context(adopt(roster))
+            link = SchedulerLink(client, watcher, deployment.kind != "embedded", deployment.patience_seconds)
+            if link.foreign:
+                check_scheduler(link)
+                announce(link)
+        elif link.foreign:
+            check_scheduler(link)
+        employed = stack.enter_context(Workers(link, checks).employed(deployment.start_seconds))
+        stack.enter_context(adopt(link))
         stack.enter_context(threadpool_limits(1))
-        yield stack.enter_context(closing(Cluster(roster)))
+        yield stack.enter_context(closing(Cluster(employed)))
 
 
 @contextmanager
 def connect_for_little(watcher: Watcher) -> Iterator[Cluster | Here]:
     """Like `connect`, for a job too small to repay starting a cluster: use the caller's Dask client, or none."""
-    if _callers_roster(watcher):
+    if _callers_link(watcher):
         with connect(None, None, watcher) as cluster:
             yield cluster
     else:
@@ -81,21 +87,21 @@ def connect_for_little(watcher: Watcher) -> Iterator[Cluster | Here]:
 
 
 @contextmanager
-def adopt(roster: Roster) -> Iterator[None]:
+def adopt(link: SchedulerLink) -> Iterator[None]:
     """Make this the cluster that `connect` joins when none is named."""
-    token = _outer.set(roster)
+    token = _outer.set(link)
     try:
-        with roster.client.as_current():
+        with link.client.as_current():
             yield
     finally:
         _outer.reset(token)
 
 
-def _callers_roster(watcher: Watcher) -> Roster | None:
+def _callers_link(watcher: Watcher) -> SchedulerLink | None:
     if outer := _outer.get():
-        return Roster(outer.client, watcher, outer.foreign, outer.patience)
+        return replace(outer, watcher=watcher)
     with suppress(ValueError):
-        return Roster(Client.current(), watcher, foreign=True)
+        return SchedulerLink(Client.current(), watcher, foreign=True)
     return None
 
 
@@ -133,7 +139,8 @@ def _start(deployment: Deployment, workers: int | None) -> Any:
     try:
         if deployment.kind == "embedded":
             return LocalCluster(**_embedded(deployment.options, workers))
-        cluster = resolve_name(LAUNCHERS[deployment.kind])(**launch_options(deployment))
+        options = uniquely_named(deployment.options) if deployment.kind == "kubernetes" else deployment.options
+        cluster = resolve_name(LAUNCHERS[deployment.kind])(**options)
     except ImportError as error:
         raise InputError(f"{error}. Install softcount with its `{deployment.kind}` extra.") from error
     except Exception as error:  # the SSH and Kubernetes libraries raise many exception types of their own

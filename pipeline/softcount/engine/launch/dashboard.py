@@ -12,17 +12,16 @@ from urllib.parse import urlsplit
 from distributed import Scheduler, performance_report
 
 from softcount.engine.dask_internals import Listener, dashboard_link, dashboard_listener, serve_dashboard_on_demand
-from softcount.engine.roster import Roster
-from softcount.engine.watcher import Watcher
+from softcount.engine.scheduler import SchedulerLink
 
 
-def announce(roster: Roster, watcher: Watcher) -> None:
+def announce(scheduler: SchedulerLink) -> None:
     """Give the watcher the link to the dashboard of a cluster that is not embedded, if it has one.
 
     Dask's own link uses the scheduler's address, which is wrong for a dashboard that listens only on loopback.
     """
-    client = roster.client
-    listener: Listener | None = roster.ask(lambda: client.run_on_scheduler(dashboard_listener))
+    client, watcher = scheduler.client, scheduler.watcher
+    listener: Listener | None = scheduler.ask(lambda: client.run_on_scheduler(dashboard_listener))
     if listener is None:
         return
     bound = ip_address(listener.host)

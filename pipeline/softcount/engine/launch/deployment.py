@@ -44,18 +44,6 @@ def is_cluster_file(scheduler: str | None) -> bool:
     return scheduler is not None and not re.fullmatch(r"embedded|.*://.*|.*:\d+", scheduler)
 
 
-def launch_options(deployment: Deployment) -> dict[str, Any]:
-    """The arguments of the deployment's class. A Kubernetes cluster that the job will delete gets a unique name.
-
-    Under a fixed name, a second job would join the first one's cluster, and delete it when it was done.
-    """
-    options = deployment.options
-    if deployment.kind != "kubernetes" or not options.get("shutdown_on_close", True):
-        return options
-    name = str(options.get("name", "softcount"))
-    return options | {"name": name if "{uuid}" in name else name + "-{uuid}"}  # KubeCluster fills that in
-
-
 def _read(path: str) -> Deployment:
     try:
         with open(path, encoding="utf-8-sig") as stream:

@@ -10,7 +10,7 @@ from distributed import Client, fire_and_forget, worker_client
 from softcount.engine.cluster import Cluster
 from softcount.engine.dask_internals import scheduler_has_task
 from softcount.engine.launch.connection import adopt
-from softcount.engine.roster import POLL_SECONDS, Roster
+from softcount.engine.scheduler import POLL_SECONDS, SchedulerLink
 from softcount.engine.watcher import Watcher
 
 PRIORITY = 1000  # ahead of other jobs' passes
@@ -18,15 +18,15 @@ PRIORITY = 1000  # ahead of other jobs' passes
 
 def hand_over(cluster: Cluster, job: Callable[[], None]) -> None:
     """Start `job` on a fit worker. If that worker dies, Dask starts it again from the top on another."""
-    client, patience = cluster.client, cluster.roster.patience
+    client, patience = cluster.client, cluster.workers.link.patience
     key, where = f"driver-{uuid4().hex}", {}
     # Workers are named only if need be: once a cluster has been empty, Dask gives such a task to no newcomer.
-    if cluster.roster.has_left_out_any:
-        where = {"workers": [member.contact.address for member in cluster.roster.members], "allow_other_workers": True}
+    if cluster.workers.has_left_out_any:
+        where = {"workers": list(cluster.workers.fit), "allow_other_workers": True}
     future = client.submit(_drive, job, patience, key=key, priority=PRIORITY, **where)
     fire_and_forget(future)
     # Messages go out in batches, and closing the client too soon could drop this one.
-    cluster.roster.ask(lambda: _wait_for_scheduler_to_receive(client, key))
+    cluster.workers.link.ask(lambda: _wait_for_scheduler_to_receive(client, key))
 
 
 async def _wait_for_scheduler_to_receive(client: Client, key: Any) -> None:
@@ -36,5 +36,5 @@ async def _wait_for_scheduler_to_receive(client: Client, key: Any) -> None:
 
 def _drive(job: Callable[[], None], patience: float) -> None:
     # `worker_client` frees this task's place in the thread pool, so even a worker with one thread can run the passes.
-    with worker_client() as client, adopt(Roster(client, Watcher(), foreign=True, patience=patience)):
+    with worker_client() as client, adopt(SchedulerLink(client, Watcher(), foreign=True, patience=patience)):
         job()

@@ -11,7 +11,6 @@ from scipy import sparse
 from softcount.arrays import Floats, Ints, Matrix
 from softcount.engine.shards import Shards
 from softcount.errors import InputError
-from softcount.features.caching import compactly_cached
 from softcount.features.text.bags import Analyser, Bags
 from softcount.features.text.plain import plain_words
 from softcount.features.text.vocabulary import Vocabulary
@@ -93,7 +92,7 @@ def learn_terms(
     `counted` already as part of the corpus. Their rare terms are kept too if the corpus is small. In a large one, such
     terms would make held-out `given` texts look unlike the corpus's rows.
     """
-    bags = compactly_cached(tables.map(_bags, role, analyser), "tokenise")
+    bags = tables.map(_bags, role, analyser).cache("tokenise")
     tally, always = bags.sum("vocabulary", Bags.tally), None
     if given is not None:
         extra = analyser.bags(given)
@@ -112,7 +111,7 @@ def learn_terms(
     if settings.weighting != "tf-idf":
         idf[:] = 1
     terms = Terms(role, analyser, vocabulary, settings.weighting, settings.normalise, idf.astype(np.float32))
-    return terms, compactly_cached(bags.map(terms.weigh), "encode")
+    return terms, bags.map(terms.weigh).cache("encode")
 
 
 def _bags(table: pa.Table, role: str, analyser: Analyser) -> Bags:

@@ -12,7 +12,6 @@ from softcount.corpus.columns.column import ROW, Columns
 from softcount.corpus.corpus import Corpus
 from softcount.engine.shards import Shards
 from softcount.errors import InputError
-from softcount.features.caching import compactly_cached
 from softcount.features.encoder import Encoder
 from softcount.features.featuriser import Featuriser, FittedFeatures
 from softcount.models.classification.linear import Linear
@@ -131,7 +130,7 @@ def encode_rows(
         features.fitted[name] = learn(features)
     encoder, rows = features.encode(wanted)
     own_labels = corpus.read("label") if within else corpus.read()
-    shards = compactly_cached(rows.zip(own_labels).map(parted), "encode")
+    shards = rows.zip(own_labels).map(parted).cache("encode")
 
     ids = class_ids(labels.labelled, labels.classes)
     encoded = encoder.encode(labels.labelled)

@@ -1,4 +1,4 @@
-"""What a job reads and writes, the checks that the workers can, and what the client relays if they cannot."""
+"""What a job reads and writes, the checks that the workers can, and when the client stands in for them."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -15,7 +15,6 @@ from softcount.corpus.formats import unreadable
 from softcount.engine.checks import Check
 from softcount.engine.cluster import Cluster
 from softcount.engine.launch.connection import connect
-from softcount.engine.relay.serving import Relayed
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.store.place import Place
@@ -26,7 +25,7 @@ from softcount.tasks.run.encoders import encoders_in
 from softcount.tasks.run.saved import model_url
 from softcount.tasks.run.sources import files
 
-RELAY_BYTES = 2_000_000_000  # the largest input for which the client stands in for shared storage
+STAND_IN_BYTES = 2_000_000_000  # the largest input for which the client stands in for shared storage
 FILES_CHECKED = 8
 END_BYTES = 1 << 16
 PROBE = "sign"  # a file that the client writes in the scratch folder, and each worker must see
@@ -65,7 +64,7 @@ def checked_cluster(
 def cluster_with_scratch(
     job: SchedulerOptions, sources: Iterable[Source], scratch: Place, watcher: Watcher
 ) -> AbstractContextManager[Cluster]:
-    """The same for a job whose workers write only to a scratch folder. No worker is left out for not seeing that."""
+    """The same for a job whose workers write only to a scratch folder. The client keeps that if any cannot."""
     inputs = _files_of(sources)
     checks = [*_reading_checks(inputs, _too_large(inputs)), *_encoder_checks(job)]
     if scratch.local:
@@ -79,13 +78,15 @@ def _files_of(sources: Iterable[Source]) -> list[File]:
 
 
 def _too_large(inputs: Sequence[File]) -> str | None:
-    if (size := sum(file.size for file in inputs)) <= RELAY_BYTES:
+    if (size := sum(file.size for file in inputs)) <= STAND_IN_BYTES:
         return None
-    return f"This machine would stand in for an input of up to {RELAY_BYTES / 1e9:g} GB, but it has {size / 1e9:.1f}."
+    return (
+        f"This machine would stand in for an input of up to {STAND_IN_BYTES / 1e9:g} GB, but it has {size / 1e9:.1f}."
+    )
 
 
 def _reading_checks(inputs: Sequence[File], obstacle: str | None) -> list[Check]:
-    """One for the local files and one for the rest. An `obstacle` says why the client cannot relay the first."""
+    """One for the local files and one for the rest. An `obstacle` says why the client cannot send the first."""
     local = [file for file in inputs if "://" not in file.place.url]
     remote = [file for file in inputs if "://" in file.place.url]
     checks = []
@@ -94,8 +95,8 @@ def _reading_checks(inputs: Sequence[File], obstacle: str | None) -> list[Check]
         for file in _sample(local):
             with unreadable(file):
                 fingerprints[file.place] = _fingerprint(file.place)
-        relayed = Relayed(files=frozenset(file.place.url for file in local))
-        checks.append(_check(partial(_check_same_files, fingerprints), "read the input", relayed, obstacle))
+        urls = frozenset(file.place.url for file in local)
+        checks.append(_check(partial(_check_same_files, fingerprints), "read the input", urls, obstacle))
     if remote:
         checks.append(Check(partial(_check_can_read, _sample(remote)), "read the input", USE_SHARED_STORAGE))
     return checks
@@ -106,20 +107,20 @@ def _writing_check(folder: Place, scratch: Place, obstacle: str | None) -> Check
     action, ability = partial(_check_can_write, scratch), f"write to {folder}"
     if not folder.local:
         return Check(action, ability, USE_SHARED_STORAGE)
-    return _check(action, ability, Relayed(folders=frozenset([folder.url])), obstacle)
+    return _check(action, ability, frozenset([folder.url]), obstacle)
 
 
 def _encoder_checks(job: SchedulerOptions) -> list[Check]:
-    """The client relays no encoder, because the libraries that load one read only from a disk."""
+    """The client sends no encoder, because the libraries that load one read only from a disk."""
     remedy = "Copy that folder to the same path on every worker, or name a model on the Hugging Face Hub."
     folders = filter(os.path.isdir, encoders_in(values_of(job), "features", "views", "teacher"))
     return [Check(partial(os.listdir, folder), f"read the encoder {folder}", remedy) for folder in folders]
 
 
-def _check(action: Callable[[], None], ability: str, relayed: Relayed, obstacle: str | None) -> Check:
+def _check(action: Callable[[], None], ability: str, urls: frozenset[str], obstacle: str | None) -> Check:
     if obstacle:
         return Check(action, ability, f"{obstacle} {USE_SHARED_STORAGE}")
-    return Check(action, ability, USE_SHARED_STORAGE, relayed)
+    return Check(action, ability, USE_SHARED_STORAGE, urls)
 
 
 def _sample(inputs: Sequence[File]) -> list[File]:

@@ -54,14 +54,14 @@ def refuse_too_large(job: LearningJob, cluster: Cluster, outline: Outline) -> No
     """Raise if the job clearly cannot fit. Its text is looked at only if the largest vocabulary would not."""
     widest = len(outline.features) * _cap(job, outline) if outline.features else 0
     most_pairs = _room_for_pairs(job, outline, widest, LABELLED_CELLS)
-    if shortfall(job, _tables(outline, widest, most_pairs), cluster.roster):
+    if shortfall(job, _tables(outline, widest, most_pairs), cluster.workers):
         shards = outline.corpus.slices.gather("plan", list)
         _refuse(job, cluster, outline, [_features(name, job, outline, shards) for name in outline.features])
 
 
 def estimate(job: LearningJob, cluster: Cluster, outline: Outline) -> Summary:
     """Raise, as the job itself would, if it clearly cannot fit."""
-    corpus, threads = outline.corpus, cluster.roster.threads()
+    corpus, threads = outline.corpus, cluster.workers.threads()
     shards = corpus.slices.gather("plan", list)
     sizes = [sum(piece.size for piece in shard) for shard in shards]
     features = [_features(name, job, outline, shards) for name in outline.features]
@@ -83,7 +83,7 @@ def estimate(job: LearningJob, cluster: Cluster, outline: Outline) -> Summary:
         + costs.sample_byte * held * SAMPLE_ROWS / max(corpus.rows, SAMPLE_ROWS)
         + costs.labelled_byte * (outline.labelled.nbytes if outline.labelled else 0)
     )
-    is_one_process = len(threads) == 1 and not cluster.roster.foreign
+    is_one_process = len(threads) == 1 and not cluster.workers.link.foreign
     processes = 1 if is_one_process else 1 + len(threads)
     started = PROCESS_BYTES * processes + len(threads) * sum(one.worker_bytes for one in features)
     total = started + held + in_thread * min(sum(threads), len(sizes)) + on_client
@@ -94,7 +94,7 @@ def estimate(job: LearningJob, cluster: Cluster, outline: Outline) -> Summary:
     ]
     if costs.model_cell:
         notes.append(f"The model would be a table of about {tables.features + tables.pairs:,} by {tables.columns:,}.")
-    here, _ = cluster.roster.memory()
+    here, _ = cluster.workers.memory()
     if (total - held if is_one_process else PROCESS_BYTES + on_client) > here:
         notes.append(f"That may not fit in this machine's {here / GB:.1f} GB. Try a lower --max-vocabulary.")
     answer = f"{corpus.rows:,} rows in {len(sizes):,} shards, of up to {max(sizes) / MB:.1f} MB each."
@@ -105,7 +105,7 @@ def _refuse(job: LearningJob, cluster: Cluster, outline: Outline, features: list
     """A refusal counts only the terms and the pairs that have been seen."""
     width = sum(one.least_width for one in features)
     tables = _tables(outline, width, _labelled_pairs(job, outline, features, width))
-    if reason := shortfall(job, tables, cluster.roster):
+    if reason := shortfall(job, tables, cluster.workers):
         raise InputError(reason)
 
 

@@ -14,7 +14,7 @@ from softcount.methods.classification.problem import SAMPLE_ROWS
 from softcount.tasks.job.options import LearningJob
 
 if TYPE_CHECKING:  # A saved model's modules import this one, and must load without Dask.
-    from softcount.engine.roster import Roster
+    from softcount.engine.workers import Workers
 
 MB, GB = 1e6, 1e9
 PROCESS_BYTES = 380 * MB  # Python with its libraries and kernels
@@ -99,10 +99,10 @@ def costs_of(job: Any, tables: Tables) -> Costs:
     )
 
 
-def shortfall(job: LearningJob, tables: Tables, roster: "Roster") -> str | None:
+def shortfall(job: LearningJob, tables: Tables, workers: "Workers") -> str | None:
     """Why the job cannot fit, if its tables clearly exceed this machine's memory, or its model every worker's."""
-    costs, (here, largest_worker) = costs_of(job, tables), roster.memory()
-    threads_here = 0 if roster.foreign else min(sum(roster.threads()), SURE_THREADS)
+    costs, (here, largest_worker) = costs_of(job, tables), workers.memory()
+    threads_here = 0 if workers.link.foreign else min(sum(workers.threads()), SURE_THREADS)
     for_model = costs.of_model(tables) + costs.thread_cell * tables.model_cells * threads_here
     for_rows = costs.of_rows(tables)
     for_worker = costs.thread_cell * tables.features * tables.columns

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from softcount.engine.shards import Shards
+from softcount.engine.shards import Shards, runner_for
 from softcount.errors import InputError
 from softcount.features.structured.bitexts import BitextEncoder, tokenise_pairs
 from softcount.features.text.tokeniser import Tokeniser
@@ -89,4 +89,5 @@ def _table_size(model: AlignmentModel) -> Record:
 
 
 def _write_links(workspace: Workspace, file: Place) -> None:
-    Shards.spread(workspace.cluster, "links", [file]).gather("write", write_lines, file.parent / "predictions")
+    runner = runner_for(workspace.cluster, file.url)
+    Shards.spread(runner, "links", [file]).gather("write", write_lines, file.parent / "predictions")

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from softcount.features.caching import compactly_cached
 from softcount.features.kinds import EMBEDDING, TABLE, VECTOR, kind_of
 from softcount.methods.classification.options import STARTS
 from softcount.methods.classification.table import METHODS
@@ -40,5 +39,5 @@ def encode(job: Spec, workspace: Workspace, teacher: ClassifierModel | None = No
         data = with_repeats_set_aside(data, job.seed)
     if job.method == "auto" or (job.method == "supervised" and job.names_no_learner):
         data = with_corpus_pairs(data, job.seed, learn=job.method == "auto")
-        data = replace(data, shards=compactly_cached(data.shards, "pair"))
+        data = replace(data, shards=data.shards.cache("pair"))
     return replace(data, view=View(data.view.names[: len(names)]))

@@ -9,7 +9,7 @@ from softcount.methods.classification.wrappers.pseudo_labels import PseudoLabels
 from softcount.methods.classification.wrappers.wrapper import WrapperOutcome
 from softcount.methods.rounds import Outcome
 from softcount.models.classification.row_scorers import RowScorer
-from softcount.store.parts import write_part
+from softcount.store.parts import write_parts
 from softcount.store.place import Place
 from softcount.tasks.labelling.classifier import Predictor
 from softcount.tasks.labelling.encoding import Encoded, Shard
@@ -29,7 +29,8 @@ def export(job: Spec, data: Encoded, predictor: Predictor, outcome: Outcome[RowS
     labels = data.shards.map(
         _confident, predictor, job.export or 0, taken, (*sources, job.method), len(outcome.history)
     )
-    data.corpus.read(*carried(job), *data.inputs).zip(labels).numbered().gather("export", _write, data.inputs, folder)
+    rows = data.corpus.read(*carried(job), *data.inputs)
+    write_parts("export", rows.zip(labels).map(_with_inputs, data.inputs), folder)
 
 
 def _confident(
@@ -53,8 +54,8 @@ def _confident(
     )
 
 
-def _write(shard: tuple[int, tuple[pa.Table, pa.Table]], inputs: Columns, folder: Place) -> None:
-    number, (rows, labels) = shard
+def _with_inputs(shard: tuple[pa.Table, pa.Table], inputs: Columns) -> pa.Table:
+    rows, labels = shard
     rows = rows.take(np.searchsorted(rows[ROW], labels[ROW]))
     kept = {role.removeprefix(KEPT): rows[role] for role in rows.column_names if role.startswith(KEPT)}
-    write_part(folder, number, beside(kept | as_in_files(rows, inputs), labels.drop_columns(ROW)))
+    return beside(kept | as_in_files(rows, inputs), labels.drop_columns(ROW))

@@ -13,7 +13,7 @@ from softcount.corpus.sentences import split_sentences
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.report.summary import Summary
-from softcount.store.parts import open_parts, write_part
+from softcount.store.parts import open_parts, write_parts
 from softcount.store.place import Place
 from softcount.tasks.run.access import checked_cluster
 from softcount.tasks.run.sources import carried, files, output_folder
@@ -46,8 +46,8 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
         corpus = open_corpus(source, columns, cluster, claimed.scratch)
         if "label" in columns:
             corpus = _with_twins_apart(corpus, known["label"])
-        rows = corpus.read(*columns).numbered().gather("write", _write, claimed.scratch, job)
-    return Summary(f"Wrote {sum(rows):,} rows to {job.out}.")
+        rows = write_parts("write", corpus.read(*columns).map(_imported, job), claimed.scratch)
+    return Summary(f"Wrote {rows:,} rows to {job.out}.")
 
 
 def _with_twins_apart(corpus: Corpus, label: Column) -> Corpus:
@@ -79,8 +79,7 @@ def _named(column: Column, header: list[str]) -> list[str]:
     return [name for name in header if column.find([name])]
 
 
-def _write(shard: tuple[int, pa.Table], folder: Place, job: Spec) -> int:
-    number, table = shard
+def _imported(table: pa.Table, job: Spec) -> pa.Table:
     table = pa.table(table.columns[1:], names=[role.removeprefix(KEPT) for role in table.column_names[1:]])
     if isinstance(job.text_column, tuple):
         joined = pc.utf8_trim(pc.replace_substring(table["text"], BETWEEN_CELLS, "\n\n"), "\n")
@@ -90,5 +89,4 @@ def _write(shard: tuple[int, pa.Table], folder: Place, job: Spec) -> int:
             raise InputError("--sentences needs raw text, but the text column holds lists of tokens.")
         texts, origins = split_sentences(table["text"].combine_chunks())
         table = table.drop_columns("text").take(origins).add_column(1, "text", texts)
-    write_part(folder, number, table)
-    return int(table.num_rows)
+    return table

@@ -1,4 +1,4 @@
-"""Predictions as one CoNLL-U file, which the workers write."""
+"""Predictions as one CoNLL-U file, which the workers write if they can."""
 
 from shutil import copyfileobj
 
@@ -14,16 +14,26 @@ from softcount.tasks.run.model import Model
 
 def write_conllu(model: Model, corpus: Corpus, predictions: Shards[pa.Table], scratch: Place, file: Place) -> None:
     field = "xpos" if model.answers["tags"].names[0].casefold() == "xpos" else "upos"
-    parts = corpus.read(SOURCE).zip(predictions).numbered().gather("write", _write, field, scratch / "conllu")
-    Shards.spread(predictions.cluster, "parts", [parts]).gather("write", _join, file)
+    texts = corpus.read(SOURCE).zip(predictions).map(_formatted, field)
+    if texts.cluster.reaches(file.url):
+        parts = texts.numbered().gather("write", _write, scratch / "conllu")
+        Shards.spread(texts.cluster, "parts", [parts]).gather("write", _join, file)
+    else:
+        with file.writing() as whole:
+            whole.writelines(texts.fetch("write"))
 
 
-def _write(shard: tuple[int, tuple[pa.Table, pa.Table]], field: str, folder: Place) -> Place:
-    number, (rows, predicted) = shard
+def _formatted(shard: tuple[pa.Table, pa.Table], field: str) -> bytes:
+    rows, predicted = shard
     sources, tokens, tags = (
         column.combine_chunks() for column in (rows[SOURCE], predicted["tokens"], predicted["tags"])
     )
-    (part := folder / str(number)).write(format_conllu(sources, tokens, tags, field))
+    return format_conllu(sources, tokens, tags, field)
+
+
+def _write(shard: tuple[int, bytes], folder: Place) -> Place:
+    number, text = shard
+    (part := folder / str(number)).write(text)
     return part
 
 

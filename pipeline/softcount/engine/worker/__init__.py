@@ -1,1 +1,0 @@
-"""What runs on a worker: keeping its shards, and working through its part of each pass."""
