@@ -76,7 +76,7 @@ def scheduler() -> dict[str, str]:
         few.sum("warm-up", abs)
         return (
             cost("A sum over one shard on each worker", lambda: few.sum("nothing", abs), 3 * REPEATS)
-            | cost("The first pass, which sends each shard", lambda: numbers.sum("nothing", abs), 1)
+            | cost("The first pass, which also sends the shards", lambda: numbers.sum("nothing", abs), 1)
             | cost("A sum", lambda: numbers.sum("nothing", abs), REPEATS)
             | cost("A gather", lambda: numbers.gather("nothing", abs), REPEATS)
         )
@@ -140,7 +140,7 @@ def one_round(task: Path) -> dict[str, str]:
 
     def e_step(total, cluster, name, function, sources, count):
         if not spans:
-            costs = cluster.collect("measure", partial(shard_cost, function), sources, count)
+            costs = cluster.results("measure", partial(shard_cost, function), sources, count)
             seconds, addition, size = map(median, zip(*costs, strict=True))
             rows["Shards"] = str(count)
             rows["E-step, a shard"] = f"{seconds * 1e3:.0f} ms"

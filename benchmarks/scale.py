@@ -1,8 +1,8 @@
 """Ten rounds of EM on a corpus and on a larger one: embedded, on two worker processes of 1 GB, and in scikit-learn.
 
-    python benchmarks/scale.py SMALL LARGE [--parts embedded limited peer]
+    python benchmarks/scale.py SMALL LARGE [--parts embedded limited tenfold peer]
 
-Each is a folder with pool.parquet and labelled-0.parquet.
+Each is a folder with pool.parquet and labelled-0.parquet. `tenfold` is the embedded job on ten copies of LARGE.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from timing import measure, print_table, softcount
 
 HERE = Path(__file__).parent
 SCHEDULERS = {"embedded": "embedded", "limited": HERE.parent / "cluster_config/embedded.toml"}
+PARTS = [*SCHEDULERS, "tenfold", "peer"]
 
 
 def em(pool: Path, labelled: Path, out: str, scheduler: object) -> list[object]:
@@ -24,7 +25,7 @@ def em(pool: Path, labelled: Path, out: str, scheduler: object) -> list[object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("tasks", nargs=2, type=Path)
-    parser.add_argument("--parts", nargs="+", choices=[*SCHEDULERS, "peer"], default=[*SCHEDULERS, "peer"])
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     small, large = ((task / "pool.parquet", task / "labelled-0.parquet") for task in options.tasks)
 
@@ -35,6 +36,11 @@ def main() -> None:
             if part == "peer":
                 peer = [sys.executable, HERE / "peers/sklearn_self_training.py", *large, f"{folder}/peer"]
                 costs["scikit-learn, large"] = measure(peer)
+            elif part == "tenfold":
+                (copies := Path(folder) / "copies").mkdir()
+                for copy in range(10):
+                    (copies / f"{copy}.parquet").symlink_to(large[0].resolve())
+                costs["embedded, ten times large"] = measure(em(copies, large[1], f"{folder}/run", "embedded"))
             else:
                 costs[f"{part}, small"] = measure(em(*small, f"{folder}/run", SCHEDULERS[part]))
                 costs[f"{part}, large"] = measure(em(*large, f"{folder}/run", SCHEDULERS[part]))
