@@ -23,7 +23,8 @@ def job(command, one_worker, tmp_path):
 
     def run(verb, *more, status=0):
         where = ["--out", tmp_path / "run", "--scheduler", one_worker]
-        result = command(verb, tmp_path / "rows.parquet", *OPTIONS.get(verb, ()), *more, *where, status=status)
+        usual = () if "--clusters" in more else OPTIONS.get(verb, ())
+        result = command(verb, tmp_path / "rows.parquet", *usual, *more, *where, status=status)
         assert not (tmp_path / "run").exists()
         return result
 
