@@ -61,11 +61,43 @@ def along(vector):
     ],
 )
 def test_a_model_is_used_as_its_configuration_says(tmp_path, files, expected):
-    assert embed(encoder(tmp_path, files), "Cat dog fox")[0] == along(expected)
+    first_window = replace(encoder(tmp_path, files), most_characters=None)
+    assert embed(first_window, "Cat dog fox")[0] == along(expected)
+
+
+def test_a_long_row_is_read_in_windows_that_each_have_the_prompt(tmp_path):
+    files = {
+        "sentence_bert_config.json": {"max_seq_length": 4},
+        "config_sentence_transformers.json": {"prompts": {"classification": "query: "}},
+    }
+    step = encoder(tmp_path, files)
+    stored = replace(step, most_characters=None)
+    texts = ["cat dog", "cat cat dog fox", "dog"]
+    windows = embed(stored, "cat cat", "dog fox")
+    assert embed(step, *texts)[1] == along(windows.sum(axis=0))
+    assert np.array_equal(embed(step, *texts)[::2], embed(stored, *texts)[::2])
+    assert np.array_equal(embed(stored, *texts)[1], windows[0])
+    assert step.fingerprint() != stored.fingerprint()
+
+
+def test_no_word_is_lost_between_windows_or_read_past_the_limit(tmp_path, monkeypatch):
+    step = replace(encoder(tmp_path, {"sentence_bert_config.json": {"max_seq_length": 5}}), most_characters=300)
+    network, read = type(step.pretrained.network()), []
+    original = network.embed
+    monkeypatch.setattr(network, "embed", lambda self, texts, how: read.extend(texts) or original(self, texts, how))
+    words = np.random.default_rng(0).choice(["cat", "dog", "fox"], 90).tolist()
+    for text in (" ".join(words), ":".join(words)):
+        read.clear()
+        embed(step, text)
+        assert max(map(len, step.pretrained.network().pieces(read))) <= 5
+        assert sorted("".join(read).replace(" ", "")) == sorted(text[:300].replace(" ", ""))
 
 
 def test_e5_gets_the_prefix_that_only_its_card_states(tmp_path):
     assert embed(encoder(tmp_path / "e5-small-v2"), "cat")[0] == along(QUERY + COLON + CAT)
+    for title, expected in (("E5-small-v2", QUERY + COLON + CAT), ("Tuned from intfloat/e5-small-v2", CAT)):
+        (tmp_path / "README.md").write_text(f"---\nlicense: mit\n---\n\n# {title}\n")
+        assert embed(encoder(tmp_path), "cat")[0] == along(expected)
 
 
 def test_a_dense_layer_is_applied_and_saved_with_the_model(tmp_path):

@@ -2,16 +2,20 @@
 
 import hashlib
 import json
+import time
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
+from types import SimpleNamespace
 
 import numpy as np
 import onnx
 import pyarrow as pa
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, hf_hub_download, snapshot_download
+from huggingface_hub.utils import _http
 from onnx import TensorProto, helper, numpy_helper
+from tiny_encoder import write_settings
 
 from softcount.errors import InputError
 from softcount.features.pretrained import loading
@@ -49,20 +53,36 @@ def nothing_loaded():
 
 
 @pytest.fixture
-def hub(tmp_path, monkeypatch):
-    """A folder, served on loopback. Each folder in it is a commit, and the last by name is the newest."""
+def faults(monkeypatch):
+    """For a part of a path, the status and the error code with which the Hub refuses it. Retries do not wait."""
+    monkeypatch.setattr(_http, "time", SimpleNamespace(**vars(time) | {"sleep": lambda seconds: None}))
+    return {}
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch, faults):
+    """A folder, served on loopback. Each folder in it is a commit, and the last by name is the newest.
+
+    The model someone/export is the folder `export` beside it.
+    """
     (commits := tmp_path / "hub").mkdir()
 
     class Files(BaseHTTPRequestHandler):
         def do_HEAD(self):
+            own = tmp_path / "export" if "someone/export" in self.path else commits
             revision, _, name = self.path.partition("/resolve/")[2].partition("/")
-            commit = max(commits.iterdir()) if revision == "main" else commits / revision
-            found = (commit / name).is_file()
-            content = (commit / name).read_bytes() if found else b""
-            self.send_response(200 if found else 404)
-            if commit.is_dir():
-                self.send_header("X-Repo-Commit", commit.name)
-                self.send_header("X-Error-Code", "" if found else "EntryNotFound")
+            commit = max(own.iterdir()) if revision in ("main", "") else own / revision
+            status, code, content = 404, "EntryNotFound" if commit.is_dir() else "RevisionNotFound", b""
+            if "/tree/" in self.path:
+                names = [str(file.relative_to(commit)) for file in commit.rglob("*.*")]
+                listed = [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in names]
+                status, code, content = 200, "", json.dumps(listed).encode()
+            elif (commit / name).is_file():
+                status, code, content = 200, "", (commit / name).read_bytes()
+            status, code = next((fault for part, fault in faults.items() if part in self.path), (status, code))
+            self.send_response(status)
+            self.send_header("X-Repo-Commit", commit.name)
+            self.send_header("X-Error-Code", code)
             self.send_header("ETag", hashlib.sha256(content).hexdigest())
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()
@@ -148,6 +168,85 @@ def test_offline_a_downloaded_model_works_and_another_says_what_to_fetch(hub, tm
         Embedding.of("someone/tiny")
     with pytest.raises(InputError, match=f"run `hf download someone/tiny --revision {'a' * 40}`"):
         step.encode(TEXTS, {})
+
+
+def write_described(folder):
+    """A model with a length of 7."""
+    write_network(folder, 0)
+    modules = [{"path": kind, "type": kind} for kind in ("Transformer", "Pooling")]
+    files = {"modules.json": modules, "Pooling/config.json": {"pooling_mode": "cls"}, "config.json": {}}
+    write_settings(folder, files | {"sentence_bert_config.json": {"max_seq_length": 7}})
+
+
+@pytest.mark.parametrize(
+    ("part", "fault", "message"),
+    [
+        ("modules.json", (429, ""), "HTTP 429 when asked for modules.json of someone/tiny. Try again later"),
+        ("sentence_bert", (503, ""), "HTTP 503 when asked for sentence_bert_config.json"),
+        ("someone", (401, "GatedRepo"), "gated, accept its terms.*hf auth login"),
+        ("someone", (401, "RepoNotFound"), "Cannot find tokenizer.json.*private model, log in"),
+    ],
+)
+def test_a_fault_of_the_hub_is_not_taken_for_a_missing_file(hub, faults, part, fault, message):
+    write_described(hub / ("a" * 40))
+    faults[part] = fault
+    with pytest.raises(InputError, match=message):
+        Embedding.of("someone/tiny")
+    faults.clear()
+    step = Embedding.of("someone/tiny")
+    assert step.configuration.longest == 7
+    faults["someone"] = (503, "")
+    loading._load.cache_clear()
+    assert Embedding.of("someone/tiny") == step
+
+
+def test_offline_a_model_needs_all_of_its_files(hub, monkeypatch):
+    write_described(hub / ("a" * 40))
+    step = Embedding.of("someone/tiny")
+    next(hub.parent.glob("downloads/*/snapshots/*/sentence_bert_config.json")).unlink()
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    loading._load.cache_clear()
+    assert step.embed(["cat"]).any()
+    with pytest.raises(InputError, match="does not have all of someone/tiny"):
+        Embedding.of("someone/tiny")
+
+
+@pytest.mark.parametrize("by", ["hf download", "a mirror"])
+def test_offline_the_list_of_files_says_which_a_model_lacks(hub, faults, monkeypatch, by):
+    write_described(hub / ("a" * 40))
+    if by == "a mirror":
+        faults["config_sentence_transformers.json"] = (404, "")
+        Embedding.of("someone/tiny")
+    else:
+        snapshot_download("someone/tiny", revision="a" * 40)
+        hf_hub_download("someone/tiny", "tokenizer.json")  # This notes which commit is the newest.
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert Embedding.of("someone/tiny").configuration.longest == 7
+
+
+def test_an_export_has_the_settings_of_its_source_in_a_folder_too(hub, faults, tmp_path, monkeypatch):
+    write_described(hub / ("a" * 40))
+    write_network(export := tmp_path / "export" / ("b" * 40), 0)
+    write_settings(export, {"config.json": {"_name_or_path": "another/export"}})
+    faults["another"] = (500, "")
+    with pytest.raises(InputError, match=r"takes its length and pooling from another/export.*HTTP 500"):
+        Embedding.of("someone/export")
+    faults["another"] = (401, "RepoNotFound")
+    assert Embedding.of("someone/export").configuration.longest == 512
+
+    write_settings(export, {"config.json": {"_name_or_path": "another/e5-small"}})
+    on_another_machine(monkeypatch, tmp_path / "connected")
+    folder = snapshot_download("someone/export", revision="b" * 40, local_dir=tmp_path / "any")
+    faults.clear()
+    step = Embedding.of(folder)
+    assert (step.configuration.longest, step.configuration.prompt) == (7, "query: ")
+    snapshot_download("another/e5-small", revision="a" * 40, local_dir=tmp_path / "source", allow_patterns="*.json")
+    on_another_machine(monkeypatch, tmp_path / "apart")
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(InputError, match="run `hf download another/e5-small --include"):
+        Embedding.of(folder)
+    (tmp_path / "source").rename(tmp_path / "any/source")
+    assert Embedding.of(folder) == step
 
 
 def test_a_folder_without_a_working_model_is_refused(tmp_path, without_library):

@@ -1,11 +1,16 @@
 """Both runtimes against the sentence-transformers library, on a tiny BERT with random weights."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pytest
 
 from softcount.errors import InputError
 from softcount.features.pretrained.embedding import Embedding
+from softcount.features.pretrained.loading import Pretrained
+from softcount.features.pretrained.token_vectors import token_states
+from softcount.features.structured.treebank import AT_SPACES
 
 library = pytest.importorskip("sentence_transformers", reason="the sentence-transformers extra is not installed")
 layers = pytest.importorskip("sentence_transformers.models")
@@ -61,7 +66,12 @@ def test_both_runtimes_give_the_vectors_of_the_library(tmp_path, mode, include_p
     expected = write_model(tmp_path, mode, include_prompt).encode(TEXTS, normalize_embeddings=True)
     steps = [Embedding.of(str(tmp_path / "model"), runtime) for runtime in ("onnx", "sentence-transformers")]
     for step in steps:
-        assert step.encode(pa.table({"text": TEXTS}), {}) == pytest.approx(expected, abs=1e-4)
+        assert replace(step, most_characters=None).embed(TEXTS) == pytest.approx(expected, abs=1e-4)
+        assert step.embed(TEXTS[:3]) == pytest.approx(expected[:3], abs=1e-4)
+        full = ["dog " * 7 + "cat", "dog " * 8 + "cat"]  # The prompt and the special pieces take 4 of the 12.
+        assert step.pretrained.network().overflows(full, step.configuration).tolist() == [False, True]
+    assert steps[0].embed(TEXTS) == pytest.approx(steps[1].embed(TEXTS), abs=1e-4)
+    assert steps[1].embed(TEXTS)[3] != pytest.approx(expected[3], abs=1e-3)
     exported, original = (step.pretrained.network() for step in steps)
     for special in (True, False):
         assert exported.pieces(TEXTS[:3], special) == original.pieces(TEXTS[:3], special)
@@ -78,6 +88,19 @@ def test_a_model_with_no_export_is_run_by_the_library_and_other_weights_are_noti
     model.save(str(tmp_path / "model"), create_model_card=False)
     with pytest.raises(InputError, match="has changed since training"):
         step.embed(TEXTS)
+
+
+def test_a_static_embedding_gives_each_token_its_row_and_a_bag_of_words_is_refused(tmp_path):
+    write_model(tmp_path, "mean", True)
+    table = np.random.default_rng(0).normal(size=(len(WORDS), 4)).astype(np.float32)
+    static = layers.StaticEmbedding(transformers.AutoTokenizer.from_pretrained(tmp_path / "model"), table)
+    for name, module in (("static", static), ("bag", layers.BoW(WORDS))):
+        library.SentenceTransformer(modules=[module]).save(str(tmp_path / name), create_model_card=False)
+        assert Embedding.of(str(tmp_path / name)).embed(TEXTS).any(axis=1).all()
+    tokens = AT_SPACES.tokenise(pa.array(["cat dog", "fox"], pa.large_string()))
+    assert token_states(Pretrained.of(str(tmp_path / "static")), tokens) == pytest.approx(table[5:8], abs=1e-2)
+    with pytest.raises(InputError, match="gives no vectors for words"):
+        token_states(Pretrained.of(str(tmp_path / "bag")), tokens)
 
 
 @pytest.mark.parametrize("missing_layers", [0, 1])

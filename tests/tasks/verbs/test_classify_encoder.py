@@ -2,14 +2,16 @@
 
 import csv
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from tiny_encoder import write_encoder
+from tiny_encoder import write_encoder, write_settings
 
 import softcount
+from softcount.features.pretrained.windows import MOST_CHARACTERS
 from softcount.store.vector_cache import VARIABLE
 
 TOPICS = ("fruit", "sport", "music")
@@ -60,6 +62,24 @@ def test_class_names_alone_give_a_model_of_unknown_accuracy_and_rows_to_check(ta
     sheet = list(csv.DictReader((task / "check.csv").open(encoding="utf-8-sig")))
     assert len(sheet) == 6
     assert {row["suggested_label"] for row in sheet} == set(TOPICS)
+
+
+@pytest.mark.parametrize("option", ["--features", "--teacher"])
+def test_a_subject_after_the_first_window_is_read_and_rows_past_the_limit_are_counted(classify, metrics, option):
+    write_settings(Path("encoder"), {"sentence_bert_config.json": {"max_seq_length": 4}})
+    for name, count, seed in (("labelled", 9, 2), ("test", 30, 3), ("pool", 60, 1)):
+        table = rows(count, seed).to_pydict()
+        table["text"] = [f"so it is that {text}" for text in table["text"]]
+        if name == "pool":
+            table = {"text": [*table["text"], "x" * (MOST_CHARACTERS + 1), "<br>" * MOST_CHARACTERS + "fruit"]}
+        pq.write_table(pa.table(table), f"{name}.parquet")
+    said = classify("--labelled", "labelled.parquet", "--test", "test.parquet", option, "embedding:encoder").out
+    found = metrics("run")
+    assert found.get("teacher", found)["test"]["accuracy"] > 0.9
+    assert {name: count for name, count in found["cut_rows"].items() if count} == {"data": 1}
+    assert "only the first 100,000 characters of 1 of the data rows" in said
+    if option == "--features":
+        assert said.startswith("The words and the unlabelled data together")
 
 
 def test_descriptions_supply_a_class_that_the_labels_missed(task, one_worker):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 
 from softcount.arrays import Floats
 from softcount.errors import InputError
-from softcount.features.pretrained.files import Repository
+from softcount.features.pretrained.files import USUAL_FILES, Repository
 from softcount.features.pretrained.pooling import ACTIVATIONS, MODES, Dense, Pooling
 
 LONGEST = 512  # The number of word pieces that are read of a text when the model states no limit.
@@ -26,6 +26,7 @@ OLDER_FLAGS = {  # Before version 6, the library wrote a flag for each mode of p
 }
 # The E5 models were trained with a prefix, but only their model cards say so. The cards give this one for features.
 E5_NAME, E5_PROMPT = re.compile(r"(^|/)(multilingual-)?e5-(small|base|large)(-v2|-unsupervised)?$"), "query: "
+SOURCE = "source"  # the folder, within that of an export, for the settings of the model that it was made from
 
 
 class NeedsLibrary(InputError):
@@ -39,12 +40,17 @@ class Configuration:
     lowercase: bool = False
     pooling: Pooling = Pooling()
 
+    def prompted(self, texts: Sequence[str]) -> list[str]:
+        """The texts as the tokeniser is to get them."""
+        return [self.prompt.lower() + text.lower() if self.lowercase else self.prompt + text for text in texts]
+
 
 def read_configuration(repository: Repository) -> Configuration:
-    described = _described(repository)
+    source = _source(repository)
+    described = (source and _original(repository, source)) or repository
     transformer = described.settings("sentence_bert_config.json")
     return Configuration(
-        prompt=_prompt(described),
+        prompt=_prompt(described) or _e5_prompt(repository, source),
         longest=transformer.get("max_seq_length") or _longest(described),
         lowercase=bool(transformer.get("do_lower_case")),
         pooling=_pooling(described),
@@ -53,28 +59,54 @@ def read_configuration(repository: Repository) -> Configuration:
 
 def read_prompt(repository: Repository) -> Configuration:
     """The configuration for a model that the library runs, since the library applies the rest itself."""
-    return Configuration(prompt=_prompt(repository))
+    return Configuration(prompt=_prompt(repository) or _e5_prompt(repository, _source(repository)))
 
 
-def _described(repository: Repository) -> Repository:
-    """An ONNX export on the Hub often leaves out the configuration, but names the model that it was made from."""
-    if repository.is_folder or repository.find("modules.json"):
-        return repository
+def _source(repository: Repository) -> str:
+    """An ONNX export often leaves out the configuration, but names the model that it was made from."""
+    if repository.find("modules.json"):
+        return ""
     source = str(repository.settings("config.json").get("_name_or_path", ""))
     # Another last name would be that of a model which was fine-tuned into this one, and may be pooled otherwise.
-    if re.fullmatch(r"\w[\w.-]*/[\w.-]+", source) and Path(source).name in Path(repository.model).name:
-        with suppress(InputError):
-            if (original := Repository.newest(source)).find("modules.json"):
-                return original
-    return repository
+    # But a folder that `hf download` has filled may be called anything.
+    is_download = repository.is_folder and Path(repository.model, ".cache/huggingface").is_dir()
+    is_same = is_download or Path(source).name in Path(repository.model).name
+    return source if is_same and re.fullmatch(r"\w[\w.-]*/[\w.-]+", source) else ""
+
+
+def _original(export: Repository, source: str) -> Repository | None:
+    """The export's source, if that still exists and has a configuration."""
+    if export.is_folder and Path(export.model, SOURCE).is_dir():
+        original = Repository(str(Path(export.model, SOURCE)))
+        return original if original.find("modules.json") else None
+    try:
+        if not Repository(source).find(*USUAL_FILES):
+            return None
+        original = Repository.newest(source)
+        return original if original.find("modules.json") else None
+    except InputError as error:
+        if not export.is_folder:
+            raise InputError(f"{export.model} takes its length and pooling from {source}. {error}") from None
+        raise InputError(
+            f"{export.model} takes its length and pooling from {source}, which cannot be had from the Hugging Face "
+            f"Hub. Where it can, run `hf download {source} --include '*.json' --include '*Dense/*' --local-dir "
+            f"{SOURCE}`, and put the folder `{SOURCE}` in {export.model}."
+        ) from None
 
 
 def _prompt(repository: Repository) -> str:
     """The model's default prompt, or else the one that it has for classification."""
     settings = repository.settings("config_sentence_transformers.json")
     prompts = {name.lower(): prompt for name, prompt in (settings.get("prompts") or {}).items()}
-    stated = prompts.get((settings.get("default_prompt_name") or "classification").lower())
-    return str(stated or (E5_PROMPT if E5_NAME.search(repository.model) else ""))
+    return str(prompts.get((settings.get("default_prompt_name") or "classification").lower()) or "")
+
+
+def _e5_prompt(repository: Repository, source: str) -> str:
+    """A folder may be called anything, so the title of the model card in it counts as a name too."""
+    names = [repository.model, source]
+    if repository.is_folder and (card := repository.find("README.md")):
+        names += re.findall(r"^# +(\S+)\s*$", card.read_text("utf-8", "replace").lower(), re.MULTILINE)
+    return E5_PROMPT if any(map(E5_NAME.search, names)) else ""
 
 
 def _longest(repository: Repository) -> int:

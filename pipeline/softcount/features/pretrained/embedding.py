@@ -15,6 +15,7 @@ from softcount.errors import InputError
 from softcount.features.featuriser import Featuriser, FittedFeatures
 from softcount.features.pretrained.configuration import Configuration, NeedsLibrary, read_configuration, read_prompt
 from softcount.features.pretrained.loading import AUTO, LIBRARY, ONNX, Pretrained
+from softcount.features.pretrained.windows import MOST_CHARACTERS, embed_whole
 from softcount.features.text.cleaning import CLEANING_RULES, rules_of
 from softcount.store.records import flatten
 from softcount.store.vector_cache import VectorCache
@@ -31,6 +32,7 @@ class Embedding:
     configuration: Configuration = Configuration()
     drops_markup: bool = False
     cleaning_rules: int = 1  # the version of the rules by which it does
+    most_characters: int | None = None  # that are read of a row, in windows. With None, only its first window is
     sources = ()
 
     @staticmethod
@@ -48,6 +50,7 @@ class Embedding:
             configuration,
             drops_markup=True,
             cleaning_rules=CLEANING_RULES,
+            most_characters=MOST_CHARACTERS,
         )
 
     @property
@@ -63,6 +66,8 @@ class Embedding:
         described = json.dumps([digest, self.runtime, flatten(self.configuration, "", arrays)])
         if self.cleaning_rules > 1:  # softcount 0.2.0 named its vectors without them.
             described += f" cleaning {self.cleaning_rules}"
+        if self.most_characters:
+            described += f" characters {self.most_characters}"
         return hashlib.sha256(b"".join([described.encode(), *arrays.values()])).hexdigest()[:32]
 
     def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
@@ -74,8 +79,12 @@ class Embedding:
         column = pa.array(texts, pa.string())
         if self.drops_markup:
             column = pc.utf8_trim_whitespace(rules_of(self.cleaning_rules).without_markup(column))
-        distinct = pc.dictionary_encode(column)
-        vectors = self.pretrained.network().embed(distinct.dictionary.to_pylist() or [""], self.configuration)
+        distinct, network = pc.dictionary_encode(column), self.pretrained.network()
+        rows = distinct.dictionary.to_pylist() or [""]
+        if self.most_characters:
+            vectors = embed_whole(network, [row[: self.most_characters] for row in rows], self.configuration)
+        else:
+            vectors = network.embed(rows, self.configuration)
         vectors = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + np.float32(1e-20))
         is_blank = np.array(pc.equal(column, ""), bool)
         return np.where(is_blank[:, None], np.float32(0), vectors[distinct.indices.to_numpy()])
@@ -85,7 +94,7 @@ class Embedding:
         settings = self.configuration
         parts = [f"the {self.runtime} runtime"]
         if self.runtime != LIBRARY:
-            parts += [f"{' and '.join(settings.pooling.modes)} pooling", f"up to {settings.longest} word pieces"]
+            parts += [f"{' and '.join(settings.pooling.modes)} pooling", f"windows of {settings.longest} word pieces"]
         if settings.prompt:
             parts.append(f"the prompt {settings.prompt!r}")
         return f"{self.model} ({', '.join(parts)})"

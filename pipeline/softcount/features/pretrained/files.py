@@ -38,35 +38,25 @@ class Repository:
         return os.path.isabs(self.model)
 
     def find(self, *names: str) -> Path | None:
-        """The first of these files that the model has. Offline, a file that was never downloaded counts as absent."""
-        with suppress(InputError):
-            return self.require(*names)
-        return None
+        """The first of these files that the model has. If the Hub cannot say, that is an error."""
+        if self.is_folder:
+            return next((file for name in names if (file := Path(self.model, name)).is_file()), None)
+        from softcount.features.pretrained.hub import downloaded  # It needs an extra.
+
+        return downloaded(self.model, self.revision, names)
 
     def require(self, *names: str) -> Path:
         """The first of these files that the model has. If it has none, the error says what to do."""
-        from huggingface_hub.errors import LocalEntryNotFoundError
-
         if self.is_folder and not os.path.isdir(self.model):
             raise InputError(
                 f"Cannot find the encoder's folder {self.model} on {socket.gethostname()}. On a cluster, every worker "
                 "needs it at that path."
             )
-        cause = ""
-        for name in names:
-            try:
-                file = Path(self.model, name) if self.is_folder else self._downloaded(name)
-                if file and file.is_file():
-                    return file
-            except LocalEntryNotFoundError:
-                cause = "offline"
-            except (OSError, ValueError) as error:
-                cause = " (" + str(error).partition("\n")[0] + ")"
-        if cause == "offline":
-            raise InputError(self._how_to_fetch())
+        if file := self.find(*names):
+            return file
         raise InputError(
-            f"Cannot find {' or '.join(names)} in {self.model}{cause}. Name a folder or a model on the Hugging Face "
-            "Hub, such as embedding:Xenova/all-MiniLM-L6-v2."
+            f"Cannot find {' or '.join(names)} in {self.model}. Name a folder or a model on the Hugging Face Hub, such "
+            "as embedding:Xenova/all-MiniLM-L6-v2. For a private model, log in with `hf auth login`."
         )
 
     def settings(self, name: str) -> Any:
@@ -76,23 +66,6 @@ class Repository:
             return json.loads(file.read_bytes()) if file else {}
         except ValueError as error:
             raise InputError(f"The {name} of {self.model} is not JSON: {error}.") from None
-
-    def _downloaded(self, name: str) -> Path | None:
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-        # A commit never changes, so the cache's word is final, even when it says that there is no such file.
-        known = try_to_load_from_cache(self.model, name, revision=self.revision) if self.revision else None
-        if known is not None:
-            return Path(known) if isinstance(known, str) else None
-        return Path(hf_hub_download(self.model, name, revision=self.revision))
-
-    def _how_to_fetch(self) -> str:
-        revision = f" --revision {self.revision}" if self.revision else ""
-        return (
-            f"The Hugging Face Hub cannot be reached, and {self.model} has not been downloaded to this machine. Where "
-            f"there is a connection, run `hf download {self.model}{revision}`, and copy ~/.cache/huggingface here. "
-            "For a new run, you can also add `--local-dir FOLDER`, copy that folder, and name it as embedding:FOLDER."
-        )
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,17 @@ from typing import Any
 import numpy as np
 import torch
 from sentence_transformers import SentenceTransformer
+from transformers import PreTrainedTokenizerBase
 from transformers.utils import logging
 
-from softcount.arrays import Floats, Ints
-from softcount.features.pretrained.configuration import Configuration
+from softcount.arrays import Bools, Floats, Ints
+from softcount.errors import InputError
+from softcount.features.pretrained.configuration import LONGEST, Configuration
 from softcount.features.pretrained.files import Files, Repository
 from softcount.features.pretrained.network import middle_layers
 
 READ_SUFFIXES = (".json", ".safetensors", ".bin", ".model", ".txt")  # of the files that the library reads
+NO_WORD_STATES = "This model gives no vectors for words. Name a transformer or a static embedding, such as Model2Vec's."
 
 
 @dataclass(frozen=True)
@@ -35,14 +38,21 @@ class LibraryNetwork:
             files = Files.of(file for file in everything if file.suffix in READ_SUFFIXES and file.is_file())
         else:  # Which files are downloaded depends on the library's version, but the commit stands for them all.
             repository.require("config.json", "modules.json")
+            if repository.find("modules.json"):  # The library takes a file that it fails to get for one that is absent.
+                repository.find("sentence_bert_config.json")
             files = Files({}, str(repository.revision))
-        return LibraryNetwork(SentenceTransformer(repository.model, revision=repository.revision).eval(), files)
+        model = SentenceTransformer(repository.model, revision=repository.revision).eval()
+        if type(model[0]).__name__ == "StaticEmbedding":
+            return StaticNetwork(model, files)
+        return LibraryNetwork(model, files)
 
     @property
     def longest(self) -> int:
         return int(self.model.max_seq_length)
 
     def pieces(self, texts: Sequence[str], special: bool = True) -> list[list[int]]:
+        if not self._is_transformer:
+            raise InputError(NO_WORD_STATES)
         if not texts:
             return []
         # These are the settings of `encode`. Other ones would change the tokeniser while another thread uses it.
@@ -58,6 +68,8 @@ class LibraryNetwork:
         return sorted(numbers, key=numbers.__getitem__)
 
     def states(self, pieces: Ints) -> Floats:
+        if not hasattr(self.model[0], "auto_model"):
+            raise InputError(NO_WORD_STATES)
         ids = torch.as_tensor(pieces, device=self.model.device)
         inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
         with torch.inference_mode():
@@ -69,8 +81,35 @@ class LibraryNetwork:
         vectors = self.model.encode(list(texts), prompt=configuration.prompt or None, show_progress_bar=False)
         return np.asarray(vectors, np.float32)
 
+    def overflows(self, texts: Sequence[str], configuration: Configuration) -> Bools:
+        if not self._is_transformer:  # Only a transformer has a window.
+            return np.zeros(len(texts), bool)
+        # Pieces are counted only up to `longest`, so a text that has so many may have more.
+        room = self.longest - max(self.model.tokenizer.num_special_tokens_to_add(), 1)
+        return np.array([len(row) > room for row in self.pieces(configuration.prompted(texts), special=False)])
+
     def save(self, folder: Path) -> None:
         self.model.save(str(folder), create_model_card=False)
+
+    @property
+    def _is_transformer(self) -> bool:
+        return isinstance(getattr(self.model[0], "tokenizer", None), PreTrainedTokenizerBase)
+
+
+class StaticNetwork(LibraryNetwork):
+    """A table with a vector for each word piece, as in Model2Vec. A piece's state is the same in every sentence."""
+
+    @property
+    def longest(self) -> int:
+        return LONGEST
+
+    def pieces(self, texts: Sequence[str], special: bool = True) -> list[list[int]]:
+        encodings = self.model.tokenizer.encode_batch(list(texts), add_special_tokens=False)
+        return [encoding.ids[:LONGEST] for encoding in encodings]
+
+    def states(self, pieces: Ints) -> Floats:
+        table = self.model[0].embedding.weight.detach()
+        return np.asarray(table[torch.as_tensor(pieces, device=table.device)].float().cpu().numpy())
 
 
 def _is_worth_showing(record: LogRecord) -> bool:

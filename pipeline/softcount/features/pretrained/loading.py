@@ -1,5 +1,6 @@
 """Choosing a runtime for a pretrained model, and loading the model once in each process."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import find_spec
@@ -9,7 +10,7 @@ import numpy as np
 
 from softcount.errors import InputError
 from softcount.features.pretrained.configuration import Configuration, NeedsLibrary, read_configuration
-from softcount.features.pretrained.files import GRAPHS, USUAL_FILES, Repository
+from softcount.features.pretrained.files import GRAPHS, Repository
 from softcount.features.pretrained.network import Network
 
 AUTO, ONNX, EIGHT_BITS, LIBRARY = "auto", "onnx", "onnx-8bit", "sentence-transformers"
@@ -109,9 +110,10 @@ def _load(repository: Repository, runtime: str) -> Network:
         return _read(repository, runtime)
     except InputError:
         # The history may have been rewritten, or a mirror may lack it. The digest will say if the newest files serve.
-        if not Repository(repository.model).find(*USUAL_FILES):
-            raise
-        return _read(Repository.newest(repository.model), runtime)
+        with suppress(InputError):
+            if (newest := Repository.newest(repository.model)) != repository:
+                return _read(newest, runtime)
+        raise
 
 
 def _read(repository: Repository, runtime: str) -> Network:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from softcount.arrays import Floats, Ints
+from softcount.arrays import Bools, Floats, Ints
 from softcount.features.pretrained.configuration import Configuration
 from softcount.features.pretrained.files import Files
 
@@ -33,7 +33,10 @@ class Network(Protocol):
         """Each word piece's mean over the `middle_layers`: (rows, pieces) to (rows, pieces, width), with no padding."""
 
     def embed(self, texts: Sequence[str], configuration: Configuration) -> Floats:
-        """One vector for each text, of any length. There is at least one text."""
+        """One vector for each text, from as much of it as fits a window. There is at least one text."""
+
+    def overflows(self, texts: Sequence[str], configuration: Configuration) -> Bools:
+        """Whether `embed` would leave out the end of each text."""
 
     def save(self, folder: Path) -> None:
         """Write a new folder from which the same runtime loads the same network."""

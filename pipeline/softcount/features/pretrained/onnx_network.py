@@ -14,7 +14,7 @@ import onnx
 import onnxruntime
 from tokenizers import Tokenizer
 
-from softcount.arrays import Floats, Ints
+from softcount.arrays import Bools, Floats, Ints
 from softcount.errors import InputError
 from softcount.features.pretrained.configuration import LONGEST, Configuration
 from softcount.features.pretrained.files import GRAPHS, TOKENISER, Files, Repository, digest_of
@@ -60,8 +60,7 @@ class OnnxNetwork:
         return states
 
     def embed(self, texts: Sequence[str], configuration: Configuration) -> Floats:
-        prompt = configuration.prompt.lower() if configuration.lowercase else configuration.prompt
-        texts = [prompt + (text.lower() if configuration.lowercase else text) for text in texts]
+        prompt, *texts = configuration.prompted(["", *texts])
         # The prompt's pieces are counted with the [CLS] before them, but without the [SEP] that would end it.
         prompt_pieces = len(self.pieces([prompt])[0]) - 1 if prompt else 0
         outputs = [output.name for output in self.session.get_outputs()]
@@ -76,6 +75,10 @@ class OnnxNetwork:
         for rows, batch in found:
             vectors[rows] = batch
         return vectors
+
+    def overflows(self, texts: Sequence[str], configuration: Configuration) -> Bools:
+        longest = configuration.longest or self.longest
+        return np.array([len(row) > longest for row in self._pieces(configuration.prompted(texts), longest + 1, True)])
 
     def save(self, folder: Path) -> None:
         _, vocabulary, *_ = self.files.stamps

@@ -10,12 +10,17 @@ from softcount.features.featuriser import Featuriser
 from softcount.features.words.prefixes import PrefixAnalyser
 from softcount.tasks.features.tokenising import analyser, term_settings
 from softcount.tasks.job.options import FeatureOptions
+from softcount.tasks.job.values import values_of
 from softcount.tasks.labelling.labels import Labels
+from softcount.tasks.run.encoders import cut_rows, encoders_in
 from softcount.tasks.run.saved import load_model
 from softcount.tasks.run.workspace import Workspace
 
 
 def featuriser(job: FeatureOptions, corpus: Corpus, workspace: Workspace, labels: Labels | None = None) -> Featuriser:
+    if encoders_in(values_of(job), "features", "views"):
+        others = {"labelled": labels.labelled, "dev": labels.dev, "test": labels.test} if labels else {}
+        workspace.cut_rows.update(cut_rows(corpus, others))
     return Featuriser(
         corpus=corpus,
         labelled=labels.labelled if labels else corpus.schema.empty_table(),

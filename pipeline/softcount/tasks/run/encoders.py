@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+import pyarrow as pa
+
+from softcount.corpus.corpus import Corpus
 from softcount.corpus.plan import SHARD_BYTES
 from softcount.features.kinds import EMBEDDING, is_encoder
 
@@ -32,3 +35,22 @@ def encoder_digests(settings: Mapping[str, Any]) -> dict[str, str]:
 
     runtime = settings.get("encoder-runtime", "auto")
     return {"encoder": " ".join(Embedding.of(model, runtime).fingerprint() for model in models)}
+
+
+def cut_rows(corpus: Corpus, others: Mapping[str, pa.Table | None]) -> dict[str, int]:
+    """How many rows are longer than an encoder reads, in the corpus and in each other set that has any rows."""
+    from softcount.features.pretrained.windows import count_cut_rows
+
+    counts = {name: count_cut_rows(rows) for name, rows in others.items() if rows}
+    return {"data": corpus.read("text").sum("measure", count_cut_rows), **counts}
+
+
+def cut_rows_notes(counts: Mapping[str, int]) -> list[str]:
+    if not any(counts.values()):
+        return []
+    from softcount.features.pretrained.windows import MOST_CHARACTERS
+
+    sets = ", ".join(f"{count:,} of the {name} rows" for name, count in counts.items() if count)
+    return [
+        f"The encoder read only the first {MOST_CHARACTERS:,} characters of {sets}. Split such rows to have all read."
+    ]

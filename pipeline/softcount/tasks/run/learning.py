@@ -27,7 +27,7 @@ from softcount.store.runs.run import Manifest, Run, open_run
 from softcount.tasks.job.options import LearningJob
 from softcount.tasks.job.values import job_text, paths, resolved, settings_of, values_of
 from softcount.tasks.run.access import checked_cluster, cluster_with_scratch, input_digests
-from softcount.tasks.run.encoders import encoder_digests
+from softcount.tasks.run.encoders import cut_rows_notes, encoder_digests
 from softcount.tasks.run.interruptible import interruptibly
 from softcount.tasks.run.sources import carried, files, output_folder
 from softcount.tasks.run.workspace import Learned, Output, Workspace
@@ -92,7 +92,10 @@ def sources_of(job: LearningJob, in_memory: Mapping[str, Source], tell: Callable
 
 
 def _learn(job: LearningJob, workspace: Workspace, notes: list[str]) -> Learned:
-    return _with_notes(resolve_name(job.trainer)(job, workspace), notes)
+    learned: Learned = resolve_name(job.trainer)(job, workspace)
+    if workspace.cut_rows:
+        learned = replace(learned, metrics=learned.metrics | {"cut_rows": workspace.cut_rows})
+    return _with_notes(learned, [*cut_rows_notes(workspace.cut_rows), *notes])
 
 
 def _with_notes(learned: Learned, notes: list[str]) -> Learned:

@@ -66,6 +66,7 @@ def train_teacher(job: LearningJob, workspace: Workspace, rows: TeacherRows, **c
     own = _PartWorkspace(own_job, sources, workspace.cluster, checkpoints, workspace.scratch, stages, part=rows.corpus)
     with workspace.during("teacher"):
         learned: Learned = resolve_name(job.trainer)(own_job, own)
+    workspace.cut_rows.update(own.cut_rows)
     return learned
 
 

@@ -35,6 +35,7 @@ class Workspace:
     checkpoints: Checkpoints
     scratch: Place  # emptied when the run ends
     stages: StageResults = field(default_factory=StageResults)
+    cut_rows: dict[str, int] = field(default_factory=dict)  # by option: those that are longer than an encoder reads
 
     @property
     def data(self) -> Source:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from softcount.errors import some_of
+from softcount.features.kinds import is_encoder
 from softcount.methods.classification.mix_estimate import MixSource
 from softcount.methods.classification.options import STARTS
 from softcount.methods.classification.validation.verdict import WANTED_REACH
@@ -106,6 +107,11 @@ def _labels_alone(metrics: dict[str, Any]) -> bool:
     return not (metrics["rows"]["unlabelled"] and metrics.get("used_corpus", metrics["rounds"]))
 
 
+def _adds_words(job: Spec) -> bool:
+    """Whether `auto` uses the words beside an encoder, though the job does not name them."""
+    return job.method == "auto" and any(map(is_encoder, job.features)) and "words" not in job.features
+
+
 def _answer(job: Spec, metrics: dict[str, Any]) -> str:
     if not (found := [name for name in EVIDENCE if name in metrics]):
         if not metrics["rows"]["labelled"] and "class_names" in metrics["rows"]:
@@ -125,7 +131,10 @@ def _answer(job: Spec, metrics: dict[str, Any]) -> str:
     if _labels_alone(metrics):
         return f"From {given} alone: {result}."
     low, high = scores["gain_interval"]
-    figures = f"{result}, against {scores['baseline_accuracy']:.1%} from {given} alone ({gain_in_points(scores)})."
+    sources, alone = "The unlabelled data", f"{given} alone"
+    if _adds_words(job):  # The baseline has no words, so the gain may be theirs.
+        sources, alone = "The words and the unlabelled data together", f"{given} and the encoder alone"
+    figures = f"{result}, against {scores['baseline_accuracy']:.1%} from {alone} ({gain_in_points(scores)})."
     if high < 0:
         return f"{job.method} did worse than {given} alone: {figures} --method supervised is safer here."
-    return f"The unlabelled data {'helped' if low > 0 else 'made no clear difference'}: {figures}"
+    return f"{sources} {'helped' if low > 0 else 'made no clear difference'}: {figures}"
