@@ -36,6 +36,7 @@ CLASSES = {  # stored name: "module:Class", under softcount. A class is imported
     "features.segmenter.Segmenter": "features.structured.segmenter:Segmenter",
     "features.spelling.Attributes": "features.words.spelling:Attributes",
     "features.passages.Passages": "features.text.passages:Passages",
+    "features.structured.Cuts": "features.structured.cuts:Cuts",
     "features.terms.Terms": "features.text.terms:Terms",
     "features.tokeniser.Tokeniser": "features.text.tokeniser:Tokeniser",
     "features.treebank.TreebankTokeniser": "features.structured.treebank:TreebankTokeniser",

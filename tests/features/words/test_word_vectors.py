@@ -4,7 +4,7 @@ import pyarrow as pa
 from softcount.engine.shards import Shards
 from softcount.features.structured.treebank import AT_SPACES
 from softcount.features.words.spelling import Attributes, folded, spelling
-from softcount.features.words.word_vectors import learn_word_vectors
+from softcount.features.words.word_vectors import common_codes, learn_word_vectors
 
 TEXT = ["The cat sleeps", "the dog sleeps", "", "a cat eats", "A dog eats", "see Rex", "Cat"]
 
@@ -19,11 +19,22 @@ def learn(*shards):
 
 def test_words_with_like_neighbours_get_like_vectors_and_an_unknown_one_gets_none():
     found = learn(TEXT)
-    cat, dog, eats, rex, unknown = found.find(strings(["cat", "dog", "eats", "rex", "zebra"]))
+    cat, dog, eats, rex, unknown = found.find(words := strings(["cat", "dog", "eats", "rex", "zebra"]), words)
     vectors = found.vectors.astype(float)
     assert vectors[cat] @ vectors[dog] > 10 * abs(vectors[dog] @ vectors[eats])
     assert not vectors[unknown].any()
     assert found.capitals[rex] > found.capitals[cat] == found.capitals[dog] > found.capitals[unknown]
+
+
+def test_a_common_code_has_a_vector_of_its_own_and_other_numbers_share_one():
+    text = ["fly A320 home", "take B12 daily", "take B17 now", "dial 555 tel5550199"] * 5 + ["take B33 too", "a B44"]
+    tokens = Shards.here(AT_SPACES.tokenise(strings(text)))
+    found = learn_word_vectors(tokens, codes=common_codes(tokens))
+    assert sorted(found.codes.to_pylist()) == ["A320", "B12", "B17"]
+    words = strings(["B12", "B17", "B33", "B99", "555", "123"])
+    b12, b17, rare, unseen, number, other = found.find(words, folded(words))
+    assert len({b12, b17, rare, len(found.forms)}) == 4
+    assert (rare, number) == (unseen, other)
 
 
 def test_the_shards_make_no_difference():

@@ -151,6 +151,74 @@ def test_no_span_runs_from_one_item_of_a_list_into_the_next(tag, metrics):
     assert metrics("run")["test"]["recall"] == 0
 
 
+def marked(*parts):
+    """A row, from strings and (string, type) pairs."""
+    text, spans = "", []
+    for part in parts:
+        if isinstance(part, tuple):
+            spans.append({"start": len(text), "end": len(text) + len(part[0]), "label": part[1]})
+        text += part[0] if isinstance(part, tuple) else part
+    return {"text": text, "spans": spans}
+
+
+@pytest.mark.parametrize("cut", ["\r\n", "\n\n", " Blvd. "])
+def test_a_span_across_a_cut_is_learned_and_found_whole_and_a_list_stays_apart(tag, metrics, cut):
+    def letters(names, opening):
+        made = []
+        for place, one, other in zip(PLACES[names], PEOPLE[names], PEOPLE[::-1], strict=False):
+            address, people = (f"7 {place}{cut}North {place}", "ADDR"), [(one, "PER"), "\n", (other, "PER")]
+            made.append(marked(opening, "Send it to ", address, ".\n\nAsk\n", *people))
+        return made
+
+    test = letters(slice(10, None), "It is so. " * 12)
+    write("train.jsonl", [*letters(slice(10), "It is so. "), *({"text": row["text"]} for row in test)])
+    write("test.jsonl", test)
+    tag("train.jsonl --test test.jsonl --method supervised")
+    assert metrics("run")["test"]["f1"] == metrics("run")["held_out"]["f1"] == 1
+    found = softcount.load("run").predict_table([row["text"] for row in test])["spans"].to_pylist()
+    assert list(map(bare, found)) == [row["spans"] for row in test]
+
+
+def test_a_run_that_was_begun_under_other_rules_is_not_resumed(tag):
+    tag(job := "--labelled train.jsonl --method supervised --learner hmm")
+    manifest = json.loads(Path("run/run.json").read_text())
+    Path("run/run.json").write_text(json.dumps(manifest | {"text_rules": manifest["text_rules"] - 1}))
+    assert "--overwrite" in tag(job, status=2).err
+
+
+def test_dev_rows_are_scored_on_trial_as_test_rows_are(tag, metrics):
+    write("train.jsonl", [marked("saw ", ("Ann", "PER"), "\n", ("Lee", "PER"))] * 6)
+    write("dev.jsonl", [marked("saw ", ("Ann\nLee", "PER")), marked("saw ", ("Ann", "PER"))])
+    tag("--labelled train.jsonl --dev dev.jsonl")
+    found = metrics("run")
+    assert found["rounds"][0]["held_out_f1"] == found["dev"]["f1"] == pytest.approx(0.4)
+
+
+def test_a_listed_name_with_a_sentence_end_in_it_is_found_in_a_long_row(tag):
+    text = "It is so. " * 12 + "We read Hello! Today daily."
+    write("raw.jsonl", [{"text": text}] * 3)
+    Path("names.txt").write_text("Hello! Today\tORG\n")
+    tag("raw.jsonl --dictionary names.txt")
+    assert [span["text"] for span in softcount.load("run").predict_table([text])["spans"][0].as_py()] == [
+        "Hello! Today"
+    ]
+
+
+def test_names_that_differ_in_a_digit_are_told_apart_and_no_raw_number_is_kept(tag, metrics):
+    types = {"KB5034441": "FIX", "KB5034442": "BUG", "٣١": "FIX", "٣٢": "BUG"}
+    known = [marked("see ", name, " now") for name in types.items()]
+    write("train.jsonl", (known + [marked("pay ", (f"{amount}", "SUM"), " now") for amount in (120, 345)]) * 6)
+    write("test.jsonl", [*known, marked("pay ", ("987", "SUM"), " now")])
+    write("raw.jsonl", [{"text": "pay 4111 2222 3333 4444 or card4111222233334444 or call 555-0199 now"}] * 20)
+    tag("raw.jsonl --labelled train.jsonl --test test.jsonl")
+    assert metrics("run")["test"]["f1"] == 1
+    stored = str(
+        [pq.read_table(file).to_pydict() for file in Path("run").rglob("*.parquet") if "predictions" not in file.parts]
+    )
+    assert "card0000" in stored
+    assert not any(number in stored for number in ("4111", "2222", "0199"))
+
+
 def test_spans_that_do_not_fit_the_tokens_are_reported_by_row(tag, metrics):
     spans = ([[0, 2, "PER"]], [[4, 7, "LOC"], [0, 7, "PER"]], [[12, 17, "LOC"]])
     write("odd.jsonl", [{"text": TEXT, "spans": one} for one in spans])

@@ -14,25 +14,35 @@ NO_START = r"""^[\p{Ll}\pN,;:.!?)\]”’»]"""
 ABBREVIATION = r"^(\pL|\p{Lu}\p{Ll}|Mrs|Prof|Inc|Corp|Ltd|vs)$"
 
 
-def sentences_of(tokens: Tokens, joined: Bools | None = None) -> Tokens:
-    """The same tokens in more rows. A token that is marked as `joined` stays with the one before it."""
+def sentence_starts(tokens: Tokens) -> Ints:
+    """The tokens that seem to begin a sentence within a row."""
     ids, offsets = tokens.sequences.ids, tokens.sequences.offsets
-    if tokens.sequences.lengths.max(initial=0) <= LONG_ROW:
-        return tokens
     starts = np.flatnonzero(matches(tokens.words, FINAL)[ids[:-1]]) + 1
-    rows = np.searchsorted(offsets, starts, "right") - 1
-    starts = starts[(tokens.sequences.lengths[rows] > LONG_ROW) & (starts > offsets[rows] + 1)]
+    starts = starts[starts > offsets[np.searchsorted(offsets, starts, "right") - 1] + 1]
     before, after = tokens.words.take(ids[starts - 2]), tokens.words.take(ids[starts])
     is_initial = matches(before, ABBREVIATION) & matches(tokens.words.take(ids[starts - 1]), r"^\.$")
-    return cut_before(tokens, starts[~is_initial & ~matches(after, NO_START)], joined)
+    return np.asarray(starts[~is_initial & ~matches(after, NO_START)])
+
+
+def sentences_of(tokens: Tokens, joined: Bools | None = None) -> Tokens:
+    """The same tokens in more rows. A token that is marked as `joined` stays with the one before it."""
+    offsets, lengths = tokens.sequences.offsets, tokens.sequences.lengths
+    if lengths.max(initial=0) <= LONG_ROW:
+        return tokens
+    starts = sentence_starts(tokens)
+    return cut_before(tokens, starts[lengths[np.searchsorted(offsets, starts, "right") - 1] > LONG_ROW], joined)
 
 
 def pieces_of(tokens: Tokens, joined: Bools | None = None) -> Tokens:
-    """Sentences to train on. Text with no punctuation is cut at fixed lengths."""
-    sentences = sentences_of(tokens, joined)
-    offsets, counts = sentences.sequences.offsets, np.maximum(sentences.sequences.lengths - 1, 0) // LONGEST_PIECE
+    """Sentences of a length to train on."""
+    return shortened(sentences_of(tokens, joined), joined)
+
+
+def shortened(tokens: Tokens, joined: Bools | None = None) -> Tokens:
+    """Rows that are too long to train on, cut at fixed lengths."""
+    offsets, counts = tokens.sequences.offsets, np.maximum(tokens.sequences.lengths - 1, 0) // LONGEST_PIECE
     numbers = 1 + np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-    return cut_before(sentences, np.repeat(offsets[:-1], counts) + LONGEST_PIECE * numbers, joined)
+    return cut_before(tokens, np.repeat(offsets[:-1], counts) + LONGEST_PIECE * numbers, joined)
 
 
 def cut_before(tokens: Tokens, starts: Ints, joined: Bools | None = None) -> Tokens:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Ints
-from softcount.corpus.patterns import replaced
+from softcount.corpus.patterns import matches, replaced
 
 SUFFIXES, PREFIXES = (1, 2, 3, 4, 5), (1, 2, 3, 4)
 SHAPES = ((r"[\p{Ll}\p{Lo}\pM]+", "a"), (r"\p{Lu}{2,}", "AA"), (r"\p{Lu}", "A"), (r"\pN+", "0"))
@@ -18,6 +18,16 @@ LONGEST_SHAPE, LONGEST_LENGTH = 6, 12
 def folded(words: pa.Array) -> pa.Array:
     """Put words in lower case, with straight quotation marks and 0 for every digit."""
     return replaced(pc.utf8_lower(pc.utf8_normalize(words, "NFKC")), FOLDS)
+
+
+def folded_except(words: pa.Array, kept: pa.Array | None) -> pa.Array:
+    """The folded forms, but with the words in `kept` as they are written."""
+    return folded(words) if kept is None else pc.if_else(pc.is_in(words, kept), words, folded(words))
+
+
+def with_digits(words: pa.Array) -> pa.Array:
+    """Each word that has a digit, in lower case but with its own digits. Any other word is null."""
+    return pc.if_else(matches(words, r"\p{Nd}"), pc.utf8_lower(pc.utf8_normalize(words, "NFKC")), None)
 
 
 def capitalised(words: pa.Array) -> Bools:
@@ -37,13 +47,13 @@ def spelling(words: pa.Array, forms: pa.Array) -> list[pa.Array]:
 
 @dataclass(frozen=True)
 class Attributes:
-    """Numbers the attribute values that were seen in training, from 1. Any other value is 0."""
+    """Numbers the attribute values that were seen in training, from 1. Any other value, or a null, is 0."""
 
     values: tuple[pa.Array, ...]
 
     @staticmethod
     def seen_in(columns: list[pa.Array]) -> "Attributes":
-        return Attributes(tuple(map(pc.unique, columns)))
+        return Attributes(tuple(pc.unique(column).drop_null() for column in columns))
 
     def __len__(self) -> int:
         return 1 + sum(map(len, self.values))

@@ -8,10 +8,11 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from softcount.arrays import Floats, Ints, Matrix
+from softcount.corpus.patterns import matches
 from softcount.engine.shards import Shards
 from softcount.features.text.tokeniser import Tokens
 from softcount.features.text.vocabulary import Vocabulary, positions, tally_tokens
-from softcount.features.words.spelling import capitalised, folded
+from softcount.features.words.spelling import capitalised, folded_except
 from softcount.models.counts import Additive
 from softcount.models.pairs import PairCounts
 from softcount.models.sequences import Sequences
@@ -23,18 +24,26 @@ OTHER, EDGE, CONTEXTS = range(CONTEXT_WORDS + CONTEXT_SUFFIXES, CONTEXT_WORDS + 
 BASIS_WORDS = 20_000  # the commonest decide the axes
 DIMENSIONS = 64  # for each side
 CAPITAL_SHARES = (0.03, 0.1, 0.3, 0.5, 0.7, 0.9)  # the bounds between the grades of `WordVectors.capitals`
+# A code has a letter and one to four digits, so no card or phone number is one.
+CODE_DIGITS = r"^\PN*(\pN\PN*){1,4}$"
+NO_CODE = "-"
+CODE_COUNT = 5  # A rarer code says too little of itself, and joins the others of its form, which stand for unseen ones.
 
 
 @dataclass(frozen=True)
 class WordVectors:
     """Word vectors, with each word's frequency and capitalisation. Each array has a last row for unknown words."""
 
-    forms: pa.Array  # folded
+    forms: pa.Array  # folded, except for the codes
     vectors: Floats  # (forms + 1, dimensions) float16
     frequencies: Ints  # the count's logarithm, roughly
     capitals: Ints  # a grade for how often it has a capital within a sentence; 0 if it was never seen there
+    codes: pa.Array | None = None
 
-    def find(self, forms: pa.Array) -> Ints:
+    def find(self, words: pa.Array, forms: pa.Array) -> Ints:
+        """`forms` are the words' folded forms."""
+        if self.codes is not None:
+            forms = pc.if_else(pc.is_in(words, self.codes), words, forms)
         return positions(forms, self.forms, len(self.forms))
 
 
@@ -45,10 +54,26 @@ class Neighbours(Additive):
     capitals: PairCounts  # (word, whether it had a capital), but for a sentence's first
 
 
-def learn_word_vectors(tokens: Shards[Tokens], min_count: int = 1) -> WordVectors:
+def common_codes(tokens: Shards[Tokens]) -> pa.Array | None:
+    """The words such as `CD4` and `A320` that are common enough to be told from those that differ in a digit."""
+    codes = tokens.map(Tokens.respelt, _only_codes).sum("vocabulary", tally_tokens).vocabulary(MOST_WORDS, CODE_COUNT)
+    found = codes.terms.filter(pc.not_equal(codes.terms, NO_CODE))
+    return found if len(found) else None
+
+
+def as_forms(tokens: Tokens, codes: pa.Array | None) -> Tokens:
+    return tokens.respelt(lambda words: folded_except(words, codes))
+
+
+def _only_codes(words: pa.Array) -> pa.Array:
+    return pc.if_else(matches(words, CODE_DIGITS) & matches(words, r"\pL"), words, NO_CODE)
+
+
+def learn_word_vectors(tokens: Shards[Tokens], min_count: int = 1, codes: pa.Array | None = None) -> WordVectors:
     """Count each word's left and right neighbours, and reduce them by SVD. Cache `tokens`: they are read twice."""
-    vocabulary = tokens.map(Tokens.respelt, folded).sum("vocabulary", tally_tokens).vocabulary(MOST_WORDS, min_count)
-    seen = tokens.sum("neighbours", _neighbours, vocabulary, _contexts(vocabulary))
+    forms = tokens.map(as_forms, codes)
+    vocabulary = forms.sum("vocabulary", tally_tokens).vocabulary(MOST_WORDS, min_count)
+    seen = tokens.sum("neighbours", _neighbours, vocabulary, _contexts(vocabulary), codes)
     size, counts = len(vocabulary), vocabulary.counts
     vectors = np.hstack([_reduced(side.table(size + 1, CONTEXTS)[:size], counts) for side in (seen.left, seen.right)])
     vectors *= (DIMENSIONS**0.5 * counts / (counts + 1))[:, None]  # of variance 1, but less for a word seldom seen
@@ -59,6 +84,7 @@ def learn_word_vectors(tokens: Shards[Tokens], min_count: int = 1) -> WordVector
         np.pad(vectors.astype(np.float16), ((0, 1), (0, 0))),
         np.append(np.log2(1 + counts) // 2, 0).astype(np.int8),
         np.append(grades, 0).astype(np.int8),
+        codes,
     )
 
 
@@ -70,8 +96,8 @@ def _contexts(vocabulary: Vocabulary) -> Ints:
     return np.concatenate([np.arange(common), np.minimum(common + ranks[suffixes], OTHER), [OTHER]]).astype(np.int32)
 
 
-def _neighbours(tokens: Tokens, vocabulary: Vocabulary, contexts: Ints) -> Neighbours:
-    words = vocabulary.ids(folded(tokens.words), len(vocabulary))[tokens.sequences.ids]
+def _neighbours(tokens: Tokens, vocabulary: Vocabulary, contexts: Ints, codes: pa.Array | None) -> Neighbours:
+    words = vocabulary.ids(folded_except(tokens.words, codes), len(vocabulary))[tokens.sequences.ids]
     before, after = neighbours(Sequences(contexts[words], tokens.sequences.offsets), EDGE)
     within = before != EDGE
     return Neighbours(

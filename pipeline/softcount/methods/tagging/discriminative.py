@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from softcount.arrays import Floats, Ints
 from softcount.engine.shards import Shards
 from softcount.features.text.tokeniser import Tokens
 from softcount.features.words.names import Names
 from softcount.features.words.pretrained import StaticVectors, TokenEncoder
-from softcount.features.words.spelling import Attributes, capitalised, folded, spelling
+from softcount.features.words.spelling import Attributes, capitalised, folded, spelling, with_digits
 from softcount.features.words.word_clusters import WordClusters
 from softcount.features.words.word_vectors import WordVectors
 from softcount.methods.rounds import Loop, once
@@ -46,7 +47,7 @@ class Representations:
         forms = folded(words)
         columns, vectors = spelling(words, forms), np.zeros((len(words), 0), np.float32)
         if known := self.vectors:
-            at = known.find(forms)
+            at = known.find(words, forms)
             columns += [pa.array(known.frequencies[at]), pa.array(2 * known.capitals[at] + capitalised(words))]
             vectors = known.vectors[at].astype(np.float32)
         if self.static:
@@ -57,13 +58,15 @@ class Representations:
             columns.append(pa.array(self.names.types_of(words)))
         return columns + list(map(pa.array, self.prefixes(words, forms))), vectors
 
-    def symbols(self, tokens: Tokens) -> tuple[list[pa.Array], Floats, Sequences]:
+    def symbols(self, tokens: Tokens, digit_words: pa.Array | None) -> tuple[list[pa.Array], Floats, Sequences]:
         """Return the attributes and vectors of some symbols, and the sentences as sequences of those.
 
         A symbol is a distinct word. But a token whose features depend on its sentence is a symbol of its own: one
         within a listed name, or with an encoder every token.
         """
         columns, vectors = self.describe(tokens.words)
+        if digit_words is not None:
+            columns.append(pc.index_in(with_digits(tokens.words), digit_words))
         if not (self.names or self.encoder):
             return columns, vectors, tokens.sequences
         ids = tokens.sequences.ids.copy()
@@ -96,6 +99,7 @@ class CrfTagger:
     representations: Representations
     attributes: Attributes
     crf: Crf
+    digit_words: pa.Array | None = None  # These are known by their own digits, as well as by their folded form.
 
     def tag(self, tokens: Tokens) -> Ints:
         return np.concatenate([lattice.best_path() for lattice in self.lattices(tokens)])
@@ -108,7 +112,7 @@ class CrfTagger:
         return self.crf.posteriors(*self._symbols(tokens))
 
     def _symbols(self, tokens: Tokens) -> tuple[Words, Sequences]:
-        columns, vectors, sentences = self.representations.symbols(tokens)
+        columns, vectors, sentences = self.representations.symbols(tokens, self.digit_words)
         return Words(self.attributes.ids(columns), vectors), sentences
 
 
@@ -120,10 +124,12 @@ class CrfTraining:
     tagged: Tagged
     representations: Representations = Representations()
     model_tagged: Tagged | None = None  # pseudo-labelled sentences: seen once, while `tagged` is seen in every epoch
+    is_raw: bool = False  # whether `tagged` is raw text too
 
     def learn(self) -> CrfTagger:
         both = self.tagged + self.model_tagged if self.model_tagged else self.tagged
-        columns, vectors, sentences = self.representations.symbols(both.tokens)
+        digit_words = self._digit_words()
+        columns, vectors, sentences = self.representations.symbols(both.tokens, digit_words)
         attributes = Attributes.seen_in(columns)
         words = Words(attributes.ids(columns), vectors)
         learner = self.learner
@@ -132,7 +138,12 @@ class CrfTraining:
         crf = learner.fit(words, sentences, both.tags, both.size, len(self.tagged))
         if self.representations.encoder:  # Then each token is a symbol.
             crf = with_probe(crf, vectors, both.tags)
-        return CrfTagger(self.representations, attributes, crf)
+        return CrfTagger(self.representations, attributes, crf, digit_words)
+
+    def _digit_words(self) -> pa.Array | None:
+        """Those of the tagged sentences alone, so that no card or phone number of the raw text is kept."""
+        words = pc.unique(with_digits(self.tagged.tokens.words)).drop_null()
+        return words if len(words) and not self.is_raw else None
 
 
 def train(problem: TaggingProblem, trainings: Sequence[CrfTraining], loop: Loop) -> list[CrfTagger]:

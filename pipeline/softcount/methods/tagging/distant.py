@@ -62,7 +62,7 @@ def from_names(
     others = np.setdiff1d(np.arange(len(listed)), repeated)
 
     def trained(tagged: Tagged, seen: Representations, stage: str) -> Chain:
-        training = CrfTraining(learner, tagged.take(repeated), seen, tagged.take(others))
+        training = CrfTraining(learner, tagged.take(repeated), seen, tagged.take(others), is_raw=True)
         return train(problem, [training], loop.stage(stage))[0]
 
     tagged, history = listed, []

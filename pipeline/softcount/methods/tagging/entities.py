@@ -6,7 +6,6 @@ import numpy as np
 from scipy.special import expit, logit
 
 from softcount.arrays import Floats, Ints
-from softcount.features.structured.sentence_ends import sentences_of
 from softcount.features.text.tokeniser import Tokens
 from softcount.methods.tagging.problem import Chain
 from softcount.metrics.spans import Spans
@@ -42,7 +41,7 @@ class SpanTagger:
 def candidates(chain: Chain, tokens: Tokens, least: float = LEAST) -> tuple[Spans, Floats]:
     """The spans that the chain gives a probability of `least` or more, and those probabilities."""
     parts, probabilities, first = [], [], 0
-    for lattice in chain.lattices(sentences_of(tokens)):
+    for lattice in chain.lattices(tokens):
         spans, found = likely_spans(lattice, least)
         parts.append(np.stack([spans.starts + first, spans.stops + first, spans.types]))
         probabilities.append(found)

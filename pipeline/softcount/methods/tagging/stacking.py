@@ -47,7 +47,7 @@ class Stack:
             parts += [_one_hot(depth[ids, None], width, OWN_CLUSTER) for depth in subtrees]
             parts.append(_neighbour_features(subtrees[-1][ids], width, offsets))
         if known := self.representations.vectors:
-            vectors: Floats = known.vectors[known.find(forms)].astype(np.float32)
+            vectors: Floats = known.vectors[known.find(tokens.words, forms)].astype(np.float32)
             parts.append(sparse.csr_array(vectors / np.float32(vectors.shape[1] ** 0.5))[ids])
         return Rows(first + np.arange(len(ids)), {FEATURES: sparse.hstack(parts, "csr")})
 

@@ -47,8 +47,7 @@ class Manifest:
         for name in sorted(self.inputs | earlier.inputs):
             if self.inputs.get(name) != earlier.inputs.get(name):
                 return f"its {name} files were different, or have changed since"
-        # `tag` keeps its words as they are, under any rules.
-        if self.settings.get("verb") != "tag" and earlier.text_rules != self.text_rules:
+        if earlier.text_rules != self.text_rules:
             return f"it was made by softcount {earlier.softcount}, whose tokeniser had other rules"
         return None
 

@@ -9,7 +9,6 @@ from softcount.corpus.columns.column import spelt_out
 from softcount.corpus.corpus import KEPT, input_name
 from softcount.corpus.sample import random_share
 from softcount.features.text.tokeniser import Tokens
-from softcount.methods.tagging.entities import candidates
 from softcount.report.summary import Summary
 from softcount.tasks.run.sources import carried
 from softcount.tasks.run.workspace import Workspace
@@ -63,8 +62,8 @@ def _pool(rows: pa.Table, share: float, seed: int, model: EntityModel) -> pa.Tab
     """Draw rows, and add what annotating each is worth, its most doubtful span, and its letters."""
     rows = random_share(rows, share, seed)
     tokens = columns.tokenise(rows, model.tokeniser)
-    spans, probabilities = candidates(model.tagger.chain, tokens)
-    confidence, owners = model.tagger.confidence(probabilities), spans.rows(tokens.sequences.offsets)
+    spans, confidence = model.candidates(rows, tokens)
+    owners = spans.rows(tokens.sequences.offsets)
     doubts: Floats = confidence * (1 - confidence)
     worth = np.bincount(owners, doubts, len(rows)) / (tokens.sequences.lengths + ROW_COST)
     # Later assignments replace earlier ones, so each row is left with the first word of its most doubtful span.

@@ -139,6 +139,10 @@ def tagged_rows(rows: pa.Table) -> pa.Table:
     return rows.filter(rows["tags"].is_valid())
 
 
+def untagged_rows(rows: pa.Table) -> pa.Table:
+    return rows.filter(rows["tags"].is_null())
+
+
 def answers_of(rows: pa.Table, kind: str) -> tuple[pa.Table, pa.Array]:
     """The rows that have answers of this kind, `tags` or `spans`, and a list of those for each."""
     answers = pc.struct_field(rows["tags"].combine_chunks(), kind)

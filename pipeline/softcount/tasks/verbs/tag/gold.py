@@ -10,12 +10,14 @@ from softcount.arrays import Ints
 from softcount.corpus.columns.column import ROW
 from softcount.corpus.patterns import matches
 from softcount.errors import InputError
-from softcount.features.structured.sentence_ends import cut_before, pieces_of
+from softcount.features.structured.cuts import Cuts
+from softcount.features.structured.sentence_ends import shortened
 from softcount.features.structured.treebank import TreebankTokeniser
 from softcount.features.text.tokeniser import Tokeniser, Tokens
 from softcount.features.text.vocabulary import positions
 from softcount.methods.tagging.problem import Tagged
-from softcount.models.tagging.bio import goes_on
+from softcount.models.sequences import offsets_of
+from softcount.models.tagging.bio import OUTSIDE, goes_on
 from softcount.tasks.verbs.tag.columns import answers_of, tokens_and_tags
 from softcount.tasks.verbs.tag.entities.annotations import CUT, STRAY, Annotated, Fault, from_spans
 from softcount.tasks.verbs.tag.entities.scheme import ENTITY_TAG, Scheme
@@ -31,15 +33,21 @@ class Gold:
     breaks: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @property
-    def passages(self) -> Tokens:
-        """The rows as a tagger of entities is given them: cut where their text breaks off."""
-        return cut_before(self.tagged.tokens, self.breaks)
+    def cuts(self) -> Cuts:
+        """Those that leave every span whole."""
+        return Cuts.sparing(self.tagged.tokens, self.breaks, goes_on(self.tagged.tags))
 
-    def pieces(self) -> Tagged:
-        """The rows cut into sentences to train on, but never within a span."""
-        joined = goes_on(self.tagged.tags)
-        tokens = pieces_of(cut_before(self.tagged.tokens, self.breaks, joined), joined)
-        return replace(self.tagged, tokens=tokens).take(np.flatnonzero(tokens.sequences.lengths))
+    def passages(self, cuts: Cuts) -> Tagged:
+        """The rows as a tagger of entities is given them. A mark is within a span if the next token goes on with it."""
+        passages = cuts.passages(self.tagged.tokens, self.breaks)
+        following = np.append(self.tagged.tags, np.int32(OUTSIDE))[offsets_of(passages.is_given)[:-1]]
+        tags = np.where(passages.is_given | goes_on(following) | (following < 0), following, OUTSIDE)
+        return Tagged(passages.tokens, tags, self.tagged.size).take(np.flatnonzero(passages.tokens.sequences.lengths))
+
+    def pieces(self, cuts: Cuts) -> Tagged:
+        """The passages, with any that is too long to train on cut again, but never within a span."""
+        passages = self.passages(cuts)
+        return replace(passages, tokens=shortened(passages.tokens, goes_on(passages.tags)))
 
 
 def with_tags(rows: pa.Table, origin: str) -> Annotated:

@@ -30,7 +30,7 @@ class Trained:
 
 def learn_tagger(job: Spec, data: TaggingData, workspace: Workspace) -> Trained:
     _check_raw_text(job, data)
-    loop = workspace.loop(data.loop_name(job.method), job.rounds, job.tolerance)
+    loop = workspace.loop(job.method, job.rounds, job.tolerance)
     distillation = distillation_for(job, data, workspace)
     representations = representations_for(job, data, workspace)
     if data.names and not data.problem.labelled:

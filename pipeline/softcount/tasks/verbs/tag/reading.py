@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from softcount.corpus.corpus import Corpus
 from softcount.engine.shards import Shards
 from softcount.errors import InputError
-from softcount.features.structured.sentence_ends import pieces_of
+from softcount.features.structured.cuts import Cuts
+from softcount.features.structured.sentence_ends import shortened
 from softcount.features.structured.treebank import AT_SPACES, TreebankTokeniser
 from softcount.features.text.tokeniser import Tokeniser, Tokens
 from softcount.features.words.names import Names
@@ -31,7 +32,7 @@ NO_SENTENCES = Annotated(alone(NOTHING), NOTHING, np.zeros(0, np.int64))
 
 @dataclass(frozen=True)
 class TaggingData:
-    problem: TaggingProblem  # For entities, its long rows are cut into sentences.
+    problem: TaggingProblem  # For entities, its rows are cut into passages.
     labelled: Gold  # These three keep their rows as they were given.
     dev: Gold | None
     test: Gold | None
@@ -40,6 +41,7 @@ class TaggingData:
     tags: pa.Array  # their names, in order
     scheme: Scheme | None  # None unless the tags mark entities
     tokeniser: Tokeniser | TreebankTokeniser
+    cuts: Cuts  # of the rows, for entities
     corpus: Corpus | None
     text: Shards[Tokens]  # all of DATA; the problem's raw text leaves out the sentences that are learned from as tagged
     skipped_lines: int
@@ -49,10 +51,6 @@ class TaggingData:
         if not self.scheme:
             return ACCURACY
         return SpanF1(self.scheme.types, self.problem.trial_share(SpanF1.folds))
-
-    def loop_name(self, name: str) -> str:
-        """Entities have loops of their own, since softcount 0.1.0 stored their checkpoints with other tag numbers."""
-        return f"{name}-spans" if self.scheme else name
 
 
 @dataclass(frozen=True)
@@ -83,43 +81,68 @@ def read(job: Spec, workspace: Workspace) -> TaggingData:
     scheme = _scheme(given, listed, entries, origin)
     if scheme:
         tags, labelled = _tag_set(job, scheme.bio_tags, origin), as_entities(given, scheme)
-        training, dictionary = labelled.pieces(), allowed_in_spans(listed, scheme)
+        dictionary = allowed_in_spans(listed, scheme)
     else:
         tags = _tag_set(job, pc.unique(pa.concat_arrays([given.tags, listed.tags]).drop_null()).sort(), origin)
-        training, dictionary = numbered(given.tokens, given.tags, tags), numbered(listed.tokens, listed.tags, tags)
-        labelled = Gold(training)
+        labelled, dictionary = (
+            Gold(numbered(given.tokens, given.tags, tags)),
+            numbered(listed.tokens, listed.tags, tags),
+        )
 
     def gold(rows: pa.Table | None, name: str) -> Gold | None:
         if rows is None:
             return None
         return read_gold(rows, workspace.origin(name), tags, tokeniser, scheme, unnamed=bool(job.states))
 
-    dev, test, watched = gold(inputs.dev, "dev"), gold(inputs.test, "test"), None
-    if dev:
-        watched = dev.pieces() if scheme else dev.tagged
+    dev, test = gold(inputs.dev, "dev"), gold(inputs.test, "test")
+    cuts, training, watched = Cuts(), labelled.tagged, dev.tagged if dev else None
+    if scheme:
+        cuts = entries.cuts(tokeniser) if entries and not len(given.tags) else labelled.cuts
+        if dev:  # A dev span that was cut would be scored as two.
+            cuts |= dev.cuts
+        training, watched = labelled.pieces(cuts), dev.passages(cuts) if dev else None
 
     if corpus := inputs.corpus:
-        text = raw = corpus.read("text").map(columns.tokenise, tokeniser).cache("tokenise")
+        rows = corpus.read("text")
+        text = raw = rows.map(columns.tokenise, tokeniser).cache("tokenise")
         if inputs.own_tags and len(given.tags):
             raw = text.zip(corpus.read("tags")).map(_untagged, bool(scheme)).cache("untagged")
+            rows = corpus.read("text", "tags").map(columns.untagged_rows)
+        raw_tokens = raw.sum("count", token_count)
         if scheme:
-            raw = raw.map(pieces_of).cache("sentences")
+            raw = raw_pieces(rows, raw, cuts).cache("sentences")
     else:
         text = raw = Shards.spread(workspace.cluster, "nothing", [alone(NOTHING)])
+        raw_tokens = 0
     return TaggingData(
-        problem=TaggingProblem(training, raw, raw.sum("count", token_count), watched, job.seed),
+        problem=TaggingProblem(training, raw, raw_tokens, watched, job.seed),
         labelled=labelled,
         dev=dev,
         test=test,
         dictionary=dictionary,
-        names=entries.indexed(tokeniser, scheme.types) if entries and scheme else None,
+        names=entries.indexed(tokeniser, cuts, scheme.types) if entries and scheme else None,
         tags=tags,
         scheme=scheme,
         tokeniser=tokeniser,
+        cuts=cuts,
         corpus=corpus,
         text=text,
         skipped_lines=inputs.skipped_lines,
     )
+
+
+def raw_pieces(rows: Shards[pa.Table], tokens: Shards[Tokens], cuts: Cuts) -> Shards[Tokens]:
+    """Raw text as a tagger of entities learns from it. The rows are read again only to mark their lines."""
+    return rows.zip(tokens).map(_pieces_with_lines, cuts) if cuts.marks_lines else tokens.map(_pieces, cuts)
+
+
+def _pieces(tokens: Tokens, cuts: Cuts) -> Tokens:
+    return shortened(cuts.passages(tokens).tokens)
+
+
+def _pieces_with_lines(shard: tuple[pa.Table, Tokens], cuts: Cuts) -> Tokens:
+    rows, tokens = shard
+    return shortened(cuts.passages(tokens, columns.places_of(rows, tokens, "The data").breaks()).tokens)
 
 
 def _opened(job: Spec, workspace: Workspace) -> _Inputs:

@@ -7,10 +7,8 @@ import numpy as np
 from softcount.errors import InputError
 from softcount.features.pretrained.loading import Pretrained
 from softcount.features.structured.sentence_ends import pieces_of
-from softcount.features.text.tokeniser import Tokens
 from softcount.features.words.pretrained import StaticVectors, TokenEncoder, distil_static_vectors
-from softcount.features.words.spelling import folded
-from softcount.features.words.word_vectors import learn_word_vectors
+from softcount.features.words.word_vectors import as_forms, common_codes, learn_word_vectors
 from softcount.methods.rounds import once
 from softcount.methods.tagging.auto import Distillation
 from softcount.methods.tagging.discriminative import Representations
@@ -42,10 +40,10 @@ def representations_for(job: Spec, data: TaggingData, workspace: Workspace) -> R
         return found
     if "vectors" in wanted:
         text, least = (data.text.map(pieces_of), ENTITY_MIN_COUNT) if data.scheme else (data.text, 1)
-        loop = workspace.loop(data.loop_name("vectors"), 1)
-        found = replace(found, vectors=once(lambda: learn_word_vectors(text, least), loop))
+        loop = workspace.loop("vectors", 1)
+        found = replace(found, vectors=once(lambda: learn_word_vectors(text, least, common_codes(text)), loop))
     if "clusters" in wanted:
-        forms, loop = data.text.map(Tokens.respelt, folded), workspace.loop("clusters", CLUSTERING_ROUNDS)
+        forms, loop = data.text.map(as_forms, common_codes(data.text)), workspace.loop("clusters", CLUSTERING_ROUNDS)
         found = replace(found, clusters=learn_word_clusters(forms, BrownSettings(job.clusters), loop).model)
     return found
 

@@ -23,7 +23,7 @@ from softcount.tasks.verbs.tag.entities.review import reviewed
 from softcount.tasks.verbs.tag.entities.scheme import ENTITY_TAG
 from softcount.tasks.verbs.tag.learning import learn_tagger
 from softcount.tasks.verbs.tag.model import TaggerModel
-from softcount.tasks.verbs.tag.reading import TaggingData, read
+from softcount.tasks.verbs.tag.reading import TaggingData, raw_pieces, read
 from softcount.tasks.verbs.tag.spec import Spec
 from softcount.tasks.verbs.tag.summary import summarise
 from softcount.tasks.verbs.tag.writing import write_conllu
@@ -56,7 +56,8 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
 
     summary = summarise(job, metrics)
     if isinstance(model, EntityModel):
-        summary = reviewed(summary, model, data.text, data.test, slow=bool(job.encoder))
+        pieces = raw_pieces(data.corpus.read("text"), data.text, data.cuts) if data.corpus else data.text
+        summary = reviewed(summary, model, pieces, data.test, slow=bool(job.encoder))
     elif data.test and not job.states:
         summary = replace(summary, figures=[_confusion(model, data.test.tagged)])
 
@@ -73,7 +74,9 @@ def _model(job: Spec, data: TaggingData, tagger: Tagger) -> TaggerModel:
     known = labelled.tokens.words.filter(labelled.counts().any(axis=1))
     inputs, answers = sentence_column(job), tag_column(job)
     if data.scheme and isinstance(tagger, SpanTagger):
-        return EntityModel(inputs, answers, data.tokeniser, tagger, data.tags, known, scheme=data.scheme)
+        return EntityModel(
+            inputs, answers, data.tokeniser, tagger, data.tags, known, scheme=data.scheme, cuts=data.cuts
+        )
     return TaggerModel(inputs, answers, data.tokeniser, tagger, data.tags, known, unnamed=bool(job.states))
 
 

@@ -15,6 +15,8 @@ from softcount.corpus.formats import unreadable
 from softcount.corpus.formats.text.lines import line_batches
 from softcount.corpus.patterns import matches
 from softcount.errors import InputError
+from softcount.features.structured.cuts import Cuts
+from softcount.features.structured.sentence_ends import sentence_starts
 from softcount.features.structured.treebank import TreebankTokeniser
 from softcount.features.text.tokeniser import Tokeniser
 from softcount.features.text.vocabulary import positions
@@ -32,11 +34,15 @@ class Entries:
     names: pa.Array
     labels: pa.Array
 
-    def indexed(self, tokeniser: Tokeniser | TreebankTokeniser, types: tuple[str, ...]) -> Names:
+    def cuts(self, tokeniser: Tokeniser | TreebankTokeniser) -> Cuts:
+        """Those that leave every name whole."""
+        return Cuts(marks_sentences=len(sentence_starts(tokeniser.tokenise(self.names))) > 0)
+
+    def indexed(self, tokeniser: Tokeniser | TreebankTokeniser, cuts: Cuts, types: tuple[str, ...]) -> Names:
         """The names, cut as the text will be. Their types begin with `types`, so that the numbers agree."""
         every = tuple(dict.fromkeys([*types, *pc.unique(self.labels).sort().to_pylist()]))
         labels = positions(self.labels, pa.array(every, pa.large_string()))
-        return Names.of(tokeniser.tokenise(self.names), labels, every)
+        return Names.of(cuts.names(tokeniser.tokenise(self.names)), labels, every)
 
 
 def read_entries(files: list[File], origin: str) -> Entries:

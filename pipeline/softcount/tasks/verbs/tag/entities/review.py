@@ -6,10 +6,12 @@ from operator import add
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from softcount.arrays import Bools
 from softcount.corpus.columns.column import spelt_out
 from softcount.engine.shards import Shards
+from softcount.features.structured.cuts import MARK
 from softcount.features.structured.sentence_ends import pieces_of
 from softcount.features.text.tokeniser import Tokens
 from softcount.methods.tagging.problem import drawn, token_count
@@ -26,11 +28,12 @@ SHOWN_NAMES = 12
 
 
 def reviewed(summary: Summary, model: EntityModel, text: Shards[Tokens], test: Gold | None, slow: bool) -> Summary:
+    """`text` is DATA, cut into pieces and marked as the model's tagger expects."""
     size = text.sum("count", token_count)
     share = (ENCODED_SAMPLE_TOKENS if slow else SAMPLE_TOKENS) / max(size, 1)
     tables = []
     if size:
-        sample = reduce(add, text.map(pieces_of).numbered().gather("sample", drawn, share, 0))
+        sample = reduce(add, text.numbered().gather("sample", drawn, share, 0))
         found = Found(sample, model.tagger.find(sample)[0], model.scheme.types)
         tables += [
             _commonest(found, "DATA" if share >= 1 else f"{token_count(sample):,} tokens of DATA"),
@@ -50,13 +53,15 @@ class Found:
     def texts(self) -> pa.Array:
         """Each span's tokens, with spaces between."""
         words = self.tokens.words.take(self.tokens.sequences.ids[covered(self.spans)])
-        return spelt_out(pa.LargeListArray.from_arrays(offsets_of(self.spans.stops - self.spans.starts), words))
+        texts = spelt_out(pa.LargeListArray.from_arrays(offsets_of(self.spans.stops - self.spans.starts), words))
+        return pc.replace_substring(texts, f" {MARK}", "")
 
     def marked(self, sentence: int, wrong: Bools | None = None) -> Marked:
         first, stop = self.tokens.sequences.offsets[sentence : sentence + 2]
+        ids = self.tokens.sequences.ids
 
         def spelt(start: int, end: int) -> str:
-            return " ".join(self.tokens.words.take(self.tokens.sequences.ids[start:end]).to_pylist())
+            return " ".join(word for word in self.tokens.words.take(ids[start:end]).to_pylist() if word != MARK)
 
         pieces, at = [], first
         for span in np.flatnonzero((self.spans.starts >= first) & (self.spans.starts < stop)):
@@ -82,7 +87,7 @@ def _examples(found: Found) -> Table:
 
 def _errors(model: EntityModel, test: Gold) -> list[Table]:
     """Count the kinds of error, and show sentences that have some."""
-    truth, spans = test.tagged, model.tagger.find(test.passages)[0]
+    truth, spans = test.tagged, model.find(test.tagged.tokens, test.breaks)[0]
     spans, size = spans.take(truth.can_score(spans)), len(truth.tags)
     sentences = pieces_of(truth.tokens, goes_on(truth.tags) | goes_on(tags_of(spans, size)))
     true, predicted = Found(sentences, truth.spans, test.types), Found(sentences, spans, test.types)
