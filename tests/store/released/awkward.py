@@ -70,6 +70,7 @@ SPELLINGS = [
     "",
 ]
 TEXTS = MARKUP + URLS + NUMBERS + SPELLINGS
+FOOTER = "\n\nThis message is meant only for the person to whom it was sent. If that is not you, delete it and tell us."
 
 # Each is a text and its entities. Some differ only in a digit, and some run over a line break.
 ENTITIES = [

@@ -55,6 +55,8 @@ JOBS = {
     "multi-label": "classify corpus.parquet --labelled label-sets.parquet --multi-label --rounds 2",
     "many-classes": "classify corpus.parquet --labelled many.parquet --method em --rounds 1 --folds 0 --keep-labels *",
     "cleaning": f"{AWKWARD} --method supervised --min-rows 1",
+    "two-columns": f"classify {CLASSIFY} --method supervised --text-column title body",
+    "footers": "cluster mails.parquet --clusters 3",
     "characters": f"{AWKWARD} --method supervised --features characters --max-vocabulary 500",
     "word-pairs": f"{AWKWARD} --dimensions 4 --rounds 2",
     "encoder": f"{AWKWARD} --method supervised --features embedding:tiny",
@@ -117,6 +119,7 @@ def write_inputs():
     labelled = [" ".join(words[at::30]) for at in range(30)] + awkward.TEXTS[::5] + plain[:30]
     write_table("awkward", text=awkward.TEXTS + long + plain)
     write_table("awkward-labels", text=labelled, label=np.resize(toy.NAMES, len(labelled)))
+    write_table("mails", text=[text + awkward.FOOTER * (at % 2) for at, text in enumerate(plain)])
     write_tagged_inputs()
     write_encoders(["[UNK]", *words, "Ann", "Lee", "A320", "A321", "12", "Road"])
 
