@@ -6,7 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Floats, Ints
-from softcount.corpus.columns.column import ROW, Columns
+from softcount.corpus.columns.column import ROW, Columns, plain
+from softcount.corpus.columns.labels import Label
+from softcount.corpus.columns.spellings import as_written
 from softcount.corpus.corpus import Corpus
 from softcount.corpus.plan import TableSlice, plan
 from softcount.models.rows import Rows
@@ -15,10 +17,16 @@ ANSWERS = ("label", "tags", "tree")  # the roles of the columns that make a row 
 
 
 class DrawnSlice(TableSlice):
-    """Rows that have been read already, so that their ids are those that they had in the whole corpus."""
+    """Rows that have been read already, so that their ids are those that they had in the whole corpus.
+
+    Labels are held as they were written, since how to read them is settled only when they have been seen.
+    """
 
     def read(self, columns: Columns, first_row: int) -> pa.Table:
-        return self.table.select(list(columns)).add_column(0, ROW, pa.arange(first_row, first_row + self.rows))
+        cells = {role: self.table[role] for role in columns}
+        if isinstance(label := columns.get("label"), Label):
+            cells["label"] = label.convert(plain(cells["label"]))
+        return pa.table({ROW: pa.arange(first_row, first_row + self.rows), **cells})
 
 
 def sampled(corpus: Corpus, rows: int, seed: int, shard_bytes: int) -> Corpus:
@@ -34,7 +42,8 @@ def sampled(corpus: Corpus, rows: int, seed: int, shard_bytes: int) -> Corpus:
 
 def part_of(corpus: Corpus, chosen: Ints, shard_bytes: int) -> Corpus:
     """The rows that have these numbers, as a corpus of their own. They pass through the client, so they must be few."""
-    table = pa.concat_tables(corpus.read(*corpus.columns).gather("sample", rows_numbered, chosen))
+    columns = as_written(corpus.columns) if isinstance(corpus.columns.get("label"), Label) else corpus.columns
+    table = pa.concat_tables(corpus.with_columns(columns).read(*columns).gather("sample", rows_numbered, chosen))
     shards = plan([DrawnSlice(table.combine_chunks())], shard_bytes)
     return Corpus.planned(corpus.slices.cluster, shards, corpus.columns, corpus.schema)
 

@@ -75,6 +75,12 @@ def test_labels_from_folders_are_checked_together(classify):
     assert "same number" in classify("parts", status=2)
 
 
+def test_a_sample_of_the_corpus_is_checked_and_renamed_once(classify):
+    assert "codes.csv has the labels" in classify("codes.csv", "--sample", "7", status=2)
+    metrics = classify("codes.csv", "--sample", "7", "--keep-labels", "*", "--rename-labels", "8=9", "9=8")
+    assert list(metrics["classes"]) == ["7", "7.0", "7.00", "9"]
+
+
 def test_import_does_not_merge_them(classify, command, one_worker):
     write("other.csv", {"8.0": "vote"})
     command("import", "codes.csv", "other.csv", "--out", "rows", "--scheduler", one_worker)
