@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from softcount.arrays import Bools, Floats, Ints
+from softcount.metrics.repeats import group_totals
 
 RESAMPLES = 1000  # More would steady the last digit of an interval, and take longer.
 
@@ -34,12 +35,18 @@ def label_set_scores(truth: Bools, predicted: Bools, names: Sequence[str]) -> di
     }
 
 
-def label_set_comparison(truth: Bools, predicted: Bools, baseline: Bools, names: Sequence[str]) -> dict[str, Any]:
-    """The scores beside a baseline's, with 95% intervals of micro-F1 and its gain from a paired bootstrap of rows."""
+def label_set_comparison(
+    truth: Bools, predicted: Bools, baseline: Bools, names: Sequence[str], groups: Ints | None = None
+) -> dict[str, Any]:
+    """The scores beside a baseline's, with 95% intervals of micro-F1 and its gain from a paired bootstrap.
+
+    A row is drawn together with its repeats.
+    """
     counts = np.array(
         [(2 * (truth & one).sum(axis=1), truth.sum(axis=1) + one.sum(axis=1)) for one in (predicted, baseline)]
     )
-    random, rows = np.random.default_rng(0), len(truth)
+    counts = group_totals(counts.T, groups).T
+    random, rows = np.random.default_rng(0), counts.shape[-1]
     totals = np.array(
         [counts @ np.bincount(random.integers(rows, size=rows), minlength=rows) for _ in range(RESAMPLES)]
     )
@@ -53,6 +60,6 @@ def label_set_comparison(truth: Bools, predicted: Bools, baseline: Bools, names:
     }
 
 
-def _share(part: Floats | Ints, whole: Ints | int) -> Floats:
+def _share(part: Floats | Ints, whole: Floats | Ints | int) -> Floats:
     """The share is 0 where the whole is 0."""
     return np.asarray(part / np.maximum(whole, 1))

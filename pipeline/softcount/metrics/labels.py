@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from softcount.arrays import Bools, Floats, Ints
+from softcount.metrics.repeats import effective_rows
 from softcount.metrics.significance import wilson_interval
 
 BINS = 10
@@ -24,7 +25,9 @@ def macro_f1(truth: Ints, predicted: Ints, classes: int, weights: Floats | None 
     return float(scores.sum() / (classes if every else len(scores)))
 
 
-def label_scores(truth: Ints, predicted: Ints, confidence: Floats, names: list[str]) -> dict[str, Any]:
+def label_scores(
+    truth: Ints, predicted: Ints, confidence: Floats, names: list[str], groups: Ints | None = None
+) -> dict[str, Any]:
     """A row with no prediction counts as wrong."""
     table, answered = confusion(truth, predicted, len(names)), predicted >= 0
     hits, actual, claimed = np.diagonal(table), table.sum(axis=1), table.sum(axis=0)[:-1]
@@ -34,7 +37,7 @@ def label_scores(truth: Ints, predicted: Ints, confidence: Floats, names: list[s
     return {
         "rows": len(truth),
         "accuracy": accuracy,
-        "accuracy_interval": wilson_interval(accuracy, len(truth)),
+        "accuracy_interval": wilson_interval(accuracy, effective_rows(np.ones(len(truth)), groups)),
         "macro_f1": macro_f1(truth, predicted, len(names)),
         "unanswered": int(table[:, -1].sum()),
         "calibration_error": calibration_error((truth == predicted)[answered], confidence[answered]),

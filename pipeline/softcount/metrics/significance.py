@@ -1,11 +1,12 @@
-"""How far a score can be trusted."""
+"""How far a score can be trusted. `groups` are the rows' groups of repeats, as in `repeats.py`."""
 
 from typing import Any
 
 import numpy as np
 import scipy  # It loads a subpackage when that is first used, which predicting never does.
 
-from softcount.arrays import Bools, Floats
+from softcount.arrays import Bools, Floats, Ints
+from softcount.metrics.repeats import design_effect, effective_rows
 
 Z = 1.959964  # for 95%
 
@@ -17,11 +18,10 @@ def wilson_interval(accuracy: float, rows: float) -> tuple[float, float]:
     return max(0.0, min(accuracy, centre - reach)), min(1.0, max(accuracy, centre + reach))
 
 
-def weighted_accuracy(right: Bools, weights: Floats) -> tuple[float, tuple[float, float]]:
+def weighted_accuracy(right: Bools, weights: Floats, groups: Ints | None = None) -> tuple[float, tuple[float, float]]:
     """The accuracy, and its interval."""
-    worth = _worth(weights)
-    accuracy = float(np.average(right, weights=worth))
-    return accuracy, wilson_interval(accuracy, float(worth.sum()))
+    accuracy = float(np.average(right, weights=weights))
+    return accuracy, wilson_interval(accuracy, effective_rows(weights, groups))
 
 
 def mcnemar(right: Bools, rival_right: Bools, worth: Floats | int = 1) -> float:
@@ -38,21 +38,21 @@ def gain_interval(right: Bools, rival_right: Bools, worth: Floats | int = 1) -> 
     return max(-1.0, gain - reach), min(1.0, gain + reach)
 
 
-def comparison(right: Bools, baseline_right: Bools, weights: Floats | None = None) -> dict[str, Any]:
+def comparison(
+    right: Bools, baseline_right: Bools, weights: Floats | None = None, groups: Ints | None = None
+) -> dict[str, Any]:
     """A model against its baseline, as metrics.json has it."""
-    worth = _worth(np.ones(len(right)) if weights is None else weights)
+    weights = np.ones(len(right)) if weights is None else weights
+    # A gain comes from the rows on which the models differ, and those may be far more repeated than the rest.
+    repetition = max(design_effect(weights, groups), design_effect(weights * (right != baseline_right), groups))
+    worth = weights * (effective_rows(weights) / repetition / weights.sum())
     return {
         "rows": len(right),
-        "accuracy": float(np.average(right, weights=worth)),
-        "baseline_accuracy": float(np.average(baseline_right, weights=worth)),
+        "accuracy": float(np.average(right, weights=weights)),
+        "baseline_accuracy": float(np.average(baseline_right, weights=weights)),
         "gain_interval": gain_interval(right, baseline_right, worth),
         "p_value": mcnemar(right, baseline_right, worth),
     }
-
-
-def _worth(weights: Floats) -> Floats:
-    """Weights that sum to the number of equal rows which would tell as much (Kish's effective size)."""
-    return np.asarray(weights * (weights.sum() / (weights @ weights)))
 
 
 def _wins_and_losses(right: Bools, rival_right: Bools, worth: Floats | int) -> tuple[float, float]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from softcount.arrays import Bools, Floats, Ints
+from softcount.metrics.repeats import group_totals
 
 RESAMPLES = 2000  # More would steady the last digit of an interval, and take longer.
 
@@ -63,13 +64,14 @@ def span_scores(by_type: Ints, names: Sequence[str]) -> dict[str, Any]:
     return _scores(by_type.sum(axis=0)) | {"types": types}
 
 
-def paired_bootstrap(counts: Ints, baseline_counts: Ints) -> dict[str, Any]:
-    """Compare two taggers' F1 by resampling the sentences (Koehn 2004). Both arguments are from `span_counts`.
+def paired_bootstrap(counts: Ints, baseline_counts: Ints, groups: Ints | None = None) -> dict[str, Any]:
+    """Compare two taggers' F1 by resampling the sentences (Koehn 2004). Both counts are from `span_counts`.
 
-    Sentences with the same counts are interchangeable, so a resample only draws how many there are of each kind.
+    A sentence is drawn together with its repeats. Those with the same counts are interchangeable, so a resample only
+    draws how many there are of each kind.
     """
-    kinds, sizes = np.unique(np.hstack([counts, baseline_counts]), axis=0, return_counts=True)
-    totals = np.random.default_rng(0).multinomial(len(counts), sizes / len(counts), RESAMPLES) @ kinds
+    kinds, sizes = np.unique(group_totals(np.hstack([counts, baseline_counts]), groups), axis=0, return_counts=True)
+    totals = np.random.default_rng(0).multinomial(sizes.sum(), sizes / sizes.sum(), RESAMPLES) @ kinds
     gains = f1(totals[:, :3]) - f1(totals[:, 3:])
     contrary = min(np.count_nonzero(gains <= 0), np.count_nonzero(gains >= 0))
     return {

@@ -19,9 +19,9 @@ def tag_scores(right: Bools, unknown: Bools) -> dict[str, Any]:
     }
 
 
-def against_baseline(right: Bools, baseline_right: Bools) -> dict[str, Any]:
+def against_baseline(right: Bools, baseline_right: Bools, groups: Ints | None = None) -> dict[str, Any]:
     """The share of the baseline's errors that are gone, with McNemar's test on the tokens."""
-    errors, scores = int(np.sum(~baseline_right)), comparison(right, baseline_right)
+    errors, scores = int(np.sum(~baseline_right)), comparison(right, baseline_right, groups=groups)
     scores["tokens"] = scores.pop("rows")
     return scores | {"error_reduction": 1 - int(np.sum(~right)) / errors if errors else None}
 

@@ -98,8 +98,13 @@ class Examples:
 
     def counted_once(self) -> "Examples":
         """With weights under which a row and those of its repeats that have its label count for one row together."""
+        return replace(self, targets=self.targets / self.copies[:, None])
+
+    @property
+    def copies(self) -> Ints:
+        """For each row, how many have its group and its label, itself among them."""
         _, copy_of, copies = np.unique(self._identities, return_inverse=True, return_counts=True)
-        return replace(self, targets=self.targets / copies[copy_of, None])
+        return np.asarray(copies[copy_of])
 
     @property
     def group_numbers(self) -> Ints:

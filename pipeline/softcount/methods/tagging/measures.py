@@ -13,6 +13,7 @@ from softcount.arrays import Bools, Floats, Ints
 from softcount.features.text.tokeniser import Tokens
 from softcount.methods.tagging.entities import LEAST, SpanTagger, candidates, log_odds, partial_tags
 from softcount.methods.tagging.problem import Chain, Tagged, Tagger
+from softcount.methods.tagging.repeats import sentence_groups, token_groups
 from softcount.metrics.significance import Z
 from softcount.metrics.spans import f1, paired_bootstrap, span_counts, span_scores, type_counts
 from softcount.metrics.tags import against_baseline
@@ -38,6 +39,7 @@ class Trial:
     marks: Bools | Ints  # what a paired comparison needs of each token or sentence
     finish: Callable[[Chain], Tagger]  # makes a chain that was trained in this way ready for use
     details: dict[str, Any] = field(default_factory=dict)  # further scores, for metrics.json
+    groups: Ints | None = None  # for each mark, a number that it shares with its repeats
 
 
 class Measure(Protocol):
@@ -71,7 +73,7 @@ class Accuracy:
 
     def trial(self, chains: Sequence[Chain], held_out: Sequence[Tagged]) -> Trial:
         marks = np.concatenate([part.marks(chain) for chain, part in zip(chains, held_out, strict=True)])
-        return Trial(float(marks.mean()), marks, self.untried)
+        return Trial(float(marks.mean()), marks, self.untried, groups=token_groups(held_out))
 
     def untried(self, chain: Chain) -> Tagger:
         return chain
@@ -80,7 +82,7 @@ class Accuracy:
         return step.score > best.score
 
     def compare(self, trial: Trial, baseline: Trial) -> dict[str, Any]:
-        return against_baseline(trial.marks.astype(bool), baseline.marks.astype(bool))
+        return against_baseline(trial.marks.astype(bool), baseline.marks.astype(bool), trial.groups)
 
     def pseudo_labels(self, chain: Chain, raw: Tokens) -> Ints:
         return chain.tag(raw)
@@ -115,7 +117,8 @@ class SpanF1:
         kept = [(part, spans.take(probabilities >= threshold)) for part, spans, probabilities in found]
         marks = np.vstack([span_counts(spans, part.spans, part.tokens.sequences.offsets) for part, spans in kept])
         by_type = np.sum([type_counts(spans, part.spans, len(self.types)) for part, spans in kept], axis=0)
-        return Trial(float(f1(marks.sum(axis=0))), marks, finish, span_scores(by_type, self.types))
+        groups = sentence_groups([part.tokens for part in held_out])
+        return Trial(float(f1(marks.sum(axis=0))), marks, finish, span_scores(by_type, self.types), groups)
 
     def untried(self, chain: Chain) -> Tagger:
         return SpanTagger(chain)
@@ -126,7 +129,9 @@ class SpanF1:
         return bool(step.score - best.score >= -(high - low) / (2 * Z))
 
     def compare(self, trial: Trial, baseline: Trial) -> dict[str, Any]:
-        return trial.details | paired_bootstrap(trial.marks.astype(np.int64), baseline.marks.astype(np.int64))
+        return trial.details | paired_bootstrap(
+            trial.marks.astype(np.int64), baseline.marks.astype(np.int64), trial.groups
+        )
 
     def pseudo_labels(self, chain: Chain, raw: Tokens) -> Ints:
         return partial_tags(chain, raw, DOUBTFUL, SURE)

@@ -112,10 +112,13 @@ class ScoredRows:
     names: list[str]  # of the classes, among them any that only the rows have
     has_class: Bools  # whether the prediction is a class, and so what `confidence` is about
     accepted: Bools | None = None
+    groups: Ints | None = None  # a number that a row shares with its repeats
 
     @staticmethod
-    def of(decided: Decisions, truth: Ints, names: list[str]) -> "ScoredRows":
-        return ScoredRows(truth, decided.predicted, decided.confidence, names, decided.has_class, decided.accepted)
+    def of(decided: Decisions, truth: Ints, names: list[str], groups: Ints | None) -> "ScoredRows":
+        return ScoredRows(
+            truth, decided.predicted, decided.confidence, names, decided.has_class, decided.accepted, groups
+        )
 
     @property
     def right(self) -> Bools:
@@ -123,7 +126,7 @@ class ScoredRows:
 
     def scores(self, baseline: Ints | None = None) -> dict[str, Any]:
         """Beside those of any baseline, given its answers."""
-        scores = label_scores(self.truth, self.predicted, self.confidence, self.names)
+        scores = label_scores(self.truth, self.predicted, self.confidence, self.names, self.groups)
         scores["calibration_error"] = calibration_error(self.right[self.has_class], self.confidence[self.has_class])
         if self.accepted is not None:
             precision = float(self.right[self.accepted].mean()) if self.accepted.any() else None
@@ -133,7 +136,8 @@ class ScoredRows:
         # A baseline knows only the classes. It is given the model's answers of no class, or those would count as gain.
         baseline = np.where(self.has_class | (self.predicted < 0), baseline, self.predicted)
         baseline_f1 = macro_f1(self.truth, baseline, len(self.names))
-        return scores | comparison(self.right, baseline == self.truth) | {"baseline_macro_f1": baseline_f1}
+        scores |= comparison(self.right, baseline == self.truth, groups=self.groups)
+        return scores | {"baseline_macro_f1": baseline_f1}
 
 
 @dataclass(frozen=True)
@@ -158,9 +162,12 @@ class ClassifierModel:
         return self.marks(rows, self.encoder.encode(rows)).scores()
 
     def marks(self, table: pa.Table, rows: Rows) -> ScoredRows:
+        from softcount.tasks.labelling.groups import labelled_groups  # Predicting need not wait for its imports.
+
         true_names, classes = sorted(pc.unique(table["label"]).to_pylist()), self.predictor.classes
         names = list(dict.fromkeys([*self.predictor.labels, *true_names]))
-        marks = ScoredRows.of(self.predictor.decide(rows), class_ids(table, names), names)
+        groups = labelled_groups(table, rows, self.inputs)
+        marks = ScoredRows.of(self.predictor.decide(rows), class_ids(table, names), names, groups)
         if not self.unnamed:
             return marks
         overlaps = confusion(marks.truth, marks.predicted, len(names))[:, : len(classes)]

@@ -87,7 +87,8 @@ class Auto:
 
     def is_worth_using(self, blend: HeldOut, baseline: HeldOut) -> bool:
         weights = blend.weights(None if self.dev else self.mix.for_scoring)
-        low, high = comparison(blend.right, baseline.right, weights)["gain_interval"]
+        groups = self.dev.groups if self.dev else None  # Folds hold out one row of a group.
+        low, high = comparison(blend.right, baseline.right, weights, groups)["gain_interval"]
         return bool(low > 0 if self.cautious else high >= 0)
 
     def _trained(self, problem: Problem, loop: Loop, weights: Floats, reason: Reason) -> Blend:

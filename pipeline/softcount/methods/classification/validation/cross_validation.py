@@ -79,6 +79,13 @@ def folds_of(labelled: Examples, folds: int, seed: int) -> list[Split]:
     return splits
 
 
+def scored_rows(labelled: Examples, folds: int, seed: int) -> Ints:
+    """The places among the labelled rows of those that `folds_of` holds out, in its order."""
+    numbered = replace(labelled, rows=Rows(np.arange(len(labelled)), {}))
+    parts = [split.held_out.rows.numbers for split in folds_of(numbered, folds, seed)]
+    return np.concatenate([np.zeros(0, np.int64), *parts])
+
+
 def trial_sample(problem: Problem) -> Rows:
     """Rows of the corpus for folds to learn from, without the labelled ones, since a row learned from looks surer."""
     sample = problem.sample.thinned(TRIAL_ROWS)

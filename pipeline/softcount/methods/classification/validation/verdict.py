@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from softcount.arrays import Floats
+from softcount.arrays import Floats, Ints
 from softcount.methods.classification.validation.cross_validation import HeldOut
 from softcount.metrics.labels import macro_f1
 from softcount.metrics.significance import Z, comparison, weighted_accuracy
@@ -34,18 +34,20 @@ class Circumstances:
     disagreement: float = 0.0  # for rows from another domain: on how much of the corpus the two models differ
 
 
-def verdict(model: HeldOut, baseline: HeldOut, circumstances: Circumstances) -> dict[str, Any]:
-    """The scores and their intervals, as metrics.json has them.
+def verdict(
+    model: HeldOut, baseline: HeldOut, circumstances: Circumstances, groups: Ints | None = None
+) -> dict[str, Any]:
+    """The scores and their intervals, as metrics.json has them. `groups` are the rows' groups of repeats.
 
     The classes that could not be tested count as wrong. That is right on average for a random sample, since as many
     rows again are in classes that it missed (Good 1953).
     """
     weights, tested = model.weights(circumstances.mix), 1 - circumstances.untested_share
-    scores = comparison(model.right, baseline.right, weights)
+    scores = comparison(model.right, baseline.right, weights, groups)
     accuracy, baseline_accuracy = scores["accuracy"], scores["baseline_accuracy"]
     gain, differences = accuracy - baseline_accuracy, model.right.astype(np.float64) - baseline.right
 
-    interval = weighted_accuracy(model.right, weights)[1]
+    interval = weighted_accuracy(model.right, weights, groups)[1]
     factor = FOLD_WIDENING if circumstances.training_share < 1 else 1.0
     accuracy_variance = _mix_variance(model, model.right.astype(np.float64), circumstances)
     low, high = _widened(accuracy, interval, accuracy_variance, factor)

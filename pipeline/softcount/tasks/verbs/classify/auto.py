@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from softcount.arrays import Floats
+from softcount.arrays import Floats, Ints
 from softcount.engine.shards import Shards
 from softcount.features.dense.lsa import learn_lsa
 from softcount.features.kinds import TABLE, is_encoder
@@ -108,15 +108,15 @@ def _titles(names: list[str]) -> list[str]:
     return [f"{kind} {kinds[: at + 1].count(kind)}" if kinds.count(kind) > 1 else kind for at, kind in enumerate(kinds)]
 
 
-def choice_metrics(blend: Blend, scoring_mix: Floats | None) -> dict[str, Any]:
-    """Held-out rows are weighted to the `scoring_mix`, or count as they come."""
+def choice_metrics(blend: Blend, scoring_mix: Floats | None, groups: Ints | None) -> dict[str, Any]:
+    """Held-out rows are weighted to the `scoring_mix`, or count as they come. `groups` are their repeats."""
     found: list[dict[str, Any]] = []
     for at, name in enumerate(blend.names):
         found.append({"name": name, "weight": float(blend.weights[at])})
         if blend.trial:
             alone = blend.alone[at]
             scored = blend.trial.baseline if at == 0 else alone
-            accuracy, interval = weighted_accuracy(scored.right, scored.weights(scoring_mix))
+            accuracy, interval = weighted_accuracy(scored.right, scored.weights(scoring_mix), groups)
             chance = np.log(blend.trial.mix.shares)
             above_chance = (log_softmax(alone.scores) - chance)[np.arange(len(alone.scores)), alone.labels]
             found[-1] |= {"accuracy": accuracy, "interval": interval, "evidence": float(above_chance.sum())}

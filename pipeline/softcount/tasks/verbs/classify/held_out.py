@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from softcount.arrays import Ints
 from softcount.methods.classification.class_mix import labelled_mix
 from softcount.methods.classification.mix_estimate import MixEstimate
 from softcount.methods.classification.problem import Method, Problem, Supervised, ViewLearner, for_each
@@ -42,12 +43,12 @@ class Validation:
         model = cross_validate(method, problem, loop, splits)
         return Validation(model, HeldOut(model.targets, np.concatenate(scores)))
 
-    def dev_verdict(self) -> dict[str, Any]:
+    def dev_verdict(self, groups: Ints | None) -> dict[str, Any]:
         """Dev rows are the user's own yardstick, so they count as they come."""
-        return verdict(self.model, self.baseline, Circumstances())
+        return verdict(self.model, self.baseline, Circumstances(), groups)
 
     def folds_verdict(
-        self, problem: Problem, folds: int, mix: MixEstimate | None, disagreement: float
+        self, problem: Problem, folds: int, mix: MixEstimate | None, disagreement: float, groups: Ints | None
     ) -> dict[str, Any]:
         """`disagreement` is as in `Circumstances`."""
         once = problem.labelled.counted_once()
@@ -62,4 +63,4 @@ class Validation:
             untested_share=float((labelled_mix(once) if shares is None else shares)[untested].sum()),
             disagreement=disagreement,
         )
-        return verdict(self.model, self.baseline, circumstances)
+        return verdict(self.model, self.baseline, circumstances, groups)

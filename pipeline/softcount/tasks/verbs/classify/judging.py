@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from softcount.arrays import Ints
 from softcount.features.kinds import is_encoder
 from softcount.methods.classification.auto.blend import Blend
 from softcount.methods.classification.mix_estimate import MixSource
 from softcount.methods.classification.problem import Supervised, share_changed
 from softcount.methods.classification.student import Taught
 from softcount.methods.classification.validation.calibration import calibrated, calibrated_by_agreement
-from softcount.methods.classification.validation.cross_validation import HeldOut
+from softcount.methods.classification.validation.cross_validation import HeldOut, scored_rows
 from softcount.methods.classification.validation.label_noise import label_noise
 from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer
+from softcount.models.rows import Examples
 from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.classify.auto import choice_metrics
 from softcount.tasks.verbs.classify.held_out import Validation
@@ -33,10 +35,11 @@ class Judgement:
 def judge(job: Spec, workspace: Workspace, trained: Training, alone: LabelsAlone, lesson: Lesson | None) -> Judgement:
     outcome, problem, mix, dev = trained.outcome, trained.problem, trained.mix, alone.dev
     scorer, metrics = outcome.model, dict[str, Any]()
+    groups = dev.groups if dev else _held_out_groups(problem.labelled, job)
     if isinstance(outcome, Blend):
         tried, held_out = outcome.trial, outcome.held_out
         validation = Validation(held_out, tried.baseline) if tried and held_out else None
-        metrics |= choice_metrics(outcome, mix.for_scoring if mix and not dev else None)
+        metrics |= choice_metrics(outcome, mix.for_scoring if mix and not dev else None, groups)
         if not validation and problem.labelled.is_seed.all() and any(map(is_encoder, alone.start.view.names)):
             scorer = calibrated_by_agreement(scorer, _baseline_for_corpus(alone), problem)
     elif lesson and isinstance(outcome, Taught):  # Every label has reached a student, so only dev rows can judge it.
@@ -49,7 +52,7 @@ def judge(job: Spec, workspace: Workspace, trained: Training, alone: LabelsAlone
             scorer = calibrated(scorer, validation.model if validation else None, problem)
 
     if validation and dev:
-        metrics["dev"] = validation.dev_verdict()
+        metrics["dev"] = validation.dev_verdict(groups)
     elif validation:
         if noise := label_noise(validation.model):
             metrics["label_noise"] = noise.wrong_share
@@ -57,9 +60,14 @@ def judge(job: Spec, workspace: Workspace, trained: Training, alone: LabelsAlone
         disagreement = 0.0
         if mix and mix.source is MixSource.ANOTHER_DOMAIN:
             disagreement = share_changed(problem.answers(_baseline_for_corpus(alone)), problem.answers(scorer))
-        metrics["cross_validation"] = validation.folds_verdict(problem, job.folds, mix, disagreement)
+        metrics["cross_validation"] = validation.folds_verdict(problem, job.folds, mix, disagreement, groups)
     sharpness = scorer.weights[0] if isinstance(scorer, ProductOfExperts) and scorer is not outcome.model else 1.0
     return Judgement(scorer, validation, sharpness, metrics)
+
+
+def _held_out_groups(labelled: Examples, job: Spec) -> Ints:
+    """Cross-validation scores a group of repeats once for each label that it was given."""
+    return labelled.group_numbers[scored_rows(labelled, job.folds, job.seed)]
 
 
 def _baseline_for_corpus(alone: LabelsAlone) -> RowScorer:

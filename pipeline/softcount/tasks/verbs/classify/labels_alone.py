@@ -1,6 +1,6 @@
 """A job's baseline, and its dev and test rows as the baseline reads them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from softcount.errors import InputError
@@ -9,6 +9,7 @@ from softcount.methods.classification.problem import Supervised, ViewLearner
 from softcount.models.classification.row_scorers import RowScorer
 from softcount.models.rows import Examples, Rows
 from softcount.tasks.labelling.encoding import Encoded
+from softcount.tasks.labelling.groups import labelled_groups
 from softcount.tasks.labelling.labels import class_ids
 from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.classify.word_pairs import with_labelled_pairs
@@ -43,4 +44,6 @@ def _dev(data: Encoded) -> Examples | None:
     truth = class_ids(data.labels.dev, data.labels.classes)
     if not (known := truth >= 0).any():
         raise InputError("None of the labels in --dev is among the labelled rows' classes. Check their spelling.")
-    return Examples.of(data.encoder.encode(data.labels.dev).take(known), truth[known], data.labelled.classes)
+    table = data.labels.dev.filter(known)
+    dev = Examples.of(data.encoder.encode(table), truth[known], data.labelled.classes)
+    return replace(dev, groups=labelled_groups(table, dev.rows, data.inputs))

@@ -42,8 +42,10 @@ class TaggerModel:
         right, unknown = self.marks(gold.tagged), self.unknown(gold.tagged)
         scores = tag_scores(right, unknown)
         if baseline:
+            from softcount.methods.tagging.repeats import token_groups  # Predicting need not wait for its imports.
+
             theirs = gold.tagged.marks(baseline)
-            scores |= against_baseline(right, theirs)
+            scores |= against_baseline(right, theirs, token_groups([gold.tagged]))
             scores["baseline_unknown_accuracy"] = tag_scores(theirs, unknown)["unknown_accuracy"]
         return scores
 

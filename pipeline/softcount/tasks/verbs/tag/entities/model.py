@@ -59,12 +59,15 @@ class EntityModel(TaggerModel):
         scores |= tag_scores((tags_of(predicted, len(tagged)) == truth.tags)[tagged], unknown)
         scores["span_faults"] = list(map(asdict, gold.faults))
         if isinstance(baseline, SpanTagger):
+            from softcount.methods.tagging.repeats import sentence_groups  # Predicting need not wait for its imports.
+
             theirs = replace(self, tagger=baseline).find(truth.tokens, gold.breaks)[0]
             their_tags = tags_of(theirs, len(tagged))
-            sentences = sentences_of(truth.tokens, goes_on(truth.tags)).sequences.offsets
-            counts = [span_counts(one, truth.spans, sentences) for one in (spans, theirs.take(truth.can_score(theirs)))]
+            sentences = sentences_of(truth.tokens, goes_on(truth.tags))
+            offsets = sentences.sequences.offsets
+            counts = [span_counts(one, truth.spans, offsets) for one in (spans, theirs.take(truth.can_score(theirs)))]
             of_tokens = tag_scores((their_tags == truth.tags)[tagged], unknown)
-            scores |= paired_bootstrap(*counts)
+            scores |= paired_bootstrap(counts[0], counts[1], sentence_groups([sentences]))
             scores |= {f"baseline_{name}": of_tokens[name] for name in ("accuracy", "unknown_accuracy")}
         return scores
 

@@ -1,0 +1,26 @@
+"""Which of the sentences that a tagger is scored on repeat one another, so that they count once in its intervals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from softcount.arrays import Ints
+from softcount.corpus.columns.column import spelt_out
+from softcount.features.text.repeats import groups_of_repeats
+from softcount.features.text.tokeniser import Tokens
+from softcount.methods.tagging.problem import Tagged
+
+
+def sentence_groups(parts: Sequence[Tokens]) -> Ints:
+    """For each sentence of the parts, a number that it shares with its repeats and near-repeats."""
+    texts = [spelt_out(part.by_row(part.running.cast(pa.large_string()))) for part in parts]
+    return groups_of_repeats(pa.concat_arrays(texts))
+
+
+def token_groups(parts: Sequence[Tagged]) -> Ints:
+    """For each token that has a tag, a number that it shares with those at its place in its sentence's repeats."""
+    lengths = np.concatenate([part.tokens.sequences.lengths for part in parts]).astype(np.int64)
+    places = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    groups = np.repeat(sentence_groups([part.tokens for part in parts]), lengths) * lengths.max() + places
+    return np.asarray(groups[np.concatenate([part.tags for part in parts]) >= 0])
