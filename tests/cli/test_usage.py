@@ -24,7 +24,10 @@ def test_a_verbs_help_has_one_line_of_usage_and_then_its_files(arguments, capsys
         ("clasify a.csv", "There is no verb 'clasify'. Did you mean 'classify'?"),
         ("classify a.csv --labels b.csv", "'--labelled'"),
         ("classify a.csv -x", "classify does not take '-x'. See `softcount classify --help`."),
-        ("classify a.csv --precision 90", "--precision cannot be '90'. Expected a number < 1.0."),
+        (
+            "classify a.csv --precision 90",
+            "--precision cannot be '90'. Expected a number between 0 and 1, such as 0.9.",
+        ),
         ("classify a.csv --rounds ten", "--rounds cannot be 'ten'. Expected a whole number."),
         ("classify a.csv --workers two", "--workers cannot be 'two'. Expected a whole number."),
     ],

@@ -159,7 +159,7 @@ class ClassifyParameters(TeacherParameters, MethodParameters, RoundParameters, L
     dev: Any = ()
     class_mix: Literal["estimated", "labelled", "free"] | Mapping[str, float] = "estimated"
     folds: int = 4
-    precision: float | None = None
+    precision: float | str | Mapping[str, float] | Sequence[float | str | Mapping[str, float]] | None = None
     other: str | None = None
     export: float | None = None
     classes: int | None = None

@@ -168,7 +168,7 @@ def _add_option(parser: VerbParser, field: Field[Any]) -> None:
         add(field.name, metavar=field.name.upper(), nargs="*" if tuple in origins else None)
     elif bool in origins:
         add(flag, action=Switch if field.default is not False else "store_true")
-    elif dict in origins:
+    elif dict in origins and tuple not in origins:
         takes_one_value = str in origins or Literal in origins
         add(flag, nargs="+", action=Pairs, metavar=metavar if takes_one_value else "KEY=VALUE")
     elif field.type in ONE_OR_MORE:

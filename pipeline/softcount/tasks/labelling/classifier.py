@@ -12,6 +12,7 @@ import scipy  # It loads a subpackage when that is first used, which predicting 
 from softcount.arrays import Bools, Floats, Ints, Matrix
 from softcount.corpus.columns.column import Columns
 from softcount.features.encoder import Encoder
+from softcount.metrics.acceptance import acceptance_scores
 from softcount.metrics.labels import calibration_error, confusion, label_scores, macro_f1
 from softcount.metrics.significance import comparison
 from softcount.models.classification.learner import IMPOSSIBLE
@@ -44,6 +45,8 @@ class Predictor:
     membership: Membership | None = None  # if some rows have none of the classes
     other: str | None = None  # the label for such rows. Without one, they only get low confidence
     threshold: float | None = None  # the least confidence that is accepted
+    class_thresholds: Mapping[str, float] | None = None  # in its place, for some classes
+    wanted: Mapping[str, float] | None = None  # the precision that was asked of each class, alone or with the others
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -74,8 +77,12 @@ class Predictor:
             posteriors = np.column_stack([chances[:, None] * posteriors, 1 - chances])
             best = np.where(has_class & (1 - chances > confidence), len(self.classes), best)
             has_class &= best < len(self.classes)
-        accepted = None if self.threshold is None else has_class & (confidence >= self.threshold)
+        accepted = None if self.threshold is None else has_class & self.reaches_threshold(best, confidence)
         return Decisions(posteriors, best, confidence, has_class, accepted)
+
+    def reaches_threshold(self, predicted: Ints, confidence: Floats) -> Bools:
+        own = self.class_thresholds or {}
+        return np.asarray(confidence >= np.array([own.get(name, self.threshold) for name in self.labels])[predicted])
 
     def predict(self, rows: Rows, probabilities: bool = True) -> pa.Table:
         decided = self.decide(rows)
@@ -124,13 +131,18 @@ class ScoredRows:
     def right(self) -> Bools:
         return np.asarray(self.predicted == self.truth)
 
-    def scores(self, baseline: Ints | None = None) -> dict[str, Any]:
-        """Beside those of any baseline, given its answers."""
+    def acceptance(self, wanted: Mapping[str, float] | None, weights: Floats) -> dict[str, Any]:
+        """The scores of the accepted rows, with the classes that fall short of the precision `wanted` of them."""
+        assert self.accepted is not None
+        accepted_as = np.where(self.accepted, self.predicted, -1)
+        return acceptance_scores(accepted_as, self.right, weights, self.groups, self.names, wanted or {})
+
+    def scores(self, baseline: Ints | None = None, wanted: Mapping[str, float] | None = None) -> dict[str, Any]:
+        """Beside those of any baseline, given its answers. `wanted` is the predictor's."""
         scores = label_scores(self.truth, self.predicted, self.confidence, self.names, self.groups)
         scores["calibration_error"] = calibration_error(self.right[self.has_class], self.confidence[self.has_class])
         if self.accepted is not None:
-            precision = float(self.right[self.accepted].mean()) if self.accepted.any() else None
-            scores["accepted"] = {"share": float(self.accepted.mean()), "precision": precision}
+            scores["accepted"] = self.acceptance(wanted, np.ones(len(self.truth)))
         if baseline is None:
             return scores
         # A baseline knows only the classes. It is given the model's answers of no class, or those would count as gain.
@@ -159,7 +171,7 @@ class ClassifierModel:
 
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
         rows = scorable(rows)
-        return self.marks(rows, self.encoder.encode(rows)).scores()
+        return self.marks(rows, self.encoder.encode(rows)).scores(wanted=self.predictor.wanted)
 
     def marks(self, table: pa.Table, rows: Rows) -> ScoredRows:
         from softcount.tasks.labelling.groups import labelled_groups  # Predicting need not wait for its imports.

@@ -2,35 +2,52 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from softcount.methods.classification.validation.threshold import PrecisionCurve, fewest_rows
+from softcount.methods.classification.validation.threshold import Thresholds, fewest_rows
+
+RISK = 0.1
 
 
-def curve(confidence, right):
-    return PrecisionCurve.of(confidence, right, np.ones(len(right)), np.ones(len(right), bool))
+def in_order(groups):
+    """The first group is the surest."""
+    return Thresholds.of(-groups.astype(float), np.ones(len(groups)), groups, 0.9)
 
 
-def test_rows_of_equal_confidence_go_together_and_the_bound_is_clopper_and_pearsons():
-    found = curve(np.full(50, 0.7), np.arange(50) < 46)
+def curve(right, groups=None):
+    return in_order(np.arange(len(right)) if groups is None else groups).tested(right, 0.9, RISK)
+
+
+def test_rows_of_equal_confidence_go_together_and_one_bound_is_clopper_and_pearsons():
+    found = Thresholds.of(np.full(50, 0.7), np.ones(50), np.arange(50), 0.9).tested(np.arange(50) < 46, 0.9, RISK)
     assert found.thresholds.tolist() == [0.7]
-    assert found.bounds()[0] == pytest.approx(binomtest(46, 50, alternative="greater").proportion_ci(0.9).low)
+    assert found.bounds[0] == pytest.approx(binomtest(46, 50, alternative="greater").proportion_ci(0.9).low)
 
 
-def test_the_promise_is_kept_about_nine_times_in_ten():
-    """Confidence is uniform and calibrated, so a threshold t has a true precision of (1 + t) / 2."""
-    random, precisions = np.random.default_rng(0), []
-    for _ in range(300):
-        confidence = random.random(300)
-        found = curve(confidence, random.random(300) < confidence)
-        if (chosen := found.lowest_reaching(0.8)) is not None:
-            precisions.append((1 + found.thresholds[chosen]) / 2)
-    assert len(precisions) > 280
-    assert 0.87 < np.mean(np.array(precisions) >= 0.8) < 0.98
+@pytest.mark.parametrize("size", [60, 1000])
+def test_the_promise_fails_in_at_most_one_draw_in_ten_on_flat_and_steep_curves(size):
+    """Testing each threshold at 90% fails on the flat curve in a fifth of the draws of 60, and nearly half of 1,000."""
+    random, thresholds, places = np.random.default_rng(0), in_order(np.arange(size)), np.linspace(0, 1, size)
+    for chances, draws in ((np.full(size, 0.899), 500), (1 - 0.9 * places**3, 100)):
+        truth = (np.cumsum(chances) / np.arange(1, size + 1))[-thresholds.values.astype(int)]
+        chosen = [thresholds.tested(random.random(size) < chances, 0.9, RISK).chosen for _ in range(draws)]
+        assert np.mean([at is not None and truth[at] < 0.9 for at in chosen]) <= RISK
+    assert np.mean([at is not None for at in chosen]) > 0.5
 
 
-def test_as_many_more_rows_as_it_asks_for_are_enough():
-    few = curve(np.linspace(0.5, 1, 10), np.ones(10, bool))
-    assert few.lowest_reaching(0.9) is None
-    size = 10 + few.more_rows_for(0.9)
-    assert fewest_rows(0.9) <= size <= 1.1 * fewest_rows(0.9)
-    assert curve(np.linspace(0.5, 1, size), np.ones(size, bool)).lowest_reaching(0.9) == size - 1
-    assert curve(np.linspace(0.5, 1, 100), np.arange(100) % 2 == 0).more_rows_for(0.9) is None
+def test_mistakes_among_the_surest_rows_do_not_end_the_search():
+    found = curve((np.arange(300) >= 4) & (np.arange(300) < 240))
+    assert 240 <= found.accepted[found.chosen] <= 255
+    assert np.flatnonzero(found.bounds >= 0.9)[-1] == found.chosen
+
+
+def test_copies_of_twenty_rows_show_no_more_than_the_twenty():
+    once, often = curve(np.ones(20, bool)), curve(np.ones(300, bool), np.repeat(np.arange(20), 15))
+    assert often.chosen is None
+    assert often.bounds == pytest.approx(once.bounds)
+
+
+def test_as_many_rows_as_it_asks_for_are_enough():
+    few, fewest = curve(np.ones(10, bool)), fewest_rows(0.9, RISK)
+    assert curve(np.ones(fewest - 1, bool)).chosen is None
+    for size in (fewest, round(10 * few.growth_for(0.9, RISK))):
+        assert curve(np.ones(size, bool)).chosen == size - 1 < 40
+    assert curve(np.arange(100) % 2 == 0).growth_for(0.9, RISK) is None

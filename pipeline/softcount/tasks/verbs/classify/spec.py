@@ -8,6 +8,7 @@ from msgspec import Meta
 from softcount.methods.classification.options import MOST_CLASSES, MethodOptions
 from softcount.option import Names, Positive, Share, option, refuse_without
 from softcount.tasks.job.options import LabelOptions, RoundOptions, TeacherOptions
+from softcount.tasks.verbs.classify.decisions.wanted import Given, Wanted
 
 MULTI_LABEL_OPTIONS = ("multi_label", "label_separator", "method", "dev", "folds")
 """Those that --multi-label uses, besides the groups that other verbs share. It refuses all the rest."""
@@ -31,8 +32,10 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
     folds: Annotated[int, Meta(ge=0, le=20)] = option(
         4, "Folds of the cross-validation that guides `auto` and calibrates confidence. 0 runs none."
     )
-    precision: Annotated[float, Meta(gt=0, lt=1)] | None = option(
-        None, "Mark as `accepted` as many predictions as can be, with at least this share of them right, such as 0.9."
+    precision: Given = option(
+        None,
+        "Mark as `accepted` as many predictions as can be, with at least this share of them right, such as 0.9. "
+        "CLASS=P promises that of one class: 0.9 spam=0.99.",
     )
     other: Annotated[str, Meta(min_length=1)] | None = option(
         None, "The label that means none of the classes. It is not learned as a class, and is never accepted."
@@ -50,6 +53,7 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        object.__setattr__(self, "precision", Wanted.of(self.precision).spelt)
         refuse_without(self, ["label_separator"], "--multi-label", self.multi_label)
         if self.multi_label:
             self._check_multi_label()

@@ -13,7 +13,9 @@ from softcount.tasks.labelling.review import reviewed
 from softcount.tasks.run.workspace import Learned, Workspace
 from softcount.tasks.verbs.classify.decisions.held_out import marks_by_folds, marks_on_dev
 from softcount.tasks.verbs.classify.decisions.new_classes import with_outsiders
-from softcount.tasks.verbs.classify.decisions.precision import with_acceptance, with_threshold
+from softcount.tasks.verbs.classify.decisions.precision import with_thresholds
+from softcount.tasks.verbs.classify.decisions.summary import with_acceptance
+from softcount.tasks.verbs.classify.decisions.wanted import Wanted
 from softcount.tasks.verbs.classify.encoding import encode
 from softcount.tasks.verbs.classify.export import export
 from softcount.tasks.verbs.classify.judging import judge
@@ -33,6 +35,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         return multi_label.learn(job, workspace)
     teacher = earlier_run(job.teacher, TEACHER_USAGE) if job.teacher and not job.teacher_is_encoder else None
     data = encode(job, workspace, teacher)
+    wanted = Wanted.of(job.precision).among(data.labels.classes, data.labels.other, job.label_case == "fold")
     lesson = take_lesson(job, workspace, data, teacher) if job.teacher else None
     labels, alone = data.labels, LabelsAlone.of(data, workspace)
     trained = train(job, workspace, data, alone, lesson)
@@ -48,12 +51,12 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         scored = judged.validation.model
         held_out = marks_by_folds(predictor, data, outsiders, scored, judged.sharpness, trained.mix, job)
     if job.precision:
-        predictor, metrics["precision"] = with_threshold(predictor, job.precision, held_out, sample)
+        predictor, metrics["precision"] = with_thresholds(predictor, wanted, held_out, sample)
 
     model = _model(job, data, trained.problem, predictor)
     marks = model.marks(labels.test, alone.test) if alone.test else None
     if alone.test and marks:
-        metrics["test"] = marks.scores(answers(alone.fitted, alone.test) if alone.fitted else None)
+        metrics["test"] = marks.scores(answers(alone.fitted, alone.test) if alone.fitted else None, predictor.wanted)
     predictions = data.predictions(model.predictor, job.probabilities)
     pseudo_labels = partial(export, job, data, model.predictor, trained.outcome)
     outputs = {} if job.export is None else {"pseudo_labels": pseudo_labels}
