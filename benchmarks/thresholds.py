@@ -1,6 +1,6 @@
 """How often the promise of `--precision` fails, by simulation, and how many rows it accepts.
 
-    python benchmarks/thresholds.py [--draws 2000]
+    python benchmarks/thresholds.py [--draws 2000] [--joint-draws 100]
 
 A row's confidence is its place from the surest row (0) to the least sure (1), and a curve gives its chance of being
 right. So the true precision of every threshold is known. A promise fails if some rows are accepted and their true

@@ -33,7 +33,7 @@ class Thresholds:
     weights: Floats  # (rows,)
     accepted: Floats  # (thresholds,): the weight that each accepts
     rows: Floats  # (thresholds,): how many distinct rows of equal weight would tell as much as those
-    by_luck: Floats  # (draws, thresholds): the p-values of a model that has just the precision at every threshold
+    by_luck: Floats  # (thresholds, draws): the p-values of a model that has just the precision at every threshold
 
     @staticmethod
     def of(confidence: Floats, weights: Floats, groups: Ints, precision: float) -> "Thresholds":
@@ -47,7 +47,10 @@ class Thresholds:
         by_group = sparse.csr_array((weights, (steps, np.unique(groups, return_inverse=True)[1])))
         random, shape = np.random.default_rng(0), (by_group.shape[1], DRAWS_AT_ONCE)
         hits = np.hstack([by_group @ (random.random(shape) < precision) for _ in range(DRAWS // DRAWS_AT_ONCE)])
-        by_luck = _p_values(hits.T.cumsum(axis=1) / accepted, rows, precision)
+        by_luck = np.empty((len(values), DRAWS))
+        for step, totals in enumerate(hits.cumsum(axis=0)):
+            distinct, places = np.unique(totals, return_inverse=True)  # Most draws tie, and a p-value is slow.
+            by_luck[step] = _p_values(distinct / accepted[step], rows[step], precision)[places]
         return Thresholds(values, steps, weights, accepted, rows, by_luck)
 
     def tested(self, right: Bools, needed: Floats | float, risk: float) -> "PrecisionCurve":
@@ -59,7 +62,7 @@ class Thresholds:
         p_values, passed, level = _p_values(precision, self.rows, needed), np.zeros(len(self.values), bool), risk
         could_pass = _p_values(np.ones(len(passed)), self.rows, needed) <= risk  # The others need no allowance.
         while (left := could_pass & ~passed).any():
-            level = _level(self.by_luck[:, left], risk)
+            level = _level(self.by_luck[left], risk)
             if not (p_values[left] <= level).any():
                 break
             passed |= p_values <= level
@@ -103,8 +106,8 @@ def _level(by_luck: Floats, risk: float) -> float:
     The draws are only a sample, so two standard errors are allowed for. Bonferroni's level needs no such allowance.
     """
     lucky_draws = max(0, int(DRAWS * risk - 2 * (DRAWS * risk * (1 - risk)) ** 0.5))
-    too_high = np.partition(by_luck.min(axis=1), lucky_draws)[lucky_draws]
-    return float(np.clip(too_high * (1 - 1e-6), risk / by_luck.shape[1], risk))  # just below, since p-values tie
+    too_high = np.partition(by_luck.min(axis=0), lucky_draws)[lucky_draws]
+    return float(np.clip(too_high * (1 - 1e-6), risk / len(by_luck), risk))  # just below, since p-values tie
 
 
 def _p_values(precision: Floats, rows: Floats, needed: Floats | float) -> Floats:
