@@ -1,6 +1,6 @@
 """How often the promise of `--precision` fails, by simulation, and how many rows it accepts.
 
-    python benchmarks/thresholds.py [--draws 2000] [--joint-draws 100]
+    python benchmarks/thresholds.py [--draws 1000]
 
 A row's confidence is its place from the surest row (0) to the least sure (1), and a curve gives its chance of being
 right. So the true precision of every threshold is known. A promise fails if some rows are accepted and their true
@@ -9,6 +9,8 @@ precision is under 90%.
 
 import argparse
 from collections.abc import Callable
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from scipy.special import betainc
@@ -60,11 +62,20 @@ def one_threshold(curve: Callable[[Floats], Floats], size: int, draws: int, repe
 def several_promises(shares: list[float], truth: list[float], named: dict[int, float], draws: int) -> list[str]:
     """The share of draws of 600 rows in which any promise fails, and of rows accepted."""
     random, size, results = np.random.default_rng(0), 600, []
+    predicted, confidence = random.choice(len(shares), size, p=shares), random.random(size)
+    build, built = Thresholds.of, {}
+
+    def built_once(own: Floats, *others: Any) -> Thresholds:
+        """Only the labels are drawn afresh, and the thresholds, which are slow to build, depend on none."""
+        if (key := (own.tobytes(), others[-1])) not in built:
+            built[key] = build(own, *others)
+        return built[key]
+
     for _ in range(draws):
-        predicted = random.choice(len(shares), size, p=shares)
         right = random.random(size) < np.array(truth)[predicted]
-        answers = Answers(predicted, random.random(size), right, np.ones(size), np.arange(size))
-        plan, accepted = plan_for(answers, len(shares), PRECISION, named), np.zeros(len(shares))
+        answers = Answers(predicted, confidence, right, np.ones(size), np.arange(size))
+        with patch.object(Thresholds, "of", built_once):
+            plan, accepted = plan_for(answers, len(shares), PRECISION, named), np.zeros(len(shares))
         for part in plan.parts:
             accepted += part.classes * np.array(shares) * (0 if part.threshold is None else 1 - part.threshold)
         failed = any(accepted[at] and truth[at] < precision for at, precision in named.items())
@@ -74,16 +85,16 @@ def several_promises(shares: list[float], truth: list[float], named: dict[int, f
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--draws", type=int, default=2000)
-    parser.add_argument("--joint-draws", type=int, default=100)
+    parser.add_argument("--draws", type=int, default=1000)
     options = parser.parse_args()
     cases = [(name, size, False) for name in CURVES for size in SIZES] + [("flat at 89.9%", 300, True)]
     rows = [
         [name, f"{size:,}" + ", repeated" * repeats, *one_threshold(CURVES[name], size, options.draws, repeats)]
         for name, size, repeats in cases
     ]
-    print_table(["Chance of being right", "Dev rows", "Fails", "Uncorrected", "Accepted", "Uncorrected"], rows)
-    rows = [[name, *several_promises(*case, options.joint_draws)] for name, case in JOINT.items()]
+    header = ["Chance of being right", "Dev rows", "Fails", "Fails, uncorrected", "Accepted", "Accepted, uncorrected"]
+    print_table(header, rows)
+    rows = [[name, *several_promises(*case, options.draws)] for name, case in JOINT.items()]
     print_table(["Beside an overall 90%", "Any promise fails", "Accepted"], rows)
 
 

@@ -6,6 +6,7 @@ import pytest
 import toy
 
 import softcount
+from softcount.metrics.significance import wilson_interval
 
 COPIES = np.tile(np.arange(20), 15)
 
@@ -65,3 +66,12 @@ def test_in_tag(tags, one_worker):
     estimator.fit(raw, labelled=sentences(15, 1, tags), dev=few.take(COPIES), test=few)
     assert np.ptp(estimator.metrics_["test"]["gain_interval"]) > 0
     assert_as_sure(estimator.metrics_, estimator.metrics_, "dev", "test")
+
+
+def test_rows_of_a_table_are_repeats_unless_they_are_equal_by_chance(one_worker):
+    random = np.random.default_rng(0)
+    for values, as_sure_as in ((1000, 20), (2, 300)):
+        few = pa.table({name: random.integers(values, size=20) for name in "abcd"} | {"label": ["x", "y"] * 10})
+        estimator = softcount.Classifier(method="supervised", folds=0, feature_columns=["*"], scheduler=one_worker)
+        scores = estimator.fit(few).evaluate(few.take(COPIES))
+        assert scores["accuracy_interval"] == pytest.approx(wilson_interval(scores["accuracy"], as_sure_as))

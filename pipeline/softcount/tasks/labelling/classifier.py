@@ -174,11 +174,11 @@ class ClassifierModel:
         return self.marks(rows, self.encoder.encode(rows)).scores(wanted=self.predictor.wanted)
 
     def marks(self, table: pa.Table, rows: Rows) -> ScoredRows:
-        from softcount.tasks.labelling.groups import labelled_groups  # Predicting need not wait for its imports.
+        from softcount.tasks.labelling.groups import scored_groups  # Predicting need not wait for its imports.
 
         true_names, classes = sorted(pc.unique(table["label"]).to_pylist()), self.predictor.classes
         names = list(dict.fromkeys([*self.predictor.labels, *true_names]))
-        groups = labelled_groups(table, rows, self.inputs)
+        groups = scored_groups(table, rows, self.inputs)
         marks = ScoredRows.of(self.predictor.decide(rows), class_ids(table, names), names, groups)
         if not self.unnamed:
             return marks

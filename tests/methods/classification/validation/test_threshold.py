@@ -24,7 +24,7 @@ def test_rows_of_equal_confidence_go_together_and_one_bound_is_clopper_and_pears
 
 @pytest.mark.parametrize("size", [60, 1000])
 def test_the_promise_fails_in_at_most_one_draw_in_ten_on_flat_and_steep_curves(size):
-    """Testing each threshold at 90% fails on the flat curve in a fifth of the draws of 60, and nearly half of 1,000."""
+    """Testing each threshold at 90% fails on the flat curve far more often, and the more so with more rows."""
     random, thresholds, places = np.random.default_rng(0), in_order(np.arange(size)), np.linspace(0, 1, size)
     for chances, draws in ((np.full(size, 0.899), 500), (1 - 0.9 * places**3, 100)):
         truth = (np.cumsum(chances) / np.arange(1, size + 1))[-thresholds.values.astype(int)]

@@ -9,7 +9,7 @@ from softcount.methods.classification.problem import Supervised, ViewLearner
 from softcount.models.classification.row_scorers import RowScorer
 from softcount.models.rows import Examples, Rows
 from softcount.tasks.labelling.encoding import Encoded
-from softcount.tasks.labelling.groups import labelled_groups
+from softcount.tasks.labelling.groups import scored_groups
 from softcount.tasks.labelling.labels import class_ids
 from softcount.tasks.run.workspace import Workspace
 from softcount.tasks.verbs.classify.word_pairs import with_labelled_pairs
@@ -46,4 +46,4 @@ def _dev(data: Encoded) -> Examples | None:
         raise InputError("None of the labels in --dev is among the labelled rows' classes. Check their spelling.")
     table = data.labels.dev.filter(known)
     dev = Examples.of(data.encoder.encode(table), truth[known], data.labelled.classes)
-    return replace(dev, groups=labelled_groups(table, dev.rows, data.inputs))
+    return replace(dev, groups=scored_groups(table, dev.rows, data.inputs))

@@ -11,7 +11,7 @@ from softcount.methods.classification.validation.cross_validation import HeldOut
 from softcount.models.probability import answered, softmax
 from softcount.tasks.labelling.classifier import Predictor, ScoredRows
 from softcount.tasks.labelling.encoding import Encoded
-from softcount.tasks.labelling.groups import identities, is_all_text, labelled_groups
+from softcount.tasks.labelling.groups import identities, is_all_text, scored_groups
 from softcount.tasks.labelling.labels import class_ids
 from softcount.tasks.verbs.classify.decisions.outsiders import Outsiders
 from softcount.tasks.verbs.classify.spec import Spec
@@ -33,7 +33,7 @@ def marks_on_dev(predictor: Predictor, data: Encoded, outsiders: Outsiders | Non
     posteriors, best = predictor.posteriors(rows)
     decided = predictor.decisions(posteriors, best, outsiders.of_dev if outsiders else None)
     names = list(dict.fromkeys([*predictor.labels, *sorted(pc.unique(dev["label"]).to_pylist())]))
-    marks = ScoredRows.of(decided, class_ids(dev, names), names, labelled_groups(dev, rows, data.inputs))
+    marks = ScoredRows.of(decided, class_ids(dev, names), names, scored_groups(dev, rows, data.inputs))
     copies: Bools = np.zeros(len(dev), bool)
     if is_all_text(data.inputs):
         copies = np.asarray(pc.is_in(identities(dev, data.inputs), identities(data.labels.labelled, data.inputs)))
@@ -62,7 +62,7 @@ def marks_by_folds(
         # The classifier never learns from these, so they are all held out.
         rows = data.encoder.only(predictor.scorer.names).encode(table)
         theirs, their_best = predictor.posteriors(rows)
-        their_groups = labelled_groups(table, rows, data.inputs)
+        their_groups = scored_groups(table, rows, data.inputs)
         groups = np.append(groups, groups.max() + 1 + (np.arange(len(table)) if their_groups is None else their_groups))
         each = weights.sum() * outsiders.share / (1 - outsiders.share) / len(table)
         truth, best = np.append(truth, np.full(len(table), len(predictor.classes))), np.append(best, their_best)

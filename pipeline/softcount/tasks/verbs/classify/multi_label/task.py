@@ -16,7 +16,7 @@ from softcount.metrics.label_sets import label_set_comparison
 from softcount.models.multi_label.scorer import sigmoid
 from softcount.models.multi_label.thresholds import best_thresholds
 from softcount.tasks.labelling.encoding import Encoded
-from softcount.tasks.labelling.groups import labelled_groups
+from softcount.tasks.labelling.groups import scored_groups
 from softcount.tasks.labelling.repeats import count_repeats
 from softcount.tasks.run.workspace import Learned, Workspace
 from softcount.tasks.verbs.classify.auto import FEWEST_ROWS
@@ -89,7 +89,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
             rows, names = data.encoder.encode(table), model.names_with(table)
             scored = ScoredSets(presence(table, names), predictor.given(rows, names), names, f"{name} rows")
             alone = baseline.predictor.given(rows, names)
-            groups = labelled_groups(table, rows, data.inputs)
+            groups = scored_groups(table, rows, data.inputs)
             metrics[name] = label_set_comparison(scored.truth, scored.given, alone, names, groups)
 
     summary = summarise(metrics, data, labels_a_row=predictor.decide(problem.sample)[1].sum(axis=1).mean())
