@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from softcount.api.condense import Condenser
     from softcount.api.grammar import Grammar
     from softcount.api.loading import load
-    from softcount.api.pickles import unpickle
+    from softcount.api.released_pickles import unpickle
     from softcount.api.suggest import suggest
     from softcount.api.tag import Tagger
     from softcount.api.topics import TopicModel
@@ -47,7 +47,7 @@ _MODULES = {
     "_from_pickle": "pickles",  # Pickles call it by this name.
     "load": "loading",
     "suggest": "suggest",
-    "unpickle": "pickles",
+    "unpickle": "released_pickles",
 }
 
 

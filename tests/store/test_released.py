@@ -84,9 +84,10 @@ def test_released_pickles_repeat_their_predictions(since_the_first, unpacked):
             assert_repeats_its_predictions(softcount.unpickle(stream), file.parent)
 
 
-def test_the_pickle_of_the_first_release_repeats_its_predictions():
-    """It is of tri-training with a scikit-learn learner, which only a pickle can hold."""
-    with (RELEASED / "0.1.0/estimator.pickle").open("rb") as stream:
+@pytest.mark.parametrize("name", ["0.1.0/estimator.pickle", "0.2.0/estimator.joblib"])
+def test_a_released_pickle_with_a_scikit_learn_learner_repeats_its_predictions(name):
+    """Both are of the same tri-training, which only a pickle can hold."""
+    with (RELEASED / name).open("rb") as stream:
         estimator = softcount.unpickle(stream)
     expected = np.where(np.eye(3)[[1, 0, 2]], 0.8177, 0.0911)
     np.testing.assert_allclose(estimator.predict_proba(["red", "door", "late"]), expected, atol=1e-4)

@@ -4,15 +4,12 @@ Left to itself, a pickle names each class by its module. So an estimator is pick
 records in it under their stored names. Anything else, such as an array or a scikit-learn learner, pickles itself.
 """
 
-import pickle
-import tomllib
 from dataclasses import dataclass, is_dataclass
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import softcount
 from softcount.errors import InputError
-from softcount.store.names import CLASSES, UnknownName, has_stored_name, stored_name
+from softcount.store.names import UnknownName, has_stored_name, stored_name
 from softcount.store.records import record_of, stored_fields
 
 
@@ -58,38 +55,3 @@ def _from_pickle(name: str, fields: dict[str, Any]) -> Any:
 
 
 _from_pickle.__module__ = "softcount"  # which is the one module that never moves
-
-
-def unpickle(stream: IO[bytes]) -> Any:
-    """`pickle.load`, for estimators from softcount 0.1.0 and 0.2.0 too. A pickle can run code: open only your own."""
-    return _Unpickler(stream).load()
-
-
-class _Unpickler(pickle.Unpickler):
-    """Those two versions named each class by where it was at the time."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        super().__init__(stream)
-        self._stored_names = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
-
-    def find_class(self, module: str, name: str) -> Any:
-        package, _, within = module.partition(".")
-        if package == "softcount":
-            location = f"{within}.{name}"
-            if (stored := self._stored_names.get(location, location)) in CLASSES:
-                return _blank_record(stored)
-            if name in softcount.__all__:
-                return getattr(softcount, name)
-        return super().find_class(module, name)
-
-
-def _blank_record(name: str) -> type:
-    """A class whose instances become records when they are given their fields, which may since have been renamed."""
-
-    class Blank:
-        def __setstate__(self, fields: dict[str, Any]) -> None:
-            record = record_of(name, fields)
-            vars(self).update(vars(record))
-            self.__class__ = type(record)
-
-    return Blank
