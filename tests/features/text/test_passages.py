@@ -104,6 +104,17 @@ def test_a_footer_neither_makes_repeats_nor_hides_them():
     np.testing.assert_array_equal(groups[:60], groups[60:])
 
 
+def test_labels_keep_the_passages_that_tell_of_a_class():
+    stock = ["the courier could not find the house and went away", "the bank has turned down the card that was given"]
+    classes = np.arange(120) % 4  # The first sentence is one class's, and the second is shared by two.
+    endings = [stock[0], stock[1], stock[1], "x"]
+    texts = [f"{text} {endings[one]}" for text, one in zip(messages(120), classes, strict=True)]
+    mails = with_footers(texts, [NOTICE, QUOTE])
+    labelled = Tokeniser().tokenise_lines(array(mails[:24]))
+    assert left(mails, found_in(mails).unrelated_to(classes[:24], *labelled)) == texts
+    assert found_in(mails).unrelated_to(np.zeros(24, int), *labelled) is None
+
+
 @pytest.fixture
 def mails(tmp_path):
     texts = [text for subject in "ab" for text in messages(60, 6, 25, subject)]
@@ -119,6 +130,13 @@ def test_clusters_follow_the_subject_and_the_saved_model_agrees(mails, command, 
     terms = load_model(str(run)).model.encoder.steps["words"]
     assert len(terms.vocabulary) == 50
     assert len(terms.word_ids(pa.table({"text": array([f"a1 a2 a3 a4 a5\n{NOTICE}"])})).ids) == 5
+
+
+def test_a_classifier_has_no_word_of_a_footer(mails, command, one_worker, tmp_path):
+    options = "--method", "supervised", "--out", tmp_path / "run", "--scheduler", one_worker
+    command("classify", tmp_path / "mails.parquet", *options)
+    (step,) = load_model(str(tmp_path / "run")).model.encoder.steps.values()
+    assert len(step.words.vocabulary) == 50
 
 
 def test_topics_have_no_word_of_a_footer(mails, command, one_worker, tmp_path):

@@ -2,13 +2,14 @@
 
 A span is a run of PASSAGE_WORDS words (a shingle: Broder 1997), or a shorter line below a row's opening. A passage is
 made of the spans that many rows of a sample have. A row loses it only if it has something rarer to say, so a row that
-is all template stays whole. Spans are kept as hashes, so a stored model relies on all here but `Passages.among`.
+is all template stays whole. Spans are kept as hashes, so a stored model relies on how they are made and removed.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from softcount.arrays import Bools, Ints
 from softcount.features.text.characters import UNSPACED_SCRIPTS
@@ -29,6 +30,7 @@ SAMPLE_ROWS, SAMPLE_BYTES = 5000, 2 << 20
 FEWEST_ROWS, LEAST_SHARE = 5, 0.002  # of the sample, that have a span
 COMPANION_SHARE = 0.8  # of the rows that have a span
 LEAST_SHORTENED = 0.01  # Passages that shorten a smaller share of the rows are not worth looking for in every row.
+SIGNIFICANCE = 0.01  # More would keep a footer by chance more often, and less would drop more stock sentences.
 UNSPACED = "[" + "".join(rf"\x{{{first:x}}}-\x{{{last:x}}}" for first, last in UNSPACED_SCRIPTS) + "]"
 NEVER = np.iinfo(np.int32).max
 
@@ -62,6 +64,21 @@ class Passages:
         found = Passages(spans, rows, companions[(uses >= fewest) & (uses >= COMPANION_SHARE * chances)])
         shortened = np.unique(text.owners[~found._kept(text)])
         return found if len(shortened) >= LEAST_SHORTENED * filled else None
+
+    def unrelated_to(self, classes: Ints, labelled: Tokens, lines: Ints) -> "Passages | None":
+        """Only the passages that these rows show to say nothing of their classes."""
+        text = _Text.of(labelled, lines)
+        places = _places(text.hashes, self.spans)
+        starts, ends, places = text.starts[places >= 0], text.ends[places >= 0], places[places >= 0]
+        unrelated = _independent(places, text.owners[starts], classes, len(self.spans))
+        # A span that runs from a class's stock sentence into a footer is too rare to seem related, but must not go.
+        over_unrelated, over_related = (
+            _greatest_over(starts, ends, (self.rows * which)[places], len(text.words))
+            for which in (unrelated, ~unrelated)
+        )
+        telling = offsets_of(over_related >= over_unrelated)
+        unrelated[places[telling[ends] > telling[starts]]] = False
+        return replace(self, spans=self.spans[unrelated], rows=self.rows[unrelated]) if unrelated.any() else None
 
     def removed_from(self, tokens: Tokens, lines: Ints) -> Tokens:
         return tokens.keep(self._kept(_Text.of(tokens, lines)))
@@ -116,6 +133,20 @@ class _Text:
 
     def paired(self, tokens: Ints, spans: Ints) -> Ints:
         return _mixed(self.words[tokens] + spans * GOLDEN)
+
+
+def _independent(spans: Ints, rows: Ints, classes: Ints, size: int) -> Bools:
+    """From the uses of spans in rows: whether each is in several classes, and passes Pearson's test of independence."""
+    from scipy.special import chdtrc  # slow to import
+
+    _, classes, sizes = np.unique(classes, return_inverse=True, return_counts=True)
+    total = len(classes)
+    spans, rows = np.unique([spans, rows], axis=1)
+    counts = sparse.csr_array((np.ones(len(rows)), (spans, classes[rows])), (size, len(sizes)))
+    share = counts.sum(axis=1) / total
+    excess = np.maximum(counts.power(2) @ (1 / sizes) - total * share**2, 0)
+    chi_squared = excess / np.maximum(share * (1 - share), 1 / total**2)
+    return np.asarray((np.diff(counts.indptr) > 1) & (chdtrc(len(sizes) - 1, chi_squared) > SIGNIFICANCE))
 
 
 def _rows_with(hashes: Ints, owners: Ints) -> tuple[Ints, Ints]:

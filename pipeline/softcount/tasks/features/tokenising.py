@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 
+from softcount.arrays import Ints
 from softcount.corpus.corpus import Corpus
 from softcount.corpus.formats.text.lines import line_batches
 from softcount.corpus.sample import random_share
@@ -34,8 +36,26 @@ def recurring_passages(corpus: Corpus, roles: Sequence[str], tokeniser: Tokenise
 
 
 def without_passages(analyser: Analyser, corpus: Corpus, seed: int) -> Analyser:
-    """For a verb that has no labels to tell it that a footer says nothing of a row's subject."""
-    passages = recurring_passages(corpus, ["text"], analyser.tokeniser, seed) if "text" in corpus.columns else None
+    """For a verb that has no labels to tell a footer from a stock sentence that says what a row is about."""
+    if "text" not in corpus.columns:
+        return analyser
+    return _without(recurring_passages(corpus, ["text"], analyser.tokeniser, seed), analyser, corpus)
+
+
+def without_unrelated_passages(
+    analyser: Analyser, corpus: Corpus, seed: int, labelled: pa.Table, classes: Ints
+) -> Analyser:
+    """Leave out only the passages that the labelled rows show to say nothing of their `classes`."""
+    if "text" not in corpus.columns:
+        return analyser
+    chosen = np.random.default_rng(seed).random(len(labelled)) < sampled_share(len(labelled), labelled["text"].nbytes)
+    tokens, lines = analyser.tokeniser.tokenise_lines(labelled["text"].filter(chosen))
+    # Most labelled rows have no passages, and then the corpus need not be read.
+    found = Passages.among(tokens, lines) and recurring_passages(corpus, ["text"], analyser.tokeniser, seed)
+    return _without(found and found.unrelated_to(classes[chosen], tokens, lines), analyser, corpus)
+
+
+def _without(passages: Passages | None, analyser: Analyser, corpus: Corpus) -> Analyser:
     if passages:
         note = "Passages that recur in many rows, such as footers and quoted replies, are left out of the terms."
         corpus.slices.cluster.watcher.note(note)

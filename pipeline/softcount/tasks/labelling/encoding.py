@@ -19,6 +19,7 @@ from softcount.models.classification.row_scorers import ViewScorer
 from softcount.models.rows import Examples, Rows, View, block_rows
 from softcount.tasks.features.choice import input_columns
 from softcount.tasks.features.featurising import featuriser
+from softcount.tasks.features.tokenising import without_unrelated_passages
 from softcount.tasks.job.options import LabelOptions, TeacherOptions
 from softcount.tasks.labelling.classifier import ClassifierModel, EarlierRunScores
 from softcount.tasks.labelling.groups import labelled_groups
@@ -121,6 +122,8 @@ def encode_rows(
     workspace.foresee(Outline(corpus, names, len(labels.classes), labels.labelled, cap))
     features = featuriser(job, corpus, workspace, labels)
     features.term_settings = replace(features.term_settings, cap=cap)
+    ids = class_ids(labels.labelled, labels.classes)
+    features.analyser = without_unrelated_passages(features.analyser, corpus, job.seed, labels.labelled, ids)
     wanted = list(view.names)
     if earlier:
         step = EarlierRunScores(earlier, labels.classes)
@@ -132,7 +135,6 @@ def encode_rows(
     own_labels = corpus.read("label") if within else corpus.read()
     shards = rows.zip(own_labels).map(parted).cache("encode")
 
-    ids = class_ids(labels.labelled, labels.classes)
     encoded = encoder.encode(labels.labelled)
     labelled = Examples.of(encoded, ids, len(labels.classes), labels.weights)
     labelled = replace(labelled, seeds=labels.is_seed, groups=labelled_groups(labels.labelled, labelled.rows, inputs))

@@ -23,7 +23,7 @@ SEARCHED_ROWS = 100_000
 def with_repeats_set_aside(data: Encoded, seed: int) -> Encoded:
     """Of the rows that have nearly the same terms, one is learned from. All are still predicted.
 
-    Rows are compared without their footers and the like, though they are learned from whole.
+    Rows are compared without any recurring passage, even one that their features keep.
     """
     terms = {name: step for name in data.view.names if isinstance(step := data.encoder.steps[name], Terms)}
     if not (terms and is_all_text(data.inputs)):
