@@ -27,10 +27,14 @@ def analyser(job: TermOptions) -> Analyser:
     return Analyser(tokeniser(job), job.ngrams, stop_words=stop_words(job.stop_words))
 
 
-def recurring_passages(corpus: Corpus, roles: Sequence[str], tokeniser: Tokeniser, seed: int) -> Passages | None:
-    """The footers, quoted replies and the like of the longest of these columns, found in a sample of the corpus."""
-    tables = corpus.read(*roles)
-    sample = pa.concat_tables(tables.gather("find passages", _sample, corpus.rows, len(tables), seed))
+def passage_sample(table: pa.Table, rows: int, shards: int, seed: int) -> pa.Table:
+    """One shard's part of the sample in which passages are looked for, given the corpus's rows and shards."""
+    return random_share(table, sampled_share(rows, table.nbytes * shards), seed)
+
+
+def passages_in(parts: Sequence[pa.Table], roles: Sequence[str], tokeniser: Tokeniser) -> Passages | None:
+    """The footers, quoted replies and the like of the longest of these columns."""
+    sample = pa.concat_tables(parts)
     longest = max(roles, key=lambda role: sample[role].nbytes)
     return Passages.among(*tokeniser.tokenise_lines(sample[longest]))
 
@@ -39,7 +43,7 @@ def without_passages(analyser: Analyser, corpus: Corpus, seed: int) -> Analyser:
     """For a verb that has no labels to tell a footer from a stock sentence that says what a row is about."""
     if "text" not in corpus.columns:
         return analyser
-    return _without(recurring_passages(corpus, ["text"], analyser.tokeniser, seed), analyser, corpus)
+    return _without(_passages_of(corpus, analyser.tokeniser, seed), analyser, corpus)
 
 
 def without_unrelated_passages(
@@ -51,7 +55,7 @@ def without_unrelated_passages(
     chosen = np.random.default_rng(seed).random(len(labelled)) < sampled_share(len(labelled), labelled["text"].nbytes)
     tokens, lines = analyser.tokeniser.tokenise_lines(labelled["text"].filter(chosen))
     # Most labelled rows have no passages, and then the corpus need not be read.
-    found = Passages.among(tokens, lines) and recurring_passages(corpus, ["text"], analyser.tokeniser, seed)
+    found = Passages.among(tokens, lines) and _passages_of(corpus, analyser.tokeniser, seed)
     return _without(found and found.unrelated_to(classes[chosen], tokens, lines), analyser, corpus)
 
 
@@ -62,8 +66,10 @@ def _without(passages: Passages | None, analyser: Analyser, corpus: Corpus) -> A
     return replace(analyser, passages=passages)
 
 
-def _sample(table: pa.Table, rows: int, shards: int, seed: int) -> pa.Table:
-    return random_share(table, sampled_share(rows, table.nbytes * shards), seed)
+def _passages_of(corpus: Corpus, tokeniser: Tokeniser, seed: int) -> Passages | None:
+    tables = corpus.read("text")
+    parts = tables.gather("find passages", passage_sample, corpus.rows, len(tables), seed)
+    return passages_in(parts, ["text"], tokeniser)
 
 
 def term_settings(job: TermOptions) -> TermSettings:

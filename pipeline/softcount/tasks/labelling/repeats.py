@@ -12,7 +12,7 @@ from softcount.features.text.terms import Terms
 from softcount.features.text.tokeniser import Tokeniser
 from softcount.methods.classification.problem import drawn
 from softcount.models.rows import Rows, View
-from softcount.tasks.features.tokenising import recurring_passages
+from softcount.tasks.features.tokenising import passage_sample, passages_in
 from softcount.tasks.labelling.encoding import Encoded, Shard, cells_of
 from softcount.tasks.labelling.groups import is_all_text
 
@@ -30,11 +30,13 @@ def with_repeats_set_aside(data: Encoded, seed: int) -> Encoded:
         return data
     shards = data.shards.zip(data.corpus.read(*data.inputs))
     roles, tokeniser = tuple(data.inputs), next(iter(terms.values())).analyser.tokeniser
-    signer = Signer(terms, roles, tokeniser, recurring_passages(data.corpus, roles, tokeniser, seed))
-    parts = shards.gather("find repeats", _signed_sample, signer, SEARCHED_ROWS / max(data.corpus.rows, 1), seed)
-    originals = Originals.among(
-        np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
-    )
+    signer, sizes = Signer(terms, roles, tokeniser), (data.corpus.rows, len(shards))
+    # Most corpora have no passages, so one reading serves both to look for them and to sign rows as if there were none.
+    numbers, signed, texts = zip(*shards.gather("find repeats", _samples, signer, *sizes, seed), strict=True)
+    if passages := passages_in(texts, roles, tokeniser):
+        signer = replace(signer, passages=passages)
+        numbers, signed, _ = zip(*shards.gather("find repeats", _samples, signer, *sizes, seed), strict=True)
+    originals = Originals.among(np.concatenate(numbers), np.concatenate(signed))
     return replace(data, shards=shards.map(_set_aside, signer, originals)) if len(originals.bands) else data
 
 
@@ -47,7 +49,7 @@ class Signer:
     terms: dict[str, Terms]
     roles: tuple[str, ...]  # the columns of text
     tokeniser: Tokeniser
-    passages: Passages | None
+    passages: Passages | None = None
 
     def signatures(self, rows: Rows, table: pa.Table) -> Ints:
         cells = cells_of(rows, table)
@@ -60,11 +62,14 @@ class Signer:
         return replace(step.analyser, passages=self.passages).bags(cells[step.role]).within(step.vocabulary)
 
 
-def _signed_sample(both: tuple[Shard, pa.Table], signer: Signer, share: float, seed: int) -> tuple[Ints, Ints]:
+def _samples(
+    both: tuple[Shard, pa.Table], signer: Signer, corpus_rows: int, shards: int, seed: int
+) -> tuple[Ints, Ints, pa.Table]:
+    """The numbers and signatures of some rows, and the text of fewer, in which to look for passages."""
     shard, table = both
-    rows = drawn(shard.unlabelled.only(tuple(signer.terms)), share, seed)
+    rows = drawn(shard.unlabelled.only(tuple(signer.terms)), SEARCHED_ROWS / max(corpus_rows, 1), seed)
     rows = rows.take(rows.filled)
-    return rows.numbers, signer.signatures(rows, table)
+    return rows.numbers, signer.signatures(rows, table), passage_sample(table, corpus_rows, shards, seed)
 
 
 def _set_aside(both: tuple[Shard, pa.Table], signer: Signer, originals: Originals) -> Shard:
