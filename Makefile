@@ -31,7 +31,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 options: .venv/installed
-	$(BIN)/python scripts/make_options.py > docs/reference/options.md
+	$(BIN)/python scripts/make_options.py
 	$(BIN)/python scripts/make_parameters.py > pipeline/softcount/api/parameters.py
 
 $(BIN)/pip:

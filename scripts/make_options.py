@@ -1,44 +1,74 @@
-"""Print docs/reference/options.md, from the verbs' specs."""
+"""Write a page of options for each verb in docs/reference/verbs/, and their index, from the command's own parser."""
 
-from collections import defaultdict
-from dataclasses import Field, fields
-from typing import Any
+import inspect
+import re
+from argparse import Action
+from pathlib import Path
 
-from softcount.cli.parser import MODES, describe
-from softcount.tasks.job.values import key
-from softcount.tasks.job.verbs import VERBS
+from softcount.cli.parser import VerbParser, parsers
+
+REFERENCE = Path(__file__).parents[1] / "docs/reference"
 
 OPENING = """# Options
 
-`make options` writes this page from the specs, and `softcount VERB --help` prints the same. In a job file an option has
-its flag's name, and in Python that name with underscores. An option that is on by default is turned off with `--no-`.
+Each verb has a page of its options, with those that matter most first. `softcount VERB --help` prints the same.
+
+In a [job file](jobs.md) an option has its flag's name, and in [Python](python.md) that name with underscores.
+`N` stands for a whole number, `X` for any number, and `...` for further values.
 """
+NOTICE = "<!-- `make options` writes this page from the verbs' specs. -->\n"
+
+# A verb's guide in docs/guides/, and the page of docs/reference/ that says how it works.
+FURTHER_READING = {
+    "align": ("align", "align"),
+    "brown": ("word-clusters", "word-clusters"),
+    "classify": ("classify", "classify"),
+    "cluster": ("document-clusters", "document-clusters"),
+    "condense": ("condense", "neighbours"),
+    "grammar": ("grammar", "grammar"),
+    "lookup": ("word-clusters", "word-clusters"),
+    "predict": ("serving", "formats"),
+    "suggest": ("labelling", "labelling"),
+    "tag": ("tag", "tag"),
+    "topics": ("topics", "topics"),
+    **dict.fromkeys(("run", "status", "cancel"), ("cluster-jobs", "jobs")),
+}
 
 
-def row(field: Field[Any]) -> str:
-    name = field.name.upper() if field.metadata["positional"] else f"--{key(field.name)}"
-    about = describe(field).replace("|", "\\|")
-    return f"| `{name}` | {about} |"
+def row(action: Action) -> str:
+    name = ", ".join(action.option_strings)
+    value = f"{action.metavar or ''}{' ...' if action.nargs in ('+', '*') else ''}"
+    about = str(action.help).replace("%%", "%").replace("|", "\\|")
+    about = re.sub(r"(?<![`\w])(--[a-z][a-z-]*|'\*')", r"`\1`", about)
+    return f"| `{f'{name} {value}'.strip()}` | {about} |"
 
 
-def page() -> str:
-    users = defaultdict(list)
-    for verb, spec in VERBS.items():
-        for line in map(row, fields(spec)):
-            users[line].append(verb)
-        for flag, kind, _, about in MODES:
-            if issubclass(spec, kind):
-                users[f"| `{flag}` | {about} |"].append(verb)
-    sections = defaultdict(list)
-    for line, sharing in users.items():
-        for group in [tuple(sharing)] if len(sharing) > 2 else zip(sharing):
-            sections[group].append(line)
-    parts = [OPENING]
-    for group in sorted(sections, key=lambda group: (len(group) > 1, -len(group))):
-        title = f"{group[0]}\n\n{VERBS[group[0]].__doc__}" if len(group) == 1 else f"Shared by {', '.join(group)}"
-        parts.append("\n".join([f"## {title}\n", "| Option | Meaning |", "|---|---|", *sections[group], ""]))
+def page(verb: str, parser: VerbParser) -> str:
+    usage = str(parser.usage) % {"prog": parser.prog}
+    parts = [NOTICE, f"# softcount {verb}\n", inspect.cleandoc(str(parser.description)) + "\n"]
+    parts.append(f"```text\n{usage}\n```\n")
+    if verb in FURTHER_READING:
+        guide, reference = FURTHER_READING[verb]
+        parts.append(
+            f"The [guide](../../guides/{guide}.md) has examples, and the [reference](../{reference}.md) has details.\n"
+        )
+    for title, actions in parser.sections.items():
+        if actions:
+            parts += [f"## {title.capitalize()}\n", "| Option | Meaning |", "|---|---|", *map(row, actions), ""]
     return "\n".join(parts)
 
 
+def index(verbs: dict[str, VerbParser]) -> str:
+    rows = [f"| [`{verb}`](verbs/{verb}.md) | {str(verbs[verb].description).splitlines()[0]} |" for verb in verbs]
+    return "\n".join([NOTICE, OPENING, "| Verb | What it does |", "|---|---|", *rows, ""])
+
+
+def pages() -> dict[Path, str]:
+    _, verbs = parsers()
+    of_verbs = {REFERENCE / f"verbs/{verb}.md": page(verb, parser) for verb, parser in verbs.items()}
+    return {REFERENCE / "options.md": index(verbs)} | of_verbs
+
+
 if __name__ == "__main__":
-    print(page(), end="")
+    for file, text in pages().items():
+        file.write_text(text)

@@ -89,8 +89,9 @@ def test_a_pages_links_lead_somewhere(page):
 
 
 def test_what_make_options_writes_is_current():
-    page, module = (runpy.run_path(ROOT / f"scripts/make_{name}.py") for name in ("options", "parameters"))
-    assert (ROOT / "docs/reference/options.md").read_text() == page["page"](), "make options"
+    options, module = (runpy.run_path(ROOT / f"scripts/make_{name}.py") for name in ("options", "parameters"))
+    written = [ROOT / "docs/reference/options.md", *ROOT.glob("docs/reference/verbs/*")]
+    assert {file: file.read_text() for file in written} == options["pages"](), "make options"
     assert (ROOT / "pipeline/softcount/api/parameters.py").read_text() == module["module"](), "make options"
 
 

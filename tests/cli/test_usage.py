@@ -1,21 +1,11 @@
-"""Help, the slips that people make in typing a command, and how a summary is printed."""
+"""The slips that people make in typing a command, and how a summary is printed."""
 
 import pyarrow.parquet as pq
 import pytest
 import toy
 
-from softcount.cli import run
 from softcount.cli.terminal import show
 from softcount.report.summary import Summary, Table
-
-
-@pytest.mark.parametrize("arguments", [["classify", "--help"], ["help", "classify"]])
-def test_a_verbs_help_has_one_line_of_usage_and_then_its_files(arguments, capsys):
-    with pytest.raises(SystemExit, match="0"):
-        run(arguments)
-    shown = capsys.readouterr().out
-    assert shown.startswith("usage: softcount classify [DATA ...] [options]\n")
-    assert shown.index("--labelled FILE") < shown.index("--method METHOD") < shown.index("--encoding ENCODING")
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import argparse
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import MISSING, Field, fields
 from difflib import get_close_matches
 from functools import partial
@@ -13,48 +13,27 @@ from typing import Any, Literal, NoReturn, get_args, get_origin
 from softcount import __version__
 from softcount.cli.actions import Pairs, Switch, Value
 from softcount.cli.allocator import return_freed_memory
+from softcount.cli.help import MAIN, RUNNING, SECTIONS, arranged, describe, placeholder
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, nearest
 from softcount.report.summary import Summary
 from softcount.tasks.job.chain import Chain
 from softcount.tasks.job.job_file import read_job
-from softcount.tasks.job.options import (
-    FeatureOptions,
-    Job,
-    LabelOptions,
-    LearningJob,
-    ReadingOptions,
-    SchedulerOptions,
-    TermOptions,
-    TokenOptions,
-    WritingJob,
-)
-from softcount.tasks.job.values import ONE_OR_MORE, choices, key, make_job
+from softcount.tasks.job.options import Job, LearningJob, SchedulerOptions, WritingJob
+from softcount.tasks.job.values import ONE_OR_MORE, key, make_job
 from softcount.tasks.job.verbs import VERBS
 
 Command = Callable[[Watcher], Summary]
 
 DEMO_FOLDER = "softcount-demo"
 OPTION_OR_PATH = re.compile(r"^[-~]|[./\\*?[]")
-METAVARS = {"data": "FILE", "file": "FILE", "output": "PATH"}
-
-FILES, OWN = "input and output", "options"
-# The help lists the options that these classes declare after a verb's files and its own options.
-SHARED: dict[str, list[type[Job]]] = {
-    "labels": [LabelOptions],
-    "features": [FeatureOptions],
-    "words": [TokenOptions, TermOptions],
-    "reading files": [ReadingOptions],
-    "running": [SchedulerOptions, LearningJob],
-}
-SECTIONS = {name: title for title, specs in SHARED.items() for spec in specs for name in spec.__annotations__}
 
 MODES = (
     (
         "--dry-run",
         LearningJob,
         "softcount.tasks.run.dry_run:dry_run",
-        "Only print the shards, rows and a memory estimate.",
+        "Print the number of shards and rows and an estimate of memory, and learn nothing.",
     ),
     (
         "--detach",
@@ -74,15 +53,26 @@ class VerbParser(Parser):
     """The parser of one verb. Its help has sections, since a verb may have dozens of options."""
 
     def __init__(self, **settings: Any) -> None:
-        super().__init__(argument_default=argparse.SUPPRESS, allow_abbrev=False, add_help=False, **settings)
-        self.sections = {title: self.add_argument_group(title) for title in (FILES, OWN, *SHARED)}
-        self.flags: list[str] = []
+        super().__init__(
+            argument_default=argparse.SUPPRESS,
+            allow_abbrev=False,
+            add_help=False,
+            formatter_class=partial(argparse.HelpFormatter, max_help_position=30),
+            **settings,
+        )
+        self.groups = {title: self.add_argument_group(title) for title in SECTIONS}
+        self.sections: dict[str, list[argparse.Action]] = {title: [] for title in SECTIONS}
         self.usage = "%(prog)s [options]"
-        self.add(OWN, "-h", "--help", action="help", help="Show this help.")
+        self.add_argument("-h", "--help", action="help", help=argparse.SUPPRESS)
+
+    @property
+    def flags(self) -> list[str]:
+        actions = (action for section in self.sections.values() for action in section)
+        return ["--help", *(flag for action in actions for flag in action.option_strings)]
 
     def add(self, section: str, *names: str, **settings: Any) -> None:
-        action = self.sections[section].add_argument(*names, **settings)
-        self.flags += action.option_strings
+        action = self.groups[section].add_argument(*names, **settings)
+        self.sections[section].append(action)
         if action.required or not action.option_strings:
             value = f"[{action.metavar} ...]" if action.nargs == "*" else str(action.metavar)
             self.usage = str(self.usage).replace("[options]", " ".join([*action.option_strings, value, "[options]"]))
@@ -94,7 +84,8 @@ class VerbParser(Parser):
         raise InputError(f"{self.prog.split()[-1]} does not take {word!r}. {advice}")
 
 
-def parse(arguments: Sequence[str]) -> Command:
+def parsers() -> tuple[Parser, dict[str, VerbParser]]:
+    """The parser of the whole command, and that of each verb."""
     parser = Parser(
         prog="softcount",
         description="Learn from a few labelled rows and many unlabelled ones.",
@@ -104,39 +95,43 @@ def parse(arguments: Sequence[str]) -> Command:
     commands = parser.add_subparsers(title="verbs", metavar="VERB", required=True, parser_class=VerbParser)
 
     def add(
-        name: str, about: str, make: Callable[[dict[str, Any]], Command], options: Sequence[Field[Any]]
+        name: str, about: str, make: Callable[[dict[str, Any]], Command], options: Iterable[tuple[str, Field[Any]]] = ()
     ) -> VerbParser:
         command = commands.add_parser(name, help=about.partition("\n")[0], description=about)
         command.set_defaults(make=make)
-        for field in sorted(options, key=lambda field: (field.name != "run", field.metadata["kind"] not in METAVARS)):
-            _add_option(command, field)
+        for section, field in options:
+            _add_option(command, section, field)
         return command
 
-    demo = add("demo", "Classify a built-in corpus from a few labels, offline.", _demo, fields(SchedulerOptions))
-    demo.add(FILES, "--out", action=Value, metavar="DIR", help=f"The folder to write. Default: {DEMO_FOLDER}.")
+    demo = add("demo", "Classify a built-in corpus from a few labels, offline.", _demo, arranged(SchedulerOptions))
+    demo.add(MAIN, "--out", action=Value, metavar="DIR", help=f"The folder to write. Default: {DEMO_FOLDER}.")
     for verb, spec in VERBS.items():
-        _add_modes(add(verb, spec.__doc__ or "", partial(_verb, spec), fields(spec)), spec)
-    shared = [field for field in fields(LearningJob) if field.name in Chain.__dataclass_fields__]
-    run = add("run", "Run a job file: one verb, or a chain of steps.", _job_file, shared)
-    run.add(FILES, "job", metavar="JOB.toml", help="The job file.")
+        _add_modes(add(verb, spec.__doc__ or "", partial(_verb, spec), arranged(spec)), spec)
+    run = add("run", "Run a job file: one verb, or a chain of steps.", _job_file)
+    run.add(MAIN, "job", metavar="JOB.toml", help="The job file. The options below replace its own.")
+    for field in fields(LearningJob):
+        if field.name in Chain.__dataclass_fields__:
+            _add_option(run, MAIN, field)
     _add_modes(run, LearningJob)
-    status = add("status", "Show a job's state, round, rate, time remaining and any error.", _status, ())
-    status.add(OWN, "--json", action="store_true", help="Print it as JSON.")
-    for control in (status, add("cancel", "Stop a job. The command that started it resumes it.", _cancel, ())):
-        control.add(FILES, "run", metavar="RUN", help="The job's --out folder.")
+    status = add("status", "Show a job's state, round, rate, time remaining and any error.", _status)
+    for control in (status, add("cancel", "Stop a job. To resume it, repeat the command that started it.", _cancel)):
+        control.add(MAIN, "run", metavar="RUN", help="The job's --out folder.")
+    status.add(MAIN, "--json", action="store_true", help="Print the status as JSON.")
+    return parser, dict(commands.choices)
 
+
+def parse(arguments: Sequence[str]) -> Command:
+    parser, verbs = parsers()
     if not arguments or arguments[0] == "help":
         arguments = [*arguments[1:2], "--help"]
     verb = arguments[0]
     if verb.startswith("-"):
         parser.parse_args(arguments)  # --help or --version, or else an error
-    if verb not in commands.choices:
-        raise InputError(f"There is no verb {verb!r}.{nearest(verb, list(commands.choices))}")
-    values, unknown = commands.choices[verb].parse_known_intermixed_args(
-        _with_flag_repeated("--text-column", arguments[1:])
-    )
+    if verb not in verbs:
+        raise InputError(f"There is no verb {verb!r}.{nearest(verb, list(verbs))}")
+    values, unknown = verbs[verb].parse_known_intermixed_args(_with_flag_repeated("--text-column", arguments[1:]))
     if unknown:
-        commands.choices[verb].refuse(unknown[0])
+        verbs[verb].refuse(unknown[0])
     options = vars(values)
     make: Callable[[dict[str, Any]], Command] = options.pop("make")
     return make(options)
@@ -156,14 +151,14 @@ def _add_modes(parser: VerbParser, spec: type[Job]) -> None:
     """Add --dry-run and --detach where they apply. They say how to run a job, so a job file does not have them."""
     for flag, kind, mode, about in MODES:
         if issubclass(spec, kind):
-            parser.add("running", flag, dest="modes", action="append_const", const=mode, help=about)
+            parser.add(RUNNING, flag, dest="modes", action="append_const", const=mode, help=about)
 
 
-def _add_option(parser: VerbParser, field: Field[Any]) -> None:
-    add = partial(parser.add, _section(field), help=describe(field).replace("%", "%%"))
+def _add_option(parser: VerbParser, section: str, field: Field[Any]) -> None:
+    add = partial(parser.add, section, help=describe(field).replace("%", "%%"))
     origins = {get_origin(part) or part for part in (field.type, *get_args(field.type))}
     flag = f"--{key(field.name)}"
-    metavar = METAVARS.get(field.metadata["kind"], field.name.rpartition("_")[2].upper())
+    metavar = placeholder(field)
     if field.metadata["positional"]:
         add(field.name, metavar=field.name.upper(), nargs="*" if tuple in origins else None)
     elif bool in origins:
@@ -181,24 +176,6 @@ def _add_option(parser: VerbParser, field: Field[Any]) -> None:
             metavar=metavar,
             required=field.default is MISSING,
         )
-
-
-def _section(field: Field[Any]) -> str:
-    is_file = field.metadata["positional"] or field.metadata["kind"] in ("data", "output")
-    if is_file or field.name in WritingJob.__annotations__:
-        return FILES
-    return SECTIONS.get(field.name, OWN)
-
-
-def describe(field: Field[Any]) -> str:
-    """An option's help, with its choices and its default."""
-    sentences = [field.metadata["help"]]
-    if listed := choices(field):
-        sentences.append(f"One of: {', '.join(map(str, listed))}.")
-    if not any(field.default is nothing for nothing in (None, False, MISSING)) and field.default != ():
-        shown = " ".join(field.default) if isinstance(field.default, tuple) else field.default
-        sentences.append(f"Default: {'on' if shown is True else shown}.")
-    return " ".join(sentences)
 
 
 def _verb(spec: type[Job], values: dict[str, Any]) -> Command:

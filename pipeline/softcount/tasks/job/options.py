@@ -21,6 +21,7 @@ class Job:
 
     verb: ClassVar[str]
     performer: ClassVar[str]  # "module:function" of (job, watcher) -> Summary. It is imported only when the job runs
+    leading: ClassVar[Names] = ()  # the ten or so options that matter most, which lead its help and its page
     frugal: ClassVar[bool] = False  # whether the command returns freed memory at once, which can cost a tenth in time
 
 

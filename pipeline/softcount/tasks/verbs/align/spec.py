@@ -22,6 +22,7 @@ class Spec(RoundOptions, LearningJob):
 
     verb = "align"
     trainer = "softcount.tasks.verbs.align.task:learn"
+    leading = ("out", "test", "method", "symmetrise", "source_column", "target_column", "tokeniser", "rounds")
     frugal = True  # The first round's counts are by far the largest. Unless freed, they add half to the memory.
 
     test: Names = option((), "Pairs with known links, which are only scored.", "data")

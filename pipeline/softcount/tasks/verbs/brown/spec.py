@@ -15,6 +15,7 @@ class Spec(LearningJob, RoundOptions, TokenOptions):
 
     verb = "brown"
     trainer = "softcount.tasks.verbs.brown.task:learn"
+    leading = ("clusters", "out", "text_column", "tokeniser", "lowercase", "min_count")
 
     clusters: Annotated[int, Meta(ge=2, le=5000)] = required("How many clusters, up to 5,000.")
     method: Literal["exchange", "merge"] = option(

@@ -20,6 +20,18 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
 
     verb = "classify"
     trainer = "softcount.tasks.verbs.classify.task:learn"
+    leading = (
+        "labelled",
+        "out",
+        "test",
+        "text_column",
+        "label_column",
+        "features",
+        "class_names",
+        "multi_label",
+        "precision",
+        "method",
+    )
 
     seed_words: Names = option((), "Words that suggest each class, in columns `label` and `words`.", "data")
     class_names: Names = option(

@@ -37,6 +37,7 @@ class Spec(RoundOptions, FeatureOptions):
 
     verb = "cluster"
     trainer = "softcount.tasks.verbs.cluster.task:learn"
+    leading = ("clusters", "out", "text_column", "features", "vector_column", "method", "test", "keep_columns")
 
     clusters: Annotated[int, Meta(ge=1, le=MOST_CLUSTERS)] | Literal["auto"] = required(
         "How many clusters, up to 1,000, or `auto` to choose by silhouette or BIC."

@@ -22,6 +22,7 @@ class Spec(NeighbourOptions, RoundOptions, LabelOptions):
 
     verb = "condense"
     trainer = "softcount.tasks.verbs.condense.task:learn"
+    leading = ("labelled", "out", "test", "text_column", "label_column", "budget", "teacher", "method", "k")
 
     method: Literal["scnn", "cnn", "editing", "semi-supervised-editing", "knn"] = option(
         "scnn", "How to choose the rows to keep."

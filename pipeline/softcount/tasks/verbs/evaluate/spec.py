@@ -12,6 +12,7 @@ class Spec(ReadingOptions, ApplyingJob):
 
     verb = "evaluate"
     performer = "softcount.tasks.verbs.evaluate.task:perform"
+    leading = ("text_column", "label_column")
 
     data: Names = option((), "Files, folders, globs or fsspec URLs.", "data", positional=True)
     label_column: str | None = option(None, "The column of labels. Default: as in training.")

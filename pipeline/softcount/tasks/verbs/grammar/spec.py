@@ -18,6 +18,7 @@ class Spec(LearningJob):
 
     verb = "grammar"
     trainer = "softcount.tasks.verbs.grammar.task:learn"
+    leading = ("labelled", "out", "test", "dev", "text_column", "max_length", "method")
 
     method: Literal["inside-outside", "supervised"] = option(
         "inside-outside", "Whether raw sentences count too. With no trees, inside-outside starts from random rules."

@@ -12,6 +12,7 @@ class Spec(WritingJob):
 
     verb = "import"
     performer = "softcount.tasks.verbs.import_.task:perform"
+    leading = ("out", "text_column", "label_column", "keep_columns", "sentences")
 
     keep_columns: Names = option((), "The columns to keep beside the id, text and label. Default: all.")
     text_column: OneOrMore = option(

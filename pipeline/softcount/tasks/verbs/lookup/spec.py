@@ -12,6 +12,7 @@ class Spec(Job):
 
     verb = "lookup"
     performer = "softcount.tasks.verbs.lookup.task:perform"
+    leading = ("neighbours",)
 
     run: str = required("The folder of a finished `brown` run, or a `paths` file.", "run", positional=True)
     words: Names = required("The words to look up.", positional=True)

@@ -12,6 +12,7 @@ class Spec(WritingJob, ApplyingJob):
 
     verb = "predict"
     performer = "softcount.tasks.verbs.predict.task:perform"
+    leading = ("out", "text_column", "keep_columns", "probabilities")
 
     out: str | None = option(
         None, "A .csv, .jsonl, .xlsx or .parquet file to write, or else a folder for Parquet parts.", "output"

@@ -12,6 +12,7 @@ class Spec(Job):
 
     verb = "save"
     performer = "softcount.tasks.verbs.save.task:perform"
+    leading = ("out", "with_encoder")
 
     run: str = required("The folder of a finished run.", "run", positional=True)
     out: str = required("A new or empty folder.", "output")

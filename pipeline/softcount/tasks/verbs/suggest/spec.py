@@ -15,6 +15,7 @@ class Spec(SchedulerOptions):
 
     verb = "suggest"
     performer = "softcount.tasks.verbs.suggest.task:perform"
+    leading = ("out", "count", "uncertain", "labelled", "keep_columns")
 
     run: str = required(
         "The folder of a finished run of classify, condense or cluster, or of tag for entities.", "run", positional=True

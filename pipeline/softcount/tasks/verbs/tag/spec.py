@@ -48,6 +48,18 @@ class Spec(TeacherOptions, RoundOptions, LearningJob):
 
     verb = "tag"
     trainer = "softcount.tasks.verbs.tag.task:learn"
+    leading = (
+        "labelled",
+        "out",
+        "test",
+        "dev",
+        "text_column",
+        "tag_column",
+        "features",
+        "dictionary",
+        "conllu",
+        "method",
+    )
 
     method: str = option("auto", "How to learn from the raw text.", choices=METHODS)
     labelled: Names = option((), "Tagged sentences. Default: those of DATA.", "data")

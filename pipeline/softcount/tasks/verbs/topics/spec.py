@@ -15,6 +15,7 @@ class Spec(LearningJob, RoundOptions, TokenOptions):
 
     verb = "topics"
     trainer = "softcount.tasks.verbs.topics.task:learn"
+    leading = ("topics", "out", "text_column", "stop_words", "ngrams", "top_words", "keep_columns")
 
     topics: Annotated[int, Meta(ge=1, le=1000)] = required("How many topics, up to 1,000.")
     method: Literal["gibbs", "variational"] = option("gibbs", "Collapsed Gibbs sampling, or variational EM.")
