@@ -28,9 +28,13 @@ class Job:
 @dataclass(frozen=True, kw_only=True)
 class SchedulerOptions(Job):
     scheduler: str | None = option(
-        None, "A Dask scheduler's address, or a cluster file. Default: an embedded cluster.", "circumstance"
+        None,
+        "A Dask scheduler's address, or a cluster file. Default: a cluster embedded in this process.",
+        "circumstance",
     )
-    workers: Size | None = option(None, "Workers to start. Default: one per core, if embedded.", "circumstance")
+    workers: Size | None = option(
+        None, "How many workers to start. Default: one for each core, in an embedded cluster.", "circumstance"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,23 +43,33 @@ class ReadingOptions(Job):
 
     format: PerFile = option(
         None,
-        "The format of files whose suffix does not show it, or FILE=NAME. For example csv, lines, documents, fasttext "
-        "or conll.",
+        "The format of files whose suffix does not show it, such as csv, lines, documents, fasttext or conll. "
+        "FILE=FORMAT sets it for one file.",
     )
-    encoding: PerFile = option(None, "The encoding of text files, or FILE=ENCODING. Default: UTF-8.")
-    header: PerFile = option(None, "Column names for files with no header row, as label,text or FILE=label,text.")
-    sheet: PerFile = option(None, "The sheet to read from workbooks, or FILE=SHEET. Default: the one with the columns.")
+    encoding: PerFile = option(None, "The encoding of text files. FILE=ENCODING sets it for one file. Default: UTF-8.")
+    header: PerFile = option(
+        None, "Column names for files that have no header row, such as label,text. FILE=NAMES sets them for one file."
+    )
+    sheet: PerFile = option(
+        None,
+        "The sheet to read from workbooks. FILE=SHEET sets it for one file. Default: the sheet that has the needed "
+        "columns.",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class WritingJob(ReadingOptions, SchedulerOptions):
     """A job that writes a row for each row of DATA."""
 
-    data: Names = option((), "Files, folders, globs or fsspec URLs.", "data", positional=True)
+    data: Names = option(
+        (), "The corpus: files, folders, globs or URLs such as s3://bucket/folder.", "data", positional=True
+    )
     out: str | None = option(None, "The folder to write.", "output")
-    overwrite: bool = option(False, "Replace what an earlier, different job wrote there.", "circumstance")
-    id_column: str = option("id", "The column carried through as `id`. Without it, rows are numbered from 0.")
-    keep_columns: Names = option((), "Further columns to carry into the output.")
+    overwrite: bool = option(False, "Replace what an earlier, different job wrote to --out.", "circumstance")
+    id_column: str = option(
+        "id", "The column to copy to the output as `id`. If there is none, rows are numbered from 0."
+    )
+    keep_columns: Names = option((), "Further columns to copy to the output.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +79,7 @@ class LearningJob(WritingJob):
     performer = "softcount.tasks.run.learning:perform"
     trainer: ClassVar[str]  # "module:function" of (job, workspace) -> Learned
 
-    seed: Count = option(0, "Seed of every random choice.")
+    seed: Count = option(0, "The seed of every random choice.")
     sample: Size | None = option(None, "For a quick trial, use only this many rows of DATA, drawn at random.")
     profile: bool = option(False, "Save Dask's performance report as profile.html.", "circumstance")
 
@@ -77,8 +91,10 @@ class LearningJob(WritingJob):
 
 @dataclass(frozen=True, kw_only=True)
 class RoundOptions(Job):
-    rounds: Count = option(10, "The maximum number of rounds. A larger number continues a finished run.")
-    tolerance: Amount = option(1e-4, "Stop once a round changes less than this share. 0 runs every round.")
+    rounds: Count = option(10, "The most rounds to run. Repeating a finished job with a larger number continues it.")
+    tolerance: Amount = option(
+        1e-4, "Stop once the relative change in a round is smaller than this. 0 runs every round."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,20 +103,28 @@ class TokenOptions(Job):
         "text", "The column of raw text, or of lists of tokens. Several columns are read as one text."
     )
     tokeniser: TokeniserName = option(
-        "words", "Cut text into words; into words and punctuation; or only at whitespace, if it is already split."
+        "words",
+        "How to cut text: into `words`, into words and `punctuation`, or only at `whitespace` if it is already "
+        "tokenised.",
     )
-    lowercase: bool = option(True, "Fold letter case.")
+    lowercase: bool = option(True, "Put the text in lower case.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class TermOptions(TokenOptions):
     """Options for verbs that see a text as a bag of terms."""
 
-    ngrams: Annotated[int, Meta(ge=1, le=5)] = option(1, "Also count runs of up to this many words.")
+    ngrams: Annotated[int, Meta(ge=1, le=5)] = option(
+        1, "Also count word sequences of up to this length: 2 adds word pairs."
+    )
     stop_words: str | None = option(
         None, "Words to drop: `english`, or a file with one per line.", "file", keywords=("english",)
     )
-    weighting: Literal["tf-idf", "counts", "binary"] = option("tf-idf", "A term's weight in a row; tf is sublinear.")
+    weighting: Literal["tf-idf", "counts", "binary"] = option(
+        "tf-idf",
+        "A term's weight in a row: `tf-idf` with the logarithm of its count, plain `counts`, or `binary` for 1 if it "
+        "occurs.",
+    )
     normalise: bool = option(True, "Scale every row to unit length.")
     max_vocabulary: Annotated[int, Meta(ge=1, le=4_000_000)] = option(1 << 18, "Keep at most this many terms.")
     min_rows: Size = option(3, "Drop terms that are in fewer rows than this, except seed words.")
@@ -113,18 +137,21 @@ class FeatureOptions(TermOptions, LearningJob):
 
     features: Names = option(
         (),
-        f"Features of the text, which are concatenated: {spelt_kinds()}. RUN is a run of brown, cluster or topics. "
-        "Default: words, or lsa for a nearest-neighbour search, or none if a vector or feature columns are given.",
+        f"One or more kinds of features to make from the text: {spelt_kinds()}. MODEL is a pretrained encoder, and RUN "
+        "is the folder of a run of brown, cluster or topics. Default: words, but lsa for a nearest-neighbour search, "
+        "and none with --vector-column or --feature-columns.",
     )
-    dimensions: Annotated[int, Meta(ge=1, le=2000)] = option(200, "Dimensions of the lsa features.")
+    dimensions: Annotated[int, Meta(ge=1, le=2000)] = option(200, "How many dimensions the lsa features have.")
     encoder_runtime: EncoderRuntime = option(
         "auto",
         "What runs an embedding:MODEL. `auto` takes its ONNX export if it has one, with 8-bit weights if they give "
         "nearly the same vectors. sentence-transformers runs any model, on a GPU if the worker has one.",
     )
     vector_column: str | None = option(None, "A column of precomputed vectors, such as embeddings.")
-    feature_columns: Names = option((), "Columns of numbers and categories; '*' is all but the id and the label.")
-    categorical_columns: Names = option((), "Feature columns that hold categories, though written as numbers.")
+    feature_columns: Names = option(
+        (), "Columns of numbers or categories to learn from. '*' means every column but the id and the label."
+    )
+    categorical_columns: Names = option((), "Those of the --feature-columns whose numbers are codes for categories.")
     decimal_mark: Literal["point", "comma"] | None = option(
         None, "The decimal mark, for a column whose numbers are all ambiguous, such as 1,234 or 1.234."
     )
@@ -139,14 +166,24 @@ class FeatureOptions(TermOptions, LearningJob):
 class LabelOptions(FeatureOptions):
     """Options for verbs that learn to give each row a label."""
 
-    labelled: Names = option((), "Labelled rows. Default: those of DATA.", "data")
-    test: Names = option((), "Labelled rows to score the model on. They are never trained on.", "data")
+    labelled: Names = option(
+        (), "Files of labelled rows to learn from. Default: the rows of DATA that have a label.", "data"
+    )
+    test: Names = option((), "Files of labelled rows to score the model on. They are never learned from.", "data")
     label_column: str = option("label", "The column of labels. An empty cell means unlabelled.")
-    label_case: Literal["fold", "keep"] | None = option(None, "Whether Spam and spam are one label or two.")
-    missing_labels: Names = option((), "Labels that mean that a row has none, such as -1 or NA.")
-    rename_labels: dict[str, str] | None = option(None, "Labels to read as others, as OLD=NEW, such as Sport=Sports.")
-    keep_labels: Names = option((), "Labels to accept as classes although they look like mistakes; '*' is all.")
-    weight_column: str | None = option(None, "A column of weights for the labelled rows. An empty cell is 1.")
+    label_case: Literal["fold", "keep"] | None = option(
+        None,
+        "`fold` reads Spam and spam as one label, and `keep` as two. Without this option, labels that differ only in "
+        "case are refused.",
+    )
+    missing_labels: Names = option((), "Values of the label column that mean unlabelled, such as -1 or NA.")
+    rename_labels: dict[str, str] | None = option(
+        None, "Labels to rename as they are read, each as OLD=NEW, such as Sport=Sports."
+    )
+    keep_labels: Names = option(
+        (), "Labels to accept as classes although they look like mistakes. '*' accepts them all."
+    )
+    weight_column: str | None = option(None, "A column of weights for the labelled rows. An empty cell means 1.")
     probabilities: bool = option(False, "Also write the probability of every class.")
 
 
@@ -156,8 +193,8 @@ class TeacherOptions(Job):
 
     teacher: str | None = option(
         None,
-        "A slow model that teaches a fast one, which alone is saved: embedding:MODEL for a pretrained encoder, or the "
-        "folder of an earlier run.",
+        "Train a fast model to imitate a slow one, and save only the fast one. The slow one is embedding:MODEL for a "
+        "pretrained encoder, or the folder of an earlier run.",
         "run",
     )
     teacher_rows: Size | None = option(
@@ -182,4 +219,6 @@ class ApplyingJob(Job):
 
     run: str = required("The folder of a finished run.", "run", positional=True)
     text_column: OneOrMore | None = option(None, "The column or columns of text. Default: as in training.")
-    columns: dict[str, str] | None = option(None, "Other columns to rename, as ROLE=NAME, such as label=topic.")
+    columns: dict[str, str] | None = option(
+        None, "The names of other columns that differ from those in training, each as ROLE=NAME, such as label=topic."
+    )

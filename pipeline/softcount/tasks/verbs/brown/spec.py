@@ -17,9 +17,11 @@ class Spec(LearningJob, RoundOptions, TokenOptions):
     trainer = "softcount.tasks.verbs.brown.task:learn"
     leading = ("clusters", "out", "text_column", "tokeniser", "lowercase", "min_count")
 
-    clusters: Annotated[int, Meta(ge=2, le=5000)] = required("How many clusters, up to 5,000.")
+    clusters: Annotated[int, Meta(ge=2, le=5000)] = required("How many clusters to make, up to 5,000.")
     method: Literal["exchange", "merge"] = option(
-        "exchange", "Move words between clusters, or merge greedily as wcluster does, which is far slower."
+        "exchange",
+        "`exchange` moves words between clusters. `merge` joins clusters greedily as wcluster does, which is far "
+        "slower.",
     )
     max_vocabulary: Annotated[int, Meta(ge=2, le=4_000_000)] = option(1 << 18, "Cluster at most this many words.")
     min_count: Size = option(1, "Leave out words that occur fewer times than this.")

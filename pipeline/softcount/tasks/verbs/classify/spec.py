@@ -33,16 +33,25 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
         "method",
     )
 
-    seed_words: Names = option((), "Words that suggest each class, in columns `label` and `words`.", "data")
-    class_names: Names = option(
-        (), "The classes, in a column `label` with an optional `description`. They can stand in for labels.", "data"
+    seed_words: Names = option(
+        (), "Files of words that suggest each class, with the columns `label` and `words`.", "data"
     )
-    dev: Names = option((), "Labelled rows that may guide choices, in place of cross-validation.", "data")
+    class_names: Names = option(
+        (),
+        "Files that list the classes, with the column `label` and optionally `description`. With them, labelled rows "
+        "are optional.",
+        "data",
+    )
+    dev: Names = option(
+        (), "Files of labelled rows on which to make choices and calibrate, in place of cross-validation.", "data"
+    )
     class_mix: Literal["estimated", "labelled", "free"] | dict[str, Positive] = option(
-        "estimated", "The classes' shares of the corpus, which predictions are held to; or state them, as spam=1 ham=9."
+        "estimated",
+        "The classes' shares of the corpus, which the predictions are adjusted to match. They are `estimated`, those "
+        "of the `labelled` rows, or left `free`. You can also state them, such as spam=1 ham=9.",
     )
     folds: Annotated[int, Meta(ge=0, le=20)] = option(
-        4, "Folds of the cross-validation that guides `auto` and calibrates confidence. 0 runs none."
+        4, "How many folds the cross-validation has. It guides `auto` and calibrates confidence, and 0 turns it off."
     )
     precision: Given = option(
         None,
@@ -52,15 +61,17 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
     other: Annotated[str, Meta(min_length=1)] | None = option(
         None, "The label that means none of the classes. It is not learned as a class, and is never accepted."
     )
-    export: Share | None = option(None, "Write the unlabelled rows of at least this confidence to pseudo_labels/.")
-
-    classes: Annotated[int, Meta(ge=2, le=MOST_CLASSES)] | None = option(
-        None, "EM from a random start: find this many classes with no labels at all."
+    export: Share | None = option(
+        None, "Write the unlabelled rows that are predicted with at least this confidence to pseudo_labels/."
     )
 
-    multi_label: bool = option(False, "A row may have any number of labels, and `prediction` is a list.")
+    classes: Annotated[int, Meta(ge=2, le=MOST_CLASSES)] | None = option(
+        None, "EM with --start random: find this many classes, with no labels at all."
+    )
+
+    multi_label: bool = option(False, "Let a row have any number of labels. Its `prediction` is then a list.")
     label_separator: Annotated[str, Meta(min_length=1)] | None = option(
-        None, "With --multi-label: what parts the labels in a cell of text. Default: a comma."
+        None, "With --multi-label: the text that separates the labels in a cell. Default: a comma."
     )
 
     def __post_init__(self) -> None:

@@ -40,12 +40,18 @@ class Spec(RoundOptions, FeatureOptions):
     leading = ("clusters", "out", "text_column", "features", "vector_column", "method", "test", "keep_columns")
 
     clusters: Annotated[int, Meta(ge=1, le=MOST_CLUSTERS)] | Literal["auto"] = required(
-        "How many clusters, up to 1,000, or `auto` to choose by silhouette or BIC."
+        "How many clusters to make, up to 1,000, or `auto` to choose the number by silhouette or BIC."
     )
-    fewest_clusters: Annotated[int, Meta(ge=2, le=MOST_CLUSTERS)] = option(2, "The fewest that `auto` tries.")
-    most_clusters: Annotated[int, Meta(ge=2, le=MOST_CLUSTERS)] = option(20, "The most that `auto` tries.")
+    fewest_clusters: Annotated[int, Meta(ge=2, le=MOST_CLUSTERS)] = option(
+        2, "With --clusters auto: the smallest number to try."
+    )
+    most_clusters: Annotated[int, Meta(ge=2, le=MOST_CLUSTERS)] = option(
+        20, "With --clusters auto: the largest number to try."
+    )
     method: Literal["k-means", "naive-bayes", "gaussian-mixture", "ward", "single", "complete", "average"] = option(
-        "k-means", "k-means, a mixture learned by EM, or a linkage."
+        "k-means",
+        "How to cluster: by `k-means`, by a mixture model (`naive-bayes`, `gaussian-mixture`), or by agglomeration "
+        "with `ward`, `single`, `complete` or `average` linkage.",
     )
     start: Literal["contrast", "k-means++", "random", "ward"] | None = option(
         None,
@@ -55,13 +61,15 @@ class Spec(RoundOptions, FeatureOptions):
     restarts: Size | None = option(
         None, "Try this many starts on a sample, and continue from the best. Default: 2 with --start contrast, else 6."
     )
-    covariance: Literal["diagonal", "full"] = option("diagonal", "The form of each Gaussian.")
+    covariance: Literal["diagonal", "full"] = option(
+        "diagonal", "Gaussian mixture: the form of each covariance matrix."
+    )
     smoothing: Positive = option(0.1, "Naive Bayes: the count added to every term.")
     rounds: Count = redefault(RoundOptions, "rounds", 30)
     tolerance: Amount = redefault(RoundOptions, "tolerance", 1e-5)
     dimensions: Annotated[int, Meta(ge=1, le=2000)] = redefault(FeatureOptions, "dimensions", 50)
 
-    test: Names = option((), "Labelled rows to score the clusters against.", "data")
+    test: Names = option((), "Files of labelled rows to score the clusters against.", "data")
     label_column: str = option("label", "The column of labels, which are never learned from.")
 
     def __post_init__(self) -> None:

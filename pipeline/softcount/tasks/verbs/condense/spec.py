@@ -28,21 +28,28 @@ class Spec(NeighbourOptions, RoundOptions, LabelOptions):
         "scnn", "How to choose the rows to keep."
     )
     budget: Size | None = option(
-        None, "The most rows to keep. Default: 5% of the corpus, from 200 to 2,000, or the number of labelled rows."
+        None,
+        "The most rows to keep. Default: 5% of the corpus, from 200 to 2,000 rows, but at least as many as are "
+        "labelled.",
     )
-    rounds: Size = option(1, "Sweeps over the rows. Hart's rule goes on until one adds nothing.")
+    rounds: Size = option(1, "The most sweeps over the rows. Sweeping stops early once a sweep adds no row.")
     teacher: str | None = option(
-        None, "scnn: a run of classify to label the corpus. Default: k-NN on all the labelled rows.", "run"
+        None,
+        "SCNN: the folder of a classify run, whose model labels the corpus. Default: k-NN on all the labelled rows.",
+        "run",
     )
     doubt: Share = option(
-        0.55, "scnn: the first sweep keeps a labelled row if its class's share of the vote is below this."
+        0.55, "SCNN: the first step selects a labelled row if its own class gets less than this share of the vote."
     )
     margin: Share = option(
-        0.55, "scnn: as --doubt, for the last sweep. Søgaard's is 0, which keeps only misclassified rows."
+        0.55,
+        "SCNN: the last step keeps a row if its class gets less than this share of the vote. 0 keeps only "
+        "misclassified rows, as in Søgaard's paper.",
     )
-    threshold: Share = option(0.90, "scnn: use only the pseudo-labels whose confidence is above this.")
+    threshold: Share = option(0.90, "SCNN: use only the pseudo-labels whose confidence is above this.")
     guide: Annotated[float, Meta(ge=0, le=1000)] = option(
-        2.0, "With --teacher: the weight in distances of features that imitate its class scores. The rest weigh 1."
+        2.0,
+        "With --teacher: how much the teacher's class scores count in a distance, where the other features count 1.",
     )
     pool: Size = option(10_000, "Semi-supervised editing: about how many rows of the corpus take part.")
     keep_pseudo_labels: bool = option(

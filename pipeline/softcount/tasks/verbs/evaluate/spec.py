@@ -14,7 +14,7 @@ class Spec(ReadingOptions, ApplyingJob):
     performer = "softcount.tasks.verbs.evaluate.task:perform"
     leading = ("text_column", "label_column")
 
-    data: Names = option((), "Files, folders, globs or fsspec URLs.", "data", positional=True)
+    data: Names = option((), "The rows with known answers: files, folders, globs or URLs.", "data", positional=True)
     label_column: str | None = option(None, "The column of labels. Default: as in training.")
     missing_labels: Names = redefault(LabelOptions, "missing_labels", ())
     keep_labels: Names = redefault(LabelOptions, "keep_labels", ())

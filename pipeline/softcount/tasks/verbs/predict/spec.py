@@ -17,6 +17,8 @@ class Spec(WritingJob, ApplyingJob):
     out: str | None = option(
         None, "A .csv, .jsonl, .xlsx or .parquet file to write, or else a folder for Parquet parts.", "output"
     )
-    overwrite: bool = option(False, "Replace that file, or the predictions in that folder.", "circumstance")
+    overwrite: bool = option(
+        False, "Replace the file that --out names, or the predictions in that folder.", "circumstance"
+    )
     probabilities: bool = option(False, "Also write the probability of every class.")
     conllu: bool = option(False, "For a tagger: write predictions.conllu in place of the Parquet parts.")

@@ -62,34 +62,45 @@ class Spec(TeacherOptions, RoundOptions, LearningJob):
     )
 
     method: str = option("auto", "How to learn from the raw text.", choices=METHODS)
-    labelled: Names = option((), "Tagged sentences. Default: those of DATA.", "data")
-    dev: Names = option((), "Tagged sentences that may guide choices, in place of a held-out part.", "data")
-    test: Names = option((), "Tagged sentences that are only ever scored.", "data")
+    labelled: Names = option(
+        (), "Files of tagged sentences to learn from. Default: the tagged sentences of DATA.", "data"
+    )
+    dev: Names = option(
+        (),
+        "Files of tagged sentences on which to make choices. Default: a part of the labelled ones is held out.",
+        "data",
+    )
+    test: Names = option((), "Files of tagged sentences to score the tagger on. They are never learned from.", "data")
     text_column: str = option("text", "The column of raw text, or of lists of tokens. Default: `tokens`, else `text`.")
     tag_column: str = option(
         "tags",
-        "The column of tags or of spans. A file without it may have `spans`. In CoNLL-U `tags` is UPOS, or name "
-        "`xpos`; in CoNLL the last, or give a number.",
+        "The column of tags or of spans. In CoNLL-U, `tags` means UPOS and `xpos` means XPOS. In CoNLL, `tags` means "
+        "the last column, and a number names another. Default: `tags`, else `spans`.",
     )
     tokeniser: Literal["treebank", "whitespace"] = option(
-        "treebank", "How to split raw text: in the same way as the tagged sentences (treebank), or only at whitespace."
+        "treebank",
+        "How to cut raw text: `treebank` cuts it in the same way as the tagged sentences, and `whitespace` only at "
+        "spaces.",
     )
     skip_bad_lines: bool = option(False, "Skip and count the CoNLL lines that cannot be read, rather than stop.")
     conllu: bool = option(False, "Also write the tagged DATA as predictions.conllu.")
 
     learner: Names = option(
         (),
-        "For auto and supervised: crf, maxent or (supervised only) hmm. For stacking and the wrappers, the classifier "
-        f"of tokens, or three for tri-training: {', '.join(CLASSIFIERS)}. Default: the first.",
+        "The model to train. For auto and supervised it is crf or maxent, and for supervised also hmm. For stacking, "
+        f"self-training and tri-training (which may take three) it is one of: {', '.join(CLASSIFIERS)}. Default: the "
+        "first that is listed.",
     )
     features: Names = option(
         (),
-        "The word representations: vectors or clusters, learned from DATA, and embedding:MODEL, a pretrained "
-        "encoder's vector for each word in its sentence. Default: vectors for auto; clusters for stacking, scnn and "
-        "the wrappers.",
+        "How to represent words: by vectors or clusters that are learned from DATA, or by embedding:MODEL, a "
+        "pretrained encoder's vector for each word in its sentence. Default: vectors for auto, and clusters for "
+        "stacking, scnn, self-training and tri-training.",
     )
     teacher: str | None = option(
-        None, "embedding:MODEL. A tagger with this encoder labels raw text for a fast one, which needs no encoder."
+        None,
+        "A pretrained encoder, as embedding:MODEL. A tagger that uses it labels raw text to train a fast tagger, "
+        "which needs no encoder.",
     )
     teacher_rows: Size | None = option(
         None, "About how many raw sentences the teacher labels. Default: as many as hold --pool tokens."
@@ -101,13 +112,13 @@ class Spec(TeacherOptions, RoundOptions, LearningJob):
     pool: Annotated[int, Meta(ge=1, le=10_000_000)] = option(
         300_000, "About how many raw tokens a model may tag, to be trained on as pseudo-labels."
     )
-    threshold: Share = option(0.9, "Learn only from tags of at least this posterior.")
+    threshold: Share = option(0.9, "Learn only from predicted tags that have at least this probability.")
     unlabelled_weight: Positive = option(1.0, "The weight of a raw token, where a tagged token has weight 1.")
     keep_best: bool = option(True, "Baum-Welch: keep the round that tags held-out sentences best, not the last.")
     dictionary: str | None = option(
         None,
-        "Known entities: a name, a tab and a type on each line, or a table with `name` and `label`. For Baum-Welch: a "
-        "word and the tags it may have on each line.",
+        "A file of known entities: a name, a tab and a type on each line, or a table with `name` and `label`. For "
+        "Baum-Welch, each line has a word and the tags that it may have.",
         "file",
     )
     states: Annotated[int, Meta(ge=2, le=MOST_TAGS)] | None = option(

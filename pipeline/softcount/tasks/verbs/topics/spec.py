@@ -17,16 +17,22 @@ class Spec(LearningJob, RoundOptions, TokenOptions):
     trainer = "softcount.tasks.verbs.topics.task:learn"
     leading = ("topics", "out", "text_column", "stop_words", "ngrams", "top_words", "keep_columns")
 
-    topics: Annotated[int, Meta(ge=1, le=1000)] = required("How many topics, up to 1,000.")
-    method: Literal["gibbs", "variational"] = option("gibbs", "Collapsed Gibbs sampling, or variational EM.")
-    sweeps: Size = option(15, "Gibbs: sweeps that a shard makes in a round, before the shards share their counts.")
+    topics: Annotated[int, Meta(ge=1, le=1000)] = required("How many topics to find, up to 1,000.")
+    method: Literal["gibbs", "variational"] = option(
+        "gibbs", "`gibbs` is collapsed Gibbs sampling, and `variational` is variational EM."
+    )
+    sweeps: Size = option(
+        15, "Gibbs: how many sweeps each shard makes in a round, before the shards exchange their counts."
+    )
     restarts: Annotated[int, Meta(ge=1, le=20)] = option(
         2, "Run this many chains on a sample, and continue from the most coherent topics among them."
     )
     rounds: Count = redefault(RoundOptions, "rounds", 20)
     tolerance: Amount = redefault(RoundOptions, "tolerance", 0.0)
     held_out: Annotated[float, Meta(ge=0, le=0.5)] = option(
-        0.02, "The share of rows that is not learned from, to measure perplexity on. They still get mixtures."
+        0.02,
+        "The share of rows to hold out for measuring perplexity. They are not learned from, but still get their "
+        "topics.",
     )
     top_words: Annotated[int, Meta(ge=1, le=1000)] = option(10, "How many words topics.json lists for each topic.")
 
