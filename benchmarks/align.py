@@ -15,9 +15,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from timing import Cost, measure, print_table, softcount
 
+from softcount.labels.links import parse_links
 from softcount.metrics.links import count_links, link_scores
 from softcount.models.alignment.decoding import HEURISTICS
-from softcount.tasks.verbs.align.links import parse_links
 
 
 def sentences(table):

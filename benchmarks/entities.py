@@ -20,7 +20,7 @@ from timing import print_table
 from softcount import Tagger
 from softcount.corpus.columns.column import Column
 from softcount.corpus.corpus import read_rows
-from softcount.tasks.run.sources import files
+from softcount.jobs.sources import files
 
 SAMPLE_TOKENS = 12_000
 

@@ -15,10 +15,10 @@ from timing import print_table
 from softcount import Grammar
 from softcount.corpus.corpus import read_rows
 from softcount.features.structured.trees import read_trees
+from softcount.jobs.sources import files
 from softcount.methods.unsupervised.inside_outside import encode
 from softcount.models.grammar.pcfg import parsable
-from softcount.tasks.run.sources import files
-from softcount.tasks.verbs.grammar.model import Reader
+from softcount.trained.grammar import Reader
 
 LONGEST = 25
 FEW_TREES, RAW_SENTENCES = 200, 5000

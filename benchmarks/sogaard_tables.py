@@ -21,6 +21,7 @@ from softcount.corpus.corpus import read_rows
 from softcount.corpus.inspection import other_names, table_columns
 from softcount.engine.shards import Shards
 from softcount.features.dense.measurements import learn_fields
+from softcount.jobs.sources import files
 from softcount.methods.classification.problem import Problem, ViewLearner
 from softcount.methods.classification.propagation import LabelPropagation
 from softcount.methods.classification.wrappers.self_training import SelfTraining
@@ -31,9 +32,8 @@ from softcount.methods.rounds import Loop
 from softcount.models.classification.linear import Logistic, Ridge
 from softcount.models.neighbours.knn import Knn
 from softcount.models.rows import Examples, Rows, View
-from softcount.tasks.labelling.classifier import Predictor
-from softcount.tasks.run.sources import files
-from softcount.tasks.verbs.condense.spec import Spec
+from softcount.trained.classifier import Predictor
+from softcount.verbs.condense.spec import Spec
 
 PUBLISHED = {  # CNN and SCNN, with a tenth labelled
     "anneal": (81.11, 83.33),

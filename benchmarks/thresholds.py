@@ -17,8 +17,8 @@ from scipy.special import betainc
 from timing import print_table
 
 from softcount.arrays import Floats
-from softcount.methods.classification.validation.promises import CERTAINTY, Answers, plan_for
-from softcount.methods.classification.validation.threshold import Thresholds
+from softcount.evaluation.promises import CERTAINTY, Answers, plan_for
+from softcount.evaluation.threshold import Thresholds
 
 PRECISION, RISK = 0.9, 1 - CERTAINTY
 SIZES = (50, 300, 3000)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from softcount.corpus.columns.column import Column
 from softcount.corpus.corpus import read_rows
-from softcount.tasks.run.sources import files
+from softcount.jobs.sources import files
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from dataclasses import MISSING, Field, fields, is_dataclass
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from softcount.tasks.job.options import Job, LearningJob
-from softcount.tasks.job.verbs import VERBS
+from softcount.jobs.options import Job, LearningJob
+from softcount.verbs.table import VERBS
 
 OPENING = '''"""The estimators' parameters. `make options` writes this file from the verbs' specs."""
 

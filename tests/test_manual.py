@@ -98,7 +98,7 @@ def test_what_make_options_writes_is_current():
 def test_help_imports_nothing_heavy():
     script = "import sys, softcount.cli; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert "softcount.tasks.verbs.classify.spec" in modules
+    assert "softcount.verbs.classify.spec" in modules
     assert not {"numpy", "pyarrow", "dask", "rich", "fsspec"} & set(modules)
 
 

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 from softcount.errors import InputError, RunError
 
 if TYPE_CHECKING:
-    from softcount.api.align import Aligner
-    from softcount.api.brown import BrownClusters
-    from softcount.api.classify import Classifier
-    from softcount.api.cluster import Clusterer
-    from softcount.api.condense import Condenser
-    from softcount.api.grammar import Grammar
-    from softcount.api.loading import load
     from softcount.api.released_pickles import unpickle
-    from softcount.api.suggest import suggest
-    from softcount.api.tag import Tagger
-    from softcount.api.topics import TopicModel
+    from softcount.verbs.align.estimator import Aligner
+    from softcount.verbs.brown.estimator import BrownClusters
+    from softcount.verbs.classify.estimator import Classifier
+    from softcount.verbs.cluster.estimator import Clusterer
+    from softcount.verbs.condense.estimator import Condenser
+    from softcount.verbs.grammar.estimator import Grammar
+    from softcount.verbs.loading import load
+    from softcount.verbs.suggest.function import suggest
+    from softcount.verbs.tag.estimator import Tagger
+    from softcount.verbs.topics.estimator import TopicModel
 
 __version__ = "0.2.0"
 __all__ = [
@@ -36,22 +36,22 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Aligner": "align",
-    "BrownClusters": "brown",
-    "Classifier": "classify",
-    "Clusterer": "cluster",
-    "Condenser": "condense",
-    "Grammar": "grammar",
-    "Tagger": "tag",
-    "TopicModel": "topics",
-    "_from_pickle": "pickles",  # Pickles call it by this name.
-    "load": "loading",
-    "suggest": "suggest",
-    "unpickle": "released_pickles",
+    "Aligner": "softcount.verbs.align.estimator",
+    "BrownClusters": "softcount.verbs.brown.estimator",
+    "Classifier": "softcount.verbs.classify.estimator",
+    "Clusterer": "softcount.verbs.cluster.estimator",
+    "Condenser": "softcount.verbs.condense.estimator",
+    "Grammar": "softcount.verbs.grammar.estimator",
+    "Tagger": "softcount.verbs.tag.estimator",
+    "TopicModel": "softcount.verbs.topics.estimator",
+    "_from_pickle": "softcount.api.pickles",  # Pickles call it by this name.
+    "load": "softcount.verbs.loading",
+    "suggest": "softcount.verbs.suggest.function",
+    "unpickle": "softcount.api.released_pickles",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'softcount' has no attribute {name!r}")
-    return getattr(import_module(f"softcount.api.{_MODULES[name]}"), name)
+    return getattr(import_module(_MODULES[name]), name)

@@ -15,8 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import softcount
-from softcount.tasks.job.options import LearningJob
-from softcount.tasks.job.verbs import VERBS
+from softcount.jobs.options import LearningJob
+from softcount.verbs.table import VERBS
 
 ROWS, TEST = toy.texts(300), toy.texts(200, 2)
 TEXTS, NEW = ROWS["text"].to_pylist(), TEST["text"].to_pylist()

@@ -6,7 +6,7 @@ from sklearn.utils import estimator_checks
 
 import softcount
 from softcount.engine.launch.connection import connect_for_little
-from softcount.tasks.run import learning
+from softcount.jobs import learning
 
 OF_MATRICES = [
     softcount.Classifier(method="supervised", folds=0),

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 import softcount
 from softcount.engine.launch.connection import connect_for_little
-from softcount.tasks.run import learning
+from softcount.jobs import learning
 
 ROWS = toy.texts(40)
 TEXTS, LABELS = ROWS["text"].to_pylist(), ROWS["label"].to_pylist()

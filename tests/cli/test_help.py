@@ -8,8 +8,8 @@ import pytest
 
 from softcount.cli import run
 from softcount.cli.help import SECTIONS, describe
-from softcount.tasks.job.values import key
-from softcount.tasks.job.verbs import VERBS
+from softcount.jobs.values import key
+from softcount.verbs.table import VERBS
 
 PAGES = Path(__file__).parents[2] / "docs/reference/verbs"
 

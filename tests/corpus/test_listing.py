@@ -18,9 +18,9 @@ from softcount import InputError
 from softcount.corpus.columns.column import Identifier, Text
 from softcount.corpus.columns.labels import Label
 from softcount.corpus.corpus import open_corpus, read_rows
+from softcount.jobs.sources import files
 from softcount.store.place import Place
-from softcount.tasks.run.sources import files
-from softcount.tasks.verbs.evaluate.spec import Spec
+from softcount.verbs.evaluate.spec import Spec
 
 COLUMNS = {
     "id": Identifier(("id",), "--id-column", required=False),

@@ -7,8 +7,8 @@ from softcount.corpus.columns.column import Identifier, Text
 from softcount.corpus.columns.labels import Label
 from softcount.corpus.corpus import open_corpus
 from softcount.corpus.sentences import split_sentences
+from softcount.jobs.sources import files
 from softcount.store.place import Place
-from softcount.tasks.run.sources import files
 
 COLUMNS = {"id": Identifier(("id",), "", False), "text": Text(("text",), ""), "label": Label(("label",), "", False)}
 

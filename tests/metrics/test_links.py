@@ -2,8 +2,8 @@ import pyarrow as pa
 import pytest
 from nltk.translate.metrics import alignment_error_rate
 
+from softcount.labels.links import parse_links
 from softcount.metrics.links import count_links, link_scores
-from softcount.tasks.verbs.align.links import parse_links
 
 
 def scores(found, reference):

@@ -8,8 +8,8 @@ from seqeval.metrics.sequence_labeling import get_entities
 from seqeval.scheme import BILOU, IOB1, IOB2, IOBES, Entities
 
 from softcount.features.structured.treebank import AT_SPACES
+from softcount.labels.tags.scheme import Scheme
 from softcount.metrics.spans import f1, paired_bootstrap, span_scores, type_counts
-from softcount.tasks.verbs.tag.entities.scheme import Scheme
 
 TYPES = ("LOC", "creative-work")
 

@@ -3,7 +3,7 @@
 from argparse import Action, ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
-from softcount.tasks.job.values import give
+from softcount.jobs.values import give
 
 
 class Value(Action):

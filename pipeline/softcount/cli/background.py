@@ -5,7 +5,7 @@ import sys
 
 from softcount.cli.allocator import share_one_heap
 from softcount.cli.signals import Interrupts, exit_at_once
-from softcount.tasks.run.detached import drive
+from softcount.jobs.detached import drive
 
 if __name__ == "__main__":
     share_one_heap()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import MISSING, Field, fields
 from typing import Any, get_args
 
-from softcount.tasks.job.options import (
+from softcount.jobs.options import (
     FeatureOptions,
     Job,
     LabelOptions,
@@ -14,7 +14,7 @@ from softcount.tasks.job.options import (
     TermOptions,
     TokenOptions,
 )
-from softcount.tasks.job.values import choices
+from softcount.jobs.values import choices
 
 MAIN, LEARNING, RUNNING = "main options", "learning", "running"
 

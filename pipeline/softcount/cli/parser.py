@@ -16,12 +16,12 @@ from softcount.cli.allocator import return_freed_memory
 from softcount.cli.help import MAIN, RUNNING, SECTIONS, arranged, describe, placeholder
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, nearest
+from softcount.jobs.chain import Chain
+from softcount.jobs.job_file import read_job
+from softcount.jobs.options import Job, LearningJob, SchedulerOptions, WritingJob
+from softcount.jobs.values import ONE_OR_MORE, key, make_job
 from softcount.report.summary import Summary
-from softcount.tasks.job.chain import Chain
-from softcount.tasks.job.job_file import read_job
-from softcount.tasks.job.options import Job, LearningJob, SchedulerOptions, WritingJob
-from softcount.tasks.job.values import ONE_OR_MORE, key, make_job
-from softcount.tasks.job.verbs import VERBS
+from softcount.verbs.table import VERBS
 
 Command = Callable[[Watcher], Summary]
 
@@ -32,13 +32,13 @@ MODES = (
     (
         "--dry-run",
         LearningJob,
-        "softcount.tasks.run.dry_run:dry_run",
+        "softcount.jobs.dry_run:dry_run",
         "Print the number of shards and rows and an estimate of memory, and learn nothing.",
     ),
     (
         "--detach",
         WritingJob,
-        "softcount.tasks.run.detached:detach",
+        "softcount.jobs.detached:detach",
         "Return at once, and let the job go on in the cluster.",
     ),
 )
@@ -195,7 +195,7 @@ def _command(perform: Callable[[Job, Watcher], Summary], job: Job) -> Command:
 def _mode(values: dict[str, Any]) -> Callable[[Job, Watcher], Summary]:
     """The function that runs the job. If both --dry-run and --detach are given, --dry-run wins."""
     given = values.pop("modes", ())
-    chosen = [mode for _, _, mode, _ in MODES if mode in given] or ["softcount.tasks.run.perform:perform"]
+    chosen = [mode for _, _, mode, _ in MODES if mode in given] or ["softcount.jobs.perform:perform"]
 
     def perform(job: Job, watcher: Watcher) -> Summary:
         # Imported only now, since the command line must be the first to use Arrow if it is to keep pandas out.

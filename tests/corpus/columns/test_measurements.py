@@ -7,7 +7,7 @@ from softcount.corpus.columns.measurements import Category, Number, Vector, Weig
 from softcount.corpus.corpus import read_rows
 from softcount.corpus.inspection import other_names, table_columns, vector_column
 from softcount.errors import InputError
-from softcount.tasks.run.sources import files
+from softcount.jobs.sources import files
 
 
 def read(cells, categorical=(), mark=None, **others):

@@ -12,8 +12,8 @@ from softcount.corpus.columns.column import Column
 from softcount.corpus.corpus import read_rows
 from softcount.corpus.writing.plain import write_csv
 from softcount.corpus.writing.workbook import write_workbook
-from softcount.tasks.run.sources import files
-from softcount.tasks.verbs.suggest.sheet import as_csv
+from softcount.jobs.sources import files
+from softcount.verbs.suggest.sheet import as_csv
 
 EXACT = ["+", "-", "--", "+/-", "-1", "+1", "-2.5e3", "-Xy0", "-q_7-Zk", "-LRB-", "+ve", "-é", "12", "a=b", None]
 ESCAPED = [

@@ -18,8 +18,8 @@ from softcount.corpus.corpus import read_rows
 from softcount.corpus.formats import read_file
 from softcount.corpus.formats.tables import grid, json_records, stray_cells
 from softcount.corpus.formats.text.lines import line_runs
-from softcount.tasks.job.options import ReadingOptions
-from softcount.tasks.run.sources import files
+from softcount.jobs.options import ReadingOptions
+from softcount.jobs.sources import files
 
 TEXT = {"text": Text(("text",), "--text-column")}
 LABELLED = TEXT | {"label": Label(("label",), "--label-column")}

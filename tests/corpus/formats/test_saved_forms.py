@@ -18,9 +18,9 @@ from softcount.corpus.columns import column as columns
 from softcount.corpus.columns.column import Text
 from softcount.corpus.columns.labels import Label
 from softcount.corpus.corpus import open_corpus, read_rows
+from softcount.jobs.options import ReadingOptions
+from softcount.jobs.sources import files
 from softcount.store.place import Place
-from softcount.tasks.job.options import ReadingOptions
-from softcount.tasks.run.sources import files
 
 COLUMNS = {"text": Text(("text",), "--text-column"), "label": Label(("label",), "--label-column")}
 ROWS = [["café; au, lait", "01"], ['say "hi"', "NA"], ["=1+1", "-1"], ["no label", ""]]

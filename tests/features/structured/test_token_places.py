@@ -5,7 +5,7 @@ import pytest
 from softcount.features.structured.sentence_ends import LONGEST_PIECE, pieces_of, sentences_of
 from softcount.features.structured.token_places import TokenNotInText, TokenPlaces
 from softcount.features.structured.treebank import AT_SPACES, TreebankTokeniser
-from softcount.tasks.verbs.tag.entities.annotations import fine_tokeniser
+from softcount.labels.tags.annotations import fine_tokeniser
 
 TEXTS = [
     "skipped",

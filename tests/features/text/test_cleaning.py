@@ -15,7 +15,7 @@ from softcount.features.text.folding import NORMAL, normalised
 from softcount.features.text.tokeniser import Tokeniser
 from softcount.features.words.word_clusters import WordClusters
 from softcount.store.records import rebuild
-from softcount.tasks.verbs.brown.model import BrownModel
+from softcount.trained.brown import BrownModel
 
 
 def array(texts):

@@ -11,7 +11,7 @@ from softcount.features.text.bags import Analyser
 from softcount.features.text.passages import Passages
 from softcount.features.text.repeats import groups_of_repeats
 from softcount.features.text.tokeniser import Tokeniser
-from softcount.tasks.run.saved import load_model
+from softcount.trained.saved import load_model
 
 NOTICE = (
     "This letter is private and is for the person named above alone. Should it have come to you wrongly, kindly tell "

@@ -3,7 +3,7 @@ import pytest
 
 from softcount.errors import InputError
 from softcount.features.words.word_clusters import format_paths, read_paths
-from softcount.tasks.run.sources import files
+from softcount.jobs.sources import files
 
 PATHS = '0\tthe\t9\n10\tcat\t5\n10\t"naïve\t2\n110\tran\t7\n111\tsat\t3\n'
 

@@ -16,16 +16,16 @@ from softcount.corpus.columns.column import Columns, Text, text_of
 from softcount.corpus.corpus import KEPT, Source, beside, read_rows
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, nearest
+from softcount.jobs.options import LearningJob, ReadingOptions, WritingJob
+from softcount.jobs.sources import carried, files
+from softcount.jobs.values import make_job, values_of
 from softcount.store.model import SavedModel
-from softcount.tasks.job.options import LearningJob, ReadingOptions, WritingJob
-from softcount.tasks.job.values import make_job, values_of
-from softcount.tasks.run.saved import save_model
-from softcount.tasks.run.sources import carried, files
+from softcount.trained.saved import save_model
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
 
-    from softcount.tasks.run.workspace import Learned
+    from softcount.jobs.workspace import Learned
 
 
 class Estimator(Conventions, Routing):
@@ -61,7 +61,7 @@ class Estimator(Conventions, Routing):
         `y` gives an answer for each row of X, None or NaN where there is none. `labelled`, `dev` and `test` take rows
         in any of the forms that X does.
         """
-        from softcount.tasks.run.learning import learn_in_memory, learn_into_folder  # Only fitting imports Dask.
+        from softcount.jobs.learning import learn_in_memory, learn_into_folder  # Only fitting imports Dask.
 
         options = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
         given = {

@@ -13,8 +13,8 @@ from softcount.api.inputs.rows import as_array, as_source, index_names, is_dask,
 from softcount.corpus.corpus import Source
 from softcount.errors import InputError
 from softcount.features.kinds import VECTOR
+from softcount.jobs.options import LearningJob
 from softcount.store.model import SavedModel
-from softcount.tasks.job.options import LearningJob
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags

@@ -8,7 +8,7 @@ from inspect import signature
 from typing import TYPE_CHECKING, ClassVar, Self
 
 from softcount.errors import InputError, nearest
-from softcount.tasks.job.options import LearningJob
+from softcount.jobs.options import LearningJob
 
 if TYPE_CHECKING:
     from sklearn.utils.metadata_routing import MetadataRequest

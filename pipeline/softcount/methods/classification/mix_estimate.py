@@ -16,8 +16,8 @@ from scipy import sparse
 
 from softcount.arrays import Floats, Ints, Matrix
 from softcount.methods.classification.class_mix import bias_near, bias_towards, has_most_classes, labelled_mix, spread
+from softcount.methods.classification.cross_validation import Split, folds_of
 from softcount.methods.classification.problem import Problem, ViewLearner, for_each
-from softcount.methods.classification.validation.cross_validation import Split, folds_of
 from softcount.models.classification.centroids import Centroids
 from softcount.models.classification.class_means import ClassMeans
 from softcount.models.classification.learner import CountingLearner

@@ -7,8 +7,8 @@ from typing import Any
 from softcount.errors import InputError, nearest
 from softcount.methods.classification.options import MethodOptions
 from softcount.methods.classification.problem import Method, Supervised, ViewLearner
+from softcount.methods.classification.pseudo_labels import Selection
 from softcount.methods.classification.table import LEARNERS, METHODS
-from softcount.methods.classification.wrappers.pseudo_labels import Selection
 from softcount.models.classification.learner import Learner, ScikitLearner
 from softcount.models.classification.linear import Logistic
 from softcount.models.classification.row_scorers import ViewScorer

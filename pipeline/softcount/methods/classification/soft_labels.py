@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from softcount.methods.classification.problem import Problem, ViewLearner, drawn
-from softcount.methods.classification.wrappers.pseudo_labels import BUDGET
+from softcount.methods.classification.pseudo_labels import BUDGET
 from softcount.models.classification.learner import CountingLearner
 from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer, ViewScorer
 from softcount.models.probability import softmax

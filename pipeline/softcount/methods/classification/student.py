@@ -11,9 +11,9 @@ import numpy as np
 from softcount.arrays import Floats, Matrix
 from softcount.methods.classification.auto.blend import Auto
 from softcount.methods.classification.auto.candidates import Candidates, SelfTrained, Supervised
+from softcount.methods.classification.cross_validation import ENOUGH_ROWS
 from softcount.methods.classification.mix_estimate import MixEstimate, MixSource
 from softcount.methods.classification.problem import Problem
-from softcount.methods.classification.validation.cross_validation import ENOUGH_ROWS
 from softcount.methods.rounds import Loop, Outcome
 from softcount.models.classification.kernel_ridge import KernelRidge
 from softcount.models.classification.linear import Linear, Logistic

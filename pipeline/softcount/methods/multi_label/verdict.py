@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from softcount.methods.classification.validation.verdict import FOLD_WIDENING, LEARNING_CURVE_POWER
+from softcount.evaluation.verdict import FOLD_WIDENING, LEARNING_CURVE_POWER
 
 
 def allowing_for_folds(scores: dict[str, Any], folds: int) -> dict[str, Any]:

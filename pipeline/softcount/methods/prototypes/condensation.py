@@ -10,7 +10,7 @@ import numpy as np
 
 from softcount.arrays import Floats, Ints
 from softcount.methods.classification.problem import Problem
-from softcount.methods.classification.wrappers.pseudo_labels import PseudoLabels, Shortlist
+from softcount.methods.classification.pseudo_labels import PseudoLabels, Shortlist
 from softcount.methods.prototypes.rule import Condensed, Prototypes, Rule, shuffled
 from softcount.methods.rounds import Loop, Record, iterate
 from softcount.models.classification.row_scorers import RowScorer

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from softcount.methods.classification.problem import Problem, ViewLearner, drawn
-from softcount.methods.classification.wrappers.pseudo_labels import PseudoLabels, Shortlist
+from softcount.methods.classification.pseudo_labels import PseudoLabels, Shortlist
 from softcount.methods.classification.wrappers.tri_training import TriTraining
 from softcount.methods.prototypes.rule import Condensed, Prototypes, Rule, shuffled
 from softcount.methods.rounds import Loop, Outcome

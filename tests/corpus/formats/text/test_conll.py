@@ -6,9 +6,9 @@ from softcount.corpus.columns.column import Column
 from softcount.corpus.corpus import read_rows
 from softcount.corpus.formats.text import lines
 from softcount.corpus.formats.text.conllu_writer import format_conllu
-from softcount.tasks.run.sources import files
-from softcount.tasks.verbs.tag.columns import sentence_column, tag_column
-from softcount.tasks.verbs.tag.spec import Spec
+from softcount.jobs.sources import files
+from softcount.labels.tags.columns import sentence_column, tag_column
+from softcount.verbs.tag.spec import Spec
 
 
 def word(number, form, upos="_", xpos="_"):

@@ -6,9 +6,9 @@ import pytest
 from softcount import InputError
 from softcount.corpus.corpus import read_rows
 from softcount.corpus.formats.text import lines, pairs
-from softcount.tasks.run.sources import files
-from softcount.tasks.verbs.align.model import link_columns, pair_columns
-from softcount.tasks.verbs.grammar.model import Reader
+from softcount.jobs.sources import files
+from softcount.trained.aligner import link_columns, pair_columns
+from softcount.trained.grammar import Reader
 
 PAIRS, TREES = pair_columns("source", "target"), Reader("text", "tree", "whitespace").answers
 

@@ -3,8 +3,8 @@ import pytest
 
 from softcount.methods.classification.auto.trial import Trial
 from softcount.methods.classification.auto.weighing import USUAL_SHARPNESS, stacking_weights
+from softcount.methods.classification.cross_validation import HeldOut
 from softcount.methods.classification.mix_estimate import MixEstimate, MixSource
-from softcount.methods.classification.validation.cross_validation import HeldOut
 
 
 def scored(gaps, labels, seed=0):

@@ -11,10 +11,10 @@ from sklearn.naive_bayes import MultinomialNB
 
 from softcount.engine.shards import Shards
 from softcount.methods.classification.problem import Problem, ViewLearner
+from softcount.methods.classification.pseudo_labels import Selection
 from softcount.methods.classification.s3vm import S3vm, margin_gradient
 from softcount.methods.classification.soft_labels import SoftLabelling
 from softcount.methods.classification.wrappers.co_training import CoEm, CoTraining
-from softcount.methods.classification.wrappers.pseudo_labels import Selection
 from softcount.methods.classification.wrappers.self_training import SelfTraining
 from softcount.methods.classification.wrappers.tri_training import TriTraining, bootstrap
 from softcount.methods.rounds import Loop

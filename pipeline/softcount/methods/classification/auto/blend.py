@@ -14,10 +14,10 @@ from softcount.methods.classification.auto.training import Models, as_labeller, 
 from softcount.methods.classification.auto.trial import Trial, first_weights, run_trial
 from softcount.methods.classification.auto.weighing import USUAL_SHARPNESS
 from softcount.methods.classification.class_mix import bias_rows
+from softcount.methods.classification.cross_validation import HeldOut, Split, folds_of
 from softcount.methods.classification.mix_estimate import MixEstimate, MixSource
 from softcount.methods.classification.problem import Problem, client_threads, draw, for_each
 from softcount.methods.classification.validation.calibration import calibrated
-from softcount.methods.classification.validation.cross_validation import HeldOut, Split, folds_of
 from softcount.methods.rounds import Loop, Outcome, Record, iterate, once
 from softcount.metrics.significance import comparison
 from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer

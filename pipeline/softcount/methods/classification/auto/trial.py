@@ -16,9 +16,9 @@ from softcount.methods.classification.auto.candidates import Candidates
 from softcount.methods.classification.auto.training import SCALING_ROWS, Models, as_labeller, deciding_bias
 from softcount.methods.classification.auto.weighing import stacking_weights
 from softcount.methods.classification.class_mix import bias_rows, spread
+from softcount.methods.classification.cross_validation import HeldOut, Split, trial_sample
 from softcount.methods.classification.mix_estimate import MixEstimate
 from softcount.methods.classification.problem import Problem, client_threads, for_each
-from softcount.methods.classification.validation.cross_validation import HeldOut, Split, trial_sample
 from softcount.methods.rounds import Loop
 
 ROUNDS = 5  # The weights have settled by then.

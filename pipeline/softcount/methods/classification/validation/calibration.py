@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from softcount.arrays import Bools, Floats
+from softcount.methods.classification.cross_validation import HeldOut
 from softcount.methods.classification.problem import Problem, share_changed
-from softcount.methods.classification.validation.cross_validation import HeldOut
 from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer
 from softcount.models.probability import answered, softmax
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from softcount.methods.classification.problem import Problem, ViewLearner
+from softcount.methods.classification.pseudo_labels import PseudoLabels, Selection
 from softcount.methods.classification.setup import Setup
 from softcount.methods.classification.soft_labels import SoftLabelling
-from softcount.methods.classification.wrappers.pseudo_labels import PseudoLabels, Selection
 from softcount.methods.classification.wrappers.wrapper import Member, Members, WrapperOutcome, wrap
 from softcount.methods.rounds import Loop
 from softcount.models.classification.row_scorers import ProductOfExperts

@@ -8,8 +8,8 @@ import numpy as np
 
 from softcount.arrays import Ints
 from softcount.methods.classification.problem import Problem, ViewLearner
+from softcount.methods.classification.pseudo_labels import BUDGET, PseudoLabels, Shortlist
 from softcount.methods.classification.setup import Setup
-from softcount.methods.classification.wrappers.pseudo_labels import BUDGET, PseudoLabels, Shortlist
 from softcount.methods.classification.wrappers.wrapper import Member, Members, WrapperOutcome, wrap
 from softcount.methods.rounds import Loop
 from softcount.models.classification.row_scorers import MajorityVote, ViewScorer

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from softcount.arrays import Ints
 from softcount.methods.classification.problem import Problem, share_changed
-from softcount.methods.classification.wrappers.pseudo_labels import PseudoLabels
+from softcount.methods.classification.pseudo_labels import PseudoLabels
 from softcount.methods.rounds import Loop, Outcome, Record, iterate
 from softcount.models.classification.row_scorers import RowScorer, ViewScorer
 

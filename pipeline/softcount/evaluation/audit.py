@@ -1,0 +1,136 @@
+"""Which labels are likely to be wrong.
+
+Each labelled row is scored by models that were not given its label. A label is taken to be the row's true class,
+except in some share of the rows, where it is any other class. That share and the sharpness of the scores are fitted
+together, so a weak model, which contradicts good labels too, does not cast doubt on them.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from softcount.arrays import Floats, Ints, Matrix
+from softcount.methods.classification.class_mix import spread
+from softcount.methods.classification.cross_validation import deal
+from softcount.methods.classification.problem import Supervised, ViewLearner, for_each
+from softcount.models.classification.centroids import Centroids
+from softcount.models.classification.row_scorers import RowScorer
+from softcount.models.probability import answered, softmax
+from softcount.models.rows import Examples, Rows, block_rows, is_counts, stacked
+from softcount.models.sparse_rows import product, transposed_product
+
+FOLDS = 4
+CORPUS_ROWS = 12_000  # More hardly sharpen the second opinion.
+FITTED_CELLS = 100_000  # labelled rows times classes, which are enough to fit a few numbers
+SMOOTHING = 0.5  # of Naive Bayes. Less lets one row's words vouch for a wrong label
+CLEAN_ROWS = 10  # imagined good labels, so that a few real ones are not taken to be mostly noise
+LEAST_CHANCE = 0.2  # of being wrong, for a label to be listed. Less sends people to check good labels
+LEAST_NOISE, MOST_NOISE = 1e-3, 0.45  # the bounds on the fitted share of wrong labels
+
+
+@dataclass(frozen=True)
+class Audit:
+    chances: Floats  # (labelled rows,) that the label is wrong; 0 for a row that could not be held out
+    likeliest: Ints  # (labelled rows,): the class that the row looks like, if its label is ignored
+    contradicted: Ints  # the rows that look like another class than their label's, the most doubtful first
+    doubtful: Ints  # the first of those: as many as are thought to be wrong
+
+
+def audit(labelled: Examples, baseline: ViewLearner, scorer: RowScorer, sample: Rows, seed: int) -> Audit:
+    """`scorer` is the finished model, and `sample` is a random part of the corpus."""
+    folds, labels = deal(labelled, FOLDS, seed), labelled.labels
+    chances, likeliest = np.zeros(len(labelled)), labels.copy()
+    held = np.flatnonzero((folds >= 0) & labelled.rows.only(baseline.view.names).filled)
+    if not len(held):
+        return Audit(chances, likeliest, held, held)
+
+    opinions = _opinions(labelled, folds, baseline, scorer, sample)[:, held]
+    opinions -= opinions.mean(axis=2, keepdims=True)
+    opinions /= np.array([spread(scores) for scores in opinions])[:, None, None]
+    # The finished model has seen every label, and hides some wrong ones. So the baseline alone says how many there are.
+    noise = _fit(opinions[:1], labels[held], None)[0]
+    posteriors = softmax(np.tensordot(_fit(opinions, labels[held], noise)[1], opinions, 1))
+    if_right, if_wrong = _likelihoods(posteriors, labels[held], noise)
+    chances[held], likeliest[held] = if_wrong / (if_right + if_wrong), posteriors.argmax(axis=1)
+
+    ranked = np.argsort(-chances, kind="stable")
+    contradicted = ranked[likeliest[ranked] != labels[ranked]]
+    count = max(round(noise * len(held)), np.count_nonzero(chances > 0.5))
+    return Audit(chances, likeliest, contradicted, contradicted[: min(count, np.sum(chances >= LEAST_CHANCE))])
+
+
+def _opinions(labelled: Examples, folds: Ints, baseline: ViewLearner, scorer: RowScorer, sample: Rows) -> Floats:
+    """(2, rows, classes): the baseline's scores, and those of a model that also has the corpus's predictions."""
+    sample = sample.thinned(CORPUS_ROWS).without(labelled.rows) if len(sample) else sample
+    guessed = np.concatenate([_guesses(scorer, block) for block in sample.blocks(block_rows(labelled.classes))])
+    corpus, matrix = baseline.view.of(sample)[guessed >= 0], baseline.view.of(labelled.rows)
+    rows, guesses = stacked([corpus, matrix]), np.eye(labelled.classes, dtype=np.float32)[guessed[guessed >= 0]]
+    second_opinion = _by_naive_bayes if is_counts(rows) else _by_centroids
+    opinions = np.zeros((2, len(labelled), labelled.classes), np.float32)
+
+    def score(fold: int) -> None:
+        held, training = np.flatnonzero(folds == fold), labelled.take(folds != fold)
+        opinions[0, held] = Supervised(baseline).fit(training).scores(labelled.rows.take(held))
+        targets = np.vstack([guesses, labelled.targets], dtype=np.float32)
+        targets[len(guesses) + held] = 0
+        opinions[1, held] = second_opinion(rows, targets, matrix[held])
+
+    for_each(np.unique(folds[folds >= 0]), score, labelled.targets)
+    return opinions
+
+
+def _guesses(scorer: RowScorer, rows: Rows) -> Ints:
+    scores = scorer.scores(rows)
+    return np.where(answered(scores), scores.argmax(axis=1), -1)
+
+
+def _by_centroids(rows: Matrix, targets: Floats, held_out: Matrix) -> Floats:
+    totals = Centroids.count(rows, targets)
+    centre = totals.sums.sum(axis=1) / totals.rows.sum()
+    return Centroids(centre).estimate(totals, len(centre)).scores(held_out)
+
+
+def _by_naive_bayes(rows: Matrix, targets: Floats, held_out: Matrix) -> Floats:
+    """Only the terms of the held-out rows need be counted."""
+    used, sizes = np.unique(held_out.indices), rows.sum(axis=1) @ targets + 1e-6
+    probabilities = transposed_product(rows[:, used], targets)
+    probabilities /= sizes
+    probabilities += SMOOTHING / sizes.mean()
+    return product(held_out[:, used], np.log(probabilities, out=probabilities))
+
+
+def _likelihoods(posteriors: Floats, labels: Ints, noise: float) -> tuple[Floats, Floats]:
+    """Each row's chance of having its label and being of that class, and of having it and being of another."""
+    own = posteriors[np.arange(len(labels)), labels]
+    return own * (1 - noise), (1 - own) * noise / (posteriors.shape[1] - 1)
+
+
+def _fit(opinions: Floats, labels: Ints, noise: float | None) -> tuple[float, Floats]:
+    """The likeliest share of wrong labels, unless it is given, and the weight of each opinion."""
+    stride = opinions[0].size // FITTED_CELLS + 1
+    opinions, labels = opinions[:, ::stride], labels[::stride]
+
+    def loss(point: Floats) -> float:
+        if_right, if_wrong = _likelihoods(softmax(np.tensordot(point[1:], opinions, 1)), labels, point[0])
+        prior = CLEAN_ROWS * np.log(1 - point[0]) - np.sum((point[1:] - 1) ** 2) / 8
+        return -float(np.log(if_right + if_wrong).sum() + prior)
+
+    least = np.array([noise or LEAST_NOISE, *[0.1] * len(opinions)])
+    most = np.array([noise or MOST_NOISE, *[10] * len(opinions)])
+    point = _compass_search(loss, np.array([noise or 0.05, *np.ones(len(opinions))]), least, most)
+    return float(point[0]), point[1:]
+
+
+def _compass_search(loss: Callable[[Floats], float], point: Floats, least: Floats, most: Floats) -> Floats:
+    """Minimise over a few positive numbers. SciPy's optimisers take longer to import than the whole audit to run."""
+    lowest = loss(point)
+    for factor in np.exp(0.5 ** np.arange(7)):
+        before = np.inf
+        while lowest < before:
+            before = lowest
+            for move in np.vstack([factor ** np.eye(len(point)), factor ** -np.eye(len(point))]):
+                moved = np.clip(point * move, least, most)
+                if (moved != point).any() and (found := loss(moved)) < lowest:
+                    point, lowest = moved, found
+    return point

@@ -1,0 +1,98 @@
+"""What held-out rows say of the final model: its accuracy on the corpus, its gain, and how far both may be out.
+
+The intervals begin as those of a test set of the same size. They are then widened for each way in which
+cross-validation differs from testing the final model on the corpus.
+"""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from softcount.arrays import Floats, Ints
+from softcount.methods.classification.cross_validation import HeldOut
+from softcount.metrics.labels import macro_f1
+from softcount.metrics.significance import Z, comparison, weighted_accuracy
+
+LEARNING_CURVE_POWER = 0.35
+"""Errors are taken to fall at most as this power of the number of labels: about the wide suite's steepest rate."""
+FOLD_WIDENING = 1.2
+"""Each row is scored in one fold and learned from in the others, so errors are correlated, and a cross-validated
+figure strays further than a test set's (Bates et al. 2023). This is by how much, on fresh draws of the benchmarks."""
+WANTED_REACH = 0.03  # the half-width of an interval that would settle whether there is a gain
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """How the held-out rows differ from a test set that was drawn from the corpus."""
+
+    mix: Floats | None = None  # (classes,) the corpus's shares, if the rows do not have them already
+    mix_covariance: Floats | None = None  # (classes, classes) of that estimate
+    training_share: float = 1.0  # of the labelled rows, that a fold learned from
+    untested_share: float = 0.0  # of the corpus, in classes that have no row to hold out
+    disagreement: float = 0.0  # for rows from another domain: on how much of the corpus the two models differ
+
+
+def verdict(
+    model: HeldOut, baseline: HeldOut, circumstances: Circumstances, groups: Ints | None = None
+) -> dict[str, Any]:
+    """The scores and their intervals, as metrics.json has them. `groups` are the rows' groups of repeats.
+
+    The classes that could not be tested count as wrong. That is right on average for a random sample, since as many
+    rows again are in classes that it missed (Good 1953).
+    """
+    weights, tested = model.weights(circumstances.mix), 1 - circumstances.untested_share
+    scores = comparison(model.right, baseline.right, weights, groups)
+    accuracy, baseline_accuracy = scores["accuracy"], scores["baseline_accuracy"]
+    gain, differences = accuracy - baseline_accuracy, model.right.astype(np.float64) - baseline.right
+
+    interval = weighted_accuracy(model.right, weights, groups)[1]
+    factor = FOLD_WIDENING if circumstances.training_share < 1 else 1.0
+    accuracy_variance = _mix_variance(model, model.right.astype(np.float64), circumstances)
+    low, high = _widened(accuracy, interval, accuracy_variance, factor)
+    least, most = _widened(gain, scores["gain_interval"], _mix_variance(model, differences, circumstances), factor)
+
+    # With all the labels both models improve, and either may improve more than the other.
+    classes = model.targets.shape[1]
+    own_rise, baseline_rise = (_rise(one, classes, circumstances) for one in (accuracy, baseline_accuracy))
+    high += own_rise
+    if differences.any():
+        least, most = least - baseline_rise / 2, most + own_rise / 2
+
+    # On a corpus unlike these rows, all that is sure is that the gain comes from rows on which the models differ.
+    if disagreement := circumstances.disagreement:
+        low, least, most = low - disagreement, min(least, -disagreement), max(most, disagreement)
+
+    discordant = (np.average(differences != 0, weights=weights) * len(weights) + 1) / (len(weights) + 2)
+    return scores | {
+        "accuracy": tested * accuracy,
+        "baseline_accuracy": tested * baseline_accuracy,
+        "accuracy_interval": (max(0.0, tested * low), min(1.0, high)),
+        "gain_interval": (max(-1.0, min(least, tested * least)), min(1.0, max(most, tested * most))),
+        "macro_f1": macro_f1(model.labels, model.predicted, classes, weights, every=tested < 1),
+        "baseline_macro_f1": macro_f1(baseline.labels, baseline.predicted, classes, weights, every=tested < 1),
+        "untested_share": circumstances.untested_share,
+        "rows_to_tell": 100 * ceil(Z**2 * max(discordant, disagreement) / WANTED_REACH**2 / 100),
+    }
+
+
+def _mix_variance(held_out: HeldOut, values: Floats, circumstances: Circumstances) -> float:
+    """Of the corpus's mean of some values, given their mean in each class and the doubt about the classes' shares."""
+    if circumstances.mix_covariance is None:
+        return 0.0
+    totals = held_out.targets.sum(axis=0)
+    means = np.where(totals > 0, values @ held_out.targets / (totals + 1e-30), values.mean())
+    return max(0.0, float(means @ circumstances.mix_covariance @ means))
+
+
+def _widened(estimate: float, interval: tuple[float, float], variance: float, factor: float) -> tuple[float, float]:
+    """The interval, with an independent error of this variance, and then wider by the factor."""
+    below, above = (factor * float(np.sqrt((end - estimate) ** 2 + Z**2 * variance)) for end in interval)
+    return estimate - below, estimate + above
+
+
+def _rise(accuracy: float, classes: int, circumstances: Circumstances) -> float:
+    """The most that a fold's accuracy is likely to gain from the held-out labels. Near chance it is little."""
+    room = max(0.0, min(1 - accuracy, accuracy - 1 / classes))
+    return float(room * (1 - circumstances.training_share**LEARNING_CURVE_POWER))

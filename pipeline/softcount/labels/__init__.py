@@ -1,0 +1,1 @@
+"""What people said about rows: reading classes, tags, spans and links, and refusing what cannot be meant."""

@@ -1,0 +1,258 @@
+"""The labelled, dev and test rows: reading them, and checking that something can be learned from them."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
+from shlex import quote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.arrays import Bools, Floats, Ints
+from softcount.corpus.columns.column import ROW, Columns, Text, spelt_out
+from softcount.corpus.columns.labels import Label
+from softcount.corpus.columns.measurements import Weight
+from softcount.corpus.corpus import Corpus
+from softcount.errors import InputError
+from softcount.features.text.vocabulary import positions
+from softcount.jobs.options import LabelOptions
+from softcount.jobs.workspace import Workspace
+from softcount.labels.class_names import class_name_columns, class_texts, in_words, refuse_bare_codes
+from softcount.labels.files import LabelFiles, read_label_files
+from softcount.labels.groups import identities, is_all_text
+from softcount.labels.slips import is_placeholder, refuse_case_twins, refuse_placeholders, refuse_slips
+from softcount.methods.classification.options import MOST_CLASSES
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Each table has the model's inputs and a `label` with no nulls."""
+
+    classes: tuple[str, ...]
+    labelled: pa.Table  # with a `weight` too
+    dev: pa.Table | None
+    test: pa.Table | None
+    column: Label  # how the labels were read, which the model keeps
+    weightless: int = 0  # labelled rows that were left out for their weight of 0, or for having no text
+    seed_words: int = 0  # how many of the last rows of `labelled` are not rows of a file, but words for a class
+    notes: tuple[str, ...] = ()  # on how the labels were read
+    names: pa.Table | None = None  # the `label` and `text` of --class-names, which are the very last of the seed words
+    other: str | None = None  # the label that means no class. It is not among `classes`
+    outsiders: pa.Table | None = None  # the labelled rows that have it, which are not among `labelled`
+
+    @property
+    def is_seed(self) -> Bools:
+        return np.arange(len(self.labelled)) >= len(self.labelled) - self.seed_words
+
+    @property
+    def class_texts(self) -> list[str]:
+        """What each class is about: its text in --class-names, or else the words of its label."""
+        given = {row["label"]: row["text"] for row in self.names.to_pylist()} if self.names else {}
+        return [given.get(name) or in_words(name) for name in self.classes]
+
+    @property
+    def weights(self) -> Floats:
+        return np.array(self.labelled["weight"])
+
+
+def label_column(job: LabelOptions, required: bool = True) -> Label:
+    return Label(
+        (job.label_column,),
+        "--label-column",
+        required,
+        lowercase=job.label_case == "fold",
+        missing=job.missing_labels,
+        renamed=tuple((job.rename_labels or {}).items()),
+    )
+
+
+def answer_columns(job: LabelOptions, required: bool = True) -> Columns:
+    names = (job.weight_column,) if job.weight_column else ()
+    weight = Weight(names, "--weight-column", bool(names), job.decimal_mark)
+    return {"label": label_column(job, required), "weight": weight}
+
+
+def read_labels(
+    job: LabelOptions,
+    workspace: Workspace,
+    corpus: Corpus,
+    inputs: Columns,
+    known: Sequence[str] = (),
+    other: str | None = None,
+) -> Labels:
+    """`known` are classes that there will be even if no row has them. `other` is a label that is to be no class."""
+    columns, source = {**inputs, **answer_columns(job)}, "labelled" if "labelled" in workspace.sources else "data"
+    if job.label_case == "fold" and (cased := [name for name in known if name != name.lower()]):
+        raise InputError(
+            f"The earlier run has the class {cased[0]!r}, which --label-case fold cannot change. "
+            f"Spell the labels as it does, say with --rename-labels {quote(f'{cased[0].lower()}={cased[0]}')}."
+        )
+    scored = {**inputs, "label": label_column(job)}
+    words = Text(("words", "word", "text"), "a header that says `words`")
+    options = {
+        "labelled": columns,
+        "seed_words": {"text": words, "label": scored["label"]},
+        "class_names": class_name_columns(label_column(job)),
+        "dev": scored,
+        "test": scored,
+    }
+    read = read_label_files(job, workspace, corpus, options, known)
+    if (labelled := read.tables.get(source)) is None:
+        labelled = corpus.schema.empty_table().select([ROW, *inputs])
+        labelled = labelled.append_column("label", pa.array([], pa.large_string()))
+        labelled = labelled.append_column("weight", pa.array([], pa.float64()))
+    given = with_labels(labelled)
+    blank = len(labelled) - len(given)
+    textless = _without_text(given, inputs)
+    labelled = given.filter((np.asarray(given["weight"]) > 0) & ~textless)
+    weightless, real = len(given) - len(labelled), len(labelled)
+    if "seed_words" in read.tables:
+        seeds = with_labels(read.tables["seed_words"])
+        labelled = pa.concat_tables([labelled, _as_rows(seeds, labelled.schema, inputs)])
+    names = None
+    if "class_names" in read.tables:
+        names = class_texts(read.tables["class_names"], workspace.origin("class_names"))
+        refuse_bare_codes(names, {*known, *labelled["label"].to_pylist()}, workspace.origin("class_names"))
+        names = names.filter(pc.not_equal(names["text"], ""))
+        labelled = pa.concat_tables([labelled, _as_rows(names, labelled.schema, inputs)])
+        known = [*known, *names["label"].to_pylist()]
+    dev, test = dev_and_test(read, workspace)
+    classes = tuple(sorted({*known, *pc.unique(labelled["label"]).to_pylist()}))
+    if weightless and not classes:
+        raise InputError(f"Every labelled row of {workspace.origin(source)} has a weight of 0. Check --weight-column.")
+    _check_classes(classes, workspace.origin("class_names" if names and not real else source), job)
+    if not job.label_case:
+        others = [label for table in (dev, test) if table for label in pc.unique(table["label"]).to_pylist()]
+        refuse_case_twins([*classes, *others])
+
+    counts = label_counts(given)
+    kept = {*known, *read.column.convert(pa.array([*job.keep_labels, other], pa.string())).to_pylist()}
+    suspects = [] if "*" in kept else [label for label in counts if label not in kept]
+    refuse_placeholders(counts, suspects, corpus.rows - len(given) if is_corpus(job, source) else 0)
+    refuse_slips(counts, suspects)
+    for table in (dev, test):
+        if table and "*" not in kept:
+            refuse_unlabelled_answers(table, {*classes, *kept})
+    notes = _notes(suspects, blank, workspace.origin(source))
+    if textless.any():
+        notes += (f"Left out {textless.sum():,} of the labelled rows, which have no text.",)
+    labels = Labels(
+        classes, labelled, dev, test, read.column, weightless, seed_words=len(labelled) - real, notes=notes, names=names
+    )
+    if other is None:
+        return labels
+    return _without_other(labels, read.column.convert(pa.array([other], pa.string()))[0].as_py())
+
+
+def is_corpus(job: LabelOptions, source: str) -> bool:
+    """Whether the labels are those of the corpus, in which unlabelled rows are to be expected."""
+    return source == "data" or bool(job.labelled and job.labelled == job.data)
+
+
+def _without_text(table: pa.Table, inputs: Columns) -> Bools:
+    """Which rows to leave out as blank. They would count towards their class's share, and teach nothing about it."""
+    none = np.zeros(len(table), bool)
+    if not (len(table) and is_all_text(inputs)):
+        return none
+    blank = np.asarray(pc.equal(identities(table, inputs), ""))
+    return none if blank.all() else blank  # If all are blank, the column is wrong, and that is refused later.
+
+
+def _without_other(labels: Labels, other: str | None) -> Labels:
+    """Take the label that means no class out of the classes, with its rows, its seed words and its name."""
+    if other is None:
+        raise InputError("--other names a label that is read as no label at all. Leave it out of --missing-labels.")
+    classes = tuple(name for name in labels.classes if name != other)
+    tables = (labels.labelled, labels.dev, labels.test)
+    used = {label for table in tables if table for label in label_counts(table)}
+    if other not in used and (twins := sorted(label for label in used if label.casefold() == other.casefold())):
+        raise InputError(f"No row has the label {other!r} that --other names. Did you mean {twins[0]!r}?")
+    if len(classes) < 2:
+        raise InputError(f"Only one class is left beside {other!r}. Leave out --other, to learn it as a second class.")
+    is_other = class_ids(labels.labelled, [other]) == 0
+    return replace(
+        labels,
+        classes=classes,
+        labelled=labels.labelled.filter(~is_other),
+        seed_words=int(np.count_nonzero(labels.is_seed & ~is_other)),
+        names=labels.names and labels.names.filter(pc.not_equal(labels.names["label"], other)),
+        other=other,
+        outsiders=labels.labelled.filter(is_other & ~labels.is_seed),
+    )
+
+
+def refuse_unlabelled_answers(table: pa.Table, classes: Container[str]) -> None:
+    """Refuse rows to score on if most have a label such as -1, which is no class and would count as wrong."""
+    counts = label_counts(table)
+    refuse_placeholders(counts, [label for label in counts if label not in classes], unlabelled=0)
+
+
+def label_counts(table: pa.Table) -> dict[str, int]:
+    """How many rows have each label. A row's `label` may be a list."""
+    labels = pc.list_flatten(table["label"]) if pa.types.is_nested(table["label"].type) else table["label"]
+    return {one["values"]: one["counts"] for one in pc.value_counts(labels.drop_null()).to_pylist()}
+
+
+def _notes(suspects: Sequence[str], blank: int, origin: str) -> tuple[str, ...]:
+    notes = [
+        f"The label {label!r} is taken as a class. If it means that a row has no label, give --missing-labels."
+        for label in suspects
+        if is_placeholder(label)
+    ]
+    if blank:
+        notes.append(f"Left out {blank:,} of the rows in {origin}: the label is empty or rejected.")
+    return tuple(notes)
+
+
+def class_ids(table: pa.Table, classes: Sequence[str]) -> Ints:
+    """Each row's class, or -1 for a label that is none of them."""
+    return positions(table["label"], pa.array(classes, pa.large_string())).astype(np.int64)
+
+
+def with_labels(table: pa.Table) -> pa.Table:
+    return table.filter(pc.is_valid(table["label"]))
+
+
+def scorable(table: pa.Table, origin: str = "The data") -> pa.Table:
+    """The rows that have a label, of which there must be some."""
+    if not (table := with_labels(table)).num_rows:
+        raise InputError(f"{origin} has no labelled rows to score. Fill in its labels, or check --label-column.")
+    return table
+
+
+def rows_to_score(option: str, workspace: Workspace, columns: Columns) -> pa.Table | None:
+    """The labelled rows of `dev` or `test`, or None if that option is not given."""
+    table = workspace.rows(option, columns)
+    return None if table is None else scorable(table, workspace.origin(option))
+
+
+def dev_and_test(read: LabelFiles, workspace: Workspace) -> list[pa.Table | None]:
+    tables = read.tables
+    return [scorable(tables[name], workspace.origin(name)) if name in tables else None for name in ("dev", "test")]
+
+
+def _as_rows(seeds: pa.Table, schema: pa.Schema, inputs: Columns) -> pa.Table:
+    """Seed words or class names, as labelled rows that have their `text` in every column."""
+    if not is_all_text(inputs):
+        raise InputError("Seed words and class names need a model that reads only text.")
+    texts = spelt_out(seeds["text"])
+    cells = {ROW: seeds[ROW], "label": seeds["label"], "weight": np.ones(len(seeds))}
+    for role in inputs:
+        cells[role] = pc.utf8_split_whitespace(texts) if pa.types.is_nested(schema.field(role).type) else texts
+    return pa.table(cells).select(schema.names).cast(schema)
+
+
+def _check_classes(classes: Sequence[str], origin: str, job: LabelOptions) -> None:
+    if not classes:
+        raise InputError(
+            f"{origin} has no labelled rows. Give some with --labelled, or name their column with --label-column "
+            f"(it is now {job.label_column!r})."
+            + (" With no labels at all, list the classes with --class-names." if job.verb == "classify" else "")
+        )
+    if len(classes) == 1:
+        raise InputError(f"{origin} has a single class, {classes[0]!r}. Label some rows of at least one more.")
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"{origin} has {len(classes):,} different labels, and the limit is {MOST_CLASSES:,}. "
+            "Check that --label-column names the labels."
+        )

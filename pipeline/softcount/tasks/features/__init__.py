@@ -1,1 +1,0 @@
-"""From a job's options to its features."""

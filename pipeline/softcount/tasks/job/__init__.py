@@ -1,1 +1,0 @@
-"""What a job is: its options, and how flags, job files and Python arguments become them."""

@@ -1,1 +1,0 @@
-"""Running a job: its input, its folder, its cluster and its saved model."""

@@ -1,0 +1,91 @@
+"""A trained multi-label classifier, as it is saved."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.arrays import Bools, Floats
+from softcount.corpus.columns.column import Columns
+from softcount.features.encoder import Encoder
+from softcount.features.text.vocabulary import positions
+from softcount.labels.labelled import scorable
+from softcount.metrics.label_sets import label_set_scores
+from softcount.models.multi_label.scorer import BLOCK_CELLS, LabelScorer
+from softcount.models.rows import Rows
+from softcount.models.sequences import offsets_of
+from softcount.trained.classifier import probability_columns
+
+
+@dataclass(frozen=True)
+class LabelSetPredictor:
+    """The part of the classifier that turns features into lists of labels."""
+
+    classes: tuple[str, ...]
+    scorer: LabelScorer
+    thresholds: Floats  # (labels,): the probability from which each is given
+
+    def decide(self, rows: Rows) -> tuple[Floats, Bools, Bools]:
+        """(rows, labels) probabilities, which of those labels are given, and which rows have anything to go on."""
+        blocks = rows.only(self.scorer.names).blocks(BLOCK_CELLS // len(self.classes))
+        probabilities = np.concatenate(list(map(self.scorer.probabilities, blocks)))
+        filled = rows.only(self.scorer.names).filled
+        return probabilities, (probabilities >= self.thresholds) & filled[:, None], filled
+
+    def given(self, rows: Rows, names: Sequence[str]) -> Bools:
+        """(rows, names). The `names` start with the classes, and any others are never given."""
+        return np.pad(self.decide(rows)[1], [(0, 0), (0, len(names) - len(self.classes))])
+
+    def predict(self, rows: Rows, probabilities: bool = True) -> pa.Table:
+        """Each row's labels, the likeliest first. A row with nothing to go on has null, and not an empty list."""
+        chances, given, filled = self.decide(rows)
+        owners, labels = np.nonzero(given)
+        names = pa.array(self.classes, pa.string()).take(labels[np.lexsort((-chances[given], owners))])
+        lists = pa.LargeListArray.from_arrays(offsets_of(given.sum(axis=1)), names, mask=pa.array(~filled))
+        further = probability_columns(self.classes, chances, ~filled) if probabilities else {}
+        return pa.table({"prediction": lists} | further)
+
+
+@dataclass(frozen=True)
+class MultiLabelModel:
+    inputs: Columns
+    answers: Columns
+    encoder: Encoder
+    predictor: LabelSetPredictor
+    prior: Floats  # each label's share of the labelled rows, which is all that is known of a row with nothing to go on
+
+    def predict(self, rows: pa.Table) -> pa.Table:
+        return self.predictor.predict(self.encoder.encode(rows))
+
+    def probabilities(self, rows: pa.Table) -> Floats:
+        """(rows, labels), with the prior for a row that has nothing to go on."""
+        probabilities, _, filled = self.predictor.decide(self.encoder.encode(rows))
+        return np.where(filled[:, None], probabilities, self.prior)
+
+    def evaluate(self, rows: pa.Table) -> dict[str, Any]:
+        rows = scorable(rows)
+        names = self.names_with(rows)
+        return label_set_scores(presence(rows, names), self.predictor.given(self.encoder.encode(rows), names), names)
+
+    def names_with(self, table: pa.Table) -> list[str]:
+        """The classes, and then any labels that only these rows have."""
+        return list(dict.fromkeys([*self.predictor.classes, *labels_in(table)]))
+
+
+def labels_in(table: pa.Table) -> list[str]:
+    return sorted(pc.unique(pc.list_flatten(table["label"])).to_pylist())
+
+
+def presence(table: pa.Table, names: Sequence[str]) -> Bools:
+    """(rows, names): whether each row has each label. Other labels are passed over."""
+    lists = table["label"].combine_chunks()
+    owners, ids = (
+        np.asarray(pc.list_parent_indices(lists)),
+        positions(lists.flatten(), pa.array(names, pa.large_string())),
+    )
+    present = np.zeros((len(table), len(names)), bool)
+    present[owners[ids >= 0], ids[ids >= 0]] = True
+    return present

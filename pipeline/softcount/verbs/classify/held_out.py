@@ -1,0 +1,66 @@
+"""A job's labelled rows held out: a named method's and the baseline's scores for them, and the verdict."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from softcount.arrays import Ints
+from softcount.evaluation.verdict import Circumstances, verdict
+from softcount.methods.classification.class_mix import labelled_mix
+from softcount.methods.classification.cross_validation import HeldOut, cross_validate, deal, folds_of
+from softcount.methods.classification.mix_estimate import MixEstimate
+from softcount.methods.classification.problem import Method, Problem, Supervised, ViewLearner, for_each
+from softcount.methods.rounds import Loop
+from softcount.models.classification.row_scorers import RowScorer
+from softcount.models.rows import Examples
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The same held-out rows, as the model and the baseline score them."""
+
+    model: HeldOut
+    baseline: HeldOut
+
+    @staticmethod
+    def on_dev(model: RowScorer, baseline: RowScorer, dev: Examples) -> "Validation":
+        return Validation(HeldOut(dev.targets, model.scores(dev.rows)), HeldOut(dev.targets, baseline.scores(dev.rows)))
+
+    @staticmethod
+    def by_folds(
+        method: Method, problem: Problem, loop: Loop, folds: int, baseline: ViewLearner, with_pairs: Examples
+    ) -> "Validation | None":
+        """`with_pairs` are the labelled rows as the baseline sees them. None if no row can be spared."""
+        splits = folds_of(problem.labelled, folds, problem.seed)
+        if not splits:
+            return None
+        scores = for_each(
+            folds_of(with_pairs, folds, problem.seed),
+            lambda split: Supervised(baseline).fit(split.training).scores(split.held_out.rows),
+            with_pairs.targets,
+        )
+        model = cross_validate(method, problem, loop, splits)
+        return Validation(model, HeldOut(model.targets, np.concatenate(scores)))
+
+    def dev_verdict(self, groups: Ints | None) -> dict[str, Any]:
+        """Dev rows are the user's own yardstick, so they count as they come."""
+        return verdict(self.model, self.baseline, Circumstances(), groups)
+
+    def folds_verdict(
+        self, problem: Problem, folds: int, mix: MixEstimate | None, disagreement: float, groups: Ints | None
+    ) -> dict[str, Any]:
+        """`disagreement` is as in `Circumstances`."""
+        once = problem.labelled.counted_once()
+        assigned = deal(once, folds, problem.seed)
+        untested = np.bincount(once.labels[assigned >= 0], minlength=once.classes) == 0
+        sizes = np.bincount(assigned[assigned >= 0])
+        shares = mix.for_scoring if mix else None
+        circumstances = Circumstances(
+            mix=shares,
+            mix_covariance=mix.covariance if mix else None,
+            training_share=1 - float(sizes @ sizes / sizes.sum() / len(assigned)),
+            untested_share=float((labelled_mix(once) if shares is None else shares)[untested].sum()),
+            disagreement=disagreement,
+        )
+        return verdict(self.model, self.baseline, circumstances, groups)

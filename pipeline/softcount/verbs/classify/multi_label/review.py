@@ -1,0 +1,98 @@
+"""What the report on a multi-label run adds to its answer: the labels' counts, scores, examples and doubts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.arrays import Bools, Floats, Ints
+from softcount.corpus.columns.column import ROW
+from softcount.errors import some_of
+from softcount.evaluation.checks import Finding, leaked, with_findings
+from softcount.jobs.workspace import Learned
+from softcount.labels.groups import is_all_text
+from softcount.report.classes import OPEN_ROWS, ClassTotals, class_counts, commonest_confusions, worst_classes
+from softcount.report.summary import Table
+from softcount.trained.multi_label import LabelSetPredictor, labels_in
+from softcount.verbs.classify.multi_label.summary import FEW_ROWS
+from softcount.verbs.shared.doubts import SHOWN_ROWS, TITLE, with_file_of_doubts
+from softcount.verbs.shared.encoding import Encoded
+from softcount.verbs.shared.review import opening_rows, shown_row
+
+LEAST_DOUBT = 0.95  # the held-out probability against a label. Less would list more of the model's own mistakes
+
+
+@dataclass(frozen=True)
+class ScoredSets:
+    """Rows with their true labels and those that they were given."""
+
+    truth: Bools  # (rows, names)
+    given: Bools  # (rows, names)
+    names: Sequence[str]
+    which_rows: str  # such as "test rows"
+
+
+def reviewed(
+    learned: Learned, data: Encoded, predictor: LabelSetPredictor, scored: ScoredSets | None, probabilities: bool
+) -> Learned:
+    """Add the tables of labels and the examples to a run. `probabilities` says whether its predictions hold those."""
+    assert learned.predictions
+    corpus, predictions = learned.predictions
+    if not probabilities:  # They could fill the workers' memory, so such rows are predicted again when written.
+        predictions = predictions.cache("predict")
+    counts = dict(zip(predictor.classes, predictions.sum("count", _count, predictor.classes).tolist(), strict=True))
+    results = [class_counts(counts, corpus.rows, None, {})]
+    if scored:
+        totals = ClassTotals.of_label_sets(scored.truth, scored.given, scored.names)
+        results += [worst_classes(totals, scored.which_rows), commonest_confusions(totals, scored.which_rows)]
+    results.append(_examples(predictor, data, np.argsort([-count for count in counts.values()], kind="stable")))
+    summary = replace(learned.summary, results=[table for table in results if table.rows])
+    metrics = learned.metrics | {"predicted": counts}
+    return replace(learned, metrics=metrics, summary=summary, predictions=(corpus, predictions))
+
+
+def with_checks(learned: Learned, data: Encoded) -> Learned:
+    """Report faults in the test rows that would make the score look better, or worse, than it is."""
+    labels = data.labels
+    findings = [leaked(labels, data.inputs)] if is_all_text(data.inputs) else []  # Rows of numbers repeat by chance.
+    unseen = [name for name in labels_in(labels.test) if name not in labels.classes]
+    note = f"These test labels count as missed, because no labelled row has them: {some_of(list(map(repr, unseen)))}."
+    findings.append(Finding({"unseen_test_labels": unseen}, note if unseen else "", serious=True))
+    return with_findings(learned, findings)
+
+
+def with_doubts(learned: Learned, data: Encoded, numbers: Ints, truth: Bools, probabilities: Floats) -> Learned:
+    """List each label that a held-out prediction contradicts. The rows have these `numbers`."""
+    against = np.where(truth, 1 - probabilities, probabilities)
+    against[:, truth.sum(axis=0) < FEW_ROWS] = 0  # A label that hardly any other row has is always a surprise.
+    cells = np.argwhere(against >= LEAST_DOUBT)
+    owners, labels = cells[np.argsort(-against[against >= LEAST_DOUBT], kind="stable")].T
+    rows = data.labels.labelled.take(np.searchsorted(data.labels.labelled[ROW].to_numpy(), numbers[owners]))
+    names = pa.array(data.labels.classes, pa.string()).take(labels)
+    kinds, chances = np.where(truth[owners, labels], "wrong", "missing"), probabilities[owners, labels]
+    lines = [
+        [f"{numbers[row] + 1}", names[at].as_py(), kinds[at], f"{chances[at]:.0%}", shown_row(rows, data.inputs, at)]
+        for at, row in enumerate(owners[:SHOWN_ROWS])
+    ]
+    table = Table(TITLE, ["row", "label", "looks", "probability", "text"], lines)
+    doubts = {"label": names, "looks": kinds, "probability": chances.astype(np.float64).round(3)}
+    return with_file_of_doubts(learned, rows, doubts, [table])
+
+
+def _count(predictions: pa.Table, labels: Sequence[str]) -> Ints:
+    given = pc.index_in(pc.list_flatten(predictions["prediction"]), pa.array(labels))
+    return np.bincount(np.array(given, np.int64), minlength=len(labels))
+
+
+def _examples(predictor: LabelSetPredictor, data: Encoded, order: Ints) -> Table:
+    table, found = opening_rows(data)
+    probabilities, given, _ = predictor.decide(found)
+    lines = []
+    for label in order[given[:, order].any(axis=0)]:
+        surest = (probabilities[:, label] * given[:, label]).argmax()
+        chance = f"{probabilities[surest, label]:.0%}"
+        lines.append([predictor.classes[label], chance, shown_row(table, data.inputs, surest)])
+    header = ["label", "probability", "row"]
+    return Table("A clear example of each label", header, lines, brief=False, open_rows=OPEN_ROWS)

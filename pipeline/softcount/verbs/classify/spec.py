@@ -1,0 +1,112 @@
+"""The options of `classify`."""
+
+from dataclasses import dataclass, fields
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from softcount.jobs.options import LabelOptions, RoundOptions, TeacherOptions
+from softcount.methods.classification.options import MOST_CLASSES, MethodOptions
+from softcount.option import Names, Positive, Share, option, refuse_without
+from softcount.verbs.classify.wanted import Given, Wanted
+
+MULTI_LABEL_OPTIONS = ("multi_label", "label_separator", "method", "dev", "folds")
+"""Those that --multi-label uses, besides the groups that other verbs share. It refuses all the rest."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
+    """Learn a classifier from a few labelled rows and a corpus, and predict every row of the corpus."""
+
+    verb = "classify"
+    trainer = "softcount.verbs.classify.task:learn"
+    leading = (
+        "labelled",
+        "out",
+        "test",
+        "text_column",
+        "label_column",
+        "features",
+        "class_names",
+        "multi_label",
+        "precision",
+        "method",
+    )
+
+    seed_words: Names = option(
+        (), "Files of words that suggest each class, with the columns `label` and `words`.", "data"
+    )
+    class_names: Names = option(
+        (),
+        "Files that list the classes, with the column `label` and optionally `description`. With them, labelled rows "
+        "are optional.",
+        "data",
+    )
+    dev: Names = option(
+        (), "Files of labelled rows on which to make choices and calibrate, in place of cross-validation.", "data"
+    )
+    class_mix: Literal["estimated", "labelled", "free"] | dict[str, Positive] = option(
+        "estimated",
+        "The classes' shares of the corpus, which the predictions are adjusted to match. They are `estimated`, those "
+        "of the `labelled` rows, or left `free`. You can also state them, such as spam=1 ham=9.",
+    )
+    folds: Annotated[int, Meta(ge=0, le=20)] = option(
+        4, "How many folds the cross-validation has. It guides `auto` and calibrates confidence, and 0 turns it off."
+    )
+    precision: Given = option(
+        None,
+        "Mark as `accepted` as many predictions as can be, with at least this share of them right, such as 0.9. "
+        "CLASS=P promises that of one class: 0.9 spam=0.99.",
+    )
+    other: Annotated[str, Meta(min_length=1)] | None = option(
+        None, "The label that means none of the classes. It is not learned as a class, and is never accepted."
+    )
+    export: Share | None = option(
+        None, "Write the unlabelled rows that are predicted with at least this confidence to pseudo_labels/."
+    )
+
+    classes: Annotated[int, Meta(ge=2, le=MOST_CLASSES)] | None = option(
+        None, "EM with --start random: find this many classes, with no labels at all."
+    )
+
+    multi_label: bool = option(False, "Let a row have any number of labels. Its `prediction` is then a list.")
+    label_separator: Annotated[str, Meta(min_length=1)] | None = option(
+        None, "With --multi-label: the text that separates the labels in a cell. Default: a comma."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "precision", Wanted.of(self.precision).spelt)
+        refuse_without(self, ["label_separator"], "--multi-label", self.multi_label)
+        if self.multi_label:
+            self._check_multi_label()
+        self.check_method()
+        self.check_teacher()
+        if self.teacher and self.method != "auto":
+            raise ValueError("--teacher has its own way of training the student. Leave out --method.")
+        if self.teacher and (
+            self.vector_column or self.feature_columns or set(self.features) - {"words", "characters"}
+        ):
+            raise ValueError("A student sees only words or characters. Leave out the other features, or --teacher.")
+        if self.method == "auto" and self.class_mix == "free":
+            raise ValueError(
+                "--method auto holds its candidates to a class mix. Leave out --class-mix, or name a method."
+            )
+        if self.precision and not self.dev and (self.teacher or self.folds < 2):
+            raise ValueError("--precision needs rows to choose a threshold on. Give a random sample of them as --dev.")
+        if self.classes and (self.precision or self.other):
+            raise ValueError("--precision and --other need labels, and --classes uses none.")
+        if self.views and self.features:
+            raise ValueError("--views says what the learners see. Leave out --features.")
+        if self.classes and (self.start != "random" or self.labelled or self.seed_words or self.class_names):
+            raise ValueError(
+                "--classes goes with --start random, and with no labelled rows, seed words or class names."
+            )
+
+    def _check_multi_label(self) -> None:
+        if self.method not in ("auto", "supervised"):
+            raise ValueError("--multi-label goes with --method auto or supervised.")
+        shared = [one.name for group in (TeacherOptions, RoundOptions, LabelOptions) for one in fields(group)]
+        for one in fields(self):
+            if one.name not in (*shared, *MULTI_LABEL_OPTIONS) and getattr(self, one.name) != one.default:
+                raise ValueError(f"--multi-label has no use for --{one.name.replace('_', '-')}.")

@@ -1,0 +1,77 @@
+"""From a corpus and a few labels to a calibrated classifier, and what it gained over the labels alone."""
+
+from functools import partial
+
+import numpy as np
+
+from softcount.evaluation.audit import audit
+from softcount.jobs.workspace import Learned, Workspace
+from softcount.methods.classification.problem import Problem
+from softcount.trained.classifier import ClassifierModel, Predictor, answers
+from softcount.verbs.classify.decisions.held_out import marks_by_folds, marks_on_dev
+from softcount.verbs.classify.decisions.new_classes import with_outsiders
+from softcount.verbs.classify.decisions.precision import with_thresholds
+from softcount.verbs.classify.decisions.summary import with_acceptance
+from softcount.verbs.classify.encoding import encode
+from softcount.verbs.classify.export import export
+from softcount.verbs.classify.judging import judge
+from softcount.verbs.classify.labels_alone import LabelsAlone
+from softcount.verbs.classify.spec import Spec
+from softcount.verbs.classify.summary import summarise
+from softcount.verbs.classify.teacher import take_lesson
+from softcount.verbs.classify.training import train
+from softcount.verbs.classify.wanted import Wanted
+from softcount.verbs.shared.doubts import with_doubts
+from softcount.verbs.shared.encoding import Encoded, earlier_run
+from softcount.verbs.shared.review import reviewed
+
+TEACHER_USAGE = "--teacher takes embedding:MODEL or"
+
+
+def learn(job: Spec, workspace: Workspace) -> Learned:
+    if job.multi_label:  # Other jobs need not wait for its imports.
+        from softcount.verbs.classify.multi_label import task as multi_label
+
+        return multi_label.learn(job, workspace)
+    teacher = earlier_run(job.teacher, TEACHER_USAGE) if job.teacher and not job.teacher_is_encoder else None
+    data = encode(job, workspace, teacher)
+    wanted = Wanted.of(job.precision).among(data.labels.classes, data.labels.other, job.label_case == "fold")
+    lesson = take_lesson(job, workspace, data, teacher) if job.teacher else None
+    labels, alone = data.labels, LabelsAlone.of(data, workspace)
+    trained = train(job, workspace, data, alone, lesson)
+    judged = judge(job, workspace, trained, alone, lesson)
+    metrics = trained.metrics(job, data) | judged.metrics
+    outsiders, sample = trained.outsiders, trained.whole.sample
+
+    predictor = Predictor(labels.classes, judged.scorer, outsiders.model if outsiders else None, labels.other)
+    held_out = None
+    if alone.dev:
+        held_out = marks_on_dev(predictor, data, outsiders)
+    elif judged.validation:
+        scored = judged.validation.model
+        held_out = marks_by_folds(predictor, data, outsiders, scored, judged.sharpness, trained.mix, job)
+    if job.precision:
+        predictor, metrics["precision"] = with_thresholds(predictor, wanted, held_out, sample)
+
+    model = _model(job, data, trained.problem, predictor)
+    marks = model.marks(labels.test, alone.test) if alone.test else None
+    if alone.test and marks:
+        metrics["test"] = marks.scores(answers(alone.fitted, alone.test) if alone.fitted else None, predictor.wanted)
+    predictions = data.predictions(model.predictor, job.probabilities)
+    pseudo_labels = partial(export, job, data, model.predictor, trained.outcome)
+    outputs = {} if job.export is None else {"pseudo_labels": pseudo_labels}
+    learned = Learned(model, metrics, summarise(job, metrics), predictions, outputs)
+    learned = reviewed(learned, data, sample, marks, job, held_out.marks if held_out else None)
+    if job.folds:
+        audited = partial(audit, data.labelled, alone.start, judged.scorer, trained.problem.sample, job.seed)
+        learned = with_doubts(learned, workspace.stage("label audit", audited), labels.labelled)
+    learned = with_outsiders(learned, data, outsiders, sample, trained.left_outsiders_out, job.seed)
+    return with_acceptance(learned) if job.precision else learned
+
+
+def _model(job: Spec, data: Encoded, problem: Problem, predictor: Predictor) -> ClassifierModel:
+    prior = problem.labelled.targets.sum(axis=0) + 1e-9 if problem.mix is None else problem.mix
+    if predictor.other is not None:
+        prior = np.append(np.zeros(len(prior)), 1.0)  # A row with nothing to go on is like none of the classes.
+    encoder, columns = data.encoder.only(predictor.names), {"label": data.labels.column}
+    return ClassifierModel(data.inputs, columns, encoder, predictor, prior / prior.sum(), bool(job.classes))

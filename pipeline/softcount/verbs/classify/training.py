@@ -1,0 +1,110 @@
+"""Running a job's method on its corpus, once the rows of no class are found and the class mix is settled."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from softcount.arrays import Bools, Ints
+from softcount.errors import InputError
+from softcount.jobs.workspace import Workspace
+from softcount.labels.labelled import Labels, class_ids
+from softcount.methods.classification.class_mix import labelled_mix
+from softcount.methods.classification.mix_estimate import MixEstimate, MixSource, estimate_mix
+from softcount.methods.classification.options import STARTS
+from softcount.methods.classification.problem import Method, Problem, ViewLearner
+from softcount.methods.classification.setup import Setup
+from softcount.methods.rounds import Loop, Outcome, Record
+from softcount.models.classification.row_scorers import RowScorer
+from softcount.models.rows import Rows
+from softcount.trained.classifier import answers
+from softcount.verbs.classify.auto import FEWEST_ROWS, build_auto, words_beside_encoder
+from softcount.verbs.classify.decisions.outsiders import Outsiders, find_outsiders
+from softcount.verbs.classify.labels_alone import LabelsAlone
+from softcount.verbs.classify.spec import Spec
+from softcount.verbs.classify.teacher import Lesson
+from softcount.verbs.shared.encoding import Encoded, earlier_scorer
+from softcount.verbs.shared.repeats import count_repeats
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a method was given, and what it gave."""
+
+    whole: Problem  # with every unlabelled row
+    problem: Problem  # with the rows that were learned from, and the class mix
+    outsiders: Outsiders | None
+    left_outsiders_out: bool
+    mix: MixEstimate | None
+    method: Method
+    loop: Loop
+    outcome: Outcome[RowScorer]
+
+    def metrics(self, job: Spec, data: Encoded) -> dict[str, Any]:
+        repeats = data.shards.sum("count", count_repeats) if job.method == "auto" else 0
+        return {
+            "method": job.method,
+            **self.outcome.metrics,
+            **data.counts(self.whole.size + repeats),
+            "repeats": {"unlabelled": repeats, "labelled": int(np.count_nonzero(~data.labelled.is_first))},
+            "class_mix": self.mix and dict(zip(data.labels.classes, self.mix.shares.tolist(), strict=True)),
+            "class_mix_source": self.mix and self.mix.source.value,
+        }
+
+
+def train(job: Spec, workspace: Workspace, data: Encoded, alone: LabelsAlone, lesson: Lesson | None) -> Training:
+    earlier = None if job.start in STARTS else earlier_scorer(data.labelled.classes)
+    method = Setup(job, data.view, data.labelled, job.seed, earlier, alone.start).method()
+
+    whole = Problem.of(data.labelled, data.unlabelled, job.seed)
+    outsiders = workspace.stage("rows of no class", partial(find_outsiders, job, data, whole))
+    problem = outsiders.left_out_of(whole) if outsiders and not lesson else whole
+    left_out = problem is not whole
+    words = words_beside_encoder(data, problem)
+    find_mix = partial(_class_mix, job, data, problem, alone.start, words)
+    mix = lesson.mix if lesson and not isinstance(job.class_mix, dict) else workspace.stage("class mix", find_mix)
+    problem = replace(problem, mix=mix.shares if mix else None)
+    if alone.test and not job.classes:
+        problem = replace(problem, observe=_observer(data.labels, alone.test, outsiders))
+
+    if lesson:
+        method = lesson.student(job, data, problem)
+    elif job.method == "auto" and mix and problem.size >= FEWEST_ROWS:
+        method = build_auto(job, data, problem, alone.start, words, mix, alone.dev)
+    loop = workspace.loop(job.method, job.rounds, job.tolerance)
+    if job.teacher_is_encoder:  # More rounds make another teacher, whose student must start afresh.
+        loop = loop.stage(f"student of {job.rounds} rounds")
+    with workspace.during(job.method):
+        return Training(whole, problem, outsiders, left_out, mix, method, loop, method(problem, loop))
+
+
+def _class_mix(
+    job: Spec, data: Encoded, problem: Problem, start: ViewLearner, words: ViewLearner | None
+) -> MixEstimate | None:
+    if isinstance(job.class_mix, dict):
+        classes = data.labels.classes
+        stated = {name.lower() if job.label_case == "fold" else name: part for name, part in job.class_mix.items()}
+        if set(stated) != set(classes):
+            raise InputError(f"--class-mix must give a share to each class, and to no other: {', '.join(classes)}.")
+        return MixEstimate(np.array([stated[name] / sum(stated.values()) for name in classes]), MixSource.STATED)
+    if job.class_mix == "free" or not problem.labelled.targets.any(axis=0).all():
+        return None
+    if job.class_mix == "estimated" and problem.size < FEWEST_ROWS:
+        return None  # so few rows need not have every class, and a mix would force each upon some of them
+    if job.class_mix == "labelled" or job.method == "supervised":
+        return MixEstimate(labelled_mix(problem.labelled.counted_once()), MixSource.LABELLED)
+    return estimate_mix(problem, start, words)
+
+
+def _observer(labels: Labels, test: Rows, outsiders: Outsiders | None) -> Callable[[RowScorer], Record]:
+    """What to record of each round's model: its accuracy on the test rows."""
+    no_class = outsiders.model.chances(test) < 0.5 if outsiders and labels.other else np.zeros(len(test), bool)
+    is_other = class_ids(labels.test, [labels.other or ""]) == 0
+    return partial(_accuracy, test, class_ids(labels.test, labels.classes), no_class, is_other)
+
+
+def _accuracy(rows: Rows, truth: Ints, no_class: Bools, is_other: Bools, scorer: RowScorer) -> Record:
+    right = np.where(no_class, is_other, (answers(scorer, rows) == truth) & (truth >= 0))
+    return {"test_accuracy": float(np.mean(right))}

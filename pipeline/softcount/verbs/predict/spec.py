@@ -1,0 +1,24 @@
+"""The options of `predict`."""
+
+from dataclasses import dataclass
+
+from softcount.jobs.options import ApplyingJob, WritingJob
+from softcount.option import option
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spec(WritingJob, ApplyingJob):
+    """Apply a saved model, writing one file or a folder of Parquet parts, with a row for each row of DATA."""
+
+    verb = "predict"
+    performer = "softcount.verbs.predict.task:perform"
+    leading = ("out", "text_column", "keep_columns", "probabilities")
+
+    out: str | None = option(
+        None, "A .csv, .jsonl, .xlsx or .parquet file to write, or else a folder for Parquet parts.", "output"
+    )
+    overwrite: bool = option(
+        False, "Replace the file that --out names, or the predictions in that folder.", "circumstance"
+    )
+    probabilities: bool = option(False, "Also write the probability of every class.")
+    conllu: bool = option(False, "For a tagger: write predictions.conllu in place of the Parquet parts.")

@@ -1,0 +1,51 @@
+"""Runs `predict`: applies a saved model to a corpus."""
+
+from softcount.corpus.corpus import open_corpus
+from softcount.engine.watcher import Watcher
+from softcount.errors import InputError
+from softcount.jobs.access import checked_cluster
+from softcount.jobs.encoders import shard_bytes_for
+from softcount.jobs.sources import carried, files, output_folder
+from softcount.labels.tags.columns import SOURCES
+from softcount.report.summary import Summary
+from softcount.store.parts import CONLLU, open_parts
+from softcount.store.place import Place
+from softcount.trained.model import Model, without_probabilities
+from softcount.trained.saved import load_model
+from softcount.trained.tagger import TaggerModel
+from softcount.verbs.predict.one_file import check_fit, named_file, open_file
+from softcount.verbs.predict.spec import Spec
+from softcount.verbs.shared.conllu import write_conllu
+from softcount.verbs.shared.renaming import renamed
+
+
+def perform(job: Spec, watcher: Watcher) -> Summary:
+    saved = load_model(job.run)
+    model: Model = saved.model
+    source, columns = files(job.data, job, watcher.note), {**carried(job), **renamed(model.inputs, job, saved.verb)}
+    if job.conllu:
+        if not isinstance(model, TaggerModel):
+            raise InputError(f"--conllu writes tags, but {job.run} is no run of `tag`.")
+        columns |= SOURCES
+    notes: list[str] = []
+    if file := named_file(job):
+        output = open_file(file, job, source, watcher, notes)
+    else:
+        output = open_parts(output_folder(job), "predictions", job.overwrite, watcher)
+    with output as claimed, checked_cluster(job, source, claimed) as cluster:
+        corpus = open_corpus(source, columns, cluster, claimed.scratch, shard_bytes_for(saved.settings))
+        if file:
+            check_fit(file, corpus, list(carried(job)))
+        predictions = corpus.read(*model.inputs).map(model.predict)
+        if not job.probabilities:
+            predictions = predictions.map(without_probabilities)
+        if job.conllu:
+            write_conllu(model, corpus, predictions, claimed.scratch, claimed.scratch / CONLLU)
+        else:
+            corpus.write(claimed.scratch, list(carried(job)), predictions)
+    notes += [
+        f"{job.out} lies within {folder}, so a later job will read it as part of that corpus. Move it out."
+        for folder in job.data
+        if file and Place.at(folder).holds(file)
+    ]
+    return Summary(f"Wrote predictions for {corpus.rows:,} rows to {job.out}.", notes)

@@ -1,0 +1,187 @@
+"""From the files that a job names to matrices: the corpus on the workers, and the rows with labels here."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from softcount.corpus.columns.column import ROW, Columns
+from softcount.corpus.corpus import Corpus
+from softcount.engine.shards import Shards
+from softcount.errors import InputError
+from softcount.features.encoder import Encoder
+from softcount.features.featuriser import Featuriser, FittedFeatures
+from softcount.jobs.memory import Outline
+from softcount.jobs.options import LabelOptions, TeacherOptions
+from softcount.jobs.workspace import Workspace
+from softcount.labels.groups import labelled_groups
+from softcount.labels.labelled import Labels, answer_columns, class_ids, read_labels
+from softcount.models.classification.linear import Linear
+from softcount.models.classification.row_scorers import ViewScorer
+from softcount.models.rows import Examples, Rows, View, block_rows
+from softcount.trained.classifier import ClassifierModel, EarlierRunScores
+from softcount.trained.saved import load_model
+from softcount.verbs.shared.feature_choice import input_columns
+from softcount.verbs.shared.featurising import featuriser
+from softcount.verbs.shared.tokenising import without_unrelated_passages
+
+VOCABULARY_CELLS = 40_000_000
+"""Terms times classes. A model is a table of that size, and a method holds several."""
+EARLIER_RUN = "start"
+"""The name of the features that hold an earlier run's scores."""
+
+
+class Predicting(Protocol):
+    def predict(self, rows: Rows, /, probabilities: bool) -> pa.Table: ...
+
+
+@dataclass(frozen=True)
+class Shard:
+    unlabelled: Rows
+    others: Rows  # labelled, or with nothing to go on: predicted, but not learned from
+    repeats: Rows | None = None  # unlabelled too, but set aside since another row stands for them
+
+    def predict(self, predict: Callable[[Rows], pa.Table], classes: int) -> pa.Table:
+        """In the order of the input."""
+        parts = [self.unlabelled, *(rows for rows in (self.others, self.repeats) if rows)]
+        table = pa.concat_tables(predict(block) for rows in parts for block in rows.blocks(block_rows(classes)))
+        if len(parts) == 1:
+            return table
+        return table.take(np.argsort(np.concatenate([rows.numbers for rows in parts]), kind="stable"))
+
+    def with_repeats(self) -> Rows:
+        """All the unlabelled rows, in order."""
+        if not self.repeats:
+            return self.unlabelled
+        rows = Rows.joined([self.unlabelled, self.repeats])
+        return rows.take(np.argsort(rows.numbers))
+
+
+@dataclass(frozen=True)
+class Encoded:
+    corpus: Corpus
+    inputs: Columns
+    labels: Labels
+    encoder: Encoder
+    view: View  # the features that the job names
+    shards: Shards[Shard]
+    labelled: Examples
+
+    @property
+    def unlabelled(self) -> Shards[Rows]:
+        return self.shards.map(_unlabelled)
+
+    def counts(self, unlabelled: int) -> dict[str, Any]:
+        """For metrics.json."""
+        seeds = self.labels.seed_words
+        labelled = len(self.labelled) - seeds
+        left_out = self.labels.weightless + len(self.labels.outsiders or ())
+        empty = self.corpus.rows - unlabelled - (labelled + left_out) * ("label" in self.corpus.columns)
+        names = len(self.labels.names or ())
+        rows = {"labelled": labelled, "seed_words": seeds - names, "unlabelled": unlabelled, "empty": empty}
+        rows |= {"class_names": names} if names else {}
+        return {"rows": rows, "classes": self.labels.classes}
+
+    def predictions(self, predictor: Predicting, probabilities: bool) -> tuple[Corpus, Shards[pa.Table]]:
+        predict = partial(predictor.predict, probabilities=probabilities)
+        return self.corpus, self.shards.map(Shard.predict, predict, len(self.labels.classes))
+
+
+def encode_rows(
+    job: LabelOptions,
+    workspace: Workspace,
+    names: tuple[str, ...],
+    earlier: ClassifierModel | None = None,
+    unnamed: Sequence[str] = (),
+    shown: Columns | None = None,
+    derived: Mapping[str, Callable[[Featuriser], FittedFeatures]] | None = None,
+    known: Sequence[str] = (),
+    other: str | None = None,
+) -> Encoded:
+    """The named features, those `derived` from them, and an `earlier` classifier's scores.
+
+    `unnamed` classes are to be found with no labels. The `shown` columns are read too, though nothing learns from them.
+    The `known` classes are there even if no row has them. `other` is the label that means no class.
+    """
+    answers = answer_columns(job, required=False)
+    view, inputs = View((*names, *(derived or {}))), input_columns(job, names, workspace, answers)
+    if earlier:
+        _check_agreement(earlier.inputs, inputs)
+    read = {**(shown or {}), **(earlier.inputs if earlier else {}), **inputs}
+    within = "labelled" not in workspace.sources and not unnamed
+    corpus = workspace.corpus({**read, **(answers if within else {})})
+    known = earlier.predictor.classes if earlier else (*unnamed, *known)
+    labels = read_labels(job, workspace, corpus, read, known, other)
+    if labels.other in known:
+        raise InputError(f"The earlier run learned {labels.other!r} as a class. Train it again with --other.")
+
+    cap = min(job.max_vocabulary, VOCABULARY_CELLS // len(labels.classes))
+    workspace.foresee(Outline(corpus, names, len(labels.classes), labels.labelled, cap))
+    features = featuriser(job, corpus, workspace, labels)
+    features.term_settings = replace(features.term_settings, cap=cap)
+    ids = class_ids(labels.labelled, labels.classes)
+    features.analyser = without_unrelated_passages(features.analyser, corpus, job.seed, labels.labelled, ids)
+    wanted = list(view.names)
+    if earlier:
+        step = EarlierRunScores(earlier, labels.classes)
+        features.fitted[EARLIER_RUN] = features.applied(step, *earlier.inputs, cache="apply")
+        wanted.append(EARLIER_RUN)
+    for name, learn in (derived or {}).items():
+        features.fitted[name] = learn(features)
+    encoder, rows = features.encode(wanted)
+    own_labels = corpus.read("label") if within else corpus.read()
+    shards = rows.zip(own_labels).map(parted).cache("encode")
+
+    encoded = encoder.encode(labels.labelled)
+    labelled = Examples.of(encoded, ids, len(labels.classes), labels.weights)
+    labelled = replace(labelled, seeds=labels.is_seed, groups=labelled_groups(labels.labelled, labelled.rows, inputs))
+    taught = isinstance(job, TeacherOptions) and job.teacher  # A teacher may understand rows that these features miss.
+    unknowable = np.setdiff1d(labelled.labels, labelled.labels[labelled.rows.filled])
+    if labels.names and labelled.is_seed.all() and len(unknowable) and not taught:
+        raise InputError(
+            f"The corpus has none of the words of --class-names for {labels.classes[unknowable[0]]!r}. Describe the "
+            "class in its words, or name an encoder with --features embedding:MODEL."
+        )
+    if len(labelled) and not labelled.rows.filled.any() and not taught:
+        raise InputError("No labelled row has anything to learn from: they are all empty. Check --text-column.")
+    return Encoded(corpus, inputs, labels, encoder, view, shards, labelled)
+
+
+def cells_of(rows: Rows, table: pa.Table) -> pa.Table:
+    """The part of a shard's table that some of its rows were encoded from."""
+    return table if len(rows) == len(table) else table.take(np.searchsorted(np.array(table[ROW]), rows.numbers))
+
+
+def earlier_run(run: str, usage: str) -> ClassifierModel:
+    if not isinstance(model := load_model(run).model, ClassifierModel):
+        raise InputError(f"{usage} a run of classify with one label to a row, which {run} is not.")
+    return model
+
+
+def earlier_scorer(classes: int) -> ViewScorer:
+    """The earlier run's scores, unchanged."""
+    return ViewScorer(View((EARLIER_RUN,)), Linear(np.eye(classes), np.zeros(classes)))
+
+
+def _check_agreement(earlier: Columns, inputs: Columns) -> None:
+    """A column is read once, for both models."""
+    for role in sorted(earlier.keys() & inputs.keys()):
+        theirs, ours = ((type(one), getattr(one, "width", 0)) for one in (earlier[role], inputs[role]))
+        if theirs != ours and role != "text":  # a text may come from one column or from several
+            raise InputError(
+                f"The earlier run took the column {inputs[role].names[0]!r} for another kind of values, or for vectors "
+                "of another length. Give it the same data, and the same --categorical-columns."
+            )
+
+
+def parted(shard: tuple[Rows, pa.Table]) -> Shard:
+    rows, table = shard
+    wanted = rows.filled & np.asarray(table["label"].is_null()) if "label" in table.column_names else rows.filled
+    return Shard(rows.take(wanted), rows.take(np.flatnonzero(~wanted)))
+
+
+def _unlabelled(shard: Shard) -> Rows:
+    return shard.unlabelled
