@@ -1,6 +1,6 @@
 """Semi-supervised and unsupervised NLP on Dask. The estimators load on first use, so the command line starts fast."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from softcount.errors import InputError, RunError
@@ -35,15 +35,7 @@ __all__ = [
     "unpickle",
 ]
 
-_MODULES = {
-    "Aligner": "softcount.verbs.align.estimator",
-    "BrownClusters": "softcount.verbs.brown.estimator",
-    "Classifier": "softcount.verbs.classify.estimator",
-    "Clusterer": "softcount.verbs.cluster.estimator",
-    "Condenser": "softcount.verbs.condense.estimator",
-    "Grammar": "softcount.verbs.grammar.estimator",
-    "Tagger": "softcount.verbs.tag.estimator",
-    "TopicModel": "softcount.verbs.topics.estimator",
+_FUNCTIONS = {
     "_from_pickle": "softcount.api.pickles",  # Pickles call it by this name.
     "load": "softcount.verbs.loading",
     "suggest": "softcount.verbs.suggest.function",
@@ -52,6 +44,12 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'softcount' has no attribute {name!r}")
-    return getattr(import_module(_MODULES[name]), name)
+    if name in _FUNCTIONS:
+        return resolve_name(f"{_FUNCTIONS[name]}:{name}")
+    if name in __all__:
+        from softcount.verbs.table import VERBS
+
+        for spec in VERBS.values():
+            if (estimator := getattr(spec, "estimator", "")).endswith(f":{name}"):
+                return resolve_name(estimator)
+    raise AttributeError(f"module 'softcount' has no attribute {name!r}")

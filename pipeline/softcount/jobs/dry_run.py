@@ -31,7 +31,7 @@ class DryRun(Workspace):
     cluster: Cluster
 
     def foresee(self, outline: Outline) -> None:
-        raise Planned(estimate(self.job, self.cluster, outline))
+        raise Planned(estimate(self.costs(outline), self.cluster.workers, outline))
 
 
 def dry_run(job: Job, watcher: Watcher) -> Summary:

@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta
 
 from softcount.features.kinds import EMBEDDING, KINDS, is_encoder, spelt_kinds
+from softcount.jobs.costs import Costs
 from softcount.option import Amount, Count, Names, OneOrMore, PerFile, Share, Size, option, refuse_without, required
 
 TEACHER_ROWS = 20_000  # More bring a student nearer to its teacher, and the time grows in proportion.
@@ -78,6 +79,8 @@ class LearningJob(WritingJob):
 
     performer = "softcount.jobs.learning:perform"
     trainer: ClassVar[str]  # "module:function" of (job, workspace) -> Learned
+    estimator: ClassVar[str]  # "module:class", which is also `softcount.class`
+    costs: ClassVar[Costs] = Costs()
 
     seed: Count = option(0, "The seed of every random choice.")
     sample: Size | None = option(None, "For a quick trial, use only this many rows of DATA, drawn at random.")
@@ -87,6 +90,10 @@ class LearningJob(WritingJob):
     def central(self) -> bool:
         """Whether all the learning is on the client, so that workers would only read and encode."""
         return False
+
+    def costs_with(self, labelled: int, unlabelled: int) -> Costs:
+        """This job's `costs`, with so many rows."""
+        return self.costs
 
 
 @dataclass(frozen=True, kw_only=True)

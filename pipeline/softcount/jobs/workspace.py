@@ -13,7 +13,9 @@ from softcount.corpus.plan import SHARD_BYTES
 from softcount.corpus.sample import sampled
 from softcount.engine.here import Here
 from softcount.engine.shards import Runner, Shards
+from softcount.jobs.costs import Costs
 from softcount.jobs.encoders import shard_bytes_for
+from softcount.jobs.estimate import refuse_too_large
 from softcount.jobs.memory import Outline
 from softcount.jobs.options import LearningJob
 from softcount.jobs.sources import carried, files
@@ -50,9 +52,10 @@ class Workspace:
     def foresee(self, outline: Outline) -> None:
         """Every verb calls this before any real work on its corpus. A dry run stops here, as does too large a job."""
         if not isinstance(self.cluster, Here):
-            from softcount.jobs.estimate import refuse_too_large  # It imports the verbs, which import this.
+            refuse_too_large(self.costs(outline), self.cluster.workers, outline)
 
-            refuse_too_large(self.job, self.cluster, outline)
+    def costs(self, outline: Outline) -> Costs:
+        return self.job.costs_with(outline.labelled_rows, outline.unlabelled_rows)
 
     def rows(self, option: str, columns: Columns) -> pa.Table | None:
         """All the rows that an option such as `labelled` names, if it was given."""

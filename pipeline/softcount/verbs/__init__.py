@@ -1,4 +1,5 @@
-"""The verbs. Each is a package: `spec` declares its options, and `task` wires the corpus to the outputs.
+"""The verbs, a package each.
 
-A spec imports nothing heavy, so that `--help` answers at once.
+`spec` declares the verb, `task` wires the corpus to the outputs, `summary` puts the result in words, and `estimator`
+offers it to Python. A spec imports nothing heavy, so that `--help` answers at once.
 """

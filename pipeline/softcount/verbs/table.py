@@ -1,35 +1,44 @@
-"""The table of verbs, in the order in which `--help` lists them."""
+"""The table of verbs. All else about a verb is declared by the `Spec` in its own package."""
+
+from collections.abc import Iterator, Mapping
+from keyword import iskeyword
+from pkgutil import resolve_name
 
 from softcount.jobs.options import Job
-from softcount.verbs.align import spec as align
-from softcount.verbs.brown import spec as brown
-from softcount.verbs.classify import spec as classify
-from softcount.verbs.cluster import spec as cluster
-from softcount.verbs.condense import spec as condense
-from softcount.verbs.evaluate import spec as evaluate
-from softcount.verbs.grammar import spec as grammar
-from softcount.verbs.import_ import spec as import_
-from softcount.verbs.lookup import spec as lookup
-from softcount.verbs.predict import spec as predict
-from softcount.verbs.save import spec as save
-from softcount.verbs.suggest import spec as suggest
-from softcount.verbs.tag import spec as tag
-from softcount.verbs.topics import spec as topics
 
-SPECS: tuple[type[Job], ...] = (
-    align.Spec,
-    brown.Spec,
-    classify.Spec,
-    cluster.Spec,
-    condense.Spec,
-    grammar.Spec,
-    tag.Spec,
-    topics.Spec,
-    evaluate.Spec,
-    import_.Spec,
-    lookup.Spec,
-    predict.Spec,
-    save.Spec,
-    suggest.Spec,
+NAMES = (  # in the order in which `--help` lists them
+    "align",
+    "brown",
+    "classify",
+    "cluster",
+    "condense",
+    "grammar",
+    "tag",
+    "topics",
+    "evaluate",
+    "import",
+    "lookup",
+    "predict",
+    "save",
+    "suggest",
 )
-VERBS = {spec.verb: spec for spec in SPECS}
+
+
+class Specs(Mapping[str, type[Job]]):
+    """Each verb's spec, which is imported when it is asked for, since a program that serves a model needs only one."""
+
+    def __getitem__(self, verb: str) -> type[Job]:
+        if verb not in NAMES:
+            raise KeyError(verb)
+        package = f"{verb}_" if iskeyword(verb) else verb
+        spec: type[Job] = resolve_name(f"softcount.verbs.{package}.spec:Spec")
+        return spec
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(NAMES)
+
+    def __len__(self) -> int:
+        return len(NAMES)
+
+
+VERBS = Specs()

@@ -22,6 +22,14 @@ from softcount.models.sparse_rows import sort_rows
 
 PAIRS_LENGTH = 0.6  # of all a row's pairs, beside 1 for its words. More suits questions, and less suits long documents
 FEWEST_USES, MOST_PAIRS = 3, 1 << 16  # of the corpus's pairs. Rarer ones enlarge the model and add little
+LABELLED_CELLS, CORPUS_CELLS = 24_000_000, 12_000_000
+"""Terms times classes, up to which the labelled rows' pairs are added, and the corpus's. Time and memory follow it."""
+FEWEST_PAIRS = 10_000  # that there is room for, however many the classes
+
+
+def room_for_pairs(words: int, classes: int, cells: int) -> int:
+    """How many pairs a model of so many `cells` can have beside its words."""
+    return max(FEWEST_PAIRS, cells // classes - words)
 
 
 @dataclass(frozen=True)

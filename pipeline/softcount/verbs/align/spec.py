@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from softcount.jobs.costs import MB, Costs
 from softcount.jobs.options import LearningJob, RoundOptions
 from softcount.option import Count, Names, Share, Size, option, redefault, refuse_unused
 
@@ -22,6 +23,8 @@ class Spec(RoundOptions, LearningJob):
 
     verb = "align"
     trainer = "softcount.verbs.align.task:learn"
+    estimator = "softcount.verbs.align.estimator:Aligner"
+    costs = Costs(input_byte=2, thread=120 * MB)
     leading = ("out", "test", "method", "symmetrise", "source_column", "target_column", "tokeniser", "rounds")
     frugal = True  # The first round's counts are by far the largest. Unless freed, they add half to the memory.
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from softcount.jobs.costs import Costs
 from softcount.jobs.options import LearningJob, RoundOptions, TokeniserName, TokenOptions
 from softcount.option import Amount, Count, Size, option, redefault, required
 
@@ -15,6 +16,8 @@ class Spec(LearningJob, RoundOptions, TokenOptions):
 
     verb = "brown"
     trainer = "softcount.verbs.brown.task:learn"
+    estimator = "softcount.verbs.brown.estimator:BrownClusters"
+    costs = Costs(input_byte=2.5, pair_of_columns=100, columns_are="clusters")
     leading = ("clusters", "out", "text_column", "tokeniser", "lowercase", "min_count")
 
     clusters: Annotated[int, Meta(ge=2, le=5000)] = required("How many clusters to make, up to 5,000.")

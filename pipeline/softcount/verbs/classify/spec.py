@@ -1,10 +1,11 @@
 """The options of `classify`."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from softcount.jobs.costs import Costs
 from softcount.jobs.options import LabelOptions, RoundOptions, TeacherOptions
 from softcount.methods.classification.options import MOST_CLASSES, MethodOptions
 from softcount.option import Names, Positive, Share, option, refuse_without
@@ -12,6 +13,7 @@ from softcount.verbs.classify.wanted import Given, Wanted
 
 MULTI_LABEL_OPTIONS = ("multi_label", "label_separator", "method", "dev", "folds")
 """Those that --multi-label uses, besides the groups that other verbs share. It refuses all the rest."""
+REAL_CORPUS = 1000  # unlabelled rows, from which `auto` takes more memory than other methods
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +22,8 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
 
     verb = "classify"
     trainer = "softcount.verbs.classify.task:learn"
+    estimator = "softcount.verbs.classify.estimator:Classifier"
+    costs = Costs(sample_byte=3, model_cell=20, thread_cell=6, labelled_cell=30, scored_cell=15, labelled_pairs=True)
     leading = (
         "labelled",
         "out",
@@ -102,6 +106,20 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
             raise ValueError(
                 "--classes goes with --start random, and with no labelled rows, seed words or class names."
             )
+
+    def costs_with(self, labelled: int, unlabelled: int) -> Costs:
+        """It takes more if `auto` has a corpus to learn from, and less if no model is fitted for each fold."""
+        costs = replace(self.costs, corpus_pairs=self.method == "auto")
+        if costs.corpus_pairs and unlabelled >= REAL_CORPUS:
+            costs = replace(costs, input_byte=3.6, model_cell=44, thread_cell=8)
+        if self.folds > 1 and labelled and not (self.dev or self.teacher):
+            return costs
+        return replace(
+            costs,
+            model_cell=costs.model_cell / 2,
+            thread_cell=costs.thread_cell / 2,
+            labelled_cell=costs.labelled_cell / 2,
+        )
 
     def _check_multi_label(self) -> None:
         if self.method not in ("auto", "supervised"):

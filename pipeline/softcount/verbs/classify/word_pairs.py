@@ -9,15 +9,12 @@ from softcount.arrays import Ints
 from softcount.corpus.sample import random_share
 from softcount.features.encoder import Encoder
 from softcount.features.text.terms import Terms
-from softcount.features.text.word_pairs import MOST_PAIRS, WordsAndPairs
+from softcount.features.text.word_pairs import CORPUS_CELLS, LABELLED_CELLS, MOST_PAIRS, WordsAndPairs, room_for_pairs
 from softcount.models.rows import Rows, View
 from softcount.verbs.shared.encoding import Encoded, Shard, cells_of
 
 WORDS, WITH_PAIRS = "words", "words and pairs"
 COUNTED_WORDS = 2_000_000  # of the corpus, among which its common pairs are found
-LABELLED_CELLS, CORPUS_CELLS = 24_000_000, 12_000_000
-"""Terms times classes, up to which the labelled rows' pairs are added, and the corpus's. Time and memory follow it."""
-FEWEST_PAIRS = 10_000  # that there is room for, however many the classes
 
 
 def with_labelled_pairs(data: Encoded) -> Encoded:
@@ -33,7 +30,7 @@ def _with_pairs_step(data: Encoded) -> Encoded:
 
 
 def _room(data: Encoded, words: Terms, cells: int) -> int:
-    return max(FEWEST_PAIRS, cells // len(data.labels.classes) - len(words.vocabulary))
+    return room_for_pairs(len(words.vocabulary), len(data.labels.classes), cells)
 
 
 def with_corpus_pairs(data: Encoded, seed: int, learn: bool) -> Encoded:

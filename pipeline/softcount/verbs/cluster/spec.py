@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from softcount.jobs.costs import Costs
 from softcount.jobs.options import FeatureOptions, RoundOptions
 from softcount.option import (
     Amount,
@@ -37,6 +38,8 @@ class Spec(RoundOptions, FeatureOptions):
 
     verb = "cluster"
     trainer = "softcount.verbs.cluster.task:learn"
+    estimator = "softcount.verbs.cluster.estimator:Clusterer"
+    costs = Costs(model_cell=55, thread_cell=10, columns_are="clusters")
     leading = ("clusters", "out", "text_column", "features", "vector_column", "method", "test", "keep_columns")
 
     clusters: Annotated[int, Meta(ge=1, le=MOST_CLUSTERS)] | Literal["auto"] = required(

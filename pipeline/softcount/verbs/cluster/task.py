@@ -11,7 +11,6 @@ from softcount.corpus.columns.labels import Label
 from softcount.errors import InputError
 from softcount.features.dense.measurements import Vectors
 from softcount.features.kinds import TABLE
-from softcount.jobs.memory import Outline
 from softcount.jobs.sources import text_column
 from softcount.jobs.workspace import Learned, Workspace
 from softcount.labels.labelled import rows_to_score
@@ -27,7 +26,7 @@ from softcount.verbs.cluster.methods import clustering, usual_features
 from softcount.verbs.cluster.spec import Spec
 from softcount.verbs.cluster.summary import summarise
 from softcount.verbs.shared.feature_choice import feature_names, input_columns, refuse_unused_options
-from softcount.verbs.shared.featurising import featuriser
+from softcount.verbs.shared.featurising import featuriser, outline
 from softcount.verbs.shared.tokenising import without_passages
 
 MOST_CANDIDATES = 20  # numbers of clusters that `auto` tries, each of which is a clustering of a sample
@@ -40,7 +39,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     inputs = input_columns(job, view.names, workspace, answers)
     test = rows_to_score("test", workspace, {**inputs, **answers})
     corpus = workspace.corpus({**_shown(job), **inputs})
-    workspace.foresee(Outline(corpus, view.names, job.most_clusters if job.clusters == "auto" else job.clusters))
+    workspace.foresee(outline(job, corpus, view.names, job.most_clusters if job.clusters == "auto" else job.clusters))
     features = featuriser(job, corpus, workspace)
     features.analyser = without_passages(features.analyser, corpus, job.seed)
     encoder, rows = features.encode(view.names)

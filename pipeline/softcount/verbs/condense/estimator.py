@@ -1,8 +1,8 @@
 """`softcount.Condenser`."""
 
+from softcount.api.base.labelling import LabelEstimator
 from softcount.api.parameters import CondenseParameters
 from softcount.jobs.workspace import Learned
-from softcount.verbs.classify.estimator import LabelEstimator
 from softcount.verbs.condense.kept import Parts
 from softcount.verbs.condense.spec import Spec
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from softcount.jobs.costs import MB, Costs
 from softcount.jobs.options import LabelOptions, RoundOptions
 from softcount.methods.classification.options import NeighbourOptions
 from softcount.option import Share, Size, option, refuse_unused, refuse_without
@@ -22,6 +23,8 @@ class Spec(NeighbourOptions, RoundOptions, LabelOptions):
 
     verb = "condense"
     trainer = "softcount.verbs.condense.task:learn"
+    estimator = "softcount.verbs.condense.estimator:Condenser"
+    costs = Costs(labelled_cell=16, thread=50 * MB)
     leading = ("labelled", "out", "test", "text_column", "label_column", "budget", "teacher", "method", "k")
 
     method: Literal["scnn", "cnn", "editing", "semi-supervised-editing", "knn"] = option(

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from softcount.jobs.costs import MB, Costs
 from softcount.jobs.options import LearningJob, RoundOptions
 from softcount.option import Amount, Count, Names, Positive, Size, option, redefault, refuse_unused
 
@@ -18,6 +19,8 @@ class Spec(LearningJob):
 
     verb = "grammar"
     trainer = "softcount.verbs.grammar.task:learn"
+    estimator = "softcount.verbs.grammar.estimator:Grammar"
+    costs = Costs(thread=200 * MB)
     leading = ("labelled", "out", "test", "dev", "text_column", "max_length", "method")
 
     method: Literal["inside-outside", "supervised"] = option(

@@ -14,7 +14,6 @@ from softcount.engine.shards import Shards
 from softcount.errors import InputError
 from softcount.features.encoder import Encoder
 from softcount.features.featuriser import Featuriser, FittedFeatures
-from softcount.jobs.memory import Outline
 from softcount.jobs.options import LabelOptions, TeacherOptions
 from softcount.jobs.workspace import Workspace
 from softcount.labels.groups import labelled_groups
@@ -25,7 +24,7 @@ from softcount.models.rows import Examples, Rows, View, block_rows
 from softcount.trained.classifier import ClassifierModel, EarlierRunScores
 from softcount.trained.saved import load_model
 from softcount.verbs.shared.feature_choice import input_columns
-from softcount.verbs.shared.featurising import featuriser
+from softcount.verbs.shared.featurising import featuriser, outline
 from softcount.verbs.shared.tokenising import without_unrelated_passages
 
 VOCABULARY_CELLS = 40_000_000
@@ -119,7 +118,7 @@ def encode_rows(
         raise InputError(f"The earlier run learned {labels.other!r} as a class. Train it again with --other.")
 
     cap = min(job.max_vocabulary, VOCABULARY_CELLS // len(labels.classes))
-    workspace.foresee(Outline(corpus, names, len(labels.classes), labels.labelled, cap))
+    workspace.foresee(outline(replace(job, max_vocabulary=cap), corpus, names, len(labels.classes), labels.labelled))
     features = featuriser(job, corpus, workspace, labels)
     features.term_settings = replace(features.term_settings, cap=cap)
     ids = class_ids(labels.labelled, labels.classes)

@@ -1,20 +1,30 @@
 """From a job's options to its featuriser."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from softcount.corpus.corpus import Corpus
 from softcount.errors import InputError
 from softcount.features.featuriser import Featuriser
 from softcount.features.words.prefixes import PrefixAnalyser
 from softcount.jobs.encoders import cut_rows, encoders_in
+from softcount.jobs.memory import Outline
 from softcount.jobs.options import FeatureOptions
 from softcount.jobs.values import values_of
 from softcount.jobs.workspace import Workspace
 from softcount.labels.labelled import Labels
 from softcount.trained.saved import load_model
 from softcount.verbs.shared.tokenising import analyser, term_settings
+
+
+def outline(
+    job: FeatureOptions, corpus: Corpus, names: Sequence[str], columns: int, labelled: pa.Table | None = None
+) -> Outline:
+    """For `Workspace.foresee`: a job with these features, whose model has so many `columns`."""
+    return Outline(corpus, names, columns, labelled, analyser(job), term_settings(job), job.dimensions)
 
 
 def featuriser(job: FeatureOptions, corpus: Corpus, workspace: Workspace, labels: Labels | None = None) -> Featuriser:

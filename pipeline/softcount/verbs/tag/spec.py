@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from softcount.errors import nearest
 from softcount.features.kinds import EMBEDDING
+from softcount.jobs.costs import MB, Costs
 from softcount.jobs.options import EncoderRuntime, FeatureOptions, LearningJob, RoundOptions, TeacherOptions
 from softcount.methods.classification import table
 from softcount.methods.classification.options import MethodOptions, variant_option
@@ -48,6 +49,8 @@ class Spec(TeacherOptions, RoundOptions, LearningJob):
 
     verb = "tag"
     trainer = "softcount.verbs.tag.task:learn"
+    estimator = "softcount.verbs.tag.estimator:Tagger"
+    costs = Costs(input_byte=2, thread=200 * MB, labelled_byte=60)
     leading = (
         "labelled",
         "out",

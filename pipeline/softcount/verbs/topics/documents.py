@@ -13,8 +13,6 @@ from softcount.features.text.terms import Terms, TermSettings, learn_terms
 from softcount.features.text.vocabulary import Vocabulary
 from softcount.models.sequences import Sequences
 from softcount.trained.topics import as_documents
-from softcount.verbs.shared.tokenising import stop_words, tokeniser, without_passages
-from softcount.verbs.topics.spec import Spec
 
 
 @dataclass(frozen=True)
@@ -24,13 +22,10 @@ class Documents:
     stop_words: list[str]  # those that were found, the commonest first
 
 
-def read_documents(job: Spec, corpus: Corpus) -> Documents:
-    analyser = Analyser(tokeniser(job), job.ngrams, stop_words=stop_words(job.stop_words))
-    analyser = without_passages(analyser, corpus, job.seed)
-    settings = TermSettings("counts", False, job.max_vocabulary, job.min_rows, job.max_share)
+def read_documents(corpus: Corpus, analyser: Analyser, settings: TermSettings, drop_stop_words: bool) -> Documents:
     terms, counts = learn_terms(corpus.read("text"), "text", analyser, settings)
     words, dropped = terms.vocabulary, np.zeros(len(terms.vocabulary), bool)
-    if job.find_stop_words:
+    if drop_stop_words:
         dropped = find_stop_words(words, corpus.rows)
     kept = np.flatnonzero(~dropped)
     vocabulary = Vocabulary(words.terms.take(kept), words.counts[kept], words.rows[kept])

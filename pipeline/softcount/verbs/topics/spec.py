@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from softcount.jobs.costs import Costs
 from softcount.jobs.options import LearningJob, RoundOptions, TermOptions, TokenOptions
 from softcount.option import Amount, Count, Share, Size, option, redefault, refuse_unused, required
 
@@ -15,6 +16,8 @@ class Spec(LearningJob, RoundOptions, TokenOptions):
 
     verb = "topics"
     trainer = "softcount.verbs.topics.task:learn"
+    estimator = "softcount.verbs.topics.estimator:TopicModel"
+    costs = Costs(input_byte=2, model_cell=24, thread_cell=8, columns_are="topics")
     leading = ("topics", "out", "text_column", "stop_words", "ngrams", "top_words", "keep_columns")
 
     topics: Annotated[int, Meta(ge=1, le=1000)] = required("How many topics to find, up to 1,000.")

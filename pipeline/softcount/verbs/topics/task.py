@@ -8,6 +8,8 @@ import numpy as np
 from softcount.arrays import Floats, Ints
 from softcount.corpus.corpus import Corpus
 from softcount.engine.shards import Shards
+from softcount.features.text.bags import Analyser
+from softcount.features.text.terms import TermSettings
 from softcount.jobs.memory import Outline
 from softcount.jobs.sources import text_column
 from softcount.jobs.workspace import Learned, Workspace
@@ -15,6 +17,7 @@ from softcount.methods.unsupervised.topics import Lda
 from softcount.metrics.coherence import TOP_WORDS, co_occurrences, distinct_share, npmi
 from softcount.models.sequences import Sequences
 from softcount.trained.topics import LdaModel, mixture_table, perplexity
+from softcount.verbs.shared.tokenising import stop_words, tokeniser, without_passages
 from softcount.verbs.shared.typical_rows import Placed, typical_rows
 from softcount.verbs.topics.documents import held_back, learned_from, read_documents
 from softcount.verbs.topics.spec import Spec
@@ -23,8 +26,10 @@ from softcount.verbs.topics.summary import summarise
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
     corpus = workspace.corpus({"text": text_column(job)})
-    workspace.foresee(Outline(corpus, ["words"], job.topics))
-    documents = read_documents(job, corpus)
+    analyser = Analyser(tokeniser(job), job.ngrams, stop_words=stop_words(job.stop_words))
+    settings = TermSettings("counts", False, job.max_vocabulary, job.min_rows, job.max_share)
+    workspace.foresee(Outline(corpus, ["words"], job.topics, analyser=analyser, term_settings=settings))
+    documents = read_documents(corpus, without_passages(analyser, corpus, job.seed), settings, job.find_stop_words)
     training = documents.shards.map(learned_from, job.held_out).cache("documents")
     lda = Lda(training, len(documents.terms.vocabulary), job.topics, job.restarts, job.seed)
     loop = workspace.loop(job.method, job.rounds, job.tolerance)

@@ -16,7 +16,6 @@ from softcount.corpus.columns.label_sets import NO_LABELS, LabelSet
 from softcount.corpus.corpus import Corpus
 from softcount.errors import InputError
 from softcount.features.kinds import EMBEDDING, kind_of
-from softcount.jobs.memory import Outline
 from softcount.jobs.workspace import Workspace
 from softcount.labels.files import read_label_files
 from softcount.labels.groups import labelled_groups
@@ -37,7 +36,7 @@ from softcount.verbs.classify.spec import Spec
 from softcount.verbs.classify.word_pairs import WORDS, with_corpus_pairs
 from softcount.verbs.shared.encoding import Encoded, parted
 from softcount.verbs.shared.feature_choice import feature_names, input_columns, refuse_unused_options
-from softcount.verbs.shared.featurising import featuriser
+from softcount.verbs.shared.featurising import featuriser, outline
 from softcount.verbs.shared.repeats import with_repeats_set_aside
 
 
@@ -59,7 +58,7 @@ def encode(job: Spec, workspace: Workspace, known: Sequence[str] = ()) -> Encode
     corpus = workspace.corpus({**inputs, **(answers if within else {})})
     labels = _read_labels(job, workspace, corpus, inputs, known)
 
-    workspace.foresee(Outline(corpus, names, len(labels.classes), labels.labelled))
+    workspace.foresee(outline(job, corpus, names, len(labels.classes), labels.labelled))
     encoder, rows = featuriser(job, corpus, workspace, labels).encode(names)
     shards = rows.zip(corpus.read("label") if within else corpus.read()).map(parted).cache("encode")
     labelled = encoder.encode(labels.labelled)
