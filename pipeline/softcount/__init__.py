@@ -47,9 +47,7 @@ def __getattr__(name: str) -> Any:
     if name in _FUNCTIONS:
         return resolve_name(f"{_FUNCTIONS[name]}:{name}")
     if name in __all__:
-        from softcount.verbs.table import VERBS
-
-        for spec in VERBS.values():
+        for spec in resolve_name("softcount.verbs.table:VERBS").values():
             if (estimator := getattr(spec, "estimator", "")).endswith(f":{name}"):
                 return resolve_name(estimator)
     raise AttributeError(f"module 'softcount' has no attribute {name!r}")

@@ -8,8 +8,9 @@ from samples import write_input
 
 from softcount.engine.watcher import Watcher
 from softcount.store.edits import replacing
-from softcount.store.parts import CONLLU, open_parts
+from softcount.store.parts import CONLLU
 from softcount.store.place import Place
+from softcount.store.runs.parts_folder import open_parts
 from softcount.store.runs.run import Manifest, open_run
 
 MINE = b"my correction\n"

@@ -17,7 +17,6 @@ from softcount.jobs.sources import files
 from softcount.labels.tags import columns
 from softcount.labels.tags.annotations import fine_tokeniser
 from softcount.labels.tags.gold import annotated
-from softcount.verbs.tag.spec import Spec
 
 # People and places are spelt alike, and `Ask` may precede either, so only other knowledge tells a new one's type.
 LETTERS = np.random.default_rng(0).choice(list("bdgklmaeiou"), (40, 5))
@@ -58,7 +57,7 @@ def tag(command, one_worker):
 
 
 def read(name):
-    table = read_rows(files([name]), {**columns.sentence_column(Spec()), **columns.tag_column(Spec())})
+    table = read_rows(files([name]), {**columns.sentence_column(), **columns.tag_column()})
     given = annotated(table, name, fine_tokeniser(columns.original_texts(table)), scored=False)
     return given.tokens.by_row(given.tags).to_pylist(), [(fault.row, fault.problem) for fault in given.faults]
 

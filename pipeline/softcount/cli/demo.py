@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.engine.watcher import Watcher
-from softcount.store.parts import open_parts, write_part
+from softcount.store.parts import write_part
 from softcount.store.place import Place
+from softcount.store.runs.parts_folder import open_parts
 
 SUBPACKAGES = ("integrate", "interpolate", "linalg", "ndimage", "optimize", "signal", "special", "stats")
 LABELS_A_CLASS = 10

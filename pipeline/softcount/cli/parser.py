@@ -183,7 +183,7 @@ def _verb(spec: type[Job], values: dict[str, Any]) -> Command:
 
 
 def _job_file(values: dict[str, Any]) -> Command:
-    return _command(_mode(values), read_job(values.pop("job"), values))
+    return _command(_mode(values), read_job(values.pop("job"), values, VERBS))
 
 
 def _command(perform: Callable[[Job, Watcher], Summary], job: Job) -> Command:

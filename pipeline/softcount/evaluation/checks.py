@@ -1,7 +1,6 @@
 """Faults in the labelled and test rows that would make a result look better, or worse, than it is."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,6 @@ from softcount.corpus.columns.column import ROW, Columns
 from softcount.corpus.columns.measurements import Category
 from softcount.errors import some_of
 from softcount.features.text.repeats import groups_of_repeats
-from softcount.jobs.workspace import Learned
 from softcount.labels.groups import identities
 from softcount.labels.labelled import Labels, label_counts
 from softcount.metrics.words import sample_bias
@@ -29,16 +27,6 @@ class Finding:
     metrics: dict[str, Any] = field(default_factory=dict)
     note: str = ""
     serious: bool = False  # whether it belongs with the answer itself
-
-
-def with_findings(learned: Learned, findings: Sequence[Finding]) -> Learned:
-    """Add the findings to the run's `checks`, and their notes to its summary."""
-    serious = [one.note for one in findings if one.note and one.serious]
-    others = [one.note for one in findings if one.note and not one.serious]
-    summary = learned.summary
-    summary = replace(summary, answer=" ".join([summary.answer, *serious]), notes=[*summary.notes, *others])
-    found = {key: value for one in findings for key, value in one.metrics.items()}
-    return replace(learned, metrics=learned.metrics | {"checks": found}, summary=summary)
 
 
 def categories(inputs: Columns) -> Finding:

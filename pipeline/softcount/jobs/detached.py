@@ -27,8 +27,6 @@ from softcount.report.summary import Summary
 from softcount.store.place import Place
 from softcount.store.runs.claim import Claim, Detached, claim, contents
 from softcount.store.runs.status import recorded_status
-from softcount.verbs.predict.one_file import named_file
-from softcount.verbs.predict.spec import Spec as PredictSpec
 
 BACKGROUND = "softcount.cli.background"  # the module that calls `drive` in a process of its own
 
@@ -37,7 +35,7 @@ def detach(job: Job, watcher: Watcher) -> Summary:
     """Start the job as a task of an existing cluster, or else in a background process that keeps its cluster alive."""
     if not isinstance(job, WritingJob | Chain):
         raise InputError(f"--detach is for jobs that write a folder, and {job.verb} writes none.")
-    if isinstance(job, PredictSpec) and named_file(job):
+    if isinstance(job, WritingJob) and job.writes_one_file():
         raise InputError("--detach keeps a job's status in its folder, so --out must name a folder and not one file.")
     job, ticket = resolved(job), uuid4().hex
     with _claim(job, watcher) as claimed:

@@ -10,33 +10,35 @@ from softcount.errors import InputError, nearest
 from softcount.jobs.chain import Chain
 from softcount.jobs.options import Job, WritingJob
 from softcount.jobs.values import make_job, resolved, with_paths
-from softcount.verbs.table import VERBS
+
+Verbs = Mapping[str, type[Job]]
+"""The spec of each verb that a file may name."""
 
 
-def read_job(path: str, overrides: Mapping[str, Any]) -> Job:
+def read_job(path: str, overrides: Mapping[str, Any], verbs: Verbs) -> Job:
     try:
         with open(path, encoding="utf-8-sig") as stream:
             values = tomllib.loads(stream.read()) | dict(overrides)
-        return _chain(values) if "steps" in values else _job(values)
+        return _chain(values, verbs) if "steps" in values else _job(values, verbs)
     except OSError as error:
         raise InputError(f"Cannot read the job file {path}: {error.strerror}.") from error
     except ValueError as error:
         raise InputError(f"{path}: {error}") from error
 
 
-def _job(values: dict[str, Any]) -> Job:
-    return make_job(_spec(values), {name: value for name, value in values.items() if name != "verb"})
+def _job(values: dict[str, Any], verbs: Verbs) -> Job:
+    return make_job(_spec(values, verbs), {name: value for name, value in values.items() if name != "verb"})
 
 
-def _spec(values: dict[str, Any]) -> type[Job]:
+def _spec(values: dict[str, Any], verbs: Verbs) -> type[Job]:
     if "verb" not in values:
         raise InputError('a job needs its verb, such as verb = "classify", or else [steps.NAME] tables that have one.')
-    if (verb := str(values["verb"])) not in VERBS:
-        raise InputError(f"there is no verb {verb!r}.{nearest(verb, list(VERBS))}")
-    return VERBS[verb]
+    if (verb := str(values["verb"])) not in verbs:
+        raise InputError(f"there is no verb {verb!r}.{nearest(verb, list(verbs))}")
+    return verbs[verb]
 
 
-def _chain(values: dict[str, Any]) -> Chain:
+def _chain(values: dict[str, Any], verbs: Verbs) -> Chain:
     tables = values.pop("steps")
     if not (tables and isinstance(tables, dict) and all(isinstance(table, dict) for table in tables.values())):
         raise InputError("each step is a table with a name of its own, as in [steps.corpus].")
@@ -44,13 +46,13 @@ def _chain(values: dict[str, Any]) -> Chain:
     steps: dict[str, Job] = {}
     for name, table in tables.items():
         try:
-            steps[name] = _step(name, table, chain, steps)
+            steps[name] = _step(name, table, chain, steps, verbs)
         except InputError as error:
             raise InputError(f"in step {name!r}, {error}") from error
     return replace(chain, steps=steps)
 
 
-def _step(name: str, table: dict[str, Any], chain: Chain, earlier: Mapping[str, Job]) -> Job:
+def _step(name: str, table: dict[str, Any], chain: Chain, earlier: Mapping[str, Job], verbs: Verbs) -> Job:
     if not re.fullmatch(r"\w[\w-]*", name):
         raise InputError("the name must be of letters, digits and hyphens, since it names a folder.")
     if misplaced := table.keys() & {"scheduler", "workers"}:
@@ -69,6 +71,6 @@ def _step(name: str, table: dict[str, Any], chain: Chain, earlier: Mapping[str, 
         "sample": chain.sample,
         "profile": chain.profile,
     }
-    known = {field.name for field in fields(_spec(table))}
-    job = _job({key: value for key, value in shared.items() if value and key in known} | table)
+    known = {field.name for field in fields(_spec(table, verbs))}
+    job = _job({key: value for key, value in shared.items() if value and key in known} | table, verbs)
     return resolved(with_paths(job, lambda path: re.sub(r"^\{([^{}]*)\}", output, path)))

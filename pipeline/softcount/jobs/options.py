@@ -72,6 +72,10 @@ class WritingJob(ReadingOptions, SchedulerOptions):
     )
     keep_columns: Names = option((), "Further columns to copy to the output.")
 
+    def writes_one_file(self) -> bool:
+        """Whether `out` names a file, and not a folder."""
+        return False
+
 
 @dataclass(frozen=True, kw_only=True)
 class LearningJob(WritingJob):

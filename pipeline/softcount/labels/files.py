@@ -1,7 +1,7 @@
 """Reading the labelled, dev and test rows, and settling whether labels such as 250 and 250.0 are one class."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from shlex import join
 from typing import NoReturn
@@ -13,8 +13,7 @@ from softcount.corpus.columns.labels import WHOLE_NUMBER, Label
 from softcount.corpus.columns.spellings import ORIGIN, Twins, as_written, spellings_in, twins_among
 from softcount.corpus.corpus import Corpus
 from softcount.errors import InputError
-from softcount.jobs.options import LabelOptions
-from softcount.jobs.workspace import Workspace
+from softcount.labels.rules import GivenRows
 
 NAMED_NUMBERS = 10  # in a message
 
@@ -26,9 +25,12 @@ class LabelFiles:
 
 
 def read_label_files(
-    job: LabelOptions, workspace: Workspace, corpus: Corpus, options: dict[str, Columns], known: Sequence[str]
+    files: GivenRows, corpus: Corpus, options: Mapping[str, Columns], known: Sequence[str], kept: Sequence[str]
 ) -> LabelFiles:
-    """`options` has the columns to read for each option, `labelled` first. `known` are classes of an earlier run."""
+    """`options` has the columns to read for each option, `labelled` first.
+
+    `known` are classes of an earlier run, and `kept` the labels that the user has said are classes.
+    """
     column, written = options["labelled"]["label"], {}
     assert isinstance(column, Label)
     if "label" in corpus.columns:
@@ -37,26 +39,24 @@ def read_label_files(
             rows.gather("labelled", lambda table: table.filter(table["label"].is_valid()))
         )
     for option, columns in options.items():
-        if (table := workspace.rows(option, as_written(columns))) is not None:
+        if (table := files.rows(option, as_written(columns))) is not None:
             written[option] = table
-    twins = [
-        one for option, table in written.items() for one in twins_among(spellings_in(table), workspace.origin(option))
-    ]
-    distinct = _kept_apart(twins, job) | {_number(name) for name in known if _number(name) != name}
+    twins = [one for option, table in written.items() for one in twins_among(spellings_in(table), files.origin(option))]
+    distinct = _kept_apart(twins, dict(column.renamed), kept) | {
+        _number(name) for name in known if _number(name) != name
+    }
     column = replace(column, distinct=tuple(sorted(distinct)))
-    return LabelFiles(
-        column, {name: _read_by(column, table, workspace.origin(name)) for name, table in written.items()}
-    )
+    return LabelFiles(column, {name: _read_by(column, table, files.origin(name)) for name, table in written.items()})
 
 
-def _kept_apart(twins: Sequence[Twins], job: LabelOptions) -> set[str]:
-    """The numbers whose spellings are different classes. The job must say of each number whether they are."""
-    renamed, kept = job.rename_labels or {}, set(map(_number, job.keep_labels))
+def _kept_apart(twins: Sequence[Twins], renamed: dict[str, str], kept: Sequence[str]) -> set[str]:
+    """The numbers whose spellings are different classes. The user must say of each number whether they are."""
+    kept_numbers = set(map(_number, kept))
     apart, unsettled = set(), []
     for one in twins:
         if len({renamed.get(label, label) for label in one.spellings}) == 1:
             continue
-        if kept & {"*", one.number} or renamed.keys() >= set(one.spellings):
+        if kept_numbers & {"*", one.number} or renamed.keys() >= set(one.spellings):
             apart.add(one.number)
         else:
             unsettled.append(one)

@@ -11,15 +11,13 @@ import pyarrow.compute as pc
 from softcount.arrays import Bools, Floats, Ints
 from softcount.corpus.columns.column import ROW, Columns, Text, spelt_out
 from softcount.corpus.columns.labels import Label
-from softcount.corpus.columns.measurements import Weight
 from softcount.corpus.corpus import Corpus
 from softcount.errors import InputError
 from softcount.features.text.vocabulary import positions
-from softcount.jobs.options import LabelOptions
-from softcount.jobs.workspace import Workspace
 from softcount.labels.class_names import class_name_columns, class_texts, in_words, refuse_bare_codes
 from softcount.labels.files import LabelFiles, read_label_files
 from softcount.labels.groups import identities, is_all_text
+from softcount.labels.rules import GivenRows, LabelRules
 from softcount.labels.slips import is_placeholder, refuse_case_twins, refuse_placeholders, refuse_slips
 from softcount.methods.classification.options import MOST_CLASSES
 
@@ -55,48 +53,31 @@ class Labels:
         return np.array(self.labelled["weight"])
 
 
-def label_column(job: LabelOptions, required: bool = True) -> Label:
-    return Label(
-        (job.label_column,),
-        "--label-column",
-        required,
-        lowercase=job.label_case == "fold",
-        missing=job.missing_labels,
-        renamed=tuple((job.rename_labels or {}).items()),
-    )
-
-
-def answer_columns(job: LabelOptions, required: bool = True) -> Columns:
-    names = (job.weight_column,) if job.weight_column else ()
-    weight = Weight(names, "--weight-column", bool(names), job.decimal_mark)
-    return {"label": label_column(job, required), "weight": weight}
-
-
 def read_labels(
-    job: LabelOptions,
-    workspace: Workspace,
+    rules: LabelRules,
+    files: GivenRows,
     corpus: Corpus,
     inputs: Columns,
     known: Sequence[str] = (),
     other: str | None = None,
 ) -> Labels:
     """`known` are classes that there will be even if no row has them. `other` is a label that is to be no class."""
-    columns, source = {**inputs, **answer_columns(job)}, "labelled" if "labelled" in workspace.sources else "data"
-    if job.label_case == "fold" and (cased := [name for name in known if name != name.lower()]):
+    source = "labelled" if "labelled" in files.sources else "data"
+    if rules.label.lowercase and (cased := [name for name in known if name != name.lower()]):
         raise InputError(
             f"The earlier run has the class {cased[0]!r}, which --label-case fold cannot change. "
             f"Spell the labels as it does, say with --rename-labels {quote(f'{cased[0].lower()}={cased[0]}')}."
         )
-    scored = {**inputs, "label": label_column(job)}
+    scored = {**inputs, "label": rules.label}
     words = Text(("words", "word", "text"), "a header that says `words`")
     options = {
-        "labelled": columns,
-        "seed_words": {"text": words, "label": scored["label"]},
-        "class_names": class_name_columns(label_column(job)),
+        "labelled": {**scored, "weight": rules.weight},
+        "seed_words": {"text": words, "label": rules.label},
+        "class_names": class_name_columns(rules.label),
         "dev": scored,
         "test": scored,
     }
-    read = read_label_files(job, workspace, corpus, options, known)
+    read = read_label_files(files, corpus, options, known, rules.kept)
     if (labelled := read.tables.get(source)) is None:
         labelled = corpus.schema.empty_table().select([ROW, *inputs])
         labelled = labelled.append_column("label", pa.array([], pa.large_string()))
@@ -111,29 +92,29 @@ def read_labels(
         labelled = pa.concat_tables([labelled, _as_rows(seeds, labelled.schema, inputs)])
     names = None
     if "class_names" in read.tables:
-        names = class_texts(read.tables["class_names"], workspace.origin("class_names"))
-        refuse_bare_codes(names, {*known, *labelled["label"].to_pylist()}, workspace.origin("class_names"))
+        names = class_texts(read.tables["class_names"], files.origin("class_names"))
+        refuse_bare_codes(names, {*known, *labelled["label"].to_pylist()}, files.origin("class_names"))
         names = names.filter(pc.not_equal(names["text"], ""))
         labelled = pa.concat_tables([labelled, _as_rows(names, labelled.schema, inputs)])
         known = [*known, *names["label"].to_pylist()]
-    dev, test = dev_and_test(read, workspace)
+    dev, test = dev_and_test(read, files)
     classes = tuple(sorted({*known, *pc.unique(labelled["label"]).to_pylist()}))
     if weightless and not classes:
-        raise InputError(f"Every labelled row of {workspace.origin(source)} has a weight of 0. Check --weight-column.")
-    _check_classes(classes, workspace.origin("class_names" if names and not real else source), job)
-    if not job.label_case:
+        raise InputError(f"Every labelled row of {files.origin(source)} has a weight of 0. Check --weight-column.")
+    _check_classes(classes, files.origin("class_names" if names and not real else source), rules)
+    if not rules.case_is_stated:
         others = [label for table in (dev, test) if table for label in pc.unique(table["label"]).to_pylist()]
         refuse_case_twins([*classes, *others])
 
     counts = label_counts(given)
-    kept = {*known, *read.column.convert(pa.array([*job.keep_labels, other], pa.string())).to_pylist()}
+    kept = {*known, *read.column.convert(pa.array([*rules.kept, other], pa.string())).to_pylist()}
     suspects = [] if "*" in kept else [label for label in counts if label not in kept]
-    refuse_placeholders(counts, suspects, corpus.rows - len(given) if is_corpus(job, source) else 0)
+    refuse_placeholders(counts, suspects, corpus.rows - len(given) if rules.in_corpus else 0)
     refuse_slips(counts, suspects)
     for table in (dev, test):
         if table and "*" not in kept:
             refuse_unlabelled_answers(table, {*classes, *kept})
-    notes = _notes(suspects, blank, workspace.origin(source))
+    notes = _notes(suspects, blank, files.origin(source))
     if textless.any():
         notes += (f"Left out {textless.sum():,} of the labelled rows, which have no text.",)
     labels = Labels(
@@ -142,11 +123,6 @@ def read_labels(
     if other is None:
         return labels
     return _without_other(labels, read.column.convert(pa.array([other], pa.string()))[0].as_py())
-
-
-def is_corpus(job: LabelOptions, source: str) -> bool:
-    """Whether the labels are those of the corpus, in which unlabelled rows are to be expected."""
-    return source == "data" or bool(job.labelled and job.labelled == job.data)
 
 
 def _without_text(table: pa.Table, inputs: Columns) -> Bools:
@@ -220,15 +196,15 @@ def scorable(table: pa.Table, origin: str = "The data") -> pa.Table:
     return table
 
 
-def rows_to_score(option: str, workspace: Workspace, columns: Columns) -> pa.Table | None:
+def rows_to_score(option: str, files: GivenRows, columns: Columns) -> pa.Table | None:
     """The labelled rows of `dev` or `test`, or None if that option is not given."""
-    table = workspace.rows(option, columns)
-    return None if table is None else scorable(table, workspace.origin(option))
+    table = files.rows(option, columns)
+    return None if table is None else scorable(table, files.origin(option))
 
 
-def dev_and_test(read: LabelFiles, workspace: Workspace) -> list[pa.Table | None]:
+def dev_and_test(read: LabelFiles, files: GivenRows) -> list[pa.Table | None]:
     tables = read.tables
-    return [scorable(tables[name], workspace.origin(name)) if name in tables else None for name in ("dev", "test")]
+    return [scorable(tables[name], files.origin(name)) if name in tables else None for name in ("dev", "test")]
 
 
 def _as_rows(seeds: pa.Table, schema: pa.Schema, inputs: Columns) -> pa.Table:
@@ -242,12 +218,12 @@ def _as_rows(seeds: pa.Table, schema: pa.Schema, inputs: Columns) -> pa.Table:
     return pa.table(cells).select(schema.names).cast(schema)
 
 
-def _check_classes(classes: Sequence[str], origin: str, job: LabelOptions) -> None:
+def _check_classes(classes: Sequence[str], origin: str, rules: LabelRules) -> None:
     if not classes:
         raise InputError(
             f"{origin} has no labelled rows. Give some with --labelled, or name their column with --label-column "
-            f"(it is now {job.label_column!r})."
-            + (" With no labels at all, list the classes with --class-names." if job.verb == "classify" else "")
+            f"(it is now {rules.label.names[0]!r})."
+            + (" With no labels at all, list the classes with --class-names." if rules.offers_class_names else "")
         )
     if len(classes) == 1:
         raise InputError(f"{origin} has a single class, {classes[0]!r}. Label some rows of at least one more.")

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from softcount.errors import InputError
-from softcount.jobs.sources import files
 from softcount.store.model import ENCODERS, SavedModel, model_file
 from softcount.store.place import Place
 from softcount.store.runs.claim import contents
@@ -39,10 +38,11 @@ def save_model(saved: SavedModel, path: str, with_encoder: bool) -> bool:
 
 def _brown_model(paths: str) -> SavedModel:
     # Other models need not wait for these imports.
+    from softcount.corpus.listing import list_files
     from softcount.features.words.word_clusters import read_paths
     from softcount.trained.brown import BrownModel
 
-    file = files([paths])[0]
+    file = list_files([paths], lambda file: file).files[0]
     if file.format in ("csv", "json", "parquet", "workbook"):
         raise InputError(f"{paths} is a file of data, not a model. Name a run's folder in its place.")
     model = BrownModel.foreign(read_paths(file))

@@ -10,8 +10,9 @@ import pytest
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.store.model import SavedModel
-from softcount.store.parts import open_parts, write_part
+from softcount.store.parts import write_part
 from softcount.store.place import Place
+from softcount.store.runs.parts_folder import open_parts
 from softcount.store.runs.run import Manifest, open_run
 from softcount.store.runs.status import current_status
 

@@ -16,7 +16,6 @@ from softcount.features.structured.token_places import TokenNotInText, TokenPlac
 from softcount.features.structured.treebank import AT_SPACES, TreebankTokeniser
 from softcount.features.text.tokeniser import Tokeniser, Tokens
 from softcount.models.sequences import offsets_of
-from softcount.verbs.tag.spec import Spec
 
 MANY_ROWS = 20  # With fewer, a word to each row may be chance.
 SENTENCE = ["text", "tokens"]
@@ -94,13 +93,13 @@ class Tags(Text):
         return pa.LargeListArray.from_arrays(lists.offsets, tags, mask=pa.array(np.diff(tagged) == 0))
 
 
-def sentence_column(job: Spec) -> Columns:
-    names = ("tokens", "text") if job.text_column == "text" else (job.text_column,)
+def sentence_column(name: str = "text") -> Columns:
+    names = ("tokens", "text") if name == "text" else (name,)
     return {"text": Sentence(names, "--text-column", with_text=True)}
 
 
-def tag_column(job: Spec) -> Columns:
-    return {"tags": Tags(tuple(dict.fromkeys((job.tag_column, SPANS))), "--tag-column")}
+def tag_column(name: str = "tags") -> Columns:
+    return {"tags": Tags(tuple(dict.fromkeys((name, SPANS))), "--tag-column")}
 
 
 def optional(columns: Columns) -> Columns:

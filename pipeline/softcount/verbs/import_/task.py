@@ -15,8 +15,9 @@ from softcount.errors import InputError
 from softcount.jobs.access import checked_cluster
 from softcount.jobs.sources import carried, files, output_folder
 from softcount.report.summary import Summary
-from softcount.store.parts import open_parts, write_parts
+from softcount.store.parts import write_parts
 from softcount.store.place import Place
+from softcount.store.runs.parts_folder import open_parts
 from softcount.verbs.import_.spec import Spec
 
 

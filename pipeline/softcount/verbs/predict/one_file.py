@@ -20,7 +20,6 @@ from softcount.store.outputs import PART
 from softcount.store.place import Place
 from softcount.store.runs.claim import Claim, claim
 from softcount.trained.saved import model_url
-from softcount.verbs.predict.spec import Spec
 
 WRITERS = {  # "module:function" of (tables, schema, stream), under softcount.corpus.writing
     ".csv": "plain:write_csv",
@@ -31,32 +30,35 @@ WRITERS = {  # "module:function" of (tables, schema, stream), under softcount.co
 BATCH_CELLS = 1 << 19  # what the client holds at once. Fewer would make a Parquet file's row groups small
 
 
-def named_file(job: Spec) -> Place | None:
+def named_file(path: str | None, conllu: bool) -> Place | None:
     """The one file that --out names, or None if it names a folder."""
-    if not job.out:
+    if not path:
         return None
-    out = Place.at(job.out)
+    out = Place.at(path)
     suffix, is_folder = suffix_of(out.name), out.exists() and not out.is_file()
     if is_folder and suffix in WRITERS and suffix != ".parquet":  # Parquet data sets are often folders of that name
-        raise InputError(f"{job.out} is a folder. Remove it, or name another file.")
-    if is_folder or suffix not in SUFFIXES or (job.conllu and suffix not in WRITERS):
+        raise InputError(f"{path} is a folder. Remove it, or name another file.")
+    if is_folder or suffix not in SUFFIXES or (conllu and suffix not in WRITERS):
         return None
-    if job.conllu:
-        raise InputError(f"--conllu writes predictions.conllu in a folder, so --out cannot be {job.out}.")
+    if conllu:
+        raise InputError(f"--conllu writes predictions.conllu in a folder, so --out cannot be {path}.")
     if not out.name.lower().endswith(tuple(WRITERS)):
-        raise InputError(f"--out cannot be {job.out}. Name a {', '.join(WRITERS)} file, or a folder for Parquet parts.")
+        raise InputError(f"--out cannot be {path}. Name a {', '.join(WRITERS)} file, or a folder for Parquet parts.")
     return out
 
 
 @contextmanager
-def open_file(out: Place, job: Spec, inputs: Sequence[File], watcher: Watcher, notes: list[str]) -> Iterator[Claim]:
+def open_file(
+    path: str, run: str, inputs: Sequence[File], overwrite: bool, watcher: Watcher, notes: list[str]
+) -> Iterator[Claim]:
     """Claim a hidden folder beside the file. The block writes parts there; if it succeeds, they are joined.
 
     `notes` is then told of any cells that had to change, and of an edited file that was in the way.
     """
-    if out.exists() and _is_input(out, job, inputs):
-        raise InputError(f"{job.out} is among the input, where it would be lost. Name another file, outside DATA.")
-    _refuse_to_replace(out, job)
+    out = Place.at(path)
+    if out.exists() and _is_input(out, run, inputs):
+        raise InputError(f"{path} is among the input, where it would be lost. Name another file, outside DATA.")
+    _refuse_to_replace(path, overwrite)
     aside = out.parent / f".{out.name}.softcount"
     with claim(aside, watcher) as claimed:
         yield claimed
@@ -66,7 +68,7 @@ def open_file(out: Place, job: Spec, inputs: Sequence[File], watcher: Watcher, n
         write = resolve_name(f"softcount.corpus.writing.{WRITERS[suffix_of(out.name)]}")
         with replacing(out, notes) as stream:
             changed = write(_batches(parts, claimed.watcher), schema, stream)
-            _refuse_to_replace(out, job)  # It may have appeared since the job began.
+            _refuse_to_replace(path, overwrite)  # It may have appeared since the job began.
     notes += escape_notes(changed or 0, out.name)
     aside.remove_empty_folders()  # which a killed attempt had left
 
@@ -88,8 +90,8 @@ def _check_cells(rows: pa.Table) -> None:
         check_cells(rows.rename_columns(names), rows[ROW][0].as_py())
 
 
-def _is_input(out: Place, job: Spec, inputs: Sequence[File]) -> bool:
-    model = Place.at(model_url(job.run))
+def _is_input(out: Place, run: str, inputs: Sequence[File]) -> bool:
+    model = Place.at(model_url(run))
     is_array = model.parent == out.parent and out.name.startswith("model.")
     places = [model, *(file.place for file in inputs)]
     if is_array or out in places:
@@ -97,9 +99,9 @@ def _is_input(out: Place, job: Spec, inputs: Sequence[File]) -> bool:
     return out.local and any(place.local and os.path.samefile(place.path, out.path) for place in places)
 
 
-def _refuse_to_replace(out: Place, job: Spec) -> None:
-    if out.exists() and not job.overwrite:
-        raise InputError(f"{job.out} exists. Name another file, or give --overwrite.")
+def _refuse_to_replace(path: str, overwrite: bool) -> None:
+    if Place.at(path).exists() and not overwrite:
+        raise InputError(f"{path} exists. Name another file, or give --overwrite.")
 
 
 def _batches(parts: Sequence[Place], watcher: Watcher) -> Iterator[pa.Table]:

@@ -22,3 +22,8 @@ class Spec(WritingJob, ApplyingJob):
     )
     probabilities: bool = option(False, "Also write the probability of every class.")
     conllu: bool = option(False, "For a tagger: write predictions.conllu in place of the Parquet parts.")
+
+    def writes_one_file(self) -> bool:
+        from softcount.verbs.predict.one_file import named_file  # A spec imports nothing heavy.
+
+        return named_file(self.out, self.conllu) is not None

@@ -8,8 +8,9 @@ from softcount.jobs.encoders import shard_bytes_for
 from softcount.jobs.sources import carried, files, output_folder
 from softcount.labels.tags.columns import SOURCES
 from softcount.report.summary import Summary
-from softcount.store.parts import CONLLU, open_parts
+from softcount.store.parts import CONLLU
 from softcount.store.place import Place
+from softcount.store.runs.parts_folder import open_parts
 from softcount.trained.model import Model, without_probabilities
 from softcount.trained.saved import load_model
 from softcount.trained.tagger import TaggerModel
@@ -28,8 +29,8 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
             raise InputError(f"--conllu writes tags, but {job.run} is no run of `tag`.")
         columns |= SOURCES
     notes: list[str] = []
-    if file := named_file(job):
-        output = open_file(file, job, source, watcher, notes)
+    if file := named_file(job.out, job.conllu):
+        output = open_file(str(job.out), job.run, source, job.overwrite, watcher, notes)
     else:
         output = open_parts(output_folder(job), "predictions", job.overwrite, watcher)
     with output as claimed, checked_cluster(job, source, claimed) as cluster:

@@ -17,7 +17,7 @@ from softcount.features.featuriser import Featuriser, FittedFeatures
 from softcount.jobs.options import LabelOptions, TeacherOptions
 from softcount.jobs.workspace import Workspace
 from softcount.labels.groups import labelled_groups
-from softcount.labels.labelled import Labels, answer_columns, class_ids, read_labels
+from softcount.labels.labelled import Labels, class_ids, read_labels
 from softcount.models.classification.linear import Linear
 from softcount.models.classification.row_scorers import ViewScorer
 from softcount.models.rows import Examples, Rows, View, block_rows
@@ -25,6 +25,7 @@ from softcount.trained.classifier import ClassifierModel, EarlierRunScores
 from softcount.trained.saved import load_model
 from softcount.verbs.shared.feature_choice import input_columns
 from softcount.verbs.shared.featurising import featuriser, outline
+from softcount.verbs.shared.labelling import answer_columns, label_rules
 from softcount.verbs.shared.tokenising import without_unrelated_passages
 
 VOCABULARY_CELLS = 40_000_000
@@ -113,7 +114,7 @@ def encode_rows(
     within = "labelled" not in workspace.sources and not unnamed
     corpus = workspace.corpus({**read, **(answers if within else {})})
     known = earlier.predictor.classes if earlier else (*unnamed, *known)
-    labels = read_labels(job, workspace, corpus, read, known, other)
+    labels = read_labels(label_rules(job, workspace), workspace, corpus, read, known, other)
     if labels.other in known:
         raise InputError(f"The earlier run learned {labels.other!r} as a class. Train it again with --other.")
 

@@ -86,7 +86,17 @@ def reviewed(
         results=[part for part in results if not isinstance(part, Table) or part.rows],
     )
     learned = replace(learned, metrics=learned.metrics | counted, summary=summary, predictions=(corpus, predictions))
-    return checks.with_findings(learned, findings)
+    return with_findings(learned, findings)
+
+
+def with_findings(learned: Learned, findings: Sequence[checks.Finding]) -> Learned:
+    """Add the findings to the run's `checks`, and their notes to its summary."""
+    serious = [one.note for one in findings if one.note and one.serious]
+    others = [one.note for one in findings if one.note and not one.serious]
+    summary = learned.summary
+    summary = replace(summary, answer=" ".join([summary.answer, *serious]), notes=[*summary.notes, *others])
+    found = {key: value for one in findings for key, value in one.metrics.items()}
+    return replace(learned, metrics=learned.metrics | {"checks": found}, summary=summary)
 
 
 def shown_terms(data: Encoded, sample: Rows) -> tuple[str, pa.Array] | None:

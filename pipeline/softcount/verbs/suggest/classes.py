@@ -11,12 +11,13 @@ from softcount.engine.shards import Shards
 from softcount.features.dense.lsa import learn_lsa
 from softcount.jobs.options import LabelOptions
 from softcount.jobs.sources import carried
-from softcount.labels.labelled import answer_columns, with_labels
+from softcount.labels.labelled import with_labels
 from softcount.methods.classification.active import least_sure, worth_labelling
 from softcount.models.rows import Rows, View
 from softcount.report.summary import Summary
 from softcount.trained.classifier import ClassifierModel
 from softcount.trained.multi_label import MultiLabelModel
+from softcount.verbs.shared.labelling import answer_columns
 from softcount.verbs.suggest import opinions
 from softcount.verbs.suggest.doubts import doubtful_labels
 from softcount.verbs.suggest.pool import DIMENSIONS, Pool

@@ -146,13 +146,13 @@ def _pieces_with_lines(shard: tuple[pa.Table, Tokens], cuts: Cuts) -> Tokens:
 
 
 def _opened(job: Spec, workspace: Workspace) -> _Inputs:
-    sentence = {**columns.sentence_column(job), **(columns.SKIPPING if job.skip_bad_lines else {})}
-    tagged = {**sentence, **columns.tag_column(job)}
+    sentence = {**columns.sentence_column(job.text_column), **(columns.SKIPPING if job.skip_bad_lines else {})}
+    tagged = {**sentence, **columns.tag_column(job.tag_column)}
     labelled, dev, test = (workspace.rows(name, tagged) for name in ("labelled", "dev", "test"))
     skipped = sum(columns.skipped(rows) for rows in (labelled, dev, test) if rows)
     corpus, own_tags = None, labelled is None and not job.states
     if "data" in workspace.sources or labelled is None or job.conllu:
-        tag_column = columns.optional(columns.tag_column(job)) if own_tags else {}
+        tag_column = columns.optional(columns.tag_column(job.tag_column)) if own_tags else {}
         corpus = workspace.corpus({**sentence, **tag_column, **(columns.SOURCES if job.conllu else {})})
         if job.skip_bad_lines:
             skipped += corpus.read(*columns.SKIPPING).sum("count", columns.skipped)

@@ -72,7 +72,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
 def _model(job: Spec, data: TaggingData, tagger: Tagger) -> TaggerModel:
     labelled = data.labelled.tagged
     known = labelled.tokens.words.filter(labelled.counts().any(axis=1))
-    inputs, answers = sentence_column(job), tag_column(job)
+    inputs, answers = sentence_column(job.text_column), tag_column(job.tag_column)
     if data.scheme and isinstance(tagger, SpanTagger):
         return EntityModel(
             inputs, answers, data.tokeniser, tagger, data.tags, known, scheme=data.scheme, cuts=data.cuts

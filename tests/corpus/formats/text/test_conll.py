@@ -101,14 +101,14 @@ def test_numbers_before_the_words_are_not_the_words(read):
 @pytest.mark.parametrize("header", [None, "tokens,tags"])
 def test_conll_under_another_name_keeps_its_sentences(tmp_path, name, header):
     (tmp_path / name).write_text("a\tDET\ndog\tNOUN\n\nruns\tVERB\n")
-    columns = sentence_column(Spec()) | tag_column(Spec())
+    columns = sentence_column() | tag_column()
     rows = read_rows(files([str(tmp_path / name)], Spec(header=header)), columns)
     assert rows["tags"].flatten()[0].to_pylist() == [["DET", "NOUN"], ["VERB"]]
 
 
 def test_tags_that_prodigy_rejects_are_no_tags():
     rows = pa.table({"tags": [["A"], ["B"]], "answer": ["accept", "reject"]})
-    assert read_rows(rows, tag_column(Spec()))["tags"].flatten()[0].to_pylist() == [["A"], None]
+    assert read_rows(rows, tag_column())["tags"].flatten()[0].to_pylist() == [["A"], None]
 
 
 def test_a_table_with_a_word_to_a_row_is_refused(command, tmp_path):

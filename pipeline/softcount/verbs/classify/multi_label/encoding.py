@@ -21,10 +21,7 @@ from softcount.labels.files import read_label_files
 from softcount.labels.groups import labelled_groups
 from softcount.labels.labelled import (
     Labels,
-    answer_columns,
     dev_and_test,
-    is_corpus,
-    label_column,
     label_counts,
     with_labels,
 )
@@ -37,6 +34,7 @@ from softcount.verbs.classify.word_pairs import WORDS, with_corpus_pairs
 from softcount.verbs.shared.encoding import Encoded, parted
 from softcount.verbs.shared.feature_choice import feature_names, input_columns, refuse_unused_options
 from softcount.verbs.shared.featurising import featuriser, outline
+from softcount.verbs.shared.labelling import answer_columns, label_column, label_rules
 from softcount.verbs.shared.repeats import with_repeats_set_aside
 
 
@@ -74,7 +72,8 @@ def encode(job: Spec, workspace: Workspace, known: Sequence[str] = ()) -> Encode
 def _read_labels(job: Spec, workspace: Workspace, corpus: Corpus, inputs: Columns, known: Sequence[str]) -> Labels:
     columns, within = {**inputs, **label_set_columns(job)}, "label" in corpus.columns
     source, scored = "data" if within else "labelled", {**inputs, "label": columns["label"]}
-    files = read_label_files(job, workspace, corpus, {"labelled": columns, "dev": scored, "test": scored}, known)
+    options = {"labelled": columns, "dev": scored, "test": scored}
+    files = read_label_files(workspace, corpus, options, known, job.keep_labels)
     read, origin = files.tables[source], workspace.origin(source)
     given = with_labels(read)
     labelled = given.filter(pc.greater(given["weight"], 0))
@@ -89,7 +88,7 @@ def _read_labels(job: Spec, workspace: Workspace, corpus: Corpus, inputs: Column
         refuse_case_twins([*classes, *(label for table in (dev, test) if table for label in labels_in(table))])
 
     suspects = [] if "*" in job.keep_labels else [label for label in classes if label not in job.keep_labels]
-    if is_corpus(job, source):
+    if label_rules(job, workspace).in_corpus:
         _refuse_unlabelled(job, given, suspects, unlabelled=corpus.rows - len(given))
     else:
         refuse_placeholders(label_counts(given), suspects, unlabelled=0)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from softcount.arrays import Bools, Floats, Ints
 from softcount.corpus.columns.column import ROW
 from softcount.errors import some_of
-from softcount.evaluation.checks import Finding, leaked, with_findings
+from softcount.evaluation.checks import Finding, leaked
 from softcount.jobs.workspace import Learned
 from softcount.labels.groups import is_all_text
 from softcount.report.classes import OPEN_ROWS, ClassTotals, class_counts, commonest_confusions, worst_classes
@@ -19,7 +19,7 @@ from softcount.trained.multi_label import LabelSetPredictor, labels_in
 from softcount.verbs.classify.multi_label.summary import FEW_ROWS
 from softcount.verbs.shared.doubts import SHOWN_ROWS, TITLE, with_file_of_doubts
 from softcount.verbs.shared.encoding import Encoded
-from softcount.verbs.shared.review import opening_rows, shown_row
+from softcount.verbs.shared.review import opening_rows, shown_row, with_findings
 
 LEAST_DOUBT = 0.95  # the held-out probability against a label. Less would list more of the model's own mistakes
 
