@@ -70,5 +70,8 @@ def pages() -> dict[Path, str]:
 
 
 if __name__ == "__main__":
-    for file, text in pages().items():
+    current = pages()
+    for file in set(REFERENCE.glob("verbs/*.md")) - set(current):
+        file.unlink()
+    for file, text in current.items():
         file.write_text(text)
