@@ -11,7 +11,7 @@ import pytest
 import toy
 
 from softcount.report.drawing import draw
-from softcount.report.figures import Cell, Curve, Dendrogram, Estimate, Grid, Intervals, Node, Parse
+from softcount.report.figures import Cell, ClusterTree, Curve, Estimate, Grid, Intervals, Node, Parse
 from softcount.report.page import render
 from softcount.report.summary import Summary, Table
 
@@ -22,8 +22,8 @@ FIGURES = [
     Curve("", [(1, -1e9), (2, -1e9 + 1), (300, -1e9 + 2)], ""),
     Intervals(MARKUP, [Estimate(MARKUP, 1, (1, 1), chosen=True)]),
     Grid(MARKUP, [MARKUP], [MARKUP], {(0, 0): Cell(1, MARKUP)}, MARKUP),
-    Dendrogram(MARKUP, TREE),
-    Dendrogram("", Node("alone", height=0)),
+    ClusterTree(MARKUP, TREE),
+    ClusterTree("", Node("alone", height=0)),
     Parse(MARKUP, TREE),
 ]
 

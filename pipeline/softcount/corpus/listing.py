@@ -30,7 +30,7 @@ Describe = Callable[[File], File]
 
 
 @dataclass(frozen=True)
-class Listing:
+class FoundFiles:
     files: list[File]
     passed_over: list[str]
 
@@ -43,20 +43,20 @@ class Listing:
         return f"Passed over {count}: {some_of(names)}. To read one, name it, with --format if need be."
 
     @staticmethod
-    def joined(listings: Sequence["Listing"]) -> "Listing":
+    def joined(listings: Sequence["FoundFiles"]) -> "FoundFiles":
         """A file that is named twice is read once."""
         files = {str(file): file for listing in listings for file in listing.files}
         passed_over = dict.fromkeys(name for listing in listings for name in listing.passed_over)
-        return Listing(list(files.values()), [name for name in passed_over if name not in files])
+        return FoundFiles(list(files.values()), [name for name in passed_over if name not in files])
 
 
-def list_files(patterns: Sequence[str], describe: Describe) -> Listing:
-    listing = Listing.joined([_matches(pattern, describe) for pattern in patterns])
+def list_files(patterns: Sequence[str], describe: Describe) -> FoundFiles:
+    listing = FoundFiles.joined([_matches(pattern, describe) for pattern in patterns])
     refuse_managed_tables(listing.files)
     return replace(listing, files=_as_sibling_classes(listing.files))
 
 
-def _matches(pattern: str, describe: Describe) -> Listing:
+def _matches(pattern: str, describe: Describe) -> FoundFiles:
     place = Place.at(pattern)
     system = place.system
     system.invalidate_cache()
@@ -67,7 +67,7 @@ def _matches(pattern: str, describe: Describe) -> Listing:
     elif place.name.lower().endswith(".zip"):
         listing = _archive(_file(place, system.info(place.path)), describe)
     else:
-        listing = Listing([_described(_file(place, system.info(place.path)), describe)], [])
+        listing = FoundFiles([_described(_file(place, system.info(place.path)), describe)], [])
     if not listing.files:
         others = f" It holds {some_of(listing.passed_over)}. Name their format with --format."
         raise InputError(
@@ -77,7 +77,7 @@ def _matches(pattern: str, describe: Describe) -> Listing:
     return listing
 
 
-def _glob(pattern: str, place: Place, describe: Describe) -> Listing:
+def _glob(pattern: str, place: Place, describe: Describe) -> FoundFiles:
     system = place.system
     matches = system.glob(place.path, detail=True)
     if not matches:
@@ -95,7 +95,7 @@ def _glob(pattern: str, place: Place, describe: Describe) -> Listing:
     return listing if listing.files else _chosen([replace(file, inner=f"/{file.name}") for file in files], [], describe)
 
 
-def _folder(root: Place, describe: Describe) -> Listing:
+def _folder(root: Place, describe: Describe) -> FoundFiles:
     files = _walk(root, root)
     marked = {_relative(file).rpartition("/")[0] for file in files if file.name in OWN_FILES} - {""}
     return _chosen(files, _results_among(root, marked), describe)
@@ -107,7 +107,7 @@ def _walk(folder: Place, root: Place) -> list[File]:
     return [_file(folder.at_path(path), _followed(system, found[path]), root) for path in sorted(found, key=_natural)]
 
 
-def _archive(archive: File, describe: Describe) -> Listing:
+def _archive(archive: File, describe: Describe) -> FoundFiles:
     """A zip archive is read as a folder is."""
     with unreadable(archive), open_archive(archive) as opened:
         members = [member for member in opened.infolist() if not member.is_dir()]
@@ -134,7 +134,7 @@ def _archive(archive: File, describe: Describe) -> Listing:
     return _chosen(files, [], describe)
 
 
-def _chosen(files: list[File], results: Sequence[Place], describe: Describe) -> Listing:
+def _chosen(files: list[File], results: Sequence[Place], describe: Describe) -> FoundFiles:
     """Those of a folder's files that hold rows. The `results` are the folders in it that softcount has written."""
     candidates, passed_over = [], list(map(str, results))
     for file in files:
@@ -145,15 +145,15 @@ def _chosen(files: list[File], results: Sequence[Place], describe: Describe) -> 
             candidates.append(_described(file, describe))
         elif file.suffix in SUFFIXES or not HIDDEN.search(name):
             passed_over.append(str(file))
-    listings = [Listing([], passed_over)]
+    listings = [FoundFiles([], passed_over)]
     for file in _as_class_folders(candidates):
         if file.suffix == ".zip" and not file.member:
             listings.append(_archive(file, describe))
         elif file.format:
-            listings.append(Listing([file], []))
+            listings.append(FoundFiles([file], []))
         else:
-            listings.append(Listing([], [str(file)]))
-    return Listing.joined(listings)
+            listings.append(FoundFiles([], [str(file)]))
+    return FoundFiles.joined(listings)
 
 
 def _as_class_folders(files: list[File]) -> list[File]:

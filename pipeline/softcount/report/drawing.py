@@ -5,7 +5,7 @@ from functools import singledispatch
 
 import numpy as np
 
-from softcount.report.figures import Curve, Dendrogram, Grid, Intervals, Node, Parse
+from softcount.report.figures import ClusterTree, Curve, Grid, Intervals, Node, Parse
 
 LETTER = 6.8  # pixels, on average, at the figures' size of type
 LINE = 20
@@ -110,7 +110,7 @@ def _grid(grid: Grid) -> Drawing:
 
 
 @draw.register
-def _dendrogram(figure: Dendrogram) -> Drawing:
+def _dendrogram(figure: ClusterTree) -> Drawing:
     leaves, tallest = _leaves(figure.root), _height(figure.root) or 1
     drawing = Drawing(figure.title, 260 + LETTER * max(len(leaf.label) for leaf in leaves), 0, figure.caption)
 

@@ -54,7 +54,7 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Dendrogram:
+class ClusterTree:
     """A tree with its leaves one below another, each with a line of text."""
 
     title: str
@@ -70,4 +70,4 @@ class Parse:
     root: Node
 
 
-Figure = Curve | Intervals | Grid | Dendrogram | Parse
+Figure = Curve | Intervals | Grid | ClusterTree | Parse

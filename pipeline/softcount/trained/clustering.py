@@ -14,7 +14,7 @@ from softcount.corpus.columns.column import Columns
 from softcount.features.encoder import Encoder
 from softcount.labels.labelled import scorable
 from softcount.metrics.partitions import partition_scores
-from softcount.models.clustering.clusterer import Clusterer
+from softcount.models.clustering.clusterer import ClusterAssigner
 from softcount.models.rows import Rows, View
 from softcount.models.sequences import offsets_of
 
@@ -48,7 +48,7 @@ class ClusterModel:
     answers: Columns
     encoder: Encoder
     view: View
-    clusterer: Clusterer
+    clusterer: ClusterAssigner
     numbers: Ints  # what each of the clusterer's own clusters is called: the largest is 0
     top_words: tuple[tuple[str, ...], ...] = ()  # of each cluster that has rows
     sources = ()

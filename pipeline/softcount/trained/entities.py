@@ -15,7 +15,7 @@ from softcount.labels.tags.columns import places_of
 from softcount.labels.tags.gold import Gold, read_gold
 from softcount.labels.tags.scheme import Scheme
 from softcount.methods.tagging.entities import LEAST, SpanTagger
-from softcount.methods.tagging.problem import Tagger
+from softcount.methods.tagging.problem import SentenceTagger
 from softcount.metrics.spans import Spans, paired_bootstrap, span_counts, span_scores, type_counts
 from softcount.metrics.tags import tag_scores
 from softcount.models.tagging.bio import goes_on, tags_of
@@ -50,7 +50,7 @@ class EntityModel(TaggerModel):
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
         return self.scores(read_gold(rows, "The data", self.tags, self.tokeniser, self.scheme))
 
-    def scores(self, gold: Gold, baseline: Tagger | None = None) -> dict[str, Any]:
+    def scores(self, gold: Gold, baseline: SentenceTagger | None = None) -> dict[str, Any]:
         """The scores of spans, and after them those of tokens."""
         truth, predicted = gold.tagged, self.find(gold.tagged.tokens, gold.breaks)[0]
         spans, tagged = predicted.take(truth.can_score(predicted)), truth.tags >= 0

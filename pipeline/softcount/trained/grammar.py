@@ -60,7 +60,7 @@ def scorable(rows: pa.Table, max_length: int, origin: str) -> Treebank:
 
 
 @dataclass(frozen=True)
-class Parser:
+class GrammarModel:
     reader: Reader
     grammar: Pcfg
 

@@ -13,7 +13,7 @@ from softcount.features.structured.treebank import TreebankTokeniser
 from softcount.features.text.tokeniser import Tokeniser, Tokens
 from softcount.labels.tags.columns import tokenise
 from softcount.labels.tags.gold import Gold, read_gold
-from softcount.methods.tagging.problem import Tagged, Tagger
+from softcount.methods.tagging.problem import SentenceTagger, Tagged
 from softcount.metrics.tags import against_baseline, many_to_one, tag_scores
 
 
@@ -22,7 +22,7 @@ class TaggerModel:
     inputs: Columns
     answers: Columns
     tokeniser: Tokeniser | TreebankTokeniser
-    tagger: Tagger
+    tagger: SentenceTagger
     tags: pa.Array  # their names
     known: pa.Array  # the words of the tagged sentences
     unnamed: bool = False  # whether the tags are only numbered states, found with no tagged words
@@ -38,7 +38,7 @@ class TaggerModel:
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
         return self.scores(read_gold(rows, "The data", self.tags, self.tokeniser, unnamed=self.unnamed))
 
-    def scores(self, gold: Gold, baseline: Tagger | None = None) -> dict[str, Any]:
+    def scores(self, gold: Gold, baseline: SentenceTagger | None = None) -> dict[str, Any]:
         right, unknown = self.marks(gold.tagged), self.unknown(gold.tagged)
         scores = tag_scores(right, unknown)
         if baseline:

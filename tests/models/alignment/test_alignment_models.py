@@ -16,7 +16,7 @@ from softcount.models.alignment.ibm import IBM1, IBM2
 from softcount.models.alignment.lexicon import Lexicon
 from softcount.models.alignment.model import AlignmentModel
 from softcount.models.alignment.spelling import Spelling
-from softcount.models.alignment.table import Table
+from softcount.models.alignment.table import PairTable
 
 
 def random_pairs(count, seed=0, words=12):
@@ -30,7 +30,7 @@ def prepare(pairs, distortion, smoothed=False, agreement=False, capacity=10**6, 
     sides = [pa.array(side, pa.large_list(pa.large_string())) for side in zip(*pairs, strict=True)]
     tokens = tokenise_pairs(pa.table(sides, names=["source", "target"]), Tokeniser())
     encoder = BitextEncoder.of(tokens.words[:vocabulary], 100)
-    lexicon = Lexicon(Table.empty(len(encoder.words)), Table.empty(len(encoder.stems)), smoothed, capacity)
+    lexicon = Lexicon(PairTable.empty(len(encoder.words)), PairTable.empty(len(encoder.stems)), smoothed, capacity)
     return encoder, encoder.encode(tokens), AlignmentModel(lexicon, (distortion, distortion), agreement)
 
 

@@ -43,7 +43,7 @@ class Lsa:
 
 
 @dataclass(frozen=True)
-class Moments(Additive):
+class Scatter(Additive):
     scatter: Floats  # X'X times the basis
     total: Floats  # of the rows
     rows: int
@@ -62,10 +62,10 @@ def learn_lsa(matrices: Shards[Matrix], source: str, shape: tuple[int, int], dim
     return Lsa(source, basis, moments.total @ basis / np.float32(max(moments.rows, 1)))
 
 
-def _moments(matrix: Matrix, basis: Floats, stride: int) -> Moments:
+def _moments(matrix: Matrix, basis: Floats, stride: int) -> Scatter:
     matrix = _commonest(matrix if stride == 1 else matrix[::stride])
     total = matrix.T @ np.ones(matrix.shape[0], np.float32)
-    return Moments(matrix.T @ (matrix @ basis), total, int(np.count_nonzero(np.diff(matrix.indptr))))
+    return Scatter(matrix.T @ (matrix @ basis), total, int(np.count_nonzero(np.diff(matrix.indptr))))
 
 
 def _commonest(matrix: Matrix) -> Matrix:

@@ -52,16 +52,16 @@ BYTE_WEIGHTS[list(b"<&/=")] = BYTE_WEIGHTS[0x80:] = LONG_NUMBER
 
 
 @dataclass(frozen=True)
-class Rules:
+class CleaningRules:
     without_markup: Callable[[pa.Array], pa.Array]
     cleaned: Callable[[pa.Array], pa.Array]
 
 
-def rules_of(version: int) -> Rules:
+def rules_of(version: int) -> CleaningRules:
     if version == 1:
-        return Rules(cleaning_0_2_0.without_markup, cleaning_0_2_0.cleaned)
+        return CleaningRules(cleaning_0_2_0.without_markup, cleaning_0_2_0.cleaned)
     if version == CLEANING_RULES:
-        return Rules(without_markup, cleaned)
+        return CleaningRules(without_markup, cleaned)
     raise InputError("This model cleans text by the rules of a newer version of softcount. Upgrade to use it.")
 
 

@@ -48,7 +48,7 @@ class WordVectors:
 
 
 @dataclass(frozen=True)
-class Neighbours(Additive):
+class ContextCounts(Additive):
     left: PairCounts  # (word, context)
     right: PairCounts
     capitals: PairCounts  # (word, whether it had a capital), but for a sentence's first
@@ -96,11 +96,11 @@ def _contexts(vocabulary: Vocabulary) -> Ints:
     return np.concatenate([np.arange(common), np.minimum(common + ranks[suffixes], OTHER), [OTHER]]).astype(np.int32)
 
 
-def _neighbours(tokens: Tokens, vocabulary: Vocabulary, contexts: Ints, codes: pa.Array | None) -> Neighbours:
+def _neighbours(tokens: Tokens, vocabulary: Vocabulary, contexts: Ints, codes: pa.Array | None) -> ContextCounts:
     words = vocabulary.ids(folded_except(tokens.words, codes), len(vocabulary))[tokens.sequences.ids]
     before, after = neighbours(Sequences(contexts[words], tokens.sequences.offsets), EDGE)
     within = before != EDGE
-    return Neighbours(
+    return ContextCounts(
         PairCounts.of(words, before),
         PairCounts.of(words, after),
         PairCounts.of(words[within], capitalised(tokens.words)[tokens.sequences.ids[within]].astype(np.int32)),

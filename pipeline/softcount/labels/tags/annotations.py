@@ -21,7 +21,7 @@ BY_CHARACTER = Segmenter(np.zeros(1, np.uint64), mean_length=0.0)  # It knows no
 
 
 @dataclass(frozen=True)
-class Fault:
+class SpanFault:
     """A span that could not be taken just as it was given."""
 
     row: int  # from 1
@@ -37,7 +37,7 @@ class Annotated:
     tokens: Tokens
     tags: pa.Array  # end to end. A null is no tag.
     rows: np.ndarray  # each sentence's number in its files, from 1
-    faults: tuple[Fault, ...] = ()
+    faults: tuple[SpanFault, ...] = ()
     breaks: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # the tokens before which their text breaks off
 
     def __add__(self, other: "Annotated") -> "Annotated":
@@ -92,7 +92,7 @@ def from_spans(
             elif places.starts[first] > start or places.ends[stop - 1] < end:
                 problem = SPACES
             if problem:
-                faults.append(Fault(int(numbers[at]), problem, text[start:end], label))
+                faults.append(SpanFault(int(numbers[at]), problem, text[start:end], label))
             if problem == OVERLAP:
                 continue
             taken[max(start, places.starts[first]) : min(end, places.ends[stop - 1])] = True

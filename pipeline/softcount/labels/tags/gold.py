@@ -15,7 +15,7 @@ from softcount.features.structured.sentence_ends import shortened
 from softcount.features.structured.treebank import TreebankTokeniser
 from softcount.features.text.tokeniser import Tokeniser, Tokens
 from softcount.features.text.vocabulary import positions
-from softcount.labels.tags.annotations import CUT, STRAY, Annotated, Fault, from_spans
+from softcount.labels.tags.annotations import CUT, STRAY, Annotated, SpanFault, from_spans
 from softcount.labels.tags.columns import answers_of, tokens_and_tags
 from softcount.labels.tags.scheme import ENTITY_TAG, Scheme
 from softcount.methods.tagging.problem import Tagged
@@ -29,7 +29,7 @@ TAG_OPTION = "--tag-column, which in `evaluate` is --columns tags=NAME"
 class Gold:
     tagged: Tagged
     types: tuple[str, ...] = ()  # of entities: the tagger's, and then any that only these sentences have
-    faults: tuple[Fault, ...] = ()
+    faults: tuple[SpanFault, ...] = ()
     breaks: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @property
@@ -83,7 +83,7 @@ def as_entities(given: Annotated, scheme: Scheme) -> Gold:
     strays = (Scheme.of(given.tags, offsets) or scheme).stray_starts(given.tags, offsets)
     rows = given.rows[np.searchsorted(offsets, strays, "right") - 1].tolist()
     words, tags = given.tokens.running.take(strays).to_pylist(), given.tags.take(strays).to_pylist()
-    faults = [Fault(row, STRAY, word, tag[2:]) for row, word, tag in zip(rows, words, tags, strict=True)]
+    faults = [SpanFault(row, STRAY, word, tag[2:]) for row, word, tag in zip(rows, words, tags, strict=True)]
     return Gold(tagged, types, (*given.faults, *faults), given.breaks)
 
 

@@ -6,8 +6,8 @@ from typing import Any
 from softcount.features.words.pretrained import StaticVectors, TokenEncoder
 from softcount.methods.rounds import Loop, Outcome
 from softcount.methods.tagging.discriminative import Representations
-from softcount.methods.tagging.measures import ACCURACY, Measure, Trial
-from softcount.methods.tagging.problem import Tagger, TaggingProblem
+from softcount.methods.tagging.measures import ACCURACY, Attempt, Measure
+from softcount.methods.tagging.problem import SentenceTagger, TaggingProblem
 from softcount.methods.tagging.recipes import Recipe, Trainer
 from softcount.models.tagging.training import CrfLearner
 
@@ -29,9 +29,9 @@ class Distillation:
 
 
 @dataclass(frozen=True)
-class Chosen(Outcome[Tagger]):
-    baseline: Tagger  # from the tagged sentences alone
-    teacher: Tagger | None
+class Chosen(Outcome[SentenceTagger]):
+    baseline: SentenceTagger  # from the tagged sentences alone
+    teacher: SentenceTagger | None
     comparison: dict[str, Any] | None  # of this model with the baseline, on the dev or held-out sentences
 
 
@@ -53,7 +53,7 @@ def choose(
     sets = [problem.labelled] if problem.dev else [*(rest for rest, _ in splits), problem.labelled]
     trainer = Trainer(problem, sets, learner, measure, pool, loop)
     tried, whole = range(len(splits)), [len(sets) - 1]
-    trials: dict[str, Trial] = {}
+    trials: dict[str, Attempt] = {}
     kept = [SUPERVISED]
 
     def run_trial(recipe: Recipe) -> None:
@@ -65,7 +65,7 @@ def choose(
         if not splits or measure.keeps(trials[recipe.name], trials[kept[-1].name]):
             kept.append(recipe)
 
-    def finished(recipe: Recipe) -> Tagger:
+    def finished(recipe: Recipe) -> SentenceTagger:
         finish = trials[recipe.name].finish if splits else measure.untried
         return finish(trainer.taggers(recipe, whole)[0])
 

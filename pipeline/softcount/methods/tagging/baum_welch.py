@@ -16,7 +16,7 @@ from softcount.methods.em import expectation_maximisation
 from softcount.methods.rounds import Loop, Outcome, Record
 from softcount.methods.tagging.discriminative import CrfTagger, CrfTraining, Representations
 from softcount.methods.tagging.measures import ACCURACY, Measure
-from softcount.methods.tagging.problem import Chain, Tagged, TaggingProblem, alone
+from softcount.methods.tagging.problem import PathScorer, Tagged, TaggingProblem, alone
 from softcount.models.sequences import Sequences
 from softcount.models.tagging.chain import Lattice
 from softcount.models.tagging.crf import BLOCK_TOKENS
@@ -51,7 +51,7 @@ class Guesser:
 
 
 @dataclass(frozen=True)
-class Symbols:
+class HmmVocabulary:
     """The HMM's vocabulary, with the model of the words outside it."""
 
     vocabulary: pa.Array
@@ -69,7 +69,7 @@ class Symbols:
 
 @dataclass(frozen=True)
 class HmmTagger:
-    symbols: Symbols
+    symbols: HmmVocabulary
     hmm: Hmm
 
     def tag(self, tokens: Tokens) -> Ints:
@@ -96,7 +96,7 @@ class HmmTraining:
 
     def baum_welch(
         self, raw: Shards[Tokens], weight: float, loop: Loop, watched: Tagged | None = None
-    ) -> Outcome[Chain]:
+    ) -> Outcome[PathScorer]:
         """Run EM on the raw text, where a raw token counts for `weight`. Record each round's score on `watched`."""
         tally = raw.map(Tokens.respelt, _composed).sum("vocabulary", tally_tokens)
         common = tally.vocabulary(MOST_RAW_WORDS, min_count=2)
@@ -111,7 +111,7 @@ class HmmTraining:
         outcome = expectation_maximisation(corpus, prior.start, prior.maximise, loop, prior.log_prior, describe)
         return Outcome(HmmTagger(symbols, outcome.model), outcome.history, outcome.stop_reason)
 
-    def best_round(self, problem: TaggingProblem, weight: float, loop: Loop) -> tuple[Outcome[Chain], int]:
+    def best_round(self, problem: TaggingProblem, weight: float, loop: Loop) -> tuple[Outcome[PathScorer], int]:
         """The model of the round that tags held-out sentences best, and that round's number.
 
         Accuracy soon falls while the likelihood still rises, and with many tagged sentences the best round is 0.
@@ -132,7 +132,7 @@ class HmmTraining:
     def _guesser(self) -> Guesser:
         return Guesser.learn(self.labelled + self.dictionary, self.representations, self.seed)
 
-    def _prior(self, raw_words: pa.Array, frequencies: Floats, weight: float) -> tuple[Symbols, HmmPrior]:
+    def _prior(self, raw_words: pa.Array, frequencies: Floats, weight: float) -> tuple[HmmVocabulary, HmmPrior]:
         """Build the vocabulary, and the pseudo-counts that the first model and every M-step start from."""
         labelled, dictionary = (
             replace(one, tokens=one.tokens.respelt(_composed)) for one in (self.labelled, self.dictionary)
@@ -154,7 +154,7 @@ class HmmTraining:
         masses = novelty * shares / shares.sum() + SMOOTHING * np.append(tagged, False)
         emissions = masses[:, None] * np.vstack([guesses, guesser.shares])
 
-        symbols, transitions = Symbols(vocabulary, guesser), np.full((size + 1, size + 1), SMOOTHING)
+        symbols, transitions = HmmVocabulary(vocabulary, guesser), np.full((size + 1, size + 1), SMOOTHING)
         return symbols, HmmPrior(emissions, transitions, symbols.observe(labelled.tokens), labelled.tags, weight)
 
 

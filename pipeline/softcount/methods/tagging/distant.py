@@ -16,7 +16,7 @@ from softcount.features.words.spelling import capitalised
 from softcount.methods.rounds import Loop, Outcome
 from softcount.methods.tagging.discriminative import CrfTraining, Representations, train
 from softcount.methods.tagging.entities import partial_tags
-from softcount.methods.tagging.problem import Chain, Tagged, TaggingProblem
+from softcount.methods.tagging.problem import PathScorer, Tagged, TaggingProblem
 from softcount.models.sequences import offsets_of
 from softcount.models.tagging.bio import covered, spans_of, tags_of
 from softcount.models.tagging.training import CrfLearner
@@ -52,7 +52,7 @@ def settled_by_names(guessed: Tagged, names: Names) -> Tagged:
 
 def from_names(
     problem: TaggingProblem, listed: Tagged, learner: CrfLearner, representations: Representations, loop: Loop
-) -> Outcome[Chain]:
+) -> Outcome[PathScorer]:
     """`listed` is raw text with its `listed_tags`.
 
     Only the last CRF sees the dictionary as features, since the earlier ones would learn nothing else.
@@ -61,7 +61,7 @@ def from_names(
     repeated = np.random.default_rng(problem.seed).permutation(with_names)[:REPEATED_SENTENCES]
     others = np.setdiff1d(np.arange(len(listed)), repeated)
 
-    def trained(tagged: Tagged, seen: Representations, stage: str) -> Chain:
+    def trained(tagged: Tagged, seen: Representations, stage: str) -> PathScorer:
         training = CrfTraining(learner, tagged.take(repeated), seen, tagged.take(others), is_raw=True)
         return train(problem, [training], loop.stage(stage))[0]
 

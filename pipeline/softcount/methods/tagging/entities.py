@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 
 from softcount.arrays import Floats, Ints
 from softcount.features.text.tokeniser import Tokens
-from softcount.methods.tagging.problem import Chain
+from softcount.methods.tagging.problem import PathScorer
 from softcount.metrics.spans import Spans
 from softcount.models.tagging.bio import covered, tags_of
 from softcount.models.tagging.likely_spans import likely_spans
@@ -19,7 +19,7 @@ USUAL_THRESHOLD = 0.3  # It is within a point of the best F1 on each set of benc
 
 @dataclass(frozen=True)
 class SpanTagger:
-    chain: Chain
+    chain: PathScorer
     threshold: float = USUAL_THRESHOLD  # on the chain's own probability. A lower one trades precision for recall.
     calibration: tuple[float, float] | None = None  # a slope and an intercept on the log-odds (Platt 1999)
 
@@ -38,7 +38,7 @@ class SpanTagger:
         return np.asarray(expit(slope * log_odds(probabilities) + intercept))
 
 
-def candidates(chain: Chain, tokens: Tokens, least: float = LEAST) -> tuple[Spans, Floats]:
+def candidates(chain: PathScorer, tokens: Tokens, least: float = LEAST) -> tuple[Spans, Floats]:
     """The spans that the chain gives a probability of `least` or more, and those probabilities."""
     parts, probabilities, first = [], [], 0
     for lattice in chain.lattices(tokens):
@@ -50,7 +50,7 @@ def candidates(chain: Chain, tokens: Tokens, least: float = LEAST) -> tuple[Span
     return Spans(starts, stops, types), np.concatenate(probabilities)
 
 
-def partial_tags(chain: Chain, tokens: Tokens, doubtful: float, sure: float) -> Ints:
+def partial_tags(chain: PathScorer, tokens: Tokens, doubtful: float, sure: float) -> Ints:
     """The chain's BIO tags, with -1 for the tokens of a span whose probability is between `doubtful` and `sure`."""
     spans, probabilities = candidates(chain, tokens, doubtful)
     tags = tags_of(spans, len(tokens.sequences.ids))

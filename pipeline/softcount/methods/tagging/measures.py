@@ -12,7 +12,7 @@ from scipy.special import expit
 from softcount.arrays import Bools, Floats, Ints
 from softcount.features.text.tokeniser import Tokens
 from softcount.methods.tagging.entities import LEAST, SpanTagger, candidates, log_odds, partial_tags
-from softcount.methods.tagging.problem import Chain, Tagged, Tagger
+from softcount.methods.tagging.problem import PathScorer, SentenceTagger, Tagged
 from softcount.methods.tagging.repeats import sentence_groups, token_groups
 from softcount.metrics.significance import Z
 from softcount.metrics.spans import f1, paired_bootstrap, span_counts, span_scores, type_counts
@@ -32,12 +32,12 @@ CALIBRATION_STEPS = 300
 
 
 @dataclass(frozen=True)
-class Trial:
+class Attempt:
     """How one way of training did on held-out sentences."""
 
     score: float
     marks: Bools | Ints  # what a paired comparison needs of each token or sentence
-    finish: Callable[[Chain], Tagger]  # makes a chain that was trained in this way ready for use
+    finish: Callable[[PathScorer], SentenceTagger]  # makes a chain that was trained in this way ready for use
     details: dict[str, Any] = field(default_factory=dict)  # further scores, for metrics.json
     groups: Ints | None = None  # for each mark, a number that it shares with its repeats
 
@@ -51,19 +51,19 @@ class Measure(Protocol):
     def folds(self) -> int:
         """How many parts of a small training set are held out in turn."""
 
-    def trial(self, chains: Sequence[Chain], held_out: Sequence[Tagged]) -> Trial:
+    def trial(self, chains: Sequence[PathScorer], held_out: Sequence[Tagged]) -> Attempt:
         """Score each chain on the sentences that it was not trained on, and pool the results."""
 
-    def untried(self, chain: Chain) -> Tagger:
+    def untried(self, chain: PathScorer) -> SentenceTagger:
         """The tagger to use if no sentence could be held out."""
 
-    def keeps(self, step: Trial, best: Trial) -> bool:
+    def keeps(self, step: Attempt, best: Attempt) -> bool:
         """Whether a further step of training is to replace the best tagger so far."""
 
-    def compare(self, trial: Trial, baseline: Trial) -> dict[str, Any]:
+    def compare(self, trial: Attempt, baseline: Attempt) -> dict[str, Any]:
         """The two scores, with an interval and a p-value for the gain."""
 
-    def pseudo_labels(self, chain: Chain, raw: Tokens) -> Ints:
+    def pseudo_labels(self, chain: PathScorer, raw: Tokens) -> Ints:
         """Tags to train on, with -1 where there is none."""
 
 
@@ -71,20 +71,20 @@ class Accuracy:
     key = "held_out_accuracy"
     folds = 1
 
-    def trial(self, chains: Sequence[Chain], held_out: Sequence[Tagged]) -> Trial:
+    def trial(self, chains: Sequence[PathScorer], held_out: Sequence[Tagged]) -> Attempt:
         marks = np.concatenate([part.marks(chain) for chain, part in zip(chains, held_out, strict=True)])
-        return Trial(float(marks.mean()), marks, self.untried, groups=token_groups(held_out))
+        return Attempt(float(marks.mean()), marks, self.untried, groups=token_groups(held_out))
 
-    def untried(self, chain: Chain) -> Tagger:
+    def untried(self, chain: PathScorer) -> SentenceTagger:
         return chain
 
-    def keeps(self, step: Trial, best: Trial) -> bool:
+    def keeps(self, step: Attempt, best: Attempt) -> bool:
         return step.score > best.score
 
-    def compare(self, trial: Trial, baseline: Trial) -> dict[str, Any]:
+    def compare(self, trial: Attempt, baseline: Attempt) -> dict[str, Any]:
         return against_baseline(trial.marks.astype(bool), baseline.marks.astype(bool), trial.groups)
 
-    def pseudo_labels(self, chain: Chain, raw: Tokens) -> Ints:
+    def pseudo_labels(self, chain: PathScorer, raw: Tokens) -> Ints:
         return chain.tag(raw)
 
 
@@ -97,7 +97,7 @@ class SpanF1:
     key = "held_out_f1"
     folds = 3  # One part of 200 sentences may hold twenty entities. More folds would cost time in proportion.
 
-    def trial(self, chains: Sequence[Chain], held_out: Sequence[Tagged]) -> Trial:
+    def trial(self, chains: Sequence[PathScorer], held_out: Sequence[Tagged]) -> Attempt:
         found = []
         for chain, part in zip(chains, held_out, strict=True):
             spans, probabilities = candidates(chain, part.tokens)
@@ -106,7 +106,7 @@ class SpanF1:
         right = np.concatenate([spans.among(part.spans) for part, spans, _ in found])
         odds = log_odds(np.concatenate([probabilities for _, _, probabilities in found]))
         true_spans = sum(len(part.spans) for part in held_out)
-        finish: Callable[[Chain], Tagger] = self.untried
+        finish: Callable[[PathScorer], SentenceTagger] = self.untried
         threshold = SpanTagger.threshold
         if true_spans and len(right):
             shortfall = -LEARNING_SLOPE * log(self.trial_share)
@@ -118,22 +118,22 @@ class SpanF1:
         marks = np.vstack([span_counts(spans, part.spans, part.tokens.sequences.offsets) for part, spans in kept])
         by_type = np.sum([type_counts(spans, part.spans, len(self.types)) for part, spans in kept], axis=0)
         groups = sentence_groups([part.tokens for part in held_out])
-        return Trial(float(f1(marks.sum(axis=0))), marks, finish, span_scores(by_type, self.types), groups)
+        return Attempt(float(f1(marks.sum(axis=0))), marks, finish, span_scores(by_type, self.types), groups)
 
-    def untried(self, chain: Chain) -> Tagger:
+    def untried(self, chain: PathScorer) -> SentenceTagger:
         return SpanTagger(chain)
 
-    def keeps(self, step: Trial, best: Trial) -> bool:
+    def keeps(self, step: Attempt, best: Attempt) -> bool:
         """Keep it unless F1 falls by more than a standard error. Steps mostly help, and F1 on few spans is noisy."""
         low, high = self.compare(step, best)["gain_interval"]
         return bool(step.score - best.score >= -(high - low) / (2 * Z))
 
-    def compare(self, trial: Trial, baseline: Trial) -> dict[str, Any]:
+    def compare(self, trial: Attempt, baseline: Attempt) -> dict[str, Any]:
         return trial.details | paired_bootstrap(
             trial.marks.astype(np.int64), baseline.marks.astype(np.int64), trial.groups
         )
 
-    def pseudo_labels(self, chain: Chain, raw: Tokens) -> Ints:
+    def pseudo_labels(self, chain: PathScorer, raw: Tokens) -> Ints:
         return partial_tags(chain, raw, DOUBTFUL, SURE)
 
 

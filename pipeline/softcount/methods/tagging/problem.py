@@ -24,12 +24,12 @@ MOST_HELD_OUT = 1500  # sentences, roughly. A larger set is cut into more parts.
 MOST_ROTATED = 1000  # sentences. With more, one held-out part says enough, and each further one costs a training.
 
 
-class Tagger(Protocol):
+class SentenceTagger(Protocol):
     def tag(self, tokens: Tokens, /) -> Ints:
         """A tag's number for each token."""
 
 
-class Chain(Tagger, Protocol):
+class PathScorer(SentenceTagger, Protocol):
     """A tagger that scores every path, so that spans and their probabilities can be read from it."""
 
     def lattices(self, tokens: Tokens, /) -> Iterator[Lattice]:
@@ -69,7 +69,7 @@ class Tagged:
         cells = (places * self.size + self.tags)[self.tags >= 0]
         return np.bincount(cells, minlength=len(words) * self.size).reshape(-1, self.size)
 
-    def marks(self, tagger: Tagger) -> Bools:
+    def marks(self, tagger: SentenceTagger) -> Bools:
         """For each token that has a tag, whether the tagger gives it."""
         return np.asarray(tagger.tag(self.tokens) == self.tags)[self.tags >= 0]
 

@@ -15,7 +15,7 @@ from softcount.features.words.spelling import folded
 from softcount.methods.classification.problem import Method, Problem
 from softcount.methods.rounds import Loop, Outcome
 from softcount.methods.tagging.discriminative import CrfTagger, CrfTraining, Representations, train
-from softcount.methods.tagging.problem import Chain, TaggingProblem
+from softcount.methods.tagging.problem import PathScorer, TaggingProblem
 from softcount.models.classification.row_scorers import RowScorer
 from softcount.models.rows import Examples, Rows
 from softcount.models.sequences import Sequences
@@ -31,7 +31,7 @@ FEATURES = "stack"
 
 
 @dataclass(frozen=True)
-class Stack:
+class StackedFeatures:
     """Makes a row of features for each token, from the base tagger's posteriors and the word representations."""
 
     base: CrfTagger
@@ -54,7 +54,7 @@ class Stack:
 
 @dataclass(frozen=True)
 class StackedTagger:
-    stack: Stack
+    stack: StackedFeatures
     scorer: RowScorer
 
     def tag(self, tokens: Tokens) -> Ints:
@@ -69,7 +69,7 @@ class StackedTagger:
 
 def stack(
     problem: TaggingProblem, representations: Representations, method: Method, pool: int, loop: Loop
-) -> tuple[Outcome[Chain], CrfTagger]:
+) -> tuple[Outcome[PathScorer], CrfTagger]:
     """Return the stacked tagger and its supervised base tagger. `method` sees about `pool` raw tokens."""
     labelled, learner = problem.labelled, CrfLearner(seed=problem.seed)
     # A tagger is almost perfect on its own training set, so each sentence's features come from a tagger that was
@@ -77,17 +77,20 @@ def stack(
     folds = labelled.split(min(FOLDS, len(labelled)))
     trainings = [CrfTraining(learner, some) for some in (labelled, *(rest for rest, _ in folds))]
     base, *others = train(problem, trainings, loop.stage("base taggers"))
-    parts = [Stack(other, representations).rows(part.tokens) for other, (_, part) in zip(others, folds, strict=True)]
+    parts = [
+        StackedFeatures(other, representations).rows(part.tokens)
+        for other, (_, part) in zip(others, folds, strict=True)
+    ]
     rows, known = replace(Rows.joined(parts), numbers=np.arange(len(labelled.tags))), labelled.tags >= 0
 
-    stacked = Stack(base, representations)
+    stacked = StackedFeatures(base, representations)
     corpus = problem.sample(pool).numbered().map(_rows, stacked).cache("stack")
     examples = Examples.of(rows.take(known), labelled.tags[known], labelled.size)
     outcome = method(Problem.of(examples, corpus, problem.seed), loop)
     return Outcome(StackedTagger(stacked, outcome.model), outcome.history, outcome.stop_reason), base
 
 
-def _rows(shard: tuple[int, Tokens], stack: Stack) -> Rows:
+def _rows(shard: tuple[int, Tokens], stack: StackedFeatures) -> Rows:
     number, tokens = shard
     return stack.rows(tokens, first=number << 32)
 

@@ -18,7 +18,7 @@ TRIAL_LOOP = Loop(rounds=10, tolerance=1e-4)
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ScoredCount:
     clusters: int
     silhouette: float
     bic: float | None  # for a mixture of Gaussians, whose clusters need not be round
@@ -28,7 +28,7 @@ class Candidate:
         return self.silhouette if self.bic is None else -self.bic
 
 
-def compare_counts(method: Clustering, points: Points, counts: Sequence[int], seed: int) -> list[Candidate]:
+def compare_counts(method: Clustering, points: Points, counts: Sequence[int], seed: int) -> list[ScoredCount]:
     """Cluster a sample with each number of clusters, one task for each, and score the results."""
     sample = points.sample[np.random.default_rng(seed).permutation(points.sample.shape[0])[:TRIAL_ROWS]]
     if sparse.issparse(sample):
@@ -36,7 +36,7 @@ def compare_counts(method: Clustering, points: Points, counts: Sequence[int], se
     return Shards.spread(points.corpus.cluster, "counts", counts).gather("compare", _candidate, method, sample)
 
 
-def _candidate(clusters: int, method: Clustering, sample: Matrix) -> Candidate:
+def _candidate(clusters: int, method: Clustering, sample: Matrix) -> ScoredCount:
     model = method(Points.here(sample), clusters, TRIAL_LOOP).model
     score = silhouette(np.sqrt(squared_distances(sample, sample)), model.assign(sample))
-    return Candidate(clusters, score, model.bic(sample) if isinstance(model, Gaussians) else None)
+    return ScoredCount(clusters, score, model.bic(sample) if isinstance(model, Gaussians) else None)

@@ -12,7 +12,7 @@ from softcount.engine.shards import Shards
 from softcount.methods.em import expectation_maximisation
 from softcount.methods.rounds import Loop, Outcome, once
 from softcount.models.clustering.centres import Centres
-from softcount.models.clustering.clusterer import Clusterer
+from softcount.models.clustering.clusterer import ClusterAssigner
 from softcount.models.clustering.gaussians import Gaussians
 from softcount.models.clustering.linkage import Dendrogram, Leaves
 from softcount.models.clustering.starts import Start, at_random
@@ -24,7 +24,7 @@ MICRO_CLUSTERS = 1000  # More are nearer to the exact linkage, and every row is 
 MOST_CELLS = 50_000_000  # clusters times features
 
 
-class Refinable(Clusterer, Protocol):
+class Refinable(ClusterAssigner, Protocol):
     @property
     def log_prior(self) -> float: ...
 
@@ -47,7 +47,7 @@ class Points:
 
 
 class Clustering(Protocol):
-    def __call__(self, points: Points, clusters: int, loop: Loop, /) -> Outcome[Clusterer]: ...
+    def __call__(self, points: Points, clusters: int, loop: Loop, /) -> Outcome[ClusterAssigner]: ...
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Agglomerative:
     linkage: str
     seed: int = 0
 
-    def __call__(self, points: Points, clusters: int, loop: Loop) -> Outcome[Clusterer]:
+    def __call__(self, points: Points, clusters: int, loop: Loop) -> Outcome[ClusterAssigner]:
         return Outcome(once(lambda: self._leaves(points, clusters), loop), (), "every leaf merged")
 
     def _leaves(self, points: Points, clusters: int) -> Leaves:

@@ -16,7 +16,7 @@ from softcount.methods.rounds import Loop, Outcome, Record
 from softcount.metrics.brackets import bracket_scores, count_brackets
 from softcount.models.grammar.induction import every_rule, random_grammar
 from softcount.models.grammar.pcfg import Pcfg
-from softcount.models.grammar.prior import Prior
+from softcount.models.grammar.prior import RulePrior
 from softcount.models.grammar.terminals import terminals_of
 from softcount.models.sequences import Sequences
 
@@ -49,7 +49,7 @@ class InsideOutside:
     vocabulary: Vocabulary  # the words that are common enough to learn about one by one
 
     def refine(
-        self, treebank: Prior, weight: float, loop: Loop, held_out: Shards[Treebank] | None = None
+        self, treebank: RulePrior, weight: float, loop: Loop, held_out: Shards[Treebank] | None = None
     ) -> Outcome[Pcfg]:
         """A raw sentence counts for `weight` trees. Each round records its F1 on any held-out trees."""
 
@@ -59,7 +59,7 @@ class InsideOutside:
         prior = treebank.with_words(self.vocabulary.terms.to_pylist(), self.vocabulary.counts)
         return self._run(prior, prior.grammar, weight, loop, describe)
 
-    def best_round(self, treebank: Prior, weight: float, loop: Loop, held_out: Shards[Treebank]) -> Outcome[Choice]:
+    def best_round(self, treebank: RulePrior, weight: float, loop: Loop, held_out: Shards[Treebank]) -> Outcome[Choice]:
         """Find the round with the best F1 on held-out trees, since a likelier grammar can be worse (Merialdo 1994)."""
         trial = self.refine(treebank, weight, loop, held_out)
         before = score(treebank.grammar(), held_out)
@@ -78,7 +78,7 @@ class InsideOutside:
 
     def _run(
         self,
-        prior: Prior,
+        prior: RulePrior,
         start: Callable[[], Pcfg],
         weight: float,
         loop: Loop,

@@ -10,7 +10,7 @@ import numpy as np
 
 from softcount.arrays import Floats
 from softcount.models.alignment.bitext import Bitext
-from softcount.models.alignment.table import LinkCounts, Table
+from softcount.models.alignment.table import LinkCounts, PairTable
 from softcount.models.counts import Additive
 
 BACK_OFF = 4.0  # pseudo-count, in links, with which a word backs off to its stem, and a stem to the unigram
@@ -32,8 +32,8 @@ class Lexicon:
     Otherwise the probabilities are the textbook's relative frequencies.
     """
 
-    words: Table
-    stems: Table
+    words: PairTable
+    stems: PairTable
     smoothed: bool
     capacity: int  # pairs in each table
 

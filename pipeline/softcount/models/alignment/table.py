@@ -57,7 +57,7 @@ class LinkCounts:
 
 
 @dataclass(frozen=True)
-class Table:
+class PairTable:
     """What is known of pairs of words, or of stems. Ids beyond the vocabulary are new words."""
 
     keys: Ints  # (pairs,) ascending

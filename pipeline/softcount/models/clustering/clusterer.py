@@ -6,14 +6,14 @@ from typing import Protocol
 from softcount.arrays import Floats, Ints, Matrix
 
 
-class Clusterer(Protocol):
+class ClusterAssigner(Protocol):
     def assign(self, matrix: Matrix, /) -> Ints:
         """Each row's cluster."""
 
 
 @dataclass(frozen=True)
 class LabelledClusters:
-    clusterer: Clusterer
+    clusterer: ClusterAssigner
     log_shares: Floats  # (clusters, classes)
 
     def scores(self, matrix: Matrix) -> Floats:

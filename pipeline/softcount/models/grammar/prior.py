@@ -12,7 +12,7 @@ from softcount.models.grammar.terminals import UNKNOWN, terminals_of
 
 
 @dataclass(frozen=True)
-class Prior:
+class RulePrior:
     """A grammar's symbols and rules as in `Pcfg`, with a positive count for each."""
 
     symbols: tuple[str, ...]

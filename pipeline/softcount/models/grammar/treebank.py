@@ -15,7 +15,7 @@ import numpy as np
 from softcount.arrays import Bools, Floats, Ints
 from softcount.metrics.brackets import ROOT, Forest
 from softcount.models.grammar.chart import chart_order
-from softcount.models.grammar.prior import Prior
+from softcount.models.grammar.prior import RulePrior
 from softcount.models.grammar.terminals import with_classes
 
 SPLIT = 50  # times that a tag must be seen under a parent to be a symbol of its own there
@@ -45,7 +45,7 @@ class Symbols:
 
 def treebank_counts(
     forest: Forest, words: Sequence[str], tokens: Ints, vertical: int, horizontal: int, max_length: int
-) -> Prior:
+) -> RulePrior:
     """Count the markovised rules and the words of some trees. `tokens` are the leaves, as indices into `words`.
 
     A symbol holds `vertical` - 1 of its ancestors, and a state also `horizontal` of the children so far.
@@ -62,7 +62,7 @@ def treebank_counts(
     before = np.where(previous >= 0, after[previous], np.where(under_root, len(symbols) - 1, child[forest.parents]))
     rules, rule_counts = _count_rules(before, child, after, len(symbols))
     terminals, word_counts = with_classes(words, _count_words(tokens, len(words), tags))
-    return Prior(symbols, labels, terminals, rules, rule_counts, word_counts, max_length)
+    return RulePrior(symbols, labels, terminals, rules, rule_counts, word_counts, max_length)
 
 
 def _symbols(

@@ -21,7 +21,7 @@ SLACK = 1e-5  # more than single precision can lose of a squared length
 Compressed = tuple[Floats, Ints, Ints]  # a sparse matrix's data, indices and indptr
 
 
-class Block(NamedTuple):
+class QueryBlock(NamedTuple):
     """Some queries against all the points."""
 
     products: Floats  # (queries, points)
@@ -87,7 +87,9 @@ def _coordinates(matrix: Matrix) -> Floats:
     return np.require(matrix, np.float32, ["C", "W"])
 
 
-def _blocks(queries: Matrix, points: Matrix, leave_out: bool = False, step: int = 0) -> Iterator[tuple[slice, Block]]:
+def _blocks(
+    queries: Matrix, points: Matrix, leave_out: bool = False, step: int = 0
+) -> Iterator[tuple[slice, QueryBlock]]:
     step = step or max(FEWEST_ROWS, BLOCK_PAIRS // max(points.shape[0], 1))
     lengths, coordinates = _lengths(points), _coordinates(points)
     index = _arrays(points.tocsc()) if sparse.issparse(points) else None
@@ -96,7 +98,7 @@ def _blocks(queries: Matrix, points: Matrix, leave_out: bool = False, step: int 
         products = _sparse_products(_arrays(some), index, len(lengths)) if index else _coordinates(some) @ coordinates.T
         if leave_out:
             np.fill_diagonal(products[:, rows], -np.inf)
-        yield rows, Block(products, _lengths(some), lengths, _coordinates(some), coordinates)
+        yield rows, QueryBlock(products, _lengths(some), lengths, _coordinates(some), coordinates)
 
 
 def _arrays(matrix: Matrix) -> Compressed:
@@ -126,7 +128,7 @@ def _measure(query: Floats, point: Floats, bound: float) -> np.float32:
 
 
 @kernel
-def _search(block: Block, row: int, k: int) -> tuple[Ints, Floats]:
+def _search(block: QueryBlock, row: int, k: int) -> tuple[Ints, Floats]:
     """One query's nearest points and their squared distances, by insertion."""
     found, distances, furthest = np.full(k, -1), np.full(k, np.inf, np.float32), np.float32(np.inf)
     products, length, lengths = block.products[row], block.query_lengths[row], block.point_lengths
@@ -146,7 +148,7 @@ def _search(block: Block, row: int, k: int) -> tuple[Ints, Floats]:
 
 
 @kernel
-def _vote(block: Block, row: int, targets: Floats, k: int, shares: Floats) -> None:
+def _vote(block: QueryBlock, row: int, targets: Floats, k: int, shares: Floats) -> None:
     """A vote falls with the square of the distance. Points that coincide with the query leave the others none."""
     found, distances = _search(block, row, k + 1)
     weight = 1.0
@@ -171,20 +173,20 @@ def _add(shares: Floats, weight: float, votes: Floats) -> None:
 
 
 @kernel
-def _search_all(block: Block, found: Ints) -> None:
+def _search_all(block: QueryBlock, found: Ints) -> None:
     for row in range(len(found)):
         for place, point in enumerate(_search(block, row, found.shape[1])[0]):
             found[row, place] = point
 
 
 @kernel
-def _vote_all(block: Block, targets: Floats, k: int, shares: Floats) -> None:
+def _vote_all(block: QueryBlock, targets: Floats, k: int, shares: Floats) -> None:
     for row in range(len(shares)):
         _vote(block, row, targets, k, shares[row])
 
 
 @kernel
-def _sweep(block: Block, targets: Floats, k: int, doubt: float) -> Bools:
+def _sweep(block: QueryBlock, targets: Floats, k: int, doubt: float) -> Bools:
     """Which points are kept. The queries are the last of them, and each is hidden until it is found to be needed."""
     first = len(targets) - len(block.products)
     block.point_lengths[first:] = np.inf

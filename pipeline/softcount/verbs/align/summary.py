@@ -20,7 +20,7 @@ READABLE = 12  # words a side in the ideal example: enough to be of interest, an
 
 
 @dataclass(frozen=True)
-class Coverage:
+class AlignableRows:
     """Which rows can be aligned, and the first few that can."""
 
     aligned: int

@@ -18,11 +18,11 @@ from softcount.models.alignment.hmm import Jumps
 from softcount.models.alignment.ibm import IBM1, IBM2
 from softcount.models.alignment.lexicon import Lexicon
 from softcount.models.alignment.model import AlignmentModel, Distortion
-from softcount.models.alignment.table import Table
+from softcount.models.alignment.table import PairTable
 from softcount.store.place import Place
 from softcount.trained.aligner import WordAligner, known_links, link_columns, pair_columns
 from softcount.verbs.align.spec import Spec
-from softcount.verbs.align.summary import Coverage, examples, summarise
+from softcount.verbs.align.summary import AlignableRows, examples, summarise
 
 SHARD_BYTES = 2 << 20  # a pair's cost is the product of its lengths, so shards are smaller than other verbs'
 STAGES: dict[str, Distortion] = {"ibm1": IBM1, "ibm2": IBM2, "hmm": Jumps.initial()}
@@ -44,7 +44,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     encoder = BitextEncoder.of(tokens.sum("vocabulary", tally_tokens).vocabulary(TALLY_LIMIT).terms, job.max_length)
     bitexts = tokens.map(encoder.encode).cache("encode")
     del tokens  # which frees them on the workers
-    coverage = bitexts.zip(rows).sum("coverage", Coverage.of)
+    coverage = bitexts.zip(rows).sum("coverage", AlignableRows.of)
     if not coverage.aligned:
         raise InputError(
             f"{workspace.origin('data')} has no pair with 1 to {job.max_length} words on each side. "
@@ -67,7 +67,9 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
 
 def _train(bitexts: Shards[Bitext], encoder: BitextEncoder, job: Spec, workspace: Workspace) -> Outcome[AlignmentModel]:
     """Train each model in turn, up to the chosen one, starting from the lexicon of the one before."""
-    lexicon = Lexicon(Table.empty(len(encoder.words)), Table.empty(len(encoder.stems)), job.smoothing, job.max_table)
+    lexicon = Lexicon(
+        PairTable.empty(len(encoder.words)), PairTable.empty(len(encoder.stems)), job.smoothing, job.max_table
+    )
     history: list[Record] = []
     warm_up = {"ibm1": job.ibm1_rounds, "ibm2": job.ibm2_rounds}
     for name, distortion in STAGES.items():

@@ -6,7 +6,7 @@ import numpy as np
 
 from softcount.features.words.word_clusters import WordClusters
 from softcount.methods.unsupervised.brown import BrownOutcome
-from softcount.report.figures import Dendrogram, Node
+from softcount.report.figures import ClusterTree, Node
 from softcount.report.summary import Summary, Table
 from softcount.verbs.brown.spec import Spec
 
@@ -46,7 +46,7 @@ def summarise(job: Spec, outcome: BrownOutcome, words_left_out: int, tokens_left
     )
 
 
-def _tree(clusters: WordClusters) -> Dendrogram:
+def _tree(clusters: WordClusters) -> ClusterTree:
     """Draw the top of the tree, expanding the branch with most tokens until there are enough leaves."""
     tokens, members = np.bincount(clusters.clusters, clusters.counts), clusters.members(SHOWN_WORDS)
 
@@ -67,6 +67,6 @@ def _tree(clusters: WordClusters) -> Dendrogram:
             return Node(" ".join(words[:SHOWN_WORDS])[:80])
         return Node(children=[node(prefix + bit) for bit in "01" if under(prefix + bit)])
 
-    return Dendrogram(
+    return ClusterTree(
         "The tree of word clusters", node(""), "A leaf is a cluster or a branch, with common words of it."
     )

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from softcount.arrays import Ints
 from softcount.models.clustering.linkage import Leaves
-from softcount.report.figures import Dendrogram, Node
+from softcount.report.figures import ClusterTree, Node
 
 DRAWN_LEAVES = 40
 
@@ -31,7 +31,7 @@ def tables(leaves: Leaves, numbers: Ints, rows: Ints | None, unit: float) -> dic
     return {"dendrogram.parquet": pa.table(merges), "leaves.parquet": pa.table(ends)}
 
 
-def figure(leaves: Leaves, numbers: Ints, words: list[list[str]]) -> Dendrogram:
+def figure(leaves: Leaves, numbers: Ints, words: list[list[str]]) -> ClusterTree:
     """The last merges: down to the clusters, if they are few enough."""
     tree, count = leaves.dendrogram, len(leaves.clusters)
     tops = tree.cut(min(len(numbers), DRAWN_LEAVES))
@@ -44,4 +44,4 @@ def figure(leaves: Leaves, numbers: Ints, words: list[list[str]]) -> Dendrogram:
         merge = number - count
         return Node(children=list(map(node, tree.children[merge])), height=float(tree.heights[merge]))
 
-    return Dendrogram("The last merges", node(2 * count - 2), "A branch is named after its largest cluster.")
+    return ClusterTree("The last merges", node(2 * count - 2), "A branch is named after its largest cluster.")

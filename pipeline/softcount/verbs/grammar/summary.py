@@ -12,7 +12,7 @@ from softcount.features.text.tokeniser import Tokens
 from softcount.models.grammar.pcfg import parsable
 from softcount.report.figures import Node, Parse
 from softcount.report.summary import Summary, Table
-from softcount.trained.grammar import Parser
+from softcount.trained.grammar import GrammarModel
 from softcount.verbs.grammar.spec import Spec
 
 EXAMPLES = 2
@@ -20,7 +20,7 @@ READABLE = 10  # words in the ideal example: enough to be of interest, and few e
 
 
 @dataclass(frozen=True)
-class Coverage:
+class ParsableRows:
     """Which rows can be parsed, and a few that would make good examples."""
 
     parsed: int
@@ -52,7 +52,7 @@ class Coverage:
         return {"sentences": {"parsed": self.parsed, "empty": self.empty, "too_long": self.too_long}}
 
 
-def examples(parser: Parser, coverage: Coverage, known: Treebank | None) -> list[dict[str, str]]:
+def examples(parser: GrammarModel, coverage: ParsableRows, known: Treebank | None) -> list[dict[str, str]]:
     """Parses of a readable size: of test sentences beside their reference trees, or else of the corpus."""
     if not known:
         return list(parser.parse(coverage.sample).to_pylist())
@@ -63,7 +63,7 @@ def examples(parser: Parser, coverage: Coverage, known: Treebank | None) -> list
     )
 
 
-def summarise(job: Spec, metrics: dict[str, Any], parser: Parser) -> Summary:
+def summarise(job: Spec, metrics: dict[str, Any], parser: GrammarModel) -> Summary:
     sentences, trees, grammar = metrics["sentences"], metrics["trees"], parser.grammar
     origin = f"read off {trees:,} trees" if trees else "induced from raw sentences"
     answer = [f"A grammar of {len(grammar.rules):,} rules, {origin}."]

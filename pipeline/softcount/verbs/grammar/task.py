@@ -12,10 +12,10 @@ from softcount.features.text.tokeniser import Tokens
 from softcount.jobs.memory import Outline
 from softcount.jobs.workspace import Learned, Workspace
 from softcount.methods.unsupervised.inside_outside import score
-from softcount.trained.grammar import Parser, Reader, scorable
+from softcount.trained.grammar import GrammarModel, Reader, scorable
 from softcount.verbs.grammar.spec import Spec
-from softcount.verbs.grammar.summary import Coverage, examples, summarise
-from softcount.verbs.grammar.training import Training
+from softcount.verbs.grammar.summary import ParsableRows, examples, summarise
+from softcount.verbs.grammar.training import GrammarTraining
 
 MOST_LABELS = 5000  # a grammar has a table of words by tags, and one of tags by tags
 SHARD_BYTES = 128 << 10  # a sentence costs the cube of its length, so a shard is some hundreds of them
@@ -47,9 +47,9 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     if labelled.num_rows and "labelled" not in workspace.sources:
         raw = rows.map(_raw_sentences, reader).cache("tokenise")
 
-    training = Training(job, workspace)
+    training = GrammarTraining(job, workspace)
     trained = training.run(trees, raw, dev)
-    parser, coverage = Parser(reader, trained.grammar), sentences.sum("coverage", Coverage.of, job.max_length)
+    parser, coverage = GrammarModel(reader, trained.grammar), sentences.sum("coverage", ParsableRows.of, job.max_length)
     metrics = trained.metrics | coverage.metrics
     metrics["examples"] = examples(parser, coverage, test)
     if dev:

@@ -14,7 +14,7 @@ from softcount.jobs.workspace import Workspace
 from softcount.methods.rounds import Loop
 from softcount.methods.unsupervised.inside_outside import InsideOutside
 from softcount.models.grammar.pcfg import Pcfg, parsable
-from softcount.models.grammar.prior import Prior
+from softcount.models.grammar.prior import RulePrior
 from softcount.models.grammar.treebank import treebank_counts
 from softcount.option import refuse_without
 from softcount.verbs.grammar.spec import Spec
@@ -27,18 +27,18 @@ SHARD_TREES = 100
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedGrammar:
     grammar: Pcfg
     metrics: dict[str, Any]
     baseline: Pcfg | None = None  # the trees' own grammar, if this is another
 
 
 @dataclass(frozen=True)
-class Training:
+class GrammarTraining:
     job: Spec
     workspace: Workspace
 
-    def run(self, trees: Treebank, raw: Shards[Tokens], dev: Treebank | None) -> Trained:
+    def run(self, trees: Treebank, raw: Shards[Tokens], dev: Treebank | None) -> TrainedGrammar:
         job = self.job
         refuse_without(job, FROM_TREES, "trees to learn from. Give some with --labelled", trees.words)
         refuse_without(job, FROM_RANDOM, "a start from random rules. Leave out the trees", not trees.words)
@@ -51,19 +51,19 @@ class Training:
                 "Put a sentence in each row (see `softcount import --sentences`), or raise --max-length."
             )
         metrics = {"method": "supervised", "trees": len(trees), "rounds": [], "stop_reason": "no rounds"}
-        return Trained(self._counts(trees).grammar(), metrics)
+        return TrainedGrammar(self._counts(trees).grammar(), metrics)
 
     def spread(self, trees: Treebank) -> Shards[Treebank]:
         """Trees to score, in pieces for the workers."""
         pieces = np.array_split(np.arange(len(trees)), 1 + len(trees) // SHARD_TREES)
         return Shards.spread(self.workspace.cluster, "trees", list(map(trees.take, pieces)))
 
-    def _induce(self, learner: InsideOutside) -> Trained:
+    def _induce(self, learner: InsideOutside) -> TrainedGrammar:
         job, loop = self.job, self._loop("induce", ROUNDS_FROM_RANDOM)
         outcome = learner.induce(job.tags, job.phrases, job.max_length, job.restarts, job.seed, loop)
-        return Trained(outcome.model, {"method": job.method, "trees": 0, **outcome.metrics})
+        return TrainedGrammar(outcome.model, {"method": job.method, "trees": 0, **outcome.metrics})
 
-    def _refine(self, learner: InsideOutside, trees: Treebank, dev: Treebank | None) -> Trained:
+    def _refine(self, learner: InsideOutside, trees: Treebank, dev: Treebank | None) -> TrainedGrammar:
         """Find on held-out trees how many rounds help, then run that many from the counts of all the trees."""
         counts, weight = self._counts(trees), self.job.unlabelled_weight
         loop = self._loop("inside-outside", ROUNDS_FROM_TREES)
@@ -71,14 +71,14 @@ class Training:
         if self.job.keep == "last":
             outcome = learner.refine(counts, weight, loop, self.spread(dev) if dev else None)
             metrics |= outcome.metrics | {"kept_round": len(outcome.history)}
-            return Trained(outcome.model, metrics, counts.grammar())
+            return TrainedGrammar(outcome.model, metrics, counts.grammar())
         seen, held_out = (trees, dev) if dev else self._hold_out(trees)
         trial = learner.best_round(self._counts(seen), weight, loop.stage("trial"), self.spread(held_out))
         metrics |= trial.metrics | {"kept_round": trial.model.round, "held_out": trial.model.metrics}
         if not trial.model.round:
-            return Trained(counts.grammar(), metrics)
+            return TrainedGrammar(counts.grammar(), metrics)
         outcome = learner.refine(counts, weight, self.workspace.loop("refit", trial.model.round))
-        return Trained(outcome.model, metrics, counts.grammar())
+        return TrainedGrammar(outcome.model, metrics, counts.grammar())
 
     def _hold_out(self, trees: Treebank) -> tuple[Treebank, Treebank]:
         """Split the trees into (training, held-out). If none can be held out, every round scores 0 and none is kept."""
@@ -87,7 +87,7 @@ class Training:
         held_out = np.sort(np.random.default_rng(self.job.seed).permutation(candidates)[:size])
         return trees.take(np.setdiff1d(np.arange(len(trees)), held_out)), trees.take(held_out)
 
-    def _counts(self, trees: Treebank) -> Prior:
+    def _counts(self, trees: Treebank) -> RulePrior:
         job, leaves = self.job, trees.leaves
         words = leaves.words.to_pylist()
         return treebank_counts(trees.forest, words, leaves.sequences.ids, job.vertical, job.horizontal, job.max_length)

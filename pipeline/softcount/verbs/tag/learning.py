@@ -13,7 +13,7 @@ from softcount.jobs.workspace import Workspace
 from softcount.methods.rounds import Loop, Outcome
 from softcount.methods.tagging.auto import choose
 from softcount.methods.tagging.discriminative import Representations
-from softcount.methods.tagging.problem import Chain, Tagger
+from softcount.methods.tagging.problem import PathScorer, SentenceTagger
 from softcount.verbs.tag.methods import METHODS, Method, from_dictionary, sequence_learner
 from softcount.verbs.tag.reading import TaggingData
 from softcount.verbs.tag.representations import distillation_for, representations_for
@@ -21,14 +21,14 @@ from softcount.verbs.tag.spec import Spec
 
 
 @dataclass(frozen=True)
-class Trained:
-    outcome: Outcome[Tagger]
-    baseline: Tagger | None  # of the same kind, from the tagged sentences alone
+class TrainedTagger:
+    outcome: Outcome[SentenceTagger]
+    baseline: SentenceTagger | None  # of the same kind, from the tagged sentences alone
     metrics: dict[str, Any] = field(default_factory=dict)  # the method's own
-    teacher: Tagger | None = None
+    teacher: SentenceTagger | None = None
 
 
-def learn_tagger(job: Spec, data: TaggingData, workspace: Workspace) -> Trained:
+def learn_tagger(job: Spec, data: TaggingData, workspace: Workspace) -> TrainedTagger:
     _check_raw_text(job, data)
     loop = workspace.loop(job.method, job.rounds, job.tolerance)
     distillation = distillation_for(job, data, workspace)
@@ -42,7 +42,7 @@ def learn_tagger(job: Spec, data: TaggingData, workspace: Workspace) -> Trained:
     learner = sequence_learner(job, data)
     chosen = choose(data.problem, learner, representations, _pool(job, data), loop, data.measure, distillation)
     held_out = {"held_out": chosen.comparison} if chosen.comparison and not data.problem.dev else {}
-    return Trained(chosen, chosen.baseline, held_out, chosen.teacher)
+    return TrainedTagger(chosen, chosen.baseline, held_out, chosen.teacher)
 
 
 def _check_raw_text(job: Spec, data: TaggingData) -> None:
@@ -58,13 +58,15 @@ def _check_raw_text(job: Spec, data: TaggingData) -> None:
         )
 
 
-def _finished(method: Method, job: Spec, data: TaggingData, representations: Representations, loop: Loop) -> Trained:
+def _finished(
+    method: Method, job: Spec, data: TaggingData, representations: Representations, loop: Loop
+) -> TrainedTagger:
     """Run a method. For entities, fit each tagger's threshold and confidence on sentences that it has not seen.
 
     Without a dev set, that takes a second run of the method, with a part of the sentences held out.
     """
     fitted, measure, problem = method(job, data, representations, loop), data.measure, data.problem
-    finish: Callable[[Chain], Tagger] = measure.untried
+    finish: Callable[[PathScorer], SentenceTagger] = measure.untried
     finish_baseline = finish
     metrics = dict(fitted.metrics)
     if data.scheme and (splits := problem.trials(measure.folds)):
@@ -80,7 +82,7 @@ def _finished(method: Method, job: Spec, data: TaggingData, representations: Rep
             if not problem.dev:
                 metrics["held_out"] = measure.compare(trial, baseline_trial)
     outcome = Outcome(finish(fitted.outcome.model), fitted.outcome.history, fitted.outcome.stop_reason)
-    return Trained(outcome, finish_baseline(fitted.baseline) if fitted.baseline else None, metrics)
+    return TrainedTagger(outcome, finish_baseline(fitted.baseline) if fitted.baseline else None, metrics)
 
 
 def _pool(job: Spec, data: TaggingData) -> int:

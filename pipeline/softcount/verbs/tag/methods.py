@@ -13,7 +13,7 @@ from softcount.methods.rounds import Loop, Outcome
 from softcount.methods.tagging.baum_welch import HmmTraining
 from softcount.methods.tagging.discriminative import CrfTraining, Representations, train
 from softcount.methods.tagging.distant import from_names, listed_tags
-from softcount.methods.tagging.problem import Chain, Tagged
+from softcount.methods.tagging.problem import PathScorer, Tagged
 from softcount.methods.tagging.stacking import FEATURES, stack
 from softcount.models.classification.row_scorers import RowScorer
 from softcount.models.rows import View
@@ -34,8 +34,8 @@ ENTITY_HIDDEN = 64  # Scoring takes time in proportion. On the same draws, 128 u
 class Fitted:
     """What a method other than `auto` returns. For entities, its chains have yet to be given a threshold."""
 
-    outcome: Outcome[Chain]
-    baseline: Chain | None
+    outcome: Outcome[PathScorer]
+    baseline: PathScorer | None
     metrics: dict[str, Any] = field(default_factory=dict)
 
 
@@ -58,7 +58,7 @@ def from_dictionary(job: Spec, data: TaggingData, representations: Representatio
 def _supervised(job: Spec, data: TaggingData, representations: Representations, loop: Loop) -> Fitted:
     problem = data.problem
     each = [representations] if representations.empty else [Representations(), representations]  # the baseline first
-    taggers: list[Chain]
+    taggers: list[PathScorer]
     if job.learners == ("hmm",):
         taggers = [HmmTraining(problem.labelled, data.dictionary, one, job.seed).supervised() for one in each]
     else:

@@ -15,7 +15,7 @@ from softcount.jobs.workspace import Learned, Workspace
 from softcount.labels.tags.columns import sentence_column, tag_column
 from softcount.labels.tags.scheme import ENTITY_TAG
 from softcount.methods.tagging.entities import SpanTagger
-from softcount.methods.tagging.problem import Tagged, Tagger
+from softcount.methods.tagging.problem import SentenceTagger, Tagged
 from softcount.report.figures import Grid
 from softcount.report.scores import confusion_grid
 from softcount.store.parts import CONLLU
@@ -69,7 +69,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     return Learned(model, metrics, summary, (corpus, predictions), outputs)
 
 
-def _model(job: Spec, data: TaggingData, tagger: Tagger) -> TaggerModel:
+def _model(job: Spec, data: TaggingData, tagger: SentenceTagger) -> TaggerModel:
     labelled = data.labelled.tagged
     known = labelled.tokens.words.filter(labelled.counts().any(axis=1))
     inputs, answers = sentence_column(job.text_column), tag_column(job.tag_column)

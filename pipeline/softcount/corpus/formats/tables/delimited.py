@@ -31,7 +31,7 @@ class _OpenQuote(InputError):
 
 
 @dataclass(frozen=True)
-class Layout:
+class Dialect:
     header: list[str]
     lines: int  # up to and including the header
     separator: str
@@ -52,13 +52,13 @@ def read_delimited(file: File, columns: Columns) -> Iterator[pa.Table]:
             first += table.num_rows
 
 
-def _find_layout(file: File, columns: Columns) -> Layout:
+def _find_layout(file: File, columns: Columns) -> Dialect:
     """The header is the first line, cut by whichever separator, that names most of the columns."""
     with _runs(file) as runs:
         lines = next(runs, [])[:TITLE_LINES]
     checked(lines[:1], file, "line", 1)
     layouts = [
-        Layout(cells, number, separator if len(cells) > 1 else NO_SEPARATOR)
+        Dialect(cells, number, separator if len(cells) > 1 else NO_SEPARATOR)
         for number, line in enumerate(lines, 1)
         for separator in SEPARATORS
         if any(cells := next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
@@ -67,7 +67,7 @@ def _find_layout(file: File, columns: Columns) -> Layout:
         raise InputError(f"{file} is empty. It needs a header row and the rows below it.")
     if file.header:  # the separator is the one that most often gives so many cells
         fitting = [layout.separator for layout in layouts if len(layout.header) == len(file.header)]
-        return Layout(list(file.header), 0, max("\t,;|", key=fitting.count) if file.header[1:] else NO_SEPARATOR)
+        return Dialect(list(file.header), 0, max("\t,;|", key=fitting.count) if file.header[1:] else NO_SEPARATOR)
     return max(layouts, key=lambda layout: (named(layout.header, columns), -layout.lines, len(layout.header)))
 
 
@@ -81,7 +81,7 @@ def _check_stated_header(records: list[list[str]], file: File, columns: Columns)
         )
 
 
-def _is_quoted(file: File, layout: Layout) -> bool:
+def _is_quoted(file: File, layout: Dialect) -> bool:
     """Spreadsheets quote tab-separated cells, but other programs leave quotes as text, even unpaired ones."""
     with suppress(_OpenQuote), _records(file, layout) as records:
         rows = len(list(map(len, records)))
@@ -105,7 +105,7 @@ def _runs(file: File) -> Iterator[Iterator[list[str]]]:
 
 
 @contextmanager
-def _records(file: File, layout: Layout) -> Iterator[Iterator[list[str]]]:
+def _records(file: File, layout: Dialect) -> Iterator[Iterator[list[str]]]:
     """The rows below the header, but for empty lines."""
     tally = count(1)  # `compress` draws a number from it for each row
     with _runs(file) as runs:

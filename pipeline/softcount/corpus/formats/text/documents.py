@@ -24,7 +24,7 @@ BATCH_FILES, BATCH_BYTES = 2000, 8 << 20
 
 
 @dataclass(frozen=True, kw_only=True)
-class Documents(File):
+class DocumentBatch(File):
     """Several documents that are read as one file of rows, since a task for each would cost more than reading it."""
 
     documents: tuple[File, ...]
@@ -58,7 +58,7 @@ def batched(files: list[File]) -> list[File]:
 
 
 def read_documents(batch: File, columns: Columns) -> Iterator[pa.Table]:
-    assert isinstance(batch, Documents)
+    assert isinstance(batch, DocumentBatch)
     texts = []
     with open_archive(batch.documents[0]) if batch.member else nullcontext() as archive:
         for file in batch.documents:
@@ -96,13 +96,13 @@ def _doubt(files: Sequence[File], every_file: Sequence[File]) -> str | None:
     return None
 
 
-def _batches(files: list[File]) -> Iterator[Documents]:
+def _batches(files: list[File]) -> Iterator[DocumentBatch]:
     start, size = 0, 0
     for stop, file in enumerate(files, 1):
         size += file.size
         if stop == len(files) or stop - start == BATCH_FILES or size >= BATCH_BYTES:
             first = files[start]
-            yield Documents(
+            yield DocumentBatch(
                 first.place, size, first.version, first.member, format="documents", documents=tuple(files[start:stop])
             )
             start, size = stop, 0
