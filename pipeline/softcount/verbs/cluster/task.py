@@ -11,6 +11,7 @@ from softcount.corpus.columns.labels import Label
 from softcount.errors import InputError
 from softcount.features.dense.measurements import Vectors
 from softcount.features.kinds import TABLE
+from softcount.features.text.corpus_passages import without_passages
 from softcount.jobs.sources import text_column
 from softcount.jobs.workspace import Learned, Workspace
 from softcount.labels.labelled import rows_to_score
@@ -27,7 +28,6 @@ from softcount.verbs.cluster.spec import Spec
 from softcount.verbs.cluster.summary import summarise
 from softcount.verbs.shared.feature_choice import feature_names, input_columns, refuse_unused_options
 from softcount.verbs.shared.featurising import featuriser, outline
-from softcount.verbs.shared.tokenising import without_passages
 
 MOST_CANDIDATES = 20  # numbers of clusters that `auto` tries, each of which is a clustering of a sample
 

@@ -1,6 +1,7 @@
 """Runs `predict`: applies a saved model to a corpus."""
 
 from softcount.corpus.corpus import open_corpus
+from softcount.corpus.writing.conllu import write_conllu
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.jobs.access import checked_cluster
@@ -16,7 +17,6 @@ from softcount.trained.saved import load_model
 from softcount.trained.tagger import TaggerModel
 from softcount.verbs.predict.one_file import check_fit, named_file, open_file
 from softcount.verbs.predict.spec import Spec
-from softcount.verbs.shared.conllu import write_conllu
 from softcount.verbs.shared.renaming import renamed
 
 
@@ -41,7 +41,8 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
         if not job.probabilities:
             predictions = predictions.map(without_probabilities)
         if job.conllu:
-            write_conllu(model, corpus, predictions, claimed.scratch, claimed.scratch / CONLLU)
+            tag_column = model.answers["tags"].names[0]
+            write_conllu(tag_column, corpus, predictions, claimed.scratch, claimed.scratch / CONLLU)
         else:
             corpus.write(claimed.scratch, list(carried(job)), predictions)
     notes += [

@@ -14,6 +14,7 @@ from softcount.engine.shards import Shards
 from softcount.errors import InputError
 from softcount.features.encoder import Encoder
 from softcount.features.featuriser import Featuriser, FittedFeatures
+from softcount.features.text.corpus_passages import without_unrelated_passages
 from softcount.jobs.options import LabelOptions, TeacherOptions
 from softcount.jobs.workspace import Workspace
 from softcount.labels.groups import labelled_groups
@@ -26,7 +27,6 @@ from softcount.trained.saved import load_model
 from softcount.verbs.shared.feature_choice import input_columns
 from softcount.verbs.shared.featurising import featuriser, outline
 from softcount.verbs.shared.labelling import answer_columns, label_rules
-from softcount.verbs.shared.tokenising import without_unrelated_passages
 
 VOCABULARY_CELLS = 40_000_000
 """Terms times classes. A model is a table of that size, and a method holds several."""

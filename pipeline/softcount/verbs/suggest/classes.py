@@ -8,18 +8,21 @@ from scipy import sparse
 
 from softcount.arrays import Floats
 from softcount.engine.shards import Shards
+from softcount.evaluation.audit import audit
 from softcount.features.dense.lsa import learn_lsa
 from softcount.jobs.options import LabelOptions
 from softcount.jobs.sources import carried
-from softcount.labels.labelled import with_labels
+from softcount.labels.groups import labelled_groups
+from softcount.labels.labelled import class_ids, with_labels
 from softcount.methods.classification.active import least_sure, worth_labelling
-from softcount.models.rows import Rows, View
-from softcount.report.summary import Summary
+from softcount.methods.classification.baseline import baseline
+from softcount.models.rows import Examples, Rows, View
+from softcount.report.summary import Summary, Table
 from softcount.trained.classifier import ClassifierModel
 from softcount.trained.multi_label import MultiLabelModel
+from softcount.verbs.shared.doubts import doubts_table
 from softcount.verbs.shared.labelling import answer_columns
 from softcount.verbs.suggest import opinions
-from softcount.verbs.suggest.doubts import doubtful_labels
 from softcount.verbs.suggest.pool import DIMENSIONS, Pool
 from softcount.verbs.suggest.reopening import Reopened
 from softcount.verbs.suggest.sheet import sheet, write_sheet
@@ -37,7 +40,7 @@ def suggest_rows(job: Spec, model: AnyClassifier, run: Reopened) -> Summary:
         found = opinions.of_label_sets(model.predictor, pool.rows)
     else:
         found = opinions.of_classes(model.predictor, pool.rows)
-        doubts = doubtful_labels(labelled, pool.rows, model, job.seed)
+        doubts = _doubtful_labels(labelled, pool.rows, model, job.seed)
 
     points, known = _points(pool.rows, model.encoder.encode(labelled), model.predictor.scorer.names, job.seed)
     fresh = np.flatnonzero(found.answered & pool.is_fresh(labelled, model.inputs))
@@ -92,3 +95,17 @@ def _points(pool: Rows, labelled: Rows, names: tuple[str, ...], seed: int) -> tu
     spanning = Shards.here(matrix, known) if len(pool) < DIMENSIONS else Shards.here(matrix)
     lsa = learn_lsa(spanning, "", matrix.shape, DIMENSIONS, seed)
     return lsa.project(matrix), lsa.project(known)
+
+
+def _doubtful_labels(table: pa.Table, pool: Rows, model: ClassifierModel, seed: int) -> list[Table]:
+    """List the labelled rows whose label the other rows contradict most, as one table or none."""
+    classes = model.predictor.classes
+    table = table.filter(class_ids(table, classes) >= 0)
+    if not len(table):
+        return []
+    rows = model.encoder.encode(table)
+    labelled = Examples.of(rows, class_ids(table, classes), len(classes))
+    labelled = replace(labelled, groups=labelled_groups(table, rows, model.inputs))
+    learner = baseline(View(model.predictor.scorer.names), model.encoder, labelled, classes)
+    found = audit(labelled, learner, model.predictor.scorer, pool, seed)
+    return doubts_table(found, found.contradicted, table, model)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from softcount.corpus.columns.column import spelt_out
 from softcount.corpus.patterns import matches
+from softcount.corpus.writing.conllu import write_conllu
 from softcount.features.text.tokeniser import Tokens
 from softcount.jobs.workspace import Learned, Workspace
 from softcount.labels.tags.columns import sentence_column, tag_column
@@ -21,7 +22,6 @@ from softcount.report.scores import confusion_grid
 from softcount.store.parts import CONLLU
 from softcount.trained.entities import EntityModel
 from softcount.trained.tagger import TaggerModel
-from softcount.verbs.shared.conllu import write_conllu
 from softcount.verbs.tag.entities.review import reviewed
 from softcount.verbs.tag.learning import learn_tagger
 from softcount.verbs.tag.reading import TaggingData, raw_pieces, read
@@ -65,7 +65,8 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         return Learned(model, metrics, summary, None)
     # Only the offsets of spans need the text to be read again.
     predictions = corpus.read(*(["text"] if data.scheme else [])).zip(data.text).map(_predictions, model)
-    outputs = {CONLLU: partial(write_conllu, model, corpus, predictions, workspace.scratch)} if job.conllu else {}
+    write = partial(write_conllu, job.tag_column, corpus, predictions, workspace.scratch)
+    outputs = {CONLLU: write} if job.conllu else {}
     return Learned(model, metrics, summary, (corpus, predictions), outputs)
 
 

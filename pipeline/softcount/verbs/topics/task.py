@@ -9,6 +9,7 @@ from softcount.arrays import Floats, Ints
 from softcount.corpus.corpus import Corpus
 from softcount.engine.shards import Shards
 from softcount.features.text.bags import Analyser
+from softcount.features.text.corpus_passages import without_passages
 from softcount.features.text.terms import TermSettings
 from softcount.jobs.memory import Outline
 from softcount.jobs.sources import text_column
@@ -17,7 +18,7 @@ from softcount.methods.unsupervised.topics import Lda
 from softcount.metrics.coherence import TOP_WORDS, co_occurrences, distinct_share, npmi
 from softcount.models.sequences import Sequences
 from softcount.trained.topics import LdaModel, mixture_table, perplexity
-from softcount.verbs.shared.tokenising import stop_words, tokeniser, without_passages
+from softcount.verbs.shared.tokenising import stop_words, tokeniser
 from softcount.verbs.shared.typical_rows import Placed, typical_rows
 from softcount.verbs.topics.documents import held_back, learned_from, read_documents
 from softcount.verbs.topics.spec import Spec

@@ -5,7 +5,7 @@ from softcount import InputError
 from softcount.corpus.columns.column import Column
 from softcount.corpus.corpus import read_rows
 from softcount.corpus.formats.text import lines
-from softcount.corpus.formats.text.conllu_writer import format_conllu
+from softcount.corpus.writing.conllu import format_conllu
 from softcount.jobs.sources import files
 from softcount.labels.tags.columns import sentence_column, tag_column
 from softcount.verbs.tag.spec import Spec

@@ -1,11 +1,49 @@
-"""Tags written back as CoNLL-U."""
+"""Predictions as one CoNLL-U file, which the workers write if they can."""
+
+from shutil import copyfileobj
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.formats.text.conll import FIELDS, WORD_LINE
+from softcount.corpus.corpus import Corpus
+from softcount.corpus.formats.text.conll import FIELDS, SOURCE, WORD_LINE
 from softcount.corpus.patterns import matches
+from softcount.engine.shards import Shards
+from softcount.store.place import Place
+
+
+def write_conllu(tag_column: str, corpus: Corpus, predictions: Shards[pa.Table], scratch: Place, file: Place) -> None:
+    """The tags go in the XPOS field if `tag_column` is of that name, and otherwise in UPOS."""
+    field = "xpos" if tag_column.casefold() == "xpos" else "upos"
+    texts = corpus.read(SOURCE).zip(predictions).map(_formatted, field)
+    if texts.cluster.reaches(file.url):
+        parts = texts.numbered().gather("write", _write, scratch / "conllu")
+        Shards.spread(texts.cluster, "parts", [parts]).gather("write", _join, file)
+    else:
+        with file.writing() as whole:
+            whole.writelines(texts.fetch("write"))
+
+
+def _formatted(shard: tuple[pa.Table, pa.Table], field: str) -> bytes:
+    rows, predicted = shard
+    sources, tokens, tags = (
+        column.combine_chunks() for column in (rows[SOURCE], predicted["tokens"], predicted["tags"])
+    )
+    return format_conllu(sources, tokens, tags, field)
+
+
+def _write(shard: tuple[int, bytes], folder: Place) -> Place:
+    number, text = shard
+    (part := folder / str(number)).write(text)
+    return part
+
+
+def _join(parts: list[Place], file: Place) -> None:
+    with file.writing() as whole:
+        for part in parts:
+            with part.open() as stream:
+                copyfileobj(stream, whole)
 
 
 def format_conllu(sources: pa.Array, tokens: pa.Array, tags: pa.Array, field: str) -> bytes:
