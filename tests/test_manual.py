@@ -96,7 +96,7 @@ def test_what_make_options_writes_is_current():
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, softcount.cli; print(*sys.modules)"
+    script = "import sys, softcount.cli.parser; softcount.cli.parser.parsers(); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "softcount.verbs.classify.spec" in modules
     assert not {"numpy", "pyarrow", "dask", "rich", "fsspec"} & set(modules)
