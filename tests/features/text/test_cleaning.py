@@ -102,11 +102,16 @@ def test_the_names_of_elements_are_words_in_a_row_that_is_no_page():
     [
         *("ORA-01555", "ora-01555", "E11000", "SQL30081N", "ERR_20417", "SQLSTATE[23505]", "SQLSTATE 42P01"),
         *("KB5021233", "CVE-2014-0160", "CVE-2017-1000367", "RUSTSEC-2023-10071", "0xC000021A", "0x0000000000000050"),
-        *("1920x1080", "ORA-01555 2024-03-09 10:15"),
+        *("1920x1080", "ORA-01555 2024-03-09 10:15", 'HTTP/1.1" 404 5120', "10:15:59.250 1045"),
+        *("FY2019-2020", "500-1000", "12.50 13.75", "550 5.7.606", "pass=false"),
     ],
 )
 def test_a_code_survives(code):
     assert terms(f"got {code} again").split() == ["got", *re.findall(r"\w+", code.lower()), "again"]
+
+
+def test_a_code_survives_a_number_in_brackets():
+    assert terms("ERROR 1045 (28000): denied").startswith("error 1045 ")
 
 
 @pytest.mark.parametrize("form", ["error {}", "AADSTS7{}", "FIX-20{}", "UE5{}NU"])
@@ -123,6 +128,9 @@ def test_what_may_be_a_code_or_a_persons_number_tells_rows_apart_without_its_dig
         *("NL02 ABNA 0123 4567 89", "AB123456C", "AB 12 34 56 C", "12AB34567", "87654321X", "P123456789"),
         *("tel:5550104477", "card5500005555555559", "card5500-0055-5555-5559", "SSN-078-05-1120", "SSN078051120"),
         *("TEL 98765 43210", "tel-07700 900123", "+44 20 7946 0958", "+1 (555) 010-4477", "02 9876 5432"),
+        *("555-0104", "9123 4567", "(495) 123-45-67", "08-123 45 67", "22 12 34 56", "612 34 56 78", "090ー1234ー5678"),
+        *("12.345.678-5", "85.07.30-033.28", "756.1234.5678.97"),
+        *(gap.join(["5500", "0055", "5555", "5559"]) for gap in ("\u200b", "\xad", "−", "   ", "+", ",", "</td> <td>")),
         *(
             "1 84 12 76 451 089 46",
             "123.456.789-09",
@@ -153,6 +161,11 @@ def test_no_part_of_a_password_is_left(start, sign):
         "jdbc:oracle:thin:app/qqa@db:1521",
         r"postgres:\/\/app:qqa\/qqb@db",
         "postgres://app:qqa",
+        "app:qqa@db.example.com",
+        "app:qqa:qqb/qqc@tcp(db:3306)/shop",
+        "ftp%3A%2F%2Fapp%3Aqqa%40db",
+        "Server=db; Password=qqa",
+        "wiki.local/login?pass=qqa",
     ],
 )
 def test_nor_is_one_that_is_written_another_way(url):
@@ -181,6 +194,8 @@ def test_a_long_number_is_one_term(number):
         ("HTTP://example.com/ or ftp://example.com?key=x", "example com or example com _path_"),
         ("www.example.se/a/b bit.ly/xY example.com?key=x", "example se _path_ bit ly _path_ example com _path_"),
         ("http://example.cn/a好", "example cn _path_ 好"),
+        ("http://example.cn:80/a好,ann@example.cn", "example cn _path_ 好 ann example cn"),
+        ("To:billing@example.com", "to billing example com"),
         ("and/or node.js/react", "and or node js react"),
     ],
 )
@@ -197,7 +212,25 @@ def test_text_that_is_already_split_keeps_its_tokens():
 @pytest.mark.parametrize(("rules", "clean"), [(1, cleaning_0_2_0.cleaned), (CLEANING_RULES, cleaned)])
 def test_the_rows_that_are_passed_over_need_no_cleaning(rules, clean):
     random = np.random.default_rng(0)
-    pieces = ["www.", "a.com", "/", "?", "k=", "#", "12", "345", " ", "-", "<p>", "&lt;", "[b]", "x", "ｘ", "http:"]
+    pieces = [
+        "www.",
+        "a.com",
+        "/",
+        "?",
+        "k=",
+        "#",
+        "12",
+        "345",
+        " ",
+        "-",
+        "<p>",
+        "&lt;",
+        "[b]",
+        "x",
+        "ｘ",
+        "http:",
+        "@",
+    ]
     texts = array(["".join(random.choice(pieces, random.integers(7))) for _ in range(5000)])
     assert Tokeniser(cleaning=True, cleaning_rules=rules).split(texts).equals(Tokeniser().split(clean(texts)))
 
@@ -235,6 +268,8 @@ def test_card_numbers_and_paths_stay_out_of_a_model(verb, command, one_worker, t
     held = str([pq.read_table(file).to_pydict() for file in (tmp_path / "run/model").glob("*.parquet")])
     assert "card" in held
     assert not [private for private in ("4111", "7654321", "secret", "div") if private in held]
+    quoted = "".join((tmp_path / "run" / name).read_text() for name in ("report.html", "metrics.json"))
+    assert not [private for private in ("4111 1111", "order 7654321", "com/secret") if private in quoted]
 
 
 def test_only_text_that_is_normal_already_is_spared_normalising():

@@ -23,16 +23,20 @@ from softcount.models.kernel import light_kernel
 CLEANING_RULES = 2
 PATH = "_path_"  # An underscore is a letter to the tokeniser, so this is one token.
 
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\x{3000}-\x{303f}"  # The sentence goes on straight after a URL.
 # People do not escape their passwords, so one runs to the last @ before a space, or before a quoted value ends.
-PASSWORD = r"""(?:[^\s"。]|"[^\s,])*"""
+PASSWORD = rf"""(?:[^\s"{UNSPACED}]|"[^\s,])*"""
+PASSWORD_KEY = r"(?i:(?:password|passwd|pwd|[?&]pass)=)"
 PASSWORDS = (
     (rf"(?::\\?/\\?/[^\s/?#:]*:|(?i::oracle:\w+:)\w+/){PASSWORD}@", "://"),
-    (rf"(?i)[?&;](?:password|pwd)={PASSWORD}", " "),
+    (rf"(?i:%3a%2f%2f){PASSWORD}%40", "://"),
+    (rf"({PASSWORD_KEY}){PASSWORD}", r"\1"),
+    (r"(?i)\b(mailto|from|to|b?cc|e?mail):", r"\1: "),  # What follows is an address, which the next rule must spare.
+    (rf"""([A-Za-z]\w*):[^\s",;<>/{UNSPACED}][^\s",;<>{UNSPACED}]*@""", r"\1@"),  # with no scheme
 )
-PASSWORD_SIGN = r"(?i::\\?/\\?/[^\s/?#:]*:|:oracle:\w+:\w+/|[?&;](?:password|pwd)=)"
+PASSWORD_SIGN = rf":[^\s:]*@|(?i:%3a%2f%2f)|{PASSWORD_KEY}"
 SCHEME = r"(?i:\b[a-z][a-z0-9]+://(?:[^\s/?#<>]*@)?(?:www\.)?)"  # It takes any user name with it.
-# In a script that has no spaces, the sentence goes on straight after a URL.
-ENDS_URL = r"""\s\pZ<>"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\x{3000}-\x{303f}"""
+ENDS_URL = rf"""\s\pZ<>"{UNSPACED}"""
 REST = rf"[^{ENDS_URL}]*[^{ENDS_URL}.,;:!?)\]'’”]"  # It leaves the sentence its punctuation.
 HOST = r"([\pL\pN_.-]*)(?::\w+)?"  # What follows the colon is a port, or a password whose URL was cut short.
 # Without a scheme or `www.`, only a common ending tells a host from `node.js/react`.
@@ -48,7 +52,7 @@ URLS = (
 # A row whose bytes weigh less than LONG_NUMBER has too few digits for a long number, and nothing else to clean.
 BYTE_WEIGHTS = np.zeros(256, np.uint8)
 BYTE_WEIGHTS[list(b"0123456789")] = 1
-BYTE_WEIGHTS[list(b"<&/=")] = BYTE_WEIGHTS[0x80:] = LONG_NUMBER
+BYTE_WEIGHTS[list(b"<&/=@%")] = BYTE_WEIGHTS[0x80:] = LONG_NUMBER
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,11 @@ def cleaned(texts: pa.Array) -> pa.Array:
 
     The text is also normalised (NFKC), after entities are decoded and before digits are looked for.
     """
-    texts = normalised(without_markup(texts))
+    return masked(normalised(without_markup(texts)))
+
+
+def masked(texts: pa.Array) -> pa.Array:
+    """Normalised texts, without the paths and passwords of their URLs, and without their long numbers."""
     return with_numbers_masked(changed_where(texts, matches(texts, URL_SIGN), _with_urls_masked))
 
 

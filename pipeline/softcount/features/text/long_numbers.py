@@ -15,29 +15,39 @@ DIVISOR = 997
 and give more of a person's number away."""
 
 NAME = r"(?:[A-Za-z]+[-_]?|[A-Z]{3,}[ :=#(\[]{1,3})"  # as in E11000, ORA-00942 and SQLSTATE[23505]
-SURE_CODE = (  # whatever digits follow it
-    r"(?i:\b(?:0x0*[0-9a-f]{1,8}|cve-\d{4}-\d{4,7}|kb ?\d{6,7}|\d{3,4}x\d{3,4})\b|[a-z]+[-_]?\d{5} \d{4}-\d\d-\d\d\b)"
+SURE_CODE = "|".join(  # These stay, and are no part of any number that follows them.
+    (
+        r"(?i:\b(?:0x0*[0-9a-f]{1,8}|cve-\d{4}-\d{4,7}|kb ?\d{6,7}|\d{3,4}x\d{3,4})\b)",
+        r"[A-Za-z]+[-_]?\d{5} \d{4}-\d\d-\d\d\b",  # a code before a date
+        r'HTTP/[\d.]{1,3}"? \d{3}\b|\b\d\d:\d\d:\d\d(?:[.,]\d{3})?\b',  # a log's status and time
+    )
 )
-CODE = rf"{SURE_CODE}|{NAME}\d{{5}}[A-Za-z]?|[A-Za-z]+-(?:19|20)\d\d-\d{{5}}"
+RANGE = r"(?:1\d|20)\d\d[-–\s]+(?:1\d|20)\d\d|\d\d?00[-–\s]+\d\d00"  # of years, or of round numbers
+CODE = rf"{SURE_CODE}|{NAME}\d{{5}}[A-Za-z]?|[A-Za-z]+-(?:19|20)\d\d-\d{{5}}|{NAME}?(?:{RANGE})"
 PERHAPS_CODE = rf"\d{{5}}|{NAME}(?:\d[A-Za-z]*){{6,8}}"
 
-GAP = r"(?:\)?\s{1,2}\(?| ?[-‐-―] ?|[./_)])"  # between the groups of a card or telephone number
+DASHES = "-‐-―−ー·\u00ad\u200b-\u200f\u2060\ufeff"  # with what is typed for one, and the characters that cannot be seen
+GAP = rf"(?:\)?\s{{1,2}}| ?[{DASHES}] ?|[./_)])"  # between the groups of a card or telephone number
 IBAN_GROUP = r"[ -](?:\d\w{3}|\w\d\w\w|\w\w\d\w|\w{3}\d)"
 IBAN = rf"[A-Za-z]{{2}}\d\d(?:[ -]\w{{4}}){{1,2}}[ -]\d{{4}}(?:{IBAN_GROUP})*(?:[ -]\d\w{{0,2}})?\b"
 NATIONAL_INSURANCE = r"(?i:[a-z]{2}[ -]?\d\d[ -]?\d\d[ -]?\d\d[ -]?[a-d]\b)"
 GROUPS = "|".join(
     (
-        rf"\+\d(?:{GAP}?\d){{7,}}",  # an international telephone number
-        rf"(?:\d{{3,}}{GAP}\d{{2,}}|\b0\d{GAP}\d{{3,}})(?:{GAP}\d{{3,}})+(?:[ -]\d\d?\b)?",
-        rf"\b0\d(?:{GAP}\d\d){{4}}\b",  # a telephone number as the French write it
+        rf"\+\d(?:(?:{GAP}| ?\()?\d){{7,}}",  # an international telephone number
+        r"\b\d{4}(?:(?:[\s|+*/]{1,8}|,)\d{4}){3}\b",  # a card, however its groups are set apart
+        rf"(?:\d{{3,}}{GAP}\d{{2,}}|\b0\d{GAP}\d{{3,}})(?:{GAP}\d{{3,}})+(?:[ .-]\d\d?\b)?",
         rf"(?:\d{{3,}}{GAP}\d{{5,}}|\d{{5,}}{GAP}\d{{3,}})",
         r"\d(?: ?\d){8,}",
+        rf"\b0\d(?:{GAP}\d\d){{4}}\b|\b\d\d(?: \d\d){{3,}}\b",  # in pairs, as in France and Denmark
+        rf"\b(?:\d{{2,4}}{GAP})?\d{{3}}(?:[ -]\d\d){{2}}\b",  # ending in two pairs, as in Russia and Sweden
+        r"\b\d\d?(?:\.\d{3}){2}(?:-\w|/\d{4}-\d\d)?\b|\b(?:\d\d\.){2}\d\d-\d{3}\.\d\d\b",  # identity numbers with dots
+        rf"\b\d{{3,4}}(?: | ?[{DASHES}] ?)\d{{4}}\b",  # a telephone number with no area code
     )
 )
 WORD = r"(?:\d[A-Za-z]*){6,}|\d{5}(?:[A-Za-z]\b)?"
 NUMBERS = rf"{SURE_CODE}|{IBAN}|{NATIONAL_INSURANCE}|{NAME}?(?:(?:{GROUPS})(?:\d|[A-Za-z]+\d)*|{WORD})"
 # Each of those has this, which is quicker to look for.
-NUMBER_SIGN = r"\d{5}|\d(?:[A-Za-z]*\d){5}|\d(?:[-\s()./_‐-―]{0,4}\d){5}|[A-Za-z]\d\d[ -]\w{4}[ -]"
+NUMBER_SIGN = rf"\d{{5}}|\d(?:[A-Za-z]*\d){{5}}|\d(?:[{DASHES}\s()./_|+*,]{{0,8}}\d){{5}}|[A-Za-z]\d\d[ -]\w{{4}}[ -]"
 OTHER_DIGIT = r"[^\P{Nd}0-9]"
 
 

@@ -22,7 +22,7 @@ from softcount.report.scores import GRID_CLASSES, calibration_curve, confusion_g
 from softcount.report.summary import Table
 from softcount.trained.classifier import ClassifierModel, ScoredRows
 from softcount.verbs.shared.encoding import Encoded, Shard, cells_of
-from softcount.verbs.shared.typical_rows import excerpt
+from softcount.verbs.shared.typical_rows import excerpt, shortened
 
 SHOWN_WORDS = 8
 SHOWN_MISTAKES = 8
@@ -163,4 +163,9 @@ def _opening(both: tuple[pa.Table, Shard], size: int) -> tuple[pa.Table, Rows]:
 def shown_row(table: pa.Table, inputs: Iterable[str], row: Any) -> str:
     """An excerpt of what the model reads of one row."""
     cells = [table[role][int(row)].as_py() for role in inputs]
-    return excerpt(" | ".join(" ".join(map(str, cell)) if isinstance(cell, list) else str(cell) for cell in cells))
+    return shortened(" | ".join(map(_shown_cell, cells)))
+
+
+def _shown_cell(cell: Any) -> str:
+    values = cell if isinstance(cell, list) else [cell]
+    return excerpt(cell) if all(isinstance(value, str) for value in values) else " ".join(map(str, values))

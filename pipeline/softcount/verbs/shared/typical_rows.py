@@ -10,6 +10,8 @@ from softcount.arrays import Floats, Ints
 from softcount.corpus.columns.column import ROW
 from softcount.corpus.corpus import Corpus
 from softcount.engine.shards import Shards
+from softcount.features.text.cleaning import masked
+from softcount.features.text.folding import normalised
 from softcount.report.summary import Table
 
 TYPICAL_ROWS = 3
@@ -46,6 +48,13 @@ def _best(shard: tuple[pa.Table, Placed]) -> list[tuple[int, float, int, str]]:
 
 
 def excerpt(text: str | list[str]) -> str:
+    """The opening of a text. Reports are passed around, so it is masked as it would be for a model."""
     words = text[: 4 * EXCERPT].split() if isinstance(text, str) else text[:EXCERPT]
-    joined = " ".join(words)
-    return joined if len(joined) <= EXCERPT else joined[: EXCERPT - 1] + "…"
+    plain = normalised(pa.array([" ".join(words)], pa.large_string()))
+    if not (hidden := masked(plain)).equals(plain):
+        words = hidden[0].as_py().split()
+    return shortened(" ".join(words))
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= EXCERPT else text[: EXCERPT - 1] + "…"
