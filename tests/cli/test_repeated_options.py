@@ -20,6 +20,13 @@ def test_lists_and_pairs_add_up_and_a_value_may_be_repeated():
     assert (job.seed, job.lowercase, job.encoding) == (3, False, "cp1252")
 
 
+def test_data_may_follow_a_precision():
+    job = job_of("classify --precision 0.9 corpus.csv")
+    assert (job.data, job.precision) == (("corpus.csv",), 0.9)
+    job = job_of("classify --precision 0.9 a.b=0.99 corpus --precision c=.8 year=2024/")
+    assert (job.data, job.precision) == (("corpus", "year=2024/"), (0.9, "a.b=0.99", "c=0.8"))
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

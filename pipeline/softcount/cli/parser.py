@@ -26,7 +26,11 @@ from softcount.verbs.table import VERBS
 Command = Callable[[Watcher], Summary]
 
 DEMO_FOLDER = "softcount-demo"
-OPTION_OR_PATH = re.compile(r"^[-~]|[./\\*?[]")
+FURTHER_VALUES = {
+    "--text-column": re.compile(r"(?![-~])[^./\\*?[]+"),
+    "--precision": re.compile(r"(?!-)(?:.+=)?[\d.]+%?"),
+}
+"""These flags take several values, but DATA may follow them too. A further value looks like this, and is no file."""
 
 MODES = (
     (
@@ -129,7 +133,7 @@ def parse(arguments: Sequence[str]) -> Command:
         parser.parse_args(arguments)  # --help or --version, or else an error
     if verb not in verbs:
         raise InputError(f"There is no verb {verb!r}.{nearest(verb, list(verbs))}")
-    values, unknown = verbs[verb].parse_known_intermixed_args(_with_flag_repeated("--text-column", arguments[1:]))
+    values, unknown = verbs[verb].parse_known_intermixed_args(_with_flags_repeated(arguments[1:]))
     if unknown:
         verbs[verb].refuse(unknown[0])
     options = vars(values)
@@ -137,11 +141,12 @@ def parse(arguments: Sequence[str]) -> Command:
     return make(options)
 
 
-def _with_flag_repeated(flag: str, arguments: Sequence[str]) -> list[str]:
-    """Spell `FLAG title body` as `FLAG title FLAG body`. DATA may follow the flag too, so a path ends its values."""
+def _with_flags_repeated(arguments: Sequence[str]) -> list[str]:
+    """Spell `FLAG title body` as `FLAG title FLAG body`, for the flags of FURTHER_VALUES."""
     spelt: list[str] = []
     for word in arguments:
-        if spelt[-2:-1] == [flag] and not (OPTION_OR_PATH.search(word) or os.path.exists(word)):
+        flag = spelt[-2] if len(spelt) > 1 else ""
+        if flag in FURTHER_VALUES and FURTHER_VALUES[flag].fullmatch(word) and not os.path.exists(word):
             spelt.append(flag)
         spelt.append(word)
     return spelt
@@ -166,8 +171,8 @@ def _add_option(parser: VerbParser, section: str, field: Field[Any]) -> None:
     elif dict in origins and tuple not in origins:
         takes_one_value = str in origins or Literal in origins
         add(flag, nargs="+", action=Pairs, metavar=metavar if takes_one_value else "KEY=VALUE")
-    elif field.type in ONE_OR_MORE:
-        add(flag, nargs=1, action=Value, metavar=metavar)  # `_with_flag_repeated` sees to any further values
+    elif flag in FURTHER_VALUES and (field.type in ONE_OR_MORE or tuple in origins):
+        add(flag, nargs=1, action=Value, metavar=metavar)  # `_with_flags_repeated` sees to any further values
     else:
         add(
             flag,

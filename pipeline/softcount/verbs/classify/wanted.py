@@ -61,8 +61,7 @@ def _share(value: Any, shown: str) -> float:
     try:
         share = float(value)
     except ValueError:
-        advice = "Expected a number, or CLASS=NUMBER. If it is a file of DATA, put it before the options."
-        raise InputError(f"--precision cannot be {shown!r}. {advice}") from None
+        raise InputError(f"--precision cannot be {shown!r}. Expected a number, or CLASS=NUMBER.") from None
     if not 0 < share < 1:
         raise InputError(f"--precision cannot be {shown!r}. Expected a number between 0 and 1, such as 0.9.")
     return share
