@@ -6,6 +6,8 @@ import pytest
 import toy
 
 import softcount
+from softcount.features.text.tokeniser import Tokeniser
+from softcount.methods.tagging.problem import Tagged, TaggingProblem
 from softcount.metrics.significance import wilson_interval
 
 COPIES = np.tile(np.arange(20), 15)
@@ -75,3 +77,22 @@ def test_rows_of_a_table_are_repeats_unless_they_are_equal_by_chance(one_worker)
         estimator = softcount.Classifier(method="supervised", folds=0, feature_columns=["*"], scheduler=one_worker)
         scores = estimator.fit(few).evaluate(few.take(COPIES))
         assert scores["accuracy_interval"] == pytest.approx(wilson_interval(scores["accuracy"], as_sure_as))
+
+
+def test_copies_of_a_tables_rows_are_not_on_both_sides_of_a_fold(one_worker):
+    random = np.random.default_rng(0)
+    noise = pa.table({f"x{at}": random.normal(size=20) for at in range(30)} | {"label": ["x", "y"] * 10})
+    estimator = softcount.Classifier(method="supervised", feature_columns=["*"], scheduler=one_worker)
+    scores = estimator.fit(noise.take(COPIES)).metrics_["cross_validation"]
+    assert scores["rows"] == 20
+    assert scores["accuracy_interval"][0] < 0.5
+
+
+@pytest.mark.parametrize("folds", [1, 3])
+def test_nor_are_copies_of_a_tagged_sentence(folds):
+    tokens = Tokeniser().tokenise(pa.array([f"sentence n{number}" for number in COPIES], pa.large_string()))
+    problem = TaggingProblem(Tagged(tokens, np.zeros(600, np.int32), 1), None, 0)
+    assert len(problem.trials(folds)) == folds
+    for training, held_out in problem.trials(folds):
+        assert len(held_out)
+        assert set(training.tokens.words) & set(held_out.tokens.words) == {tokens.words[0]}

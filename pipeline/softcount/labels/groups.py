@@ -14,27 +14,28 @@ from softcount.models.rows import Rows
 UNLIKELY_COPIES = 0.1  # of a row, expected by chance. More would widen the intervals of tables with few columns
 
 
-def labelled_groups(table: pa.Table, rows: Rows, inputs: Columns) -> Ints | None:
-    """A number that each row shares with its repeats. None for a plain table, whose rows can be the same by chance."""
-    if not len(rows) or not any(isinstance(column, Text | Vector) for column in inputs.values()):
+def scored_groups(table: pa.Table, rows: Rows, inputs: Columns) -> Ints | None:
+    """A number that each row shares with its repeats. None if there are no rows."""
+    if not len(table):
         return None
     if is_all_text(inputs):
         return groups_of_repeats(identities(table, inputs))
+    if not any(isinstance(column, Text | Vector) for column in inputs.values()):
+        return _unlikely_copies(table, inputs)
     random = np.random.default_rng(0)
     keys = sum(sparse.csr_array(matrix) @ random.random(matrix.shape[1]) for matrix in rows.matrices.values())
     return np.unique(keys, return_inverse=True)[1]
 
 
-def scored_groups(table: pa.Table, rows: Rows, inputs: Columns) -> Ints | None:
-    """The same for rows that a model is scored on. Equal rows of a plain table count too, if chance is no likely cause.
+def _unlikely_copies(table: pa.Table, inputs: Columns) -> Ints:
+    """Equal rows of a plain table are repeats if chance is no likely cause.
 
     A row's chance is taken as the product of its cells' shares of their columns.
     """
-    if (groups := labelled_groups(table, rows, inputs)) is not None or not len(table):
-        return groups
-    cells = [pc.dictionary_encode(table[role].combine_chunks(), "encode").indices.to_numpy() for role in inputs]
+    cells = np.array([pc.dictionary_encode(table[role].combine_chunks(), "encode").indices for role in inputs])
     chances = np.prod([np.bincount(column)[column] / len(table) for column in cells], axis=0)
-    _, first_rows, group_of = np.unique(np.column_stack(cells), axis=0, return_index=True, return_inverse=True)
+    hashes = np.random.default_rng(0).integers(1 << 62, size=len(cells)) @ cells
+    _, first_rows, group_of = np.unique(hashes, return_index=True, return_inverse=True)
     return np.where(chances * len(table) < UNLIKELY_COPIES, first_rows[group_of], np.arange(len(table)))
 
 

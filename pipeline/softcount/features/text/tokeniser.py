@@ -40,6 +40,11 @@ class Tokens:
         """Every token's word, end to end."""
         return self.words.take(self.sequences.ids)
 
+    @property
+    def spelt(self) -> pa.Array:
+        """Each row's tokens, with spaces between them."""
+        return pc.binary_join(self.by_row(self.running.cast(pa.large_string())), pa.scalar(" ", pa.large_string()))
+
     def by_row(self, values: pa.Array) -> pa.Array:
         """A list for each row, from a value for each token."""
         return pa.LargeListArray.from_arrays(self.sequences.offsets, values)

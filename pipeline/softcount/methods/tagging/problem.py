@@ -8,6 +8,7 @@ from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Ints
 from softcount.engine.shards import Shards
@@ -98,18 +99,19 @@ class TaggingProblem:
         """Return pairs of sentences to train on and sentences to compare models on. With too few there is no pair.
 
         The latter are the dev set, or else a held-out part, or each of `folds` parts of a small set in turn. A part is
-        blocks of sentences from all through the file, which may be in order of genre.
+        blocks of sentences from all through the file, which may be in order of genre. Copies stay in one part.
         """
-        rows = np.arange(len(self.labelled))
         if self.dev:
             return [(self.labelled, self.dev)]
-        if len(rows) < FOLDS:
+        distinct = pc.dictionary_encode(self.labelled.tokens.spelt)
+        rows, size = np.arange(len(self.labelled)), len(distinct.dictionary)
+        if size < FOLDS:
             return []
-        blocks = rows // np.clip(len(rows) // 50, 1, 50)
+        blocks = np.asarray(distinct.indices) // np.clip(size // 50, 1, 50)
         if folds > 1 and len(rows) <= MOST_ROTATED:
             parts = [blocks % folds == fold for fold in range(folds)]
         else:
-            period = max(FOLDS, len(rows) // MOST_HELD_OUT)
+            period = max(FOLDS, size // MOST_HELD_OUT)
             parts = [blocks % period == period - 1]
         return [(self.labelled.take(rows[~held]), self.labelled.take(rows[held])) for held in parts]
 

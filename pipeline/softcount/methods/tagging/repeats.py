@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Ints
-from softcount.corpus.columns.column import spelt_out
 from softcount.features.text.repeats import groups_of_repeats
 from softcount.features.text.tokeniser import Tokens
 from softcount.methods.tagging.problem import Tagged
@@ -14,8 +13,7 @@ from softcount.methods.tagging.problem import Tagged
 
 def sentence_groups(parts: Sequence[Tokens]) -> Ints:
     """For each sentence of the parts, a number that it shares with its repeats and near-repeats."""
-    texts = [spelt_out(part.by_row(part.running.cast(pa.large_string()))) for part in parts]
-    return groups_of_repeats(pa.concat_arrays(texts))
+    return groups_of_repeats(pa.concat_arrays([part.spelt for part in parts]))
 
 
 def token_groups(parts: Sequence[Tagged]) -> Ints:

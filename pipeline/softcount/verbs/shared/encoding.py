@@ -17,7 +17,7 @@ from softcount.features.featuriser import Featuriser, FittedFeatures
 from softcount.features.text.corpus_passages import without_unrelated_passages
 from softcount.jobs.options import LabelOptions, TeacherOptions
 from softcount.jobs.workspace import Workspace
-from softcount.labels.groups import labelled_groups
+from softcount.labels.groups import scored_groups
 from softcount.labels.labelled import Labels, class_ids, read_labels
 from softcount.models.classification.linear import Linear
 from softcount.models.classification.row_scorers import ViewScorer
@@ -137,7 +137,7 @@ def encode_rows(
 
     encoded = encoder.encode(labels.labelled)
     labelled = Examples.of(encoded, ids, len(labels.classes), labels.weights)
-    labelled = replace(labelled, seeds=labels.is_seed, groups=labelled_groups(labels.labelled, labelled.rows, inputs))
+    labelled = replace(labelled, seeds=labels.is_seed, groups=scored_groups(labels.labelled, labelled.rows, inputs))
     taught = isinstance(job, TeacherOptions) and job.teacher  # A teacher may understand rows that these features miss.
     unknowable = np.setdiff1d(labelled.labels, labelled.labels[labelled.rows.filled])
     if labels.names and labelled.is_seed.all() and len(unknowable) and not taught:

@@ -12,7 +12,7 @@ from softcount.evaluation.audit import audit
 from softcount.features.dense.lsa import learn_lsa
 from softcount.jobs.options import LabelOptions
 from softcount.jobs.sources import carried
-from softcount.labels.groups import labelled_groups
+from softcount.labels.groups import scored_groups
 from softcount.labels.labelled import class_ids, with_labels
 from softcount.methods.classification.active import least_sure, worth_labelling
 from softcount.methods.classification.baseline import baseline
@@ -105,7 +105,7 @@ def _doubtful_labels(table: pa.Table, pool: Rows, model: ClassifierModel, seed: 
         return []
     rows = model.encoder.encode(table)
     labelled = Examples.of(rows, class_ids(table, classes), len(classes))
-    labelled = replace(labelled, groups=labelled_groups(table, rows, model.inputs))
+    labelled = replace(labelled, groups=scored_groups(table, rows, model.inputs))
     learner = baseline(View(model.predictor.scorer.names), model.encoder, labelled, classes)
     found = audit(labelled, learner, model.predictor.scorer, pool, seed)
     return doubts_table(found, found.contradicted, table, model)

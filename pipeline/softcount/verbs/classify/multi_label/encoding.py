@@ -18,7 +18,7 @@ from softcount.errors import InputError
 from softcount.features.kinds import EMBEDDING, kind_of
 from softcount.jobs.workspace import Workspace
 from softcount.labels.files import read_label_files
-from softcount.labels.groups import labelled_groups
+from softcount.labels.groups import scored_groups
 from softcount.labels.labelled import (
     Labels,
     dev_and_test,
@@ -63,7 +63,7 @@ def encode(job: Spec, workspace: Workspace, known: Sequence[str] = ()) -> Encode
     if not labelled.filled.any():
         raise InputError("No labelled row has anything to learn from: they are all empty. Check --text-column.")
     targets = presence(labels.labelled, labels.classes).astype(np.float32)
-    examples = Examples(labelled, targets, groups=labelled_groups(labels.labelled, labelled, inputs))
+    examples = Examples(labelled, targets, groups=scored_groups(labels.labelled, labelled, inputs))
     data = Encoded(corpus, inputs, labels, encoder, View(names), shards, examples)
     data = with_corpus_pairs(with_repeats_set_aside(data, job.seed), job.seed, learn=uses_corpus)
     return replace(data, shards=data.shards.cache("pair"))
