@@ -8,6 +8,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
+import softcount
+
 CODES = {"7": "goal match", "7.0": "soup salt", "7.00": "paint brush", "8": "vote law"}
 
 
@@ -43,6 +45,17 @@ def test_kept_spellings_are_classes_in_the_test_file_in_predict_and_in_evaluate(
     assert json.loads(command("evaluate", "run", "codes.csv").out)["accuracy"] == 1
     command("predict", "run", "codes.csv", "--out", "out.parquet", "--scheduler", one_worker)
     assert pq.read_table("out.parquet")["prediction"].to_pylist() == list(CODES) * 2
+
+
+def test_rows_that_only_score_a_model_are_checked(classify, command, one_worker):
+    write("plain.csv", {"7": CODES["7"], "8": CODES["8"]})
+    classify("plain.csv")
+    assert "same number" in command("evaluate", "run", "codes.csv", status=2).err
+    assert json.loads(command("evaluate", "run", "codes.csv", "--keep-labels", "*").out)["accuracy"] == 0.5
+    with pytest.raises(softcount.InputError, match="same number"):
+        softcount.load("run").evaluate(["goal", "soup"], ["7", "7.0"])
+    options = "--clusters", 2, "--test", "codes.csv", "--out", "clusters", "--scheduler", one_worker
+    assert "same number" in command("cluster", "codes.csv", *options, status=2).err
 
 
 def test_renamed_spellings_are_one_class_or_several(classify):

@@ -1,7 +1,7 @@
 """Reading the labelled, dev and test rows, and settling whether labels such as 250 and 250.0 are one class."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from shlex import join
 from typing import NoReturn
@@ -42,15 +42,31 @@ def read_label_files(
         if (table := files.rows(option, as_written(columns))) is not None:
             written[option] = table
     twins = [one for option, table in written.items() for one in twins_among(spellings_in(table), files.origin(option))]
-    distinct = _kept_apart(twins, dict(column.renamed), kept) | {
-        _number(name) for name in known if _number(name) != name
-    }
+    apart, unsettled = _kept_apart(twins, dict(column.renamed), kept)
+    if unsettled:
+        _refuse(unsettled)
+    distinct = apart | {_number(name) for name in known if _number(name) != name}
     column = replace(column, distinct=tuple(sorted(distinct)))
     return LabelFiles(column, {name: _read_by(column, table, files.origin(name)) for name, table in written.items()})
 
 
-def _kept_apart(twins: Sequence[Twins], renamed: dict[str, str], kept: Sequence[str]) -> set[str]:
-    """The numbers whose spellings are different classes. The user must say of each number whether they are."""
+def read_answers(
+    read: Callable[[Columns], pa.Table], columns: Columns, origin: str, kept: Sequence[str] = ()
+) -> pa.Table:
+    """Rows whose labels only serve to score a model, which has settled how labels are read."""
+    column = columns.get("label")
+    if not isinstance(column, Label):
+        return read(columns)
+    written = read(as_written(columns))
+    twins = twins_among(spellings_in(written), origin)
+    apart, unsettled = _kept_apart(twins, dict(column.renamed), [*kept, *column.distinct])
+    if unsettled:
+        raise InputError(f"{_described(unsettled[0])} Spell each class in one way, and give other classes other names.")
+    return _read_by(replace(column, distinct=(*column.distinct, *apart)), written, origin)
+
+
+def _kept_apart(twins: Sequence[Twins], renamed: dict[str, str], kept: Sequence[str]) -> tuple[set[str], list[Twins]]:
+    """The numbers whose spellings are different classes, and the twins of which the user has yet to say."""
     kept_numbers = set(map(_number, kept))
     apart, unsettled = set(), []
     for one in twins:
@@ -60,9 +76,11 @@ def _kept_apart(twins: Sequence[Twins], renamed: dict[str, str], kept: Sequence[
             apart.add(one.number)
         else:
             unsettled.append(one)
-    if unsettled:
-        _refuse(unsettled)
-    return apart
+    return apart, unsettled
+
+
+def _described(twins: Twins) -> str:
+    return f"{twins.file} has the labels {' and '.join(map(repr, twins.spellings))}, which spell the same number."
 
 
 def _refuse(twins: Sequence[Twins]) -> NoReturn:
@@ -70,9 +88,8 @@ def _refuse(twins: Sequence[Twins]) -> NoReturn:
     keep = _flag("--keep-labels", labels if len(twins) <= NAMED_NUMBERS else ["*"])
     merge = _flag("--rename-labels", [f"{label}={_number(label)}" for label in labels if label != _number(label)])
     raise InputError(
-        f"{twins[0].file} has the labels {' and '.join(map(repr, twins[0].spellings))}, which spell the same number. "
-        f"Give {keep} if they are different classes, or {merge}{' and so on' * (len(twins) > NAMED_NUMBERS)} if each "
-        "number is one class."
+        f"{_described(twins[0])} Give {keep} if they are different classes, "
+        f"or {merge}{' and so on' * (len(twins) > NAMED_NUMBERS)} if each number is one class."
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from shlex import quote
 
 import numpy as np
@@ -15,7 +16,7 @@ from softcount.corpus.corpus import Corpus
 from softcount.errors import InputError
 from softcount.features.text.vocabulary import positions
 from softcount.labels.class_names import class_name_columns, class_texts, in_words, refuse_bare_codes
-from softcount.labels.files import LabelFiles, read_label_files
+from softcount.labels.files import LabelFiles, read_answers, read_label_files
 from softcount.labels.groups import identities, is_all_text
 from softcount.labels.rules import GivenRows, LabelRules
 from softcount.labels.slips import is_placeholder, refuse_case_twins, refuse_placeholders, refuse_slips
@@ -198,8 +199,10 @@ def scorable(table: pa.Table, origin: str = "The data") -> pa.Table:
 
 def rows_to_score(option: str, files: GivenRows, columns: Columns) -> pa.Table | None:
     """The labelled rows of `dev` or `test`, or None if that option is not given."""
-    table = files.rows(option, columns)
-    return None if table is None else scorable(table, files.origin(option))
+    if option not in files.sources:
+        return None
+    origin = files.origin(option)
+    return scorable(read_answers(partial(files.rows, option), columns, origin), origin)
 
 
 def dev_and_test(read: LabelFiles, files: GivenRows) -> list[pa.Table | None]:

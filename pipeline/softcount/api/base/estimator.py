@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -19,6 +20,7 @@ from softcount.errors import InputError, nearest
 from softcount.jobs.options import LearningJob, ReadingOptions, WritingJob
 from softcount.jobs.sources import carried, files
 from softcount.jobs.values import make_job, values_of
+from softcount.labels.files import read_answers
 from softcount.store.model import SavedModel
 from softcount.trained.saved import save_model
 
@@ -110,7 +112,8 @@ class Estimator(Conventions, Routing):
         self._require_fitted()
         if y is not None and self.answer_option:
             X = answered(None if as_paths(X) else self._source(X), getattr(self, self.answer_option), y)
-        return dict(self.model_.evaluate(self._rows(X, {**self.model_.inputs, **self.model_.answers})))
+        rows = read_answers(partial(self._rows, X), {**self.model_.inputs, **self.model_.answers}, "X")
+        return dict(self.model_.evaluate(rows))
 
     def save(self, folder: str | PathLike[str], with_encoder: bool = False) -> None:
         """Write the model to a new folder, for `softcount.load` and `softcount predict`.

@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 from softcount.corpus.columns.labels import Label
 from softcount.corpus.corpus import read_rows
 from softcount.engine.watcher import Watcher
 from softcount.jobs.interruptible import interruptibly
 from softcount.jobs.sources import files
+from softcount.labels.files import read_answers
 from softcount.labels.labelled import refuse_unlabelled_answers
 from softcount.report.summary import Summary
 from softcount.trained.classifier import ClassifierModel
@@ -27,7 +29,8 @@ def _evaluate(job: Spec, watcher: Watcher) -> Summary:
     columns = dict(renamed({**model.inputs, **model.answers}, job, saved.verb))
     if isinstance(label := columns.get("label"), Label):
         columns["label"] = replace(label, missing=(*label.missing, *job.missing_labels))
-    rows = read_rows(files(job.data, job, watcher.note), columns)
+    read = partial(read_rows, files(job.data, job, watcher.note))
+    rows = read_answers(read, columns, ", ".join(job.data), job.keep_labels)
     if isinstance(model, ClassifierModel) and "*" not in job.keep_labels:
         refuse_unlabelled_answers(rows, {*model.predictor.labels, *job.keep_labels})
     return Summary(json.dumps(model.evaluate(rows), indent=1))
