@@ -17,6 +17,7 @@ CLASSES = {  # stored name: "module:Class", under softcount. A class is imported
     "corpus.measurements.Category": "corpus.columns.measurements:Category",
     "corpus.measurements.Number": "corpus.columns.measurements:Number",
     "corpus.measurements.Vector": "corpus.columns.measurements:Vector",
+    "evaluation.CheckRows": "evaluation.check_rows:CheckRows",
     "features.bags.Analyser": "features.text.bags:Analyser",
     "features.bitexts.BitextEncoder": "features.structured.bitexts:BitextEncoder",
     "features.embeddings.Embedding": "features.pretrained.embedding:Embedding",

@@ -11,6 +11,7 @@ import scipy  # It loads a subpackage when that is first used, which predicting 
 
 from softcount.arrays import Bools, Floats, Ints, Matrix
 from softcount.corpus.columns.column import Columns
+from softcount.evaluation.check_rows import CheckRows
 from softcount.features.encoder import Encoder
 from softcount.labels.labelled import class_ids, scorable
 from softcount.metrics.acceptance import acceptance_scores
@@ -160,6 +161,7 @@ class ClassifierModel:
     predictor: Predictor
     prior: Floats  # the mix of labels, which is all that is known of a row with nothing to go on
     unnamed: bool = False  # found with no labels, so that scoring must first pair the classes with the true ones
+    checks: CheckRows | None = None
 
     def predict(self, rows: pa.Table) -> pa.Table:
         return self.predictor.predict(self.encoder.encode(rows))

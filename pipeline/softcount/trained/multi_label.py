@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Floats
 from softcount.corpus.columns.column import Columns
+from softcount.evaluation.check_rows import CheckRows
 from softcount.features.encoder import Encoder
 from softcount.features.text.vocabulary import positions
 from softcount.labels.labelled import scorable
@@ -56,6 +57,7 @@ class MultiLabelModel:
     encoder: Encoder
     predictor: LabelSetPredictor
     prior: Floats  # each label's share of the labelled rows, which is all that is known of a row with nothing to go on
+    checks: CheckRows | None = None
 
     def predict(self, rows: pa.Table) -> pa.Table:
         return self.predictor.predict(self.encoder.encode(rows))
