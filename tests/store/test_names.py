@@ -6,6 +6,7 @@ from enum import Enum
 from typing import get_args, get_type_hints
 
 import pytest
+from retired import RETIRED
 
 from softcount.store.names import CLASSES, FIELDS, stored_class, stored_name
 from softcount.store.records import flatten, rebuild
@@ -33,6 +34,8 @@ def test_a_class_comes_back_under_its_name_and_so_can_its_parts(name):
 
 def test_a_released_class_keeps_its_fields_and_new_ones_have_defaults(release):
     for name, stored in json.loads((release / "fields.json").read_text()).items():
+        if name in RETIRED:
+            continue
         kind = stored_class(name)
         own = () if issubclass(kind, Enum) else fields(kind)
         released = {FIELDS.get(name, {}).get(field, field) for field in stored or ()}

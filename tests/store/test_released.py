@@ -9,6 +9,7 @@ from zipfile import ZipFile
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from retired import RETIRED
 
 import softcount
 from softcount.store.checkpoints import Checkpoints
@@ -57,12 +58,18 @@ def test_released_models_repeat_their_predictions(unpacked):
         assert_repeats_its_predictions(softcount.load(run), run)
 
 
-def test_released_checkpoints_open(unpacked):
-    """One that did not would be taken for torn, and its run would start afresh."""
+def test_released_checkpoints_open_or_are_refused(unpacked):
+    """Any other would be taken for torn, and its run would start afresh."""
     loops = {state.parents[1] for state in unpacked.glob("*/checkpoints/**/state.zip")}
     assert loops
     for loop in loops:
-        assert Checkpoints(Place.at(str(loop))).latest(), loop
+        with ZipFile(max(loop.glob("round-*/state.zip"))) as archive:
+            described = archive.read("state.json").decode()
+        if any(f'"{name}"' in described for name in RETIRED):
+            with pytest.raises(softcount.InputError, match="Resume with the version that wrote it"):
+                Checkpoints(Place.at(str(loop))).latest()
+        else:
+            assert Checkpoints(Place.at(str(loop))).latest(), loop
 
 
 def test_every_class_that_a_release_could_store_is_in_its_archive(since_the_first, release, unpacked):

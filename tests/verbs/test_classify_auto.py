@@ -199,3 +199,33 @@ def test_it_works_on_terms_and_dense_features_together(auto):
 def test_it_works_on_vectors(auto):
     found, _ = auto(vectors(600, 0), vectors(9, 1), "--vector-column", "vector", test=vectors(600, 2))
     assert gain(found) > 0.05
+
+
+def test_it_learns_what_only_pairs_of_words_tell(auto):
+    def reviews(rows, seed):
+        random = np.random.default_rng(seed)
+        negated, kind = random.random(rows) < 0.3, np.arange(rows) % 2
+        texts = [
+            f"the thing{random.integers(9)} was {'not ' * int(no)}{['bad', 'good'][good]}{random.integers(5)}"
+            for no, good in zip(negated, kind, strict=True)
+        ]
+        return pa.table({"text": texts, "label": np.where(negated ^ kind, "glad", "sad")})
+
+    found, _ = auto(reviews(400, 0), reviews(120, 1), test=reviews(200, 2))
+    assert found["test"]["accuracy"] > 0.9
+    assert found["chosen"][0] == "ridge on wording"
+
+
+def test_a_rare_class_is_predicted_more_readily_than_its_probabilities_say(auto, tmp_path):
+    def rare(rows, seed):
+        table = toy.texts(rows, seed).to_pydict()
+        kept = [at for at in range(rows) if at % 3 == 0 or at % 36 == 1]
+        texts = [" ".join(table["text"][at].split()[:4]) for at in kept]
+        return pa.table({"text": texts, "label": [table["label"][at] for at in kept]})
+
+    auto(rare(3600, 0), rare(720, 1), "--probabilities")
+    written = pq.read_table(tmp_path / "run" / "predictions").drop_null()
+    food, predicted = written["probability_food"].to_numpy(), written["prediction"].to_numpy() == "food"
+    assert food.mean() == pytest.approx(1 / 13, rel=0.2)
+    assert food[predicted].min() < 0.4
+    np.testing.assert_allclose(written["confidence"], np.where(predicted, food, 1 - food), atol=1e-6)

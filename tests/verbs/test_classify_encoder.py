@@ -107,9 +107,8 @@ def test_an_encoder_that_sees_only_topics_does_not_lose_classes_that_the_words_f
         for features in ("words", "embedding:encoder")
     )
     assert both.metrics_["test"]["accuracy"] >= words.metrics_["test"]["accuracy"] - 0.01 > 0.9
-    alone = next(one for one in both.metrics_["candidates"] if one["name"] == "words alone")
-    assert alone["accuracy"] == pytest.approx(words.metrics_["cross_validation"]["accuracy"], abs=0.05)
-    assert alone["weight"] > 0.2
+    weights = {one["name"]: one["weight"] for one in both.metrics_["candidates"]}
+    assert sum(weight for name, weight in weights.items() if "embedding" in name) < 0.5
 
 
 def test_the_baseline_is_kept_if_dev_rows_speak_against_the_encoder_and_the_words_together(task, one_worker):

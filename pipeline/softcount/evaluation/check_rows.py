@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from softcount.arrays import Bools, Floats, Ints
 
 SIZE_TOLERANCE = 0.01  # by which a corpus may grow or shrink and still be the same. A share can move by as much

@@ -32,7 +32,7 @@ NEVER = 2.0
 class Decisions:
     probabilities: Floats  # (rows, labels), each row summing to 1
     predicted: Ints  # among the predictor's `labels`, or -1 for a row with nothing to go on
-    confidence: Floats  # the chance that the row is of its likeliest class, which is never the label for no class
+    confidence: Floats  # the chance that the row is of its best class, which is never the label for no class
     has_class: Bools  # whether the prediction is one of the classes
     accepted: Bools | None  # None if there is no threshold
 
@@ -48,6 +48,7 @@ class Predictor:
     threshold: float | None = None  # the least confidence that is accepted
     class_thresholds: Mapping[str, float] | None = None  # in its place, for some classes
     wanted: Mapping[str, float] | None = None  # the precision that was asked of each class, alone or with the others
+    offsets: Floats | float = 0.0  # (classes,) added to the scores for the probabilities, but not for the prediction
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -64,7 +65,7 @@ class Predictor:
         scores = self.scorer.scores(rows)
         decided = rows.only(self.scorer.names).filled & answered(scores)
         scores[~decided] = 0
-        return softmax(scores), np.where(decided, scores.argmax(axis=1), -1)
+        return softmax(scores + self.offsets), np.where(decided, scores.argmax(axis=1), -1)
 
     def decide(self, rows: Rows) -> Decisions:
         posteriors, best = self.posteriors(rows)

@@ -4,8 +4,8 @@ import toy
 from scipy.special import softmax
 
 from softcount.engine.shards import Shards
-from softcount.methods.classification.class_mix import bias_near, bias_towards
-from softcount.methods.classification.mix_estimate import MixSource, estimate_mix
+from softcount.methods.classification.class_mix import MixSource, bias_near, bias_towards
+from softcount.methods.classification.mix_estimate import estimate_mix
 from softcount.methods.classification.problem import Problem, ViewLearner
 from softcount.models.classification.kernel_ridge import KernelRidge
 from softcount.models.rows import Examples, Rows

@@ -9,7 +9,7 @@ from softcount.models.classification.quantification import adjusted_count, chose
 SKEWED, EVEN = np.array([0.7, 0.2, 0.1]), np.full(3, 1 / 3)
 
 
-def count(mix, rows, seed, gap=2.0, drawn=False):
+def count(mix, rows, seed, gap=2.0):
     """With a classifier that is timid, and favours the last class. Its plain count is returned too."""
     random, labels = np.random.default_rng(seed), np.repeat(np.arange(3), rows)
     held_out, corpus = (
@@ -17,9 +17,9 @@ def count(mix, rows, seed, gap=2.0, drawn=False):
         for one in (labels, random.choice(3, 3000, p=mix))
     )
     counts = np.bincount(labels).astype(float)
-    prior = random_sample(counts) if drawn else chosen_sample(counts, EVEN, np.zeros(3))
+    prior = chosen_sample(counts, EVEN, np.zeros(3))
     found = adjusted_count(held_out, labels, corpus, prior)
-    return found if drawn else replace(found, mix=decided(found.mix, counts, found.separation)), corpus.mean(axis=0)
+    return replace(found, mix=decided(found.mix, counts, found.separation)), corpus.mean(axis=0)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -40,8 +40,7 @@ def test_a_classifier_that_knows_nothing_leaves_the_labelled_mix_and_says_that_i
 
 @pytest.mark.parametrize(("rows", "expected"), [([12, 10, 8], EVEN), ([70, 20, 10], SKEWED)])
 def test_a_random_samples_counts_are_believed_as_far_as_they_are_beyond_chance(rows, expected):
-    mixes = [count(SKEWED, rows, seed, gap=0, drawn=True)[0].mix for seed in range(20)]
-    assert np.mean(mixes, axis=0) == pytest.approx(expected, abs=0.03)
+    assert random_sample(np.array(rows)) == pytest.approx(expected, abs=0.03)
 
 
 def test_a_mild_skew_is_put_down_to_chance_with_few_labels_and_believed_with_many():

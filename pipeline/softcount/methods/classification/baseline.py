@@ -15,8 +15,9 @@ from softcount.features.text.word_pairs import WordsAndPairs
 from softcount.methods.classification.problem import ViewLearner
 from softcount.models.classification.kernel_ridge import KernelRidge
 from softcount.models.classification.linear import Logistic
-from softcount.models.rows import Examples, View
+from softcount.models.rows import Examples, Rows, View
 
+WORDS, WITH_PAIRS = "words", "words and pairs"  # names of features
 PRIOR_VARIANCE = 0.5
 """Of a typical row's score, from its terms and again from their spelling. More fits the labels' noise too."""
 SPELLING_LENGTHS = (3, 4, 5)
@@ -61,6 +62,14 @@ def terms_of(step: Step) -> Terms | None:
     if isinstance(step, WordsAndPairs):
         return step.words
     return step if isinstance(step, Terms) else None
+
+
+def terms_among(encoder: Encoder, named: View, rows: Rows) -> tuple[View, list[str]]:
+    """The view of all the rows' terms, and the names of their other features. The `named` features come first."""
+    names = dict.fromkeys([*named.names, *rows.matrices])
+    kept = [name for name in names if name != WORDS or WITH_PAIRS not in names]
+    terms = View(tuple(name for name in kept if terms_of(encoder.steps[name])))
+    return terms, [name for name in kept if name not in terms.names]
 
 
 def name_words(name: str) -> str:

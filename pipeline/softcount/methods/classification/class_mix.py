@@ -1,5 +1,8 @@
 """The share of each class in the corpus, and holding a model to it."""
 
+from dataclasses import dataclass
+from enum import StrEnum
+
 import numpy as np
 
 from softcount.arrays import Floats, Ints
@@ -10,6 +13,33 @@ FIRMNESS = 0.75
 """From 0, at which a mix is only a prior, to 1, at which it is met. More suits weak models; less suits good ones."""
 FEW_CLASSES = 32  # With fewer, NumPy is faster on a table of scores that is stored class by class.
 FAINTEST = -60.0  # in nats below a row's best class. Single precision is slow on still smaller numbers
+
+
+class MixSource(StrEnum):
+    STATED = "stated"
+    LABELLED = "labelled"
+    RANDOM_SAMPLE = "random sample"
+    ESTIMATED = "estimated"
+    TOO_LITTLE_DATA = "too little data"  # the labelled mix is kept, as for the next
+    ANOTHER_DOMAIN = "another domain"
+
+
+@dataclass(frozen=True)
+class MixEstimate:
+    shares: Floats  # (classes,)
+    source: MixSource
+    covariance: Floats | None = None  # (classes, classes) of shares that were estimated
+
+    def bias(self, scores: Floats) -> Floats:
+        """(classes,) for a model with these scores on the corpus. Only a mix that the user asked for is met exactly."""
+        if self.source in (MixSource.STATED, MixSource.LABELLED):
+            return bias_towards(self.shares, scores)
+        return bias_near(self.shares, scores)
+
+    @property
+    def for_scoring(self) -> Floats | None:
+        """The shares to which held-out rows must be weighted. A random sample has them already."""
+        return None if self.source is MixSource.RANDOM_SAMPLE else self.shares
 
 
 def labelled_mix(labelled: Examples) -> Floats:

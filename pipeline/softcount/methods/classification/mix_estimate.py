@@ -8,16 +8,22 @@ estimate is made before any method runs, so no model is judged by a mix that it 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from softcount.arrays import Floats, Ints, Matrix
-from softcount.methods.classification.class_mix import bias_near, bias_towards, has_most_classes, labelled_mix, spread
+from softcount.methods.classification.class_mix import (
+    MixEstimate,
+    MixSource,
+    bias_towards,
+    has_most_classes,
+    labelled_mix,
+    spread,
+)
 from softcount.methods.classification.cross_validation import Split, folds_of
-from softcount.methods.classification.problem import Problem, ViewLearner, for_each
+from softcount.methods.classification.problem import FEWEST_ROWS, Problem, ViewLearner, for_each
 from softcount.models.classification.centroids import Centroids
 from softcount.models.classification.class_means import ClassMeans
 from softcount.models.classification.learner import CountingLearner
@@ -33,97 +39,38 @@ from softcount.models.classification.quantification import (
 from softcount.models.probability import softmax
 from softcount.models.rows import Examples, is_counts, stacked
 
-FOLDS, ROUNDS = 5, 5  # of the counting classifier's self-training. Time is in proportion to both
+FOLDS, ROUNDS = 5, 4  # of the counting classifier's self-training. Time is in proportion to both
 SAMPLE_ROWS, LABELLED_ROWS = 6000, 1500  # the most that are used. More would give a steadier estimate, more slowly
 BIAS_ROWS = 1000  # of the sample, on which each round is held to the mix so far
-FEWEST_ROWS, MOST_CLASSES = 50, 200  # With fewer unlabelled rows, or more classes, the labelled mix is kept.
+MOST_CLASSES = 200  # With more, the labelled mix is kept.
 LABELLING_SPREAD, COUNTING_SPREAD = 1.5, 2.0  # of the scores that give soft labels, and of those that are counted
 BASELINE_SHARE = 0.3  # of the counting classifier's scores. It keeps self-training from drifting to the corpus's topics
-PATIENCE = 0.01  # the separation that a round may lose and still be preferred to the one before
-VIEW_PREFERENCE = 5.0  # for the features that separate the classes better. At 0 all views would count alike
 EVEN_SHARE = 0.95  # of the largest class's count, at which another class is taken to have been labelled to match it
 
 
-class MixSource(StrEnum):
-    STATED = "stated"
-    LABELLED = "labelled"
-    RANDOM_SAMPLE = "random sample"
-    ESTIMATED = "estimated"
-    TOO_LITTLE_DATA = "too little data"  # the labelled mix is kept, as for the next
-    ANOTHER_DOMAIN = "another domain"
-
-
-@dataclass(frozen=True)
-class MixEstimate:
-    shares: Floats  # (classes,)
-    source: MixSource
-    covariance: Floats | None = None  # (classes, classes) of shares that were estimated
-
-    def bias(self, scores: Floats) -> Floats:
-        """(classes,) for a model with these scores on the corpus. Only a mix that the user asked for is met exactly."""
-        if self.source in (MixSource.STATED, MixSource.LABELLED):
-            return bias_towards(self.shares, scores)
-        return bias_near(self.shares, scores)
-
-    @property
-    def for_scoring(self) -> Floats | None:
-        """The shares to which held-out rows must be weighted. A random sample has them already."""
-        return None if self.source is MixSource.RANDOM_SAMPLE else self.shares
-
-
-def estimate_mix(problem: Problem, baseline: ViewLearner, other: ViewLearner | None = None) -> MixEstimate:
-    """`other` is a baseline on other features. Its errors differ, so the two estimates are averaged."""
-    source, count = _counted(problem, baseline)
-    once = problem.labelled.counted_once()
-    if count is None:
-        return MixEstimate(labelled_mix(once), source)
-    if source is MixSource.RANDOM_SAMPLE:
-        return MixEstimate(count.mix, source)
-    found = [count]
-    if other:
-        other_source, other_count = _counted(problem, other)
-        if other_count and other_source is source:
-            found.append(other_count)
-    separations = np.array([one.separation for one in found])
-    weights = softmax(VIEW_PREFERENCE * separations[None])[0]
-    shares = np.exp(weights @ np.log([one.mix for one in found]))
-    return MixEstimate(decided(shares, _counts(once), float(weights @ separations)), source, count.covariance)
-
-
-def _counted(problem: Problem, baseline: ViewLearner) -> tuple[MixSource, Count | None]:
-    """How the labels were chosen, and the adjusted count if one can be made."""
+def estimate_mix(problem: Problem, baseline: ViewLearner) -> MixEstimate:
     view, once = baseline.view, problem.labelled.counted_once()
-    own_mix, counts = labelled_mix(once), _counts(once)
+    own_mix = labelled_mix(once)
+    counts = own_mix * np.count_nonzero(once.is_first & ~once.is_seed)
     sample = problem.sample.only(view.names).thinned(SAMPLE_ROWS).without(once.rows)
     if len(sample) < FEWEST_ROWS or once.classes > MOST_CLASSES or not has_most_classes(once):
-        return MixSource.TOO_LITTLE_DATA, None
+        return MixEstimate(own_mix, MixSource.TOO_LITTLE_DATA)
 
     labelled, corpus = _bounded(once, problem.seed), view.of(sample)
     distinct = labelled.take(labelled.is_first & ~labelled.is_seed)
     means = ClassMeans.of(view.of(distinct.rows), distinct.labels, once.classes, corpus)
     if means.are_foreign():
-        return MixSource.ANOTHER_DOMAIN, None
+        return MixEstimate(own_mix, MixSource.ANOTHER_DOMAIN)
+    if not (_is_even(own_mix) or _is_even(labelled_mix(problem.labelled))) and means.could_mix_as(own_mix):
+        return MixEstimate(random_sample(counts), MixSource.RANDOM_SAMPLE)
+    if not (splits := folds_of(labelled, FOLDS, problem.seed)):
+        return MixEstimate(own_mix, MixSource.TOO_LITTLE_DATA)
 
-    even = _is_even(own_mix) or _is_even(labelled_mix(problem.labelled))
-    if not even and means.could_mix_as(own_mix):
-        source, prior = MixSource.RANDOM_SAMPLE, random_sample(counts)
-    else:
-        balanced = labelled.targets * (labelled.targets.sum() / once.classes / labelled.targets.sum(axis=0))
-        votes = baseline.learner.fit(view.of(labelled.rows), balanced).scores(corpus).argmax(axis=1)
-        shares = (np.bincount(votes, minlength=once.classes) / len(votes) + 0.01 / once.classes) / 1.01
-        source, prior = MixSource.ESTIMATED, chosen_sample(counts, shares, means.nearness())
-
-    splits = folds_of(labelled, FOLDS, problem.seed)
-    if not splits:
-        return MixSource.TOO_LITTLE_DATA, None
-    rounds = _adjusted_counts(splits, baseline, corpus, prior)
-    # Self-training can wander off, from sentiment to topics, say. An early round then separates the classes better.
-    return source, rounds[np.argmax([count.separation + PATIENCE * number for number, count in enumerate(rounds)])]
-
-
-def _counts(labelled: Examples) -> Floats:
-    """(classes,): how many distinct rows of each were labelled."""
-    return np.asarray(labelled_mix(labelled) * np.count_nonzero(labelled.is_first & ~labelled.is_seed))
+    balanced = labelled.targets * (labelled.targets.sum() / once.classes / labelled.targets.sum(axis=0))
+    votes = baseline.learner.fit(view.of(labelled.rows), balanced).scores(corpus).argmax(axis=1)
+    shares = (np.bincount(votes, minlength=once.classes) / len(votes) + 0.01 / once.classes) / 1.01
+    count = _adjusted_count(splits, baseline, corpus, chosen_sample(counts, shares, means.nearness()))
+    return MixEstimate(decided(count.mix, counts, count.separation), MixSource.ESTIMATED, count.covariance)
 
 
 def _is_even(mix: Floats) -> bool:
@@ -138,8 +85,8 @@ def _bounded(labelled: Examples, seed: int) -> Examples:
     return labelled.take(np.union1d(order[:LABELLED_ROWS], one_of_each))
 
 
-def _adjusted_counts(splits: Sequence[Split], baseline: ViewLearner, corpus: Matrix, prior: Prior) -> list[Count]:
-    """The adjusted count after each round of self-training."""
+def _adjusted_count(splits: Sequence[Split], baseline: ViewLearner, corpus: Matrix, prior: Prior) -> Count:
+    """Each round's soft labels are held to the count of the round before."""
     size = corpus.shape[0]
     used = np.unique(corpus.indices) if sparse.issparse(corpus) else slice(None)
     learner: CountingLearner = (
@@ -166,13 +113,13 @@ def _adjusted_counts(splits: Sequence[Split], baseline: ViewLearner, corpus: Mat
         return counted
 
     labels = np.concatenate([split.held_out.labels for split in splits])
-    mix, counts = prior.mix, []
+    mix = prior.mix
     for round in range(1, ROUNDS + 1):
         step = partial(advance, mix=mix, is_last=round == ROUNDS)
         held_out, unseen = zip(*for_each(range(len(folds)), step, targets), strict=True)
-        counts.append(adjusted_count(np.concatenate(held_out), labels, np.concatenate(unseen), prior))
-        mix = counts[-1].mix
-    return counts
+        count = adjusted_count(np.concatenate(held_out), labels, np.concatenate(unseen), prior)
+        mix = count.mix
+    return count
 
 
 @dataclass(frozen=True)

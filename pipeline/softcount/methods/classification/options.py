@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from softcount.methods.classification.table import LEARNERS, METHODS
+from softcount.methods.classification.table import LEARNERS, METHODS, MethodEntry
 from softcount.option import Amount, Names, Positive, Share, Size, option, refuse_unused, users_of
 
 MOST_CLASSES = 2000
@@ -97,6 +97,10 @@ class MethodOptions(NeighbourOptions):
     max_pseudo_labels: Size = option(
         50_000, "Self-, co- and tri-training: the most pseudo-labelled rows that a learner holds at once."
     )
+
+    @property
+    def method_entry(self) -> MethodEntry:
+        return METHODS[self.method]
 
     @property
     def chosen_variant(self) -> str:

@@ -1,14 +1,14 @@
 """What every method of classification is given."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
 
 import numpy as np
 
 from softcount.arrays import Floats, Ints
 from softcount.engine.shards import Shards
-from softcount.methods.classification.class_mix import bias_towards, labelled_mix, spread
+from softcount.methods.classification.class_mix import MixEstimate, MixSource, bias_towards, labelled_mix, spread
 from softcount.methods.rounds import Loop, Outcome, Record
 from softcount.models.classification.learner import Learner, Scorer
 from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer, ViewScorer
@@ -18,6 +18,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 SAMPLE_ROWS = 20_000
+FEWEST_ROWS = 50  # of a corpus. With fewer there is nothing to estimate from it, or to try on it
 TEMPERING_ROWS = 4000
 CLIENT_THREADS = 2  # Each holds some tables of terms by classes, so more would trade memory for time.
 THREADED_CELLS = 20_000  # labelled rows times classes. With fewer, most of a fit is Python, which threads would slow
@@ -43,6 +44,7 @@ class Problem:
     observe: Callable[[RowScorer], Record] = (
         lambda scorer: {}
     )  # what to record of each round's model; it steers nothing
+    mix_source: MixSource = MixSource.STATED
 
     @staticmethod
     def of(labelled: Examples, corpus: Shards[Rows], seed: int = 0, sample_rows: int = SAMPLE_ROWS) -> "Problem":
@@ -54,9 +56,14 @@ class Problem:
         """The class mix, or the labelled rows' if it is left free."""
         return labelled_mix(self.labelled) if self.mix is None else self.mix
 
+    @property
+    def mix_estimate(self) -> MixEstimate:
+        return MixEstimate(self.shares, self.mix_source)
+
     def on_sample(self, labelled: Examples) -> "Problem":
         """The same problem in small, which needs no cluster."""
-        return Problem(labelled, Shards.here(self.sample), len(self.sample), self.sample, self.mix, self.seed)
+        small = Problem(labelled, Shards.here(self.sample), len(self.sample), self.sample, self.mix, self.seed)
+        return replace(small, mix_source=self.mix_source)
 
     def train(self, view_learner: ViewLearner, *pseudo_labelled: Examples) -> ViewScorer:
         """On the labelled rows and any others."""

@@ -1,10 +1,12 @@
 """What a method in `table.py` is built from: the job's options, its features and its labelled rows."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
 from typing import Any
 
 from softcount.errors import InputError, nearest
+from softcount.features.encoder import Encoder
 from softcount.methods.classification.options import MethodOptions
 from softcount.methods.classification.problem import Method, Supervised, ViewLearner
 from softcount.methods.classification.pseudo_labels import Selection
@@ -24,6 +26,11 @@ class Setup:
     seed: int = 0
     earlier: ViewScorer | None = None  # the answers of the saved run that --start names
     start: ViewLearner | None = None  # a better model of the labelled rows alone than logistic regression
+    encoder: Encoder | None = None  # which made the features
+    classes: Mapping[str, str] = field(default_factory=dict)  # each one's label, and a text that describes it
+    dev: Examples | None = None
+    folds: int = 0
+    dimensions: int = 0  # of an LSA
 
     def method(self) -> Method:
         build = resolve_name(f"softcount.methods.classification.{METHODS[self.options.method].location}")
@@ -89,10 +96,6 @@ class Setup:
             arguments["seed"] = self.seed
         learner: Learner = resolve_name(f"softcount.models.{entry.location}")(**arguments)
         return learner
-
-
-def baseline(setup: Setup) -> Method:
-    return Supervised(setup.baseline)
 
 
 def supervised(setup: Setup) -> Method:

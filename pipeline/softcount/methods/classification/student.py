@@ -1,7 +1,7 @@
 """A fast model of the words that learns from a teacher's soft labels, and then from the whole corpus.
 
-The teacher's rows take the place of labelled ones, and `auto` does the rest. It holds some of them out, and weighs its
-candidates by how well they repeat the teacher's probabilities. So a student is as well calibrated as its teacher.
+The teacher's rows take the place of labelled ones, and `auto`'s blend does the rest. It holds some of them out, and
+weighs its candidates by how well they repeat the teacher's probabilities. So it is as well calibrated as its teacher.
 """
 
 from dataclasses import dataclass, replace
@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from softcount.arrays import Floats, Matrix
-from softcount.methods.classification.auto.blend import Auto
+from softcount.methods.classification.auto.blend import Blend
 from softcount.methods.classification.auto.candidates import Candidates, SelfTrained, Supervised
-from softcount.methods.classification.cross_validation import ENOUGH_ROWS
-from softcount.methods.classification.mix_estimate import MixEstimate, MixSource
+from softcount.methods.classification.auto.links import Softmax
+from softcount.methods.classification.cross_validation import ENOUGH_ROWS, folds_of
 from softcount.methods.classification.problem import Problem
 from softcount.methods.rounds import Loop, Outcome
 from softcount.models.classification.kernel_ridge import KernelRidge
@@ -76,16 +76,19 @@ class Student:
             supervised.append(
                 Supervised("logistic on the teacher's labels", self.view, SoftenedLogistic(), TAUGHT_PRIOR)
             )
-        mix = MixEstimate(problem.shares, MixSource.STATED)
+        link = Softmax(problem.mix_estimate)
+        blend = Blend(Candidates(tuple(supervised), self.self_trained), link)
+        problem = replace(problem, labelled=self.taught)
         folds = max(3, len(self.taught) // ENOUGH_ROWS)  # so that one fold is enough, where rows are many
-        auto = Auto(Candidates(tuple(supervised), self.self_trained), mix, folds)
-        blend = auto.fit(replace(problem, labelled=self.taught), loop)
-        taught = Taught(blend.model, blend.history, blend.stop_reason)
-        if not (held_out := blend.held_out):
+        splits = folds_of(self.taught, folds, problem.seed)
+        trial = blend.trial(problem, splits, loop) if splits else None
+        outcome = blend.train(problem, trial.weights if trial else blend.untested_weights, loop)
+        taught = Taught(outcome.model, outcome.history, outcome.stop_reason)
+        if not trial:
             return taught
-        granted = np.take_along_axis(held_out.targets, held_out.predicted[:, None], axis=1)[:, 0]
-        loss = float(np.mean(held_out.targets.max(axis=1) - granted))
-        return replace(taught, agreement=float(held_out.right.mean()), expected_loss=loss)
+        targets, likeliest = trial.blend.targets, (trial.blend.scores - link.favour).argmax(axis=1)
+        loss = float(np.mean(targets.max(axis=1) - targets[np.arange(len(targets)), likeliest]))
+        return replace(taught, agreement=float(np.mean(likeliest == trial.blend.labels)), expected_loss=loss)
 
 
 def _logits(posteriors: Floats) -> Floats:

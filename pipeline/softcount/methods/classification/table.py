@@ -34,6 +34,10 @@ class MethodEntry:
     variants: Mapping[str, Names] = field(default_factory=dict)  # the default first, each with the options of its own
     features: str = "words"  # what it sees if the job names no features
     tags: bool = False  # whether `tag` offers it too, on a row for each token
+    multi_label: bool = False  # whether a row may have any number of labels
+    adds_features: bool = False  # whether it adds the corpus's word pairs and LSA to words, and words to an encoder
+    screens_corpus: bool = False  # whether repeats, and rows of no class, are kept out of its learning
+    needs_mix: bool = False  # whether the class mix may not be left free
 
     @property
     def all_options(self) -> Names:
@@ -50,8 +54,10 @@ PSEUDO_LABELLING = ("unlabelled_weight", "max_pseudo_labels")
 SELECTION = ("pool", "throttle", "balance")
 
 METHODS = {
-    "auto": MethodEntry("setup:baseline", ("smoothing",)),  # `classify` builds the blend if the corpus allows
-    "supervised": MethodEntry("setup:supervised", learners=1),
+    "auto": MethodEntry(
+        "auto.method:build", ("smoothing",), multi_label=True, adds_features=True, screens_corpus=True, needs_mix=True
+    ),
+    "supervised": MethodEntry("setup:supervised", learners=1, multi_label=True),
     "em": MethodEntry("naive_bayes_em:build", EM),
     "hard-em": MethodEntry("naive_bayes_em:build", EM),
     "self-training": MethodEntry(

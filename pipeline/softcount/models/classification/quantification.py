@@ -44,12 +44,12 @@ class Count:
     separation: float  # the log of how many times likelier a class is found for its own rows than for any row
 
 
-def random_sample(counts: Floats) -> Prior:
-    """The counts of randomly drawn labels, evened out by as much as chance explains (James and Stein 1961)."""
+def random_sample(counts: Floats) -> Floats:
+    """The shares of randomly drawn labels, evened out by as much as chance explains (James and Stein 1961)."""
     chance, scatter = len(counts) - 1, np.square(counts - counts.mean()).sum() / counts.mean()
     belief = 1 - chance / max(scatter, chance)
     shrunk = belief * counts + (1 - belief) * counts.mean()
-    return Prior(np.log(shrunk), max(belief, 0.25) / shrunk)
+    return np.asarray(shrunk / shrunk.sum())
 
 
 def chosen_sample(counts: Floats, votes: Floats, nearness: Floats) -> Prior:

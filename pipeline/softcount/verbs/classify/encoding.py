@@ -21,11 +21,12 @@ def encode(job: Spec, workspace: Workspace, teacher: ClassifierModel | None = No
     unnamed = [f"class-{number + 1}" for number in range(job.classes or 0)]
     default = "lsa" if job.learner == ("knn",) else METHODS[job.method].features
     names = feature_names(job, default, job.views)
-    beside = ["words"] if job.method == "auto" and any(kind_of(name).words_beside for name in names) else []
+    entry = job.method_entry
+    beside = ["words"] if entry.adds_features and any(kind_of(name).words_beside for name in names) else []
     textual = not set(names) <= {VECTOR, TABLE}
     used = [*names, EMBEDDING] if job.teacher_is_encoder else names
-    refuse_unused_options(job, [*used, "lsa"] if job.method == "auto" and textual else used)
-    data = encode_rows(
+    refuse_unused_options(job, [*used, "lsa"] if entry.adds_features and textual else used)
+    encoded, labels = encode_rows(
         job,
         workspace,
         tuple(dict.fromkeys([*names, *beside])),
@@ -35,9 +36,12 @@ def encode(job: Spec, workspace: Workspace, teacher: ClassifierModel | None = No
         known=teacher.predictor.classes if teacher else (),
         other=job.other,
     )
-    if job.method == "auto":
-        data = with_repeats_set_aside(data, job.seed)
-    if job.method == "auto" or (job.method == "supervised" and job.names_no_learner):
-        data = with_corpus_pairs(data, job.seed, learn=job.method == "auto")
-        data = replace(data, shards=data.shards.cache("pair"))
-    return replace(data, view=View(data.view.names[: len(names)]))
+    if entry.screens_corpus:
+        encoded = with_repeats_set_aside(encoded, job.seed)
+    if entry.adds_features or (job.method == "supervised" and job.names_no_learner):
+        encoded = with_corpus_pairs(encoded, labels.labelled, len(labels.classes), job.seed, entry.adds_features)
+        encoded = replace(encoded, shards=encoded.shards.cache("pair"))
+    data = replace(encoded, view=View(encoded.view.names[: len(names)])).with_labels(labels)
+    if not job.teacher:  # A teacher may understand rows that these features miss.
+        data.check_learnable()
+    return data

@@ -7,9 +7,8 @@ import numpy as np
 
 from softcount.arrays import Ints
 from softcount.evaluation.verdict import Circumstances, verdict
-from softcount.methods.classification.class_mix import labelled_mix
+from softcount.methods.classification.class_mix import MixEstimate, labelled_mix
 from softcount.methods.classification.cross_validation import HeldOut, cross_validate, deal, folds_of
-from softcount.methods.classification.mix_estimate import MixEstimate
 from softcount.methods.classification.problem import Method, Problem, Supervised, ViewLearner, for_each
 from softcount.methods.rounds import Loop
 from softcount.models.classification.row_scorers import RowScorer

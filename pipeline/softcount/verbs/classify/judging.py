@@ -5,30 +5,31 @@ from functools import partial
 from typing import Any
 
 from softcount.arrays import Ints
+from softcount.evaluation.calibration import Calibration, calibrate
 from softcount.evaluation.label_noise import label_noise
 from softcount.features.kinds import is_encoder
 from softcount.jobs.workspace import Workspace
-from softcount.methods.classification.auto.blend import Blend
+from softcount.methods.classification.auto.method import Choice
+from softcount.methods.classification.class_mix import MixSource
 from softcount.methods.classification.cross_validation import HeldOut, scored_rows
-from softcount.methods.classification.mix_estimate import MixSource
-from softcount.methods.classification.problem import Supervised, share_changed
+from softcount.methods.classification.problem import Problem, Supervised, share_changed
 from softcount.methods.classification.student import Taught
-from softcount.methods.classification.validation.calibration import calibrated, calibrated_by_agreement
-from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer
+from softcount.models.classification.row_scorers import RowScorer
 from softcount.models.rows import Examples
-from softcount.verbs.classify.auto import choice_metrics
+from softcount.verbs.classify.candidates import choice_metrics
 from softcount.verbs.classify.held_out import Validation
 from softcount.verbs.classify.labels_alone import LabelsAlone
 from softcount.verbs.classify.spec import Spec
 from softcount.verbs.classify.teacher import Lesson
 from softcount.verbs.classify.training import Training
 
+MOST_UNTESTED_CONFIDENCE = 0.9  # Two models may also agree because one has learned nothing.
+
 
 @dataclass(frozen=True)
 class Judgement:
-    scorer: RowScorer  # calibrated
+    calibration: Calibration
     validation: Validation | None
-    sharpness: float  # the factor on the scores that was applied after the held-out rows had been scored
     metrics: dict[str, Any]
 
 
@@ -36,33 +37,34 @@ def judge(job: Spec, workspace: Workspace, trained: Training, alone: LabelsAlone
     outcome, problem, mix, dev = trained.outcome, trained.problem, trained.mix, alone.dev
     scorer, metrics = outcome.model, dict[str, Any]()
     groups = dev.groups if dev else _held_out_groups(problem.labelled, job)
-    if isinstance(outcome, Blend):
-        tried, held_out = outcome.trial, outcome.held_out
-        validation = Validation(held_out, tried.baseline) if tried and held_out else None
-        metrics |= choice_metrics(outcome, mix.for_scoring if mix and not dev else None, groups)
-        if not validation and problem.labelled.is_seed.all() and any(map(is_encoder, alone.start.view.names)):
-            scorer = calibrated_by_agreement(scorer, _baseline_for_corpus(alone), problem)
+    factor, usual_confidence = None, None  # Stacking leaves a blend's scores as sharp as they should be.
+    if isinstance(outcome, Choice):
+        trial, held_out = outcome.trial, outcome.held_out
+        validation = Validation(held_out, trial.baseline) if trial and held_out else None
+        metrics |= choice_metrics(outcome, problem, None if dev else problem.mix_estimate.for_scoring, groups)
+        factor = 1.0 if trial and outcome.used_corpus else None
+        if problem.labelled.is_seed.all() and any(map(is_encoder, alone.start.view.names)):
+            # Where the corpus's clusters are the classes, both it and the names are mostly right, and so they agree.
+            usual_confidence = min(1 - _disagreement(scorer, alone, problem), MOST_UNTESTED_CONFIDENCE)
     elif lesson and isinstance(outcome, Taught):  # Every label has reached a student, so only dev rows can judge it.
         metrics |= lesson.report(outcome)
         validation = Validation.on_dev(scorer, alone.fitted, dev) if alone.fitted and dev else None
-        scorer = calibrated(scorer, HeldOut(dev.targets, scorer.scores(dev.rows)), problem) if dev else scorer
+        held_out, factor = (HeldOut(dev.targets, scorer.scores(dev.rows)), None) if dev else (None, 1.0)
     else:
         validation = _validation(job, workspace, trained, alone)
-        if validation or job.folds:
-            scorer = calibrated(scorer, validation.model if validation else None, problem)
+        held_out = validation.model if validation else None
 
     if validation and dev:
         metrics["dev"] = validation.dev_verdict(groups)
     elif validation:
         if noise := label_noise(validation.model):
-            metrics["label_noise"] = noise.wrong_share
-            scorer = ProductOfExperts((outcome.model,), (noise.factor,))
-        disagreement = 0.0
-        if mix and mix.source is MixSource.ANOTHER_DOMAIN:
-            disagreement = share_changed(problem.answers(_baseline_for_corpus(alone)), problem.answers(scorer))
+            metrics["label_noise"], factor = noise.wrong_share, noise.factor
+        foreign = problem.mix_source is MixSource.ANOTHER_DOMAIN
+        disagreement = _disagreement(scorer, alone, problem) if foreign else 0.0
         metrics["cross_validation"] = validation.folds_verdict(problem, job.folds, mix, disagreement, groups)
-    sharpness = scorer.weights[0] if isinstance(scorer, ProductOfExperts) and scorer is not outcome.model else 1.0
-    return Judgement(scorer, validation, sharpness, metrics)
+    if not (held_out or job.folds or isinstance(outcome, Choice | Taught)):
+        return Judgement(Calibration(), None, metrics)  # --folds 0 leaves a named method's own posteriors.
+    return Judgement(calibrate(scorer, problem, held_out, factor, usual_confidence), validation, metrics)
 
 
 def _held_out_groups(labelled: Examples, job: Spec) -> Ints:
@@ -70,11 +72,11 @@ def _held_out_groups(labelled: Examples, job: Spec) -> Ints:
     return labelled.group_numbers[scored_rows(labelled, job.folds, job.seed)]
 
 
-def _baseline_for_corpus(alone: LabelsAlone) -> RowScorer:
-    """The fitted baseline, on the features that the corpus has."""
-    if alone.fitted and alone.learner is alone.start:
-        return alone.fitted
-    return Supervised(alone.start).fit(alone.labelled)
+def _disagreement(scorer: RowScorer, alone: LabelsAlone, problem: Problem) -> float:
+    """The share of the corpus to which the baseline, on the features that the corpus has, gives another class."""
+    fitted = alone.fitted if alone.learner is alone.start else None
+    baseline = fitted or Supervised(alone.start).fit(alone.labelled)
+    return share_changed(problem.answers(baseline), problem.answers(scorer))
 
 
 def _validation(job: Spec, workspace: Workspace, trained: Training, alone: LabelsAlone) -> Validation | None:

@@ -8,6 +8,7 @@ from msgspec import Meta
 from softcount.jobs.costs import Costs
 from softcount.jobs.options import LabelOptions, RoundOptions, TeacherOptions
 from softcount.methods.classification.options import MOST_CLASSES, MethodOptions
+from softcount.methods.classification.table import METHODS
 from softcount.option import Names, Positive, Share, option, refuse_without
 from softcount.verbs.classify.wanted import Given, Wanted
 
@@ -86,16 +87,14 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
             self._check_multi_label()
         self.check_method()
         self.check_teacher()
-        if self.teacher and self.method != "auto":
+        if self.teacher and self.method != MethodOptions.method:
             raise ValueError("--teacher has its own way of training the student. Leave out --method.")
         if self.teacher and (
             self.vector_column or self.feature_columns or set(self.features) - {"words", "characters"}
         ):
             raise ValueError("A student sees only words or characters. Leave out the other features, or --teacher.")
-        if self.method == "auto" and self.class_mix == "free":
-            raise ValueError(
-                "--method auto holds its candidates to a class mix. Leave out --class-mix, or name a method."
-            )
+        if self.method_entry.needs_mix and self.class_mix == "free":
+            raise ValueError(f"--method {self.method} is held to a class mix. Leave out --class-mix, or name a method.")
         if self.precision and not self.dev and (self.teacher or self.folds < 2):
             raise ValueError("--precision needs rows to choose a threshold on. Give a random sample of them as --dev.")
         if self.classes and (self.precision or self.other):
@@ -109,7 +108,7 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
 
     def costs_with(self, labelled: int, unlabelled: int) -> Costs:
         """It takes more if `auto` has a corpus to learn from, and less if no model is fitted for each fold."""
-        costs = replace(self.costs, corpus_pairs=self.method == "auto")
+        costs = replace(self.costs, corpus_pairs=self.method_entry.adds_features)
         if costs.corpus_pairs and unlabelled >= REAL_CORPUS:
             costs = replace(costs, input_byte=3.6, model_cell=44, thread_cell=8)
         if self.folds > 1 and labelled and not (self.dev or self.teacher):
@@ -122,8 +121,9 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
         )
 
     def _check_multi_label(self) -> None:
-        if self.method not in ("auto", "supervised"):
-            raise ValueError("--multi-label goes with --method auto or supervised.")
+        if not self.method_entry.multi_label:
+            fitting = [name for name, entry in METHODS.items() if entry.multi_label]
+            raise ValueError(f"--multi-label goes with --method {' or '.join(fitting)}.")
         shared = [one.name for group in (TeacherOptions, RoundOptions, LabelOptions) for one in fields(group)]
         for one in fields(self):
             if one.name not in (*shared, *MULTI_LABEL_OPTIONS) and getattr(self, one.name) != one.default:

@@ -5,10 +5,10 @@ from typing import Any
 from softcount.errors import some_of
 from softcount.evaluation.verdict import WANTED_REACH
 from softcount.features.kinds import is_encoder
-from softcount.methods.classification.mix_estimate import MixSource
+from softcount.methods.classification.class_mix import MixSource
 from softcount.methods.classification.options import STARTS
 from softcount.report.summary import Summary, gain_in_points
-from softcount.verbs.classify.auto import explained
+from softcount.verbs.classify.candidates import explained
 from softcount.verbs.classify.spec import Spec
 from softcount.verbs.classify.teacher import beside_teacher
 
@@ -34,7 +34,7 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
         f"{job.method}: {len(classes)} classes, from {given} and {rows['unlabelled']:,} unlabelled rows; "
         f"{rounds} {'round' if rounds == 1 else 'rounds'} ({metrics['stop_reason']})."
     ]
-    if job.method == "auto" and not {"chosen", "teacher"} & metrics.keys():
+    if job.method_entry.needs_mix and not {"chosen", "teacher"} & metrics.keys():
         notes.append("auto kept to the labels alone: there are too few unlabelled rows, or a class has no weight.")
     elif job.method != "supervised" and not rows["unlabelled"]:
         notes.append(f"{job.method} has no unlabelled rows to learn from. Add some, or give --method supervised.")
@@ -109,7 +109,7 @@ def _labels_alone(metrics: dict[str, Any]) -> bool:
 
 def _adds_words(job: Spec) -> bool:
     """Whether `auto` uses the words beside an encoder, though the job does not name them."""
-    return job.method == "auto" and any(map(is_encoder, job.features)) and "words" not in job.features
+    return job.method_entry.adds_features and any(map(is_encoder, job.features)) and "words" not in job.features
 
 
 def _answer(job: Spec, metrics: dict[str, Any]) -> str:

@@ -43,13 +43,15 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     metrics = trained.metrics(job, data) | judged.metrics
     outsiders, sample = trained.outsiders, trained.whole.sample
 
-    predictor = Predictor(labels.classes, judged.scorer, outsiders.model if outsiders else None, labels.other)
+    scorer = judged.calibration.sharpened(trained.outcome.model)
+    membership = outsiders.model if outsiders else None
+    predictor = Predictor(labels.classes, scorer, membership, labels.other, offsets=judged.calibration.offsets)
     held_out = None
     if alone.dev:
         held_out = marks_on_dev(predictor, data, outsiders)
     elif judged.validation:
         scored = judged.validation.model
-        held_out = marks_by_folds(predictor, data, outsiders, scored, judged.sharpness, trained.mix, job)
+        held_out = marks_by_folds(predictor, data, outsiders, scored, judged.calibration, trained.mix, job)
     if job.precision:
         predictor, metrics["precision"] = with_thresholds(predictor, wanted, held_out, sample)
 
@@ -63,7 +65,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     learned = Learned(model, metrics, summarise(job, metrics), predictions, outputs)
     learned = reviewed(learned, data, sample, marks, job, held_out.marks if held_out else None)
     if job.folds:
-        audited = partial(audit, data.labelled, alone.start, judged.scorer, trained.problem.sample, job.seed)
+        audited = partial(audit, data.labelled, alone.start, scorer, trained.problem.sample, job.seed)
         learned = with_doubts(learned, workspace.stage("label audit", audited), labels.labelled)
     learned = with_outsiders(learned, data, outsiders, sample, trained.left_outsiders_out, job.seed)
     return with_acceptance(learned) if job.precision else learned

@@ -12,14 +12,14 @@ from softcount.errors import InputError
 from softcount.features.encoder import Encoder
 from softcount.jobs.workspace import Workspace
 from softcount.labels.labelled import class_ids
+from softcount.methods.classification.auto.candidates import learn_topics, of_terms
 from softcount.methods.classification.baseline import ridge_on_terms
-from softcount.methods.classification.mix_estimate import MixEstimate, MixSource
-from softcount.methods.classification.problem import Problem
+from softcount.methods.classification.class_mix import MixEstimate, MixSource
+from softcount.methods.classification.problem import FEWEST_ROWS, Problem
 from softcount.methods.classification.student import Student, Taught
 from softcount.models.rows import Examples, Rows
 from softcount.report.summary import Summary, Table, gain_in_points
 from softcount.trained.classifier import ClassifierModel
-from softcount.verbs.classify.auto import FEWEST_ROWS, candidates_of_terms
 from softcount.verbs.classify.spec import Spec
 from softcount.verbs.shared.encoding import Encoded
 from softcount.verbs.shared.teaching import TeacherRows, rows_for_teacher, train_teacher
@@ -40,7 +40,8 @@ class Lesson:
         ridge = ridge_on_terms(data.view, data.encoder, self.examples, data.labels.classes)
         if min(problem.size, len(self.examples)) < FEWEST_ROWS:
             return Student(self.examples, data.view, ridge, ())
-        usual = candidates_of_terms(job, data.view, ridge, problem.sample, self.examples)
+        topics = learn_topics(data.view, problem.sample, job.dimensions, job.seed)
+        usual = of_terms(data.view, ridge, topics, job.smoothing, self.examples)
         return Student(self.examples, data.view, ridge, usual.self_trained)
 
     def report(self, taught: Taught) -> dict[str, Any]:
@@ -87,7 +88,7 @@ def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: Classif
         stated = np.eye(len(classes))[class_ids(real, classes)]
         weights = data.labelled.counted_once().weights[~labels.is_seed, None]
         taught += Examples(own.rows, weights * (OWN_LABEL_SHARE * stated + (1 - OWN_LABEL_SHARE) * own.targets))
-    return Lesson(taught, MixEstimate(shares / shares.sum(), MixSource.STATED), metrics)
+    return Lesson(taught, MixEstimate(shares / shares.sum(), MixSource.LABELLED), metrics)
 
 
 def _labelled_by(table: pa.Table, teacher: ClassifierModel, encoder: Encoder, classes: tuple[str, ...]) -> Examples:

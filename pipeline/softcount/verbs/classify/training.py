@@ -11,16 +11,15 @@ from softcount.arrays import Bools, Ints
 from softcount.errors import InputError
 from softcount.jobs.workspace import Workspace
 from softcount.labels.labelled import Labels, class_ids
-from softcount.methods.classification.class_mix import labelled_mix
-from softcount.methods.classification.mix_estimate import MixEstimate, MixSource, estimate_mix
+from softcount.methods.classification.class_mix import MixEstimate, MixSource, labelled_mix
+from softcount.methods.classification.mix_estimate import estimate_mix
 from softcount.methods.classification.options import STARTS
-from softcount.methods.classification.problem import Method, Problem, ViewLearner
+from softcount.methods.classification.problem import FEWEST_ROWS, Method, Problem, ViewLearner
 from softcount.methods.classification.setup import Setup
 from softcount.methods.rounds import Loop, Outcome, Record
 from softcount.models.classification.row_scorers import RowScorer
 from softcount.models.rows import Rows
 from softcount.trained.classifier import answers
-from softcount.verbs.classify.auto import FEWEST_ROWS, build_auto, words_beside_encoder
 from softcount.verbs.classify.decisions.outsiders import Outsiders, find_outsiders
 from softcount.verbs.classify.labels_alone import LabelsAlone
 from softcount.verbs.classify.spec import Spec
@@ -43,7 +42,7 @@ class Training:
     outcome: Outcome[RowScorer]
 
     def metrics(self, job: Spec, data: Encoded) -> dict[str, Any]:
-        repeats = data.shards.sum("count", count_repeats) if job.method == "auto" else 0
+        repeats = data.shards.sum("count", count_repeats) if job.method_entry.screens_corpus else 0
         return {
             "method": job.method,
             **self.outcome.metrics,
@@ -56,23 +55,33 @@ class Training:
 
 def train(job: Spec, workspace: Workspace, data: Encoded, alone: LabelsAlone, lesson: Lesson | None) -> Training:
     earlier = None if job.start in STARTS else earlier_scorer(data.labelled.classes)
-    method = Setup(job, data.view, data.labelled, job.seed, earlier, alone.start).method()
+    method = Setup(
+        options=job,
+        view=data.view,
+        labelled=data.labelled,
+        seed=job.seed,
+        earlier=earlier,
+        start=alone.start,
+        encoder=data.encoder,
+        classes=dict(zip(data.labels.classes, data.labels.class_texts, strict=True)),
+        dev=alone.dev,
+        folds=job.folds,
+        dimensions=job.dimensions,
+    ).method()
 
     whole = Problem.of(data.labelled, data.unlabelled, job.seed)
     outsiders = workspace.stage("rows of no class", partial(find_outsiders, job, data, whole))
     problem = outsiders.left_out_of(whole) if outsiders and not lesson else whole
     left_out = problem is not whole
-    words = words_beside_encoder(data, problem)
-    find_mix = partial(_class_mix, job, data, problem, alone.start, words)
+    find_mix = partial(_class_mix, job, data, problem, alone.start)
     mix = lesson.mix if lesson and not isinstance(job.class_mix, dict) else workspace.stage("class mix", find_mix)
-    problem = replace(problem, mix=mix.shares if mix else None)
+    if mix:
+        problem = replace(problem, mix=mix.shares, mix_source=mix.source)
     if alone.test and not job.classes:
         problem = replace(problem, observe=_observer(data.labels, alone.test, outsiders))
 
     if lesson:
         method = lesson.student(job, data, problem)
-    elif job.method == "auto" and mix and problem.size >= FEWEST_ROWS:
-        method = build_auto(job, data, problem, alone.start, words, mix, alone.dev)
     loop = workspace.loop(job.method, job.rounds, job.tolerance)
     if job.teacher_is_encoder:  # More rounds make another teacher, whose student must start afresh.
         loop = loop.stage(f"student of {job.rounds} rounds")
@@ -80,9 +89,7 @@ def train(job: Spec, workspace: Workspace, data: Encoded, alone: LabelsAlone, le
         return Training(whole, problem, outsiders, left_out, mix, method, loop, method(problem, loop))
 
 
-def _class_mix(
-    job: Spec, data: Encoded, problem: Problem, start: ViewLearner, words: ViewLearner | None
-) -> MixEstimate | None:
+def _class_mix(job: Spec, data: Encoded, problem: Problem, start: ViewLearner) -> MixEstimate | None:
     if isinstance(job.class_mix, dict):
         classes = data.labels.classes
         stated = {name.lower() if job.label_case == "fold" else name: part for name, part in job.class_mix.items()}
@@ -95,7 +102,7 @@ def _class_mix(
         return None  # so few rows need not have every class, and a mix would force each upon some of them
     if job.class_mix == "labelled" or job.method == "supervised":
         return MixEstimate(labelled_mix(problem.labelled.counted_once()), MixSource.LABELLED)
-    return estimate_mix(problem, start, words)
+    return estimate_mix(problem, start)
 
 
 def _observer(labels: Labels, test: Rows, outsiders: Outsiders | None) -> Callable[[RowScorer], Record]:

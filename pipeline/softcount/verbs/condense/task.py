@@ -54,7 +54,9 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     names = feature_names(job, "lsa")
     refuse_unused_options(job, names)
     derived = {GUIDE: partial(guide, names, job.guide)} if teacher and job.guide else None
-    data = encode_rows(job, workspace, names, teacher, shown=shown_columns(job), derived=derived)
+    encoded, labels = encode_rows(job, workspace, names, teacher, shown=shown_columns(job), derived=derived)
+    data = encoded.with_labels(labels)
+    data.check_learnable()
     problem = Problem.of(data.labelled, data.unlabelled, job.seed, REVIEWED_ROWS)
     rule = Rule(data.view, Knn(job.k, job.metric), _budget(job, data))
     _check_classes(data, rule, teacher.predictor.classes if teacher and problem.size else ())

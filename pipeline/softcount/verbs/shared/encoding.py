@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 import pyarrow as pa
 
+from softcount.arrays import Floats
 from softcount.corpus.columns.column import ROW, Columns
 from softcount.corpus.corpus import Corpus
 from softcount.engine.shards import Shards
@@ -15,7 +16,7 @@ from softcount.errors import InputError
 from softcount.features.encoder import Encoder
 from softcount.features.featuriser import Featuriser, FittedFeatures
 from softcount.features.text.corpus_passages import without_unrelated_passages
-from softcount.jobs.options import LabelOptions, TeacherOptions
+from softcount.jobs.options import LabelOptions
 from softcount.jobs.workspace import Workspace
 from softcount.labels.groups import scored_groups
 from softcount.labels.labelled import Labels, class_ids, read_labels
@@ -61,18 +62,51 @@ class Shard:
 
 
 @dataclass(frozen=True)
-class Encoded:
+class EncodedCorpus:
+    """It knows no labels, so one serves any number of fits."""
+
     corpus: Corpus
     inputs: Columns
-    labels: Labels
     encoder: Encoder
     view: View  # the features that the job names
     shards: Shards[Shard]
-    labelled: Examples
+
+    @staticmethod
+    def of(features: Featuriser, inputs: Columns, view: View, others: Sequence[str] = ()) -> "EncodedCorpus":
+        """`others` are features to make besides the view's."""
+        corpus, (encoder, rows) = features.corpus, features.encode([*view.names, *others])
+        own_labels = corpus.read("label") if "label" in corpus.columns else corpus.read()
+        return EncodedCorpus(corpus, inputs, encoder, view, rows.zip(own_labels).map(_parted).cache("encode"))
 
     @property
     def unlabelled(self) -> Shards[Rows]:
         return self.shards.map(_unlabelled)
+
+    def with_labels(self, labels: Labels, targets: Floats | None = None) -> "Encoded":
+        """Only the labelled rows are encoded. Their `targets` are by default their one class each, with its weight."""
+        rows = self.encoder.encode(labels.labelled)
+        if targets is None:
+            ids = class_ids(labels.labelled, labels.classes)
+            targets = Examples.of(rows, ids, len(labels.classes), labels.weights).targets
+        labelled = Examples(rows, targets, labels.is_seed, scored_groups(labels.labelled, rows, self.inputs))
+        return Encoded(self.corpus, self.inputs, self.encoder, self.view, self.shards, labels, labelled)
+
+
+@dataclass(frozen=True)
+class Encoded(EncodedCorpus):
+    labels: Labels
+    labelled: Examples
+
+    def check_learnable(self) -> None:
+        labelled, labels = self.labelled, self.labels
+        unknowable = np.setdiff1d(labelled.labels, labelled.labels[labelled.rows.filled])
+        if labels.names and labelled.is_seed.all() and len(unknowable):
+            raise InputError(
+                f"The corpus has none of the words of --class-names for {labels.classes[unknowable[0]]!r}. Describe "
+                "the class in its words, or name an encoder with --features embedding:MODEL."
+            )
+        if len(labelled) and not labelled.rows.filled.any():
+            raise InputError("No labelled row has anything to learn from: they are all empty. Check --text-column.")
 
     def counts(self, unlabelled: int) -> dict[str, Any]:
         """For metrics.json."""
@@ -100,8 +134,8 @@ def encode_rows(
     derived: Mapping[str, Callable[[Featuriser], FittedFeatures]] | None = None,
     known: Sequence[str] = (),
     other: str | None = None,
-) -> Encoded:
-    """The named features, those `derived` from them, and an `earlier` classifier's scores.
+) -> tuple[EncodedCorpus, Labels]:
+    """The labels, and the corpus with the named features, those `derived` from them and an `earlier` model's scores.
 
     `unnamed` classes are to be found with no labels. The `shown` columns are read too, though nothing learns from them.
     The `known` classes are there even if no row has them. `other` is the label that means no class.
@@ -124,30 +158,12 @@ def encode_rows(
     features.term_settings = replace(features.term_settings, cap=cap)
     ids = class_ids(labels.labelled, labels.classes)
     features.analyser = without_unrelated_passages(features.analyser, corpus, job.seed, labels.labelled, ids)
-    wanted = list(view.names)
     if earlier:
         step = EarlierRunScores(earlier, labels.classes)
         features.fitted[EARLIER_RUN] = features.applied(step, *earlier.inputs, cache="apply")
-        wanted.append(EARLIER_RUN)
     for name, learn in (derived or {}).items():
         features.fitted[name] = learn(features)
-    encoder, rows = features.encode(wanted)
-    own_labels = corpus.read("label") if within else corpus.read()
-    shards = rows.zip(own_labels).map(parted).cache("encode")
-
-    encoded = encoder.encode(labels.labelled)
-    labelled = Examples.of(encoded, ids, len(labels.classes), labels.weights)
-    labelled = replace(labelled, seeds=labels.is_seed, groups=scored_groups(labels.labelled, labelled.rows, inputs))
-    taught = isinstance(job, TeacherOptions) and job.teacher  # A teacher may understand rows that these features miss.
-    unknowable = np.setdiff1d(labelled.labels, labelled.labels[labelled.rows.filled])
-    if labels.names and labelled.is_seed.all() and len(unknowable) and not taught:
-        raise InputError(
-            f"The corpus has none of the words of --class-names for {labels.classes[unknowable[0]]!r}. Describe the "
-            "class in its words, or name an encoder with --features embedding:MODEL."
-        )
-    if len(labelled) and not labelled.rows.filled.any() and not taught:
-        raise InputError("No labelled row has anything to learn from: they are all empty. Check --text-column.")
-    return Encoded(corpus, inputs, labels, encoder, view, shards, labelled)
+    return EncodedCorpus.of(features, inputs, view, [EARLIER_RUN] if earlier else []), labels
 
 
 def cells_of(rows: Rows, table: pa.Table) -> pa.Table:
@@ -177,7 +193,7 @@ def _check_agreement(earlier: Columns, inputs: Columns) -> None:
             )
 
 
-def parted(shard: tuple[Rows, pa.Table]) -> Shard:
+def _parted(shard: tuple[Rows, pa.Table]) -> Shard:
     rows, table = shard
     wanted = rows.filled & np.asarray(table["label"].is_null()) if "label" in table.column_names else rows.filled
     return Shard(rows.take(wanted), rows.take(np.flatnonzero(~wanted)))

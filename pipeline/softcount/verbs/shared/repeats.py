@@ -14,13 +14,13 @@ from softcount.features.text.tokeniser import Tokeniser
 from softcount.labels.groups import is_all_text
 from softcount.methods.classification.problem import drawn
 from softcount.models.rows import Rows, View
-from softcount.verbs.shared.encoding import Encoded, Shard, cells_of
+from softcount.verbs.shared.encoding import EncodedCorpus, Shard, cells_of
 
 SEARCHED_ROWS = 100_000
 """A row is known to be repeated if two of its copies are among so many random rows. Rarer repeats do no harm."""
 
 
-def with_repeats_set_aside(data: Encoded, seed: int) -> Encoded:
+def with_repeats_set_aside(data: EncodedCorpus, seed: int) -> EncodedCorpus:
     """Of the rows that have nearly the same terms, one is learned from. All are still predicted.
 
     Rows are compared without any recurring passage, even one that their features keep.

@@ -15,24 +15,27 @@ import numpy as np
 from scipy import sparse
 
 from softcount.arrays import Floats, Matrix
-from softcount.methods.classification.problem import ViewLearner
+from softcount.engine.shards import Shards
+from softcount.features.dense.lsa import learn_lsa
+from softcount.methods.classification.baseline import WITH_PAIRS, WORDS
 from softcount.models.classification.centroids import Centroids, Discriminant, Totals
 from softcount.models.classification.kernel_ridge import KernelRidge
 from softcount.models.classification.learner import Learner
-from softcount.models.classification.linear import Linear, Logistic
+from softcount.models.classification.linear import Linear
 from softcount.models.rows import Examples, Rows, View, is_counts
 
 SMOOTHING_FACTOR = 2.5  # on --smoothing, since an unlabelled row weighs more than it does in EM
 DAMPING, DAMPING_USES = 0.2, 5
 """Naive Bayes overcounts common terms, which say the same things. Weights fall by this power of a term's uses."""
+LSA_TERMS = 20_000  # the rest are too rare in the sample to be worth their time
+ROWS_A_DIMENSION = 5  # of the LSA. With fewer, the discriminant would only learn its own labels by heart
 LSA_VARIANCE = 0.5  # of a typical row's score, from the corpus's topics. More suits topics, and less suits sentiment
-LSA_SHRINKAGE, DENSE_SHRINKAGE = 0.3, 0.1  # of the covariance, as a share of its mean variance
-BALANCE = 0.0
-"""Of the ridge regressions. The class mix gives a rare class its share already. If its few rows weighed more as well,
-they would outvote a common class's rows of the same wording."""
+LSA_SHRINKAGE, DENSE_SHRINKAGE, ENCODER_SHRINKAGE = 0.3, 0.1, 1.0  # of the covariance, as a share of its mean variance
+WORDING_VARIANCE = 12.0  # of a typical row's score. With much less, a pair of words cannot overrule its two words
 REWEIGHTING_SMOOTHING = 0.15  # less lets a term look telling on the word of a single row
 REWEIGHTING_CELLS = 100_000
 """Labelled rows times classes. With more, refitting ridge regression in every round is slow and adds little."""
+NAME_ROWS = 1.5  # What a name counts for in a class's mean. More suits names of topics, and less suits fine intents.
 
 
 @dataclass(frozen=True)
@@ -53,12 +56,12 @@ class SelfTrained:
     view: View
     fit: Callable[[Totals, Matrix, Floats], Linear]
     prior: float
-    names: Matrix | None = None  # (classes, features): the classes' names, to be added to the totals
+    names: Matrix | None = None  # (classes, features): the classes' names, to be added to the view's totals
 
 
 @dataclass(frozen=True)
 class Candidates:
-    supervised: tuple[Supervised, ...]  # the baseline first
+    supervised: tuple[Supervised, ...] = ()  # the baseline first
     self_trained: tuple[SelfTrained, ...] = ()
 
     def __add__(self, other: "Candidates") -> "Candidates":
@@ -75,35 +78,72 @@ class Candidates:
 
     @property
     def priors(self) -> Floats:
-        priors = np.array([candidate.prior for candidate in self.all])
-        return np.asarray(priors / priors.sum())
+        return np.array([candidate.prior for candidate in self.all])
 
 
-def of_baseline(baseline: ViewLearner, prior: float = 0.07) -> Candidates:
-    return Candidates((Supervised("supervised", baseline.view, baseline.learner, prior),))
+@dataclass(frozen=True)
+class Fixed:
+    """A learner that needs no rows."""
+
+    model: Linear
+
+    def fit(self, matrix: Matrix, targets: Floats) -> Linear:
+        return self.model
 
 
-def of_terms(
-    view: View, ridge: KernelRidge, basis: Floats, smoothing: float, sample: Rows, labelled: Examples
-) -> Candidates:
-    """`basis` (leading terms, dimensions) is the corpus's LSA."""
-    points = view.of(sample)[:, : len(basis)] @ basis
-    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(points.T)))
-    # Under this prior, terms that occur together in the corpus get like weights.
-    scales = np.sqrt(np.maximum(variances, 0) * LSA_VARIANCE / (variances @ variances + 1e-30))
-    with_lsa = replace(ridge, factors=(*ridge.factors, basis @ (axes * scales).astype(np.float32)), balance=BALANCE)
+@dataclass(frozen=True)
+class Topics:
+    """The corpus's LSA, which depends on no label."""
 
-    discriminant = partial(_discriminant_on_lsa, basis, Discriminant.of(points, LSA_SHRINKAGE))
+    basis: Floats  # (leading terms, dimensions)
+    factor: Floats  # the same shape: a prior under which terms that occur together get like weights
+    discriminant: Discriminant
+
+    @staticmethod
+    def of(basis: Floats, sample: Matrix) -> "Topics":
+        points = sample[:, : len(basis)] @ basis
+        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(points.T)))
+        scales = np.sqrt(np.maximum(variances, 0) * LSA_VARIANCE / (variances @ variances + 1e-30))
+        return Topics(basis, basis @ (axes * scales).astype(np.float32), Discriminant.of(points, LSA_SHRINKAGE))
+
+    def fit(self, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
+        """The discriminant, folded back into a weight for each term."""
+        basis, learner = self.basis, self.discriminant
+        latent = learner.estimate(Totals(basis.T @ totals.sums[: len(basis)], totals.rows), basis.shape[1])
+        slopes = latent.weights / (totals.rows + 1e-9)
+        slopes /= np.sqrt(np.sum(slopes * np.linalg.solve(learner.precision, slopes), axis=0)) + 1e-30
+        weights = np.zeros(totals.sums.shape, np.float32)
+        np.matmul(basis, slopes.astype(np.float32), out=weights[: len(basis)])
+        return Linear(weights, np.zeros(len(totals.rows)))
+
+
+def learn_topics(terms: View, sample: Rows, dimensions: int, seed: int) -> Topics:
+    """From the commonest of the first set of terms, without the pairs of words."""
+    name = WORDS if terms.names[0] == WITH_PAIRS else terms.names[0]
+    matrix = sample.matrices[name][:, :LSA_TERMS]
+    lsa = learn_lsa(Shards.here(matrix), name, matrix.shape, min(dimensions, len(sample) // ROWS_A_DIMENSION), seed)
+    return Topics.of(lsa.basis, terms.of(sample))
+
+
+def of_terms(view: View, ridge: KernelRidge, topics: Topics, smoothing: float, labelled: Examples) -> Candidates:
+    """`ridge` is the baseline of these terms."""
+    # The class mix gives a rare class its share already. If its few rows weighed more as well, they would outvote a
+    # common class's rows of the same wording.
+    ridge = replace(ridge, balance=0)
+    supervised = (
+        Supervised("ridge with lsa", view, replace(ridge, factors=(*ridge.factors, topics.factor)), 0.1),
+        Supervised("ridge on wording", view, _on_wording(view.of(labelled.rows)), 0.05),
+    )
     self_trained = [
         SelfTrained("naive bayes", view, partial(_naive_bayes, smoothing), 0.5, ridge.names),
-        SelfTrained("discriminant on lsa", view, discriminant, 0.3, ridge.names),
+        SelfTrained("discriminant on lsa", view, topics.fit, 0.3),
     ]
-    if len(labelled) * labelled.classes <= REWEIGHTING_CELLS:
-        self_trained.append(SelfTrained("reweighted ridge", view, partial(_reweighted_ridge, ridge), 0.1, ridge.names))
-    return Candidates((Supervised("ridge with lsa", view, with_lsa, 0.1),), tuple(self_trained))
+    if labelled.targets.size <= REWEIGHTING_CELLS:
+        self_trained.append(SelfTrained("reweighted ridge", view, partial(_reweighted_ridge, ridge), 0.1))
+    return Candidates(supervised, tuple(self_trained))
 
 
-def of_others(view: View, title: str, smoothing: float, sample: Rows, baseline: ViewLearner) -> Candidates:
+def of_others(view: View, title: str, smoothing: float, sample: Rows) -> Candidates:
     """For features that are not terms. Centroids make for the corpus's clusters; a discriminant keeps to the labels."""
     points = view.of(sample)
     centroids = Centroids(points.mean(axis=0, dtype=np.float64))
@@ -113,13 +153,61 @@ def of_others(view: View, title: str, smoothing: float, sample: Rows, baseline: 
     elif not sparse.issparse(points):
         discriminant = partial(from_totals, Discriminant.of(points, DENSE_SHRINKAGE))
         self_trained.append(SelfTrained(f"discriminant on {title}", view, discriminant, 0.3))
-    supervised = () if view == baseline.view else (Supervised(f"logistic on {title}", view, Logistic(), 0.1),)
-    return Candidates(supervised, tuple(self_trained))
+    return Candidates((), tuple(self_trained))
+
+
+def of_encoder(view: View, title: str, sample: Rows, labelled: Examples, names: Floats) -> Candidates:
+    """`names` (classes, dimensions) are the vectors of the classes' names, with zeros for a name that is a code.
+
+    An encoder has already put texts of one meaning close together, so the directions in which the corpus varies little
+    are mostly noise. With few labels, a class's mean therefore beats a model that weighs those directions up.
+    """
+    discriminant = Discriminant.of(view.of(sample), ENCODER_SHRINKAGE)
+    centre, directions = discriminant.centre, name_directions(names)
+    # Names such as `red team` say nothing of their rows, which then lean towards them no more than to any other.
+    leanings = np.einsum("ij,ij->i", view.of(labelled.rows) - centre, directions[labelled.labels])
+    helpful = leanings.mean() > leanings.std() / np.sqrt(len(leanings))
+    supervised = [Supervised(f"class means on {title}", view, NamedMeans(centre, helpful * directions), 0.6)]
+    if helpful:
+        nearest = Fixed(Linear(_unit(directions.T), np.zeros(len(names))))
+        supervised.append(Supervised(f"class names on {title}", view, nearest, 0.2))
+    self_trained = (
+        SelfTrained(f"discriminant on {title}", view, partial(_whitened, discriminant), 0.8),
+        SelfTrained(f"centroids on {title}", view, partial(from_totals, Centroids(centre)), 0.4),
+    )
+    return Candidates(tuple(supervised), self_trained)
+
+
+def name_directions(names: Floats) -> Floats:
+    """All names are alike in being short, which says nothing of a class, so their mean is taken away."""
+    meaningful = np.asarray(names.any(axis=1))
+    if meaningful.sum() < 2:
+        return np.zeros_like(names)
+    return np.asarray((names - names[meaningful].mean(axis=0)) * meaningful[:, None])
+
+
+@dataclass(frozen=True)
+class NamedMeans:
+    """The nearest-centroid rule, with each class's name among its rows."""
+
+    centre: Floats  # (dimensions,) of the corpus
+    directions: Floats  # (classes, dimensions) of the names
+
+    def fit(self, matrix: Matrix, targets: Floats) -> Linear:
+        slopes = _unit((matrix - self.centre).T @ targets + NAME_ROWS * self.directions.T)
+        return Linear(slopes, -self.centre @ slopes)
 
 
 def from_totals(learner: Centroids | Discriminant, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
     """The `fit` of a self-trained candidate that needs nothing but the totals."""
     return learner.estimate(totals, matrix.shape[1])
+
+
+def _on_wording(matrix: Matrix) -> KernelRidge:
+    """Every term that a row has counts alike, so `not`, `what` and pairs of words count for as much as a rare word."""
+    uses = np.bincount(matrix.indices, minlength=matrix.shape[1])
+    variances = uses / (matrix.power(2).sum(axis=0) + 1e-30) * (WORDING_VARIANCE * matrix.shape[0] / max(matrix.nnz, 1))
+    return KernelRidge(variances.astype(np.float32), balance=0)
 
 
 def _term_probabilities(totals: Totals, smoothing: float) -> Floats:
@@ -139,16 +227,6 @@ def _naive_bayes(smoothing: float, totals: Totals, matrix: Matrix, targets: Floa
     return Linear(logs, np.zeros(classes))
 
 
-def _discriminant_on_lsa(basis: Floats, learner: Discriminant, totals: Totals, matrix: Matrix, _: Floats) -> Linear:
-    """Fitted in the space of the LSA, and folded back into a weight for each term."""
-    latent = learner.estimate(Totals(basis.T @ totals.sums[: len(basis)], totals.rows), basis.shape[1])
-    slopes = latent.weights / (totals.rows + 1e-9)
-    slopes /= np.sqrt(np.sum(slopes * np.linalg.solve(learner.precision, slopes), axis=0)) + 1e-30
-    weights = np.zeros(totals.sums.shape, np.float32)
-    np.matmul(basis, slopes.astype(np.float32), out=weights[: len(basis)])
-    return Linear(weights, np.zeros(len(totals.rows)))
-
-
 def _reweighted_ridge(ridge: KernelRidge, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
     """The labelled rows set the weights, and the corpus says which terms may have large ones.
 
@@ -159,4 +237,16 @@ def _reweighted_ridge(ridge: KernelRidge, totals: Totals, matrix: Matrix, target
     uses = totals.sums.sum(axis=1)
     variances = np.maximum(np.sum(shares * np.log(shares * shares.shape[1]), axis=1), 0) * uses / (uses + 1)
     variances /= np.mean(matrix.power(2) @ variances) + np.float32(1e-20)
-    return KernelRidge(variances, names=ridge.names, balance=BALANCE).fit(matrix, targets)
+    return replace(ridge, variances=variances, factors=()).fit(matrix, targets)
+
+
+def _whitened(discriminant: Discriminant, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
+    """The cosine with each class's mean, in the space where the corpus's shrunken covariance is a sphere."""
+    means = totals.sums - np.outer(discriminant.centre, totals.rows)
+    slopes = discriminant.precision @ means
+    slopes /= np.sqrt(np.sum(slopes * means, axis=0)) + 1e-30
+    return Linear(slopes, -discriminant.centre @ slopes)
+
+
+def _unit(columns: Floats) -> Floats:
+    return np.asarray(columns / (np.linalg.norm(columns, axis=0) + 1e-30))

@@ -6,11 +6,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Floats
+from softcount.evaluation.calibration import Calibration
 from softcount.labels.groups import identities, is_all_text, scored_groups
 from softcount.labels.labelled import class_ids
+from softcount.methods.classification.class_mix import MixEstimate
 from softcount.methods.classification.cross_validation import HeldOut, scored_rows
-from softcount.methods.classification.mix_estimate import MixEstimate
-from softcount.models.probability import answered, softmax
+from softcount.models.probability import answered
 from softcount.trained.classifier import Predictor, ScoredRows
 from softcount.verbs.classify.decisions.outsiders import Outsiders
 from softcount.verbs.classify.spec import Spec
@@ -45,16 +46,16 @@ def marks_by_folds(
     data: Encoded,
     outsiders: Outsiders | None,
     held_out: HeldOut,
-    sharpness: float,
+    calibration: Calibration,
     mix: MixEstimate | None,
     job: Spec,
 ) -> HeldOutMarks:
-    """`sharpness` is the factor by which the model was calibrated after the `held_out` rows were scored.
+    """The model got its `calibration` after the `held_out` rows were scored.
 
     A row that is held out stands for its repeats too, and so has the weight of them all.
     """
     truth, best, weights = held_out.labels, held_out.predicted, held_out.weights(mix.for_scoring if mix else None)
-    posteriors = softmax(np.where(answered(held_out.scores)[:, None], sharpness * held_out.scores, 0))
+    posteriors = calibration.probabilities(np.where(answered(held_out.scores)[:, None], held_out.scores, 0))
     scored = scored_rows(data.labelled, job.folds, job.seed)
     weights, groups = weights * data.labelled.copies[scored], data.labelled.group_numbers[scored]
     chances = outsiders.of_labelled[scored] if outsiders else None

@@ -9,13 +9,12 @@ from softcount.arrays import Bools, Floats, Ints
 from softcount.evaluation.label_noise import is_trusted
 from softcount.labels.groups import is_all_text
 from softcount.labels.labelled import class_ids
+from softcount.methods.classification.baseline import WITH_PAIRS, WORDS
 from softcount.methods.classification.open_set.fitting import class_means, fit_open_set
-from softcount.methods.classification.problem import Problem
+from softcount.methods.classification.problem import FEWEST_ROWS, Problem
 from softcount.models.classification.membership import Membership
 from softcount.models.rows import Examples, Rows, View
-from softcount.verbs.classify.auto import FEWEST_ROWS
 from softcount.verbs.classify.spec import Spec
-from softcount.verbs.classify.word_pairs import WITH_PAIRS, WORDS
 from softcount.verbs.shared.encoding import EARLIER_RUN, Encoded
 
 FEWEST_LABELS, FEWEST_CORPUS_ROWS = 10, 200  # With fewer, no gap in the labels' coverage could be told from chance.
@@ -45,7 +44,7 @@ class Outsiders:
 def find_outsiders(job: Spec, data: Encoded, problem: Problem) -> Outsiders | None:
     """`auto` always looks for them. The other methods are kept as their papers have them, unless --other is given."""
     labels, labelled = data.labels, data.labelled
-    if job.other is None and job.method != "auto":
+    if job.other is None and not job.method_entry.screens_corpus:
         return None
     names = _compared_features(problem.sample)
     # A name or seed words represent a class that has no labelled row, but cannot show how much of the corpus it covers.

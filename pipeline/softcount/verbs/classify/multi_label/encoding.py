@@ -18,7 +18,6 @@ from softcount.errors import InputError
 from softcount.features.kinds import EMBEDDING, kind_of
 from softcount.jobs.workspace import Workspace
 from softcount.labels.files import read_label_files
-from softcount.labels.groups import scored_groups
 from softcount.labels.labelled import (
     Labels,
     dev_and_test,
@@ -26,12 +25,13 @@ from softcount.labels.labelled import (
     with_labels,
 )
 from softcount.labels.slips import is_placeholder, refuse_case_twins, refuse_placeholders
+from softcount.methods.classification.baseline import WORDS
 from softcount.methods.classification.options import MOST_CLASSES
-from softcount.models.rows import Examples, View
+from softcount.models.rows import View
 from softcount.trained.multi_label import labels_in, presence
 from softcount.verbs.classify.spec import Spec
-from softcount.verbs.classify.word_pairs import WORDS, with_corpus_pairs
-from softcount.verbs.shared.encoding import Encoded, parted
+from softcount.verbs.classify.word_pairs import with_corpus_pairs
+from softcount.verbs.shared.encoding import Encoded, EncodedCorpus
 from softcount.verbs.shared.feature_choice import feature_names, input_columns, refuse_unused_options
 from softcount.verbs.shared.featurising import featuriser, outline
 from softcount.verbs.shared.labelling import answer_columns, label_column, label_rules
@@ -47,7 +47,7 @@ def label_set_columns(job: Spec, required: bool = True) -> Columns:
 
 def encode(job: Spec, workspace: Workspace, known: Sequence[str] = ()) -> Encoded:
     """`known` are labels that there will be even if no row has them."""
-    names, uses_corpus = feature_names(job), job.method == "auto"
+    names, uses_corpus = feature_names(job), job.method_entry.adds_features
     if uses_corpus and any(kind_of(name).words_beside for name in names):
         names = tuple(dict.fromkeys([WORDS, *names]))
     refuse_unused_options(job, [*names, EMBEDDING] if job.teacher_is_encoder else names)
@@ -57,16 +57,13 @@ def encode(job: Spec, workspace: Workspace, known: Sequence[str] = ()) -> Encode
     labels = _read_labels(job, workspace, corpus, inputs, known)
 
     workspace.foresee(outline(job, corpus, names, len(labels.classes), labels.labelled))
-    encoder, rows = featuriser(job, corpus, workspace, labels).encode(names)
-    shards = rows.zip(corpus.read("label") if within else corpus.read()).map(parted).cache("encode")
-    labelled = encoder.encode(labels.labelled)
-    if not labelled.filled.any():
-        raise InputError("No labelled row has anything to learn from: they are all empty. Check --text-column.")
-    targets = presence(labels.labelled, labels.classes).astype(np.float32)
-    examples = Examples(labelled, targets, groups=scored_groups(labels.labelled, labelled, inputs))
-    data = Encoded(corpus, inputs, labels, encoder, View(names), shards, examples)
-    data = with_corpus_pairs(with_repeats_set_aside(data, job.seed), job.seed, learn=uses_corpus)
-    return replace(data, shards=data.shards.cache("pair"))
+    encoded = EncodedCorpus.of(featuriser(job, corpus, workspace, labels), inputs, View(names))
+    encoded = with_repeats_set_aside(encoded, job.seed)
+    encoded = with_corpus_pairs(encoded, labels.labelled, len(labels.classes), job.seed, learn=uses_corpus)
+    encoded = replace(encoded, shards=encoded.shards.cache("pair"))
+    data = encoded.with_labels(labels, presence(labels.labelled, labels.classes).astype(np.float32))
+    data.check_learnable()
+    return data
 
 
 def _read_labels(job: Spec, workspace: Workspace, corpus: Corpus, inputs: Columns, known: Sequence[str]) -> Labels:

@@ -1,25 +1,28 @@
 """From a corpus and a few rows with lists of labels to a classifier, and what it gained over the labels alone."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from softcount.arrays import Bools, Floats
+from softcount.evaluation.label_set_verdict import allowing_for_folds
 from softcount.jobs.workspace import Learned, Workspace
 from softcount.labels.groups import scored_groups
-from softcount.methods.classification.cross_validation import TRIAL_ROWS
-from softcount.methods.classification.problem import Problem as SampledCorpus
-from softcount.methods.multi_label.blend import Blend, Blended
-from softcount.methods.multi_label.problem import Fold, LabelledSets, Problem, folds_of
-from softcount.methods.multi_label.verdict import allowing_for_folds
+from softcount.methods.classification.auto.candidates import Candidates
+from softcount.methods.classification.auto.label_sets import (
+    fit_label_sets,
+    label_rates,
+    label_set_candidates,
+    label_set_folds,
+)
+from softcount.methods.classification.auto.links import with_rest
+from softcount.methods.classification.cross_validation import TRIAL_ROWS, Split
+from softcount.methods.classification.problem import FEWEST_ROWS, Problem
 from softcount.methods.rounds import Loop
 from softcount.metrics.label_sets import label_set_comparison
-from softcount.models.multi_label.scorer import sigmoid
-from softcount.models.multi_label.thresholds import best_thresholds
+from softcount.models.rows import Examples
 from softcount.trained.multi_label import LabelSetPredictor, MultiLabelModel, presence
-from softcount.verbs.classify.auto import FEWEST_ROWS
-from softcount.verbs.classify.multi_label.blends import blend_for, student_blend
 from softcount.verbs.classify.multi_label.encoding import encode
 from softcount.verbs.classify.multi_label.review import ScoredSets, reviewed, with_checks, with_doubts
 from softcount.verbs.classify.multi_label.summary import summarise
@@ -31,65 +34,51 @@ from softcount.verbs.shared.repeats import count_repeats
 SAMPLE_CELLS = 4_000_000  # rows times labels of the sample. With hundreds of labels, more would take gigabytes
 
 
-@dataclass(frozen=True)
-class Trained:
-    outcome: Blended
-    predictor: LabelSetPredictor
-
-    @property
-    def held_out(self) -> Floats:
-        """(held-out rows, labels) probabilities."""
-        assert self.outcome.trial.held_out is not None
-        return sigmoid(self.outcome.trial.held_out)
-
-    @property
-    def given_held_out(self) -> Bools:
-        return self.held_out >= self.predictor.thresholds
-
-
 def learn(job: Spec, workspace: Workspace) -> Learned:
     teacher = earlier_teacher(job)
     data = encode(job, workspace, teacher.predictor.classes if teacher else ())
     classes = data.labels.classes
-    corpus = SampledCorpus.of(data.labelled, data.unlabelled, job.seed, min(TRIAL_ROWS, SAMPLE_CELLS // len(classes)))
-    problem, loop = _problem(job, data, corpus), workspace.loop(job.method, job.rounds, job.tolerance)
-    blend = blend_for(data, problem.sample)
-    trained = baseline = workspace.stage("baseline", lambda: _trained(blend.labels_alone(), problem, Loop(0), classes))
+    problem, has_corpus = _problem(job, data)
+    splits, loop = _splits(job, data, problem.labelled), workspace.loop(job.method, job.rounds, job.tolerance)
+    candidates = label_set_candidates(data.view, data.encoder, problem, classes)
+    with workspace.during("baseline"):
+        trained = baseline = fit_label_sets(Candidates(candidates.supervised), problem, splits, Loop(0))
 
-    enough = len(corpus.sample.without(data.labelled.rows)) >= FEWEST_ROWS
     lesson = take_lesson(job, workspace, data, problem, teacher) if job.teacher else None
     if lesson:  # A student's rounds are slow, since it has many labelled rows, and the second adds nothing.
-        student = student_blend(data, lesson.problem.labelled)
-        trained = _trained(student, lesson.problem, replace(loop, rounds=min(job.rounds, 1)), classes)
-    elif job.method == "auto" and job.rounds and enough and blend.self_trained:
-        trained = _trained(blend, problem, loop, classes)
+        trained = fit_label_sets(
+            lesson.candidates, lesson.problem, [lesson.split], replace(loop, rounds=min(job.rounds, 1))
+        )
+    elif job.method != "supervised" and job.rounds and has_corpus and candidates.self_trained:
+        trained = fit_label_sets(candidates, problem, splits, loop)
 
-    predictor, answers = trained.predictor, {"label": data.labels.column}
+    predictor, of_baseline = (LabelSetPredictor(classes, one.model, one.thresholds) for one in (trained, baseline))
+    answers = {"label": data.labels.column}
     encoder = data.encoder.only(predictor.scorer.names)
-    model = MultiLabelModel(data.inputs, answers, encoder, predictor, problem.labelled.rates)
+    model = MultiLabelModel(data.inputs, answers, encoder, predictor, label_rates(problem.labelled))
     metrics: dict[str, Any] = {
         "method": job.method,
         "multi_label": True,
-        **trained.outcome.metrics,
-        **data.counts(corpus.size + data.shards.sum("count", count_repeats)),
+        **trained.metrics,
+        **data.counts(problem.size + data.shards.sum("count", count_repeats)),
         "used_corpus": trained is not baseline,
-        "weights": trained.outcome.weights,
+        "weights": trained.weights,
         "thresholds": dict(zip(classes, predictor.thresholds.tolist(), strict=True)),
     }
     scored, held_out = None, None  # The report shows the most telling rows, which are scored last.
     if lesson:  # Every label has reached a student through its teacher, so it cannot be cross-validated.
         metrics["teacher"] = lesson.metrics
-    elif problem.folds and not data.labels.dev:
-        held_out = LabelledSets.joined([fold.held_out for fold in problem.folds])
-        scored = ScoredSets(held_out.present > 0, trained.given_held_out, classes, "held-out labelled rows")
-        scores = label_set_comparison(scored.truth, scored.given, baseline.given_held_out, classes)
-        metrics["cross_validation"] = allowing_for_folds(scores, len(problem.folds))
+    elif splits and not data.labels.dev:
+        held_out = reduce(Examples.__add__, (split.held_out for split in splits))
+        given, by_baseline = (one.held_out >= one.thresholds for one in (trained, baseline))
+        scored = ScoredSets(held_out.targets[:, :-1] > 0, given, classes, "held-out labelled rows")
+        scores = label_set_comparison(scored.truth, given, by_baseline, classes)
+        metrics["cross_validation"] = allowing_for_folds(scores, len(splits))
     for name, table in (("dev", data.labels.dev), ("test", data.labels.test)):
         if table:
             rows, names = data.encoder.encode(table), model.names_with(table)
             scored = ScoredSets(presence(table, names), predictor.given(rows, names), names, f"{name} rows")
-            alone = baseline.predictor.given(rows, names)
-            groups = scored_groups(table, rows, data.inputs)
+            alone, groups = of_baseline.given(rows, names), scored_groups(table, rows, data.inputs)
             metrics[name] = label_set_comparison(scored.truth, scored.given, alone, names, groups)
 
     summary = summarise(metrics, data, labels_a_row=predictor.decide(problem.sample)[1].sum(axis=1).mean())
@@ -99,26 +88,20 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         learned = with_checks(learned, data)
     if held_out is None:
         return learned
-    return with_doubts(learned, data, held_out.rows.numbers, held_out.present > 0, trained.held_out)
+    return with_doubts(learned, data, held_out.rows.numbers, held_out.targets[:, :-1] > 0, trained.held_out)
 
 
-def _problem(job: Spec, data: Encoded, corpus: SampledCorpus) -> Problem:
-    """A row and its repeats count for one. If the corpus is tiny, the labelled rows stand in for its sample."""
-    groups = data.labelled.group_numbers
-    _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    labelled = LabelledSets(data.labelled.rows, data.labelled.targets, data.labels.weights / sizes[group_of])
-    folds = folds_of(labelled, groups, job.folds, job.seed)
+def _problem(job: Spec, data: Encoded) -> tuple[Problem, bool]:
+    """And whether there is a corpus to learn from. If it is tiny, the labelled rows stand in for its sample."""
+    targets = data.labels.weights[:, None].astype(np.float32) * with_rest(data.labelled.targets)
+    labelled, sample_rows = replace(data.labelled, targets=targets), SAMPLE_CELLS // len(data.labels.classes)
+    problem = Problem.of(labelled, data.unlabelled, job.seed, min(TRIAL_ROWS, sample_rows))
+    if len(problem.sample.without(labelled.rows)) >= FEWEST_ROWS:
+        return problem, True
+    return replace(problem, sample=labelled.rows.thinned(TRIAL_ROWS)), False
+
+
+def _splits(job: Spec, data: Encoded, labelled: Examples) -> list[Split]:
     if dev := data.labels.dev:
-        present = presence(dev, data.labels.classes).astype(np.float32)
-        folds = (Fold(labelled, LabelledSets(data.encoder.encode(dev), present, np.ones(len(dev)))),)
-    # A held-out row that a fold had learned from, even without its labels, would look surer than new rows do.
-    sample = corpus.sample.without(folds[0].held_out.rows if dev else labelled.rows)
-    if len(sample) < FEWEST_ROWS:
-        sample = labelled.rows.thinned(TRIAL_ROWS)
-    return Problem(labelled, folds, corpus.corpus, sample)
-
-
-def _trained(blend: Blend, problem: Problem, loop: Loop, classes: tuple[str, ...]) -> Trained:
-    outcome = blend(problem, loop)
-    thresholds = best_thresholds(outcome.model.probabilities(problem.sample))
-    return Trained(outcome, LabelSetPredictor(classes, outcome.model, thresholds))
+        return [Split(labelled, Examples(data.encoder.encode(dev), with_rest(presence(dev, data.labels.classes))))]
+    return label_set_folds(labelled, job.folds, job.seed)

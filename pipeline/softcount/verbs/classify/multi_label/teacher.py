@@ -10,11 +10,14 @@ from softcount.corpus.columns.column import ROW
 from softcount.errors import InputError
 from softcount.features.encoder import Encoder
 from softcount.jobs.workspace import Workspace
-from softcount.methods.classification.cross_validation import ENOUGH_ROWS
-from softcount.methods.multi_label.problem import Fold, LabelledSets, Problem
+from softcount.methods.classification.auto.candidates import Candidates
+from softcount.methods.classification.auto.label_sets import student_candidates
+from softcount.methods.classification.auto.links import with_rest
+from softcount.methods.classification.cross_validation import ENOUGH_ROWS, Split
+from softcount.methods.classification.problem import FEWEST_ROWS, Problem
+from softcount.models.rows import Examples, Rows
 from softcount.trained.multi_label import MultiLabelModel
 from softcount.trained.saved import load_model
-from softcount.verbs.classify.auto import FEWEST_ROWS
 from softcount.verbs.classify.spec import Spec
 from softcount.verbs.classify.teacher import OWN_LABEL_SHARE, SCORED_ROWS
 from softcount.verbs.shared.encoding import Encoded
@@ -27,6 +30,8 @@ KEPT_SCORES = ("rows", "micro_f1", "macro_f1")
 @dataclass(frozen=True)
 class Lesson:
     problem: Problem  # whose labelled rows are the teacher's, and then the user's
+    split: Split
+    candidates: Candidates
     metrics: dict[str, Any]  # of the teacher
 
 
@@ -63,18 +68,18 @@ def take_lesson(
             metrics[name] = {key: scores[key] for key in KEPT_SCORES}
 
     parts = rows.corpus.read(*data.inputs).gather("teach", _labelled_by, teacher, data.encoder)
-    taught = LabelledSets.joined(parts).take(rows.is_taught)
+    taught = Examples(Rows.joined([part.rows for part in parts]), np.concatenate([part.targets for part in parts]))
+    taught, stated = taught.take(rows.is_taught), problem.labelled.counted_once()
     own = _labelled_by(labels.labelled, teacher, data.encoder)
-    mixed = OWN_LABEL_SHARE * problem.labelled.present + (1 - OWN_LABEL_SHARE) * own.present
-    own = replace(problem.labelled, present=mixed)
+    mixed = OWN_LABEL_SHARE * stated.targets + (1 - OWN_LABEL_SHARE) * stated.weights[:, None] * own.targets
+    own = Examples(own.rows, mixed.astype(np.float32))
 
     held = taught.rows.draws(job.seed, 1) < min(HELD_OUT_SHARE, ENOUGH_ROWS / len(taught))
-    fold = Fold(LabelledSets.joined([taught.take(~held), own]), taught.take(held))
-    sample = problem.sample.without(fold.held_out.rows)
-    return Lesson(Problem(LabelledSets.joined([taught, own]), (fold,), problem.corpus, sample), metrics)
+    problem = replace(problem, labelled=taught + own)
+    candidates = student_candidates(data.view, data.encoder, problem.labelled, labels.classes)
+    return Lesson(problem, Split(taught.take(~held) + own, taught.take(held)), candidates, metrics)
 
 
-def _labelled_by(table: pa.Table, teacher: MultiLabelModel, encoder: Encoder) -> LabelledSets:
+def _labelled_by(table: pa.Table, teacher: MultiLabelModel, encoder: Encoder) -> Examples:
     """The rows as the student's `encoder` sees them, with the teacher's probabilities."""
-    rows = encoder.encode(table)
-    return LabelledSets(rows, teacher.predictor.decide(teacher.encoder.encode(table))[0], np.ones(len(rows)))
+    return Examples(encoder.encode(table), with_rest(teacher.predictor.decide(teacher.encoder.encode(table))[0]))

@@ -1,0 +1,190 @@
+"""What each part of `auto` earns: the change in accuracy and macro-F1 when it alone is switched off.
+
+    python benchmarks/ablation.py SETS [--encoder MODEL] [--draws 0 1] [--parts NAME ...]
+
+SETS is a folder of Parquet files with `text` and either `label` or a list of `labels`, in random order. Use training
+rows only. The last quarter of a file is scored, and the rest is the corpus, from which the labels are drawn as in the
+wide suite. Each set is encoded once, and every variant is fitted on the same draws, in this process.
+"""
+
+import argparse
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from sklearn.metrics import accuracy_score, f1_score
+from sklearn.preprocessing import MultiLabelBinarizer
+from timing import print_table
+
+from softcount.corpus.columns.column import ROW
+from softcount.engine.shards import Shards
+from softcount.features.encoder import Encoder
+from softcount.features.pretrained.embedding import Embedding
+from softcount.features.text.terms import learn_terms
+from softcount.features.text.word_pairs import WordsAndPairs
+from softcount.jobs.options import TermOptions
+from softcount.methods.classification.auto import label_sets, links, method, trial
+from softcount.methods.classification.auto.candidates import Candidates
+from softcount.methods.classification.auto.stacking import usual_weights
+from softcount.methods.classification.baseline import WITH_PAIRS, WORDS, baseline, name_words
+from softcount.methods.classification.class_mix import labelled_mix
+from softcount.methods.classification.mix_estimate import estimate_mix
+from softcount.methods.classification.problem import Problem
+from softcount.methods.rounds import Loop
+from softcount.models.multi_label.scorer import Calibration
+from softcount.models.rows import Examples, Rows, View
+from softcount.verbs.shared.tokenising import analyser, term_settings
+
+MOST_WORDS, MOST_PAIRS = 8000, 6000  # Smaller vocabularies than a job's keep each fit to about a second.
+EMBEDDING, LOOP = "embedding:model", Loop(10, 1e-4)
+
+
+@dataclass(frozen=True)
+class Off:
+    """How a part is switched off."""
+
+    candidate: str = ""
+    patched: tuple[Any, str, Any] | None = None  # an object, its attribute and the value to give it
+    labelled_mix: bool = False
+
+
+STACKING = {
+    "stacking": Off(patched=(trial, "stacking_weights", lambda scores, targets, priors, link: usual_weights(priors)))
+}
+OF_WORDS = {
+    **{
+        name: Off(name)
+        for name in ("ridge with lsa", "ridge on wording", "naive bayes", "discriminant on lsa", "reweighted ridge")
+    },
+    "the estimate of the class mix": Off(labelled_mix=True),
+    **STACKING,
+    "the favour to rare classes": Off(patched=(links, "RARE_FAVOUR", 0)),
+}
+OF_ENCODER = {
+    f"{name} on embedding": Off(f"{name} on embedding")
+    for name in ("class means", "class names", "discriminant", "centroids")
+}
+OF_LABEL_SETS = {
+    **{name: Off(name) for name in ("names", "label rates", "reweighted ridge")},
+    "the best rival's score": Off(patched=(label_sets, "_calibration", lambda held_out, link: Calibration())),
+    **STACKING,
+}
+
+
+@dataclass(frozen=True)
+class Task:
+    encoder: Encoder
+    problem: Problem
+    classes: list[str]
+    test: Rows
+    truth: list[Any]
+
+
+def encoded(texts: pa.ChunkedArray, size: int, model: str | None) -> tuple[Encoder, Rows]:
+    """All the rows, with a vocabulary that is learned from the first `size` of them."""
+    table = pa.table({ROW: np.arange(len(texts)), "text": texts.cast(pa.large_string())})
+    corpus, options = table.slice(0, size), TermOptions(max_vocabulary=MOST_WORDS)
+    words, _ = learn_terms(Shards.here(corpus), "text", analyser(options), term_settings(options))
+    pairs = WordsAndPairs(words, np.zeros(0, np.int64))
+    steps = {WORDS: words, WITH_PAIRS: pairs.with_commonest(pairs.pairs_in(corpus), MOST_PAIRS)}
+    encoder = Encoder(steps | ({EMBEDDING: Embedding.of(model)} if model else {}))
+    return encoder, encoder.encode(table)
+
+
+def tasks(file: Path, draws: list[int], model: str | None) -> Iterator[tuple[str, Task]]:
+    table = pq.read_table(file)
+    size, several = len(table) * 3 // 4, "labels" in table.column_names
+    labels = table["labels" if several else "label"].to_pylist()
+    encoder, rows = encoded(table["text"], size, model)
+    corpus, test = rows.take((rows.numbers < size) & rows.filled), rows.take(rows.numbers >= size)
+    for draw in draws:
+        order = np.random.default_rng([draw, *file.stem.encode()]).permutation(size)
+        if several:
+            drawn = {"several labels": order[:300]}
+        else:
+            names, ids = np.unique(np.array(labels)[order], return_inverse=True)
+            even = [order[ids == at][: 5 if len(names) >= 20 else 10] for at in range(len(names))]
+            drawn = {"even": np.concatenate(even), "random": order[: max(200, 5 * len(names))]}
+        for kind, places in drawn.items():
+            binariser = MultiLabelBinarizer()
+            present = binariser.fit_transform([labels[at] if several else [labels[at]] for at in places])
+            labelled = Examples(rows.take(places), links.with_rest(present) if several else present.astype(float))
+            problem = Problem.of(labelled, Shards.here(corpus))
+            yield kind, Task(encoder, problem, list(binariser.classes_), test, labels[size:])
+
+
+def without(candidates: Candidates, name: str) -> Candidates:
+    kinds = candidates.supervised, candidates.self_trained
+    return Candidates(*(tuple(one for one in kind if one.name != name) for kind in kinds))
+
+
+def one_class_scores(task: Task, parts: dict[str, Off]) -> Iterator[tuple[float, float]]:
+    view = View((EMBEDDING if EMBEDDING in task.encoder.steps else WITH_PAIRS,))
+    alone = baseline(view, task.encoder, task.problem.labelled, task.classes)
+    auto = method.Auto(task.encoder, {name: name_words(name) for name in task.classes}, alone)
+    mix, topics = estimate_mix(task.problem, alone), auto.topics(task.problem)
+    for off in parts.values():
+        shares = labelled_mix(task.problem.labelled) if off.labelled_mix else mix.shares
+        problem = replace(task.problem, mix=shares, mix_source=mix.source)
+        candidates = without(auto.candidates(problem, topics), off.candidate)
+        with ExitStack() as patches:
+            patches.enter_context(patch.object(method.Auto, "topics", return_value=topics))
+            patches.enter_context(patch.object(method.Auto, "candidates", return_value=candidates))
+            if off.patched:
+                patches.enter_context(patch.object(*off.patched))
+            predicted = np.array(task.classes)[auto(problem, LOOP).model.scores(task.test).argmax(axis=1)]
+        macro_f1 = f1_score(task.truth, predicted, labels=np.unique(task.truth), average="macro")
+        yield accuracy_score(task.truth, predicted), macro_f1
+
+
+def label_set_scores(task: Task, parts: dict[str, Off]) -> Iterator[tuple[float, float]]:
+    problem, binariser = task.problem, MultiLabelBinarizer().fit([task.classes, *task.truth])
+    candidates = label_sets.label_set_candidates(View((WITH_PAIRS,)), task.encoder, problem, task.classes)
+    splits, truth = label_sets.label_set_folds(problem.labelled, 4, 0), binariser.transform(task.truth)
+    for off in parts.values():
+        with patch.object(*off.patched) if off.patched else ExitStack():
+            fitted = label_sets.fit_label_sets(without(candidates, off.candidate), problem, splits, LOOP)
+        given = fitted.model.probabilities(task.test) >= fitted.thresholds
+        predicted = binariser.transform([np.array(task.classes)[row] for row in given])
+        macro_f1 = f1_score(truth, predicted, labels=np.flatnonzero(truth.any(axis=0)), average="macro")
+        yield f1_score(truth, predicted, average="micro"), macro_f1
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sets", type=Path)
+    parser.add_argument("--encoder")
+    parser.add_argument("--draws", type=int, nargs="+", default=[0, 1])
+    parser.add_argument("--parts", nargs="+")
+    options = parser.parse_args()
+
+    changes = defaultdict(list)
+    for file in sorted(options.sets.glob("*.parquet")):
+        for kind, task in tasks(file, options.draws, options.encoder):
+            several = kind == "several labels"
+            parts = OF_LABEL_SETS if several else OF_ENCODER if options.encoder else OF_WORDS
+            parts = {name: off for name, off in parts.items() if not options.parts or name in options.parts}
+            scored = (label_set_scores if several else one_class_scores)(task, {"whole": Off(), **parts})
+            whole, *others = 100 * np.array(list(scored))
+            for name, scores in zip(parts, others, strict=True):
+                changes["several labels" if several else "one class", name].append(scores - whole)
+            print(file.stem, kind, whole.round(1), (np.array(others) - whole)[:, 0].round(1), file=sys.stderr)
+
+    rows = []
+    for (kind, name), found in changes.items():
+        accuracy, macro_f1 = np.transpose(found)
+        mean = f"{accuracy.mean():+.1f} ± {accuracy.std() / np.sqrt(len(found)):.1f}"
+        rows.append([kind, name, len(found), mean, f"{macro_f1.mean():+.1f}", f"{accuracy.min():+.1f}"])
+    print_table(["Rows have", "Without", "Runs", "Accuracy or micro-F1", "Macro-F1", "In the worst run"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,1 +1,0 @@
-"""Scoring a method on held-out labelled rows, and calibrating its confidence."""

@@ -1,1 +1,0 @@
-"""Learning to give a row any number of labels, from a few labelled rows and a corpus."""
