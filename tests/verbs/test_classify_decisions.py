@@ -74,7 +74,7 @@ def test_a_row_that_surely_has_no_class_is_not_suggested_as_uncertain(routed, tm
     given = {"data": rows(300, 0).select(["text"]), "labelled": rows(50, 1), "scheduler": one_worker}
     softcount.suggest(routed[1], out=tmp_path / "next.csv", count=3, uncertain=True, **given)
     with open(tmp_path / "next.csv", encoding="utf-8-sig") as stream:
-        picked = list(csv.DictReader(stream))
+        picked = [row for row in csv.DictReader(stream) if row["how_chosen"] == "unsure #1"]
     surest = routed[0].predict_proba([row["text"] for row in picked]).max(axis=1)
     assert [float(row["suggested_confidence"]) for row in picked] == pytest.approx(surest, abs=0.006)
     assert surest.max() < 0.9

@@ -12,6 +12,7 @@ from softcount.corpus.columns.column import Column, Text
 from softcount.corpus.columns.measurements import Number
 from softcount.corpus.corpus import read_rows
 from softcount.jobs.sources import files
+from softcount.labels.chosen import CHOSEN_COLUMN
 from softcount.methods.classification.active import worth_labelling
 from softcount.verbs.suggest.sheet import as_csv, as_json_lines
 
@@ -35,7 +36,8 @@ def test_the_filled_file_goes_back_in_and_its_rows_are_not_offered_again(train, 
     first, second = tmp_path / "first.csv", tmp_path / "second.csv"
     command("suggest", train(tmp_path / "labelled.parquet"), "--count", 20, "--out", first)
     rows = read(first)
-    assert list(rows[0]) == ["id", "text", "label", "suggested_label", "suggested_confidence"]
+    assert list(rows[0]) == ["id", "text", "label", "suggested_label", "suggested_confidence", "how_chosen"]
+    assert "".join(row["how_chosen"][0] for row in rows[:9]) == "ucuucuucu"
     assert len({row["id"] for row in rows}) == 20
     assert {row["label"] for row in rows} == {""}
     with open(first, "w", newline="") as stream:
@@ -127,7 +129,7 @@ def test_uncertain_rows_are_among_the_least_sure_and_come_with_the_kept_columns(
     command("suggest", run, *options, "--out", tmp_path / "next.csv")
     rows, corpus = read(tmp_path / "next.csv"), toy.texts(600)
     least_sure = pq.read_table(run / "predictions").sort_by("confidence")["id"].to_pylist()[:40]
-    assert len({int(row["id"]) for row in rows} & set(least_sure)) == 10
+    assert len({int(row["id"]) for row in rows if row["how_chosen"] == "unsure #1"} & set(least_sure)) == 7
     assert [row["title"] for row in rows] == [corpus["title"][int(row["id"]) - 100].as_py() for row in rows]
 
 
@@ -136,10 +138,38 @@ def test_a_run_of_cluster_gives_rows_of_every_cluster_to_start_from(command, one
     command("cluster", corpus, "--clusters", 3, "--keep-columns", "title", *cluster, "--out", tmp_path / "run")
     command("suggest", tmp_path / "run", "--count", 7, *cluster, "--out", tmp_path / "first.csv")
     rows, clusters = read(tmp_path / "first.csv"), pq.read_table(tmp_path / "run" / "predictions")["cluster"]
-    assert list(rows[0]) == ["id", "text", "title", "label", "suggested_label", "cluster"]
+    assert list(rows[0]) == ["id", "text", "title", "label", "suggested_label", "cluster", "how_chosen"]
     assert len({row["id"] for row in rows}) == 7
     assert [int(row["cluster"]) for row in rows] == [clusters[int(row["id"]) - 100].as_py() for row in rows]
     assert {row["cluster"] for row in rows} == {"0", "1", "2"}
+
+
+def test_random_rows_need_no_run_survive_a_workbook_and_are_no_test_rows(command, one_worker, tmp_path):
+    texts = ["=1+1", "'=quoted", "007", "two\nlines", "held back", "Known", "known ", ""]
+    pq.write_table(pa.table({"body": texts}), tmp_path / "corpus.parquet")
+    (tmp_path / "test.csv").write_text("body,label\nheld back,a\n")
+    (tmp_path / "labels.csv").write_text("body,label\nknown,a\n")
+    job = ["suggest", tmp_path / "corpus.parquet", "--text-column", "body", "--out", tmp_path / "check.xlsx"]
+    assert "give --random" in command(*job, status=2).err
+    known = ["--test", tmp_path / "test.csv", "--labelled", tmp_path / "labels.csv"]
+    command(*job, *known, "--random", "--scheduler", one_worker)
+    rows = read_rows(files([str(tmp_path / "check.xlsx")]), {"text": Text(("body",), ""), **CHOSEN_COLUMN})
+    assert sorted(rows["text"].to_pylist()) == sorted(texts[:4])
+    assert rows["chosen"].to_pylist() == [f"check #1.{draw} 1/{5 - draw}.00 of 8" for draw in range(1, 5)]
+
+    softcount.suggest(texts, random=True, count=2, out=tmp_path / "check.csv", scheduler=one_worker)
+    assert [list(row) for row in read(tmp_path / "check.csv")] == [["id", "text", "label", "how_chosen"]] * 2
+
+
+def test_find_gives_the_likeliest_rows_of_the_whole_corpus(train, command, one_worker, tmp_path, monkeypatch):
+    run = train(tmp_path / "labelled.parquet")
+    monkeypatch.setattr("softcount.verbs.suggest.pool.POOL_ROWS", 60)
+    job = ["suggest", run, "--count", 12, "--out", tmp_path / "next.csv", "--scheduler", one_worker]
+    assert "Did you mean" in command(*job, "--find", "sports", status=2).err
+    command(*job, "--find", "sport")
+    rows, predicted = read(tmp_path / "next.csv"), softcount.load(run).predict_table(toy.texts(600))
+    likeliest = predicted.sort_by([("probability_sport", "descending")])["id"].to_pylist()[:12]
+    assert len({int(row["id"]) for row in rows if row["how_chosen"] == "likely #1"} & set(likeliest)) == 8
 
 
 def test_kept_lists_and_times_fit_in_either_kind_of_file():

@@ -7,6 +7,7 @@ from softcount.arrays import Bytes, Ints
 from softcount.corpus.columns.column import Columns
 from softcount.features.text.strings import utf8_buffers
 from softcount.labels.groups import identities
+from softcount.labels.tags.columns import Sentence, original_texts
 from softcount.models.kernel import kernel
 
 BLANK = 0  # the key of a row that holds nothing
@@ -17,7 +18,11 @@ def row_keys(table: pa.Table, inputs: Columns) -> Ints:
 
     It ignores case, spaces and line ends, which a spreadsheet or a tokeniser may have changed.
     """
-    return _hashes(*utf8_buffers(identities(table, inputs))) if len(table) else np.zeros(0, np.int64)
+    if not len(table):
+        return np.zeros(0, np.int64)
+    if isinstance(inputs.get("text"), Sentence):
+        table = pa.table({"text": original_texts(table)})
+    return _hashes(*utf8_buffers(identities(table, inputs)))
 
 
 def occurrences(wanted: Ints, keys: Ints) -> Ints:

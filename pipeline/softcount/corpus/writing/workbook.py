@@ -1,7 +1,7 @@
 """Writing an Excel workbook, in which text is always text, and the limits of that format."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
@@ -15,6 +15,7 @@ from softcount.errors import InputError
 
 MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_575, 16_384, 32_767  # below the header; in a sheet; in a cell
 SHOWN_IN_FULL = 10**11  # From here on, Excel shows a whole number with an exponent. It keeps only 15 digits.
+READING_WIDTH = 80  # characters
 OTHER_FORMATS = "Name a .csv, .jsonl or .parquet file with --out."
 
 
@@ -38,13 +39,25 @@ def check_cells(table: pa.Table, first_row: int) -> None:
             )
 
 
-def write_workbook(tables: Iterable[pa.Table], schema: pa.Schema, stream: IO[bytes]) -> None:
-    """The rows wait in a temporary file, and not in memory, until the workbook is closed."""
+def write_workbook(
+    tables: Iterable[pa.Table],
+    schema: pa.Schema,
+    stream: IO[bytes],
+    title: str = "predictions",
+    wrapped: Container[str] = (),
+) -> None:
+    """The rows wait in a temporary file, and not in memory, until the workbook is closed.
+
+    The `wrapped` columns are wide, and show the whole of a text.
+    """
     with (
         TemporaryDirectory() as folder,
         Workbook(stream, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}) as book,
     ):
-        sheet = book.add_worksheet("predictions")
+        sheet = book.add_worksheet(title)
+        for at, name in enumerate(schema.names):
+            if name in wrapped:
+                sheet.set_column(at, at, READING_WIDTH, book.add_format({"text_wrap": True}))
         sheet.add_write_handler(str, _write_text)
         sheet.add_write_handler(int, _write_integer)
         sheet.add_write_handler(float, _write_float)

@@ -45,6 +45,10 @@ def least_sure(confidence: Floats, count: int) -> Ints:
     return np.sort(np.argsort(confidence, kind="stable")[: UNCERTAIN_CHOICE * count])
 
 
+def likeliest(probabilities: Floats, count: int) -> Ints:
+    return np.argsort(-probabilities, kind="stable")[:count]
+
+
 def typical_of_clusters(points: Floats, clusters: Ints, count: int, seed: int) -> Ints:
     """Rows of unit length that show each cluster's parts. Every cluster gets one before any gets a second."""
     sizes, random = np.bincount(clusters), np.random.default_rng(seed)

@@ -1,20 +1,24 @@
-"""`suggest` for a classifier: typical rows of which it is unsure."""
+"""`suggest` for a classifier: typical rows of which it is unsure, or the likeliest rows of one class."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from softcount.arrays import Floats
+from softcount.arrays import Floats, Ints
+from softcount.corpus.formats.tables.escaping import SUGGESTION
 from softcount.engine.shards import Shards
+from softcount.errors import InputError, nearest
 from softcount.evaluation.audit import audit
 from softcount.features.dense.lsa import learn_lsa
 from softcount.jobs.options import LabelOptions
-from softcount.jobs.sources import carried
+from softcount.labels.chosen import Chosen, Reason
 from softcount.labels.groups import scored_groups
-from softcount.labels.labelled import class_ids, with_labels
-from softcount.methods.classification.active import least_sure, worth_labelling
+from softcount.labels.labelled import class_ids
+from softcount.labels.picking import Aim, pick
+from softcount.methods.classification.active import least_sure, likeliest, worth_labelling
 from softcount.methods.classification.baseline import baseline
 from softcount.models.rows import Examples, Rows, View
 from softcount.report.summary import Summary, Table
@@ -23,68 +27,71 @@ from softcount.trained.multi_label import MultiLabelModel
 from softcount.verbs.shared.doubts import doubts_table
 from softcount.verbs.shared.labelling import answer_columns
 from softcount.verbs.suggest import opinions
-from softcount.verbs.suggest.pool import DIMENSIONS, Pool
+from softcount.verbs.suggest.opinions import AnyClassifier, Opinions
+from softcount.verbs.suggest.pool import DIMENSIONS, Stock
 from softcount.verbs.suggest.reopening import Reopened
-from softcount.verbs.suggest.sheet import sheet, write_sheet
+from softcount.verbs.suggest.sheet import blank_answers, sheet
 from softcount.verbs.suggest.spec import Spec
-
-AnyClassifier = ClassifierModel | MultiLabelModel
+from softcount.verbs.suggest.summary import LIST_NOTE, written
 
 
 def suggest_rows(job: Spec, model: AnyClassifier, run: Reopened) -> Summary:
     training = run.trained.job
     assert isinstance(training, LabelOptions)
-    labelled, pool = _read(training, run, model, job.seed)
-    doubts = []  # A multi-label run has them in its report.
-    if isinstance(model, MultiLabelModel):
-        found = opinions.of_label_sets(model.predictor, pool.rows)
-    else:
-        found = opinions.of_classes(model.predictor, pool.rows)
-        doubts = _doubtful_labels(labelled, pool.rows, model, job.seed)
+    sought = None if job.find is None else _class_number(job.find, model)
+    stock = Stock.of(run, model.inputs, {**answer_columns(training), **model.answers}, job.seed)
+    table, rows = stock.encoded_pool(model.encoder)
+    # A multi-label run has its doubtful labels in its report.
+    doubts = _doubtful_labels(stock.labelled, rows, model, job.seed) if isinstance(model, ClassifierModel) else []
 
-    points, known = _points(pool.rows, model.encoder.encode(labelled), model.predictor.scorer.names, job.seed)
-    fresh = np.flatnonzero(found.answered & pool.is_fresh(labelled, model.inputs))
+    extra = table[:0]
+    if sought is not None and stock.sieve.share < 1:
+        extra = stock.best_beyond_pool(partial(_probabilities_of, sought, model), job.count)
+        table, rows = pa.concat_tables([table, extra]), Rows.joined([rows, model.encoder.encode(extra)])
+    found = opinions.of(model, rows)
+    if sought is None:
+        aim = Aim(Reason.UNSURE, partial(_unsure, job, model, stock.labelled, rows, found))
+    else:
+        chances = np.where(found.answered, found.probabilities[:, sought], 0)
+        aim = Aim(Reason.LIKELY, lambda among, count: among[likeliest(chances[among], count)], chances)
+    picks = pick(stock.offer(table, len(extra)), job.count, job.seed, aim)
+
+    unanswered = ~found.answered[picks.rows]
+    guesses = {
+        SUGGESTION: found.suggested.take(pa.array(picks.rows, mask=unanswered)),
+        "suggested_confidence": pa.array(found.confidence[picks.rows].round(2), mask=unanswered),
+    }
+    columns = blank_answers(training, len(picks.rows)) | guesses
+    filled = sheet(table, picks, columns, training.id_column, model.inputs)
+    summary = written(job, run, stock, picks, filled, f"Fill in `{training.label_column}`")
+    notes = [LIST_NOTE] if isinstance(model, MultiLabelModel) and len(filled) else []
+    return replace(summary, notes=[*summary.notes, *notes], tables=doubts)
+
+
+def _class_number(name: str, model: AnyClassifier) -> int:
+    labels = model.predictor.labels if isinstance(model, ClassifierModel) else model.predictor.classes
+    if name not in labels:
+        raise InputError(
+            f"The run has no class {name!r} to find.{nearest(name, list(labels))} For a new class, first label a few "
+            "of its rows, or describe it in --class-names."
+        )
+    return labels.index(name)
+
+
+def _probabilities_of(sought: int, model: AnyClassifier, table: pa.Table) -> Floats:
+    return model.probabilities(table)[:, sought]
+
+
+def _unsure(
+    job: Spec, model: AnyClassifier, labelled: pa.Table, rows: Rows, found: Opinions, among: Ints, count: int
+) -> Ints:
+    among = among[found.answered[among]]
     if job.uncertain:
-        fresh = fresh[least_sure(found.confidence[fresh], job.count)]
-    picked = fresh[worth_labelling(points[fresh], found.posteriors[fresh], known, job.count, job.seed)]
-    if not len(picked):
-        return Summary("No row is left to label, so nothing was written.", tables=doubts)
-    rows = pool.table.take(picked)
-    table = sheet(rows, found.suggested.take(picked), found.confidence[picked], training, model.inputs)
-    notes = write_sheet(job.out, table, model.inputs)
-
-    option = "--labelled"
-    if len(labelled) and "labelled" not in run.trained.sources:  # --labelled would put DATA's own labels out of use.
-        option = "DATA, which holds the other labels"
-    answer = f"Wrote {len(picked):,} rows to {job.out}. Fill in `{training.label_column}`, and add it to {option}."
-    notes += [
-        f"When you do, give --{name} as FILE=VALUE, since the run's --{name} does not apply to this file."
-        for name in ("encoding", "header")
-        if isinstance(getattr(training, name), str)
-    ]
-    if isinstance(model, MultiLabelModel):
-        notes.append("List all of a row's labels. Write [] if none applies, since an empty cell stays unlabelled.")
-    if not len(labelled) and not training.data:
-        notes.append("No labelled row was found, so some of these may be labelled already. Name any with --labelled.")
-    return Summary(answer, notes, doubts)
-
-
-def _read(job: LabelOptions, run: Reopened, model: AnyClassifier, seed: int) -> tuple[pa.Table, Pool]:
-    """The labelled rows, and a pool of the others."""
-    trained, picking = run.trained, run.picking
-    label = replace(model.answers["label"], required=False)
-    columns = {**model.inputs, **answer_columns(job, required=False), "label": label}
-    within = "labelled" not in trained.sources
-    own = picking.data is trained.data
-    corpus = picking.corpus(columns if within else model.inputs)
-    if within:
-        holder = corpus if own else trained.corpus(columns)
-        labelled = pa.concat_tables(holder.read(*columns).gather("labelled", with_labels))
-    else:
-        labelled = with_labels(trained.rows("labelled", columns))
-    tables = corpus.read(*carried(job), *(columns if within else model.inputs))
-    unlabelled = corpus.rows - (len(labelled) if within and own else 0)
-    return labelled, Pool.of(tables, unlabelled, model.encoder, seed)
+        among = among[least_sure(found.confidence[among], count)]
+    # If picks kept away from the check rows, those would have fewer labelled neighbours than other rows, and score low.
+    covering = model.encoder.encode(labelled.filter(~Chosen.in_table(labelled).is_check))
+    points, known = _points(rows, covering, model.predictor.scorer.names, job.seed)
+    return among[worth_labelling(points[among], found.posteriors[among], known, count, job.seed)]
 
 
 def _points(pool: Rows, labelled: Rows, names: tuple[str, ...], seed: int) -> tuple[Floats, Floats]:

@@ -1,42 +1,139 @@
-"""A random part of the corpus, from which rows are picked."""
+"""A random part of the rows that may be picked, and the labelled rows that it leaves out."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.arrays import Bools
-from softcount.corpus.columns.column import Columns
-from softcount.corpus.sample import random_share
+from softcount.arrays import Bools, Floats, Ints
+from softcount.corpus.columns.column import ROW, Columns
+from softcount.corpus.corpus import read_rows
 from softcount.engine.shards import Shards
 from softcount.features.encoder import Encoder
-from softcount.labels.groups import identities
+from softcount.jobs.sources import carried
+from softcount.labels.chosen import CHOSEN, CHOSEN_COLUMN, Chosen
+from softcount.labels.keys import BLANK, row_keys
+from softcount.labels.picking import Offer
 from softcount.models.rows import Rows
+from softcount.verbs.suggest.reopening import Reopened
 
 POOL_ROWS = 10_000
 DIMENSIONS = 100  # of the space in which its rows are compared, if they have no dense features
 
 
 @dataclass(frozen=True)
-class Pool:
-    table: pa.Table
-    rows: Rows  # the same, encoded
+class Sieve:
+    """Tells the workers which of DATA's rows may be picked, and which are in the pool."""
+
+    inputs: Columns
+    answer: str  # the role of the column of labels or tags
+    barred: Ints  # the keys of the labelled, dev and test rows, and of a blank one
+    skips_sheets: bool  # whether DATA's rows that say how they were chosen were added to it
+    share: float
+    seed: tuple[int, ...]
+
+    def fresh(self, table: pa.Table) -> pa.Table:
+        if self.answer in table.column_names:
+            table = table.filter(pc.is_null(table[self.answer]))
+        if self.skips_sheets:
+            table = table.filter(pc.is_null(table[CHOSEN]))
+        return table.filter(~np.isin(row_keys(table, self.inputs), self.barred))
+
+    def is_pooled(self, table: pa.Table) -> Bools:
+        return Rows(np.array(table[ROW]), {}).draws(*self.seed) < self.share
+
+    def pool(self, table: pa.Table) -> pa.Table:
+        return self.fresh(table.filter(self.is_pooled(table)))
+
+
+@dataclass(frozen=True)
+class Stock:
+    """DATA as `suggest` sees it."""
+
+    tables: Shards[pa.Table]
+    sieve: Sieve
+    labelled: pa.Table  # with the inputs, the answer and how each was chosen
+    corpus_rows: int
+    data_has_labels: bool
 
     @staticmethod
-    def of(tables: Shards[pa.Table], unlabelled: int, encoder: Encoder, seed: int) -> "Pool":
-        """Rows that have a label are passed over. `unlabelled` is the number of the others."""
-        parts = tables.gather("pool", _drawn, POOL_ROWS / max(unlabelled, 1), seed, encoder)
-        return Pool(pa.concat_tables([part.table for part in parts]), Rows.joined([part.rows for part in parts]))
+    def of(run: Reopened, inputs: Columns, answers: Columns, seed: int) -> "Stock":
+        """The first of the `answers` is the column that a labelled row has filled in."""
+        trained, picking, answer = run.trained, run.picking, next(iter(answers))
+        optional = {role: replace(column, required=False) for role, column in answers.items()}
+        columns = {**inputs, **optional, **CHOSEN_COLUMN}
+        given = [
+            read_rows(trained.sources[name], columns) for name in ("labelled", "checked") if name in trained.sources
+        ]
+        within = "labelled" not in trained.sources
+        corpus = picking.corpus(columns if within else inputs)
+        sheet_rows, data_has_labels = 0, False
+        if within:
+            own = picking.data is trained.data
+            holder = corpus if own else trained.corpus(columns)
+            held = pa.concat_tables(holder.read(*columns).gather("labelled", _answered_or_picked, answer))
+            given, data_has_labels = [held, *given], held[answer].null_count < len(held)
+            if own and Chosen.in_table(held).were_added_to(corpus.rows):
+                sheet_rows = len(held) - held[CHOSEN].null_count
+        labelled = pa.concat_tables(given, promote_options="permissive")
+        labelled = labelled.filter(labelled[answer].is_valid())
 
-    def is_fresh(self, labelled: pa.Table, inputs: Columns) -> Bools:
-        """Which rows repeat neither a labelled row nor an earlier one of the pool."""
-        both = pa.concat_arrays([identities(table, inputs) for table in (labelled, self.table)])
-        first = np.unique(pc.dictionary_encode(both).indices, return_index=True)[1]
-        return np.isin(np.arange(len(labelled), len(both)), first)
+        scored = [trained.rows(name, inputs) for name in ("dev", "test") if name in trained.sources]
+        barred = np.concatenate([[BLANK], *(row_keys(table, inputs) for table in (labelled, *scored))])
+        share = min(1.0, POOL_ROWS / max(corpus.rows - len(barred), 1))
+        # Picks thin out the best rows of a pool. So each round needs a new one, or its check rows would be no sample.
+        sieve = Sieve(inputs, answer, barred, sheet_rows > 0, share, (seed, len(labelled)))
+        tables = corpus.read(*carried(picking.job), *(columns if within else inputs))
+        return Stock(tables, sieve, labelled, corpus.rows - sheet_rows, data_has_labels)
+
+    def pool(self, describe: Callable[[pa.Table], pa.Table] = lambda table: table) -> pa.Table:
+        """The workers add to it whatever `describe` does."""
+        return pa.concat_tables(self.tables.map(self.sieve.pool).gather("pool", describe))
+
+    def encoded_pool(self, encoder: Encoder) -> tuple[pa.Table, Rows]:
+        tables, rows = zip(*self.tables.map(self.sieve.pool).gather("pool", _with_encoded, encoder), strict=True)
+        return pa.concat_tables(tables), Rows.joined(rows)
+
+    def best_beyond_pool(self, score: Callable[[pa.Table], Floats], count: int) -> pa.Table:
+        """The rows of highest score in all the rest of DATA."""
+        return self.tables.sum("search", _best_beyond_pool, self.sieve, score, count).table
+
+    def offer(self, pool: pa.Table, extra: int = 0) -> Offer:
+        """The last `extra` rows of the pool were not drawn at random."""
+        round = 1 + int(Chosen.in_table(self.labelled).rounds.max(initial=0))
+        is_extra = np.arange(len(pool)) >= len(pool) - extra
+        return Offer(row_keys(pool, self.sieve.inputs), self.corpus_rows, round, self.sieve.share, is_extra)
 
 
-def _drawn(table: pa.Table, share: float, seed: int, encoder: Encoder) -> Pool:
-    table = table.filter(pc.is_null(table["label"])) if "label" in table.column_names else table
-    table = random_share(table, share, seed)
-    return Pool(table, encoder.encode(table))
+@dataclass(frozen=True)
+class _Shortlist:
+    """The distinct rows of highest score. Shortlists add, so what travels is bounded."""
+
+    table: pa.Table
+    keys: Ints
+    scores: Floats
+    limit: int
+
+    def __add__(self, other: "_Shortlist") -> "_Shortlist":
+        keys, scores = np.append(self.keys, other.keys), np.append(self.scores, other.scores)
+        return _Shortlist(pa.concat_tables([self.table, other.table]), keys, scores, self.limit).cut()
+
+    def cut(self) -> "_Shortlist":
+        distinct = np.sort(np.unique(self.keys, return_index=True)[1])
+        best = distinct[np.argsort(-self.scores[distinct], kind="stable")[: self.limit]]
+        return _Shortlist(self.table.take(best), self.keys[best], self.scores[best], self.limit)
+
+
+def _best_beyond_pool(table: pa.Table, sieve: Sieve, score: Callable[[pa.Table], Floats], count: int) -> _Shortlist:
+    table = sieve.fresh(table.filter(~sieve.is_pooled(table)))
+    return _Shortlist(table, row_keys(table, sieve.inputs), score(table), count).cut()
+
+
+def _answered_or_picked(table: pa.Table, answer: str) -> pa.Table:
+    return table.filter(pc.or_(table[answer].is_valid(), table[CHOSEN].is_valid()))
+
+
+def _with_encoded(table: pa.Table, encoder: Encoder) -> tuple[pa.Table, Rows]:
+    return table, encoder.encode(table)

@@ -8,31 +8,29 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.arrays import Floats
-from softcount.corpus.columns.column import Columns, as_in_files, is_text
+from softcount.corpus.columns.column import Columns, Text, as_in_files, is_text
 from softcount.corpus.columns.measurements import Number
 from softcount.corpus.corpus import KEPT, input_name
-from softcount.corpus.formats.tables.escaping import MISREAD, SUGGESTION, escape_notes, escaped
+from softcount.corpus.formats.tables.escaping import HOW_CHOSEN, MISREAD, escape_notes, escaped
 from softcount.corpus.writing.cells import flattened
 from softcount.corpus.writing.plain import write_json_lines
+from softcount.corpus.writing.workbook import write_workbook
 from softcount.errors import InputError
 from softcount.jobs.options import LabelOptions
+from softcount.labels.picking import Picks
 from softcount.store.edits import replacing
 from softcount.store.place import Place
+from softcount.verbs.cluster.spec import Spec as ClusterSpec
 
 
-def sheet(rows: pa.Table, suggested: pa.Array, confidence: Floats, job: LabelOptions, inputs: Columns) -> pa.Table:
-    blank = pa.nulls(len(rows), pa.string())
-    columns = {
-        job.label_column: blank,
-        SUGGESTION: suggested,
-        "suggested_confidence": confidence.round(2),
-    } | ({job.weight_column: blank} if job.weight_column else {})
-    return beside_inputs(rows, columns, job.id_column, inputs)
+def blank_answers(job: LabelOptions | ClusterSpec, rows: int) -> dict[str, pa.Array]:
+    names = [job.label_column, job.weight_column if isinstance(job, LabelOptions) else None]
+    return {name: pa.nulls(rows, pa.string()) for name in names if name}
 
 
-def beside_inputs(rows: pa.Table, columns: Mapping[str, Any], id_column: str, inputs: Columns) -> pa.Table:
-    """The rows' id, what the model reads of them and their kept columns, and then the `columns` to fill in."""
+def sheet(pool: pa.Table, picks: Picks, columns: Mapping[str, Any], id_column: str, inputs: Columns) -> pa.Table:
+    """The picks' id, what the model reads of them, their kept columns, these `columns`, and how they were chosen."""
+    rows, columns = pool.take(picks.rows), {**columns, HOW_CHOSEN: pa.array(picks.cells, pa.string())}
     shown = {id_column: rows[KEPT + "id"]} | as_in_files(rows, inputs)
     for role in rows.column_names:
         if role.startswith(KEPT) and role != KEPT + "id":
@@ -42,15 +40,11 @@ def beside_inputs(rows: pa.Table, columns: Mapping[str, Any], id_column: str, in
 
 def as_csv(rows: pa.Table, inputs: Columns) -> tuple[bytes, int]:
     """Rows as CSV, with the byte-order mark that Excel needs to read UTF-8, and how many cells were escaped."""
-    if any(pa.types.is_nested(rows[part.names[0]].type) for column in inputs.values() for part in column.parts()):
-        raise InputError("Lists of tokens or numbers do not fit in CSV. Name a .jsonl file with --out.")
-    rows = flattened(rows)  # A kept column may hold lists or dates.
-    commas = {column.names[0] for column in inputs.values() if isinstance(column, Number) and column.mark == "comma"}
+    rows = _in_cells(rows, inputs)
     learned_from = {name for column in inputs.values() for name in column.names}  # These must survive being saved.
     header, changed = escaped(pa.array(rows.column_names), MISREAD)
     columns = []
-    for name in rows.column_names:
-        cells = _with_comma(rows[name]) if name in commas else rows[name]
+    for name, cells in zip(rows.column_names, rows.columns, strict=True):
         if is_text(cells.type):
             cells, count = escaped(cells, MISREAD, keep_harmless=name not in learned_from)
             changed += count
@@ -66,12 +60,33 @@ def as_json_lines(rows: pa.Table, inputs: Columns) -> tuple[bytes, int]:
     return stream.getvalue(), 0
 
 
-def _with_comma(numbers: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Write numbers with a decimal comma, as the corpus has them and as the filled-in file will be read."""
-    return pc.replace_substring(numbers.cast(pa.string()), ".", ",")
+def as_workbook(rows: pa.Table, inputs: Columns) -> tuple[bytes, int]:
+    """Its texts stay texts as they are. Only one that looks escaped already is escaped, so as to be read back whole."""
+    rows, columns, changed = _in_cells(rows, inputs), [], 0
+    for cells in rows.columns:
+        if is_text(cells.type):
+            cells, count = escaped(cells, f"'(?:{MISREAD})")
+            changed += count
+        columns.append(cells)
+    table = pa.table(columns, names=rows.column_names)
+    texts = [name for column in inputs.values() if isinstance(column, Text) for name in column.names]
+    write_workbook([table], table.schema, stream := io.BytesIO(), "to label", texts)
+    return stream.getvalue(), changed
 
 
-WRITERS = {"csv": as_csv, "jsonl": as_json_lines}
+def _in_cells(rows: pa.Table, inputs: Columns) -> pa.Table:
+    """Numbers get a decimal comma if the corpus has one, since the filled-in file will be read in the same way."""
+    if any(pa.types.is_nested(rows[part.names[0]].type) for column in inputs.values() for part in column.parts()):
+        raise InputError("Lists of tokens or numbers do not fit in CSV or a workbook. Name a .jsonl file with --out.")
+    rows = flattened(rows)  # A kept column may hold lists or dates.
+    commas = [column.names[0] for column in inputs.values() if isinstance(column, Number) and column.mark == "comma"]
+    for name in commas:
+        with_comma = pc.replace_substring(rows[name].cast(pa.string()), ".", ",")
+        rows = rows.set_column(rows.column_names.index(name), name, with_comma)
+    return rows
+
+
+WRITERS = {"csv": as_csv, "xlsx": as_workbook, "jsonl": as_json_lines}
 
 
 def ending_of(file: str) -> str:

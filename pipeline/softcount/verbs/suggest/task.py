@@ -8,11 +8,15 @@ from softcount.errors import InputError
 from softcount.report.summary import Summary
 from softcount.trained.clustering import ClusterModel
 from softcount.trained.entities import EntityModel
+from softcount.trained.model import Model
 from softcount.trained.saved import load_model
-from softcount.verbs.suggest.classes import AnyClassifier, suggest_rows
+from softcount.trained.tagger import TaggerModel
+from softcount.verbs.suggest.at_random import suggest_at_random
+from softcount.verbs.suggest.classes import suggest_rows
 from softcount.verbs.suggest.clusters import suggest_from_clusters
-from softcount.verbs.suggest.entities import suggest_sentences
-from softcount.verbs.suggest.reopening import reopened, unsuitable_run
+from softcount.verbs.suggest.opinions import AnyClassifier
+from softcount.verbs.suggest.reopening import names_run, reopened, unsuitable_run
+from softcount.verbs.suggest.sentences import suggest_sentences
 from softcount.verbs.suggest.sheet import WRITERS, ending_of
 from softcount.verbs.suggest.spec import Spec
 
@@ -22,20 +26,35 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
 
 
 def suggest(job: Spec, watcher: Watcher, in_memory: Mapping[str, Source]) -> Summary:
-    """Rows `in_memory` stand in for the job's `data` or `labelled`."""
-    model = load_model(job.run).model
-    if not isinstance(model, AnyClassifier | ClusterModel | EntityModel):
-        raise unsuitable_run(job.run)
-    if isinstance(model, EntityModel) and ending_of(job.out) != "jsonl":
-        raise InputError(f"Spans are lists, so --out must name a .jsonl file, not {job.out}.")
-    if ending_of(job.out) not in WRITERS:
-        raise InputError(f"--out must name a .csv or a .jsonl file, not {job.out}.")
-    if isinstance(model, ClusterModel) and job.uncertain:
-        raise InputError("A run of cluster has no confidence to pick by. Leave out --uncertain.")
-
+    """Rows `in_memory` stand in for those that the job's options would name."""
+    model = load_model(job.run).model if names_run(job) else None
+    _check(job, model)
     with reopened(job, watcher, in_memory) as run:
-        if isinstance(model, EntityModel):
+        if isinstance(model, TaggerModel):
             return suggest_sentences(job, model, run)
+        if job.random:
+            return suggest_at_random(job, model, run)
         if isinstance(model, ClusterModel):
             return suggest_from_clusters(job, model, run)
+        assert isinstance(model, AnyClassifier)
         return suggest_rows(job, model, run)
+
+
+def _check(job: Spec, model: Model | None) -> None:
+    if not isinstance(model, AnyClassifier | ClusterModel | TaggerModel | None):
+        raise unsuitable_run(job.run)
+    if model is None and not job.random:
+        raise InputError(
+            f"{job.run} holds no finished model. Name the --out folder of a run that has finished. "
+            "To draw rows from a corpus that has no run yet, give --random."
+        )
+    if isinstance(model, TaggerModel) and not isinstance(model, EntityModel) and not job.random:
+        raise InputError(f"{job.run} marks no entities, so it can only be given check rows. Give --random.")
+    if isinstance(model, TaggerModel) and ending_of(job.out) != "jsonl":
+        raise InputError(f"Spans and tags are lists, so --out must name a .jsonl file, not {job.out}.")
+    if ending_of(job.out) not in WRITERS:
+        raise InputError(f"--out must name a .csv, .xlsx or .jsonl file, not {job.out}.")
+    if isinstance(model, ClusterModel) and job.uncertain:
+        raise InputError("A run of cluster has no confidence to pick by. Leave out --uncertain.")
+    if job.find is not None and not isinstance(model, AnyClassifier):
+        raise InputError("--find needs a run of classify or condense.")

@@ -6,8 +6,8 @@ from typing import TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-SUGGESTION = "suggested_label"
-"""The column by which a file from `softcount suggest` is known when it comes back."""
+SUGGESTION, HOW_CHOSEN = "suggested_label", "how_chosen"
+"""The columns by which a file from `softcount suggest` is known when it comes back."""
 
 RESULTS = {"prediction", "tags", "cluster", "paths", "topics", "links", "tree"}  # Predictions have one of these.
 DOUBTS = {"looks_like", "looks"}  # and doubtful labels one of these
@@ -47,7 +47,7 @@ def pattern_of(header: Sequence[str], is_workbook: bool) -> str | None:
 
     Files that people correct may come back as workbooks. In predictions that were written as one, nothing is escaped.
     """
-    if SUGGESTION in header:
+    if SUGGESTION in header or HOW_CHOSEN in header:
         return MISREAD
     are_doubts = header[0] == "row" and not DOUBTS.isdisjoint(header)
     are_predictions = header[0] == "id" and not RESULTS.isdisjoint(header) and not is_workbook

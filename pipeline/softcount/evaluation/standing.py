@@ -1,0 +1,78 @@
+"""How many rows of the corpus each labelled row stands for.
+
+Each draw of a check row estimates the whole corpus by itself: the drawn row stands for all that was still on offer,
+by the inverse of its chance, and each row that had been labelled by then stands for itself (Des Raj 1956). The
+weights are the mean of those estimates. Each is unbiased whatever the earlier labels were, so draws of any designs can
+be mixed, and any may be missing.
+
+Weighing a row by the sum of its chances under all the designs would need every earlier model. It would also be biased,
+since a later model has learned from the earlier check rows.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from softcount.arrays import Bools, Floats, Ints
+from softcount.evaluation.check_rows import is_same_corpus
+from softcount.labels.chosen import Chosen
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Each array is (labelled rows,). The three weights add up to about the corpus's rows."""
+
+    is_check: Bools  # of this corpus
+    is_stale: Bools  # a check row of another corpus, which is then a labelled row like any other
+    is_picked: Bools  # by `suggest`, for being hard, likely or typical
+    drawn: Floats  # the rows that it stands for by chance
+    itself: Floats  # 1 at most: as a row of the corpus that later draws could not reach
+    copies: Floats  # the same for its copies there
+    in_corpus: Bools
+    corpus_rows: int
+
+    @staticmethod
+    def of(chosen: Chosen, keys: Ints, occurrences: Ints, corpus_rows: int, are_texts: bool = True) -> "Standing":
+        """`occurrences` says how often each row's key is in the corpus.
+
+        The copies of a text have its label. Equal rows of a table need not, so one of those is only a sample of them.
+        """
+        is_stale = _is_stale(chosen, occurrences > 0, corpus_rows)
+        turns, is_own_sample = chosen.turns, chosen.is_check & (chosen.rounds == 0)
+        is_check = chosen.is_check & ~is_stale & (is_own_sample | _is_first(np.column_stack([keys, turns])))
+        draws = max(int(is_check.sum()), 1)
+        drawn = is_check * np.where(is_own_sample, corpus_rows, chosen.one_in) / draws
+
+        later_draws = is_check.sum() - np.searchsorted(np.sort(turns[is_check]), turns, side="right")
+        order = np.argsort(turns, kind="stable")
+        is_earliest = _is_first(keys[order, None])[np.argsort(order)]
+        itself = is_earliest * (occurrences > 0) * later_draws / draws
+        copies = itself * (occurrences - 1)
+        if not are_texts:
+            drawn, copies = drawn + copies, 0 * copies
+        return Standing(is_check, is_stale, chosen.is_picked, drawn, itself, copies, occurrences > 0, corpus_rows)
+
+    @property
+    def checks(self) -> int:
+        return int(self.is_check.sum())
+
+    @property
+    def weights(self) -> Floats:
+        return self.drawn + self.itself + self.copies
+
+    def take(self, rows: Ints | Bools) -> "Standing":
+        arrays = {name: values[rows] for name, values in vars(self).items() if name != "corpus_rows"}
+        return Standing(**arrays, corpus_rows=self.corpus_rows)
+
+
+def _is_stale(chosen: Chosen, found: Bools, corpus_rows: int) -> Bools:
+    """Each round's check rows are believed or not together. A user's own sample is taken on trust."""
+    stale, rounds = np.zeros(len(found), bool), np.column_stack([chosen.rounds, chosen.corpus_rows])
+    for one in np.unique(rounds[chosen.corpus_rows > 0], axis=0):
+        members = (rounds == one).all(axis=1)
+        stale[members] = not is_same_corpus(int(one[1]), corpus_rows, found[members])
+    return stale
+
+
+def _is_first(records: Ints) -> Bools:
+    return np.isin(np.arange(len(records)), np.unique(records, axis=0, return_index=True)[1])
