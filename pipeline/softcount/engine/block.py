@@ -64,21 +64,22 @@ def _opened(shard: Any) -> Any:
 
 
 _workers: set[Worker] = set()  # those of this process that have written a file
-_spilled: dict[Key, Block] = {}  # keeps their files until Dask lets go of the key
+_spilled: dict[Key, dict[int, Block]] = {}
+"""Keeps their files until Dask lets go of the key. Two workers of one process may each have a copy, with its own id."""
 
 
 @dask_serialize.register(Block)  # type: ignore[untyped-decorator]
-def _spill(block: Block, context: object = None) -> tuple[dict[str, Key], list[bytes]]:
+def _spill(block: Block, context: object = None) -> tuple[dict[str, Any], list[bytes]]:
     """Dask gives a context when it sends a value to another process, and none when it spills one."""
     if context or not block.has_files:
         raise NotImplementedError  # Dask then pickles the block.
-    _spilled[block.key] = block
-    return {"key": block.key}, [b""]
+    _spilled.setdefault(block.key, {})[id(block)] = block
+    return {"key": block.key, "copy": id(block)}, [b""]
 
 
 @dask_deserialize.register(Block)  # type: ignore[untyped-decorator]
-def _unspill(header: dict[str, Key], frames: list[bytes]) -> Block:
-    return _spilled[header["key"]]
+def _unspill(header: dict[str, Any], frames: list[bytes]) -> Block:
+    return _spilled[header["key"]][header["copy"]]
 
 
 class _Sweeper(WorkerPlugin):
