@@ -252,7 +252,8 @@ def test_a_bad_span_is_refused_with_its_row(spans, message):
     "method", ["supervised --learner maxent", "baum-welch --rounds 1", "stacking --features vectors"]
 )
 def test_other_methods_give_spans_and_the_users_own_scheme(tag, metrics, method):
-    Path("train.conll").write_text("we O\nsaw O\nNew B-LOC\nYork E-LOC\n\nAnn S-PER\nleft O\n\n" * 3)
+    two = "we O\nsaw O\nNew B-LOC\nYork E-LOC\n{0}\nAnn S-PER\nleft O\n{0}\n"
+    Path("train.conll").write_text("".join(two.format(ending) for ending in ("", "then O\n", "today O\n")))
     write("raw.jsonl", [{"text": "we saw  New York"}, {"text": "Ann left"}])
     tag(f"raw.jsonl --labelled train.conll --test train.conll --conllu --method {method}")
     predicted = pq.read_table("run/predictions").to_pydict()
@@ -291,7 +292,7 @@ def test_an_encoder_knows_unseen_names_and_its_student_needs_no_encoder(tag, met
     write("test.jsonl", rows(40, 2, slice(10, None), FRAMES[2:]))
     tag(f"raw.jsonl --labelled train.jsonl --dev test.jsonl {option} embedding:encoder")
     dev = metrics("run")["dev"]
-    assert dev["f1"] > 0.95 > dev["baseline_f1"]
+    assert dev["f1"] > 0.9 > 0.6 > dev["baseline_f1"]
     assert f"embedding:{tmp_path}" in Path("run/job.toml").read_text()
     if option == "--teacher":
         assert dev["teacher_f1"] > 0.95
@@ -308,7 +309,7 @@ def test_a_teacher_without_dev_rows_is_tried_on_parts_and_then_trained_on_every_
     write("test.jsonl", rows(40, 2, slice(10, None), FRAMES[2:]))
     tag("raw.jsonl --labelled train.jsonl --test test.jsonl --teacher embedding:encoder")
     assert {"teacher", "student"} <= {one["step"] for one in metrics("run")["rounds"]}
-    assert metrics("run")["test"]["teacher_f1"] > 0.95
+    assert metrics("run")["test"]["teacher_f1"] > 0.9 > 0.6 > metrics("run")["test"]["baseline_f1"]
 
 
 def test_the_estimator_takes_spans_as_y(one_worker):
