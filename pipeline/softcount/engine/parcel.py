@@ -26,6 +26,10 @@ class Packed:
     def __sizeof__(self) -> int:
         return len(self.content)
 
+    def __dask_tokenize__(self) -> int:
+        """Dask would hash the content, at 14 ms a megabyte, to name a graph whose keys are unique already."""
+        return len(self.content)
+
 
 @dataclass(frozen=True)
 class Parcel:

@@ -38,6 +38,10 @@ EMBEDDED_CONFIG = {
     # Each time that one of these timers fires, it takes Python's lock from the job, which shares the process.
     "distributed.admin.tick.interval": "500ms",
     "distributed.scheduler.work-stealing-interval": "1s",
+    # Under Dask's setting for worker processes, glibc gives back every array, and the system must clear it again.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 64 << 20,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 32 << 20,
+    "distributed.nanny.pre-spawn-environ.ARROW_DEFAULT_MEMORY_POOL": "system",
 }
 
 _outer: ContextVar[SchedulerLink | None] = ContextVar("link", default=None)

@@ -86,7 +86,7 @@ def learn_terms(
     counted: bool = False,
     seeds: pa.Array | None = None,
 ) -> tuple[Terms, Shards[Matrix]]:
-    """Learn a vocabulary, and return the fitted step with the encoded corpus.
+    """Learn a vocabulary, and return the fitted step with the encoded corpus, which is yet to be cached.
 
     The terms of the `seeds` are kept however rare they are. The `given` texts add to the tally, unless they are
     `counted` already as part of the corpus. Their rare terms are kept too if the corpus is small. In a large one, such
@@ -111,7 +111,7 @@ def learn_terms(
     if settings.weighting != "tf-idf":
         idf[:] = 1
     terms = Terms(role, analyser, vocabulary, settings.weighting, settings.normalise, idf.astype(np.float32))
-    return terms, bags.map(terms.weigh).cache("encode")
+    return terms, bags.map(terms.weigh)
 
 
 def _bags(table: pa.Table, role: str, analyser: Analyser) -> Bags:
