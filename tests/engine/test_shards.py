@@ -5,7 +5,7 @@ from threading import Thread
 
 import numpy as np
 import pytest
-from distributed import get_worker
+from distributed import Client, get_worker
 from threadpoolctl import threadpool_info
 from waiting import until
 
@@ -110,6 +110,17 @@ def test_a_layer_is_freed_when_nothing_can_read_it_and_all_at_the_end(cluster):
         del first
         until(lambda: held(client) == 5)
     until(lambda: held(client) == 0)
+
+
+def test_the_end_of_a_run_leaves_the_callers_client_its_own_results(one_worker):
+    with Client(one_worker) as client:
+        own = client.submit(abs, -7)
+        with connect(None, None, Watcher()) as cluster:
+            numbers = Shards.spread(cluster, "numbers", [1, 2, 3])
+            last = numbers.cache("middle").cache("last")  # No future holds the middle layer.
+            assert last.sum("total", int) == 6
+        until(lambda: client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.tasks) in ([own.key], [])))
+        assert client.who_has([own])[own.key]
 
 
 def test_passes_may_come_from_several_threads(three):
