@@ -71,7 +71,8 @@ class Tokens:
     def respelt(self, respell: Callable[[pa.Array], pa.Array]) -> "Tokens":
         """Apply `respell` to the distinct words, merging those that come out the same."""
         words, places = numbered(respell(self.words))
-        return Tokens(words, Sequences(places.take(self.sequences.ids), self.sequences.offsets))
+        ids = np.array(pc.take(places, self.sequences.ids))  # NumPy would first copy the ids to 64 bits.
+        return Tokens(words, Sequences(ids, self.sequences.offsets))
 
 
 @dataclass(frozen=True)
