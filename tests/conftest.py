@@ -19,6 +19,7 @@ def local_cluster(workers):
     with LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
+        memory_limit="8GB",  # The size of a block follows it.
         processes=False,
         host="127.0.0.1",
         protocol="tcp://",

@@ -24,7 +24,7 @@ def filled(number):
 @pytest.fixture
 def site(tmp_path, monkeypatch):
     """Two workers on which any array is large, and two arrays fill the memory."""
-    monkeypatch.setattr("softcount.engine.cluster.MEMORY_SHARE", 0.001)
+    monkeypatch.setattr("softcount.engine.workers.MEMORY_SHARE", 0.001)
     quiet = {"processes": False, "scheduler_kwargs": {"dashboard": False}, "silence_logs": logging.CRITICAL}
     each = {"threads_per_worker": 1, "memory_limit": "100MB", "local_directory": tmp_path}
     memory = {"target": 0.009, "spill": False, "pause": False}

@@ -64,6 +64,10 @@ def test_a_pass_has_a_task_for_each_block_which_depends_on_the_block_that_it_rea
         assert cluster.client.run_on_scheduler(dependencies, block.key) == {source.key}
 
 
+def test_a_worker_with_little_memory_gets_small_blocks():
+    assert [graphs.block_size(1000, 2, gigabytes * 1e9, []) for gigabytes in (0.1, 1, 3, 64)] == [1, 2, 4, 8]
+
+
 def test_blocks_get_smaller_when_the_cluster_grows(cluster, monkeypatch):
     shards = Shards.spread(cluster, "numbers", range(37))
     monkeypatch.setattr(graphs, "TASKS_A_THREAD", 16)

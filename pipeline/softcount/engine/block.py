@@ -42,11 +42,12 @@ class Block:
         return sum(self._sizes.values())
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_shards": {number: Packed.of(_opened(shard)) for number, shard in self._shards.items()}}
+        return vars(self) | {"_shards": {number: _opened(shard) for number, shard in self._shards.items()}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        packed = state["_shards"]
-        vars(self).update(state, _shards={number: packed.pop(number).unpacked() for number in list(packed)})
+        """Dask sends arrays without copying them, and they arrive unaligned. `Packed` makes aligned copies."""
+        aligned = {number: Packed.of(shard).unpacked() for number, shard in state["_shards"].items()}
+        vars(self).update(state, _shards=aligned)
 
     def _move_to_disk_if_large(self, number: int) -> None:
         shard = self._shards[number]

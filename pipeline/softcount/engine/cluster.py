@@ -22,8 +22,6 @@ from softcount.engine.watcher import ForwardingWatcher
 from softcount.engine.workers import Workers
 from softcount.errors import Disconnected, RunError
 
-MEMORY_SHARE = 0.05
-"""A layer that would take more of the workers' memory goes to their disks. A job has several, and tasks need room."""
 DRAIN_SECONDS = 2.0  # how long a run that ends waits for the shards that are running
 
 
@@ -109,8 +107,9 @@ class Cluster:
 
     def _layout(self, name: str, count: int, sources: Sequence[Layer] = ()) -> Layout:
         fit = self.workers.fit.values()
-        size = graphs.block_size(count, sum(worker.threads for worker in fit), sources)
-        room = MEMORY_SHARE * sum(worker.memory for worker in fit) / max(count, 1)
+        least_memory = min((worker.memory for worker in fit), default=0)
+        size = graphs.block_size(count, sum(worker.threads for worker in fit), least_memory, sources)
+        room = self.workers.room() / max(count, 1)
         return Layout(name, f"{next(self._serials)}-{self.workers.run}", count, size, room)
 
     def _cache(self, layout: Layout, graph: Graph) -> Layer:

@@ -12,6 +12,7 @@ from softcount.engine.block import Key
 from softcount.engine.parcel import Packed, Parcel
 
 TASKS_A_THREAD = 4  # the fewest that keep threads from idling at the end of a pass
+MEMORY_A_SHARD = 500e6  # of a worker's, for each shard of a block. Dask may move several blocks at once, in memory
 # These two must be powers of two, for the sake of `tree_sum`.
 LARGEST_BLOCK = 8  # shards. Larger blocks mean fewer tasks, but more to move to another worker, or to make again
 FAN_IN = 4  # sums that a task adds. More means fewer tasks, but more counts in memory at once
@@ -46,10 +47,10 @@ class Layout:
         return [tasks.Assignment(self.key(self.name, at), block, self.room) for at, block in enumerate(blocks)]
 
 
-def block_size(count: int, threads: int, sources: Sequence[Layer]) -> int:
-    """As large as keeps every thread busy, and never so large that a task would read two blocks of one source."""
+def block_size(count: int, threads: int, least_memory: float, sources: Sequence[Layer]) -> int:
+    """As large as keeps every thread busy and suits the smallest worker. A task reads one block of each source."""
     size = min([LARGEST_BLOCK, *(source.block_size for source in sources)])
-    while size > 1 and count < size * TASKS_A_THREAD * threads:
+    while size > 1 and (count < size * TASKS_A_THREAD * threads or least_memory < size * MEMORY_A_SHARD):
         size //= 2
     return size
 

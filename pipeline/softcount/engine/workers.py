@@ -20,6 +20,7 @@ from softcount.engine.scheduler import POLL_SECONDS, RESUME, SchedulerLink
 from softcount.errors import RunError
 
 MISSED_HEARTBEATS = 4  # the least silence that counts, however short the patience
+MEMORY_SHARE = 0.05  # for one layer. A job has several, and tasks need room
 
 
 @dataclass
@@ -78,6 +79,10 @@ class Workers:
     def memory(self) -> tuple[float, float]:
         """The bytes that this process may use, and the highest of the workers' limits."""
         return dask_internals.usable_memory(), max((one.memory for one in self.fit.values()), default=float("inf"))
+
+    def room(self) -> float:
+        """The bytes of a layer that the workers keep in memory. A larger one goes to their disks."""
+        return MEMORY_SHARE * sum(listing.memory for listing in self.fit.values())
 
     def confirm(self) -> None:
         """Pass on the news of workers that were left out. Raise if none has been able to work for too long."""

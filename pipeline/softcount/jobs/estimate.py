@@ -82,16 +82,17 @@ def estimate(costs: Costs, workers: "Workers", outline: Outline) -> Summary:
     is_one_process = len(threads) == 1 and not workers.link.foreign
     processes = 1 if is_one_process else 1 + len(threads)
     started = PROCESS_BYTES * processes + len(threads) * sum(one.worker_bytes for one in features)
-    total = started + held + in_thread * min(sum(threads), len(sizes)) + on_client
+    on_disk = held > workers.room()
+    total = started + (0 if on_disk else held) + in_thread * min(sum(threads), len(sizes)) + on_client
 
     notes = [
         f"Memory estimate: {total / GB:.1f} GB in all, on {len(threads)} worker(s) with {sum(threads)} thread(s). "
-        f"Of that, {held / GB:.1f} GB is encoded shards, which can spill to disk."
+        f"The encoded shards take {held / GB:.1f} GB {'more, on disk' if on_disk else 'of that'}."
     ]
     if costs.model_cell:
         notes.append(f"The model would be a table of about {tables.features + tables.pairs:,} by {tables.columns:,}.")
     here, _ = workers.memory()
-    if (total - held if is_one_process else PROCESS_BYTES + on_client) > here:
+    if (total if is_one_process else PROCESS_BYTES + on_client) > here:
         notes.append(f"That may not fit in this machine's {here / GB:.1f} GB. Try a lower --max-vocabulary.")
     answer = f"{corpus.rows:,} rows in {len(sizes):,} shards, of up to {max(sizes) / MB:.1f} MB each."
     return Summary(answer, [*notes, "Nothing was written."])

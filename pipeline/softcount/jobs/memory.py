@@ -1,6 +1,6 @@
 """How much memory a job takes, and whether it can fit.
 
-Shards can spill to disk. What must fit is the dense tables: features by classes, and labelled rows by classes.
+Shards can be kept on disk. What must fit is the dense tables: features by classes, and labelled rows by classes.
 """
 
 from collections.abc import Sequence
