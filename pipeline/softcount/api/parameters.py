@@ -113,6 +113,7 @@ class LabelParameters(FeatureParameters):
     missing_labels: Sequence[str] = ()
     rename_labels: Mapping[str, str] | None = None
     keep_labels: Sequence[str] = ()
+    source_column: str | None = None
     weight_column: str | None = None
     probabilities: bool = False
 
@@ -228,6 +229,7 @@ class TagParameters(TeacherParameters, RoundParameters, LearningParameters):
     dev: Any = ()
     test: Any = ()
     text_column: str = "text"
+    source_column: str | None = None
     tag_column: str = "tags"
     tokeniser: Literal["treebank", "whitespace"] = "treebank"
     skip_bad_lines: bool = False

@@ -1,21 +1,26 @@
 """Reading a corpus as shards of tables on the workers, and small files as one table on the client."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate, chain, islice
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import pyarrow as pa
 
-from softcount.corpus.columns.column import ROW, Columns, Identifier, Origin, select, unnumbered
+from softcount.corpus.columns.column import ROW, Columns, Identifier, MissingColumn, Origin, select, unnumbered
 from softcount.corpus.columns.schemas import common_schema, conformed
+from softcount.corpus.columns.stand_ins import with_stand_in
 from softcount.corpus.files import File
 from softcount.corpus.formats import grouped, read_file
 from softcount.corpus.formats.tables.frames import table_of_frame, with_range_index
 from softcount.corpus.plan import SHARD_BYTES, Slice, Survey, TableSlice, plan, survey
 from softcount.engine.shards import Runner, Shards, runner_for
+from softcount.errors import InputError
 from softcount.store.parts import write_parts
 from softcount.store.place import Place
+
+T = TypeVar("T")
 
 SURVEY_BYTES = 4 << 20  # small files are surveyed together, up to this size
 SURVEY_FILES = 200
@@ -91,15 +96,38 @@ def read_rows(source: Source, columns: Columns) -> pa.Table:
     """All of a small source, such as labelled or test rows, read on the client."""
     if not isinstance(source, list):
         table = source if isinstance(source, pa.Table) else table_of_frame(source.compute())
-        return TableSlice(with_range_index(table, 0, table.num_rows)).read(columns, 0)
+        whole = TableSlice(with_range_index(table, 0, table.num_rows))
+        return _with_stand_ins(partial(whole.read, first_row=0), columns)
     tables, rows = [], 0
     for file in grouped(source, columns):
-        before = rows
-        for raw in read_file(file, columns):
-            tables.append((str(file), select(raw, columns, str(file), rows - before, rows)))
-            rows += raw.num_rows
+        for table in _with_stand_ins(partial(_tables_of, file, rows), columns):
+            tables.append((str(file), table))
+            rows += table.num_rows
     tables = [(origin, table) for origin, table in tables if table.num_rows] or [("", _nothing(columns))]
     return _joined(tables, common_schema((table.schema for _, table in tables), _identifiers(columns)))
+
+
+def _tables_of(file: File, first_row: int, columns: Columns) -> list[pa.Table]:
+    tables, rows = [], 0
+    for raw in read_file(file, columns):
+        tables.append(select(raw, columns, str(file), rows, first_row + rows))
+        rows += raw.num_rows
+    return tables
+
+
+def _with_stand_ins(read: Callable[[Columns], T], columns: Columns) -> T:
+    """Read by these columns or, if one is missing, by what the file has in its place."""
+    try:
+        return read(columns)
+    except MissingColumn as missing:
+        if (others := with_stand_in(columns, missing)) is None:
+            raise
+        try:
+            return _with_stand_ins(read, others)
+        except InputError as error:
+            if "," in columns[missing.role].names[0]:  # The user has named the columns that stand in.
+                raise
+            raise missing from error
 
 
 def column_names(files: list[File], columns: Columns, cluster: Runner) -> list[str]:

@@ -3,7 +3,6 @@
 A later row that does not fit is refused when it is read.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -11,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.columns.column import Column, Columns, require, select, strings
+from softcount.corpus.columns.column import INDEX, Column, Columns, require, select, strings
 from softcount.corpus.columns.measurements import Category, Number, Vector, is_numeric
 from softcount.corpus.columns.numerals import EITHER_MARK, Numerals
 from softcount.corpus.corpus import Source
@@ -21,7 +20,6 @@ from softcount.errors import InputError
 
 FIRST_ROWS = 10_000
 STRAYS = 0.2  # where fewer than this share of the cells are not numbers, they are mistakes and not categories
-INDEX = re.compile(r"\s*|Unnamed: \d+|__index_level_\d+__")  # what pandas and R leave of a frame's row numbers
 
 Part = tuple[str, int, pa.Table]
 """A file's name, the number in that file of the first of some rows, and those rows as they were read."""

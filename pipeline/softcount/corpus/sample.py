@@ -8,7 +8,7 @@ import pyarrow as pa
 from softcount.arrays import Floats, Ints
 from softcount.corpus.columns.column import ROW, Columns, plain
 from softcount.corpus.columns.labels import Label
-from softcount.corpus.columns.spellings import as_written
+from softcount.corpus.columns.spellings import FILE_NAME, as_written
 from softcount.corpus.corpus import Corpus
 from softcount.corpus.plan import TableSlice, plan
 from softcount.models.rows import Rows
@@ -43,6 +43,7 @@ def sampled(corpus: Corpus, rows: int, seed: int, shard_bytes: int) -> Corpus:
 def part_of(corpus: Corpus, chosen: Ints, shard_bytes: int) -> Corpus:
     """The rows that have these numbers, as a corpus of their own. They pass through the client, so they must be few."""
     columns = as_written(corpus.columns) if isinstance(corpus.columns.get("label"), Label) else corpus.columns
+    columns = {**columns, **FILE_NAME} if "tags" in columns else columns
     table = pa.concat_tables(corpus.with_columns(columns).read(*columns).gather("sample", rows_numbered, chosen))
     shards = plan([DrawnSlice(table.combine_chunks())], shard_bytes)
     return Corpus.planned(corpus.slices.cluster, shards, corpus.columns, corpus.schema)

@@ -12,6 +12,11 @@ from softcount.option import Amount, Count, Names, OneOrMore, PerFile, Share, Si
 TEACHER_ROWS = 20_000  # More bring a student nearer to its teacher, and the time grows in proportion.
 TEACHER_BYTES, FEWEST_TEACHER_ROWS = 1_000_000, 5000  # MiniLM embeds so much text in a minute on one core.
 
+SOURCE_HELP = (
+    "The column that names who gave each label: an annotator, a rule or a model. '' reads none. "
+    "Default: `annotator` or `source`, if there is one."
+)
+
 TokeniserName = Literal["words", "punctuation", "whitespace"]
 EncoderRuntime = Literal["auto", "onnx", "onnx-8bit", "sentence-transformers"]
 
@@ -194,6 +199,7 @@ class LabelOptions(FeatureOptions):
     keep_labels: Names = option(
         (), "Labels to accept as classes although they look like mistakes. '*' accepts them all."
     )
+    source_column: str | None = option(None, SOURCE_HELP)
     weight_column: str | None = option(None, "A column of weights for the labelled rows. An empty cell means 1.")
     probabilities: bool = option(False, "Also write the probability of every class.")
 

@@ -1,19 +1,38 @@
-"""Reading the labelled, dev and test rows, and settling whether labels such as 250 and 250.0 are one class."""
+"""Reading the labelled, dev and test rows, combining their answers, and settling whether 250 and 250.0 differ."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from shlex import join
 from typing import NoReturn
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from softcount.corpus.columns.column import Columns, select
+from softcount.corpus.columns.column import ROW, Columns, select
+from softcount.corpus.columns.label_sets import NO_LABELS, LabelSet
 from softcount.corpus.columns.labels import WHOLE_NUMBER, Label
-from softcount.corpus.columns.spellings import ORIGIN, Twins, as_written, spellings_in, twins_among
+from softcount.corpus.columns.provenance import (
+    DENIED,
+    DOCCANO,
+    ID,
+    SOURCE,
+    SOURCE_NAMES,
+    Denied,
+    apart_from,
+    provenance,
+)
+from softcount.corpus.columns.schemas import common_schema, conformed
+from softcount.corpus.columns.spellings import FILE_NAME, ORIGIN, Twins, as_written, spellings_in, twins_among
 from softcount.corpus.corpus import Corpus
 from softcount.errors import InputError
-from softcount.labels.rules import GivenRows
+from softcount.labels.answers.classes import asks_one_label, combined_classes
+from softcount.labels.answers.label_sets import combined_sets
+from softcount.labels.answers.lookup import with_inputs
+from softcount.labels.answers.table import Combined
+from softcount.labels.rules import GivenRows, LabelRules
+from softcount.labels.tags.columns import Tags
+from softcount.labels.tags.majority import tags_to_score
 
 NAMED_NUMBERS = 10  # in a message
 
@@ -21,23 +40,49 @@ NAMED_NUMBERS = 10  # in a message
 @dataclass(frozen=True)
 class LabelFiles:
     column: Label  # how these labels were read, and how the model is to read any others
-    tables: dict[str, pa.Table]  # by the option that names the rows. Of `data`, only those with a label
+    labelled: Combined  # a row for each row that is learned from, and the answers that were given about it
+    tables: dict[str, pa.Table]  # of the other options, such as `dev`
+    with_label: int  # how many of the answers had a label, before they were combined
+    notes: tuple[str, ...]
 
 
 def read_label_files(
-    files: GivenRows, corpus: Corpus, options: Mapping[str, Columns], known: Sequence[str], kept: Sequence[str]
+    files: GivenRows, corpus: Corpus, options: Mapping[str, Columns], rules: LabelRules, known: Sequence[str]
 ) -> LabelFiles:
-    """`options` has the columns to read for each option, `labelled` first.
+    """`options` has the columns to read for each option, `labelled` first. `known` are classes of an earlier run.
 
-    `known` are classes of an earlier run, and `kept` the labels that the user has said are classes.
+    The corpus's own labels, and then those of every option that has a weight, are one table of answers to learn from.
     """
+    column, tables = _read_alike(files, corpus, options, rules.kept, known)
+    inputs, notes = inputs_among(options["labelled"], rules.carried), []
+    for name in [name for name in tables if ID in tables[name].column_names]:
+        tables[name], unknown = with_inputs(tables[name], list(inputs), corpus, files.origin(name))
+        if unknown:
+            notes.append(f"Left out {unknown:,} of the rows in {files.origin(name)}: no row of DATA has their ids.")
+    learned = {name: tables.pop(name) for name in list(tables) if "weight" in tables[name].column_names}
+    if not learned:
+        learned = {"labelled": _no_answers(corpus, options["labelled"], inputs)}
+    corpus_rows = corpus.rows if "data" in learned else 0
+    table = end_to_end(list(learned.values()), corpus_rows)
+    if not isinstance(column, LabelSet):
+        column = replace(column, yes_or_no=asks_one_label(table))
+    combined = _combined(table, inputs, column, list(rules.carried), corpus_rows)
+    _check_source_column(table, options["labelled"])
+    blank = len(table) - combined.answers.given + combined.rows["label"].null_count
+    notes += combined.answers.notes() + _blank_notes(blank, column, ", ".join(map(files.origin, learned)))
+    tables = {name: _to_score(one, inputs, column) if ID in one.column_names else one for name, one in tables.items()}
+    return LabelFiles(column, combined, tables, len(table) - table["label"].null_count, tuple(notes))
+
+
+def _read_alike(
+    files: GivenRows, corpus: Corpus, options: Mapping[str, Columns], kept: Sequence[str], known: Sequence[str]
+) -> tuple[Label, dict[str, pa.Table]]:
+    """Each option's rows, with all their labels spelt in one way. Of `data`, only those with an answer."""
     column, written = options["labelled"]["label"], {}
     assert isinstance(column, Label)
     if "label" in corpus.columns:
         rows = corpus.with_columns(as_written(corpus.columns)).read(*options["labelled"], ORIGIN)
-        written["data"] = pa.concat_tables(
-            rows.gather("labelled", lambda table: table.filter(table["label"].is_valid()))
-        )
+        written["data"] = pa.concat_tables(rows.gather("labelled", _answered))
     for option, columns in options.items():
         if (table := files.rows(option, as_written(columns))) is not None:
             written[option] = table
@@ -47,22 +92,89 @@ def read_label_files(
         _refuse(unsettled)
     distinct = apart | {_number(name) for name in known if _number(name) != name}
     column = replace(column, distinct=tuple(sorted(distinct)))
-    return LabelFiles(column, {name: _read_by(column, table, files.origin(name)) for name, table in written.items()})
+    return column, {name: _read_by(column, table, files.origin(name)) for name, table in written.items()}
+
+
+def _no_answers(corpus: Corpus, columns: Columns, inputs: Columns) -> pa.Table:
+    """Seed words will join this table, so its inputs have the corpus's types."""
+    table = select(pa.table({}), {**columns, **FILE_NAME}, "", 0, 0)
+    return pa.schema(
+        [(corpus.schema if role in inputs else table.schema).field(role) for role in table.column_names]
+    ).empty_table()
+
+
+def end_to_end(tables: Sequence[pa.Table], first_rows: int = 0) -> pa.Table:
+    """One table, whose rows are numbered on through them. The first was taken from `first_rows`, if not it alone."""
+    if len(tables) == 1:
+        return tables[0]
+    schema, parts, start = common_schema((table.schema for table in tables), [ID]), [], 0
+    for table in tables:
+        numbered = table.set_column(table.column_names.index(ROW), ROW, pc.add(table[ROW], start))
+        parts.append(conformed(numbered, schema, "The labelled rows"))
+        start = max(first_rows, start + (pc.max(table[ROW]).as_py() or 0) + 1)
+    return pa.concat_tables(parts)
+
+
+def _check_source_column(table: pa.Table, columns: Columns) -> None:
+    """A misspelt name would turn every annotator's answer into a correction of the one before."""
+    names = columns[SOURCE].names
+    if len(table) and not set(names) <= set(SOURCE_NAMES) and table[SOURCE].null_count == len(table):
+        raise InputError(f"No labelled row has anything in a column {names[0]!r}. Check --source-column.")
+
+
+def inputs_among(columns: Columns, carried: Container[str] = ()) -> Columns:
+    """Those that say what a row is, and not what was said of it."""
+    said = ("label", "weight", DENIED, *provenance())
+    return {role: column for role, column in columns.items() if role not in said and role not in carried}
 
 
 def read_answers(
     read: Callable[[Columns], pa.Table], columns: Columns, origin: str, kept: Sequence[str] = ()
 ) -> pa.Table:
     """Rows whose labels only serve to score a model, which has settled how labels are read."""
+    if isinstance(columns.get("tags"), Tags):
+        return tags_to_score(read({**columns, **apart_from(provenance(), columns), **FILE_NAME}))
     column = columns.get("label")
     if not isinstance(column, Label):
         return read(columns)
-    written = read(as_written(columns))
+    written = read(as_written({**columns, DENIED: Denied.beside(column), **apart_from(provenance(), columns)}))
     twins = twins_among(spellings_in(written), origin)
     apart, unsettled = _kept_apart(twins, dict(column.renamed), [*kept, *column.distinct])
     if unsettled:
         raise InputError(f"{_described(unsettled[0])} Spell each class in one way, and give other classes other names.")
-    return _read_by(replace(column, distinct=(*column.distinct, *apart)), written, origin)
+    column = replace(column, distinct=(*column.distinct, *apart))
+    return _to_score(_read_by(column, written, origin), inputs_among(columns), column)
+
+
+def _answered(table: pa.Table) -> pa.Table:
+    return table.filter(pc.or_(table["label"].is_valid(), table[DENIED].is_valid()))
+
+
+def _combined(
+    table: pa.Table, inputs: Columns, column: Label, carried: Sequence[str] = (), corpus_rows: int = 0
+) -> Combined:
+    if isinstance(column, LabelSet):
+        return combined_sets(table, inputs, carried, corpus_rows)
+    return combined_classes(table, inputs, column.yes_or_no, carried, corpus_rows)
+
+
+def _to_score(table: pa.Table, inputs: Columns, column: Label) -> pa.Table:
+    """Rows that judge a model count as they come, unless they are several sources' votes or answers of yes or no."""
+    is_partial = len(pc.list_flatten(table[DENIED])) > 0
+    if is_partial or table[SOURCE].null_count < len(table) or pc.any(table[DOCCANO]).as_py():
+        combined = _combined(table, inputs, column)
+        if is_partial or combined.answers.are_shared:
+            return combined.rows
+    return table.drop_columns(DENIED)
+
+
+def _blank_notes(blank: int, column: Label, origin: str) -> list[str]:
+    if not blank:
+        return []
+    if isinstance(column, LabelSet):
+        advice = f"If no label applies to one, write {NO_LABELS}."
+        return [f"Left out {blank:,} of the rows in {origin} as unlabelled. {advice}"]
+    return [f"Left out {blank:,} of the rows in {origin}: the label is empty or rejected."]
 
 
 def _kept_apart(twins: Sequence[Twins], renamed: dict[str, str], kept: Sequence[str]) -> tuple[set[str], list[Twins]]:
@@ -106,4 +218,4 @@ def _number(label: str) -> str:
 
 def _read_by(column: Label, written: pa.Table, origin: str) -> pa.Table:
     labels = select(written.select(["label"]), {"label": replace(column, names=("label",))}, origin, 0, 0)["label"]
-    return written.set_column(written.column_names.index("label"), "label", labels).drop_columns(ORIGIN)
+    return written.set_column(written.column_names.index("label"), "label", labels)

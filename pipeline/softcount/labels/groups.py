@@ -21,13 +21,13 @@ def scored_groups(table: pa.Table, rows: Rows, inputs: Columns) -> Ints | None:
     if is_all_text(inputs):
         return groups_of_repeats(identities(table, inputs))
     if not any(isinstance(column, Text | Vector) for column in inputs.values()):
-        return _unlikely_copies(table, inputs)
+        return unlikely_copies(table, inputs)
     random = np.random.default_rng(0)
     keys = sum(sparse.csr_array(matrix) @ random.random(matrix.shape[1]) for matrix in rows.matrices.values())
     return np.unique(keys, return_inverse=True)[1]
 
 
-def _unlikely_copies(table: pa.Table, inputs: Columns) -> Ints:
+def unlikely_copies(table: pa.Table, inputs: Columns) -> Ints:
     """Equal rows of a plain table are repeats if chance is no likely cause.
 
     A row's chance is taken as the product of its cells' shares of their columns.
@@ -45,9 +45,13 @@ def is_all_text(inputs: Columns) -> bool:
 
 def identities(table: pa.Table, inputs: Columns) -> pa.Array:
     """All that a model reads of each row, as one string, without regard to case and outer spaces."""
+    return pc.utf8_lower(pc.utf8_trim_whitespace(as_one_text(table, inputs)))
+
+
+def as_one_text(table: pa.Table, inputs: Columns) -> pa.Array:
     space, texts = pa.scalar(" ", pa.large_string()), []
     for column in (table[role].combine_chunks() for role in inputs):
         nested = pa.types.is_nested(column.type)
         text = pc.binary_join(column.cast(pa.large_list(space.type)), space) if nested else column.cast(space.type)
         texts.append(pc.fill_null(text, ""))
-    return pc.utf8_lower(pc.utf8_trim_whitespace(pc.binary_join_element_wise(*texts, space)))
+    return pc.binary_join_element_wise(*texts, space)

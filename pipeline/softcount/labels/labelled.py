@@ -15,6 +15,7 @@ from softcount.corpus.columns.labels import Label
 from softcount.corpus.corpus import Corpus
 from softcount.errors import InputError
 from softcount.features.text.vocabulary import positions
+from softcount.labels.answers.table import Answers
 from softcount.labels.class_names import class_name_columns, class_texts, in_words, refuse_bare_codes
 from softcount.labels.files import LabelFiles, read_answers, read_label_files
 from softcount.labels.groups import identities, is_all_text
@@ -32,12 +33,13 @@ class Labels:
     dev: pa.Table | None
     test: pa.Table | None
     column: Label  # how the labels were read, which the model keeps
-    weightless: int = 0  # labelled rows that were left out for their weight of 0, or for having no text
+    weightless: int = 0  # rows with a label that are not in `labelled`: merged, of weight 0, or with no text
     seed_words: int = 0  # how many of the last rows of `labelled` are not rows of a file, but words for a class
     notes: tuple[str, ...] = ()  # on how the labels were read
     names: pa.Table | None = None  # the `label` and `text` of --class-names, which are the very last of the seed words
     other: str | None = None  # the label that means no class. It is not among `classes`
     outsiders: pa.Table | None = None  # the labelled rows that have it, which are not among `labelled`
+    answers: Answers | None = None  # what each source said of the labelled rows
 
     @property
     def is_seed(self) -> Bools:
@@ -69,22 +71,17 @@ def read_labels(
             f"The earlier run has the class {cased[0]!r}, which --label-case fold cannot change. "
             f"Spell the labels as it does, say with --rename-labels {quote(f'{cased[0].lower()}={cased[0]}')}."
         )
-    scored = {**inputs, "label": rules.label}
+    scored = rules.scored(inputs)
     words = Text(("words", "word", "text"), "a header that says `words`")
     options = {
-        "labelled": {**scored, "weight": rules.weight},
+        "labelled": rules.learned(inputs),
         "seed_words": {"text": words, "label": rules.label},
         "class_names": class_name_columns(rules.label),
         "dev": scored,
         "test": scored,
     }
-    read = read_label_files(files, corpus, options, known, rules.kept)
-    if (labelled := read.tables.get(source)) is None:
-        labelled = corpus.schema.empty_table().select([ROW, *inputs])
-        labelled = labelled.append_column("label", pa.array([], pa.large_string()))
-        labelled = labelled.append_column("weight", pa.array([], pa.float64()))
-    given = with_labels(labelled)
-    blank = len(labelled) - len(given)
+    read = read_label_files(files, corpus, options, rules, known)
+    given, answers = with_labels(read.labelled.rows), read.labelled.answers
     textless = _without_text(given, inputs)
     labelled = given.filter((np.asarray(given["weight"]) > 0) & ~textless)
     weightless, real = len(given) - len(labelled), len(labelled)
@@ -104,10 +101,10 @@ def read_labels(
         raise InputError(f"Every labelled row of {files.origin(source)} has a weight of 0. Check --weight-column.")
     _check_classes(classes, files.origin("class_names" if names and not real else source), rules)
     if not rules.case_is_stated:
-        others = [label for table in (dev, test) if table for label in pc.unique(table["label"]).to_pylist()]
+        others = [label for table in (answers.table, dev, test) if table for label in label_counts(table)]
         refuse_case_twins([*classes, *others])
 
-    counts = label_counts(given)
+    counts = label_counts(answers.table)
     kept = {*known, *read.column.convert(pa.array([*rules.kept, other], pa.string())).to_pylist()}
     suspects = [] if "*" in kept else [label for label in counts if label not in kept]
     refuse_placeholders(counts, suspects, corpus.rows - len(given) if rules.in_corpus else 0)
@@ -115,11 +112,20 @@ def read_labels(
     for table in (dev, test):
         if table and "*" not in kept:
             refuse_unlabelled_answers(table, {*classes, *kept})
-    notes = _notes(suspects, blank, files.origin(source))
+    notes = (*_notes(suspects), *read.notes)
     if textless.any():
         notes += (f"Left out {textless.sum():,} of the labelled rows, which have no text.",)
     labels = Labels(
-        classes, labelled, dev, test, read.column, weightless, seed_words=len(labelled) - real, notes=notes, names=names
+        classes,
+        labelled,
+        dev,
+        test,
+        read.column,
+        read.with_label - real,
+        len(labelled) - real,
+        notes,
+        names,
+        answers=answers,
     )
     if other is None:
         return labels
@@ -170,15 +176,12 @@ def label_counts(table: pa.Table) -> dict[str, int]:
     return {one["values"]: one["counts"] for one in pc.value_counts(labels.drop_null()).to_pylist()}
 
 
-def _notes(suspects: Sequence[str], blank: int, origin: str) -> tuple[str, ...]:
-    notes = [
+def _notes(suspects: Sequence[str]) -> list[str]:
+    return [
         f"The label {label!r} is taken as a class. If it means that a row has no label, give --missing-labels."
         for label in suspects
         if is_placeholder(label)
     ]
-    if blank:
-        notes.append(f"Left out {blank:,} of the rows in {origin}: the label is empty or rejected.")
-    return tuple(notes)
 
 
 def class_ids(table: pa.Table, classes: Sequence[str]) -> Ints:
@@ -218,7 +221,8 @@ def _as_rows(seeds: pa.Table, schema: pa.Schema, inputs: Columns) -> pa.Table:
     cells = {ROW: seeds[ROW], "label": seeds["label"], "weight": np.ones(len(seeds))}
     for role in inputs:
         cells[role] = pc.utf8_split_whitespace(texts) if pa.types.is_nested(schema.field(role).type) else texts
-    return pa.table(cells).select(schema.names).cast(schema)
+    blanks = {field.name: pa.nulls(len(seeds), field.type) for field in schema}
+    return pa.table(blanks | cells).cast(schema)
 
 
 def _check_classes(classes: Sequence[str], origin: str, rules: LabelRules) -> None:

@@ -12,7 +12,7 @@ from softcount.arrays import Bools, Floats
 from softcount.corpus.columns.column import Columns
 from softcount.evaluation.check_rows import CheckRows
 from softcount.features.encoder import Encoder
-from softcount.features.text.vocabulary import positions
+from softcount.labels.answers.label_sets import marks
 from softcount.labels.labelled import scorable
 from softcount.metrics.label_sets import label_set_scores
 from softcount.models.multi_label.scorer import BLOCK_CELLS, LabelScorer
@@ -83,11 +83,4 @@ def labels_in(table: pa.Table) -> list[str]:
 
 def presence(table: pa.Table, names: Sequence[str]) -> Bools:
     """(rows, names): whether each row has each label. Other labels are passed over."""
-    lists = table["label"].combine_chunks()
-    owners, ids = (
-        np.asarray(pc.list_parent_indices(lists)),
-        positions(lists.flatten(), pa.array(names, pa.large_string())),
-    )
-    present = np.zeros((len(table), len(names)), bool)
-    present[owners[ids >= 0], ids[ids >= 0]] = True
-    return present
+    return marks(table["label"], names)

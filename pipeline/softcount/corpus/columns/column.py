@@ -1,5 +1,6 @@
 """The columns that a verb reads, and how each is brought to one type whatever the file made of it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -18,6 +19,8 @@ TOO_LONG = f"over the limit of {LONGEST_ROW >> 20} MB a row. Put each document i
 # To a tokeniser or an encoder this is a blank line. The form feed shows where to part the cells again.
 BETWEEN_CELLS = "\n\f\n"
 
+INDEX = re.compile(r"\s*|Unnamed: \d+|__index_level_\d+__")  # what pandas and R leave of a frame's row numbers
+
 ROW = "row"
 """Every table that is read has this column: each row's number in the whole input, from 0."""
 
@@ -28,6 +31,14 @@ class BadRow(Exception):
     def __init__(self, row: int, problem: str) -> None:
         super().__init__(problem)
         self.row = row
+
+
+class MissingColumn(InputError):
+    """A file lacks the column for this role."""
+
+    def __init__(self, message: str, role: str = "", header: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.role, self.header = role, header
 
 
 @dataclass(frozen=True)
@@ -231,14 +242,15 @@ def needed(header: Sequence[str], columns: Columns, origin: str) -> list[str]:
 
 def require(header: Sequence[str], columns: Columns, origin: str, advice: str = "") -> None:
     """Refuse a file that lacks a required column. `advice` is added to the message, to suit the file's format."""
-    for column in columns.values():
+    for role, column in columns.items():
         for part, name in _located(header, column, origin):
             if part.required and name is None:
                 listed = ", ".join(repr(name[:40]) for name in header[:30]) or "none"
-                raise InputError(
+                message = (
                     f"{origin} has no column {part.names[0]!r}. Its columns are: {listed}. "
-                    f"Name the right one with {part.option}. {advice}".strip()
+                    f"Name the right one with {part.option}. {advice}"
                 )
+                raise MissingColumn(message.strip(), role, header)
 
 
 def select(raw: pa.Table, columns: Columns, origin: str, row_in_file: int, first_row: int) -> pa.Table:

@@ -10,13 +10,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.columns.column import BadRow, strings
-from softcount.corpus.columns.labels import Label, without_zeros
+from softcount.corpus.columns.choices import parsed
+from softcount.corpus.columns.column import BadRow, is_text, strings
+from softcount.corpus.columns.labels import Label, annotated, without_zeros
+from softcount.corpus.patterns import matches
 from softcount.models.sequences import offsets_of
 
 NO_LABELS = "[]"
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 WRITTEN_LIST = re.compile(rf"[\[({{](?:\s*(?:{QUOTED})\s*,?)+\s*[\])}}]")  # as Python or NumPy prints one
+ITEM = rf"{QUOTED}|-?\d+|None|null"
+PLAIN_LIST = rf"^\s*\[(?:\s*(?:{ITEM})\s*,?)*\s*\]\s*$"
+HASH = re.compile(r"(?<=[^\s,])#(?=[^\s,#])")  # as doccano joins labels, which may themselves end in one, as C# does
 INDICATORS = ("0", "1", "false", "true")
 
 
@@ -29,6 +34,17 @@ class LabelSet(Label):
     """
 
     separator: str | None = None  # None is a comma, with a refusal of cells that seem to have another
+
+    def cells(self, raw: pa.Table, name: str) -> pa.Array:
+        """Label Studio writes one choice as it is, commas and all, and nothing where no choice applies."""
+        values = super().cells(raw, name)
+        if (answered := annotated(raw)) is None or self.separator:
+            return values
+        if pa.types.is_nested(values.type):
+            return pc.if_else(answered & np.asarray(values.is_null()), pa.scalar([], values.type), values)
+        cells = pc.dictionary_encode(pc.fill_null(strings(values), ""))
+        lists = [cell if cell[:1] == "[" else json.dumps([cell] * bool(cell)) for cell in cells.dictionary.to_pylist()]
+        return pc.if_else(answered, pa.array(lists, pa.large_string()).take(cells.indices), strings(values))
 
     def convert(self, values: pa.Array) -> pa.Array:
         lists = values if pa.types.is_nested(values.type) else self._cut(values)
@@ -46,14 +62,16 @@ class LabelSet(Label):
         # `spelt` would take the cell 1,0 for the number 1.
         texts = self.spelt(cells) if pa.types.is_floating(cells.type) else pc.utf8_trim_whitespace(strings(cells))
         distinct, lists = pc.dictionary_encode(texts), []
-        for at, cell in enumerate(distinct.dictionary.to_pylist()):
+        written = distinct.dictionary.to_pylist()
+        hashed = self.separator is None and _is_joined_by_hashes(written)
+        for at, cell in enumerate(written):
             try:
-                lists.append(None if not cell or cell in self.missing else self._labels_in(cell))
+                lists.append(None if not cell or cell in self.missing else self._labels_in(cell, hashed))
             except ValueError as error:
                 raise BadRow(pc.index(distinct.indices, at).as_py(), str(error)) from None
         return pa.array(lists, pa.large_list(pa.large_string())).take(distinct.indices)
 
-    def _labels_in(self, cell: str) -> list[str]:
+    def _labels_in(self, cell: str, hashed: bool) -> list[str]:
         if cell.startswith("[") and cell.endswith("]"):
             with suppress(json.JSONDecodeError):
                 with suppress(RecursionError):
@@ -66,13 +84,32 @@ class LabelSet(Label):
                 return [ast.literal_eval(item) for item in re.findall(QUOTED, cell)]
         if re.fullmatch(r"\[[\d\s.-]+\]", cell):
             return cell[1:-1].split()
-        if self.separator is None and (other := re.search(r"[;|\n，；、]", cell)):
+        if hashed:
+            return HASH.split(cell)
+        if self.separator is None and (other := re.search(r"[;|\n，；、]|(?<=\w)#(?=\w)", cell)):
             raise ValueError(
                 f"the labels {cell[:80]!r} are cut at commas. If {other[0]!r} parts them, give it as "
                 "--label-separator. If it is part of a label, give --label-separator ','."
             )
         is_bracketed = re.fullmatch(r"\[[^\[\]]*\]", cell)
         return (cell[1:-1] if is_bracketed else cell).split(self.separator or ",")
+
+
+def written_lists(cells: pa.Array) -> pa.Array | None:
+    """Lists of words or numbers, as pandas saves them to CSV. None unless every cell that is not empty holds one."""
+    if not is_text(cells.type) or not matches(cells.drop_null()[:1], r"^\s*(\[|$)").all():
+        return None
+    is_list, blank = matches(cells, PLAIN_LIST), ~matches(cells, r"\S")
+    if not ((is_list | blank).all() and matches(cells.filter(is_list), r"[^\s\[\]]").any()):
+        return None
+    items = (re.findall(ITEM, cell) if cell and cell.strip() else None for cell in cells.to_pylist())
+    lists = [found and [None if item in ("None", "null") else str(parsed(item)) for item in found] for found in items]
+    return pa.array(lists, pa.large_list(pa.large_string()))
+
+
+def _is_joined_by_hashes(cells: list[str]) -> bool:
+    """Whether something between the hashes of one cell is the whole of another."""
+    return not {part for cell in cells if HASH.search(cell) for part in HASH.split(cell)}.isdisjoint(cells)
 
 
 def _refuse_indicators(labels: pa.Array, lengths: np.ndarray) -> None:

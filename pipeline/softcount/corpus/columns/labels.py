@@ -2,17 +2,21 @@
 
 import json
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from softcount.arrays import Bools
+from softcount.corpus.columns.choices import chosen_labels, holds_objects
 from softcount.corpus.columns.column import BadRow, Column, is_text, only_where, plain, strings
 
 # How a list or tuple of one label, or of none, is saved in CSV.
 ONE_IN_A_LIST = r"""^[\[(]\s*(?:'([^']*)'|"([^"]*)"|(-?\d+\.?\d*)|nan|None|null)?(?:\s*\]|,\))$"""
 WHOLE_NUMBER = r"^(-?[0-9]+)(?:\.0+|,00?)?$"
 EVERY_NUMBER = "*"
+ANNOTATION = "annotation_id"  # In Label Studio's CSV and JSON-MIN, only a row that somebody has answered has one.
 
 
 @dataclass(frozen=True)
@@ -23,14 +27,15 @@ class Label(Column):
     missing: tuple[str, ...] = ()  # labels that mean no label
     renamed: tuple[tuple[str, str], ...] = ()  # pairs of a spelling and the label that it stands for
     distinct: tuple[str, ...] = ()  # whole numbers whose spellings, such as 250 and 250.0, are different labels
-    companions = ("answer",)
+    yes_or_no: bool = False  # whether the answers accept or reject one label X, so that the classes are X and `not X`
+    companions = ("answer", ANNOTATION)
 
     def cells(self, raw: pa.Table, name: str) -> pa.Array:
         """Null where the file itself says that there is no label: -1 in a `ClassLabel`, or a rejected row."""
         values = plain(raw[name])
         if pa.types.is_signed_integer(values.type) and _is_class_label(raw.schema, name):
             values = pc.if_else(pc.less(values, 0), None, values)
-        return without_rejected(values, raw, name)
+        return without_rejected(chosen_labels(values) if holds_objects(values) else values, raw, name)
 
     def convert(self, values: pa.Array) -> pa.Array:
         labels = self.spelt(_only_items(values) if pa.types.is_nested(values.type) else values)
@@ -57,13 +62,25 @@ class Label(Column):
 
 def without_rejected(values: pa.Array, raw: pa.Table, name: str) -> pa.Array:
     """Null for the rows that Prodigy's `answer` column rejects or ignores. A rejected label is a wrong one."""
-    if name == "answer" or raw.column_names.count("answer") != 1:
-        return values
-    answers = plain(raw["answer"])
-    if not is_text(answers.type):
+    if (answers := verdicts(raw, name)) is None:
         return values
     rejected = pc.is_in(answers, pa.array(["reject", "ignore"], answers.type))
     return only_where(~np.asarray(rejected), values)
+
+
+def verdicts(raw: pa.Table, name: str) -> pa.Array | None:
+    """The `answer` column beside the column `name`, if there is one."""
+    if name == "answer" or raw.column_names.count("answer") != 1:
+        return None
+    answers = plain(raw["answer"])
+    return pc.utf8_lower(pc.utf8_trim_whitespace(answers)) if is_text(answers.type) else None
+
+
+def annotated(raw: pa.Table) -> Bools | None:
+    """Which rows of a flat export of Label Studio have an annotation, though it may be empty. None for other files."""
+    if raw.column_names.count(ANNOTATION) != 1:
+        return None
+    return np.asarray(spelling(plain(raw[ANNOTATION])).is_valid())
 
 
 def spelling(values: pa.Array, lowercase: bool = False) -> pa.Array:
@@ -89,15 +106,22 @@ def _only_items(lists: pa.Array) -> pa.Array:
         raise BadRow(
             row,
             f"there are several labels, {str(lists[row].as_py())[:80]}, and a row can have only one. "
-            "If all of them apply, give --multi-label to classify. If annotators disagree, settle on one of them.",
+            "If all of them apply, give --multi-label to classify. If they are the answers of several annotators, give "
+            "each a row of its own, and name its annotator in a `source` column.",
         )
     return pc.list_flatten(lists).take(pa.array(np.cumsum(lengths) - 1, mask=lengths == 0))
 
 
 def _is_class_label(schema: pa.Schema, name: str) -> bool:
     """Whether Hugging Face's metadata says that the column numbers its classes from 0, with -1 for none."""
+    return hugging_face_feature(schema, name).get("_type") == "ClassLabel"
+
+
+def hugging_face_feature(schema: pa.Schema, name: str) -> dict[str, Any]:
+    """What the metadata says of a column. Old versions describe a column of lists by a list of one feature."""
     features = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features", {})
-    return isinstance(features.get(name), dict) and features[name].get("_type") == "ClassLabel"
+    feature = features.get(name) or {}
+    return {"feature": feature[0]} if isinstance(feature, list) else feature
 
 
 def _in_full(floats: pa.Array) -> pa.Array:

@@ -1,11 +1,10 @@
 """A column of annotated spans, in the forms that people and annotation tools write."""
 
-import ast
-import json
 from typing import Any, TypeGuard
 
 import pyarrow as pa
 
+from softcount.corpus.columns.choices import parsed
 from softcount.corpus.columns.column import BadRow, is_text
 from softcount.corpus.columns.labels import spelling
 from softcount.corpus.patterns import matches
@@ -46,19 +45,10 @@ def _spans(cell: Any) -> list[dict[str, Any]] | None:
     if isinstance(cell, str):
         if not cell.strip():
             return None
-        cell = _parsed(cell)
+        cell = parsed(cell)
     if not isinstance(cell, list | tuple):
         raise ValueError(f"{str(cell)[:60]!r} is no list of spans.")
     return [span for given in cell for span in _labelled(given)]
-
-
-def _parsed(cell: str) -> Any:
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            return parse(cell.strip())
-        except (ValueError, SyntaxError, TypeError, RecursionError):
-            continue
-    return cell
 
 
 def _labelled(given: Any) -> list[dict[str, Any]]:

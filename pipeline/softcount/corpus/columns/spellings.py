@@ -15,6 +15,7 @@ from softcount.corpus.columns.labels import EVERY_NUMBER, WHOLE_NUMBER, Label, w
 from softcount.corpus.patterns import matches
 
 ORIGIN = "label's file"  # a role
+FILE_NAME: Columns = {ORIGIN: Origin((), "", False)}
 
 Spellings = set[tuple[str, str]]
 """Pairs of a file's name and a label in it that is a whole number."""
@@ -31,7 +32,7 @@ def as_written(columns: Columns) -> Columns:
     """The columns, with labels that are neither merged nor renamed, and with the name of each row's file."""
     label = columns["label"]
     assert isinstance(label, Label)
-    return {**columns, "label": replace(label, distinct=(EVERY_NUMBER,), renamed=()), ORIGIN: Origin((), "", False)}
+    return {**columns, "label": replace(label, distinct=(EVERY_NUMBER,), renamed=()), **FILE_NAME}
 
 
 def spellings_in(table: pa.Table) -> Spellings:

@@ -17,6 +17,7 @@ from softcount.corpus.formats.tables.grid import named
 from softcount.corpus.formats.tables.json_records import read_json
 from softcount.corpus.formats.tables.parquet import read_parquet
 from softcount.corpus.formats.tables.spreadsheet import read_spreadsheet
+from softcount.corpus.formats.tables.word_rows import as_sentences
 from softcount.corpus.formats.text.brackets import read_brackets
 from softcount.corpus.formats.text.conll import is_conll, read_conll
 from softcount.corpus.formats.text.documents import batched, read_documents, settled
@@ -67,6 +68,7 @@ SUFFIXES = {
 TEXT_FORMATS = {"source": "pairs", "tree": "brackets"}
 """Where one of these roles is required, plain text is in its format, whatever the file's name ends in."""
 
+GRIDS = ("csv", "tsv", "workbook")
 OPENING_LINES = 200
 NO_HEADER = "If it has no header row, name all of its columns with --header."
 ADVICE = {  # for a file that lacks a column. Only a table can be given a --header
@@ -93,7 +95,7 @@ def format_of(file: File, columns: Columns) -> str:
     with unreadable(file):
         lines = opening_lines(file, OPENING_LINES)
     if file.format == "csv":
-        return "fasttext" if re.match(rf"{PREFIX}[^\s,;|]+ ", "".join(lines[:1])) else "csv"
+        return "fasttext" if re.match(rf'"?{PREFIX}[^\s,;|"]+ ', "".join(lines[:1])) else "csv"
     cells = "".join(lines[:1]).strip().split("\t")
     if len(cells) > 1 and named(cells, columns)[0]:  # spreadsheets save tab-separated text as .txt
         return "tsv"
@@ -117,7 +119,8 @@ def read_file(file: File, columns: Columns) -> Iterator[pa.Table]:
     """`file` is one of those that `grouped` gives."""
     format = format_of(file, columns)
     with unreadable(file):
-        for number, table in enumerate(READERS[format](file, columns)):
+        tables = READERS[format](file, columns)
+        for number, table in enumerate(as_sentences(tables, columns) if format in GRIDS else tables):
             table = with_partition(table, file)
             if number == 0:
                 require(table.column_names, columns, str(file), ADVICE.get(format, ""))

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Ints
+from softcount.features.structured.affixes import Affixes
 from softcount.features.structured.segmenter import Segmenter
 from softcount.features.text.characters import IGNORED, MARK, character_classes
 from softcount.features.text.tokeniser import Tokeniser, Tokens
@@ -37,6 +38,7 @@ class TreebankTokeniser:
     segmenter: Segmenter | None = None
     keeps_handles: bool = False  # @name, #topic
     drops_invisibles: bool = False  # whether they part words as spaces do. Stored models that lack it keep them.
+    affixes: Affixes | None = None  # where words are cut further, since annotated spans start or end there
 
     @staticmethod
     def imitating(words: pa.Array) -> "TreebankTokeniser":
@@ -64,7 +66,7 @@ class TreebankTokeniser:
     def tokenise(self, texts: pa.Array) -> Tokens:
         """Split texts into tokens. For speed, the rules are applied once to each distinct string between spaces."""
         chunks = AT_SPACES.tokenise(self.segmenter.spaced(texts) if self.segmenter else texts)
-        plain = np.asarray(pc.ascii_is_alpha(chunks.words))
+        plain = np.asarray(pc.ascii_is_alpha(chunks.words)) & (self.affixes is None)
         found = pa.array(self._cut("\n".join([*chunks.words.filter(~plain).to_pylist(), ""])), pa.large_string())
         ends = np.asarray(pc.equal(found, "\n"))
         encoded = pc.dictionary_encode(pa.concat_arrays([chunks.words.filter(plain), found.filter(~ends)]))
@@ -76,7 +78,8 @@ class TreebankTokeniser:
 
     def _cut(self, text: str) -> list[str]:
         text = INVISIBLES.sub(" ", text) if self.drops_invisibles else text
-        return _pattern(replace(self, segmenter=None)).findall(text)
+        words = _pattern(replace(self, segmenter=None, affixes=None)).findall(text)
+        return self.affixes.parted(words) if self.affixes else words
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Spans of characters as a tag for each token. Whatever does not fit the tokens is reported, by its row."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -8,8 +9,10 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Ints
 from softcount.corpus.columns.column import ROW
+from softcount.corpus.columns.offsets import is_one_short
 from softcount.corpus.patterns import matches
 from softcount.errors import InputError
+from softcount.features.structured.affixes import Affixes
 from softcount.features.structured.segmenter import LETTER, Segmenter
 from softcount.features.structured.token_places import TokenPlaces
 from softcount.features.structured.treebank import TreebankTokeniser
@@ -17,6 +20,10 @@ from softcount.features.text.tokeniser import Tokeniser, Tokens
 from softcount.labels.tags.columns import original_texts, places_of, tokenise
 
 CUT, OVERLAP, SPACES, STRAY = "cuts a token", "overlaps another", "has spaces at an end", "begins with no B"
+MOSTLY, FEW_SUFFIXES = (
+    0.6,
+    3,
+)  # Where more spans leave out one letter, and more letters than these, their ends are wrong.
 BY_CHARACTER = Segmenter(np.zeros(1, np.uint64), mean_length=0.0)  # It knows no word, so each letter is a token.
 
 
@@ -64,6 +71,28 @@ def fine_tokeniser(texts: pa.Array) -> TreebankTokeniser:
     )
 
 
+def with_affixes(tokeniser: TreebankTokeniser, rows: pa.Table, spans: pa.Array, origin: str) -> TreebankTokeniser:
+    """The tokeniser, made to cut words wherever one of these spans starts or ends inside one."""
+    tokens = tokenise(rows, tokeniser)
+    places, offsets = places_of(rows, tokens, origin), tokens.sequences.offsets
+    is_raw = np.asarray(pc.struct_field(rows["text"].combine_chunks(), "tokens").is_null())
+    starts, ends, short = list[tuple[str, int]](), list[tuple[str, int]](), []
+    for at, (text, given) in enumerate(zip(original_texts(rows).to_pylist(), spans.to_pylist(), strict=True)):
+        short += [text[span["start"] : span["end"] + 1] for span in given if is_one_short(span, text)]
+        for span in given if is_raw[at] else ():
+            with suppress(ValueError):  # `from_spans` refuses it, with its row.
+                first, stop = _tokens_under(span, text, places, offsets[at], offsets[at + 1])
+                for found, token, side in ((starts, first, "start"), (ends, stop - 1, "end")):
+                    word = text[places.starts[token] : places.ends[token]]
+                    found.append((word, int(np.clip(span[side] - places.starts[token], 0, len(word)))))
+    if len(short) > MOSTLY * len(spans.flatten()) and len({text[-1] for text in short}) > FEW_SUFFIXES:
+        raise InputError(
+            f"{origin}: {len(short):,} of the {len(spans.flatten()):,} spans are one character short, and so cut a "
+            f"token, as {short[0][:-1]!r} does in {short[0]!r}. An `end` must be one past the last character: add 1."
+        )
+    return replace(tokeniser, affixes=Affixes.learned(starts, ends))
+
+
 def from_spans(
     rows: pa.Table, spans: pa.Array, tokeniser: Tokeniser | TreebankTokeniser, origin: str, scored: bool
 ) -> Annotated:
@@ -107,7 +136,7 @@ def from_spans(
 def _tokens_under(span: dict[str, int | str], text: str, places: TokenPlaces, first: int, stop: int) -> tuple[int, int]:
     """Check a span against its row's text, and return the range of the row's tokens that it touches."""
     start, end = int(span["start"]), int(span["end"])
-    counting = "Offsets count characters from 0, as Python does, and not bytes, tokens or UTF-16 units."
+    counting = "Offsets count characters from 0, as Python does, and not bytes or tokens."
     if end > len(text):
         raise ValueError(f"goes beyond the text, which has {len(text)} characters. {counting}")
     if span["text"] is not None and _squeezed(str(span["text"])) != _squeezed(text[start:end]):

@@ -7,7 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.corpus.columns.column import ROW, BadRow, Column, Columns, Text, is_text, only_where, plain, spelt_out
-from softcount.corpus.columns.labels import spelling, without_rejected
+from softcount.corpus.columns.label_sets import written_lists
+from softcount.corpus.columns.labels import ANNOTATION, annotated, hugging_face_feature, spelling, without_rejected
+from softcount.corpus.columns.offsets import in_characters
 from softcount.corpus.columns.spans import SPAN, SPANS, holds_spans, span_lists
 from softcount.corpus.formats.text.conll import SKIPPED, SOURCE
 from softcount.corpus.patterns import matches
@@ -29,11 +31,14 @@ class Sentence(Text):
     """Reads raw text or lists of tokens into a struct, so that a corpus may mix them. A row may lack either."""
 
     with_text: bool = False  # whether a `text` column beside the tokens is read too, for the offsets of spans
+    reads_lists: bool = False  # whether a list that is written out is tokens. To stored models that lack it, it is text
     sentences = True
     companions = ("text",)
 
     def cells(self, raw: pa.Table, name: str) -> pa.Array:
         given = super().cells(raw, name)
+        if self.reads_lists and (lists := written_lists(given)) is not None:
+            given = lists
         if self.with_text and "text" in self.names and name != "text" and raw.column_names.count("text") == 1:
             texts = plain(raw["text"])
             if pa.types.is_nested(given.type) and is_text(texts.type):
@@ -62,17 +67,21 @@ class Tags(Text):
     Tags are a list, or a string with spaces between, and `_` is no tag.
     """
 
-    companions = ("answer",)
+    named: bool = False  # whether numbers get the names that Hugging Face keeps for them. Stored models may lack it
+    companions = ("answer", "text", "Comments", ANNOTATION)
 
     def cells(self, raw: pa.Table, name: str) -> pa.Array:
         values = without_rejected(super().cells(raw, name), raw, name)
+        if (lists := written_lists(values)) is not None:
+            return lists
         if name.strip().casefold() == SPANS or holds_spans(values):
-            return pa.StructArray.from_arrays([values], [SPANS])
-        return values
+            return pa.StructArray.from_arrays([_spans_of(values, raw)], [SPANS])
+        names = hugging_face_feature(raw.schema, name).get("feature", {}).get("names")
+        return _by_name(values, names) if self.named and names and pa.types.is_nested(values.type) else values
 
     def convert(self, values: pa.Array) -> pa.Array:
         if pa.types.is_struct(values.type) and values.type.names == [SPANS]:
-            tags, spans = pa.nulls(len(values), TOKENS), span_lists(values.field(SPANS))
+            tags, spans = pa.nulls(len(values), TOKENS), values.field(SPANS)
         else:
             tags, spans = self._tags(values), pa.nulls(len(values), pa.large_list(SPAN))
         neither = pc.and_(tags.is_null(), spans.is_null())
@@ -84,7 +93,7 @@ class Tags(Text):
             written_out = matches(given, r"""^\s*\[['"].*\]\s*$""")
             if written_out.any():
                 row = int(written_out.argmax())
-                raise BadRow(row, "this is a list written out as text. Join it with spaces, or save as Parquet.")
+                raise BadRow(row, "this is a list written out, but other rows are not. Write all of them in one way.")
         lists = AT_SPACES.split(given)
         encoded = pc.dictionary_encode(lists.values)
         names = spelling(encoded.dictionary)
@@ -93,13 +102,32 @@ class Tags(Text):
         return pa.LargeListArray.from_arrays(lists.offsets, tags, mask=pa.array(np.diff(tagged) == 0))
 
 
+def _spans_of(values: pa.Array, raw: pa.Table) -> pa.Array:
+    """Label Studio's flat exports have nothing for an annotation with no spans, and doccano counts UTF-16 units."""
+    spans = span_lists(values)
+    if (answered := annotated(raw)) is not None:
+        with_empty = pa.concat_arrays([spans, pa.array([[]], spans.type)])
+        spans = with_empty.take(np.where(answered & np.asarray(spans.is_null()), len(spans), np.arange(len(spans))))
+    if raw.column_names.count("text") == 1 and is_text((texts := plain(raw["text"])).type):
+        return in_characters(spans, texts, from_browser="Comments" in raw.column_names)
+    return spans
+
+
+def _by_name(numbers: pa.Array, names: list[str]) -> pa.Array:
+    """A number that has no name, such as -100, is no tag."""
+    given = np.asarray(pc.fill_null(numbers.flatten(), -1))
+    tags = pa.array(names, pa.large_string()).take(pa.array(given, mask=(given < 0) | (given >= len(names))))
+    return pa.LargeListArray.from_arrays(offsets_of(np.asarray(pc.fill_null(pc.list_value_length(numbers), 0))), tags)
+
+
 def sentence_column(name: str = "text") -> Columns:
     names = ("tokens", "text") if name == "text" else (name,)
-    return {"text": Sentence(names, "--text-column", with_text=True)}
+    return {"text": Sentence(names, "--text-column", with_text=True, reads_lists=True)}
 
 
 def tag_column(name: str = "tags") -> Columns:
-    return {"tags": Tags(tuple(dict.fromkeys((name, SPANS))), "--tag-column")}
+    usual = ("ner_tags",) if name == "tags" else ()  # as Hugging Face's data sets name them
+    return {"tags": Tags(tuple(dict.fromkeys((name, SPANS, *usual))), "--tag-column", named=True)}
 
 
 def optional(columns: Columns) -> Columns:
@@ -160,8 +188,9 @@ def tokens_and_tags(rows: pa.Table, tags: pa.Array, origin: str) -> tuple[Tokens
         )
     if len(lengths) >= MANY_ROWS and np.mean(lengths == 1) > 0.98:
         raise InputError(
-            f"{origin} has one word in each row, but a row must be a whole sentence. For a word to a line and a "
-            "blank line after each sentence, take out any header row and give --format FILE=conll."
+            f"{origin} has one word in each row, but a row must be a whole sentence. In CSV, say which sentence "
+            "each word is in with a `sentence_id` column. For a word to a line and a blank line after each sentence, "
+            "take out any header row and give --format FILE=conll."
         )
     return tokens, tags.flatten()
 

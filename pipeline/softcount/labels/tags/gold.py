@@ -17,7 +17,8 @@ from softcount.features.text.tokeniser import Tokeniser, Tokens
 from softcount.features.text.vocabulary import positions
 from softcount.labels.tags.annotations import CUT, STRAY, Annotated, SpanFault, from_spans
 from softcount.labels.tags.columns import answers_of, tokens_and_tags
-from softcount.labels.tags.scheme import ENTITY_TAG, Scheme
+from softcount.labels.tags.notation import ENTITY_TAG, USUAL, Notation
+from softcount.labels.tags.scheme import Scheme
 from softcount.methods.tagging.problem import Tagged
 from softcount.models.sequences import offsets_of
 from softcount.models.tagging.bio import OUTSIDE, goes_on
@@ -57,9 +58,19 @@ def with_tags(rows: pa.Table, origin: str) -> Annotated:
     return Annotated(tokens, tags, np.asarray(tagged[ROW]) + 1)
 
 
-def annotated(rows: pa.Table, origin: str, tokeniser: Tokeniser | TreebankTokeniser, scored: bool) -> Annotated:
-    """The rows that have tags, and then those that have spans."""
+def notation_of(rows: pa.Table, expected: Notation = USUAL) -> Notation:
+    """That of the rows' tags. A few rows that do not show theirs are taken to have the `expected` one."""
+    tags = answers_of(rows, "tags")[1].flatten()
+    found = Notation.of(tags)
+    return found if matches(found.standardised(pc.unique(tags.drop_null())), ENTITY_TAG).all() else expected
+
+
+def annotated(
+    rows: pa.Table, origin: str, tokeniser: Tokeniser | TreebankTokeniser, scored: bool, notation: Notation = USUAL
+) -> Annotated:
+    """The rows that have tags, which are in this `notation`, and then those that have spans."""
     tagged, (marked, spans) = with_tags(rows, origin), answers_of(rows, "spans")
+    tagged = replace(tagged, tags=notation.standardised(tagged.tags))
     if (odd := ~matches(tagged.tags.drop_null(), ENTITY_TAG)).any():
         if not len(spans.flatten()):
             return tagged  # Among parts of speech, an empty list means that a row has no tags.
@@ -96,7 +107,9 @@ def read_gold(
     unnamed: bool = False,
 ) -> Gold:
     """Read the sentences to score a tagger on. Refuse them if they have none of its tags, or of its types."""
-    given = annotated(rows, origin, tokeniser, scored=True)
+    given = annotated(
+        rows, origin, tokeniser, scored=True, notation=notation_of(rows, scheme.notation) if scheme else USUAL
+    )
     if not len(given.tags):
         raise InputError(f"{origin} has no tags to score against. Check {TAG_OPTION}.")
     distinct = pc.unique(given.tags.drop_null())

@@ -146,9 +146,10 @@ def encode_rows(
         _check_agreement(earlier.inputs, inputs)
     read = {**(shown or {}), **(earlier.inputs if earlier else {}), **inputs}
     within = "labelled" not in workspace.sources and not unnamed
-    corpus = workspace.corpus({**read, **(answers if within else {})})
+    rules = label_rules(job, workspace)
+    corpus = workspace.corpus(rules.within(read) if within else read)
     known = earlier.predictor.classes if earlier else (*unnamed, *known)
-    labels = read_labels(label_rules(job, workspace), workspace, corpus, read, known, other)
+    labels = read_labels(rules, workspace, corpus, read, known, other)
     if labels.other in known:
         raise InputError(f"The earlier run learned {labels.other!r} as a class. Train it again with --other.")
 

@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from softcount.corpus.columns.provenance import apart_from, provenance
+from softcount.corpus.columns.spellings import FILE_NAME
 from softcount.corpus.corpus import Corpus
 from softcount.engine.shards import Shards
 from softcount.errors import InputError
@@ -17,10 +19,13 @@ from softcount.features.words.names import Names
 from softcount.jobs.memory import Outline
 from softcount.jobs.sources import files
 from softcount.jobs.workspace import Workspace
+from softcount.labels.answers.table import Combined
 from softcount.labels.tags import columns
-from softcount.labels.tags.annotations import Annotated, fine_tokeniser
+from softcount.labels.tags.annotations import Annotated, fine_tokeniser, with_affixes
 from softcount.labels.tags.dictionary import Entries, read_entries
-from softcount.labels.tags.gold import Gold, annotated, as_entities, numbered, read_gold, with_tags
+from softcount.labels.tags.gold import Gold, annotated, as_entities, notation_of, numbered, read_gold, with_tags
+from softcount.labels.tags.majority import combined_tags, tags_to_score
+from softcount.labels.tags.notation import USUAL, Notation
 from softcount.labels.tags.scheme import Scheme
 from softcount.labels.tags.tag_dictionary import NOTHING, allowed_in_spans, read_tag_dictionary
 from softcount.methods.tagging.measures import ACCURACY, Measure, SpanF1
@@ -45,6 +50,7 @@ class TaggingData:
     corpus: Corpus | None
     text: Shards[Tokens]  # all of DATA; the problem's raw text leaves out the sentences that are learned from as tagged
     skipped_lines: int
+    combined: Combined | None  # what each source said of the labelled rows
 
     @property
     def measure(self) -> Measure:
@@ -63,6 +69,7 @@ class _Inputs:
     corpus: Corpus | None
     own_tags: bool  # whether the labelled rows are those of DATA
     skipped_lines: int
+    combined: Combined | None
 
 
 def read(job: Spec, workspace: Workspace) -> TaggingData:
@@ -77,8 +84,11 @@ def read(job: Spec, workspace: Workspace) -> TaggingData:
         entries = read_entries(files([job.dictionary], job), job.dictionary)
 
     tokeniser = _tokeniser(job, inputs.labelled, origin, listed, entries)
-    given = NO_SENTENCES if inputs.labelled is None else annotated(inputs.labelled, origin, tokeniser, scored=False)
-    scheme = _scheme(given, listed, entries, origin)
+    given, notation = NO_SENTENCES, USUAL
+    if inputs.labelled is not None:
+        notation = USUAL if len(listed.tags) else notation_of(inputs.labelled)
+        given = annotated(inputs.labelled, origin, tokeniser, scored=False, notation=notation)
+    scheme = _scheme(given, listed, entries, origin, notation)
     if scheme:
         tags, labelled = _tag_set(job, scheme.bio_tags, origin), as_entities(given, scheme)
         dictionary = allowed_in_spans(listed, scheme)
@@ -128,6 +138,7 @@ def read(job: Spec, workspace: Workspace) -> TaggingData:
         corpus=corpus,
         text=text,
         skipped_lines=inputs.skipped_lines,
+        combined=inputs.combined,
     )
 
 
@@ -148,17 +159,22 @@ def _pieces_with_lines(shard: tuple[pa.Table, Tokens], cuts: Cuts) -> Tokens:
 def _opened(job: Spec, workspace: Workspace) -> _Inputs:
     sentence = {**columns.sentence_column(job.text_column), **(columns.SKIPPING if job.skip_bad_lines else {})}
     tagged = {**sentence, **columns.tag_column(job.tag_column)}
+    origins = apart_from(provenance(job.id_column, job.source_column), tagged)
+    tagged = {**tagged, **origins, **FILE_NAME}
     labelled, dev, test = (workspace.rows(name, tagged) for name in ("labelled", "dev", "test"))
     skipped = sum(columns.skipped(rows) for rows in (labelled, dev, test) if rows)
     corpus, own_tags = None, labelled is None and not job.states
     if "data" in workspace.sources or labelled is None or job.conllu:
-        tag_column = columns.optional(columns.tag_column(job.tag_column)) if own_tags else {}
+        tag_column = {**columns.optional(columns.tag_column(job.tag_column)), **origins} if own_tags else {}
         corpus = workspace.corpus({**sentence, **tag_column, **(columns.SOURCES if job.conllu else {})})
         if job.skip_bad_lines:
             skipped += corpus.read(*columns.SKIPPING).sum("count", columns.skipped)
         if own_tags:
-            labelled = pa.concat_tables(corpus.read("text", "tags").gather("labelled", columns.tagged_rows))
-    return _Inputs(labelled, dev, test, corpus, own_tags, skipped)
+            rows = corpus.with_columns({**corpus.columns, **FILE_NAME}).read("text", "tags", *origins, *FILE_NAME)
+            labelled = pa.concat_tables(rows.gather("labelled", columns.tagged_rows))
+    combined = None if labelled is None else combined_tags(labelled)
+    dev, test = (rows and tags_to_score(rows) for rows in (dev, test))
+    return _Inputs(combined and combined.rows, dev, test, corpus, own_tags, skipped, combined)
 
 
 def _tokeniser(
@@ -168,19 +184,22 @@ def _tokeniser(
     if job.tokeniser == "whitespace":
         return AT_SPACES
     if rows is not None:
+        marked, spans = columns.answers_of(rows, "spans")
         if len(words := with_tags(rows, origin).tokens.running):
-            return TreebankTokeniser.imitating(words)
-        if len(marked := columns.answers_of(rows, "spans")[0]) and not len(listed.tags):
-            return fine_tokeniser(columns.original_texts(marked))
+            return with_affixes(TreebankTokeniser.imitating(words), marked, spans, origin)
+        if len(marked) and not len(listed.tags):
+            return with_affixes(fine_tokeniser(columns.original_texts(marked)), marked, spans, origin)
     return fine_tokeniser(entries.names) if entries else TreebankTokeniser.imitating(listed.tokens.running)
 
 
-def _scheme(given: Annotated, listed: Annotated, entries: Entries | None, origin: str) -> Scheme | None:
+def _scheme(
+    given: Annotated, listed: Annotated, entries: Entries | None, origin: str, notation: Notation
+) -> Scheme | None:
     """How the tags mark entities, if they do. With no tagged sentence, the dictionary gives the types."""
     if entries and not len(given.tags):
         return Scheme("BIO", tuple(pc.unique(entries.labels).sort().to_pylist()))
     both = given + listed
-    scheme = Scheme.of(both.tags, both.tokens.sequences.offsets)
+    scheme = Scheme.of(both.tags, both.tokens.sequences.offsets, notation)
     if entries and not scheme:
         raise InputError(
             f"--dictionary lists names of entities, but {origin} marks no entities. "

@@ -8,7 +8,14 @@ from msgspec import Meta
 from softcount.errors import nearest
 from softcount.features.kinds import EMBEDDING
 from softcount.jobs.costs import MB, Costs
-from softcount.jobs.options import EncoderRuntime, FeatureOptions, LearningJob, RoundOptions, TeacherOptions
+from softcount.jobs.options import (
+    SOURCE_HELP,
+    EncoderRuntime,
+    FeatureOptions,
+    LearningJob,
+    RoundOptions,
+    TeacherOptions,
+)
 from softcount.methods.classification import table
 from softcount.methods.classification.options import MethodOptions, variant_option
 from softcount.option import Names, Positive, Share, Size, option, redefault, refuse_unused, refuse_without, users_of
@@ -75,6 +82,7 @@ class Spec(TeacherOptions, RoundOptions, LearningJob):
     )
     test: Names = option((), "Files of tagged sentences to score the tagger on. They are never learned from.", "data")
     text_column: str = option("text", "The column of raw text, or of lists of tokens. Default: `tokens`, else `text`.")
+    source_column: str | None = option(None, SOURCE_HELP)
     tag_column: str = option(
         "tags",
         "The column of tags or of spans. In CoNLL-U, `tags` means UPOS and `xpos` means XPOS. In CoNLL, `tags` means "

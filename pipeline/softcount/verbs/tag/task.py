@@ -14,7 +14,7 @@ from softcount.corpus.writing.conllu import write_conllu
 from softcount.features.text.tokeniser import Tokens
 from softcount.jobs.workspace import Learned, Workspace
 from softcount.labels.tags.columns import sentence_column, tag_column
-from softcount.labels.tags.scheme import ENTITY_TAG
+from softcount.labels.tags.notation import ENTITY_TAG
 from softcount.methods.tagging.entities import SpanTagger
 from softcount.methods.tagging.problem import SentenceTagger, Tagged
 from softcount.report.figures import Grid

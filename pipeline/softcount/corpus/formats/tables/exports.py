@@ -1,16 +1,23 @@
 """The JSON records that annotation tools export, made into plain ones with a `label` or `spans`."""
 
+from itertools import accumulate
 from typing import Any
+
+from softcount.corpus.columns.choices import choices_in
+from softcount.errors import InputError
 
 Record = dict[str, Any]
 
 SPAN_KEYS = ("entities", "label", "labels")  # under which doccano and Label Studio's short export list spans
 
 
-def plain_records(records: list[Record]) -> list[Record]:
+def plain_records(records: list[Record], each_annotation: bool) -> list[Record]:
+    """`each_annotation` gives a record for every answer, where a task has several. Otherwise answers are left out."""
     first = records[0]
     if isinstance(first.get("data"), dict) and first.keys() & {"annotations", "completions"}:
-        return _label_studio(records)
+        return _label_studio(records, each_annotation)
+    if {"tokenized_text", "ner"} <= first.keys():
+        return list(map(_gliner, records))
     if any("accept" in record and "answer" in record for record in records):
         return list(map(_prodigy_choice, records))
     keys = set().union(*records)
@@ -43,47 +50,71 @@ def _prodigy_choice(record: Record) -> Record:
     return record | {"label": record["accept"]} if isinstance(record.get("accept"), list) else record
 
 
-def _label_studio(tasks: list[Record]) -> list[Record]:
-    """A task's data, and a column for each question by its name. The only question is also the `label`."""
-    answers = list(map(_choices, tasks))
+def _gliner(record: Record) -> Record:
+    """GLiNER's spans count tokens, and end at their last one. Here they count the characters of the joined tokens."""
+    tokens, spans = record.get("tokenized_text"), record.get("ner")
+    if not (isinstance(tokens, list) and isinstance(spans, list)):
+        return record
+    starts = list(accumulate((len(str(token)) + 1 for token in tokens), initial=0))
+    if not all(_lists_spans([span]) and span[1] in range(len(tokens)) and 0 <= span[0] <= span[1] for span in spans):
+        raise InputError(f"In GLiNER's format a span is a first token, a last token and a label, unlike {spans!s:.80}.")
+    marked = [[starts[first], starts[last + 1] - 1, label] for first, last, label in spans]
+    return {"tokens": tokens} | record | {"ner": marked, "spans": marked}
+
+
+def _label_studio(tasks: list[Record], each_annotation: bool) -> list[Record]:
+    """A task's data, its `annotator`, and a column for each question by its name. The only question is the `label`."""
+    if not each_annotation:
+        return [{"id": task.get("id")} | (task.get("data") or {}) for task in tasks]
+    pairs = [(task, annotation) for task in tasks for annotation in _annotations(task) or [{}]]
+    answers = [_choices(annotation) for _, annotation in pairs]
+    spans = [_spans(annotation) for _, annotation in pairs]
     questions = list(dict.fromkeys(question for answer in answers for question in answer))
-    spans, records = list(map(_spans, tasks)), []
-    has_spans = any(spans)
-    for task, answer, marked in zip(tasks, answers, spans, strict=True):
-        nothing: list[str] | None = [] if _annotations(task) else None  # no label applies, or nobody has looked
+    has_spans, records = any(spans), []
+    for (task, annotation), answer, marked in zip(pairs, answers, spans, strict=True):
+        nothing: list[str] | None = [] if annotation else None  # no label applies, or nobody has looked
         columns: Record = {question: answer.get(question, nothing) for question in questions}
         if len(questions) == 1:
             columns["label"] = columns[questions[0]]
         if has_spans:
-            columns["spans"] = marked
+            columns["spans"] = marked if annotation else None
         # A label that was imported with the task is what the annotators were asked to check.
         data = {name: value for name, value in (task.get("data") or {}).items() if name != "label" or not questions}
-        records.append({"id": task.get("id")} | data | columns)
+        records.append({"id": task.get("id")} | data | columns | {"annotator": _annotator(annotation, task)})
     return records
 
 
 def _annotations(task: Record) -> list[Record]:
-    """Those that were not cancelled, or only those marked as ground truth if there are any."""
+    """Those that were not cancelled, from the oldest to the newest, and last any that is the ground truth."""
     given = task.get("annotations") or task.get("completions") or []
     annotations = [one for one in given if not (one.get("was_cancelled") or one.get("skipped"))]
-    return [one for one in annotations if one.get("ground_truth")] or annotations
+    return sorted(annotations, key=lambda one: (bool(one.get("ground_truth")), str(one.get("created_at") or "")))
 
 
-def _choices(task: Record) -> dict[str, list[str]]:
-    """By question, every choice that an annotator made."""
+def _annotator(annotation: Record, task: Record) -> str | None:
+    """The ground truth has none, and so settles its row. Annotations that name nobody are told apart by their order."""
+    if not annotation or annotation.get("ground_truth"):
+        return None
+    annotator = annotation.get("completed_by")
+    if isinstance(annotator, dict):
+        annotator = annotator.get("email") or annotator.get("id")
+    if annotator is None:
+        return f"annotation {[one is annotation for one in _annotations(task)].index(True) + 1}"
+    return str(annotator)
+
+
+def _choices(annotation: Record) -> dict[str, list[str]]:
+    """By question, what was chosen for the task as a whole."""
     chosen: dict[str, list[str]] = {}
-    for annotation in _annotations(task):
-        for result in annotation.get("result") or []:
-            if choices := (result.get("value") or {}).get("choices"):
-                question = result.get("from_name", "label")
-                chosen[question] = list(dict.fromkeys([*chosen.get(question, []), *choices]))
+    for result in annotation.get("result") or []:
+        value = result.get("value") or {}
+        if "start" not in value and (found := choices_in(value)) and found.chosen and found.denied is None:
+            question = result.get("from_name", "label")
+            chosen[question] = list(dict.fromkeys([*chosen.get(question, []), *found.chosen]))
     return chosen
 
 
-def _spans(task: Record) -> list[Record] | None:
-    """Every span that an annotator marked, once, or None if nobody has annotated the task."""
-    if not (annotations := _annotations(task)):
-        return None
-    values = [result.get("value") or {} for one in annotations for result in one.get("result") or []]
+def _spans(annotation: Record) -> list[Record]:
+    values = [result.get("value") or {} for result in annotation.get("result") or []]
     spans = [value for value in values if "start" in value and value.get("labels")]
     return list({(span["start"], span.get("end"), *span["labels"]): span for span in spans}.values())

@@ -18,6 +18,7 @@ from softcount.corpus.formats.tables.json_keys import TOO_DEEP, KeysRead
 from softcount.corpus.formats.text.lines import BATCH_CHARACTERS, line_batches
 from softcount.errors import InputError
 
+ANSWERS = ("label", "tags")  # the roles that are read from annotations
 DECODER = msgspec.json.Decoder(dict[str, Any])
 LONGEST_RECORD = 3 * LONGEST_ROW  # An escape such as \u00e9 has up to three characters for each byte of text.
 LARGEST_ARRAY = 1 << 30  # bytes, which take several times as much memory once they are parsed
@@ -31,7 +32,7 @@ def read_json(file: File, columns: Columns) -> Iterator[pa.Table]:
     keys_read = KeysRead(str(file))
     for records in [_array_of_records(file)] if is_array else _lines_of_records(file):
         if records:
-            records = plain_records(records)
+            records = plain_records(records, each_annotation=not columns.keys().isdisjoint(ANSWERS))
             keys = dict.fromkeys(chain.from_iterable(records))
             wanted = [key for key in keys if key.strip().casefold() in asked]
             arrays = {key: _array(values) for key, values in _merged(keys_read.cells(records, wanted)).items()}

@@ -31,6 +31,7 @@ WORD_LINE = r"^[0-9]{1,9}(\t[^\t]+){9}\t*$"
 RANGE_OR_EMPTY_NODE = r"^[0-9]+[-.][0-9]+\t"
 DOCUMENT_START = r"^-DOCSTART-|^(?i:(words?|tokens?|form)\s(.*\s)?(tags?|labels?)\s*$)"  # or a header row
 CONLL_2003 = {"pos": 1, "chunk": 2, "ner": 3}  # the names of its columns, after the word
+LABEL_STUDIO = " -X- _ "  # what it writes between a word and its tag, which may have spaces
 LONGEST_SENTENCE = 1_000_000  # lines
 
 
@@ -45,7 +46,8 @@ class Lines:
 
 def is_conll(lines: Sequence[str]) -> bool:
     """Whether a text file's first lines have blank ones among them, and otherwise a word and its tags."""
-    words = [line.split() for line in lines if line.strip() and not line.startswith(("#", "-DOCSTART-"))]
+    filled = [line for line in lines if line.strip() and not line.startswith(("#", "-DOCSTART-"))]
+    words = [line.split(maxsplit=3 if LABEL_STUDIO in line else -1) for line in filled]
     if not words or all(map(str.strip, lines)):
         return False
     width, count = Counter(map(len, words)).most_common(1)[0]
@@ -142,7 +144,7 @@ def _columns(lines: pa.Array, width: int, fields: dict[str, int], tabbed: bool) 
 
 def _with_tabs(lines: pa.Array, tabbed: bool) -> pa.Array:
     """With one tab between fields. A word may hold spaces if a tab follows it."""
-    lines = pc.utf8_trim(lines, " \t")
+    lines = pc.replace_substring(pc.utf8_trim(lines, " \t"), LABEL_STUDIO, LABEL_STUDIO.replace(" ", "\t"))
     whole = matches(lines, "\t|^#" if tabbed else "\t")  # among tabbed lines, `# newdoc` is not a tagged #
     lines = pc.if_else(whole, lines, pc.replace_substring_regex(lines, " +", "\t"))
     return pc.replace_substring_regex(lines, " *\t[ \t]*", "\t")

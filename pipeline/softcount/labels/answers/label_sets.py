@@ -1,0 +1,109 @@
+"""Answers that list labels, or say yes or no to some, and what a row's sources say of each label together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.arrays import Bools, Ints
+from softcount.corpus.columns.choices import NAMES
+from softcount.corpus.columns.column import ROW, Columns
+from softcount.corpus.columns.provenance import DENIED
+from softcount.features.text.vocabulary import positions
+from softcount.labels.answers.matching import Subjects, codes, joint
+from softcount.labels.answers.table import UNNAMED, Answers, Combined, Content, answers_in
+from softcount.models.sequences import offsets_of
+
+
+def combined_sets(table: pa.Table, inputs: Columns, carried: Sequence[str], corpus_rows: int) -> Combined:
+    """A row has a label if at least half of those who were asked about it say so.
+
+    Its `DENIED` are the labels that it lacks if nobody was asked about some, and otherwise null.
+    """
+    table = table.filter(pc.or_(table["label"].is_valid(), table[DENIED].is_valid()))
+    chosen = pc.fill_null(table["label"].combine_chunks().cast(NAMES), pa.scalar([], NAMES))
+    table = table.set_column(table.column_names.index("label"), "label", chosen)
+    if not len(pc.list_flatten(table[DENIED])):  # With no label ever rejected, nothing could be learned from silence.
+        table = table.set_column(table.column_names.index(DENIED), DENIED, pa.nulls(len(table), NAMES))
+    denied = table[DENIED].combine_chunks()
+    yes, no, is_partial = _set_numbers(chosen), _set_numbers(denied), np.asarray(denied.is_valid())
+    question = np.where(is_partial, codes(pa.array(yes + no)), -1)
+    content = Content(joint(codes(pa.array(yes)), question), (yes == 0) & ~is_partial, question)
+    answers = answers_in(
+        table, replace(Subjects.of(table, inputs), may_recur=np.asarray(table[ROW]) < corpus_rows), content, carried
+    )
+    if len(answers.table) == len(answers.merged):
+        return Combined(answers.merged, answers)
+
+    names = labels_asked(answers.table)
+    votes = LabelVotes(answers, names)
+    ayes, asked = votes.totals(votes.ayes & votes.counted), votes.totals(votes.counted)
+    present = (asked > 0) & (2 * ayes >= asked)
+    rows = answers.with_column("label", as_lists(present, names))
+    lacking = as_lists((asked > 0) & ~present, names, mask=asked.min(axis=1, initial=1) > 0)
+    return Combined(rows.set_column(rows.column_names.index(DENIED), DENIED, lacking), answers)
+
+
+class LabelVotes:
+    """What each source last said of each label of each row that it answered."""
+
+    def __init__(self, answers: Answers, names: Sequence[str]) -> None:
+        voter = codes(pa.array(joint(answers.rows, answers.sources)))
+        first = np.unique(voter, return_index=True)[1]
+        self.size = len(answers.merged)
+        self.rows, self.sources = answers.rows[first], answers.sources[first]  # (voters,)
+        ayes, asked = marks(answers.table["label"], names), known_labels(answers.table, names)
+        self.ayes, self.asked = (np.zeros((len(first), len(names)), bool) for _ in range(2))  # (voters, labels)
+        owners, labels = np.nonzero(asked)
+        self.ayes[voter[owners], labels], self.asked[voter[owners], labels] = ayes[owners, labels], True
+        settles = np.isin(self.rows, answers.rows[answers.settled]) & (self.sources == UNNAMED)
+        self.settling = self.asked & settles[:, None]
+        self.counted = self.settling | (self.asked & (self.totals(self.settling) == 0)[self.rows])
+
+    def totals(self, flags: Bools) -> Ints:
+        """(rows, labels), from (voters, labels)."""
+        totals = np.zeros((self.size, flags.shape[1]), np.int32)
+        np.add.at(totals, self.rows, flags)
+        return totals
+
+
+def labels_asked(table: pa.Table) -> list[str]:
+    """Every label that some row has or is denied."""
+    return sorted({name for role in ("label", DENIED) for name in pc.unique(pc.list_flatten(table[role])).to_pylist()})
+
+
+def known_labels(table: pa.Table, names: Sequence[str]) -> Bools:
+    """(rows, names): whether each row's answer covers each label."""
+    if DENIED not in table.column_names:
+        return np.ones((len(table), len(names)), bool)
+    covers_all = np.asarray(table[DENIED].is_null())[:, None]
+    return np.asarray(covers_all | marks(table["label"], names) | marks(table[DENIED], names))
+
+
+def marks(column: pa.ChunkedArray, names: Sequence[str]) -> Bools:
+    """(rows, names): whether each list has each name. Other names are passed over."""
+    lists = column.combine_chunks()
+    owners = np.asarray(pc.list_parent_indices(lists))
+    ids = positions(lists.flatten(), pa.array(names, pa.large_string()))
+    present = np.zeros((len(lists), len(names)), bool)
+    present[owners[ids >= 0], ids[ids >= 0]] = True
+    return present
+
+
+def as_lists(present: Bools, names: Sequence[str], mask: Bools | None = None) -> pa.Array:
+    if mask is not None:
+        present = present & ~mask[:, None]
+    values = pa.array(names, pa.large_string()).take(np.nonzero(present)[1])
+    nulls = None if mask is None else pa.array(mask)
+    return pa.LargeListArray.from_arrays(offsets_of(present.sum(axis=1)), values, mask=nulls)
+
+
+def _set_numbers(lists: pa.Array) -> Ints:
+    """For each list, the sum of a hash of its names, which is the same in any order and 0 for none."""
+    names = pc.dictionary_encode(lists.flatten())
+    hashes = np.array([hash(name) >> 16 for name in names.dictionary.to_pylist()], np.int64)
+    sums = np.zeros(len(lists), np.int64)
+    np.add.at(sums, np.asarray(pc.list_parent_indices(lists)), hashes[np.asarray(names.indices)])
+    return sums

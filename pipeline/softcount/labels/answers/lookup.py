@@ -1,0 +1,58 @@
+"""Finding the text of answers that give only an id: in another answer, or else in the corpus."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.corpus.columns.column import unnumbered
+from softcount.corpus.columns.labels import spelling
+from softcount.corpus.columns.provenance import ID
+from softcount.corpus.columns.schemas import common_schema, conformed
+from softcount.corpus.corpus import KEPT, Corpus
+from softcount.errors import InputError
+
+CORPUS_ID = KEPT + "id"
+
+
+def with_inputs(table: pa.Table, roles: Sequence[str], corpus: Corpus, origin: str) -> tuple[pa.Table, int]:
+    """The answers with the columns that a model reads, and how many were left out because no row has their id."""
+    bare = np.logical_and.reduce([np.asarray(table[role].is_null()) for role in roles])
+    if not bare.any():
+        return table, 0
+    ids = spelling(table[ID].combine_chunks())
+    own = table.select(roles).append_column(CORPUS_ID, ids).filter(~bare)
+    wanted = pc.unique(ids.filter(bare & ~np.asarray(pc.is_in(ids, own[CORPUS_ID].combine_chunks()))).drop_null())
+    parts = [own]
+    if len(wanted):
+        given_ids = {**corpus.columns, CORPUS_ID: unnumbered(corpus.columns[CORPUS_ID])}
+        parts += corpus.with_columns(given_ids).read(*roles, CORPUS_ID).gather("ids", _with_ids, wanted, roles)
+    schema = common_schema(part.schema for part in parts)
+    known = pa.concat_tables(conformed(part, schema, origin) for part in parts)
+    _refuse_shared_ids(known[len(own) :], origin)
+    places = np.asarray(pc.fill_null(pc.index_in(ids, known[CORPUS_ID].combine_chunks(), skip_nulls=True), -1)).copy()
+    places[~bare] = np.arange(len(own))
+    if (places[bare] < 0).all():
+        raise InputError(
+            f"{origin} has ids but no text, and no row of DATA has any of its ids, such as "
+            f"{ids.filter(bare)[0].as_py()!r}. Name the column of ids with --id-column, or of text with --text-column."
+        )
+    table = table.filter(places >= 0)
+    for role in roles:
+        table = table.set_column(table.column_names.index(role), role, known[role].take(places[places >= 0]))
+    return table, int(np.sum(places < 0))
+
+
+def _with_ids(rows: pa.Table, wanted: pa.Array, roles: Sequence[str]) -> pa.Table:
+    ids = spelling(rows[CORPUS_ID].combine_chunks())
+    return rows.select(roles).append_column(CORPUS_ID, ids).filter(pc.is_in(ids, wanted))
+
+
+def _refuse_shared_ids(found: pa.Table, origin: str) -> None:
+    counts = pc.value_counts(found[CORPUS_ID])
+    if len(shared := counts.filter(pc.greater(counts.field("counts"), 1))):
+        raise InputError(
+            f"{origin} has ids but no text, and several rows of DATA have the id {shared[0]['values'].as_py()!r}. "
+            "Give each row an id of its own, or add the text to the labels."
+        )

@@ -1,0 +1,96 @@
+"""Several answers about one sentence: a source's later one replaces its earlier, and spans and tags go by majority."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.corpus.columns.column import spelt_out
+from softcount.corpus.columns.spans import SPANS
+from softcount.labels.answers.matching import Subjects, codes
+from softcount.labels.answers.table import Answers, Combined, Content, answers_in
+from softcount.labels.tags.columns import original_texts
+
+Answer = dict[str, Any]
+"""A cell of the `tags` column: its `tags` or its `spans`."""
+
+
+def combined_tags(table: pa.Table, carried: Sequence[str] = ()) -> Combined:
+    """Offsets count in a text as it is, so only equal texts are one row, whatever their ids."""
+    table = table.filter(table["tags"].is_valid())
+    tags, spans = table["tags"].combine_chunks().flatten()
+    contents, has_tags = codes(original_texts(table)), np.asarray(tags.is_valid())
+    of_spans = pa.array(
+        [(marked and str(sorted(map(_key, marked)))) or "" for marked in spans.to_pylist()], pa.large_string()
+    )
+    of_tags = spelt_out(pa.LargeListArray.from_arrays(tags.offsets, pc.fill_null(tags.values, "_")))
+    content = Content(
+        said=codes(pc.if_else(has_tags, of_tags, of_spans)),
+        empty=np.asarray(pc.equal(of_spans, "")) & ~has_tags,
+        question=np.full(len(table), -1),
+    )
+    answers = answers_in(table, Subjects(contents, np.ones(len(table), bool), may_recur=has_tags), content, carried)
+    if len(answers.table) == len(answers.merged):
+        return Combined(answers.merged, answers)
+    votes, counted = defaultdict(list), answers.counted
+    for row, answer in zip(
+        answers.rows[counted].tolist(), answers.table["tags"].filter(counted).to_pylist(), strict=True
+    ):
+        votes[row].append(answer)
+    agreed = pa.array([_majority(votes[row]) for row in range(len(answers.merged))], table["tags"].type)
+    return Combined(answers.with_column("tags", agreed), answers)
+
+
+def tags_to_score(table: pa.Table) -> pa.Table:
+    """Rows that judge a tagger count as they come, unless they are several sources' votes."""
+    combined = combined_tags(table)
+    return combined.rows if combined.answers.are_shared else table
+
+
+def agreement(answers: Answers, rows: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+    """For each answer: twice the spans or tags that it shares with its combined row, and how many the two have."""
+    agreed = list(map(_items, rows["tags"].to_pylist()))
+    pairs = [
+        (_items(own), agreed[row]) for own, row in zip(answers.table["tags"].to_pylist(), answers.rows, strict=True)
+    ]
+    return np.array([2 * len(a & b) for a, b in pairs]), np.array([len(a) + len(b) for a, b in pairs])
+
+
+def _items(answer: Answer) -> set[tuple[Any, ...]]:
+    if answer[SPANS] is not None:
+        return set(map(_key, answer[SPANS]))
+    return {(at, tag) for at, tag in enumerate(answer["tags"]) if tag}
+
+
+def _majority(answers: list[Answer]) -> Answer:
+    """Of answers that tie, the latest wins."""
+    if answers[-1][SPANS] is not None:
+        return {"tags": None, SPANS: _agreed_spans([one[SPANS] for one in answers if one[SPANS] is not None])}
+    alike = [one["tags"] for one in answers[::-1] if one["tags"] and len(one["tags"]) == len(answers[-1]["tags"])]
+    counts = (Counter(filter(None, votes)).most_common(1) for votes in zip(*alike, strict=True))
+    return {"tags": [top[0][0] if top else None for top in counts], SPANS: None}
+
+
+def _agreed_spans(answers: list[list[dict[str, Any]]]) -> list[dict[str, Any]]:
+    """There is a span where at least half of the sources mark one. It has the ends and type that most of them gave."""
+    if len(answers) == 1:
+        return answers[0]
+    spans = {_key(span): span for marked in answers[::-1] for span in marked}
+    votes = Counter(key for marked in answers for key in set(map(_key, marked)))
+    kept: list[dict[str, Any]] = []
+    for key in sorted(spans, key=lambda key: -votes[key]):
+        marking = sum(any(_overlap(spans[key], other) for other in marked) for marked in answers)
+        if 2 * marking >= len(answers) and not any(_overlap(spans[key], other) for other in kept):
+            kept.append(spans[key])
+    return kept
+
+
+def _overlap(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    return bool(one["start"] < other["end"] and other["start"] < one["end"])
+
+
+def _key(span: dict[str, Any]) -> tuple[int, int, str]:
+    return span["start"], span["end"], span["label"]
