@@ -33,6 +33,7 @@ def test_clean_rows_raise_no_alarm(checked):
 
 def test_leaks_conflicts_and_unseen_labels_are_told(checked):
     labelled = pa.concat_tables([toy.texts(30, 1), relabelled(toy.texts(30, 1)[3:4], "sport")])
+    labelled = labelled.set_column(0, "id", pa.array(range(31)))  # or else the last row would correct the fourth
     shouted = labelled[:5].set_column(1, "text", pa.compute.utf8_upper(labelled["text"][:5]))
     printed, checks = checked(labelled, pa.concat_tables([shouted, relabelled(toy.texts(2, 3), "cars")]))
     answer = printed.splitlines()[0]

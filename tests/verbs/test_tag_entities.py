@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ import softcount
 from softcount.corpus.corpus import read_rows
 from softcount.errors import InputError
 from softcount.jobs.sources import files
+from softcount.labels.files import read_answers
 from softcount.labels.tags import columns
 from softcount.labels.tags.annotations import fine_tokeniser
 from softcount.labels.tags.gold import annotated
@@ -57,7 +59,7 @@ def tag(command, one_worker):
 
 
 def read(name):
-    table = read_rows(files([name]), {**columns.sentence_column(), **columns.tag_column()})
+    table = read_answers(partial(read_rows, files([name])), {**columns.sentence_column(), **columns.tag_column()}, name)
     given = annotated(table, name, fine_tokeniser(columns.original_texts(table)), scored=False)
     return given.tokens.by_row(given.tags).to_pylist(), [(fault.row, fault.problem) for fault in given.faults]
 
@@ -118,8 +120,8 @@ FORMS = {  # a row with one span, a row with none, and a row that is not annotat
     ],
     "prodigy": [PRODIGY | {"spans": [PERSON]}, PRODIGY, PRODIGY | {"spans": [PERSON], "answer": "reject"}],
     "label studio": [
-        {"data": {"text": TEXT}, "annotations": annotations}
-        for annotations in ([{"result": [{"value": STUDIO}]}] * 2, [{"result": []}], [{"was_cancelled": True}])
+        {"id": at, "data": {"text": TEXT}, "annotations": given}
+        for at, given in enumerate(([{"result": [{"value": STUDIO}]}] * 2, [{"result": []}], [{"was_cancelled": True}]))
     ],
     "label studio, short": [{"text": TEXT, "label": spans} for spans in ([STUDIO], [], None)],
 }
@@ -220,12 +222,12 @@ def test_names_that_differ_in_a_digit_are_told_apart_and_no_raw_number_is_kept(t
 
 def test_spans_that_do_not_fit_the_tokens_are_reported_by_row(tag, metrics):
     spans = ([[0, 2, "PER"]], [[4, 7, "LOC"], [0, 7, "PER"]], [[12, 17, "LOC"]])
-    write("odd.jsonl", [{"text": TEXT, "spans": one} for one in spans])
+    write("odd.jsonl", [{"id": at, "text": TEXT, "spans": one} for at, one in enumerate(spans)])
     tags, faults = read("odd.jsonl")
     assert tags == [[None, "O", "O", "O", "O"], ["B-PER", "I-PER", "O", "O", "O"], ["O", "O", "O", "O", "B-LOC"]]
     assert faults == [(1, "cuts a token"), (2, "overlaps another"), (3, "has spaces at an end")]
-    said = tag("--labelled odd.jsonl --test odd.jsonl").out
-    assert "A labelled span cuts a token, once: row 1 ('An')" in said
+    said = tag("--labelled odd.jsonl --test odd.jsonl --tokeniser whitespace").out
+    assert "A labelled span cuts a token, 2 times: row 1 ('An')" in said
     assert "`confidence` is not calibrated" in said
     assert metrics("run")["test"]["spans"] == 3
     assert metrics("run")["test"]["types"]["PER (cuts a token)"]["recall"] == 0

@@ -132,7 +132,8 @@ def test_files_of_rows_go_back_in_as_labels(run, command, metrics):
 
     given = ["labels.csv", "filled.csv", "run/doubtful_labels.csv", "run/pseudo_labels"]
     run(*job, "--labelled", *given, "--folds", 0, "--out", "again")
-    assert metrics("again")["rows"]["labelled"] == 30 + 8 + len(doubts) + len(pq.read_table("run/pseudo_labels"))
+    ids = {*sheet["id"].to_pylist(), *pq.read_table("run/pseudo_labels")["id"].to_pylist()}
+    assert metrics("again")["rows"]["labelled"] == 30 + len(doubts) + len(ids)
 
 
 def test_a_model_takes_other_columns_and_teaches_a_model_of_others(run, command, tmp_path):

@@ -42,8 +42,12 @@ class LabelFiles:
     column: Label  # how these labels were read, and how the model is to read any others
     labelled: Combined  # a row for each row that is learned from, and the answers that were given about it
     tables: dict[str, pa.Table]  # of the other options, such as `dev`
-    with_label: int  # how many of the answers had a label, before they were combined
+    given: pa.Table  # every answer as it was read, even one with no label
     notes: tuple[str, ...]
+
+    @property
+    def with_label(self) -> int:
+        return int(len(self.given) - self.given["label"].null_count)
 
 
 def read_label_files(
@@ -71,7 +75,7 @@ def read_label_files(
     blank = len(table) - combined.answers.given + combined.rows["label"].null_count
     notes += combined.answers.notes() + _blank_notes(blank, column, ", ".join(map(files.origin, learned)))
     tables = {name: _to_score(one, inputs, column) if ID in one.column_names else one for name, one in tables.items()}
-    return LabelFiles(column, combined, tables, len(table) - table["label"].null_count, tuple(notes))
+    return LabelFiles(column, combined, tables, table, tuple(notes))
 
 
 def _read_alike(

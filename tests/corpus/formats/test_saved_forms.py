@@ -200,14 +200,10 @@ def test_label_studios_export(read):
         {"id": at, "data": {"text": "x"}, "annotations": given, "predictions": [annotation("c")]}
         for at, given in enumerate(annotations)
     ]
-    assert read({"a.json": json.dumps(tasks).encode()})["label"] == ["a", None, "b", None]
+    assert read({"a.json": json.dumps(tasks).encode()})["label"] == ["a", "a", None, "a", "b", None]
     tasks[0]["data"]["label"] = "stale"
     tasks[0]["annotations"][1]["result"][0]["from_name"] = "another question"
     with pytest.raises(InputError, match=r"no column 'label'.*'topic'"):
-        read({"a.json": json.dumps(tasks).encode()})
-    tasks[0]["annotations"].pop()
-    tasks[3]["annotations"] = [annotation("a"), annotation("b")]
-    with pytest.raises(InputError, match=r"row 4.*several labels.*annotators disagree"):
         read({"a.json": json.dumps(tasks).encode()})
 
 

@@ -6,6 +6,7 @@ from softcount.corpus.columns.measurements import Weight
 from softcount.corpus.columns.provenance import provenance
 from softcount.jobs.options import LabelOptions
 from softcount.jobs.workspace import Workspace
+from softcount.labels.chosen import CHOSEN_COLUMN
 from softcount.labels.rules import LabelRules
 
 
@@ -14,6 +15,7 @@ def label_rules(job: LabelOptions, workspace: Workspace) -> LabelRules:
         label=label_column(job),
         weight=_weight_column(job),
         provenance=provenance(job.id_column, job.source_column, finds_rows=True),
+        carried=CHOSEN_COLUMN,
         kept=job.keep_labels,
         case_is_stated=bool(job.label_case),
         in_corpus="labelled" not in workspace.sources or bool(job.labelled and job.labelled == job.data),

@@ -9,14 +9,19 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Floats, Ints
 from softcount.corpus.columns.column import ROW, Columns
-from softcount.corpus.corpus import read_rows
+from softcount.corpus.columns.labels import Label
+from softcount.corpus.corpus import Corpus, read_rows
 from softcount.engine.shards import Shards
 from softcount.features.encoder import Encoder
+from softcount.jobs.options import LabelOptions
 from softcount.jobs.sources import carried
+from softcount.jobs.workspace import Workspace
 from softcount.labels.chosen import CHOSEN, CHOSEN_COLUMN, Chosen
+from softcount.labels.files import inputs_among, read_label_files
 from softcount.labels.keys import BLANK, row_keys
 from softcount.labels.picking import Offer
 from softcount.models.rows import Rows
+from softcount.verbs.shared.labelling import label_rules
 from softcount.verbs.suggest.reopening import Reopened
 
 POOL_ROWS = 10_000
@@ -64,11 +69,9 @@ class Stock:
         trained, picking, answer = run.trained, run.picking, next(iter(answers))
         optional = {role: replace(column, required=False) for role, column in answers.items()}
         columns = {**inputs, **optional, **CHOSEN_COLUMN}
-        given = [
-            read_rows(trained.sources[name], columns) for name in ("labelled", "checked") if name in trained.sources
-        ]
         within = "labelled" not in trained.sources
         corpus = picking.corpus(columns if within else inputs)
+        given = [_read(trained, name, corpus, columns) for name in ("labelled", "checked") if name in trained.sources]
         sheet_rows, data_has_labels = 0, False
         if within:
             own = picking.data is trained.data
@@ -129,6 +132,16 @@ class _Shortlist:
 def _best_beyond_pool(table: pa.Table, sieve: Sieve, score: Callable[[pa.Table], Floats], count: int) -> _Shortlist:
     table = sieve.fresh(table.filter(~sieve.is_pooled(table)))
     return _Shortlist(table, row_keys(table, sieve.inputs), score(table), count).cut()
+
+
+def _read(trained: Workspace, option: str, corpus: Corpus, columns: Columns) -> pa.Table:
+    """A classifier's labelled rows are read as it read them: corrected, combined, and found by their ids."""
+    job, label = trained.job, columns.get("label")
+    if not (option == "labelled" and isinstance(job, LabelOptions) and isinstance(label, Label)):
+        return read_rows(trained.sources[option], columns)
+    rules = replace(label_rules(job, trained), label=replace(label, required=True), kept=("*",))
+    options = {option: rules.learned(inputs_among(columns, rules.carried))}
+    return read_label_files(trained, corpus, options, rules, ()).labelled.rows.select([ROW, *columns])
 
 
 def _answered_or_picked(table: pa.Table, answer: str) -> pa.Table:

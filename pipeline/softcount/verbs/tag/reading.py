@@ -20,6 +20,7 @@ from softcount.jobs.memory import Outline
 from softcount.jobs.sources import files
 from softcount.jobs.workspace import Workspace
 from softcount.labels.answers.table import Combined
+from softcount.labels.chosen import CHOSEN_COLUMN
 from softcount.labels.tags import columns
 from softcount.labels.tags.annotations import Annotated, fine_tokeniser, with_affixes
 from softcount.labels.tags.dictionary import Entries, read_entries
@@ -159,7 +160,7 @@ def _pieces_with_lines(shard: tuple[pa.Table, Tokens], cuts: Cuts) -> Tokens:
 def _opened(job: Spec, workspace: Workspace) -> _Inputs:
     sentence = {**columns.sentence_column(job.text_column), **(columns.SKIPPING if job.skip_bad_lines else {})}
     tagged = {**sentence, **columns.tag_column(job.tag_column)}
-    origins = apart_from(provenance(job.id_column, job.source_column), tagged)
+    origins = {**apart_from(provenance(job.id_column, job.source_column), tagged), **CHOSEN_COLUMN}
     tagged = {**tagged, **origins, **FILE_NAME}
     labelled, dev, test = (workspace.rows(name, tagged) for name in ("labelled", "dev", "test"))
     skipped = sum(columns.skipped(rows) for rows in (labelled, dev, test) if rows)
@@ -172,7 +173,7 @@ def _opened(job: Spec, workspace: Workspace) -> _Inputs:
         if own_tags:
             rows = corpus.with_columns({**corpus.columns, **FILE_NAME}).read("text", "tags", *origins, *FILE_NAME)
             labelled = pa.concat_tables(rows.gather("labelled", columns.tagged_rows))
-    combined = None if labelled is None else combined_tags(labelled)
+    combined = None if labelled is None else combined_tags(labelled, list(CHOSEN_COLUMN))
     dev, test = (rows and tags_to_score(rows) for rows in (dev, test))
     return _Inputs(combined and combined.rows, dev, test, corpus, own_tags, skipped, combined)
 
