@@ -12,7 +12,7 @@ def held_out(recalls, seed, rows=120):
 
 
 def found(**circumstances):
-    return verdict(held_out([0.9, 0.8, 0.5], 0), held_out([0.45] * 3, 1), Circumstances(**circumstances))
+    return verdict(held_out([0.9, 0.8, 0.5], 0), held_out([0.45] * 3, 1), Circumstances(**circumstances), "abc")
 
 
 def test_intervals_hold_the_truth_when_the_mix_is_as_doubtful_as_it_is_said_to_be():
@@ -23,7 +23,7 @@ def test_intervals_hold_the_truth_when_the_mix_is_as_doubtful_as_it_is_said_to_b
             random.dirichlet([3, 3, 3]) @ recalls,
             (held_out(recalls, seed), held_out([0.5] * 3, 999 - seed)),
         )
-        doubting, sure = (verdict(*pair, Circumstances(np.full(3, 1 / 3), one)) for one in (covariance, None))
+        doubting, sure = (verdict(*pair, Circumstances(np.full(3, 1 / 3), one), "abc") for one in (covariance, None))
         intervals = doubting["accuracy_interval"], np.add(doubting["gain_interval"], 0.5), sure["accuracy_interval"]
         held.append([low <= accuracy <= high for low, high in intervals])
     accuracy_held, gain_held, held_without_doubt = np.mean(held, axis=0)

@@ -192,7 +192,8 @@ def test_light_rows_count_for_little(classify, metrics, task, tmp_path):
 
 def test_a_loss_is_said_plainly(classify, task):
     result = classify("--test", task / "test.parquet", "--class-mix", "art=50", "food=1", "sport=1")
-    assert result.out.startswith("em did worse than the labels alone")
+    assert "It fails on 'food' (recall 0%" in result.out.splitlines()[0]
+    assert "em did worse than the labels alone, in macro-F1 too" in result.out
 
 
 def test_exported_pseudo_labels_can_train_another_model(classify, metrics, task, tmp_path):
@@ -294,7 +295,7 @@ def test_an_option_that_would_do_nothing_or_give_the_answers_away_is_refused(cla
 
 def test_with_no_unlabelled_rows_nothing_is_put_down_to_them(classify):
     printed = classify("--method", "co-training", "--rounds", 1, data="labelled.parquet", labelled=None).out
-    assert printed.startswith("From the labels alone")
+    assert "That is from the labels alone" in printed
     assert "no unlabelled rows" in " ".join(printed.split())
 
 

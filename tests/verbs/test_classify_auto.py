@@ -48,16 +48,18 @@ def gain(found):
     return found["test"]["accuracy"] - found["test"]["baseline_accuracy"]
 
 
-def test_it_is_the_default_and_accounts_for_its_choice(auto):
+def test_it_is_the_default_and_accounts_for_its_choice(tmp_path, auto):
     found, summary = auto(toy.texts(900), toy.texts(12, 1), test=TEST)
+    (report,) = (page.read_text() for page in tmp_path.glob("*/report.html"))
     assert found["method"] == "auto"
     assert gain(found) > 0.05
     assert sum(one["weight"] for one in found["candidates"]) == pytest.approx(1)
     for one in found["candidates"]:
         assert one["interval"][0] <= one["accuracy"] <= one["interval"][1]
-        assert f"{one['name']} {one['accuracy']:.1%}" in summary
+        assert f"{one['accuracy']:.1%}" in report
         assert (one["name"] in found["chosen"]) == (one["weight"] > 0)
-    assert "explained the held-out labels" in summary
+    assert "explained the held-out labels" in report
+    assert "blended" not in summary
 
 
 def test_it_does_not_follow_clusters_that_are_not_the_classes(auto):
@@ -74,7 +76,8 @@ def test_labels_that_are_noise_are_not_said_to_gain(auto):
     low, high = found["cross_validation"]["accuracy_interval"]
     assert low < 1 / 3 < high
     assert "helped" not in summary
-    assert f"A random sample of about {found['cross_validation']['rows_to_tell']:,} rows" in summary
+    assert "holds only for rows like the labelled ones" in summary
+    assert "Next: " in summary
 
 
 def test_on_a_table_it_keeps_the_baseline_unless_the_blend_is_clearly_better(auto):
@@ -84,7 +87,7 @@ def test_on_a_table_it_keeps_the_baseline_unless_the_blend_is_clearly_better(aut
 
     found, summary = auto(table(300, 0), table(40, 1), "--feature-columns", "x", "y", test=table(300, 2))
     assert (found["chosen"], found["reason"], gain(found)) == (["supervised"], "no gain", 0)
-    assert summary.startswith("From the labels alone")
+    assert "That is from the labels alone" in summary
 
 
 def test_every_method_has_the_same_baseline_which_is_supervised(auto):
@@ -137,7 +140,7 @@ def test_classes_with_one_labelled_row_lower_the_claim(auto):
     assert "count as wrong" in summary
 
 
-def test_a_tie_is_no_clear_difference(auto):
+def test_a_tie_on_few_rows_tells_nothing(auto):
     def easy(rows, seed):
         table = toy.texts(rows, seed)
         texts = [f"{row['text']} {' '.join([row['label']] * 30)}" for row in table.to_pylist()]
@@ -145,7 +148,7 @@ def test_a_tie_is_no_clear_difference(auto):
 
     found, summary = auto(easy(300, 0), easy(21, 1))
     assert found["cross_validation"]["accuracy"] == found["cross_validation"]["baseline_accuracy"]
-    assert summary.startswith("The unlabelled data made no clear difference")
+    assert "cannot tell whether the unlabelled data made a difference" in summary
     assert "(+0.0 points" in summary
 
 

@@ -69,7 +69,7 @@ def test_a_wrong_label_and_a_missing_one_are_listed_as_doubtful(classify):
 def test_a_run_learns_from_the_corpus_and_is_applied_scored_and_extended(classify, command, metrics, one_worker):
     said = classify("--test", "test.parquet", "--probabilities").out
     found = metrics("run")
-    assert "The unlabelled data helped: micro-F1" in said
+    assert "The unlabelled data helped: the labels alone give micro-F1" in said
     assert "Left out 1 of the rows" in said
     assert found["test"]["micro_f1"] > max(0.9, found["test"]["baseline_micro_f1"])
     assert found["rows"] == {"labelled": 40, "seed_words": 0, "unlabelled": 400, "empty": 1}

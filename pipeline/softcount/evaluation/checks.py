@@ -27,6 +27,7 @@ class Finding:
     metrics: dict[str, Any] = field(default_factory=dict)
     note: str = ""
     serious: bool = False  # whether it belongs with the answer itself
+    detail: str = ""  # for the report alone
 
 
 def categories(inputs: Columns) -> Finding:
@@ -99,10 +100,9 @@ def bias(labelled: Matrix, unlabelled: Matrix, terms: pa.Array, seed: int) -> Fi
     found = sample_bias(labelled, unlabelled, seed)
     words, clear = terms.take(found.terms[:NAMED_WORDS]).to_pylist(), found.divergence > CLEAR_BIAS * found.random.max()
     metrics = {"kl": found.divergence, "random_kl": float(found.random.mean()), "clear": bool(clear), "words": words}
-    note = (
-        f"The labelled rows' words {'differ from' if clear else 'are like'} the corpus's: KL divergence "
-        f"{found.divergence:.2f} bits, against {found.random.mean():.2f} for as many random rows."
+    detail = (
+        f"The KL divergence of the labelled rows' words from the corpus's is {found.divergence:.2f} bits, against "
+        f"{found.random.mean():.2f} for as many random rows."
     )
-    return Finding(
-        {"sample_bias": metrics}, note + (f" Most in excess: {', '.join(words)}." if clear and words else "")
-    )
+    note = f"The labelled rows' words differ from the corpus's. Most in excess: {', '.join(words)}."
+    return Finding({"sample_bias": metrics}, note if clear and words else "", detail=detail)

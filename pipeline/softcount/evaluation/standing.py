@@ -9,19 +9,24 @@ Weighing a row by the sum of its chances under all the designs would need every 
 since a later model has learned from the earlier check rows.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from softcount.arrays import Bools, Floats, Ints
 from softcount.evaluation.check_rows import is_same_corpus
 from softcount.labels.chosen import Chosen
+from softcount.methods.classification.class_mix import MixEstimate, MixSource
+from softcount.metrics.repeats import effective_rows
+from softcount.models.classification.quantification import random_sample
+from softcount.models.rows import Examples
 
 
 @dataclass(frozen=True)
 class Standing:
     """Each array is (labelled rows,). The three weights add up to about the corpus's rows."""
 
+    keys: Ints
     is_check: Bools  # of this corpus
     is_stale: Bools  # a check row of another corpus, which is then a labelled row like any other
     is_picked: Bools  # by `suggest`, for being hard, likely or typical
@@ -30,6 +35,7 @@ class Standing:
     copies: Floats  # the same for its copies there
     in_corpus: Bools
     corpus_rows: int
+    are_texts: bool
 
     @staticmethod
     def of(chosen: Chosen, keys: Ints, occurrences: Ints, corpus_rows: int, are_texts: bool = True) -> "Standing":
@@ -50,7 +56,9 @@ class Standing:
         copies = itself * (occurrences - 1)
         if not are_texts:
             drawn, copies = drawn + copies, 0 * copies
-        return Standing(is_check, is_stale, chosen.is_picked, drawn, itself, copies, occurrences > 0, corpus_rows)
+        return Standing(
+            keys, is_check, is_stale, chosen.is_picked, drawn, itself, copies, occurrences > 0, corpus_rows, are_texts
+        )
 
     @property
     def checks(self) -> int:
@@ -60,9 +68,45 @@ class Standing:
     def weights(self) -> Floats:
         return self.drawn + self.itself + self.copies
 
-    def take(self, rows: Ints | Bools) -> "Standing":
-        arrays = {name: values[rows] for name, values in vars(self).items() if name != "corpus_rows"}
-        return Standing(**arrays, corpus_rows=self.corpus_rows)
+    @property
+    def counts(self) -> dict[str, int]:
+        """For metrics.json."""
+        return {
+            "check": self.checks,
+            "picked": int(self.is_picked.sum()),
+            "of_another_corpus": int(self.is_stale.sum()),
+            "not_in_data": int(np.sum(self.is_check & ~self.in_corpus)),
+        }
+
+    def marked(self, labelled: Examples) -> Examples:
+        """The first of these rows, with what each counts for as a sample.
+
+        Check rows that are only nearly alike are parted, since any row of the corpus may have a labelled near copy.
+        """
+        if not (self.checks or self.is_picked.any()):
+            return labelled
+        size, groups = len(labelled), labelled.group_numbers
+        evidence = np.where(self.is_check, self.drawn * self.checks / max(self.drawn.sum(), 1), ~self.is_picked)
+        if self.checks and self.are_texts:
+            _, firsts, copy_of = np.unique(self.keys[:size], return_index=True, return_inverse=True)
+            is_apart = np.bincount(copy_of, self.is_check[:size]) > 0
+            groups = np.where(is_apart[copy_of], groups.max() + 1 + firsts[copy_of], groups)
+        return replace(labelled, groups=groups, evidence=evidence[:size])
+
+    def own(self, labelled: Examples) -> Examples:
+        """The first of these rows, of which only the user's own are left as a sample. The rest are made seeds."""
+        return replace(
+            labelled, seeds=labelled.is_seed | (self.is_check | self.is_picked)[: len(labelled)], evidence=None
+        )
+
+    def class_mix(self, labelled: Examples, expected: MixEstimate) -> MixEstimate:
+        """The check rows' mix, drawn towards the one that is `expected` as far as they are too few to gainsay it."""
+        size = len(labelled)
+        if not self.is_check[:size].any():
+            return expected
+        totals = np.bincount(labelled.labels, self.weights[:size], labelled.classes)
+        counts = totals / totals.sum() * effective_rows(self.drawn[:size])
+        return MixEstimate(random_sample(counts, expected.shares), MixSource.CHECK_ROWS)
 
 
 def _is_stale(chosen: Chosen, found: Bools, corpus_rows: int) -> Bools:

@@ -1,11 +1,12 @@
 """Scores for a whole corpus from a weighted sample of it, with intervals that hold for few rows and unequal weights."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
+import scipy  # It loads a subpackage when that is first used, which predicting never does.
 from numpy.typing import NDArray
-from scipy.special import betaincinv, ndtr
 
 from softcount.arrays import Bools, Floats, Ints
 from softcount.metrics.repeats import group_totals
@@ -56,7 +57,7 @@ class Survey:
         gain, errors = self.score(tally) - self.score(baseline), self._errors(tally) - self._errors(baseline)
         spread = float(np.sqrt(errors @ errors + (self._heaviest(tally, None) / (self.weights @ tally.trials)) ** 2))
         interval = max(-1.0, gain - Z * spread), min(1.0, gain + Z * spread)
-        return {"gain_interval": interval, "p_value": float(2 * ndtr(-abs(gain) / spread))}
+        return {"gain_interval": interval, "p_value": float(2 * scipy.special.ndtr(-abs(gain) / spread))}
 
     def of_class(self, true: Counts, given: Counts, right: Counts) -> dict[str, Any]:
         """From each row's count of one class: its true ones, the predicted ones, and those that are both.
@@ -73,7 +74,7 @@ class Survey:
             "recall_interval": self.interval(recall, ~is_given, is_given),
         }
 
-    def of_classes(self, truth: Bools, given: Bools, names: list[str]) -> dict[str, dict[str, Any]]:
+    def of_classes(self, truth: Bools, given: Bools, names: Sequence[str]) -> dict[str, dict[str, Any]]:
         """`truth` and `given` are (rows, names)."""
         right = truth & given
         return {name: self.of_class(truth[:, at], given[:, at], right[:, at]) for at, name in enumerate(names)}
@@ -86,15 +87,16 @@ class Survey:
 
     def _lower_end(self, tally: Tally, like: Bools | None) -> float:
         """The sums of hits and of misses are taken to have gamma distributions, of the right mean and variance."""
-        extra, counts = self._heaviest(tally, like), np.column_stack([tally.hits, 1.0 * tally.trials - tally.hits])
-        sums = self.weights @ counts + [0, extra]
+        extra, rows = self._heaviest(tally, like), np.flatnonzero(tally.trials)
+        counts = np.column_stack([tally.hits[rows], 1.0 * tally.trials[rows] - tally.hits[rows]])
+        sums, groups = self.weights[rows] @ counts + [0, extra], None if self.groups is None else self.groups[rows]
         if not sums[0]:
             return 0.0
-        parts = np.vstack([group_totals(self.by_chance[:, None] * counts, self.groups), [0, extra]]) / sums
+        parts = np.vstack([group_totals(self.by_chance[rows, None] * counts, groups), [0, extra]]) / sums
         variances = np.square(parts).sum(axis=0) + 1e-9
         # Where a row has both hits and misses, their errors partly cancel.
         shapes = variances.sum() / np.square(parts[:, 0] - parts[:, 1]).sum() / variances
-        quantile = betaincinv(shapes[0], shapes[1], TAIL)
+        quantile = scipy.special.betaincinv(shapes[0], shapes[1], TAIL)
         hits, misses = sums / shapes * [quantile, 1 - quantile]
         return float(hits / (hits + misses))
 
@@ -107,3 +109,12 @@ class Survey:
         """The weighted trials of one more row, of the greatest weight among those that it is `like`, or else of all."""
         weight = 0.0 if like is None else self.by_chance[like].max(initial=0)
         return float((weight or self.by_chance.max()) * np.mean(tally.trials[tally.trials > 0]))
+
+
+def class_scores(
+    truth: Ints, predicted: Ints, names: Sequence[str], groups: Ints | None, weights: Floats | None = None
+) -> dict[str, dict[str, Any]]:
+    """Each class's scores on rows that were all drawn by chance, such as test rows."""
+    weights = np.ones(len(truth)) if weights is None else weights
+    survey, hits = Survey(weights, weights, groups), np.where(truth == predicted, truth, -1)
+    return {name: survey.of_class(truth == at, predicted == at, hits == at) for at, name in enumerate(names)}

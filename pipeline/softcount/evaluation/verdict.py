@@ -1,9 +1,10 @@
-"""What held-out rows say of the final model: its accuracy on the corpus, its gain, and how far both may be out.
+"""What held-out rows say of the final model where none is a check row: its accuracy, its gain, and their intervals.
 
 The intervals begin as those of a test set of the same size. They are then widened for each way in which
 cross-validation differs from testing the final model on the corpus.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
 from typing import Any
@@ -11,6 +12,8 @@ from typing import Any
 import numpy as np
 
 from softcount.arrays import Floats, Ints
+from softcount.evaluation.panel import WANTED_REACH
+from softcount.evaluation.survey import class_scores
 from softcount.methods.classification.cross_validation import HeldOut
 from softcount.metrics.labels import macro_f1
 from softcount.metrics.significance import Z, comparison, weighted_accuracy
@@ -20,7 +23,6 @@ LEARNING_CURVE_POWER = 0.35
 FOLD_WIDENING = 1.2
 """Each row is scored in one fold and learned from in the others, so errors are correlated, and a cross-validated
 figure strays further than a test set's (Bates et al. 2023). This is by how much, on fresh draws of the benchmarks."""
-WANTED_REACH = 0.03  # the half-width of an interval that would settle whether there is a gain
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Circumstances:
 
 
 def verdict(
-    model: HeldOut, baseline: HeldOut, circumstances: Circumstances, groups: Ints | None = None
+    model: HeldOut, baseline: HeldOut, circumstances: Circumstances, names: Sequence[str], groups: Ints | None = None
 ) -> dict[str, Any]:
     """The scores and their intervals, as metrics.json has them. `groups` are the rows' groups of repeats.
 
@@ -72,6 +74,7 @@ def verdict(
         "gain_interval": (max(-1.0, min(least, tested * least)), min(1.0, max(most, tested * most))),
         "macro_f1": macro_f1(model.labels, model.predicted, classes, weights, every=tested < 1),
         "baseline_macro_f1": macro_f1(baseline.labels, baseline.predicted, classes, weights, every=tested < 1),
+        "classes": class_scores(model.labels, model.predicted, names, groups, weights),
         "untested_share": circumstances.untested_share,
         "rows_to_tell": 100 * ceil(Z**2 * max(discordant, disagreement) / WANTED_REACH**2 / 100),
     }

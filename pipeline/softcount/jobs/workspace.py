@@ -49,6 +49,13 @@ class Workspace:
         corpus = open_corpus(self.data, {**carried(self.job), **columns}, self.cluster, self.scratch, shard_bytes)
         return sampled(corpus, self.job.sample, self.job.seed, shard_bytes) if self.job.sample else corpus
 
+    def whole(self, corpus: Corpus) -> Corpus:
+        """All of DATA, of which this corpus may be a sample."""
+        return self._reopened(corpus) if self.job.sample else corpus
+
+    def _reopened(self, corpus: Corpus) -> Corpus:
+        return open_corpus(self.data, corpus.columns, self.cluster, self.scratch / "whole")
+
     def foresee(self, outline: Outline) -> None:
         """Every verb calls this before any real work on its corpus. A dry run stops here, as does too large a job."""
         if not isinstance(self.cluster, Here):

@@ -30,10 +30,7 @@ def label_scores(
 ) -> dict[str, Any]:
     """A row with no prediction counts as wrong."""
     table, answered = confusion(truth, predicted, len(names)), predicted >= 0
-    hits, actual, claimed = np.diagonal(table), table.sum(axis=1), table.sum(axis=0)[:-1]
-    f1 = 2 * hits / np.maximum(actual + claimed, 1)
-    precision, recall = hits / np.maximum(claimed, 1), hits / np.maximum(actual, 1)
-    accuracy = float(hits.sum() / len(truth))
+    accuracy = float(np.trace(table) / len(truth))
     return {
         "rows": len(truth),
         "accuracy": accuracy,
@@ -41,10 +38,6 @@ def label_scores(
         "macro_f1": macro_f1(truth, predicted, len(names)),
         "unanswered": int(table[:, -1].sum()),
         "calibration_error": calibration_error((truth == predicted)[answered], confidence[answered]),
-        "classes": {
-            name: {"rows": int(actual[at]), "precision": precision[at], "recall": recall[at], "f1": f1[at]}
-            for at, name in enumerate(names)
-        },
     }
 
 

@@ -79,6 +79,7 @@ class Examples:
     targets: Floats  # (rows, classes): how much each row counts towards each class
     seeds: Bools | None = None  # (rows,): which are seed words. They are trained on, but are not a sample of any class
     groups: Ints | None = None  # (rows,): a number that a row shares with its repeats and near-repeats
+    evidence: Floats | None = None  # (rows,): what each counts for as a sample, if not 1. A picked row counts for 0
 
     @staticmethod
     def of(rows: Rows, labels: Ints, classes: int, weights: Floats | float = 1.0) -> "Examples":
@@ -94,7 +95,14 @@ class Examples:
         return Examples(rows, targets, np.concatenate([self.is_seed, other.is_seed]))
 
     def take(self, rows: Ints | Bools) -> "Examples":
-        return Examples(self.rows.take(rows), self.targets[rows], self.is_seed[rows], self.group_numbers[rows])
+        evidence = None if self.evidence is None else self.evidence[rows]
+        return Examples(
+            self.rows.take(rows), self.targets[rows], self.is_seed[rows], self.group_numbers[rows], evidence
+        )
+
+    @property
+    def sample_weights(self) -> Floats:
+        return np.ones(len(self)) if self.evidence is None else self.evidence
 
     def counted_once(self) -> "Examples":
         """With weights under which a row and those of its repeats that have its label count for one row together."""

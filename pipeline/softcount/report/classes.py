@@ -1,4 +1,4 @@
-"""Tables of a classifier's classes: how many rows each got, which are the worst, and which are confused."""
+"""Tables of a classifier's classes: how many rows each got, and which are confused."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,6 @@ from softcount.report.summary import Table
 OPEN_ROWS = 12  # of a long table, which the report shows before it folds the rest away
 BRIEF_CLASSES = 25  # More would fill the terminal.
 CONFUSIONS = 10
-FEW_ROWS = 10  # of a class, below which its scores are mostly chance
 
 
 @dataclass(frozen=True)
@@ -20,23 +19,20 @@ class ClassTotals:
     """Predictions beside the true answers, class by class."""
 
     names: Sequence[str]
-    hits: Ints  # (classes,) rows that have it and were given it
     actual: Ints  # (classes,) rows that have it
-    claimed: Ints  # (classes,) rows that were given it
     mistakes: Ints  # (classes, classes) rows that were given the second in place of the first
 
     @staticmethod
     def of_labels(truth: Ints, predicted: Ints, names: Sequence[str]) -> "ClassTotals":
         table = confusion(truth, predicted, len(names))
         mistakes = table[:, :-1] * ~np.eye(len(names), dtype=bool)
-        return ClassTotals(names, np.diagonal(table), table.sum(axis=1), table.sum(axis=0)[:-1], mistakes)
+        return ClassTotals(names, table.sum(axis=1), mistakes)
 
     @staticmethod
     def of_label_sets(truth: Bools, given: Bools, names: Sequence[str]) -> "ClassTotals":
         """Both are (rows, labels). A label is taken for another where a row misses the one and gains the other."""
         mistakes = (truth & ~given).T.astype(np.float32) @ (given & ~truth).astype(np.float32)
-        hits = (truth & given).sum(axis=0)
-        return ClassTotals(names, hits, truth.sum(axis=0), given.sum(axis=0), mistakes.astype(np.int64))
+        return ClassTotals(names, truth.sum(axis=0), mistakes.astype(np.int64))
 
 
 def class_counts(
@@ -54,34 +50,6 @@ def class_counts(
         rows = [[*row, words.get(name, "")] for row, name in zip(rows, names, strict=True)]
     bars = [counts[name] / max(counts[names[0]], 1) for name in names]
     return Table("How many rows went to each class", header, rows, brief=False, open_rows=OPEN_ROWS, bars=bars)
-
-
-def worst_classes(totals: ClassTotals, which_rows: str) -> Table:
-    """Every class that the rows have, the lowest F1 first."""
-    names, hits, actual, claimed = totals.names, totals.hits, totals.actual, totals.claimed
-    f1 = 2 * hits / np.maximum(actual + claimed, 1)
-    rows = [
-        [
-            names[at],
-            f"{actual[at]:,}",
-            f"{hits[at] / claimed[at]:.1%}" if claimed[at] else "never given",
-            f"{hits[at] / actual[at]:.1%}",
-            f"{f1[at]:.1%}",
-        ]
-        for at in np.lexsort((-actual, f1))
-        if actual[at]
-    ]
-    caption = "Precision is how often the class is right when it is given. Recall is how many of its rows are found."
-    if rows and np.median(actual[actual > 0]) < FEW_ROWS:
-        caption += " Most classes have only a few rows here, so their scores are rough."
-    return Table(
-        f"The classes on the {which_rows}, the worst first",
-        ["class", "rows", "precision", "recall", "F1"],
-        rows,
-        brief=which_rows == "test rows" and len(rows) <= BRIEF_CLASSES,
-        caption=caption,
-        open_rows=OPEN_ROWS,
-    )
 
 
 def commonest_confusions(totals: ClassTotals, which_rows: str) -> Table:

@@ -17,7 +17,8 @@ def render(verb: str, summary: Summary, metrics: dict[str, Any], job: str) -> st
     drawings = list(map(draw, [*progress(metrics), *summary.figures]))
     results = [part if isinstance(part, Table) else draw(part) for part in summary.results]
     page = templates.get_template("page.html")
-    headline, *details = SENTENCE_END.split(summary.answer, maxsplit=1)
+    opening, *others = summary.answer.split("\n")
+    headline, *details = SENTENCE_END.split(opening, maxsplit=1) + others
     return page.render(
         verb=verb, headline=headline, details=details, summary=summary, results=results, drawings=drawings, job=job
     )

@@ -44,6 +44,7 @@ class Summary:
     tables: Sequence[Table] = ()
     figures: Sequence[Figure] = ()  # for the report alone
     results: Sequence[Table | Figure] = ()  # what the report shows straight after the answer, before all of the above
+    details: Sequence[str] = ()  # notes on how the model was made, for the report alone
 
     @property
     def brief_tables(self) -> list[Table]:

@@ -12,6 +12,7 @@ import scipy  # It loads a subpackage when that is first used, which predicting 
 from softcount.arrays import Bools, Floats, Ints, Matrix
 from softcount.corpus.columns.column import Columns
 from softcount.evaluation.check_rows import CheckRows
+from softcount.evaluation.survey import class_scores
 from softcount.features.encoder import Encoder
 from softcount.labels.labelled import class_ids, scorable
 from softcount.metrics.acceptance import acceptance_scores
@@ -142,6 +143,7 @@ class ScoredRows:
     def scores(self, baseline: Ints | None = None, wanted: Mapping[str, float] | None = None) -> dict[str, Any]:
         """Beside those of any baseline, given its answers. `wanted` is the predictor's."""
         scores = label_scores(self.truth, self.predicted, self.confidence, self.names, self.groups)
+        scores["classes"] = class_scores(self.truth, self.predicted, self.names, self.groups)
         scores["calibration_error"] = calibration_error(self.right[self.has_class], self.confidence[self.has_class])
         if self.accepted is not None:
             scores["accepted"] = self.acceptance(wanted, np.ones(len(self.truth)))

@@ -18,6 +18,7 @@ FAINTEST = -60.0  # in nats below a row's best class. Single precision is slow o
 class MixSource(StrEnum):
     STATED = "stated"
     LABELLED = "labelled"
+    CHECK_ROWS = "check rows"
     RANDOM_SAMPLE = "random sample"
     ESTIMATED = "estimated"
     TOO_LITTLE_DATA = "too little data"  # the labelled mix is kept, as for the next

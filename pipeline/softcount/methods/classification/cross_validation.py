@@ -13,7 +13,7 @@ from softcount.methods.rounds import Loop
 from softcount.models.probability import answered
 from softcount.models.rows import Examples, Rows
 
-ENOUGH_ROWS = 2000  # once so many are held out, further folds tell little more
+ENOUGH_ROWS = 2000  # once so many are held out, further folds tell little more, unless some are check rows
 TRIAL_ROWS = 12_000  # of the corpus, from which a fold learns
 
 
@@ -42,6 +42,10 @@ class HeldOut:
     @property
     def right(self) -> Bools:
         return np.asarray(self.predicted == self.labels)
+
+    def weighed(self, evidence: Floats) -> "HeldOut":
+        """The rows that count for something, each by that much."""
+        return HeldOut((self.targets * evidence[:, None])[evidence > 0], self.scores[evidence > 0])
 
     def weights(self, mix: Floats | None) -> Floats:
         """(rows,) under which the classes have these shares. With none, the rows count as they come."""
@@ -74,7 +78,7 @@ def folds_of(labelled: Examples, folds: int, seed: int) -> list[Split]:
     assigned, first = deal(labelled, folds, seed), labelled.is_first
     splits: list[Split] = []
     for fold in np.unique(assigned[assigned >= 0]):
-        if sum(len(split.held_out) for split in splits) < ENOUGH_ROWS:
+        if labelled.evidence is not None or sum(len(split.held_out) for split in splits) < ENOUGH_ROWS:
             splits.append(Split(labelled.take(assigned != fold), labelled.take((assigned == fold) & first)))
     return splits
 
@@ -84,6 +88,16 @@ def scored_rows(labelled: Examples, folds: int, seed: int) -> Ints:
     numbered = replace(labelled, rows=Rows(np.arange(len(labelled)), {}))
     parts = [split.held_out.rows.numbers for split in folds_of(numbered, folds, seed)]
     return np.concatenate([np.zeros(0, np.int64), *parts])
+
+
+def stand_ins(labelled: Examples, scored: Ints) -> Ints:
+    """For each labelled row, the place among the `scored` ones of itself or a repeat, or -1 if none was held out."""
+    _, group_of = np.unique(labelled.group_numbers, return_inverse=True)
+    places = np.full(len(labelled), -1)
+    places[group_of[scored]] = np.arange(len(scored))
+    places = places[group_of]
+    places[scored] = np.arange(len(scored))
+    return places
 
 
 def trial_sample(problem: Problem) -> Rows:

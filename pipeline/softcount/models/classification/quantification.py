@@ -44,11 +44,15 @@ class Count:
     separation: float  # the log of how many times likelier a class is found for its own rows than for any row
 
 
-def random_sample(counts: Floats) -> Floats:
-    """The shares of randomly drawn labels, evened out by as much as chance explains (James and Stein 1961)."""
-    chance, scatter = len(counts) - 1, np.square(counts - counts.mean()).sum() / counts.mean()
+def random_sample(counts: Floats, expected: Floats | None = None) -> Floats:
+    """The shares of randomly drawn labels, shrunk by as much as chance explains (James and Stein 1961).
+
+    They are shrunk towards the `expected` shares, or else towards even ones.
+    """
+    centre = np.full(len(counts), counts.mean()) if expected is None else expected * counts.sum()
+    chance, scatter = len(counts) - 1, np.sum(np.square(counts - centre) / centre)
     belief = 1 - chance / max(scatter, chance)
-    shrunk = belief * counts + (1 - belief) * counts.mean()
+    shrunk = belief * counts + (1 - belief) * centre
     return np.asarray(shrunk / shrunk.sum())
 
 

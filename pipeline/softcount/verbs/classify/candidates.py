@@ -45,11 +45,11 @@ def explained(summary: Summary, metrics: dict[str, Any]) -> Summary:
     found, chosen = {one["name"]: one for one in metrics["candidates"]}, metrics["chosen"]
     parts = ", ".join(f"{name} ({found[name]['weight']:.0%})" for name in chosen)
     choice = f"chose {chosen[0]}" if len(chosen) == 1 else f"blended {parts}"
-    summary = replace(summary, notes=[f"auto {choice}: {REASONS[Reason(metrics['reason'])]}.", *summary.notes])
+    summary = replace(summary, details=[f"auto {choice}: {REASONS[Reason(metrics['reason'])]}.", *summary.details])
     if "accuracy" not in metrics["candidates"][0]:
         return summary
     title = f"The candidates, on the {'dev' if 'dev' in metrics else 'held-out labelled'} rows"
-    table = Table(title, ["candidate", "accuracy", "95% interval", "weight"], [*map(_row, found.values())])
+    table = Table(title, ["candidate", "accuracy", "95% interval", "weight"], [*map(_row, found.values())], brief=False)
     estimates = [Estimate(name, one["accuracy"], one["interval"], name in chosen) for name, one in found.items()]
     return replace(summary, tables=[table, *summary.tables], figures=[Intervals(title, estimates), *summary.figures])
 

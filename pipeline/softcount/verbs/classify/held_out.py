@@ -1,5 +1,6 @@
 """A job's labelled rows held out: a named method's and the baseline's scores for them, and the verdict."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from softcount.arrays import Ints
 from softcount.evaluation.verdict import Circumstances, verdict
 from softcount.methods.classification.class_mix import MixEstimate, labelled_mix
-from softcount.methods.classification.cross_validation import HeldOut, cross_validate, deal, folds_of
+from softcount.methods.classification.cross_validation import HeldOut, cross_validate, deal, folds_of, scored_rows
 from softcount.methods.classification.problem import Method, Problem, Supervised, ViewLearner, for_each
 from softcount.methods.rounds import Loop
 from softcount.models.classification.row_scorers import RowScorer
@@ -42,17 +43,17 @@ class Validation:
         model = cross_validate(method, problem, loop, splits)
         return Validation(model, HeldOut(model.targets, np.concatenate(scores)))
 
-    def dev_verdict(self, groups: Ints | None) -> dict[str, Any]:
+    def dev_verdict(self, groups: Ints | None, names: Sequence[str]) -> dict[str, Any]:
         """Dev rows are the user's own yardstick, so they count as they come."""
-        return verdict(self.model, self.baseline, Circumstances(), groups)
+        return verdict(self.model, self.baseline, Circumstances(), names, groups)
 
     def folds_verdict(
-        self, problem: Problem, folds: int, mix: MixEstimate | None, disagreement: float, groups: Ints | None
+        self, problem: Problem, folds: int, mix: MixEstimate | None, disagreement: float, names: Sequence[str]
     ) -> dict[str, Any]:
-        """`disagreement` is as in `Circumstances`."""
-        once = problem.labelled.counted_once()
-        assigned = deal(once, folds, problem.seed)
-        untested = np.bincount(once.labels[assigned >= 0], minlength=once.classes) == 0
+        """For want of check rows, by all that `suggest` did not pick. `disagreement` is as in `Circumstances`."""
+        once, scored = problem.labelled.counted_once(), scored_rows(problem.labelled, folds, problem.seed)
+        assigned, evidence = deal(once, folds, problem.seed), once.sample_weights[scored]
+        untested = np.bincount(once.labels[scored], evidence, once.classes) == 0
         sizes = np.bincount(assigned[assigned >= 0])
         shares = mix.for_scoring if mix else None
         circumstances = Circumstances(
@@ -62,4 +63,5 @@ class Validation:
             untested_share=float((labelled_mix(once) if shares is None else shares)[untested].sum()),
             disagreement=disagreement,
         )
-        return verdict(self.model, self.baseline, circumstances, groups)
+        model, baseline = self.model.weighed(evidence), self.baseline.weighed(evidence)
+        return verdict(model, baseline, circumstances, names, once.group_numbers[scored][evidence > 0])

@@ -1,12 +1,13 @@
 """Calibrating a trained model on labelled rows that it did not learn from, and saying what it gained."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from softcount.arrays import Ints
 from softcount.evaluation.calibration import Calibration, calibrate
 from softcount.evaluation.label_noise import label_noise
+from softcount.evaluation.standing import Standing
 from softcount.features.kinds import is_encoder
 from softcount.jobs.workspace import Workspace
 from softcount.methods.classification.auto.method import Choice
@@ -15,7 +16,6 @@ from softcount.methods.classification.cross_validation import HeldOut, scored_ro
 from softcount.methods.classification.problem import Problem, Supervised, share_changed
 from softcount.methods.classification.student import Taught
 from softcount.models.classification.row_scorers import RowScorer
-from softcount.models.rows import Examples
 from softcount.verbs.classify.candidates import choice_metrics
 from softcount.verbs.classify.held_out import Validation
 from softcount.verbs.classify.labels_alone import LabelsAlone
@@ -29,20 +29,29 @@ MOST_UNTESTED_CONFIDENCE = 0.9  # Two models may also agree because one has lear
 @dataclass(frozen=True)
 class Judgement:
     calibration: Calibration
-    validation: Validation | None
+    by_folds: Validation | None  # of the labelled rows. Beside dev rows, it is made only if some are check rows
     metrics: dict[str, Any]
 
 
-def judge(job: Spec, workspace: Workspace, trained: Training, alone: LabelsAlone, lesson: Lesson | None) -> Judgement:
+def judge(
+    job: Spec,
+    workspace: Workspace,
+    trained: Training,
+    alone: LabelsAlone,
+    lesson: Lesson | None,
+    standing: Standing,
+    names: Sequence[str],
+) -> Judgement:
+    """The verdict of any check rows is left until the model is finished."""
     outcome, problem, mix, dev = trained.outcome, trained.problem, trained.mix, alone.dev
     scorer, metrics = outcome.model, dict[str, Any]()
-    groups = dev.groups if dev else _held_out_groups(problem.labelled, job)
+    judges = dev or problem.labelled.take(scored_rows(problem.labelled, job.folds, job.seed))
     factor, usual_confidence = None, None  # Stacking leaves a blend's scores as sharp as they should be.
     if isinstance(outcome, Choice):
         trial, held_out = outcome.trial, outcome.held_out
         validation = Validation(held_out, trial.baseline) if trial and held_out else None
-        metrics |= choice_metrics(outcome, problem, None if dev else problem.mix_estimate.for_scoring, groups)
-        factor = 1.0 if trial and outcome.used_corpus else None
+        metrics |= choice_metrics(outcome, problem, None if dev else problem.mix_estimate.for_scoring, judges.groups)
+        factor = 1.0 if trial and outcome.used_corpus and judges.sample_weights.all() else None
         if problem.labelled.is_seed.all() and any(map(is_encoder, alone.start.view.names)):
             # Where the corpus's clusters are the classes, both it and the names are mostly right, and so they agree.
             usual_confidence = min(1 - _disagreement(scorer, alone, problem), MOST_UNTESTED_CONFIDENCE)
@@ -51,25 +60,27 @@ def judge(job: Spec, workspace: Workspace, trained: Training, alone: LabelsAlone
         validation = Validation.on_dev(scorer, alone.fitted, dev) if alone.fitted and dev else None
         held_out, factor = (HeldOut(dev.targets, scorer.scores(dev.rows)), None) if dev else (None, 1.0)
     else:
-        validation = _validation(job, workspace, trained, alone)
+        on_dev = Validation.on_dev(scorer, alone.fitted, dev) if alone.fitted and dev else None
+        validation = on_dev or _by_folds(job, workspace, trained, alone)
         held_out = validation.model if validation else None
 
+    by_folds = None
     if validation and dev:
-        metrics["dev"] = validation.dev_verdict(groups)
-    elif validation:
-        if noise := label_noise(validation.model):
+        metrics["dev"] = validation.dev_verdict(dev.groups, names)
+        by_folds = _by_folds(job, workspace, trained, alone) if standing.checks and not lesson else None
+    elif validation and judges.sample_weights.any():
+        by_folds, held_out = validation, validation.model.weighed(judges.sample_weights)
+        if noise := label_noise(held_out):
             metrics["label_noise"], factor = noise.wrong_share, noise.factor
-        foreign = problem.mix_source is MixSource.ANOTHER_DOMAIN
-        disagreement = _disagreement(scorer, alone, problem) if foreign else 0.0
-        metrics["cross_validation"] = validation.folds_verdict(problem, job.folds, mix, disagreement, groups)
+        if not standing.checks:
+            foreign = problem.mix_source is MixSource.ANOTHER_DOMAIN
+            disagreement = _disagreement(scorer, alone, problem) if foreign else 0.0
+            metrics["cross_validation"] = validation.folds_verdict(problem, job.folds, mix, disagreement, names)
+    elif validation:  # Only picked rows could be held out.
+        by_folds, held_out = validation if standing.checks else None, None
     if not (held_out or job.folds or isinstance(outcome, Choice | Taught)):
         return Judgement(Calibration(), None, metrics)  # --folds 0 leaves a named method's own posteriors.
-    return Judgement(calibrate(scorer, problem, held_out, factor, usual_confidence), validation, metrics)
-
-
-def _held_out_groups(labelled: Examples, job: Spec) -> Ints:
-    """Cross-validation scores a group of repeats once for each label that it was given."""
-    return labelled.group_numbers[scored_rows(labelled, job.folds, job.seed)]
+    return Judgement(calibrate(scorer, problem, held_out, factor, usual_confidence), by_folds, metrics)
 
 
 def _disagreement(scorer: RowScorer, alone: LabelsAlone, problem: Problem) -> float:
@@ -79,8 +90,6 @@ def _disagreement(scorer: RowScorer, alone: LabelsAlone, problem: Problem) -> fl
     return share_changed(problem.answers(baseline), problem.answers(scorer))
 
 
-def _validation(job: Spec, workspace: Workspace, trained: Training, alone: LabelsAlone) -> Validation | None:
-    if alone.fitted and alone.dev:
-        return Validation.on_dev(trained.outcome.model, alone.fitted, alone.dev)
+def _by_folds(job: Spec, workspace: Workspace, trained: Training, alone: LabelsAlone) -> Validation | None:
     by_folds = partial(Validation.by_folds, trained.method, trained.problem, trained.loop, job.folds)
     return workspace.stage("cross-validation", partial(by_folds, alone.learner, alone.labelled))

@@ -1,29 +1,36 @@
-"""What the unlabelled rows gained, in words."""
+"""A run of `classify` for someone who must decide: how good the model is, where it fails, and what to do next."""
 
 from typing import Any
 
 from softcount.errors import some_of
-from softcount.evaluation.verdict import WANTED_REACH
 from softcount.features.kinds import is_encoder
 from softcount.methods.classification.class_mix import MixSource
 from softcount.methods.classification.options import STARTS
+from softcount.report.advice import (
+    CHECKS,
+    HELD_OUT,
+    ONLY_ROWS_ALIKE,
+    check_notes,
+    class_findings,
+    evidence_of,
+    first_step,
+    gain_verdict,
+    next_step,
+)
 from softcount.report.summary import Summary, gain_in_points
 from softcount.verbs.classify.candidates import explained
 from softcount.verbs.classify.spec import Spec
 from softcount.verbs.classify.teacher import beside_teacher
 
-EVIDENCE = {  # the strongest first
-    "test": "on {rows:,} test rows",
-    "dev": "on {rows:,} dev rows",
-    "cross_validation": "in cross-validation over {rows:,} labelled rows",
-}
 MIX_NOTES = {
-    MixSource.RANDOM_SAMPLE: "The labelled rows look like a random sample, so the corpus's class mix is about theirs",
+    MixSource.CHECK_ROWS: "By the check rows, the corpus's class mix is taken to be",
+    MixSource.RANDOM_SAMPLE: "The corpus could have the class mix of your own labels, so it is taken to be",
     MixSource.ESTIMATED: "The corpus's class mix is estimated as",
     MixSource.TOO_LITTLE_DATA: "There is too little to estimate the corpus's class mix from, so it is taken to be",
     MixSource.ANOTHER_DOMAIN: "The labelled rows are unlike the corpus, so its class mix is taken to be theirs",
 }
 SHOWN_SHARES = 6
+ROWS_A_CLASS = 10
 
 
 def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
@@ -51,7 +58,8 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
             f"About {metrics['label_noise']:.0%} of the labels look wrong at random. Confidence allows for that. "
             "Cross-validation does not, and so understates accuracy. To measure it, give good labels as --dev."
         )
-    summary = Summary(_answer(job, metrics), [*notes, *_repeats(metrics), *_caveats(metrics), *_class_mix(metrics)])
+    notes += [*check_notes(metrics["how_chosen"]), *_repeats(metrics), *_caveats(metrics)]
+    summary = Summary(_answer(job, metrics), notes, details=_class_mix(metrics))
     if job.teacher:
         return beside_teacher(summary, metrics)
     return explained(summary, metrics) if "chosen" in metrics else summary
@@ -73,24 +81,17 @@ def _repeats(metrics: dict[str, Any]) -> list[str]:
 
 
 def _caveats(metrics: dict[str, Any]) -> list[str]:
-    """Notes on what the held-out rows cannot show. There are none if the job has test rows."""
-    scores = metrics.get("dev") or metrics.get("cross_validation")
-    if "test" in metrics or not scores:
-        return []
-    notes, (low, high) = [], scores["gain_interval"]
-    if scores["untested_share"]:
+    """Notes on what the held-out rows cannot show."""
+    scores, notes = metrics.get("cross_validation"), []
+    if scores and metrics.keys() & {"test", "dev"}:
+        return [f"It has {_result(scores, CHECKS)}."] if "check_rows" in scores else []
+    if scores and scores["untested_share"]:
         notes.append(
             f"Classes with no labelled row to spare are about {scores['untested_share']:.1%} of the corpus. They "
             "cannot be tested, so they count as wrong. Label more rows: such a sample has likely missed other classes."
         )
-    if "cross_validation" in metrics and metrics["class_mix_source"] == MixSource.ANOTHER_DOMAIN:
+    if scores and metrics["class_mix_source"] == MixSource.ANOTHER_DOMAIN:
         notes.append("Cross-validation scores rows that are unlike the corpus, where accuracy may be far lower.")
-    if low <= 0 <= high and high - low > 2 * WANTED_REACH and not _labels_alone(metrics):
-        notes.append(
-            f"These labels cannot tell whether there is a gain. A random sample of about {scores['rows_to_tell']:,} "
-            f"rows of the corpus, labelled and given as --test, would measure it to within "
-            f"{100 * WANTED_REACH:.0f} points."
-        )
     return notes
 
 
@@ -113,28 +114,48 @@ def _adds_words(job: Spec) -> bool:
 
 
 def _answer(job: Spec, metrics: dict[str, Any]) -> str:
-    if not (found := [name for name in EVIDENCE if name in metrics]):
+    """A line each for how good the model is, what the corpus gained, and what to do next."""
+    if not (evidence := evidence_of(metrics)):
+        answer = "The model is trained, but nothing says how good it is."
         if not metrics["rows"]["labelled"] and "class_names" in metrics["rows"]:
-            return (
-                "The model is trained on the class names, with no labelled row, so its accuracy is unknown. "
-                "`softcount suggest` picks the rows to check first."
-            )
-        return "The model is trained, but nothing says how good it is. Give --test, or label more rows of each class."
-    scores = metrics[found[0]]
-    result = f"{scores['accuracy']:.1%} accuracy {EVIDENCE[found[0]].format(**scores)}"
-    result += " (95% interval {:.1%} to {:.1%}; macro-F1 {:.1%})".format(
-        *scores["accuracy_interval"], scores["macro_f1"]
+            answer = "The model is trained on the class names, with no labelled row, so its accuracy is unknown."
+        return f"{answer}\n{first_step(job.out, job.folds > 1)}"
+    scores, rows = evidence
+    quality = [f"{_result(scores, rows)}{', with each class paired to a true one' if job.classes else ''}."]
+    if rows == HELD_OUT:
+        quality.append(ONLY_ROWS_ALIKE)
+    lines = [" ".join([*quality, *class_findings(scores["classes"], rows)]), _gain(job, metrics, scores)]
+    if not job.classes:
+        lines.append(next_step(job.out, scores["accuracy_interval"], scores, rows))
+    return "\n".join(filter(None, lines))
+
+
+def _result(scores: dict[str, Any], rows: str) -> str:
+    where = "in cross-validation over {rows:,} labelled rows" if rows == HELD_OUT else f"on {{rows:,}} {rows}"
+    low, high = scores["accuracy_interval"]
+    # A class with a row or two mostly scores 0 or 1, and the mean of such scores is far too low.
+    has_f1 = rows != CHECKS or scores["rows"] >= ROWS_A_CLASS * len(scores["classes"])
+    macro_f1 = f"; macro-F1 {scores['macro_f1']:.1%}" if has_f1 else ""
+    return (
+        f"{scores['accuracy']:.1%} accuracy {where.format(**scores)} (95% interval {low:.1%} to {high:.1%}{macro_f1})"
     )
+
+
+def _gain(job: Spec, metrics: dict[str, Any], scores: dict[str, Any]) -> str:
     if "baseline_accuracy" not in scores:
-        return f"{result}, " + ("with each class paired to a true one." if job.classes else "with no labelled rows.")
+        return ""
     given = "the class names" if "class_names" in metrics["rows"] and not metrics["rows"]["labelled"] else "the labels"
     if _labels_alone(metrics):
-        return f"From {given} alone: {result}."
-    low, high = scores["gain_interval"]
-    sources, alone = "The unlabelled data", f"{given} alone"
+        return f"That is from {given} alone."
+    sources, alone = "the unlabelled data", f"{given} alone"
     if _adds_words(job):  # The baseline has no words, so the gain may be theirs.
-        sources, alone = "The words and the unlabelled data together", f"{given} and the encoder alone"
-    figures = f"{result}, against {scores['baseline_accuracy']:.1%} from {alone} ({gain_in_points(scores)})."
-    if high < 0:
-        return f"{job.method} did worse than {given} alone: {figures} --method supervised is safer here."
-    return f"{sources} {'helped' if low > 0 else 'made no clear difference'}: {figures}"
+        sources, alone = "the words and the unlabelled data together", f"{given} and the encoder alone"
+    figures = f"{alone} give {scores['baseline_accuracy']:.1%} ({gain_in_points(scores)})"
+    if scores["gain_interval"][1] >= 0:
+        return f"{gain_verdict(sources, scores['gain_interval'])}: {figures}."
+    if scores["macro_f1"] > scores["baseline_macro_f1"]:
+        return (
+            f"{job.method} gave up accuracy to do better on rare classes: {figures}, but a macro-F1 of only "
+            f"{scores['baseline_macro_f1']:.1%}. Give --method supervised only if those classes do not matter."
+        )
+    return f"{job.method} did worse than {given} alone, in macro-F1 too: {figures}. --method supervised is safer here."

@@ -1,13 +1,17 @@
 """From a corpus and a few labels to a calibrated classifier, and what it gained over the labels alone."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from softcount.evaluation.audit import audit
+from softcount.evaluation.panel import folds_for
 from softcount.jobs.workspace import Learned, Workspace
+from softcount.methods.classification.cross_validation import scored_rows
 from softcount.methods.classification.problem import Problem
 from softcount.trained.classifier import ClassifierModel, Predictor, answers
+from softcount.verbs.classify.check_rows import check_verdict, with_standing
 from softcount.verbs.classify.decisions.held_out import marks_by_folds, marks_on_dev
 from softcount.verbs.classify.decisions.new_classes import with_outsiders
 from softcount.verbs.classify.decisions.precision import with_thresholds
@@ -34,28 +38,38 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
 
         return multi_label.learn(job, workspace)
     teacher = earlier_run(job.teacher, TEACHER_USAGE) if job.teacher and not job.teacher_is_encoder else None
-    data = encode(job, workspace, teacher)
+    data, standing = with_standing(encode(job, workspace, teacher), workspace)
+    job = replace(job, folds=folds_for(standing, job.folds))
     wanted = Wanted.of(job.precision).among(data.labels.classes, data.labels.other, job.label_case == "fold")
     lesson = take_lesson(job, workspace, data, teacher) if job.teacher else None
     labels, alone = data.labels, LabelsAlone.of(data, workspace)
-    trained = train(job, workspace, data, alone, lesson)
-    judged = judge(job, workspace, trained, alone, lesson)
-    metrics = trained.metrics(job, data) | judged.metrics
+    trained = train(job, workspace, data, standing, alone, lesson)
+    judged = judge(job, workspace, trained, alone, lesson, standing, labels.classes)
+    metrics = trained.metrics(job, data) | judged.metrics | {"how_chosen": standing.counts}
     outsiders, sample = trained.outsiders, trained.whole.sample
 
     scorer = judged.calibration.sharpened(trained.outcome.model)
     membership = outsiders.model if outsiders else None
     predictor = Predictor(labels.classes, scorer, membership, labels.other, offsets=judged.calibration.offsets)
-    held_out = None
+    model, held_out = _model(job, data, trained.problem, predictor), None
+    if judged.by_folds and standing.checks:
+        scored = scored_rows(data.labelled, job.folds, job.seed)
+        checked = check_verdict(model, data, standing, judged.by_folds, scored, judged.calibration, outsiders)
+        model, held_out, metrics["cross_validation"] = (
+            replace(model, checks=checked.kept),
+            checked.marks,
+            checked.metrics,
+        )
+    elif judged.by_folds:
+        held_out = marks_by_folds(
+            predictor, data, outsiders, judged.by_folds.model, judged.calibration, trained.mix, job
+        )
     if alone.dev:
         held_out = marks_on_dev(predictor, data, outsiders)
-    elif judged.validation:
-        scored = judged.validation.model
-        held_out = marks_by_folds(predictor, data, outsiders, scored, judged.calibration, trained.mix, job)
     if job.precision:
         predictor, metrics["precision"] = with_thresholds(predictor, wanted, held_out, sample)
+        model = replace(model, predictor=predictor)
 
-    model = _model(job, data, trained.problem, predictor)
     marks = model.marks(labels.test, alone.test) if alone.test else None
     if alone.test and marks:
         metrics["test"] = marks.scores(answers(alone.fitted, alone.test) if alone.fitted else None, predictor.wanted)

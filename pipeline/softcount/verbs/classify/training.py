@@ -9,6 +9,7 @@ import numpy as np
 
 from softcount.arrays import Bools, Ints
 from softcount.errors import InputError
+from softcount.evaluation.standing import Standing
 from softcount.jobs.workspace import Workspace
 from softcount.labels.labelled import Labels, class_ids
 from softcount.methods.classification.class_mix import MixEstimate, MixSource, labelled_mix
@@ -53,7 +54,9 @@ class Training:
         }
 
 
-def train(job: Spec, workspace: Workspace, data: Encoded, alone: LabelsAlone, lesson: Lesson | None) -> Training:
+def train(
+    job: Spec, workspace: Workspace, data: Encoded, standing: Standing, alone: LabelsAlone, lesson: Lesson | None
+) -> Training:
     earlier = None if job.start in STARTS else earlier_scorer(data.labelled.classes)
     method = Setup(
         options=job,
@@ -73,7 +76,7 @@ def train(job: Spec, workspace: Workspace, data: Encoded, alone: LabelsAlone, le
     outsiders = workspace.stage("rows of no class", partial(find_outsiders, job, data, whole))
     problem = outsiders.left_out_of(whole) if outsiders and not lesson else whole
     left_out = problem is not whole
-    find_mix = partial(_class_mix, job, data, problem, alone.start)
+    find_mix = partial(_class_mix, job, data, standing, problem, alone.start)
     mix = lesson.mix if lesson and not isinstance(job.class_mix, dict) else workspace.stage("class mix", find_mix)
     if mix:
         problem = replace(problem, mix=mix.shares, mix_source=mix.source)
@@ -89,7 +92,9 @@ def train(job: Spec, workspace: Workspace, data: Encoded, alone: LabelsAlone, le
         return Training(whole, problem, outsiders, left_out, mix, method, loop, method(problem, loop))
 
 
-def _class_mix(job: Spec, data: Encoded, problem: Problem, start: ViewLearner) -> MixEstimate | None:
+def _class_mix(
+    job: Spec, data: Encoded, standing: Standing, problem: Problem, start: ViewLearner
+) -> MixEstimate | None:
     if isinstance(job.class_mix, dict):
         classes = data.labels.classes
         stated = {name.lower() if job.label_case == "fold" else name: part for name, part in job.class_mix.items()}
@@ -100,9 +105,14 @@ def _class_mix(job: Spec, data: Encoded, problem: Problem, start: ViewLearner) -
         return None
     if job.class_mix == "estimated" and problem.size < FEWEST_ROWS:
         return None  # so few rows need not have every class, and a mix would force each upon some of them
-    if job.class_mix == "labelled" or job.method == "supervised":
+    if job.class_mix == "labelled":
         return MixEstimate(labelled_mix(problem.labelled.counted_once()), MixSource.LABELLED)
-    return estimate_mix(problem, start)
+    own = standing.own(problem.labelled)
+    if job.method == "supervised":
+        expected = MixEstimate(labelled_mix(own.counted_once()), MixSource.LABELLED)
+    else:
+        expected = estimate_mix(replace(problem, labelled=own), start)
+    return standing.class_mix(problem.labelled, expected)
 
 
 def _observer(labels: Labels, test: Rows, outsiders: Outsiders | None) -> Callable[[RowScorer], Record]:

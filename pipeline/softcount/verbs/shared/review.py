@@ -16,7 +16,8 @@ from softcount.jobs.options import LabelOptions
 from softcount.jobs.workspace import Learned
 from softcount.metrics.words import telling_terms
 from softcount.models.rows import Rows
-from softcount.report.classes import OPEN_ROWS, ClassTotals, class_counts, commonest_confusions, worst_classes
+from softcount.report.advice import class_table, evidence_of
+from softcount.report.classes import OPEN_ROWS, ClassTotals, class_counts, commonest_confusions
 from softcount.report.figures import Figure
 from softcount.report.scores import GRID_CLASSES, calibration_curve, confusion_grid
 from softcount.report.summary import Table
@@ -58,7 +59,7 @@ def reviewed(
             real = data.labelled.rows.matrices[name][data.labelled.is_first & ~data.labelled.is_seed]
             bias = checks.bias(real, sample.matrices[name], vocabulary, job.seed)
             # Beside rows of no class, it would mislead to say that the labelled rows are like the corpus or are not.
-            findings.append(replace(bias, note="") if model.predictor.membership else bias)
+            findings.append(replace(bias, note="", detail="") if model.predictor.membership else bias)
         predicted, names = model.predictor.decide(sample).predicted, model.predictor.labels
         words = dict(zip(names, telling_words(sample.matrices[name], predicted, len(names), vocabulary), strict=True))
 
@@ -70,10 +71,8 @@ def reviewed(
     counted = {"predicted": predicted_rows} | ({} if model.predictor.threshold is None else {"accepted": accepted_rows})
 
     results: list[Table | Figure] = [class_counts(predicted_rows, int(counts[0].sum()), counted.get("accepted"), words)]
-    if marks:
-        results += _by_class(marks, "test rows")
-    elif held_out:
-        results += _by_class(held_out, "dev rows" if labels.dev else "held-out labelled rows")
+    if (shown := marks or held_out) and (evidence := evidence_of(learned.metrics)):
+        results += _by_class(shown, *evidence)
     results.append(_examples(model, data, sorted(model.predictor.classes, key=lambda name: -predicted_rows[name])))
     figures: list[Figure] = []
     if marks:
@@ -91,10 +90,15 @@ def reviewed(
 
 def with_findings(learned: Learned, findings: Sequence[checks.Finding]) -> Learned:
     """Add the findings to the run's `checks`, and their notes to its summary."""
-    serious = [one.note for one in findings if one.note and one.serious]
-    others = [one.note for one in findings if one.note and not one.serious]
-    summary = learned.summary
-    summary = replace(summary, answer=" ".join([summary.answer, *serious]), notes=[*summary.notes, *others])
+    summary, noted = learned.summary, [one for one in findings if one.note]
+    serious = " ".join(one.note for one in noted if one.serious)
+    quality, *rest = summary.answer.split("\n")
+    summary = replace(
+        summary,
+        answer="\n".join([f"{quality} {serious}".rstrip(), *rest]),
+        notes=[*summary.notes, *(one.note for one in noted if not one.serious)],
+        details=[*summary.details, *(one.detail for one in findings if one.detail)],
+    )
     found = {key: value for one in findings for key, value in one.metrics.items()}
     return replace(learned, metrics=learned.metrics | {"checks": found}, summary=summary)
 
@@ -119,9 +123,9 @@ def _count(predictions: pa.Table, labels: Sequence[str]) -> Ints:
     return np.array([np.bincount(rows, minlength=len(labels) + 1)[:-1] for rows in (given, accepted)])
 
 
-def _by_class(marks: ScoredRows, which_rows: str) -> list[Table | Figure]:
+def _by_class(marks: ScoredRows, scores: dict[str, Any], which_rows: str) -> list[Table | Figure]:
     totals = ClassTotals.of_labels(marks.truth, marks.predicted, marks.names)
-    parts: list[Table | Figure] = [worst_classes(totals, which_rows), commonest_confusions(totals, which_rows)]
+    parts: list[Table | Figure] = [class_table(scores["classes"], which_rows), commonest_confusions(totals, which_rows)]
     if 2 < len(marks.names) <= GRID_CLASSES:
         parts.append(confusion_grid(marks.truth, marks.predicted, marks.names, which_rows))
     return parts

@@ -58,7 +58,8 @@ def fit_label_sets(candidates: Candidates, problem: Problem, splits: Sequence[Sp
 
     first, *others = (part for part in blended.model.scorers if isinstance(part, ViewScorer))
     if trial:
-        calibration = _calibration(trial.blend, link)
+        evidence = np.concatenate([split.held_out.sample_weights for split in splits])
+        calibration = _calibration(trial.blend.weighed(evidence) if evidence.any() else trial.blend, link)
     else:
         calibration = Calibration(bias=link.bias_at_rate(blended.model.scores(problem.sample)))
     model = LabelScorer((replace(first, bias=blended.model.bias), *others), calibration)
@@ -81,7 +82,9 @@ def _calibration(held_out: HeldOut, link: Sigmoid) -> Calibration:
 
 
 def label_rates(labelled: Examples) -> Floats:
-    return _rates(labelled.counted_once().targets)
+    """Rows that `suggest` picked are left out, unless there are no others."""
+    targets, evidence = labelled.counted_once().targets, labelled.sample_weights
+    return _rates(targets * evidence[:, None].astype(targets.dtype) if evidence.any() else targets)
 
 
 def _rates(targets: Floats) -> Floats:

@@ -22,7 +22,7 @@ from softcount.verbs.shared.encoding import Encoded
 class HeldOutMarks:
     marks: ScoredRows
     weights: Floats  # (rows,) under which they are like the corpus
-    source: str  # "dev" or "cross_validation", as in metrics.json
+    source: str  # "dev", "check_rows" or "cross_validation", as in metrics.json
     has_outsiders: bool  # whether any of them has no class
 
 
@@ -54,9 +54,11 @@ def marks_by_folds(
 
     A row that is held out stands for its repeats too, and so has the weight of them all.
     """
+    scored = scored_rows(data.labelled, job.folds, job.seed)
+    evidence = data.labelled.sample_weights[scored]
+    held_out, scored = held_out.weighed(evidence), scored[evidence > 0]
     truth, best, weights = held_out.labels, held_out.predicted, held_out.weights(mix.for_scoring if mix else None)
     posteriors = calibration.probabilities(np.where(answered(held_out.scores)[:, None], held_out.scores, 0))
-    scored = scored_rows(data.labelled, job.folds, job.seed)
     weights, groups = weights * data.labelled.copies[scored], data.labelled.group_numbers[scored]
     chances = outsiders.of_labelled[scored] if outsiders else None
     if outsiders and chances is not None and (table := data.labels.outsiders):

@@ -8,7 +8,7 @@ from softcount.jobs.workspace import Learned
 from softcount.report.classes import OPEN_ROWS
 from softcount.report.summary import Table
 
-SOURCES = {"dev": "dev rows", "cross_validation": "held-out labelled rows"}
+SOURCES = {"dev": "dev rows", "cross_validation": "held-out labelled rows", "check_rows": "check rows"}
 NOTABLE_SHARE = 0.1  # The summary says so if more labels might let this share more of the rows be accepted.
 SHOWN_CLASSES = 5  # in a sentence. A table has them all.
 
@@ -33,7 +33,7 @@ def with_acceptance(learned: Learned) -> Learned:
     curves = [_curve(record, part, name) for name, part in _parts(record) if part["table"]]
     summary = replace(
         summary,
-        answer=" ".join([*answer, summary.answer]),
+        answer=f"{' '.join(answer)}\n{summary.answer}",
         notes=[*notes, *_repeats(record), *summary.notes],
         results=[*summary.results[:1], *_short_classes(measured), *curves, *summary.results[1:]],
     )
@@ -62,7 +62,7 @@ def _promise(record: Record, test: Record | None) -> str:
 
 def _nothing_held_out(record: Record) -> str:
     return (
-        "No row is accepted: no labelled row could be held out to show a precision. Give a random sample as --dev. "
+        "No row is accepted: no labelled row could be held out to show a precision. Label some check rows. "
         f"Even if all were right, it would take {sum(part['fewest_rows'] for _, part in _parts(record)):,} rows."
     )
 
@@ -116,7 +116,7 @@ def _caveats(record: Record) -> list[str]:
     if record["source"] == "cross_validation":
         notes.append(
             "The precision holds for rows like the labelled ones. If those were not drawn at random, or the corpus has "
-            "classes that they lack, give a random sample as --dev."
+            "classes that they lack, label check rows from `suggest --random`."
         )
     now, most = (sum(part.get(key, 0) for _, part in _parts(record)) for key in ("coverage", "coverage_if_certain"))
     if most - now >= NOTABLE_SHARE:

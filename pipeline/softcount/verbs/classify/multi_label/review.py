@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +12,12 @@ from softcount.arrays import Bools, Floats, Ints
 from softcount.corpus.columns.column import ROW
 from softcount.errors import some_of
 from softcount.evaluation.checks import Finding, leaked
+from softcount.evaluation.survey import Survey
 from softcount.jobs.workspace import Learned
 from softcount.labels.groups import is_all_text
-from softcount.report.classes import OPEN_ROWS, ClassTotals, class_counts, commonest_confusions, worst_classes
+from softcount.metrics.label_sets import label_set_comparison
+from softcount.report.advice import class_table, evidence_of
+from softcount.report.classes import OPEN_ROWS, ClassTotals, class_counts, commonest_confusions
 from softcount.report.summary import Table
 from softcount.trained.multi_label import LabelSetPredictor, labels_in
 from softcount.verbs.classify.multi_label.summary import FEW_ROWS
@@ -31,7 +35,12 @@ class ScoredSets:
     truth: Bools  # (rows, names)
     given: Bools  # (rows, names)
     names: Sequence[str]
-    which_rows: str  # such as "test rows"
+
+    def scores(self, baseline: Bools, groups: Ints | None = None) -> dict[str, Any]:
+        """Each row counts alike. `baseline` has the labels that the baseline gives."""
+        survey = Survey(np.ones(len(self.truth)), np.ones(len(self.truth)), groups)
+        classes = survey.of_classes(self.truth, self.given, self.names)
+        return label_set_comparison(self.truth, self.given, baseline, self.names, groups) | {"classes": classes}
 
 
 def reviewed(
@@ -44,9 +53,10 @@ def reviewed(
         predictions = predictions.cache("predict")
     counts = dict(zip(predictor.classes, predictions.sum("count", _count, predictor.classes).tolist(), strict=True))
     results = [class_counts(counts, corpus.rows, None, {})]
-    if scored:
+    if scored and (evidence := evidence_of(learned.metrics)):
+        scores, which_rows = evidence
         totals = ClassTotals.of_label_sets(scored.truth, scored.given, scored.names)
-        results += [worst_classes(totals, scored.which_rows), commonest_confusions(totals, scored.which_rows)]
+        results += [class_table(scores["classes"], which_rows), commonest_confusions(totals, which_rows)]
     results.append(_examples(predictor, data, np.argsort([-count for count in counts.values()], kind="stable")))
     summary = replace(learned.summary, results=[table for table in results if table.rows])
     metrics = learned.metrics | {"predicted": counts}

@@ -5,22 +5,26 @@ from typing import Any
 import numpy as np
 
 from softcount.errors import some_of
+from softcount.report.advice import (
+    HELD_OUT,
+    ONLY_ROWS_ALIKE,
+    check_notes,
+    class_findings,
+    evidence_of,
+    first_step,
+    gain_verdict,
+    next_step,
+)
 from softcount.report.classes import OPEN_ROWS
-from softcount.report.summary import Summary, Table
+from softcount.report.summary import Summary, Table, gain_in_points
 from softcount.verbs.shared.encoding import Encoded
 
-EVIDENCE = {  # by its key in metrics.json, the most telling first
-    "test": "on {rows:,} test rows",
-    "dev": "on {rows:,} dev rows",
-    "cross_validation": "on {rows:,} held-out labelled rows",
-}
 FEW_ROWS = 3  # A label with fewer labelled rows than this is pointed out.
 
 
-def summarise(metrics: dict[str, Any], data: Encoded, labels_a_row: float) -> Summary:
+def summarise(run: str | None, metrics: dict[str, Any], data: Encoded, labels_a_row: float) -> Summary:
     """`labels_a_row` is the mean number that the corpus's rows are given."""
     rows, classes, counts = metrics["rows"], data.labels.classes, data.labelled.targets.sum(axis=0).astype(int)
-    evidence = next((name for name in EVIDENCE if name in metrics), None)
     learned_from = f" and {rows['unlabelled']:,} unlabelled rows" if metrics["used_corpus"] else ""
     notes = [
         f"{metrics['method']}: {len(classes)} labels, from {rows['labelled']:,} labelled rows{learned_from}. "
@@ -33,12 +37,9 @@ def summarise(metrics: dict[str, Any], data: Encoded, labels_a_row: float) -> Su
         notes.append("No labelled row was held out, so the probabilities and thresholds are not calibrated.")
     if rare := [repr(name) for name, count in zip(classes, counts, strict=True) if count < FEW_ROWS]:
         notes.append(f"These labels have fewer than {FEW_ROWS} labelled rows, and may be misspelt: {some_of(rare)}.")
-    if evidence == "dev":
+    if "dev" in metrics and "test" not in metrics:
         notes.append("The dev rows also set the blend's few weights, so new rows may score a little lower.")
-    if evidence == "cross_validation":
-        notes.append(
-            "Cross-validation cannot show the labels that no labelled row has. Give --test where that matters."
-        )
+    notes += check_notes(metrics["how_chosen"])
 
     lines = [
         [classes[at], f"{counts[at]:,}", f"{metrics['thresholds'][classes[at]]:.2f}"]
@@ -46,31 +47,33 @@ def summarise(metrics: dict[str, Any], data: Encoded, labels_a_row: float) -> Su
     ]
     header, caption = ["label", "labelled rows", "threshold"], "A label is given if its probability reaches this."
     table = Table("Each label's threshold", header, lines, brief=False, caption=caption, open_rows=OPEN_ROWS)
-    return Summary(_answer(metrics, evidence), [*notes, *data.labels.notes], [table])
+    return Summary(_answer(run, metrics), [*notes, *data.labels.notes], [table])
 
 
-def _answer(metrics: dict[str, Any], evidence: str | None) -> str:
-    teacher = metrics.get("teacher", {})
-    if not evidence and "cross_validation" in teacher:
-        return f"The teacher has {_result(teacher, 'cross_validation')}. Give --test to measure its student."
-    if not evidence:
-        return "The model is trained, but nothing says how good it is. Give --test, or label more rows."
-    scores, result = metrics[evidence], _result(metrics, evidence)
-    if not metrics["used_corpus"]:
-        return f"From the labels alone: {result}."
-    gain, (low, high) = scores["micro_f1"] - scores["baseline_micro_f1"], scores["gain_interval"]
-    figures = (
-        f"{result}, against {scores['baseline_micro_f1']:.1%} and {scores['baseline_macro_f1']:.1%} from the labels "
-        f"alone ({100 * gain:+z.1f} points of micro-F1; 95% interval {100 * low:+z.1f} to {100 * high:+z.1f})"
-    )
-    if teacher:
-        return f"The student has {figures}. Its teacher has {_result(teacher, evidence)}."
-    verdict = "helped" if low > 0 else "did harm" if high < 0 else "made no clear difference"
-    return f"The unlabelled data {verdict}: {figures}."
+def _answer(run: str | None, metrics: dict[str, Any]) -> str:
+    """A line each for how good the model is, what the corpus or a teacher gained, and what to do next."""
+    of_teacher = evidence_of(metrics.get("teacher", {}))
+    if not (evidence := evidence_of(metrics)):
+        if of_teacher:
+            return f"The teacher has {_result(*of_teacher)}. Give --test to measure its student."
+        return f"The model is trained, but nothing says how good it is.\n{first_step(run)}"
+    scores, rows = evidence
+    quality = [f"The {'student' if 'teacher' in metrics else 'model'} has {_result(scores, rows)}."]
+    quality += [f"Its teacher has {_result(*of_teacher)}."] if of_teacher else []
+    quality += [ONLY_ROWS_ALIKE] if rows == HELD_OUT else []
+    gain = "That is from the labels alone."
+    if metrics["used_corpus"]:
+        sources = "the teacher" if "teacher" in metrics else "the unlabelled data"
+        gain = (
+            f"{gain_verdict(sources, scores['gain_interval'])}: the labels alone give micro-F1 "
+            f"{scores['baseline_micro_f1']:.1%} ({gain_in_points(scores, 'micro_f1')}) and macro-F1 "
+            f"{scores['baseline_macro_f1']:.1%}."
+        )
+    step = next_step(run, scores["micro_f1_interval"], scores, rows)
+    return "\n".join([" ".join([*quality, *class_findings(scores["classes"], rows)]), gain, step])
 
 
-def _result(metrics: dict[str, Any], evidence: str) -> str:
-    scores = metrics[evidence]
+def _result(scores: dict[str, Any], rows: str) -> str:
     interval = " (95% interval {:.1%} to {:.1%})".format(*ends) if (ends := scores.get("micro_f1_interval")) else ""
     figures = f"micro-F1 {scores['micro_f1']:.1%}{interval} and macro-F1 {scores['macro_f1']:.1%}"
-    return f"{figures} {EVIDENCE[evidence].format(**scores)}"
+    return f"{figures} on {scores['rows']:,} {rows}"

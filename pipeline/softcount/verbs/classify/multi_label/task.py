@@ -1,12 +1,12 @@
 """From a corpus and a few rows with lists of labels to a classifier, and what it gained over the labels alone."""
 
 from dataclasses import replace
-from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from softcount.evaluation.label_set_verdict import allowing_for_folds
+from softcount.arrays import Ints
+from softcount.evaluation.panel import folds_for
 from softcount.jobs.workspace import Learned, Workspace
 from softcount.labels.groups import scored_groups
 from softcount.methods.classification.auto.candidates import Candidates
@@ -20,10 +20,11 @@ from softcount.methods.classification.auto.links import with_rest
 from softcount.methods.classification.cross_validation import TRIAL_ROWS, Split
 from softcount.methods.classification.problem import FEWEST_ROWS, Problem
 from softcount.methods.rounds import Loop
-from softcount.metrics.label_sets import label_set_comparison
-from softcount.models.rows import Examples
+from softcount.models.rows import Examples, Rows
 from softcount.trained.multi_label import LabelSetPredictor, MultiLabelModel, presence
+from softcount.verbs.classify.check_rows import with_standing
 from softcount.verbs.classify.multi_label.encoding import encode
+from softcount.verbs.classify.multi_label.judging import cross_validated
 from softcount.verbs.classify.multi_label.review import ScoredSets, reviewed, with_checks, with_doubts
 from softcount.verbs.classify.multi_label.summary import summarise
 from softcount.verbs.classify.multi_label.teacher import earlier_teacher, take_lesson
@@ -36,7 +37,8 @@ SAMPLE_CELLS = 4_000_000  # rows times labels of the sample. With hundreds of la
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
     teacher = earlier_teacher(job)
-    data = encode(job, workspace, teacher.predictor.classes if teacher else ())
+    data, standing = with_standing(encode(job, workspace, teacher.predictor.classes if teacher else ()), workspace)
+    job = replace(job, folds=folds_for(standing, job.folds))
     classes = data.labels.classes
     problem, has_corpus = _problem(job, data)
     splits, loop = _splits(job, data, problem.labelled), workspace.loop(job.method, job.rounds, job.tolerance)
@@ -61,34 +63,44 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         "multi_label": True,
         **trained.metrics,
         **data.counts(problem.size + data.shards.sum("count", count_repeats)),
+        "how_chosen": standing.counts,
         "used_corpus": trained is not baseline,
         "weights": trained.weights,
         "thresholds": dict(zip(classes, predictor.thresholds.tolist(), strict=True)),
     }
-    scored, held_out = None, None  # The report shows the most telling rows, which are scored last.
+    scored, places = None, None  # The report shows the most telling rows, which are scored last.
     if lesson:  # Every label has reached a student through its teacher, so it cannot be cross-validated.
         metrics["teacher"] = lesson.metrics
-    elif splits and not data.labels.dev:
-        held_out = reduce(Examples.__add__, (split.held_out for split in splits))
-        given, by_baseline = (one.held_out >= one.thresholds for one in (trained, baseline))
-        scored = ScoredSets(held_out.targets[:, :-1] > 0, given, classes, "held-out labelled rows")
-        scores = label_set_comparison(scored.truth, given, by_baseline, classes)
-        metrics["cross_validation"] = allowing_for_folds(scores, len(splits))
+    elif (standing.checks or not data.labels.dev) and (folds := label_set_folds(problem.labelled, job.folds, job.seed)):
+        if data.labels.dev:  # Those have been held out so far, and not the labelled rows.
+            used = Candidates(candidates.supervised) if trained is baseline else candidates
+            trained = replace(trained, held_out=fit_label_sets(used, problem, folds, loop.stage("folds")).held_out)
+            of_folds = fit_label_sets(Candidates(candidates.supervised), problem, folds, Loop(0)).held_out
+            baseline = replace(baseline, held_out=of_folds)
+        places = _held_out_places(problem.labelled, job)
+        model, scored, found = cross_validated(model, data, standing, places, trained, baseline, len(folds))
+        metrics |= found
     for name, table in (("dev", data.labels.dev), ("test", data.labels.test)):
         if table:
             rows, names = data.encoder.encode(table), model.names_with(table)
-            scored = ScoredSets(presence(table, names), predictor.given(rows, names), names, f"{name} rows")
-            alone, groups = of_baseline.given(rows, names), scored_groups(table, rows, data.inputs)
-            metrics[name] = label_set_comparison(scored.truth, scored.given, alone, names, groups)
+            scored = ScoredSets(presence(table, names), predictor.given(rows, names), names)
+            metrics[name] = scored.scores(of_baseline.given(rows, names), scored_groups(table, rows, data.inputs))
 
-    summary = summarise(metrics, data, labels_a_row=predictor.decide(problem.sample)[1].sum(axis=1).mean())
+    summary = summarise(job.out, metrics, data, labels_a_row=predictor.decide(problem.sample)[1].sum(axis=1).mean())
     learned = Learned(model, metrics, summary, data.predictions(predictor, job.probabilities))
     learned = reviewed(learned, data, predictor, scored, job.probabilities)
     if data.labels.test:
         learned = with_checks(learned, data)
-    if held_out is None:
+    if places is None:
         return learned
-    return with_doubts(learned, data, held_out.rows.numbers, held_out.targets[:, :-1] > 0, trained.held_out)
+    held_out = data.labelled.take(places)
+    return with_doubts(learned, data, held_out.rows.numbers, held_out.targets > 0, trained.held_out)
+
+
+def _held_out_places(labelled: Examples, job: Spec) -> Ints:
+    """The places among the labelled rows of those that are held out, fold after fold."""
+    numbered = replace(labelled, rows=Rows(np.arange(len(labelled)), {}))
+    return np.concatenate([split.held_out.rows.numbers for split in label_set_folds(numbered, job.folds, job.seed)])
 
 
 def _problem(job: Spec, data: Encoded) -> tuple[Problem, bool]:

@@ -1,0 +1,150 @@
+"""What someone who must decide needs of a model's scores: the classes that it fails, and what to do next.
+
+`classes` always maps each label to its `rows`, `precision` and `recall`, and to the intervals of those two.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import ceil
+from shlex import join
+from typing import Any, TypeAlias
+
+from softcount.errors import some_of
+from softcount.report.classes import BRIEF_CLASSES, OPEN_ROWS
+from softcount.report.summary import Table
+
+Classes: TypeAlias = Mapping[str, Mapping[str, Any]]
+
+CHECKS, HELD_OUT = "check rows", "held-out labelled rows"
+EVIDENCE = {"test": "test rows", "dev": "dev rows", "cross_validation": HELD_OUT}  # the strongest first
+FAILING = 0.5  # A class fails if most of its rows are missed, or most of those that are given it are wrong.
+FEW_ROWS = 3  # of a class, with fewer than which nothing is said of it
+NAMED_CLASSES = 3  # in a sentence. If more fail, the model needs more labels of every kind.
+CLOSE_ENOUGH = 0.05  # the half-width of an interval on which one can decide, and of a gain that is no clear difference
+SHEET_ROWS = 100
+ONLY_ROWS_ALIKE = "With no check rows, that holds only for rows like the labelled ones."
+
+
+@dataclass(frozen=True)
+class Weakness:
+    name: str
+    measure: str  # precision or recall
+    score: float
+    interval: tuple[float, float]
+
+    @property
+    def is_sure(self) -> bool:
+        return self.interval[1] < FAILING
+
+    def __str__(self) -> str:
+        return f"{self.name!r} ({self.measure} {self.score:.0%}, from {_range(self.interval)})"
+
+
+def evidence_of(metrics: Mapping[str, Any]) -> tuple[dict[str, Any], str] | None:
+    """The scores that tell most, and what their rows are called."""
+    for key, rows in EVIDENCE.items():
+        if key in metrics:
+            return metrics[key], CHECKS if "check_rows" in metrics[key] else rows
+    return None
+
+
+def weaknesses(classes: Classes) -> list[Weakness]:
+    """Of each class that seems to fail, the score that fails most surely. The surest failure is first."""
+    found = []
+    for name, scores in classes.items():
+        both = [Weakness(name, key, scores[key], scores[f"{key}_interval"]) for key in ("recall", "precision")]
+        worst = min(both, key=lambda one: one.interval[1])
+        if worst.is_sure or (worst.score < FAILING and scores["rows"] >= FEW_ROWS and worst.interval[1] < 1):
+            found.append(worst)
+    return sorted(found, key=lambda one: one.interval[1])
+
+
+def class_findings(classes: Classes, which_rows: str) -> list[str]:
+    """Sentences on the classes that fail, that may fail, and that too few rows have."""
+    weak, sentences = weaknesses(classes), []
+    for verb, is_sure in (("fails", True), ("may fail", False)):
+        if named := [str(one) for one in weak if one.is_sure == is_sure]:
+            sentences.append(f"It {verb} on {some_of(named, NAMED_CLASSES)}.")
+    failing = {one.name for one in weak}
+    if rare := [repr(name) for name, one in classes.items() if one["rows"] < FEW_ROWS and name not in failing]:
+        which = some_of(rare) if len(rare) <= NAMED_CLASSES else f"{len(rare):,} of the {len(classes):,} classes"
+        sentences.append(f"The {which_rows} cannot tell how it does on {which}, since too few are of that kind.")
+    return sentences
+
+
+def first_step(run: str | None, has_folds: bool = True) -> str:
+    """For a model of which nothing is known."""
+    if not has_folds:
+        return "Next: give --test, or let check rows judge it by leaving out --folds."
+    return f"Next: label some rows, among which are check rows to judge it by: {suggest_command(run)}"
+
+
+def next_step(run: str | None, interval: tuple[float, float], scores: Mapping[str, Any], which_rows: str) -> str:
+    """`interval` is the headline's. Any `classes` among the `scores` can be looked for."""
+    (low, high), weak = interval, weaknesses(scores.get("classes", {}))
+    missed = [one.name for one in weak if one.measure == "recall"]
+    if missed and len(weak) <= NAMED_CLASSES:
+        command = suggest_command(run, "--find", missed[0])
+        return f"Next: if {missed[0]!r} matters, label more of it, with check rows to measure it by: {command}"
+    if which_rows == HELD_OUT:
+        return f"Next: to learn how good it is on the corpus, label some check rows: {suggest_command(run, '--random')}"
+    choice = f"Next: stop if {low:.0%} is good enough{', and those classes do not matter' if weak else ''}. "
+    choice += f"Otherwise label more: {suggest_command(run)}"
+    if (reach := (high - low) / 2) <= CLOSE_ENOUGH or which_rows != CHECKS:
+        return choice
+    wanted = 50 * ceil(scores["rows"] * ((reach / CLOSE_ENOUGH) ** 2 - 1) / 50)
+    return f"{choice} To know the figure to within 5 points would take about {wanted:,} more check rows (--random)."
+
+
+def suggest_command(run: str | None, *options: str, out: str = "next.csv") -> str:
+    return f"`{join(['softcount', 'suggest', run or 'RUN', *options, '--count', str(SHEET_ROWS), '--out', out])}`."
+
+
+def gain_verdict(sources: str, interval: tuple[float, float]) -> str:
+    """The start of a sentence. `sources` are what the model learned from besides the labels, in lower case."""
+    low, high = interval
+    if low <= 0 <= high and max(-low, high) > CLOSE_ENOUGH:
+        return f"These rows cannot tell whether {sources} made a difference"
+    effect = "helped" if low > 0 else "did harm" if high < 0 else "made little difference"
+    return f"{sources[0].upper()}{sources[1:]} {effect}"
+
+
+def class_table(classes: Classes, which_rows: str) -> Table:
+    """Every class that the rows have, the lowest F1 first."""
+    ranked = sorted((name for name in classes if classes[name]["rows"]), key=lambda name: classes[name]["f1"])
+    rows = [[name, f"{classes[name]['rows']:,}", *_cells(classes[name])] for name in ranked]
+    return Table(
+        f"The classes on the {which_rows}, the worst first",
+        ["class", "rows", "precision", "95% interval", "recall", "95% interval"],
+        rows,
+        brief=len(rows) <= BRIEF_CLASSES and sum(one["rows"] for one in classes.values()) >= FEW_ROWS * len(classes),
+        caption="Precision is how often the class is right when it is given. Recall is how many of its rows are found.",
+        open_rows=OPEN_ROWS,
+    )
+
+
+def check_notes(checks: Mapping[str, int]) -> list[str]:
+    """From the counts that metrics.json has under `how_chosen`."""
+    notes = []
+    if stale := checks["of_another_corpus"]:
+        notes.append(
+            f"{stale:,} check rows were drawn from another corpus than this DATA: its size differs, or it lacks those "
+            "rows. They are learned from, but say nothing of this one."
+        )
+    if checks["check"] and (outside := checks["not_in_data"]) > checks["check"] / 2:
+        notes.append(f"{outside:,} of the check rows are not in DATA. If they are from another source, they mislead.")
+    if picked := checks["picked"]:
+        notes.append(f"{picked:,} rows that `suggest` picked are learned from, but do not judge.")
+    return notes
+
+
+def _cells(scores: Mapping[str, Any]) -> list[str]:
+    cells = []
+    for key in ("precision", "recall"):
+        is_unknown = tuple(scores[f"{key}_interval"]) == (0, 1)
+        cells += ["cannot tell", ""] if is_unknown else [f"{scores[key]:.0%}", _range(scores[f"{key}_interval"])]
+    return cells
+
+
+def _range(interval: tuple[float, float]) -> str:
+    return "{:.0%} to {:.0%}".format(*interval)
