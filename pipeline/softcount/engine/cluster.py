@@ -156,7 +156,7 @@ class Cluster:
         self._is_closed, futures = True, list(self._futures)
         is_busy = not all(future.done() for future in futures)
         for future in futures:  # `Client.cancel` would cut the client off, if a task between two futures has none.
-            future.release()  # type: ignore[no-untyped-call]
+            future.release()
         with suppress(Exception):  # The scheduler has gone, or a worker does not answer.
             async with asyncio.timeout(DRAIN_SECONDS):
                 while is_busy:
