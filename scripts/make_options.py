@@ -25,6 +25,7 @@ FURTHER_READING = {
     "classify": ("classify", "classify"),
     "cluster": ("document-clusters", "document-clusters"),
     "condense": ("condense", "neighbours"),
+    "count": ("counting", "counting"),
     "grammar": ("grammar", "grammar"),
     "lookup": ("word-clusters", "word-clusters"),
     "predict": ("serving", "formats"),

@@ -27,6 +27,8 @@ def labelled(rows, seed):
         "age": vectors[:, 0],
         "income": vectors[:, 1],
         "zip": vectors[:, 2].astype(int),
+        "source": np.where(vectors[:, 3] > 2, "web", "phone"),
+        "date": np.datetime64("2025-01-01") + np.arange(rows),
     }
     return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | measured)
 

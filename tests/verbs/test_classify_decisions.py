@@ -12,6 +12,7 @@ import toy
 import softcount
 from softcount.report.classes import class_counts
 from softcount.report.progress import progress
+from softcount.trained.counting.count import Counted
 
 NAMES = np.array(["art", "food", "sport", "other", "other"])
 
@@ -139,7 +140,9 @@ def test_a_run_ranks_all_its_doubtful_labels_as_text(one_worker, tmp_path):
 
 
 def test_no_class_is_cut_from_the_counts_and_the_largest_is_first():
-    table = class_counts({f"c{size}": size for size in range(150)}, sum(range(150)), None, {})
+    counts = {f"c{size}": size for size in range(150)}
+    counted = Counted([], pa.table({}), tuple(counts), True, np.array([150]), np.full((1, 150), 1 / 150))
+    table = class_counts(counts, counted, None, {})
     assert [row[0] for row in table.rows] == [f"c{size}" for size in reversed(range(150))]
 
 

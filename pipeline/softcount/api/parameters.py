@@ -27,12 +27,16 @@ class ReadingParameters:
 class WritingParameters(ReadingParameters, SchedulerParameters):
     out: str | PathLike[str] | None = None
     overwrite: bool = False
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CarryingParameters(WritingParameters):
     id_column: str = "id"
     keep_columns: Sequence[str] = ()
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class LearningParameters(WritingParameters):
+class LearningParameters(CarryingParameters):
     seed: int = 0
     sample: int | None = None
     profile: bool = False

@@ -22,10 +22,10 @@ MAIN, LEARNING, RUNNING = "main options", "learning", "running"
 SECTIONS: dict[str, list[str]] = {
     MAIN: [],
     "input": [
-        *("text_column", "source_column", "target_column", "columns", "id_column", "skip_bad_lines"),
+        *("text_column", "source_column", "target_column", "columns", "id_column", "date_order", "skip_bad_lines"),
         *ReadingOptions.__annotations__,
     ],
-    "output": ["overwrite", "keep_columns", "probabilities", "export", "conllu", "top_words"],
+    "output": ["overwrite", "keep_columns", "probabilities", "explain", "export", "conllu", "top_words"],
     "labels": [
         *("dev", "seed_words", "class_names", "tag_column", "tree_column", "links_column"),
         *("multi_label", "label_separator", "other"),

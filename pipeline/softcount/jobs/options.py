@@ -65,17 +65,13 @@ class ReadingOptions(Job):
 
 @dataclass(frozen=True, kw_only=True)
 class WritingJob(ReadingOptions, SchedulerOptions):
-    """A job that writes a row for each row of DATA."""
+    """A job that reads a corpus and writes to `out`."""
 
     data: Names = option(
         (), "The corpus: files, folders, globs or URLs such as s3://bucket/folder.", "data", positional=True
     )
     out: str | None = option(None, "The folder to write.", "output")
     overwrite: bool = option(False, "Replace what an earlier, different job wrote to --out.", "circumstance")
-    id_column: str = option(
-        "id", "The column to copy to the output as `id`. If there is none, rows are numbered from 0."
-    )
-    keep_columns: Names = option((), "Further columns to copy to the output.")
 
     def writes_one_file(self) -> bool:
         """Whether `out` names a file, and not a folder."""
@@ -83,7 +79,17 @@ class WritingJob(ReadingOptions, SchedulerOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LearningJob(WritingJob):
+class CarryingJob(WritingJob):
+    """A job that writes a row for each row of DATA."""
+
+    id_column: str = option(
+        "id", "The column to copy to the output as `id`. If there is none, rows are numbered from 0."
+    )
+    keep_columns: Names = option((), "Further columns to copy to the output.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class LearningJob(CarryingJob):
     """A job that makes a run folder."""
 
     performer = "softcount.jobs.learning:perform"

@@ -11,7 +11,7 @@ from softcount.corpus.files import File, suffix_of
 from softcount.corpus.formats import READERS, SUFFIXES
 from softcount.corpus.listing import list_files
 from softcount.errors import InputError, nearest
-from softcount.jobs.options import ReadingOptions, TokenOptions, WritingJob
+from softcount.jobs.options import CarryingJob, ReadingOptions, TokenOptions, WritingJob
 from softcount.jobs.values import paths
 from softcount.option import PerFile
 from softcount.store.place import Place
@@ -90,7 +90,7 @@ def output_folder(job: WritingJob) -> Place:
     return folder
 
 
-def carried(job: WritingJob) -> Columns:
+def carried(job: CarryingJob) -> Columns:
     """The columns that go from the input to the output untouched."""
     named = job.id_column != "id"
     kept = {

@@ -8,6 +8,7 @@ import numpy as np
 from softcount.arrays import Bools, Ints
 from softcount.metrics.labels import confusion
 from softcount.report.summary import Table
+from softcount.trained.counting.count import Counted
 
 OPEN_ROWS = 12  # of a long table, which the report shows before it folds the rest away
 BRIEF_CLASSES = 25  # More would fill the terminal.
@@ -36,12 +37,20 @@ class ClassTotals:
 
 
 def class_counts(
-    counts: Mapping[str, int], total: int, accepted: Mapping[str, int] | None, words: Mapping[str, str]
+    counts: Mapping[str, int], counted: Counted, accepted: Mapping[str, int] | None, words: Mapping[str, str]
 ) -> Table:
-    """Each class's share of `total` rows, the largest first. Any `accepted` rows and telling `words` get a column."""
+    """Each class's predictions and its share, the largest first. `accepted` rows and telling `words` get a column."""
     names = sorted(counts, key=lambda name: -counts[name])
     header = ["class", "rows", "share"]
-    rows = [[name, f"{counts[name]:,}", f"{counts[name] / max(total, 1):.1%}"] for name in names]
+    places = [counted.labels.index(name) for name in names]
+    rows = [[name, f"{counts[name]:,}", f"{counted.share[0, at]:.1%}"] for name, at in zip(names, places, strict=True)]
+    caption = "The rows are predictions. The share is an estimate of the true one, as from softcount count"
+    if errors := counted.shares:
+        header.append("95% interval")
+        rows = [
+            [*row, f"{errors.low[0, at]:.1%} to {errors.high[0, at]:.1%}"] for row, at in zip(rows, places, strict=True)
+        ]
+    caption += ", with the check rows." if errors else ". With no check rows, it can be out by several points."
     if accepted is not None:
         header.append("accepted")
         rows = [[*row, f"{accepted[name]:,}"] for row, name in zip(rows, names, strict=True)]
@@ -49,7 +58,9 @@ def class_counts(
         header.append("telling words")
         rows = [[*row, words.get(name, "")] for row, name in zip(rows, names, strict=True)]
     bars = [counts[name] / max(counts[names[0]], 1) for name in names]
-    return Table("How many rows went to each class", header, rows, brief=False, open_rows=OPEN_ROWS, bars=bars)
+    return Table(
+        "How many rows went to each class", header, rows, brief=False, caption=caption, open_rows=OPEN_ROWS, bars=bars
+    )
 
 
 def commonest_confusions(totals: ClassTotals, which_rows: str) -> Table:

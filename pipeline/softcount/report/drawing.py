@@ -5,7 +5,7 @@ from functools import singledispatch
 
 import numpy as np
 
-from softcount.report.figures import ClusterTree, Curve, Grid, Intervals, Node, Parse
+from softcount.report.figures import ClusterTree, Curve, Grid, Intervals, Node, Parse, Series
 
 LETTER = 6.8  # pixels, on average, at the figures' size of type
 LINE = 20
@@ -72,8 +72,9 @@ def _curve(curve: Curve) -> Drawing:
 
 @draw.register
 def _intervals(figure: Intervals) -> Drawing:
-    left, bottom = LETTER * max(len(one.name) for one in figure.estimates) + 24, LINE * (len(figure.estimates) + 0.5)
-    drawing = Drawing(figure.title, left + 420, bottom + LINE, "Bars are 95% intervals. What was chosen is in bold.")
+    names = [_shortened(one.name, 2 * LONGEST_LABEL) for one in figure.estimates]
+    left, bottom = LETTER * max(map(len, names)) + 24, LINE * (len(names) + 0.5)
+    drawing = Drawing(figure.title, left + 420, bottom + LINE, figure.caption)
     ends = np.array([one.interval for one in figure.estimates])
     ticks = _ticks(ends.min(), ends.max())
 
@@ -84,10 +85,33 @@ def _intervals(figure: Intervals) -> Drawing:
         drawing.line((across(tick), 0), (across(tick), bottom), style="rule")
         drawing.text(across(tick), bottom + LINE / 2, f"{100 * tick:.4g}%")
     for row, one in enumerate(figure.estimates):
-        y = LINE * (row + 0.75)
-        drawing.text(left - 10, y, one.name, "end bold" if one.chosen else "end")
-        drawing.line(*((across(end), y) for end in one.interval), style="curve" if one.chosen else "branch")
-        drawing.dot(across(one.value), y, "dot" if one.chosen else "dot plain")
+        y, is_faint = LINE * (row + 0.75), not one.chosen and any(other.chosen for other in figure.estimates)
+        drawing.text(left - 10, y, names[row], "end bold" if one.chosen else "end")
+        drawing.line(*((across(end), y) for end in one.interval), style="branch" if is_faint else "curve")
+        drawing.dot(across(one.value), y, "dot plain" if is_faint else "dot")
+    return drawing
+
+
+@draw.register
+def _series(series: Series) -> Drawing:
+    drawing = Drawing(series.title, 420, 225, series.caption)
+    xs = np.interp(series.days, (series.days[0], series.days[-1] + 1e-9), (70, 385))
+    values = np.array([(one.value, *one.interval) for one in series.estimates])
+    up = _ticks(0, values.max())
+    shares, lows, highs = np.interp(values, up[[0, -1]], (195, 10)).T
+    for tick, y in zip(up, np.linspace(195, 10, len(up)), strict=True):
+        drawing.line((50, y), (405, y), style="rule")
+        drawing.text(44, y, f"{100 * tick:.4g}%", "end")
+    drawing.line(*zip(xs, lows, strict=True), *zip(xs[::-1], highs[::-1], strict=True), (xs[0], lows[0]), style="band")
+    drawing.line(*zip(xs, shares, strict=True), style="curve")
+    free = 0.0  # from where the next period can be named
+    for x, y, one in zip(xs, shares, series.estimates, strict=True):
+        if len(xs) <= 40:
+            drawing.dot(x, y)
+        if x >= free:
+            drawing.line((x, 195), (x, 200))
+            drawing.text(x, 210, one.name)
+            free = x + LETTER * len(one.name) + 12
     return drawing
 
 
@@ -172,5 +196,5 @@ def _height(node: Node) -> float:
     return max((1 + _height(child) for child in node.children), default=0)
 
 
-def _shortened(label: str) -> str:
-    return label if len(label) <= LONGEST_LABEL else label[: LONGEST_LABEL - 1] + "…"
+def _shortened(label: str, longest: int = LONGEST_LABEL) -> str:
+    return label if len(label) <= longest else label[: longest - 1] + "…"

@@ -29,6 +29,17 @@ class Intervals:
 
     title: str
     estimates: Sequence[Estimate]
+    caption: str = "Bars are 95% intervals. What was chosen is in bold."
+
+
+@dataclass(frozen=True)
+class Series:
+    """Shares over time, with their intervals as a band."""
+
+    title: str
+    days: Sequence[int]  # ascending
+    estimates: Sequence[Estimate]  # named for their periods
+    caption: str = ""
 
 
 @dataclass(frozen=True)
@@ -70,4 +81,4 @@ class Parse:
     root: Node
 
 
-Figure = Curve | Intervals | Grid | ClusterTree | Parse
+Figure = Curve | Intervals | Series | Grid | ClusterTree | Parse

@@ -24,6 +24,7 @@ from softcount.models.classification.row_scorers import RowScorer
 from softcount.models.probability import answered, softmax
 from softcount.models.rows import Rows
 from softcount.trained.model import PROBABILITY
+from softcount.trained.profile import CorpusProfile
 
 NEVER = 2.0
 """A threshold that no confidence reaches."""
@@ -165,14 +166,24 @@ class ClassifierModel:
     prior: Floats  # the mix of labels, which is all that is known of a row with nothing to go on
     unnamed: bool = False  # found with no labels, so that scoring must first pair the classes with the true ones
     checks: CheckRows | None = None
+    corpus: CorpusProfile | None = None  # to tell whether later data is like it
+    labelled_keys: Ints | None = None  # of the rows that it learned from, which cannot check it
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.predictor.labels
 
     def predict(self, rows: pa.Table) -> pa.Table:
         return self.predictor.predict(self.encoder.encode(rows))
 
     def probabilities(self, rows: pa.Table) -> Floats:
         """(rows, labels), with the prior for a row that has nothing to go on."""
-        decided = self.predictor.decide(self.encoder.encode(rows))
-        return np.where(decided.predicted[:, None] < 0, self.prior, decided.probabilities)
+        return self.probabilities_of(self.encoder.encode(rows))
+
+    def probabilities_of(self, rows: Rows) -> Floats:
+        decided = self.predictor.decide(rows)
+        decided.probabilities[decided.predicted < 0] = self.prior
+        return decided.probabilities
 
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
         rows = scorable(rows)

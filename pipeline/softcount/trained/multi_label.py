@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.arrays import Bools, Floats
+from softcount.arrays import Bools, Floats, Ints
 from softcount.corpus.columns.column import Columns
 from softcount.evaluation.check_rows import CheckRows
 from softcount.features.encoder import Encoder
@@ -19,6 +19,7 @@ from softcount.models.multi_label.scorer import BLOCK_CELLS, LabelScorer
 from softcount.models.rows import Rows
 from softcount.models.sequences import offsets_of
 from softcount.trained.classifier import probability_columns
+from softcount.trained.profile import CorpusProfile
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,11 @@ class LabelSetPredictor:
     classes: tuple[str, ...]
     scorer: LabelScorer
     thresholds: Floats  # (labels,): the probability from which each is given
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The sets of features that it reads."""
+        return self.scorer.names
 
     def decide(self, rows: Rows) -> tuple[Floats, Bools, Bools]:
         """(rows, labels) probabilities, which of those labels are given, and which rows have anything to go on."""
@@ -58,13 +64,22 @@ class MultiLabelModel:
     predictor: LabelSetPredictor
     prior: Floats  # each label's share of the labelled rows, which is all that is known of a row with nothing to go on
     checks: CheckRows | None = None
+    corpus: CorpusProfile | None = None  # to tell whether later data is like it
+    labelled_keys: Ints | None = None  # of the rows that it learned from, which cannot check it
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.predictor.classes
 
     def predict(self, rows: pa.Table) -> pa.Table:
         return self.predictor.predict(self.encoder.encode(rows))
 
     def probabilities(self, rows: pa.Table) -> Floats:
         """(rows, labels), with the prior for a row that has nothing to go on."""
-        probabilities, _, filled = self.predictor.decide(self.encoder.encode(rows))
+        return self.probabilities_of(self.encoder.encode(rows))
+
+    def probabilities_of(self, rows: Rows) -> Floats:
+        probabilities, _, filled = self.predictor.decide(rows)
         return np.where(filled[:, None], probabilities, self.prior)
 
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:

@@ -15,6 +15,7 @@ NAMES = (  # in the order in which `--help` lists them
     "grammar",
     "tag",
     "topics",
+    "count",
     "evaluate",
     "import",
     "lookup",

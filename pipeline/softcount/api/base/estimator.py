@@ -17,7 +17,7 @@ from softcount.corpus.columns.column import Columns, Text, text_of
 from softcount.corpus.corpus import KEPT, Source, beside, read_rows
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, nearest
-from softcount.jobs.options import LearningJob, ReadingOptions, WritingJob
+from softcount.jobs.options import CarryingJob, LearningJob, ReadingOptions
 from softcount.jobs.sources import carried, files
 from softcount.jobs.values import make_job, values_of
 from softcount.labels.files import read_answers
@@ -90,18 +90,23 @@ class Estimator(Conventions, Routing):
         self.metrics_, self.summary_, self._settings = learned.metrics, learned.summary, values_of(job, "setting")
         return self
 
-    def predict_table(self, X: Any) -> pa.Table:
+    def predict_table(self, X: Any, explain: bool = False) -> pa.Table:
         """The columns that `softcount predict` writes: `id`, those of `keep_columns` that X has, and the predictions.
 
-        This runs here, and starts no cluster.
+        `explain` adds the words that weighed most for each row. This runs here, and starts no cluster.
         """
         self._require_fitted()
         names = (self.keep_columns,) if isinstance(self.keep_columns, str) else tuple(self.keep_columns or ())
-        job = WritingJob(id_column=self.id_column, keep_columns=names)
+        job = CarryingJob(id_column=self.id_column, keep_columns=names)
         kept = {role: replace(column, required=False) for role, column in carried(job).items()}
         rows = self._rows(X, {**kept, **self.model_.inputs})
         present = {role.removeprefix(KEPT): rows[role] for role in kept if not pa.types.is_null(rows[role].type)}
-        return beside(present, self.model_.predict(rows.drop_columns(list(kept))))
+        model = self.model_
+        if explain:
+            from softcount.trained.explanation import Explainer  # Other predictions need not wait for its imports.
+
+            model = Explainer.of(model)
+        return beside(present, model.predict(rows.drop_columns(list(kept))))
 
     def _predictions(self, X: Any) -> pa.Table:
         self._require_fitted()

@@ -1,5 +1,8 @@
 """The base class of the estimators whose answers are labels."""
 
+import warnings
+from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -9,11 +12,14 @@ import pyarrow.compute as pc
 from softcount.api.base.featuring import FeatureEstimator
 from softcount.api.inputs.rows import as_array, as_column, as_paths, rereadable
 from softcount.arrays import Floats
+from softcount.engine.shards import Shards
 from softcount.errors import InputError
 from softcount.trained.classifier import Predictor
 
 if TYPE_CHECKING:
     from sklearn.utils import Tags
+
+COUNTED_ROWS = 100_000  # that are encoded at once
 
 
 class LabelEstimator(FeatureEstimator):
@@ -72,6 +78,35 @@ class LabelEstimator(FeatureEstimator):
         order = np.argsort(self._typed_classes())
         probabilities: Floats = self.model_.probabilities(self._rows(X, self.model_.inputs))
         return probabilities[:, order]
+
+    def count(
+        self, X: Any, by: str | Sequence[str] = (), checked: Any = None, date_order: str | None = None
+    ) -> pa.Table:
+        """What `softcount count` writes: the columns of the groups, then `label`, `rows`, `share`, `low` and `high`.
+
+        `by` names columns of X, such as "source" or "date:month". `checked` are labelled rows that were drawn from X
+        at random, in any form that X may have. This runs here, and starts no cluster.
+        """
+        # Predicting need not wait for these imports.
+        from softcount.corpus.columns.groups import group_columns
+        from softcount.report.counts import caveats
+        from softcount.trained.counting.count import count
+        from softcount.trained.counting.given_checks import read_checks
+
+        self._require_fitted()
+        model, groups = self.model_, group_columns([by] if isinstance(by, str) else by or (), date_order)
+        given = None
+        if checked is not None:
+            read = partial(self._rows, rereadable(checked))
+            given = read_checks(model, read, {**model.inputs, **model.answers}, groups, "`checked`")
+        rows = self._rows(X, {**model.inputs, **groups})
+        parts = [rows[start : start + COUNTED_ROWS] for start in range(0, len(rows), COUNTED_ROWS)]
+        counted = count(model, Shards.here(*parts), len(rows), groups, given)
+        for note in caveats(counted, model, given, "Label a random sample of X, and pass it as `checked`."):
+            warnings.warn(note, stacklevel=2)
+        table, typed = counted.table(), dict(zip(model.labels, self._typed_classes().tolist(), strict=True))
+        labels = as_array([typed.get(name, name) for name in counted.labels])
+        return table.set_column(len(groups), "label", labels.take(np.arange(len(table)) % len(labels)))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy of `predict` on the rows that have a label, which is read as in `fit`."""

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from softcount.jobs.options import WritingJob
+from softcount.jobs.options import CarryingJob
 from softcount.option import Names, OneOrMore, option
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spec(WritingJob):
+class Spec(CarryingJob):
     """Turn files of any format into a sharded Parquet corpus."""
 
     verb = "import"

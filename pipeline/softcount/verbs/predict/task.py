@@ -10,13 +10,14 @@ from softcount.jobs.sources import carried, files, output_folder
 from softcount.labels.tags.columns import SOURCES
 from softcount.report.summary import Summary
 from softcount.store.parts import CONLLU
-from softcount.store.place import Place
 from softcount.store.runs.parts_folder import open_parts
+from softcount.trained.explanation import Explainer
 from softcount.trained.model import Model, without_probabilities
 from softcount.trained.saved import load_model
 from softcount.trained.tagger import TaggerModel
-from softcount.verbs.predict.one_file import check_fit, named_file, open_file
+from softcount.verbs.predict.drift import drift_warning
 from softcount.verbs.predict.spec import Spec
+from softcount.verbs.shared.one_file import check_fit, named_file, notes_on_place, open_file
 from softcount.verbs.shared.renaming import renamed
 
 
@@ -28,16 +29,17 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
         if not isinstance(model, TaggerModel):
             raise InputError(f"--conllu writes tags, but {job.run} is no run of `tag`.")
         columns |= SOURCES
+    predict = Explainer.of(model).predict if job.explain else model.predict
     notes: list[str] = []
     if file := named_file(job.out, job.conllu):
-        output = open_file(str(job.out), job.run, source, job.overwrite, watcher, notes)
+        output = open_file(str(job.out), job.run, source, job.overwrite, watcher, notes, "predictions")
     else:
         output = open_parts(output_folder(job), "predictions", job.overwrite, watcher)
     with output as claimed, checked_cluster(job, source, claimed) as cluster:
         corpus = open_corpus(source, columns, cluster, claimed.scratch, shard_bytes_for(saved.settings))
         if file:
             check_fit(file, corpus, list(carried(job)))
-        predictions = corpus.read(*model.inputs).map(model.predict)
+        predictions = corpus.read(*model.inputs).map(predict)
         if not job.probabilities:
             predictions = predictions.map(without_probabilities)
         if job.conllu:
@@ -45,9 +47,7 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
             write_conllu(tag_column, corpus, predictions, claimed.scratch, claimed.scratch / CONLLU)
         else:
             corpus.write(claimed.scratch, list(carried(job)), predictions)
-    notes += [
-        f"{job.out} lies within {folder}, so a later job will read it as part of that corpus. Move it out."
-        for folder in job.data
-        if file and Place.at(folder).holds(file)
-    ]
-    return Summary(f"Wrote predictions for {corpus.rows:,} rows to {job.out}.", notes)
+        warning = drift_warning(job, saved, corpus)
+    answer = f"Wrote predictions for {corpus.rows:,} rows to {job.out}."
+    notes += notes_on_place(file, job.data) if file else []
+    return Summary(f"{answer} {warning.answer}", [*warning.notes, *notes]) if warning else Summary(answer, notes)

@@ -23,6 +23,7 @@ from softcount.report.scores import GRID_CLASSES, calibration_curve, confusion_g
 from softcount.report.summary import Table
 from softcount.trained.classifier import ClassifierModel, ScoredRows
 from softcount.verbs.shared.encoding import Encoded, Shard, cells_of
+from softcount.verbs.shared.shares import corpus_shares, with_profile
 from softcount.verbs.shared.typical_rows import excerpt, shortened
 
 SHOWN_WORDS = 8
@@ -70,7 +71,9 @@ def reviewed(
     predicted_rows, accepted_rows = (dict(zip(model.predictor.labels, row, strict=True)) for row in counts.tolist())
     counted = {"predicted": predicted_rows} | ({} if model.predictor.threshold is None else {"accepted": accepted_rows})
 
-    results: list[Table | Figure] = [class_counts(predicted_rows, int(counts[0].sum()), counted.get("accepted"), words)]
+    results: list[Table | Figure] = []
+    if corpus.rows:
+        results.append(class_counts(predicted_rows, corpus_shares(model, data), counted.get("accepted"), words))
     if (shown := marks or held_out) and (evidence := evidence_of(learned.metrics)):
         results += _by_class(shown, *evidence)
     results.append(_examples(model, data, sorted(model.predictor.classes, key=lambda name: -predicted_rows[name])))
@@ -85,7 +88,7 @@ def reviewed(
         results=[part for part in results if not isinstance(part, Table) or part.rows],
     )
     learned = replace(learned, metrics=learned.metrics | counted, summary=summary, predictions=(corpus, predictions))
-    return with_findings(learned, findings)
+    return with_findings(replace(learned, model=with_profile(model, data, job)), findings)
 
 
 def with_findings(learned: Learned, findings: Sequence[checks.Finding]) -> Learned:

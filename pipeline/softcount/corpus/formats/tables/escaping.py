@@ -10,6 +10,7 @@ SUGGESTION, HOW_CHOSEN = "suggested_label", "how_chosen"
 """The columns by which a file from `softcount suggest` is known when it comes back."""
 
 RESULTS = {"prediction", "tags", "cluster", "paths", "topics", "links", "tree"}  # Predictions have one of these.
+COUNTS = ("label", "rows", "share", "low", "high")  # the last columns of a file from `count`
 DOUBTS = {"looks_like", "looks"}  # and doubtful labels one of these
 
 # Each matches the start of a cell. It also matches what looks escaped already, so that no two texts give one cell.
@@ -51,7 +52,8 @@ def pattern_of(header: Sequence[str], is_workbook: bool) -> str | None:
         return MISREAD
     are_doubts = header[0] == "row" and not DOUBTS.isdisjoint(header)
     are_predictions = header[0] == "id" and not RESULTS.isdisjoint(header) and not is_workbook
-    return FORMULA if are_doubts or are_predictions else None
+    are_counts = tuple(header[-5:]) == COUNTS and not is_workbook
+    return FORMULA if are_doubts or are_predictions or are_counts else None
 
 
 def escape_notes(count: int, file: str) -> list[str]:

@@ -13,17 +13,19 @@ from softcount.corpus.columns.column import ROW
 from softcount.errors import some_of
 from softcount.evaluation.checks import Finding, leaked
 from softcount.evaluation.survey import Survey
+from softcount.jobs.options import LabelOptions
 from softcount.jobs.workspace import Learned
 from softcount.labels.groups import is_all_text
 from softcount.metrics.label_sets import label_set_comparison
 from softcount.report.advice import class_table, evidence_of
 from softcount.report.classes import OPEN_ROWS, ClassTotals, class_counts, commonest_confusions
 from softcount.report.summary import Table
-from softcount.trained.multi_label import LabelSetPredictor, labels_in
+from softcount.trained.multi_label import LabelSetPredictor, MultiLabelModel, labels_in
 from softcount.verbs.classify.multi_label.summary import FEW_ROWS
 from softcount.verbs.shared.doubts import SHOWN_ROWS, TITLE, with_file_of_doubts
 from softcount.verbs.shared.encoding import Encoded
 from softcount.verbs.shared.review import opening_rows, shown_row, with_findings
+from softcount.verbs.shared.shares import corpus_shares, with_profile
 
 LEAST_DOUBT = 0.95  # the held-out probability against a label. Less would list more of the model's own mistakes
 
@@ -43,16 +45,16 @@ class ScoredSets:
         return label_set_comparison(self.truth, self.given, baseline, self.names, groups) | {"classes": classes}
 
 
-def reviewed(
-    learned: Learned, data: Encoded, predictor: LabelSetPredictor, scored: ScoredSets | None, probabilities: bool
-) -> Learned:
-    """Add the tables of labels and the examples to a run. `probabilities` says whether its predictions hold those."""
+def reviewed(learned: Learned, data: Encoded, scored: ScoredSets | None, job: LabelOptions) -> Learned:
+    """Add the tables of labels and the examples to a run, and the corpus's profile to its model."""
+    assert isinstance(learned.model, MultiLabelModel)
+    model, predictor = with_profile(learned.model, data, job), learned.model.predictor
     assert learned.predictions
     corpus, predictions = learned.predictions
-    if not probabilities:  # They could fill the workers' memory, so such rows are predicted again when written.
+    if not job.probabilities:  # They could fill the workers' memory, so such rows are predicted again when written.
         predictions = predictions.cache("predict")
     counts = dict(zip(predictor.classes, predictions.sum("count", _count, predictor.classes).tolist(), strict=True))
-    results = [class_counts(counts, corpus.rows, None, {})]
+    results = [class_counts(counts, corpus_shares(model, data), None, {})] if corpus.rows else []
     if scored and (evidence := evidence_of(learned.metrics)):
         scores, which_rows = evidence
         totals = ClassTotals.of_label_sets(scored.truth, scored.given, scored.names)
@@ -60,7 +62,7 @@ def reviewed(
     results.append(_examples(predictor, data, np.argsort([-count for count in counts.values()], kind="stable")))
     summary = replace(learned.summary, results=[table for table in results if table.rows])
     metrics = learned.metrics | {"predicted": counts}
-    return replace(learned, metrics=metrics, summary=summary, predictions=(corpus, predictions))
+    return replace(learned, model=model, metrics=metrics, summary=summary, predictions=(corpus, predictions))
 
 
 def with_checks(learned: Learned, data: Encoded) -> Learned:

@@ -1,8 +1,9 @@
-"""Predictions as one file. The workers write Parquet parts as usual, and the client streams those into it in order."""
+"""Results as one file. They are written as Parquet parts as usual, and the client streams those into it in order."""
 
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pkgutil import resolve_name
 
 import pyarrow as pa
@@ -49,11 +50,12 @@ def named_file(path: str | None, conllu: bool) -> Place | None:
 
 @contextmanager
 def open_file(
-    path: str, run: str, inputs: Sequence[File], overwrite: bool, watcher: Watcher, notes: list[str]
+    path: str, run: str, inputs: Sequence[File], overwrite: bool, watcher: Watcher, notes: list[str], title: str
 ) -> Iterator[Claim]:
     """Claim a hidden folder beside the file. The block writes parts there; if it succeeds, they are joined.
 
-    `notes` is then told of any cells that had to change, and of an edited file that was in the way.
+    `notes` is then told of any cells that had to change, and of an edited file that was in the way. `title`
+    names the sheet of a workbook.
     """
     out = Place.at(path)
     if out.exists() and _is_input(out, run, inputs):
@@ -66,11 +68,20 @@ def open_file(
         with parts[0].open() as stream:
             schema = pq.read_schema(stream)
         write = resolve_name(f"softcount.corpus.writing.{WRITERS[suffix_of(out.name)]}")
+        write = partial(write, title=title) if suffix_of(out.name) == ".xlsx" else write
         with replacing(out, notes) as stream:
             changed = write(_batches(parts, claimed.watcher), schema, stream)
             _refuse_to_replace(path, overwrite)  # It may have appeared since the job began.
     notes += escape_notes(changed or 0, out.name)
     aside.remove_empty_folders()  # which a killed attempt had left
+
+
+def notes_on_place(out: Place, data: Sequence[str]) -> list[str]:
+    return [
+        f"{out} lies within {folder}, so a later job will read it as part of that corpus. Move it out."
+        for folder in data
+        if Place.at(folder).holds(out)
+    ]
 
 
 def check_fit(out: Place, corpus: Corpus, carried: Sequence[str]) -> None:

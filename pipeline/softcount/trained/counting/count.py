@@ -1,0 +1,238 @@
+"""From a model, rows and check rows to each group's shares. The command, the estimator and the report all use this."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+import numpy as np
+import pyarrow as pa
+
+from softcount.arrays import Bools, Floats, Ints
+from softcount.corpus.columns.groups import Group, Period, distinct_rows, natural_order
+from softcount.corpus.corpus import input_name
+from softcount.corpus.formats.tables.escaping import COUNTS
+from softcount.engine.shards import Shards
+from softcount.errors import InputError
+from softcount.evaluation.check_rows import CheckRows
+from softcount.evaluation.counting.leverage import group_leverage
+from softcount.evaluation.counting.recalibration import Recalibration
+from softcount.evaluation.counting.shares import Sample, Shares, SoftCounts, estimate_shares
+from softcount.features.text.vocabulary import positions
+from softcount.models.rows import Rows, View
+from softcount.trained.classifier import ClassifierModel
+from softcount.trained.counting.given_checks import GivenChecks
+from softcount.trained.counting.tally import KEY, Countable, Tallier, Tally, widened
+from softcount.trained.profile import CorpusProfile, profile_sample
+
+
+class NoChecks(Enum):
+    """Why there are no intervals."""
+
+    NONE_DRAWN = auto()
+    OTHER_DATA = auto()  # The model's check rows were drawn from another corpus.
+
+
+@dataclass(frozen=True)
+class Counted:
+    columns: Sequence[Group]
+    groups: pa.Table  # a column for each of the `columns`, and a row for each group, in order. With none, no rows
+    labels: tuple[str, ...]
+    is_exclusive: bool  # whether each row has exactly one label
+    rows: Ints  # (groups,)
+    share: Floats  # (groups, labels)
+    shares: Shares | None = None  # the same, with their errors, if there are check rows
+    no_checks: NoChecks | None = None
+    check_rows: int = 0
+    unplaced: int = 0  # of the check rows, whose group is not known
+
+    def table(self) -> pa.Table:
+        """A row for each label in each group."""
+        owners, labels = np.divmod(np.arange(self.share.size), len(self.labels))
+        bounds = (self.shares.low, self.shares.high) if self.shares else (np.full(self.share.shape, np.nan),) * 2
+        figures = [pa.array(values.ravel().round(6), from_pandas=True) for values in (self.share, *bounds)]
+        results = [pa.array(self.labels, pa.string()).take(labels), pa.array(self.rows[owners]), *figures]
+        columns = [column.take(owners) for column in self.groups.columns]
+        return pa.table([*columns, *results], names=[*self.groups.column_names, *COUNTS])
+
+
+def countable(model: object, verb: str) -> Countable:
+    if not isinstance(model, Countable):
+        raise InputError(f"A model of {verb} gives no probabilities of classes to count. Use a run of classify.")
+    return model
+
+
+def count(
+    model: Countable, tables: Shards[pa.Table], rows: int, columns: Mapping[str, Group], given: GivenChecks | None
+) -> Counted:
+    """The `tables` have so many `rows` in all, with the model's inputs and the `columns` of the groups."""
+    if not rows:
+        raise InputError("There are no rows to count.")
+    if given:
+        _refuse_unless_drawn_from(given, model, tables, rows)
+
+    def is_like_corpus() -> bool:
+        return not (model.corpus and model.corpus.difference(profile_sample(tables, rows, model.inputs)))
+
+    tallier = tallier_for(model, columns, given)
+    return estimate(tallier, tables.sum("count", tallier.of_table), columns, given, is_like_corpus)
+
+
+def tallier_for(model: Countable, columns: Mapping[str, Group], given: GivenChecks | None = None) -> Tallier:
+    """The model's own check rows mend its probabilities even for other data, if there are no better ones."""
+    sets = [checks for checks in (given and given.checks, model.checks) if checks and checks.drawn.any()]
+    recalibration = Recalibration()
+    if sets:
+        first, drawn = sets[0], sets[0].drawn
+        recalibration = Recalibration.of(first.truth[drawn], first.probabilities[drawn], first.weights[drawn])
+    keys = np.unique(np.concatenate([np.zeros(0, np.int64), *(checks.keys for checks in sets)]))
+    return Tallier(model, tuple(columns), keys, recalibration, given.further if given else np.zeros(0))
+
+
+def estimate(
+    tallier: Tallier,
+    tally: Tally,
+    columns: Mapping[str, Group],
+    given: GivenChecks | None = None,
+    is_like_corpus: Callable[[], bool] = lambda: True,
+) -> Counted:
+    """`is_like_corpus` is asked only if the model's check rows were not in its corpus, and so cannot be looked for."""
+    model, own = tallier.model, tallier.model.checks
+    groups, cell_groups, given_groups = _groups(tally.cells, columns, given)
+    size, is_exclusive = int(cell_groups.max()) + 1, isinstance(model, ClassifierModel)
+    whole = tally.counts.merged(cell_groups, size)
+    rows, labels = whole.rows.round().astype(np.int64), given.checks.labels if given else model.labels
+    share = whole.means / whole.means.sum(axis=1, keepdims=True) if is_exclusive else whole.means
+    counted = Counted(list(columns.values()), groups, labels, is_exclusive, rows, share)
+
+    parts = [_Labelled.of(given.checks, given.learned, given_groups, tallier.recalibration)] if given else []
+    no_checks = NoChecks.NONE_DRAWN
+    if own and own.drawn.any():
+        found = np.isin(own.keys, tally.cells[KEY].drop_null())
+        if own.speak_for(int(rows.sum()), found) and (own.in_corpus[own.drawn].any() or is_like_corpus()):
+            parts.append(_Labelled.of_model(own, given, tallier))
+        no_checks = NoChecks.OTHER_DATA
+    if not parts:
+        return replace(counted, no_checks=no_checks)
+
+    labelled = _Labelled(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+    cells = _cells_of(labelled.keys, labelled.groups, tally, cell_groups)
+    is_found, drawn = cells >= 0, labelled.drawn
+    places = np.where(is_found, cell_groups[cells], labelled.groups)
+
+    # A row that has a label counts as what it is, and only the others are estimated.
+    taken = np.bincount(cells[is_found], minlength=len(cell_groups))
+    rest = tally.counts.merged(cell_groups, size, 1 - taken / tally.counts.rows)
+    known = SoftCounts.of(labelled.truth[is_found].astype(float), places[is_found], size)
+    sample = Sample(labelled.truth[drawn], labelled.probabilities[drawn], labelled.weights[drawn], places[drawn])
+    leverage = _leverage(labelled, places, tally.found, size)
+    shares = estimate_shares(rest, sample, is_exclusive, known, leverage)
+    unplaced = int(np.sum(sample.groups < 0)) if size > 1 else 0
+    return replace(counted, share=shares.share, shares=shares, check_rows=int(drawn.sum()), unplaced=unplaced)
+
+
+@dataclass(frozen=True)
+class _Labelled:
+    """Check rows from any source, and the labelled rows that come with them. Each field has an entry for each row."""
+
+    keys: Ints
+    truth: Bools
+    probabilities: Floats  # recalibrated
+    weights: Floats
+    drawn: Bools
+    learned: Bools
+    groups: Ints  # as the row's own file says, or -1
+
+    @staticmethod
+    def of(checks: CheckRows, learned: Bools, groups: Ints, recalibration: Recalibration) -> "_Labelled":
+        """The weights are scaled to the sample's effective size, so that samples can be joined."""
+        drawn = checks.weights[checks.drawn]
+        weights, probabilities = checks.weights * drawn.sum() / (drawn @ drawn), checks.probabilities
+        return _Labelled(
+            checks.keys, checks.truth, recalibration.applied(probabilities), weights, checks.drawn, learned, groups
+        )
+
+    @staticmethod
+    def of_model(own: CheckRows, given: GivenChecks | None, tallier: Tallier) -> "_Labelled":
+        """Without those that have been given again."""
+        truth = np.pad(own.truth, [(0, 0), (0, len(tallier.further))])
+        checks = replace(own, truth=truth, probabilities=widened(own.probabilities, tallier.further))
+        whole = _Labelled.of(checks, np.ones(len(truth), bool), np.full(len(truth), -1), tallier.recalibration)
+        kept = ~np.isin(own.keys, given.checks.keys if given else ())
+        return _Labelled(*(values[kept] for values in vars(whole).values()))
+
+
+def _groups(cells: pa.Table, columns: Mapping[str, Group], given: GivenChecks | None) -> tuple[pa.Table, Ints, Ints]:
+    """The groups in order, each cell's place among them, and each given check row's, or -1."""
+    given_rows = len(given.table) if given else 0
+    if not columns:
+        return pa.table({}), np.zeros(len(cells), np.int64), np.zeros(given_rows, np.int64)
+    values, has_groups = {}, given is not None
+    for role, column in columns.items():
+        ours = cells[role].combine_chunks()
+        theirs = _in_type(given.table[role].combine_chunks(), ours.type) if given else ours[:0]
+        has_groups &= theirs.null_count < len(theirs)
+        values[_name(column, list(columns.values()))] = column.settled(pa.concat_arrays([ours, theirs]))
+    distinct, places = distinct_rows(pa.table(values))
+    order = natural_order(distinct)
+    order = order[np.isin(order, places[: len(cells)])]
+    ranks = np.full(len(distinct), -1)
+    ranks[order] = np.arange(len(order))
+    of_cells, of_given = np.split(ranks[places], [len(cells)])
+    return distinct.take(order), of_cells, of_given if has_groups else np.full(given_rows, -1)
+
+
+def _in_type(values: pa.Array, kind: pa.DataType) -> pa.Array:
+    """A file of check rows may have as text what the corpus has as numbers. If not, its column is of no use."""
+    try:
+        return values.cast(kind)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return pa.nulls(len(values), kind)
+
+
+def _name(column: Group, columns: Sequence[Group]) -> str:
+    is_repeated = sum(other.names == column.names for other in columns) > 1
+    unit = f"_{column.unit}" if is_repeated and isinstance(column, Period) else ""
+    return input_name(column.names[0] + unit, COUNTS)
+
+
+def _cells_of(keys: Ints, stated: Ints, tally: Tally, cell_groups: Ints) -> Ints:
+    """The cell of each labelled row, or -1 if it is not in the data.
+
+    A key does not tell a text's copies apart, so each row takes one at random: in its `stated` group, if it has one.
+    """
+    random, rows = np.random.default_rng(0), tally.counts.rows.round()
+    labelled = np.flatnonzero(tally.cells[KEY].is_valid())
+    cell_keys = np.asarray(tally.cells[KEY].drop_null())
+    order = np.lexsort((cell_groups[labelled], cell_keys))
+    starts, ends = (np.searchsorted(cell_keys[order], keys, side) for side in ("left", "right"))
+    cells = np.full(len(keys), -1)
+    for row, (start, end) in enumerate(zip(starts, ends, strict=True)):
+        choices = labelled[order[start:end]]
+        copies = np.cumsum(rows[choices] * ((cell_groups[choices] == stated[row]) | (stated[row] < 0)))
+        if len(copies) and copies[-1]:
+            cells[row] = choices[np.searchsorted(copies, random.random() * copies[-1], "right")]
+            rows[cells[row]] -= 1
+    return cells
+
+
+def _leverage(labelled: _Labelled, places: Ints, found: Rows | None, groups: int) -> Floats | None:
+    if not found:
+        return None
+    at = positions(pa.array(labelled.keys), pa.array(found.numbers))
+    placed = labelled.drawn & (places >= 0)
+    learned = placed & labelled.learned & (at >= 0)
+    features = View(tuple(found.matrices)).of(found.take(at[learned]))
+    parts = np.bincount(places[learned], minlength=groups) / np.bincount(places[placed], minlength=groups).clip(1)
+    return np.asarray(parts * group_leverage(features, places[learned], groups))
+
+
+def _refuse_unless_drawn_from(given: GivenChecks, model: Countable, tables: Shards[pa.Table], rows: int) -> None:
+    given.refuse_other_size(rows)
+    checks = given.checks
+    if model.corpus and np.ptp(checks.weights[checks.drawn]) < checks.weights.mean() / 2:  # Their chances were alike.
+        data = CorpusProfile.of(model.corpus.profiler, profile_sample(tables, rows, model.inputs))
+        if data.difference(given.table.filter(checks.drawn)):
+            raise InputError(
+                f"The rows of {given.origin} are unlike those to be counted, so they are no random sample of them. "
+                "`softcount suggest DATA --random` draws one."
+            )

@@ -1,0 +1,39 @@
+"""Telling the user when DATA is unlike the corpus that a classifier learned from."""
+
+from shlex import join
+
+from softcount.corpus.corpus import Corpus
+from softcount.report.summary import Summary
+from softcount.store.model import SavedModel
+from softcount.trained.classifier import ClassifierModel
+from softcount.trained.multi_label import MultiLabelModel
+from softcount.trained.profile import profile_sample
+from softcount.verbs.predict.spec import Spec
+from softcount.verbs.shared.next_steps import CHECK_FILE, drawing_checks
+from softcount.verbs.shared.renaming import renamed
+
+
+def drift_warning(job: Spec, saved: SavedModel, corpus: Corpus) -> Summary | None:
+    model = saved.model
+    if not isinstance(model, ClassifierModel | MultiLabelModel) or not model.corpus:
+        return None
+    sample = profile_sample(corpus.read(*model.inputs), corpus.rows, model.inputs)
+    if not (difference := model.corpus.difference(sample)):
+        return None
+    answer = "These rows differ from the corpus that the model learned from, so its accuracy here is unknown."
+    if isinstance(model, ClassifierModel) and model.predictor.threshold is not None:
+        wanted = sorted(set((model.predictor.wanted or {}).values()))
+        promise = f"{100 * wanted[0]:.4g}% precision" if len(wanted) == 1 else "precision"
+        answer += f" Its promise of {promise} has lapsed: do not rely on `accepted` until you have checked it."
+    words = ", ".join(difference.commoner_words)
+    notes = [f"These words are much commoner now, and may show a new class: {words}."] if words else []
+    columns = renamed({**model.inputs, **model.answers}, job, saved.verb)
+    names = [word for role, name in (job.columns or {}).items() for word in ("--columns", f"{role}={name}")]
+    if job.text_column:
+        names += ["--text-column", *(part.names[0] for part in columns["text"].parts())]
+    notes.append(
+        f"Next, run `{drawing_checks(job, job.run, columns)}` and fill in the labels, with new ones for new classes. "
+        f"`{join(['softcount', 'evaluate', job.run, CHECK_FILE, *names])}` then shows how good the model still is. To "
+        f"mend it, train again on these rows, with your labels and `--checked {CHECK_FILE}`."
+    )
+    return Summary(answer, notes)
