@@ -343,3 +343,18 @@ def test_bad_jobs_are_refused(tag, arguments, message):
     Path("absent.tsv").write_text("Nowhere Land\tLOC\n")
     Path("pos.conll").write_text("dogs NN\nbark VB\n")
     assert message in " ".join(tag(arguments, status=2).err.split())
+
+
+def test_check_rows_alone_judge_a_tagger_that_never_saw_them(tag, metrics):
+    """Each has a name of its own, with nothing to tell its type. A tagger that had learned it would be right."""
+    names = [(name, label) for label, own in NAMES.items() for name in own[:6]]
+    spans = [[{"start": 4, "end": 4 + len(name), "label": label}] for name, label in names]
+    write(
+        "checked.jsonl", [{"text": f"Ask {name}!", "spans": own} for (name, _), own in zip(names, spans, strict=True)]
+    )
+    write("train.jsonl", [row | {"how_chosen": "unsure #1"} for row in rows(40, 1, slice(6, None), FRAMES[:2])])
+    said = tag("--labelled train.jsonl --checked checked.jsonl").out
+    scores = metrics("run")["cross_validation"]
+    assert (scores["rows"], scores["spans"], scores["classes"]["LOC"]["rows"]) == (12, 12, 6)
+    assert scores["f1_interval"][0] <= scores["f1"] < 0.8
+    assert "on 12 spans of 12 check rows (95% interval" in said

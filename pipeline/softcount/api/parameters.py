@@ -159,6 +159,7 @@ class TeacherParameters:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ClassifyParameters(TeacherParameters, MethodParameters, RoundParameters, LabelParameters):
+    checked: Any = ()
     seed_words: Any = ()
     class_names: Any = ()
     dev: Any = ()
@@ -230,6 +231,7 @@ class TagParameters(TeacherParameters, RoundParameters, LearningParameters):
     teacher_rows: int | None = None
     method: Literal["auto", "supervised", "baum-welch", "self-training", "tri-training", "stacking", "scnn"] = "auto"
     labelled: Any = ()
+    checked: Any = ()
     dev: Any = ()
     test: Any = ()
     text_column: str = "text"

@@ -27,7 +27,7 @@ SECTIONS: dict[str, list[str]] = {
     ],
     "output": ["overwrite", "keep_columns", "probabilities", "explain", "export", "conllu", "top_words"],
     "labels": [
-        *("dev", "seed_words", "class_names", "tag_column", "tree_column", "links_column"),
+        *("checked", "dev", "seed_words", "class_names", "tag_column", "tree_column", "links_column"),
         *("multi_label", "label_separator", "other"),
         *LabelOptions.__annotations__,
     ],

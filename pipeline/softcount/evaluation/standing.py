@@ -36,6 +36,7 @@ class Standing:
     in_corpus: Bools
     corpus_rows: int
     are_texts: bool
+    skipped: int  # check rows that have no label, though a later one of their round has
 
     @staticmethod
     def of(chosen: Chosen, keys: Ints, occurrences: Ints, corpus_rows: int, are_texts: bool = True) -> "Standing":
@@ -57,7 +58,17 @@ class Standing:
         if not are_texts:
             drawn, copies = drawn + copies, 0 * copies
         return Standing(
-            keys, is_check, is_stale, chosen.is_picked, drawn, itself, copies, occurrences > 0, corpus_rows, are_texts
+            keys=keys,
+            is_check=is_check,
+            is_stale=is_stale,
+            is_picked=chosen.is_picked,
+            drawn=drawn,
+            itself=itself,
+            copies=copies,
+            in_corpus=occurrences > 0,
+            corpus_rows=corpus_rows,
+            are_texts=are_texts,
+            skipped=chosen.skipped(is_check),
         )
 
     @property
@@ -74,6 +85,7 @@ class Standing:
         return {
             "check": self.checks,
             "picked": int(self.is_picked.sum()),
+            "skipped": self.skipped,
             "of_another_corpus": int(self.is_stale.sum()),
             "not_in_data": int(np.sum(self.is_check & ~self.in_corpus)),
         }

@@ -17,6 +17,11 @@ SOURCE_HELP = (
     "Default: `annotator` or `source`, if there is one."
 )
 
+CHECKED_HELP = (
+    "Files of labelled rows that were drawn from DATA uniformly at random. They are learned from, and they alone judge "
+    "the model. They may be the only labels."
+)
+
 TokeniserName = Literal["words", "punctuation", "whitespace"]
 EncoderRuntime = Literal["auto", "onnx", "onnx-8bit", "sentence-transformers"]
 

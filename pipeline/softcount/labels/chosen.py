@@ -35,18 +35,32 @@ CELL = (
 MOST_DRAWS = 10**6  # in a round
 
 
+@dataclass(frozen=True)
 class HowChosen(Column):
-    """An empty cell is null. Any other must be one that `suggest` can have written, or the row's chance is unknown."""
+    """A cell that is not empty must be one that `suggest` can have written, or the row's chance is unknown.
+
+    A file of `suggest` that has lost the column, or is older than it, is known by another. All its rows were picked.
+    """
+
+    unsaid: str | None = None  # stands for an empty cell
+
+    def cells(self, raw: pa.Table, name: str) -> pa.Array:
+        values = super().cells(raw, name)
+        if name.strip().casefold() == HOW_CHOSEN:
+            return values
+        return pc.if_else(pc.equal(strings(values), ""), None, pick_cell(Reason.UNSURE, 1))
 
     def convert(self, values: pa.Array) -> pa.Array:
         cells = pc.utf8_lower(pc.utf8_trim_whitespace(strings(values)))
         cells = pc.if_else(pc.equal(cells, ""), None, cells)
         if (row := pc.index(pc.match_substring_regex(cells, CELL), False).as_py()) >= 0:
             raise BadRow(row, f"{cells[row].as_py()[:60]!r} is not as `suggest` wrote it. Restore the cell.")
-        return cells
+        return pc.fill_null(cells, self.unsaid) if self.unsaid else cells
 
 
-CHOSEN_COLUMN = {CHOSEN: HowChosen((HOW_CHOSEN,), "", required=False)}
+NAMES = (HOW_CHOSEN, "suggested_confidence")
+CHOSEN_COLUMN = {CHOSEN: HowChosen(NAMES, "", required=False)}
+CHECKED_COLUMN = {CHOSEN: HowChosen(NAMES, "", required=False, unsaid=Reason.CHECK.value)}  # for --checked
 
 
 def check_cell(round: int, draw: int, one_in: float, corpus_rows: int) -> str:
@@ -84,6 +98,12 @@ class Chosen:
     def turns(self) -> Ints:
         """The order in which rows ceased to be on offer. A round's check rows were drawn before its other picks."""
         return self.rounds * MOST_DRAWS + np.where(self.is_picked, MOST_DRAWS - 1, self.draws)
+
+    def skipped(self, answered: Bools) -> int:
+        """How many check rows are missing from before the last of those that were `answered`, in each round."""
+        rounds, draws = self.rounds[answered], self.draws[answered]
+        each = (np.unique(draws[rounds == one]) for one in np.unique(rounds[draws > 0]))
+        return sum(int(numbers[-1]) - len(numbers) for numbers in each)
 
     def were_added_to(self, rows: int) -> bool:
         """For DATA of so many rows that holds these too: whether their files were added, or their labels filled in."""

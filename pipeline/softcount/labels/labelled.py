@@ -65,7 +65,7 @@ def read_labels(
     other: str | None = None,
 ) -> Labels:
     """`known` are classes that there will be even if no row has them. `other` is a label that is to be no class."""
-    source = "labelled" if "labelled" in files.sources else "data"
+    source = next((name for name in ("labelled", "checked") if name in files.sources), "data")
     if rules.label.lowercase and (cased := [name for name in known if name != name.lower()]):
         raise InputError(
             f"The earlier run has the class {cased[0]!r}, which --label-case fold cannot change. "
@@ -75,6 +75,7 @@ def read_labels(
     words = Text(("words", "word", "text"), "a header that says `words`")
     options = {
         "labelled": rules.learned(inputs),
+        "checked": rules.checked(inputs),
         "seed_words": {"text": words, "label": rules.label},
         "class_names": class_name_columns(rules.label),
         "dev": scored,

@@ -11,6 +11,7 @@ from softcount.corpus.columns.labels import Label
 from softcount.corpus.columns.measurements import Weight
 from softcount.corpus.columns.provenance import DENIED, Denied, apart_from
 from softcount.corpus.corpus import Source
+from softcount.labels.chosen import CHECKED_COLUMN
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,10 @@ class LabelRules:
     def learned(self, inputs: Columns) -> Columns:
         """What is read of rows that are learned from."""
         return {**self.scored(inputs), "weight": self.weight, **self.carried}
+
+    def checked(self, inputs: Columns) -> Columns:
+        """The same of a uniform sample of the corpus."""
+        return {**self.learned(inputs), **CHECKED_COLUMN}
 
     def within(self, inputs: Columns) -> Columns:
         """The same of a corpus, which need not have any labels."""

@@ -22,8 +22,9 @@ def read_label_sets(
     rules: LabelRules, files: GivenRows, corpus: Corpus, inputs: Columns, known: Sequence[str]
 ) -> Labels:
     """`known` are labels that there will be even if no row has them."""
-    source, scored = "data" if "label" in corpus.columns else "labelled", rules.scored(inputs)
-    options = {"labelled": rules.learned(inputs), "dev": scored, "test": scored}
+    source = next((name for name in ("labelled", "checked") if name in files.sources), "data")
+    scored = rules.scored(inputs)
+    options = {"labelled": rules.learned(inputs), "checked": rules.checked(inputs), "dev": scored, "test": scored}
     read = read_label_files(files, corpus, options, rules, known)
     given, answers = read.labelled.rows, read.labelled.answers
     labelled = given.filter(pc.greater(given["weight"], 0))

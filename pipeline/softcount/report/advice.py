@@ -20,7 +20,7 @@ EVIDENCE = {"test": "test rows", "dev": "dev rows", "cross_validation": HELD_OUT
 FAILING = 0.5  # A class fails if most of its rows are missed, or most of those that are given it are wrong.
 FEW_ROWS = 3  # of a class, with fewer than which nothing is said of it
 NAMED_CLASSES = 3  # in a sentence. If more fail, the model needs more labels of every kind.
-CLOSE_ENOUGH = 0.05  # the half-width of an interval on which one can decide, and of a gain that is no clear difference
+CLOSE_ENOUGH = 0.05  # the half-width of an interval on which one can decide, and the most that is little difference
 SHEET_ROWS = 100
 ONLY_ROWS_ALIKE = "With no check rows, that holds only for rows like the labelled ones."
 
@@ -80,17 +80,27 @@ def first_step(run: str | None, has_folds: bool = True) -> str:
 
 
 def next_step(run: str | None, interval: tuple[float, float], scores: Mapping[str, Any], which_rows: str) -> str:
-    """`interval` is the headline's. Any `classes` among the `scores` can be looked for."""
-    (low, high), weak = interval, weaknesses(scores.get("classes", {}))
+    """For a classifier. `interval` is the headline's."""
+    weak = weaknesses(scores["classes"])
     missed = [one.name for one in weak if one.measure == "recall"]
     if missed and len(weak) <= NAMED_CLASSES:
         command = suggest_command(run, "--find", missed[0])
         return f"Next: if {missed[0]!r} matters, label more of it, with check rows to measure it by: {command}"
     if which_rows == HELD_OUT:
-        return f"Next: to learn how good it is on the corpus, label some check rows: {suggest_command(run, '--random')}"
-    choice = f"Next: stop if {low:.0%} is good enough{', and those classes do not matter' if weak else ''}. "
-    choice += f"Otherwise label more: {suggest_command(run)}"
-    if (reach := (high - low) / 2) <= CLOSE_ENOUGH or which_rows != CHECKS:
+        return get_checks(run)
+    return stop_or_label(suggest_command(run), interval, scores)
+
+
+def get_checks(run: str | None, out: str = "next.csv") -> str:
+    command = suggest_command(run, "--random", out=out)
+    return f"Next: to learn how good it is on the corpus, label some check rows: {command}"
+
+
+def stop_or_label(command: str, interval: tuple[float, float], scores: Mapping[str, Any]) -> str:
+    low, high = interval
+    proviso = ", and those classes do not matter" if weaknesses(scores.get("classes", {})) else ""
+    choice = f"Next: stop if {low:.0%} is good enough{proviso}. Otherwise label more: {command}"
+    if (reach := (high - low) / 2) <= CLOSE_ENOUGH or "check_rows" not in scores:
         return choice
     wanted = 50 * ceil(scores["rows"] * ((reach / CLOSE_ENOUGH) ** 2 - 1) / 50)
     return f"{choice} To know the figure to within 5 points would take about {wanted:,} more check rows (--random)."
@@ -100,10 +110,10 @@ def suggest_command(run: str | None, *options: str, out: str = "next.csv") -> st
     return f"`{join(['softcount', 'suggest', run or 'RUN', *options, '--count', str(SHEET_ROWS), '--out', out])}`."
 
 
-def gain_verdict(sources: str, interval: tuple[float, float]) -> str:
+def gain_verdict(sources: str, interval: tuple[float, float], little: float = CLOSE_ENOUGH) -> str:
     """The start of a sentence. `sources` are what the model learned from besides the labels, in lower case."""
     low, high = interval
-    if low <= 0 <= high and max(-low, high) > CLOSE_ENOUGH:
+    if low <= 0 <= high and max(-low, high) > little:
         return f"These rows cannot tell whether {sources} made a difference"
     effect = "helped" if low > 0 else "did harm" if high < 0 else "made little difference"
     return f"{sources[0].upper()}{sources[1:]} {effect}"
@@ -133,6 +143,10 @@ def check_notes(checks: Mapping[str, int]) -> list[str]:
         )
     if checks["check"] and (outside := checks["not_in_data"]) > checks["check"] / 2:
         notes.append(f"{outside:,} of the check rows are not in DATA. If they are from another source, they mislead.")
+    if skipped := checks["skipped"]:
+        notes.append(
+            f"{skipped:,} check rows were skipped. If that was for being hard, the figures are too high: label them."
+        )
     if picked := checks["picked"]:
         notes.append(f"{picked:,} rows that `suggest` picked are learned from, but do not judge.")
     return notes

@@ -1,5 +1,6 @@
 """The default tagger: a CRF, then more features, then training on raw text, each kept if held-out sentences agree."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,7 +8,7 @@ from softcount.features.words.pretrained import StaticVectors, TokenEncoder
 from softcount.methods.rounds import Loop, Outcome
 from softcount.methods.tagging.discriminative import Representations
 from softcount.methods.tagging.measures import ACCURACY, Attempt, Measure
-from softcount.methods.tagging.problem import SentenceTagger, TaggingProblem
+from softcount.methods.tagging.problem import SentenceTagger, Tagged, TaggingProblem
 from softcount.methods.tagging.recipes import Recipe, Trainer
 from softcount.models.tagging.training import CrfLearner
 
@@ -33,6 +34,7 @@ class Chosen(Outcome[SentenceTagger]):
     baseline: SentenceTagger  # from the tagged sentences alone
     teacher: SentenceTagger | None
     comparison: dict[str, Any] | None  # of this model with the baseline, on the dev or held-out sentences
+    refitted: list[tuple[SentenceTagger, SentenceTagger]]  # this model and the baseline, from each of some other sets
 
 
 def choose(
@@ -43,16 +45,17 @@ def choose(
     loop: Loop,
     measure: Measure = ACCURACY,
     distillation: Distillation | None = None,
+    other_sets: Sequence[Tagged] = (),
 ) -> Chosen:
     """Try each step on held-out sentences, and return the tagger made by the steps that `measure` keeps.
 
     Without a dev set, parts of the tagged sentences are held out, and the steps that are kept are run again on all of
-    them. Self-training and distillation use about `pool` raw tokens.
+    them. Self-training and distillation use about `pool` raw tokens. The same steps are also run on any `other_sets`.
     """
     splits = problem.trials(measure.folds)
     sets = [problem.labelled] if problem.dev else [*(rest for rest, _ in splits), problem.labelled]
-    trainer = Trainer(problem, sets, learner, measure, pool, loop)
-    tried, whole = range(len(splits)), [len(sets) - 1]
+    trainer = Trainer(problem, [*sets, *other_sets], len(sets) - 1, learner, measure, pool, loop)
+    tried, whole, others = range(len(splits)), [trainer.whole], range(len(sets), len(trainer.sets))
     trials: dict[str, Attempt] = {}
     kept = [SUPERVISED]
 
@@ -65,9 +68,9 @@ def choose(
         if not splits or measure.keeps(trials[recipe.name], trials[kept[-1].name]):
             kept.append(recipe)
 
-    def finished(recipe: Recipe) -> SentenceTagger:
+    def finished(recipe: Recipe, positions: Sequence[int] = whole) -> list[SentenceTagger]:
         finish = trials[recipe.name].finish if splits else measure.untried
-        return finish(trainer.taggers(recipe, whole)[0])
+        return list(map(finish, trainer.taggers(recipe, positions)))
 
     steps = [name for name, fields in FEATURE_STEPS.items() if any(getattr(representations, one) for one in fields)]
     trainer.prepare([SUPERVISED, *(_with_features(SUPERVISED, name, representations) for name in steps[:1])], tried)
@@ -91,12 +94,13 @@ def choose(
     )
     reason = "every step tried" if splits else "too few sentences to hold any out"
     return Chosen(
-        model=finished(kept[-1]),
+        model=finished(kept[-1])[0],
         history=history,
         stop_reason=reason if steps or distillation else "labelled rows only",
-        baseline=finished(SUPERVISED),
-        teacher=finished(teacher) if teacher else None,
+        baseline=finished(SUPERVISED)[0],
+        teacher=finished(teacher)[0] if teacher else None,
         comparison=measure.compare(trials[names[-1]], trials[SUPERVISED.name]) if splits else None,
+        refitted=list(zip(finished(kept[-1], others), finished(SUPERVISED, others), strict=True)),
     )
 
 

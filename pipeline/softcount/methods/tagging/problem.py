@@ -94,6 +94,7 @@ class TaggingProblem:
     raw_tokens: int
     dev: Tagged | None = None
     seed: int = 0
+    picked: int = 0  # how many of the last tagged sentences were picked for being hard. They are never held out
 
     def trials(self, folds: int = 1) -> list[tuple[Tagged, Tagged]]:
         """Return pairs of sentences to train on and sentences to compare models on. With too few there is no pair.
@@ -103,7 +104,7 @@ class TaggingProblem:
         """
         if self.dev:
             return [(self.labelled, self.dev)]
-        distinct = pc.dictionary_encode(self.labelled.tokens.spelt)
+        distinct = pc.dictionary_encode(self.labelled.tokens.spelt[: len(self.labelled) - self.picked])
         rows, size = np.arange(len(self.labelled)), len(distinct.dictionary)
         if size < FOLDS:
             return []
@@ -113,6 +114,7 @@ class TaggingProblem:
         else:
             period = max(FOLDS, size // MOST_HELD_OUT)
             parts = [blocks % period == period - 1]
+        parts = [np.pad(held, (0, self.picked)) for held in parts]
         return [(self.labelled.take(rows[~held]), self.labelled.take(rows[held])) for held in parts]
 
     def trial_share(self, folds: int) -> float:

@@ -34,6 +34,7 @@ class Recipe:
 class Trainer:
     problem: TaggingProblem
     sets: Sequence[Tagged]  # the training sets, which the methods below know by position
+    whole: int  # the position of all the tagged sentences. Sets before it are for trials, and later ones for checks
     learner: CrfLearner
     measure: Measure
     pool: int  # about how many raw tokens a teacher labels
@@ -87,7 +88,9 @@ class Trainer:
         self._labels.update({(teacher.name, at): tags for at, tags in zip(sets, labels, strict=True)})
 
     def _stage(self, name: str, sets: Sequence[int]) -> Loop:
-        return self.loop.stage(name if list(sets) == [len(self.sets) - 1] else f"trial of {name}")
+        if list(sets) == [self.whole]:
+            return self.loop.stage(name)
+        return self.loop.stage(f"check of {name}" if min(sets) > self.whole else f"trial of {name}")
 
 
 def _pseudo_labels(raw: Tokens, taggers: Sequence[CrfTagger], measure: Measure) -> Ints:

@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from softcount.jobs.costs import Costs
-from softcount.jobs.options import LabelOptions, RoundOptions, TeacherOptions
+from softcount.jobs.options import CHECKED_HELP, LabelOptions, RoundOptions, TeacherOptions
 from softcount.methods.classification.options import MOST_CLASSES, MethodOptions
 from softcount.methods.classification.table import METHODS
 from softcount.option import Names, Positive, Share, option, refuse_without
 from softcount.verbs.classify.wanted import Given, Wanted
 
-MULTI_LABEL_OPTIONS = ("multi_label", "label_separator", "method", "dev", "folds")
+MULTI_LABEL_OPTIONS = ("multi_label", "label_separator", "method", "checked", "dev", "folds")
 """Those that --multi-label uses, besides the groups that other verbs share. It refuses all the rest."""
 REAL_CORPUS = 1000  # unlabelled rows, from which `auto` takes more memory than other methods
 
@@ -27,6 +27,7 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
     costs = Costs(sample_byte=3, model_cell=20, thread_cell=6, labelled_cell=30, scored_cell=15, labelled_pairs=True)
     leading = (
         "labelled",
+        "checked",
         "out",
         "test",
         "text_column",
@@ -38,6 +39,7 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
         "method",
     )
 
+    checked: Names = option((), CHECKED_HELP, "data")
     seed_words: Names = option(
         (), "Files of words that suggest each class, with the columns `label` and `words`.", "data"
     )
@@ -56,7 +58,9 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
         "of the `labelled` rows, or left `free`. You can also state them, such as spam=1 ham=9.",
     )
     folds: Annotated[int, Meta(ge=0, le=20)] = option(
-        4, "How many folds the cross-validation has. It guides `auto` and calibrates confidence, and 0 turns it off."
+        4,
+        "How many folds the cross-validation has, or with check rows at least 10. It guides `auto` and calibrates "
+        "confidence, and 0 turns it off.",
     )
     precision: Given = option(
         None,
@@ -101,7 +105,9 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
             raise ValueError("--precision and --other need labels, and --classes uses none.")
         if self.views and self.features:
             raise ValueError("--views says what the learners see. Leave out --features.")
-        if self.classes and (self.start != "random" or self.labelled or self.seed_words or self.class_names):
+        if self.classes and (
+            self.start != "random" or self.labelled or self.checked or self.seed_words or self.class_names
+        ):
             raise ValueError(
                 "--classes goes with --start random, and with no labelled rows, seed words or class names."
             )

@@ -15,12 +15,15 @@ from softcount.labels.keys import occurrences, row_keys
 from softcount.models.counts import Additive
 
 
-def standing_in(corpus: Corpus, inputs: Columns, labelled: pa.Table, workspace: Workspace) -> Standing:
+def standing_in(corpus: Corpus | None, inputs: Columns, labelled: pa.Table, workspace: Workspace) -> Standing:
     """The corpus is read only if there are check rows."""
     chosen = Chosen.in_table(labelled)
     if not chosen.is_check.any():
         nothing = np.zeros(len(labelled), np.int64)
-        return Standing.of(chosen, nothing, nothing, corpus.rows)
+        return Standing.of(chosen, nothing, nothing, 0)
+    if corpus is None:  # They are then taken for a sample of the corpus that they name.
+        keys = row_keys(labelled, inputs)
+        return Standing.of(chosen, keys, np.ones_like(keys), int(chosen.corpus_rows.max()) or len(keys))
     whole, keys = workspace.whole(corpus), row_keys(labelled, inputs)
     tables = whole.read(*inputs, *([CHOSEN] if CHOSEN in whole.columns else []))
     found = tables.sum("find check rows", _census, inputs, keys, chosen.were_added_to(whole.rows))

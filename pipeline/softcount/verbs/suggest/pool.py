@@ -16,7 +16,7 @@ from softcount.features.encoder import Encoder
 from softcount.jobs.options import LabelOptions
 from softcount.jobs.sources import carried
 from softcount.jobs.workspace import Workspace
-from softcount.labels.chosen import CHOSEN, CHOSEN_COLUMN, Chosen
+from softcount.labels.chosen import CHECKED_COLUMN, CHOSEN, CHOSEN_COLUMN, Chosen
 from softcount.labels.files import inputs_among, read_label_files
 from softcount.labels.keys import BLANK, row_keys
 from softcount.labels.picking import Offer
@@ -137,11 +137,14 @@ def _best_beyond_pool(table: pa.Table, sieve: Sieve, score: Callable[[pa.Table],
 def _read(trained: Workspace, option: str, corpus: Corpus, columns: Columns) -> pa.Table:
     """A classifier's labelled rows are read as it read them: corrected, combined, and found by their ids."""
     job, label = trained.job, columns.get("label")
-    if not (option == "labelled" and isinstance(job, LabelOptions) and isinstance(label, Label)):
-        return read_rows(trained.sources[option], columns)
-    rules = replace(label_rules(job, trained), label=replace(label, required=True), kept=("*",))
-    options = {option: rules.learned(inputs_among(columns, rules.carried))}
-    return read_label_files(trained, corpus, options, rules, ()).labelled.rows.select([ROW, *columns])
+    carried = CHECKED_COLUMN if option == "checked" else CHOSEN_COLUMN
+    if not (isinstance(job, LabelOptions) and isinstance(label, Label)):
+        return read_rows(trained.sources[option], {**columns, **carried})
+    rules = replace(label_rules(job, trained), label=replace(label, required=True), carried=carried, kept=("*",))
+    options = {"labelled": rules.learned(inputs_among(columns, carried))}
+    files = replace(trained, sources={"labelled": trained.sources[option]})
+    unlabelled = corpus.with_columns({role: column for role, column in corpus.columns.items() if role != "label"})
+    return read_label_files(files, unlabelled, options, rules, ()).labelled.rows.select([ROW, *columns])
 
 
 def _answered_or_picked(table: pa.Table, answer: str) -> pa.Table:

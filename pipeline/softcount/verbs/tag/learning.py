@@ -1,6 +1,6 @@
 """Trains the tagger that a job's options ask for, and the supervised baseline that it is compared with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from math import ceil
 from typing import Any
@@ -13,7 +13,7 @@ from softcount.jobs.workspace import Workspace
 from softcount.methods.rounds import Loop, Outcome
 from softcount.methods.tagging.auto import choose
 from softcount.methods.tagging.discriminative import Representations
-from softcount.methods.tagging.problem import PathScorer, SentenceTagger
+from softcount.methods.tagging.problem import PathScorer, SentenceTagger, Tagged
 from softcount.verbs.tag.methods import METHODS, Method, from_dictionary, sequence_learner
 from softcount.verbs.tag.reading import TaggingData
 from softcount.verbs.tag.representations import distillation_for, representations_for
@@ -26,23 +26,29 @@ class TrainedTagger:
     baseline: SentenceTagger | None  # of the same kind, from the tagged sentences alone
     metrics: dict[str, Any] = field(default_factory=dict)  # the method's own
     teacher: SentenceTagger | None = None
+    refitted: Sequence[tuple[SentenceTagger, SentenceTagger]] = ()  # the tagger and the baseline of each other set
 
 
-def learn_tagger(job: Spec, data: TaggingData, workspace: Workspace) -> TrainedTagger:
+def learn_tagger(
+    job: Spec, data: TaggingData, workspace: Workspace, other_sets: Sequence[Tagged] = ()
+) -> TrainedTagger:
+    """The same is also learned from each of the `other_sets`, in place of the tagged sentences."""
     _check_raw_text(job, data)
     loop = workspace.loop(job.method, job.rounds, job.tolerance)
     distillation = distillation_for(job, data, workspace)
     representations = representations_for(job, data, workspace)
     if data.names and not data.problem.labelled:
-        return _finished(from_dictionary, job, data, representations, loop)
+        return _finished(from_dictionary, job, data, representations, loop, other_sets)
     if job.method != "auto":
-        return _finished(METHODS[job.method], job, data, representations, loop)
+        return _finished(METHODS[job.method], job, data, representations, loop, other_sets)
     if representations.empty and not (data.scheme or distillation):
-        return _finished(METHODS["supervised"], job, data, representations, loop)
+        return _finished(METHODS["supervised"], job, data, representations, loop, other_sets)
     learner = sequence_learner(job, data)
-    chosen = choose(data.problem, learner, representations, _pool(job, data), loop, data.measure, distillation)
+    chosen = choose(
+        data.problem, learner, representations, _pool(job, data), loop, data.measure, distillation, other_sets
+    )
     held_out = {"held_out": chosen.comparison} if chosen.comparison and not data.problem.dev else {}
-    return TrainedTagger(chosen, chosen.baseline, held_out, chosen.teacher)
+    return TrainedTagger(chosen, chosen.baseline, held_out, chosen.teacher, chosen.refitted)
 
 
 def _check_raw_text(job: Spec, data: TaggingData) -> None:
@@ -59,7 +65,12 @@ def _check_raw_text(job: Spec, data: TaggingData) -> None:
 
 
 def _finished(
-    method: Method, job: Spec, data: TaggingData, representations: Representations, loop: Loop
+    method: Method,
+    job: Spec,
+    data: TaggingData,
+    representations: Representations,
+    loop: Loop,
+    other_sets: Sequence[Tagged],
 ) -> TrainedTagger:
     """Run a method. For entities, fit each tagger's threshold and confidence on sentences that it has not seen.
 
@@ -81,8 +92,14 @@ def _finished(
             finish_baseline = baseline_trial.finish
             if not problem.dev:
                 metrics["held_out"] = measure.compare(trial, baseline_trial)
+    refitted = []
+    for number, labelled in enumerate(other_sets, 1):
+        fewer = replace(data, problem=replace(problem, labelled=labelled, picked=0))
+        again = method(job, fewer, representations, loop.stage(f"check {number}"))
+        refitted.append((finish(again.outcome.model), finish_baseline(again.baseline or again.outcome.model)))
     outcome = Outcome(finish(fitted.outcome.model), fitted.outcome.history, fitted.outcome.stop_reason)
-    return TrainedTagger(outcome, finish_baseline(fitted.baseline) if fitted.baseline else None, metrics)
+    baseline = finish_baseline(fitted.baseline) if fitted.baseline else None
+    return TrainedTagger(outcome, baseline, metrics, refitted=refitted)
 
 
 def _pool(job: Spec, data: TaggingData) -> int:

@@ -11,6 +11,7 @@ from softcount.corpus.columns.spellings import FILE_NAME
 from softcount.corpus.corpus import Corpus
 from softcount.engine.shards import Shards
 from softcount.errors import InputError
+from softcount.evaluation.standing import Standing
 from softcount.features.structured.cuts import Cuts
 from softcount.features.structured.sentence_ends import shortened
 from softcount.features.structured.treebank import AT_SPACES, TreebankTokeniser
@@ -20,17 +21,20 @@ from softcount.jobs.memory import Outline
 from softcount.jobs.sources import files
 from softcount.jobs.workspace import Workspace
 from softcount.labels.answers.table import Combined
-from softcount.labels.chosen import CHOSEN_COLUMN
+from softcount.labels.chosen import CHECKED_COLUMN, CHOSEN_COLUMN
+from softcount.labels.files import end_to_end
 from softcount.labels.tags import columns
 from softcount.labels.tags.annotations import Annotated, fine_tokeniser, with_affixes
 from softcount.labels.tags.dictionary import Entries, read_entries
 from softcount.labels.tags.gold import Gold, annotated, as_entities, notation_of, numbered, read_gold, with_tags
 from softcount.labels.tags.majority import combined_tags, tags_to_score
 from softcount.labels.tags.notation import USUAL, Notation
+from softcount.labels.tags.rows import TaggedRows
 from softcount.labels.tags.scheme import Scheme
 from softcount.labels.tags.tag_dictionary import NOTHING, allowed_in_spans, read_tag_dictionary
 from softcount.methods.tagging.measures import ACCURACY, Measure, SpanF1
 from softcount.methods.tagging.problem import Tagged, TaggingProblem, alone, token_count
+from softcount.verbs.shared.standing import standing_in
 from softcount.verbs.tag.spec import MOST_TAGS, Spec
 
 NO_SENTENCES = Annotated(alone(NOTHING), NOTHING, np.zeros(0, np.int64))
@@ -39,6 +43,8 @@ NO_SENTENCES = Annotated(alone(NOTHING), NOTHING, np.zeros(0, np.int64))
 @dataclass(frozen=True)
 class TaggingData:
     problem: TaggingProblem  # For entities, its rows are cut into passages.
+    rows: TaggedRows  # the labelled ones
+    standing: Standing  # of those
     labelled: Gold  # These three keep their rows as they were given.
     dev: Gold | None
     test: Gold | None
@@ -113,6 +119,13 @@ def read(job: Spec, workspace: Workspace) -> TaggingData:
             cuts |= dev.cuts
         training, watched = labelled.pieces(cuts), dev.passages(cuts) if dev else None
 
+    table = pa.table({}) if inputs.labelled is None else columns.tagged_rows(inputs.labelled)
+    tagged_rows = TaggedRows(table, tokeniser, notation, tags, scheme)
+    standing, picked = standing_in(inputs.corpus, columns.sentence_column(job.text_column), table, workspace), 0
+    if standing.is_picked.any():
+        last = tagged_rows.for_training(np.flatnonzero(standing.is_picked), cuts)
+        training, picked = tagged_rows.for_training(np.flatnonzero(~standing.is_picked), cuts) + last, len(last)
+
     if corpus := inputs.corpus:
         rows = corpus.read("text")
         text = raw = rows.map(columns.tokenise, tokeniser).cache("tokenise")
@@ -126,7 +139,9 @@ def read(job: Spec, workspace: Workspace) -> TaggingData:
         text = raw = Shards.spread(workspace.cluster, "nothing", [alone(NOTHING)])
         raw_tokens = 0
     return TaggingData(
-        problem=TaggingProblem(training, raw, raw_tokens, watched, job.seed),
+        problem=TaggingProblem(training, raw, raw_tokens, watched, job.seed, picked),
+        rows=tagged_rows,
+        standing=standing,
         labelled=labelled,
         dev=dev,
         test=test,
@@ -163,7 +178,8 @@ def _opened(job: Spec, workspace: Workspace) -> _Inputs:
     origins = {**apart_from(provenance(job.id_column, job.source_column), tagged), **CHOSEN_COLUMN}
     tagged = {**tagged, **origins, **FILE_NAME}
     labelled, dev, test = (workspace.rows(name, tagged) for name in ("labelled", "dev", "test"))
-    skipped = sum(columns.skipped(rows) for rows in (labelled, dev, test) if rows)
+    checked = workspace.rows("checked", {**tagged, **CHECKED_COLUMN})
+    skipped = sum(columns.skipped(rows) for rows in (labelled, checked, dev, test) if rows)
     corpus, own_tags = None, labelled is None and not job.states
     if "data" in workspace.sources or labelled is None or job.conllu:
         tag_column = {**columns.optional(columns.tag_column(job.tag_column)), **origins} if own_tags else {}
@@ -173,6 +189,10 @@ def _opened(job: Spec, workspace: Workspace) -> _Inputs:
         if own_tags:
             rows = corpus.with_columns({**corpus.columns, **FILE_NAME}).read("text", "tags", *origins, *FILE_NAME)
             labelled = pa.concat_tables(rows.gather("labelled", columns.tagged_rows))
+    if labelled is not None and checked is not None:
+        labelled = end_to_end(
+            [labelled, checked.select(labelled.column_names)], corpus.rows if corpus and own_tags else 0
+        )
     combined = None if labelled is None else combined_tags(labelled, list(CHOSEN_COLUMN))
     dev, test = (rows and tags_to_score(rows) for rows in (dev, test))
     return _Inputs(combined and combined.rows, dev, test, corpus, own_tags, skipped, combined)

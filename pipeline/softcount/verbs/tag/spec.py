@@ -9,6 +9,7 @@ from softcount.errors import nearest
 from softcount.features.kinds import EMBEDDING
 from softcount.jobs.costs import MB, Costs
 from softcount.jobs.options import (
+    CHECKED_HELP,
     SOURCE_HELP,
     EncoderRuntime,
     FeatureOptions,
@@ -75,6 +76,7 @@ class Spec(TeacherOptions, RoundOptions, LearningJob):
     labelled: Names = option(
         (), "Files of tagged sentences to learn from. Default: the tagged sentences of DATA.", "data"
     )
+    checked: Names = option((), CHECKED_HELP, "data")
     dev: Names = option(
         (),
         "Files of tagged sentences on which to make choices. Default: a part of the labelled ones is held out.",
@@ -150,7 +152,7 @@ class Spec(TeacherOptions, RoundOptions, LearningJob):
             self.token_options.check_method()
         if "naive-bayes" in self.learners and "vectors" in self.features:
             raise ValueError("Naive Bayes needs counts, which vectors are not. Use --features clusters, or --learner.")
-        if self.states and (self.labelled or self.dictionary):
+        if self.states and (self.labelled or self.checked or self.dictionary):
             raise ValueError("--states learns without tags. Leave it out, or leave out --labelled and --dictionary.")
 
     def _check_features(self) -> None:

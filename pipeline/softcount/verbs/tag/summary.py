@@ -4,11 +4,24 @@ from typing import Any
 
 from softcount.methods.tagging.auto import TEACHER
 from softcount.methods.tagging.measures import ACCURACY, SpanF1
+from softcount.report.advice import (
+    CHECKS,
+    CLOSE_ENOUGH,
+    ONLY_ROWS_ALIKE,
+    check_notes,
+    class_findings,
+    class_table,
+    gain_verdict,
+    get_checks,
+    stop_or_label,
+    suggest_command,
+)
 from softcount.report.summary import Summary, Table
 from softcount.verbs.tag.entities import summary as entities
 from softcount.verbs.tag.spec import Spec
 
-EVIDENCE = {"test": "test", "dev": "dev", "held_out": "held-out"}  # the strongest first
+EVIDENCE = {"test": "test", "dev": "dev", "cross_validation": "check", "held_out": "held-out"}  # the strongest first
+SHEET = "next.jsonl"
 
 
 def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
@@ -28,6 +41,7 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
     if odd := metrics.get("tags_outside_scheme"):
         notes.append(f"Most tags mark entities, but these do not, so all are scored by token: {', '.join(odd)}.")
     notes += entities.entity_notes(metrics) if of_spans else []
+    notes += check_notes(metrics["how_chosen"])
     tables = _steps(metrics)
     if tables and of_spans:
         notes.append("A step is kept unless it lowers F1 by more than a standard error.")
@@ -35,17 +49,30 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
         if scores := metrics.get(name):
             if seen := scores.get("seen_sentences"):
                 notes.append(f"{seen:,} {kind} sentences are also among the tagged ones, which inflates the score.")
-            if name != "test" and (tables or of_spans or "kept_round" in metrics):
+            if name in ("dev", "held_out") and (tables or of_spans or "kept_round" in metrics):
                 notes.append(f"The {kind} sentences also chose what was kept, so the result is slightly optimistic.")
             if teacher := scores.get("teacher_f1", scores.get("teacher_accuracy")):
                 notes.append(f"The teacher, which needs the encoder, scores {teacher:.1%} on the {kind} sentences.")
-            if of_spans:
+            if "classes" in scores:
+                tables = [class_table(scores["classes"], CHECKS), *tables]
+            elif of_spans:
                 tables = [*entities.by_type(scores, kind), *tables]
             elif scores.get("unknown_accuracy") is not None and metrics["tagged_tokens"]:
                 share, accuracy = scores["unknown_tokens"] / scores["tokens"], scores["unknown_accuracy"]
                 notes.append(f"Words with no tagged example are {share:.1%} of those tokens; {accuracy:.2%} are right.")
-            return Summary(_answer(job, scores, kind, metrics), notes, tables)
+            return Summary(_answer(job, scores, kind, metrics) + _advice(job, scores, kind), notes, tables)
     return Summary("The tagger is trained, but nothing says how good it is. Give --test.", notes, tables)
+
+
+def _advice(job: Spec, scores: dict[str, Any], kind: str) -> str:
+    """What follows the answer: any types that fail, and the next step."""
+    if kind == "held-out":
+        return f" {ONLY_ROWS_ALIKE}" + (f"\n{get_checks(job.out, SHEET)}" if job.data else "")
+    if kind != "check":
+        return ""
+    command = suggest_command(job.out, *([] if "f1" in scores else ["--random"]), out=SHEET)
+    step = stop_or_label(command, scores.get("f1_interval") or scores["accuracy_interval"], scores)
+    return " ".join(["", *class_findings(scores.get("classes", {}), CHECKS)]) + f"\n{step}"
 
 
 def _steps(metrics: dict[str, Any]) -> list[Table]:
@@ -64,6 +91,9 @@ def _answer(job: Spec, scores: dict[str, Any], kind: str, metrics: dict[str, Any
         measure, result = "f1", entities.result(scores, kind)
     else:
         measure, result = "accuracy", f"{scores['accuracy']:.2%} accuracy on {scores['tokens']:,} {kind} tokens"
+    if kind == "check":
+        result = result.replace(f"{kind} ", "") + " of {rows:,} check rows".format(**scores)
+        result += " (95% interval {:.1%} to {:.1%})".format(*scores[f"{measure}_interval"])
     if f"baseline_{measure}" not in scores:
         if job.states:
             return f"{result}, with each state read as its commonest true tag."
@@ -72,12 +102,11 @@ def _answer(job: Spec, scores: dict[str, Any], kind: str, metrics: dict[str, Any
         if measure == "f1":
             return f"{result}, from the tagged sentences alone."
         return f"From the tagged sentences alone: {result}."
-    low, high = scores["gain_interval"]
-    effect = "helped" if low > 0 else "did harm" if high < 0 else "made no clear difference"
-    verdict = f"{_sources(job, metrics)} {effect}"
+    verdict = gain_verdict(_sources(job, metrics), scores["gain_interval"], CLOSE_ENOUGH if measure == "f1" else 0.01)
     if measure == "f1":
         return f"{result}, {entities.comparison(scores)}. {verdict}."
-    change = scores["error_reduction"] or 0
+    errors = 1 - scores["baseline_accuracy"]
+    change = (scores["accuracy"] - scores["baseline_accuracy"]) / errors if errors else 0
     return (
         f"{verdict}: {result}, against {scores['baseline_accuracy']:.2%} from the tagged sentences alone "
         f"({abs(change):.1%} {'more' if change < 0 else 'fewer'} errors; p = {scores['p_value']:.2g})."
@@ -93,4 +122,4 @@ def _sources(job: Spec, metrics: dict[str, Any]) -> str:
         "the dictionary": job.dictionary and job.method != "baum-welch" and "dictionary" not in dropped,
         "the encoder": (job.encoder or job.teacher) and not dropped & {"encoder", "student"},
     }
-    return (" and ".join(name for name, used in given.items() if used) or "the method").capitalize()
+    return " and ".join(name for name, used in given.items() if used) or "the method"

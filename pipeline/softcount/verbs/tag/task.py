@@ -23,6 +23,7 @@ from softcount.store.parts import CONLLU
 from softcount.trained.entities import EntityModel
 from softcount.trained.tagger import TaggerModel
 from softcount.verbs.tag.entities.review import reviewed
+from softcount.verbs.tag.judging import Folds
 from softcount.verbs.tag.learning import learn_tagger
 from softcount.verbs.tag.reading import TaggingData, raw_pieces, read
 from softcount.verbs.tag.spec import Spec
@@ -33,7 +34,8 @@ SHORT = 4  # tokens; a sentence this short may recur by chance
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
     data = read(job, workspace)
-    trained = learn_tagger(job, data, workspace)
+    folds = Folds.of(data.standing, job.seed)
+    trained = learn_tagger(job, data, workspace, folds.training_sets(data))
     model, labelled = _model(job, data, trained.outcome.model), data.labelled.tagged
 
     metrics = {
@@ -44,9 +46,12 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         "tagged_sentences": len(labelled),
         "tagged_tokens": int((labelled.tags >= 0).sum()),
         "raw_tokens": data.problem.raw_tokens,
+        "how_chosen": data.standing.counts,
         "skipped_lines": data.skipped_lines,
         **(_entity_metrics(model, data) if isinstance(model, EntityModel) else _near_scheme(data.tags)),
     }
+    if trained.refitted:
+        metrics["cross_validation"] = folds.verdict(model, data, trained.refitted)
     for name, gold in (("dev", data.dev), ("test", data.test)):
         if gold:
             metrics[name] = model.scores(gold, trained.baseline) | {"seen_sentences": _seen(gold.tagged, labelled)}

@@ -1,0 +1,36 @@
+from softcount.report.advice import CHECKS, HELD_OUT, class_findings, gain_verdict, next_step
+
+
+def scored(rows, recall, interval):
+    return {
+        "rows": rows,
+        "precision": 0.9,
+        "precision_interval": (0.6, 1),
+        "recall": recall,
+        "recall_interval": interval,
+    }
+
+
+GOOD = scored(50, 0.9, (0.8, 0.96))
+
+
+def test_a_class_fails_only_if_the_rows_show_it():
+    classes = {"a": GOOD, "b": scored(20, 0.1, (0, 0.3)), "c": scored(4, 0.25, (0, 0.8)), "d": scored(1, 0, (0, 0.98))}
+    fails, may_fail, unknown = class_findings(classes, CHECKS)
+    assert fails == "It fails on 'b' (recall 10%, from 0% to 30%)."
+    assert may_fail.startswith("It may fail on 'c'")
+    assert "cannot tell how it does on 'd'" in unknown
+
+
+def test_the_next_step_is_a_command_that_suits_the_evidence():
+    def step(classes, rows):
+        return next_step("my run", (0.8, 0.9), {"rows": 80, "classes": classes}, rows)
+
+    assert "suggest 'my run' --find 'hate speech'" in step({"a": GOOD, "hate speech": scored(9, 0, (0, 0.3))}, CHECKS)
+    assert "--random" in step({"a": GOOD}, HELD_OUT)
+    assert "stop if 80% is good enough" in step({"a": GOOD}, CHECKS)
+
+
+def test_a_wide_interval_is_no_evidence_of_a_tie():
+    assert "cannot tell" in gain_verdict("the corpus", (-0.02, 0.26))
+    assert gain_verdict("the corpus", (-0.02, 0.02)) == "The corpus made little difference"
