@@ -62,7 +62,7 @@ STACKING = {
 OF_WORDS = {
     **{
         name: Off(name)
-        for name in ("ridge with lsa", "ridge on wording", "naive bayes", "discriminant on lsa", "reweighted ridge")
+        for name in ("ridge on wording", "naive bayes", "discriminant on lsa", "reweighted ridge")
     },
     "the estimate of the class mix": Off(labelled_mix=True),
     **STACKING,

@@ -70,7 +70,7 @@ def estimate_mix(problem: Problem, baseline: ViewLearner) -> MixEstimate:
     votes = baseline.learner.fit(view.of(labelled.rows), balanced).scores(corpus).argmax(axis=1)
     shares = (np.bincount(votes, minlength=once.classes) / len(votes) + 0.01 / once.classes) / 1.01
     count = _adjusted_count(splits, baseline, corpus, chosen_sample(counts, shares, means.nearness()))
-    return MixEstimate(decided(count.mix, counts, count.separation), MixSource.ESTIMATED, count.covariance)
+    return MixEstimate(decided(count.mix, counts), MixSource.ESTIMATED, count.covariance)
 
 
 def _is_even(mix: Floats) -> bool:

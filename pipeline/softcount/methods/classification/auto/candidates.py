@@ -8,7 +8,7 @@ clusters are the classes. They were set on fresh draws of the benchmarks' tasks.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -29,7 +29,6 @@ DAMPING, DAMPING_USES = 0.2, 5
 """Naive Bayes overcounts common terms, which say the same things. Weights fall by this power of a term's uses."""
 LSA_TERMS = 20_000  # the rest are too rare in the sample to be worth their time
 ROWS_A_DIMENSION = 5  # of the LSA. With fewer, the discriminant would only learn its own labels by heart
-LSA_VARIANCE = 0.5  # of a typical row's score, from the corpus's topics. More suits topics, and less suits sentiment
 LSA_SHRINKAGE, DENSE_SHRINKAGE, ENCODER_SHRINKAGE = 0.3, 0.1, 1.0  # of the covariance, as a share of its mean variance
 WORDING_VARIANCE = 12.0  # of a typical row's score. With much less, a pair of words cannot overrule its two words
 REWEIGHTING_SMOOTHING = 0.15  # less lets a term look telling on the word of a single row
@@ -96,15 +95,7 @@ class Topics:
     """The corpus's LSA, which depends on no label."""
 
     basis: Floats  # (leading terms, dimensions)
-    factor: Floats  # the same shape: a prior under which terms that occur together get like weights
     discriminant: Discriminant
-
-    @staticmethod
-    def of(basis: Floats, sample: Matrix) -> "Topics":
-        points = sample[:, : len(basis)] @ basis
-        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(points.T)))
-        scales = np.sqrt(np.maximum(variances, 0) * LSA_VARIANCE / (variances @ variances + 1e-30))
-        return Topics(basis, basis @ (axes * scales).astype(np.float32), Discriminant.of(points, LSA_SHRINKAGE))
 
     def fit(self, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
         """The discriminant, folded back into a weight for each term."""
@@ -122,25 +113,20 @@ def learn_topics(terms: View, sample: Rows, dimensions: int, seed: int) -> Topic
     name = WORDS if terms.names[0] == WITH_PAIRS else terms.names[0]
     matrix = sample.matrices[name][:, :LSA_TERMS]
     lsa = learn_lsa(Shards.here(matrix), name, matrix.shape, min(dimensions, len(sample) // ROWS_A_DIMENSION), seed)
-    return Topics.of(lsa.basis, terms.of(sample))
+    points = terms.of(sample)[:, : len(lsa.basis)] @ lsa.basis
+    return Topics(lsa.basis, Discriminant.of(points, LSA_SHRINKAGE))
 
 
-def of_terms(view: View, ridge: KernelRidge, topics: Topics, smoothing: float, labelled: Examples) -> Candidates:
-    """`ridge` is the baseline of these terms."""
-    # The class mix gives a rare class its share already. If its few rows weighed more as well, they would outvote a
-    # common class's rows of the same wording.
-    ridge = replace(ridge, balance=0)
-    supervised = (
-        Supervised("ridge with lsa", view, replace(ridge, factors=(*ridge.factors, topics.factor)), 0.1),
-        Supervised("ridge on wording", view, _on_wording(view.of(labelled.rows)), 0.05),
-    )
+def of_terms(view: View, names: Matrix | None, topics: Topics, smoothing: float, labelled: Examples) -> Candidates:
+    """`names` (classes, terms) are the classes' names, if they help."""
+    on_wording = Supervised("ridge on wording", view, _on_wording(view.of(labelled.rows)), 0.1)
     self_trained = [
-        SelfTrained("naive bayes", view, partial(_naive_bayes, smoothing), 0.5, ridge.names),
+        SelfTrained("naive bayes", view, partial(_naive_bayes, smoothing), 0.5, names),
         SelfTrained("discriminant on lsa", view, topics.fit, 0.3),
     ]
     if labelled.targets.size <= REWEIGHTING_CELLS:
-        self_trained.append(SelfTrained("reweighted ridge", view, partial(_reweighted_ridge, ridge), 0.1))
-    return Candidates(supervised, tuple(self_trained))
+        self_trained.append(SelfTrained("reweighted ridge", view, partial(_reweighted_ridge, names), 0.1))
+    return Candidates((on_wording,), tuple(self_trained))
 
 
 def of_others(view: View, title: str, smoothing: float, sample: Rows) -> Candidates:
@@ -227,7 +213,7 @@ def _naive_bayes(smoothing: float, totals: Totals, matrix: Matrix, targets: Floa
     return Linear(logs, np.zeros(classes))
 
 
-def _reweighted_ridge(ridge: KernelRidge, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
+def _reweighted_ridge(names: Matrix | None, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
     """The labelled rows set the weights, and the corpus says which terms may have large ones.
 
     Those are the terms that it shows to be spread unevenly over the classes, if it has enough of them to tell.
@@ -237,7 +223,9 @@ def _reweighted_ridge(ridge: KernelRidge, totals: Totals, matrix: Matrix, target
     uses = totals.sums.sum(axis=1)
     variances = np.maximum(np.sum(shares * np.log(shares * shares.shape[1]), axis=1), 0) * uses / (uses + 1)
     variances /= np.mean(matrix.power(2) @ variances) + np.float32(1e-20)
-    return replace(ridge, variances=variances, factors=()).fit(matrix, targets)
+    # The class mix gives a rare class its share already. If its few rows weighed more as well, they would outvote a
+    # common class's rows of the same wording.
+    return KernelRidge(variances, names=names, balance=0).fit(matrix, targets)
 
 
 def _whitened(discriminant: Discriminant, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
