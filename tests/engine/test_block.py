@@ -5,6 +5,7 @@ from pathlib import Path
 
 import dask.config
 import numpy as np
+import psutil
 import pyarrow as pa
 import pytest
 from distributed import LocalCluster
@@ -92,6 +93,15 @@ def test_a_block_that_moves_takes_its_shards_along(site, tmp_path):
         assert shards.sum("total", np.sum) == before
         assert len(files(left.local_directory)) == 8
     until(lambda: not files(tmp_path))
+
+
+def test_a_small_part_of_a_large_shard_does_not_keep_its_file_open(site, tmp_path):
+    with connect(site.scheduler_address, None, Watcher()) as cluster:
+        large = Shards.spread(cluster, "numbers", range(4)).map(filled).cache("fill")
+        small = large.map(lambda array: array[:3]).cache("cut")
+        assert small.gather("first", np.take, 0) == [filled(number)[0] for number in range(4)]
+        assert len(files(tmp_path)) >= 4
+        assert not [file for file in psutil.Process().open_files() if Path(file.path) in files(tmp_path)]
 
 
 def test_a_shard_stays_in_memory_if_the_disk_is_full(site, tmp_path, monkeypatch):

@@ -144,6 +144,19 @@ def test_a_running_task_sees_that_it_is_cancelled_and_is_seen_until_it_ends(clie
     eventually(lambda: not is_running())
 
 
+def test_a_task_gives_its_thread_back_once_and_any_other_thread_has_none_to_give(client, tmp_path):
+    def wait_for_the_next():
+        with internals.thread_given_back(), internals.thread_given_back():
+            (tmp_path / "began").touch()
+            eventually((tmp_path / "next").exists)
+
+    worker = min(client.nthreads())
+    first = client.submit(wait_for_the_next, workers=[worker])
+    eventually((tmp_path / "began").exists)
+    with internals.thread_given_back():
+        client.gather([first, client.submit((tmp_path / "next").touch, workers=[worker])])
+
+
 def test_a_plugin_is_added_to_one_worker(site):
     internals.add_plugin(site.workers[0], plugin := WorkerPlugin())
     eventually(lambda: plugin in site.workers[0].plugins.values())

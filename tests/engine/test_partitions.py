@@ -27,6 +27,14 @@ def test_partitions_are_computed_again_when_their_worker_is_lost_even_if_one_thr
         assert shards.sum("numbers", lambda part: part["number"].tolist()) == list(range(12))
 
 
+def test_partitions_that_dask_joins_are_each_read_once(cluster, tmp_path):
+    FRAME.assign(a=0, b=0, c=0).to_parquet(tmp_path, compute_kwargs={"scheduler": "sync"})
+    narrow = dd.read_parquet(tmp_path)[["number"]].assign(label="")
+    shards = Shards.of_frame(cluster, narrow)
+    assert len(shards) < narrow.npartitions
+    assert shards.sum("numbers", lambda part: part["number"].tolist()) == list(range(12))
+
+
 def test_an_error_in_the_frame_reaches_the_caller(cluster):
     with pytest.raises(ZeroDivisionError):
         Shards.of_frame(cluster, FRAME.map_partitions(lambda part: 1 / 0, meta=FRAME._meta)).sum("count", len)

@@ -6,6 +6,7 @@ from threading import Thread
 import numpy as np
 import pytest
 from distributed import Client, get_worker
+from scipy import sparse
 from threadpoolctl import threadpool_info
 from waiting import until
 
@@ -196,6 +197,7 @@ def test_a_cancel_is_heard_during_a_pass_which_ends_its_running_shard_and_drops_
 
 def test_dask_knows_the_size_of_a_record():
     assert Parcel.of([RowCounts(np.arange(1000), np.ones((1000, 10)))]).size == 88_000
+    assert Parcel.of(sparse.csr_array(np.ones((100, 100)))).size >= 120_000
 
 
 def test_passes_are_named_and_grouped_by_round(cluster):

@@ -37,6 +37,12 @@ class Block:
     def has_files(self) -> bool:
         return any(isinstance(shard, ShardFile) for shard in self._shards.values())
 
+    def copy_shards_in_memory(self) -> None:
+        """Give them aligned arrays of their own."""
+        for number, shard in self._shards.items():
+            if not isinstance(shard, ShardFile):
+                self._shards[number] = Packed.of(shard).unpacked()
+
     def __sizeof__(self) -> int:
         """Shards in files count too, so that Dask takes a task to its block and not the block to the task."""
         return sum(self._sizes.values())
@@ -45,9 +51,8 @@ class Block:
         return vars(self) | {"_shards": {number: _opened(shard) for number, shard in self._shards.items()}}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Dask sends arrays without copying them, and they arrive unaligned. `Packed` makes aligned copies."""
-        aligned = {number: Packed.of(shard).unpacked() for number, shard in state["_shards"].items()}
-        vars(self).update(state, _shards=aligned)
+        vars(self).update(state)
+        self.copy_shards_in_memory()  # Dask sends arrays without copying them, and they arrive unaligned.
 
     def _move_to_disk_if_large(self, number: int) -> None:
         shard = self._shards[number]

@@ -5,15 +5,16 @@ Dask fills in a parameter named `dask_scheduler` or `dask_worker` when it runs a
 """
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterator
 from concurrent.futures import Future
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from math import inf
 from socket import gethostname
 from typing import Any, TypeVar
 
 from dask.system import CPU_COUNT
-from distributed import Client, Nanny, Scheduler, SpecCluster, Worker, WorkerPlugin
+from distributed import Client, Nanny, Scheduler, SpecCluster, Worker, WorkerPlugin, rejoin, secede
 from distributed.client import ClosedClientError
 from distributed.comm.core import CommClosedError
 from distributed.core import Status
@@ -76,6 +77,7 @@ class Listing:
     threads: int
     last_heard: float  # by the scheduler's clock
     memory: float  # its limit in bytes, which may be infinite
+    folder: str  # its own. A worker that is restarted on a fixed port has the same address, but a new folder
 
 
 async def worker_listings(client: Client) -> dict[str, Listing]:
@@ -86,7 +88,9 @@ async def worker_listings(client: Client) -> dict[str, Listing]:
     identity = await client.scheduler.identity(n_workers=-1)  # type: ignore[union-attr]
     workers = identity["workers"].items()
     return {
-        address: Listing(one["status"], one["nthreads"], one["last_seen"], one["memory_limit"] or float("inf"))
+        address: Listing(
+            one["status"], one["nthreads"], one["last_seen"], one["memory_limit"] or inf, one["local_directory"]
+        )
         for address, one in workers
         if one["status"] in ("running", "paused")
     }
@@ -144,6 +148,19 @@ class HastyNanny(Nanny):
 
     async def close(self, timeout: float | None = None, reason: str = "nanny-close") -> Any:
         return await super().close(timeout or 1, reason)
+
+
+@contextmanager
+def thread_given_back() -> Iterator[None]:
+    """If this thread is running a Dask task, let its worker run other tasks meanwhile.
+
+    Only `secede`'s exceptions tell that there is no task (ValueError), or that it has seceded already (KeyError).
+    """
+    with ExitStack() as stack:
+        with suppress(ValueError, KeyError):
+            secede()
+            stack.callback(rejoin)
+        yield
 
 
 def is_cancelled(worker: Worker, key: Any) -> bool:

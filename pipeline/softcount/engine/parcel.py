@@ -6,6 +6,7 @@ from typing import Any
 
 import cloudpickle
 from dask.sizeof import sizeof
+from scipy.sparse import sparray
 
 
 @dataclass(frozen=True)
@@ -60,4 +61,6 @@ def size_of(value: Any) -> int:
         return sum(map(size_of, value))
     if isinstance(value, dict):
         return sum(map(size_of, value.values()))
+    if isinstance(value, sparray):  # The oldest Dask that we admit takes one for a few bytes.
+        return size_of(vars(value))
     return int(sizeof(value))

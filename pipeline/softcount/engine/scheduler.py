@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
+from math import ceil
 from typing import Any, TypeVar
 
 from distributed import Client
@@ -57,7 +58,10 @@ class SchedulerLink:
         # A task of its own, because a client that loses its scheduler cancels its requests.
         asking = asyncio.ensure_future(question())
         try:
-            await asyncio.wait([asking], timeout=max(self.patience, SCHEDULER_SECONDS))
+            # In short waits, so that the time for which this process is suspended does not count.
+            for _ in range(ceil(max(self.patience, SCHEDULER_SECONDS) / POLL_SECONDS)):
+                if (await asyncio.wait([asking], timeout=POLL_SECONDS))[0]:
+                    break
         finally:
             asking.cancel()
         if not asking.done() or asking.cancelled() or isinstance(asking.exception(), OSError):

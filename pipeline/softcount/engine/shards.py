@@ -63,7 +63,8 @@ class Shards(Generic[S]):
     def of_frame(cluster: Runner, frame: Any) -> "Shards[Any]":
         """The pandas frames that make up a Dask frame."""
         assert not isinstance(cluster, Here)
-        return Shards(cluster, (cluster.partitions(frame),), _stored, frame.npartitions)
+        layer = cluster.partitions(frame)  # Dask's optimiser may join some, so `npartitions` need not count them.
+        return Shards(cluster, (layer,), _stored, len(layer.blocks))
 
     def __len__(self) -> int:
         return self.count

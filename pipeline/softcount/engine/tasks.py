@@ -35,7 +35,10 @@ def adopt(assignment: Assignment, shard: object) -> Block:
 
 
 def keep(assignment: Assignment, model: Parcel, *sources: Block) -> Block:
-    return _block(assignment, _results(assignment, model, sources))
+    block = _block(assignment, _results(assignment, model, sources))
+    if any(source.has_files for source in sources):
+        block.copy_shards_in_memory()  # One array of a source's would keep its whole file open and mapped.
+    return block
 
 
 def hand_back(assignment: Assignment, model: Parcel, *sources: Block) -> Packed:

@@ -23,7 +23,7 @@ MISSED_HEARTBEATS = 4  # the least silence that counts, however short the patien
 MEMORY_SHARE = 0.05  # for one layer. A job has several, and tasks need room
 
 
-@dataclass
+@dataclass(eq=False)
 class Candidate:
     """A worker that the scheduler lists."""
 
@@ -144,7 +144,7 @@ class Workers:
     async def _follow(self, ready: Future[None]) -> None:
         """Check the workers that are there, set `ready`, and then check each newcomer."""
         first = asyncio.create_task(self._admit_the_first(list(self._candidates.values())))
-        running, seen = {first}, set(self._candidates)
+        running, seen = {first}, set(self._candidates.values())
         try:
             while True:
                 # The list grows with the cluster, and changes only with a heartbeat.
@@ -158,9 +158,9 @@ class Workers:
                     ready.set_result(None)
                 await self._list()
                 if ready.done():
-                    newcomers = [one for address, one in self._candidates.items() if address not in seen]
+                    newcomers = [one for one in self._candidates.values() if one not in seen]
                     running |= {asyncio.create_task(self._admit(one)) for one in newcomers}
-                    seen = set(self._candidates)
+                    seen = set(self._candidates.values())
                 if silent := self._give_up_the_silent():
                     running.add(asyncio.create_task(dask_internals.restart_workers(self.link.client, silent)))
         finally:
@@ -176,7 +176,10 @@ class Workers:
         self._last_listed = time.monotonic()
         candidates = {}
         for address, listing in listings.items():
-            one = candidates[address] = self._candidates.get(address) or Candidate(address, listing)
+            one = self._candidates.get(address)
+            if one is None or one.listing.folder != listing.folder:
+                one = Candidate(address, listing)
+            candidates[address] = one
             one.silence = one.silence + elapsed if listing.last_heard == one.listing.last_heard else 0
             one.is_silent = one.silence > max(self.link.patience, MISSED_HEARTBEATS * heartbeat)
             one.listing = listing
@@ -224,7 +227,7 @@ class Workers:
 
     async def _decide(self, one: Candidate, faults: list[Fault]) -> None:
         if faults:
-            if await self._list() and one.address in self._candidates:  # It did not merely die during its checks.
+            if await self._list() and one in self._candidates.values():  # It did not merely die during its checks.
                 self._leave_out(one, faults[0])
             return
         with suppress(Exception):  # The scheduler reports a worker that has just died in several ways.

@@ -1,26 +1,29 @@
 """Which cluster a job gets, and how it is refused."""
 
+import asyncio
 import logging
 import os
 import socket
+import time
 from dataclasses import replace
+from threading import Event
 from urllib.request import urlopen
 
 import numpy as np
 import psutil
 import pytest
-from distributed import Client, LocalCluster, Security
+from distributed import Client, LocalCluster, Security, Worker, worker_client
 from waiting import until
 
 from softcount.engine.checks import Check
 from softcount.engine.dask_internals import dashboard_listener
 from softcount.engine.launch import dashboard
-from softcount.engine.launch.connection import connect
+from softcount.engine.launch.connection import LOOPBACK, connect
 from softcount.engine.libraries import version_mismatch, versions
 from softcount.engine.scheduler import SchedulerLink
 from softcount.engine.shards import Shards
 from softcount.engine.watcher import Watcher
-from softcount.errors import RunError
+from softcount.errors import InputError, RunError
 
 LOCAL = {"processes": False, "dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
 
@@ -73,6 +76,70 @@ def test_the_callers_client_is_used_and_left_open(one_worker):
         with connect(None, None, Watcher()) as cluster:
             assert cluster.client is client
         assert client.status == "running"
+
+
+class Impatient(Watcher):
+    """Makes a failure of what would be a hang."""
+
+    def __init__(self):
+        self.deadline = time.monotonic() + 30
+
+    def check(self):
+        assert time.monotonic() < self.deadline
+
+
+def test_a_run_may_itself_be_a_task_on_the_only_thread(one_worker):
+    def run():
+        with connect(None, None, Impatient()) as cluster:
+            return Shards.spread(cluster, "numbers", [1, 2]).sum("total", int)
+
+    def run_after_seceding():
+        with worker_client():
+            return run()
+
+    with Client(one_worker) as client:
+        assert [client.submit(task).result() for task in (run, run_after_seceding)] == [3, 3]
+
+
+def test_an_asynchronous_client_is_refused_on_its_own_loop_and_used_from_a_thread(one_worker):
+    def run():
+        with connect(None, None, Impatient()) as cluster:
+            return cluster.client, Shards.spread(cluster, "numbers", [1, 2]).sum("total", int)
+
+    async def main():
+        async with Client(one_worker, asynchronous=True) as client:
+            with pytest.raises(InputError, match="to_thread"):
+                run()
+            assert await asyncio.to_thread(run) == (client, 3)
+
+    asyncio.run(main())
+
+
+def test_a_worker_that_restarts_unseen_at_the_same_address_is_checked_and_used_again():
+    async def restart(old):
+        port = old.port
+        await old.close()
+        return await Worker(site.scheduler_address, host="127.0.0.1", port=port, dashboard_address="127.0.0.1:0")
+
+    quiet = {"processes": False, "scheduler_kwargs": {"dashboard": False}, "silence_logs": logging.CRITICAL}
+    with (
+        LocalCluster(n_workers=1, **LOOPBACK, **quiet) as site,
+        connect(site.scheduler_address, None, Impatient()) as cluster,
+    ):
+        numbers, asleep = Shards.spread(cluster, "numbers", [1, 2]), Event()
+        cluster.client.loop.add_callback(asleep.wait, 30)
+        site.workers[0] = site.sync(restart, site.workers[0])
+        asleep.set()
+        assert numbers.sum("total", int) == 3
+
+
+def test_the_time_for_which_the_client_is_suspended_is_not_the_schedulers_silence(cluster, monkeypatch):
+    async def question():
+        time.sleep(1.1)
+        return await cluster.client.nthreads()
+
+    monkeypatch.setattr("softcount.engine.scheduler.SCHEDULER_SECONDS", 1)
+    assert replace(cluster.workers.link, patience=0).ask(question)
 
 
 def test_a_scheduler_that_does_not_answer_is_refused(tmp_path):

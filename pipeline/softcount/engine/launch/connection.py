@@ -72,6 +72,8 @@ def connect(
                 check_scheduler(link)
                 announce(link)
         elif link.foreign:
+            # Fits that are themselves tasks, as under joblib's Dask backend, could hold every thread that passes need.
+            stack.enter_context(dask_internals.thread_given_back())
             check_scheduler(link)
         employed = stack.enter_context(Workers(link, checks).employed(deployment.start_seconds))
         stack.enter_context(adopt(link))
@@ -104,9 +106,16 @@ def adopt(link: SchedulerLink) -> Iterator[None]:
 def _callers_link(watcher: Watcher) -> SchedulerLink | None:
     if outer := _outer.get():
         return replace(outer, watcher=watcher)
-    with suppress(ValueError):
-        return SchedulerLink(Client.current(), watcher, foreign=True)
-    return None
+    try:
+        client = Client.current()
+    except ValueError:
+        return None
+    if client.asynchronous:
+        raise InputError(
+            "Your Dask client is asynchronous, and fitting would block its event loop. "
+            "Fit in a thread: `await asyncio.to_thread(estimator.fit, ...)`."
+        )
+    return SchedulerLink(client, watcher, foreign=True)
 
 
 @contextmanager
