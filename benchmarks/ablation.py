@@ -60,10 +60,7 @@ STACKING = {
     "stacking": Off(patched=(trial, "stacking_weights", lambda scores, targets, priors, link: usual_weights(priors)))
 }
 OF_WORDS = {
-    **{
-        name: Off(name)
-        for name in ("ridge on wording", "naive bayes", "discriminant on lsa", "reweighted ridge")
-    },
+    **{name: Off(name) for name in ("ridge on wording", "naive bayes", "discriminant on lsa", "reweighted ridge")},
     "the estimate of the class mix": Off(labelled_mix=True),
     **STACKING,
     "the favour to rare classes": Off(patched=(links, "RARE_FAVOUR", 0)),

@@ -26,11 +26,12 @@ class Reason(StrEnum):
     UNSURE = "unsure"
     LIKELY = "likely"
     TYPICAL = "typical"
+    SEARCHED = "searched"
 
 
 CELL = (
     r"^(?:check(?: #(\d{1,9})\.(\d{1,6}) 1/([1-9]\d{0,14}(?:\.\d+)?) of (\d{1,15}))?"
-    r"|(?:unsure|likely|typical) #(\d{1,9}))$"
+    r"|(?:unsure|likely|typical|searched) #(\d{1,9}))$"
 )
 MOST_DRAWS = 10**6  # in a round
 

@@ -27,6 +27,14 @@ PREFIX_BITS = (4, 6, 10, 64)  # depths at which the tree of clusters is cut
 ENCODED_TOKENS = 1 << 14  # whose contextual vectors are held at once
 ENCODER_DROPOUT = 0.4  # Hundreds of dimensions would otherwise fit a few thousand tokens by heart.
 
+# Entities are few, so a tagger learns their words by heart unless dropout is heavy. On draws of 200 sentences from the
+# training files of benchmarks/entities.py, this gains about 3 points of F1 over the dropout that suits parts of speech.
+ENTITY_DROPOUT = (0.25, 0.8, 0.4)
+ENTITY_HIDDEN = 64  # Scoring takes time in proportion. On the same draws, 128 units gave 0.8 points more than 32.
+# A word that the raw text has once is treated as unknown, so that training meets unknown names too.
+# That gains about 2 points of F1.
+ENTITY_MIN_COUNT = 2
+
 
 @dataclass(frozen=True)
 class Representations:
@@ -144,6 +152,10 @@ class CrfTraining:
         """Those of the tagged sentences alone, so that no card or phone number of the raw text is kept."""
         words = pc.unique(with_digits(self.tagged.tokens.words)).drop_null()
         return words if len(words) and not self.is_raw else None
+
+
+def for_entities(learner: CrfLearner) -> CrfLearner:
+    return replace(learner, dropout=ENTITY_DROPOUT, hidden=min(learner.hidden, ENTITY_HIDDEN))
 
 
 def train(problem: TaggingProblem, trainings: Sequence[CrfTraining], loop: Loop) -> list[CrfTagger]:

@@ -22,12 +22,12 @@ from softcount.methods.classification.active import least_sure, likeliest, worth
 from softcount.methods.classification.baseline import baseline
 from softcount.models.rows import Examples, Rows, View
 from softcount.report.summary import Summary, Table
+from softcount.trained import opinions
 from softcount.trained.classifier import ClassifierModel
 from softcount.trained.multi_label import MultiLabelModel
+from softcount.trained.opinions import AnyClassifier, Opinions
 from softcount.verbs.shared.doubts import doubts_table
 from softcount.verbs.shared.labelling import answer_columns
-from softcount.verbs.suggest import opinions
-from softcount.verbs.suggest.opinions import AnyClassifier, Opinions
 from softcount.verbs.suggest.pool import DIMENSIONS, Stock
 from softcount.verbs.suggest.reopening import Reopened
 from softcount.verbs.suggest.sheet import blank_answers, sheet

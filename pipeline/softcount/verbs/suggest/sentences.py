@@ -3,11 +3,9 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.arrays import Floats, Ints
 from softcount.corpus.corpus import KEPT, input_name
 from softcount.corpus.formats.tables.escaping import HOW_CHOSEN
 from softcount.jobs.sources import carried
@@ -15,6 +13,7 @@ from softcount.labels.chosen import Reason
 from softcount.labels.picking import Aim, pick
 from softcount.labels.tags import columns
 from softcount.report.summary import Summary
+from softcount.trained.doubtful_spans import varied, with_doubts
 from softcount.trained.entities import EntityModel
 from softcount.trained.tagger import TaggerModel
 from softcount.verbs.suggest.pool import Stock
@@ -23,7 +22,6 @@ from softcount.verbs.suggest.spec import Spec
 from softcount.verbs.suggest.summary import written
 
 ANSWER_COLUMNS = ("spans", "tags", "tokens", HOW_CHOSEN)  # A kept column of such a name would be read back as one.
-ROW_COST = 10  # Annotating a row costs as much as reading this many more tokens. Less would favour short rows.
 
 
 def suggest_sentences(job: Spec, model: TaggerModel, run: Reopened) -> Summary:
@@ -31,8 +29,8 @@ def suggest_sentences(job: Spec, model: TaggerModel, run: Reopened) -> Summary:
     stock = Stock.of(run, model.inputs, model.answers, job.seed)
     aim = None
     if isinstance(model, EntityModel) and not job.random:
-        pool = stock.pool(partial(_with_doubts, model))
-        aim = Aim(Reason.UNSURE, lambda among, count: among[_varied(pool.take(among), count)])
+        pool = stock.pool(partial(with_doubts, model))
+        aim = Aim(Reason.UNSURE, lambda among, count: among[varied(pool.take(among), count)])
     else:
         pool = stock.pool()
     picks = pick(stock.offer(pool), job.count, job.seed, aim)
@@ -62,31 +60,3 @@ def _shown(rows: pa.Table, model: TaggerModel, run: Reopened) -> dict[str, pa.Ar
     for role in list(carried(run.training))[1:]:  # The first is the id.
         shown.setdefault(input_name(role.removeprefix(KEPT), ANSWER_COLUMNS), rows[role])
     return shown
-
-
-def _with_doubts(model: EntityModel, rows: pa.Table) -> pa.Table:
-    """Add what annotating each row is worth, and its most doubtful span."""
-    tokens = columns.tokenise(rows, model.tokeniser)
-    spans, confidence = model.candidates(rows, tokens)
-    owners = spans.rows(tokens.sequences.offsets)
-    doubts: Floats = confidence * (1 - confidence)
-    worth = np.bincount(owners, doubts, len(rows)) / (tokens.sequences.lengths + ROW_COST)
-    # Later assignments replace earlier ones, so each row is left with the first word of its most doubtful span.
-    order, firsts = np.argsort(doubts, kind="stable"), np.full(len(rows), -1)
-    firsts[owners[order]] = tokens.sequences.ids[spans.starts[order]]
-    doubtful = pc.utf8_lower(tokens.words.take(pa.array(firsts, mask=firsts < 0)))
-    return rows.append_column("worth", pa.array(worth)).append_column("doubtful", doubtful)
-
-
-def _varied(pool: pa.Table, count: int) -> Ints:
-    """The rows of most worth. A row goes last if a better one is in doubt about the same word."""
-    order = np.argsort(-np.asarray(pool["worth"]), kind="stable")
-    doubtful = pool["doubtful"].take(order)
-    is_first = np.isin(np.arange(len(order)), _firsts(doubtful)) & np.asarray(doubtful.is_valid())
-    return np.asarray(order[np.argsort(~is_first, kind="stable")[:count]])
-
-
-def _firsts(values: pa.ChunkedArray) -> Ints:
-    """The position of each distinct value's first occurrence, in order."""
-    numbers = pc.dictionary_encode(values.combine_chunks(), null_encoding="encode").indices
-    return np.sort(np.unique(numbers, return_index=True)[1])

@@ -9,12 +9,12 @@ from softcount.report.summary import Summary
 from softcount.trained.clustering import ClusterModel
 from softcount.trained.entities import EntityModel
 from softcount.trained.model import Model
+from softcount.trained.opinions import AnyClassifier
 from softcount.trained.saved import load_model
 from softcount.trained.tagger import TaggerModel
 from softcount.verbs.suggest.at_random import suggest_at_random
 from softcount.verbs.suggest.classes import suggest_rows
 from softcount.verbs.suggest.clusters import suggest_from_clusters
-from softcount.verbs.suggest.opinions import AnyClassifier
 from softcount.verbs.suggest.reopening import names_run, reopened, unsuitable_run
 from softcount.verbs.suggest.sentences import suggest_sentences
 from softcount.verbs.suggest.sheet import WRITERS, ending_of

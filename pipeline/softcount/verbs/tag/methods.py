@@ -11,7 +11,7 @@ from softcount.methods.prototypes.condensation import Scnn
 from softcount.methods.prototypes.rule import Rule
 from softcount.methods.rounds import Loop, Outcome
 from softcount.methods.tagging.baum_welch import HmmTraining
-from softcount.methods.tagging.discriminative import CrfTraining, Representations, train
+from softcount.methods.tagging.discriminative import CrfTraining, Representations, for_entities, train
 from softcount.methods.tagging.distant import from_names, listed_tags
 from softcount.methods.tagging.problem import PathScorer, Tagged
 from softcount.methods.tagging.stacking import FEATURES, stack
@@ -23,11 +23,6 @@ from softcount.verbs.tag.spec import WRAPPERS, Spec
 
 VIEW = View((FEATURES,))
 SEQUENCE_LEARNERS = {"crf": CrfLearner(), "maxent": CrfLearner(hidden=0, chained=False)}
-
-# Entities are few, so a tagger learns their words by heart unless dropout is heavy. On draws of 200 sentences from the
-# training files of benchmarks/entities.py, this gains about 3 points of F1 over the dropout that suits parts of speech.
-ENTITY_DROPOUT = (0.25, 0.8, 0.4)
-ENTITY_HIDDEN = 64  # Scoring takes time in proportion. On the same draws, 128 units gave 0.8 points more than 32.
 
 
 @dataclass(frozen=True)
@@ -96,9 +91,7 @@ def _stacked(job: Spec, data: TaggingData, representations: Representations, loo
 
 def sequence_learner(job: Spec, data: TaggingData) -> CrfLearner:
     learner = replace(SEQUENCE_LEARNERS[job.learners[0]], seed=job.seed)
-    if data.scheme:
-        return replace(learner, dropout=ENTITY_DROPOUT, hidden=min(learner.hidden, ENTITY_HIDDEN))
-    return learner
+    return for_entities(learner) if data.scheme else learner
 
 
 METHODS: dict[str, Method] = {

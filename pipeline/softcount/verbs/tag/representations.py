@@ -12,7 +12,7 @@ from softcount.features.words.word_vectors import as_forms, common_codes, learn_
 from softcount.jobs.workspace import Workspace
 from softcount.methods.rounds import once
 from softcount.methods.tagging.auto import Distillation
-from softcount.methods.tagging.discriminative import Representations
+from softcount.methods.tagging.discriminative import ENTITY_MIN_COUNT, Representations
 from softcount.methods.unsupervised.brown import BrownSettings, learn_word_clusters
 from softcount.trained.brown import BrownModel
 from softcount.trained.saved import load_model
@@ -21,9 +21,6 @@ from softcount.verbs.tag.spec import ENCODER, Spec
 
 CLUSTERING_ROUNDS = 5
 SCALING_SENTENCES = 200  # from which an encoder's vectors are standardised
-# A word that the raw text has once is treated as unknown, so that training meets unknown names too.
-# That gains about 2 points of F1.
-ENTITY_MIN_COUNT = 2
 
 
 def representations_for(job: Spec, data: TaggingData, workspace: Workspace) -> Representations:
