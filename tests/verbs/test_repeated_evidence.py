@@ -6,6 +6,7 @@ import pytest
 import toy
 
 import softcount
+from softcount.engine.shards import Shards
 from softcount.features.text.tokeniser import Tokeniser
 from softcount.methods.tagging.problem import Tagged, TaggingProblem
 from softcount.metrics.significance import wilson_interval
@@ -96,3 +97,9 @@ def test_nor_are_copies_of_a_tagged_sentence(folds):
     for training, held_out in problem.trials(folds):
         assert len(held_out)
         assert set(training.tokens.words) & set(held_out.tokens.words) == {tokens.words[0]}
+
+
+def test_unless_the_raw_text_has_them_as_often():
+    tokens = Tokeniser().tokenise(pa.array([f"sentence n{at % 3}" for at in range(30)], pa.large_string()))
+    [(training, held_out)] = TaggingProblem(Tagged(tokens, np.zeros(60, np.int32), 1), Shards.here(tokens), 60).trials()
+    assert set(training.tokens.words) == set(held_out.tokens.words) == set(tokens.words)

@@ -23,6 +23,7 @@ from softcount.models.tagging.chain import Lattice, each_token
 FOLDS = 5  # parts of the tagged sentences, of which one is held out
 MOST_HELD_OUT = 1500  # sentences, roughly. A larger set is cut into more parts.
 MOST_ROTATED = 1000  # sentences. With more, one held-out part says enough, and each further one costs a training.
+GLANCED_TOKENS = 50_000  # of the raw text, which show the sentences that are common in it
 
 
 class SentenceTagger(Protocol):
@@ -104,11 +105,10 @@ class TaggingProblem:
         """
         if self.dev:
             return [(self.labelled, self.dev)]
-        distinct = pc.dictionary_encode(self.labelled.tokens.spelt[: len(self.labelled) - self.picked])
-        rows, size = np.arange(len(self.labelled)), len(distinct.dictionary)
+        rows, size = np.arange(len(self.labelled)), self._groups.max(initial=-1) + 1
         if size < FOLDS:
             return []
-        blocks = np.asarray(distinct.indices) // np.clip(size // 50, 1, 50)
+        blocks = self._groups // np.clip(size // 50, 1, 50)
         if folds > 1 and len(rows) <= MOST_ROTATED:
             parts = [blocks % folds == fold for fold in range(folds)]
         else:
@@ -116,6 +116,23 @@ class TaggingProblem:
             parts = [blocks % period == period - 1]
         parts = [np.pad(held, (0, self.picked)) for held in parts]
         return [(self.labelled.take(rows[~held]), self.labelled.take(rows[held])) for held in parts]
+
+    @cached_property
+    def _groups(self) -> Ints:
+        """For each sentence that can be held out, a number that it shares with its copies.
+
+        Copies of a sentence that is about as common in the raw text each get their own. A tagger will meet it again.
+        """
+        texts = self.labelled.tokens.spelt[: len(self.labelled) - self.picked]
+        distinct = pc.dictionary_encode(texts)
+        _, firsts, groups, copies = np.unique_all(np.asarray(distinct.indices))
+        owners = firsts[groups]
+        if len(firsts) < len(texts) and self.raw_tokens:
+            raw = positions(self.pool(GLANCED_TOKENS).spelt, distinct.dictionary)
+            raw_shares = np.bincount(raw[raw >= 0], minlength=len(firsts)) / max(len(raw), 1)
+            is_common = raw_shares >= copies / len(texts) / 2
+            owners = np.where(is_common[groups], np.arange(len(texts)), owners)
+        return np.asarray(np.unique(owners, return_inverse=True)[1])
 
     def trial_share(self, folds: int) -> float:
         """The share of the tagged sentences that a tagger on trial learns from."""
