@@ -35,6 +35,7 @@ class Corpus:
     first_rows: tuple[int, ...]  # of each shard, and then the number of rows
     columns: Columns
     schema: pa.Schema
+    whole: "Corpus | None" = None  # if these are only some of its rows
 
     @staticmethod
     def planned(cluster: Runner, shards: Sequence[Sequence[Slice]], columns: Columns, schema: pa.Schema) -> "Corpus":

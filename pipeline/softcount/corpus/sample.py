@@ -1,6 +1,6 @@
 """Some of a corpus's rows, such as a random few that make a corpus of their own for a quick trial."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -46,7 +46,9 @@ def part_of(corpus: Corpus, chosen: Ints, shard_bytes: int) -> Corpus:
     columns = {**columns, **FILE_NAME} if "tags" in columns else columns
     table = pa.concat_tables(corpus.with_columns(columns).read(*columns).gather("sample", rows_numbered, chosen))
     shards = plan([DrawnSlice(table.combine_chunks())], shard_bytes)
-    return Corpus.planned(corpus.slices.cluster, shards, corpus.columns, corpus.schema)
+    return replace(
+        Corpus.planned(corpus.slices.cluster, shards, corpus.columns, corpus.schema), whole=corpus.whole or corpus
+    )
 
 
 @dataclass(frozen=True)

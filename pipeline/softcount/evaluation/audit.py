@@ -1,11 +1,5 @@
-"""Which labels are likely to be wrong.
+"""Which of one source's labels are likely to be wrong, by `LoneSource`, with two classifiers as its witnesses."""
 
-Each labelled row is scored by models that were not given its label. A label is taken to be the row's true class,
-except in some share of the rows, where it is any other class. That share and the sharpness of the scores are fitted
-together, so a weak model, which contradicts good labels too, does not cast doubt on them.
-"""
-
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,18 +9,17 @@ from softcount.methods.classification.class_mix import spread
 from softcount.methods.classification.cross_validation import deal
 from softcount.methods.classification.problem import Supervised, ViewLearner, for_each
 from softcount.models.classification.centroids import Centroids
+from softcount.models.classification.lone_source import LEAST_WRONG, LoneSource
 from softcount.models.classification.row_scorers import RowScorer
-from softcount.models.probability import answered, softmax
+from softcount.models.probability import answered
 from softcount.models.rows import Examples, Rows, block_rows, is_counts, stacked
 from softcount.models.sparse_rows import product, transposed_product
 
 FOLDS = 4
 CORPUS_ROWS = 12_000  # More hardly sharpen the second opinion.
-FITTED_CELLS = 100_000  # labelled rows times classes, which are enough to fit a few numbers
 SMOOTHING = 0.5  # of Naive Bayes. Less lets one row's words vouch for a wrong label
-CLEAN_ROWS = 10  # imagined good labels, so that a few real ones are not taken to be mostly noise
 LEAST_CHANCE = 0.2  # of being wrong, for a label to be listed. Less sends people to check good labels
-LEAST_NOISE, MOST_NOISE = 1e-3, 0.45  # the bounds on the fitted share of wrong labels
+MOST_WRONG = 0.45  # of the labels. Beyond that, the label of one of two classes would mean the other
 
 
 @dataclass(frozen=True)
@@ -49,10 +42,12 @@ def audit(labelled: Examples, baseline: ViewLearner, scorer: RowScorer, sample: 
     opinions -= opinions.mean(axis=2, keepdims=True)
     opinions /= np.array([spread(scores) for scores in opinions])[:, None, None]
     # The finished model has seen every label, and hides some wrong ones. So the baseline alone says how many there are.
-    noise = _fit(opinions[:1], labels[held], None)[0]
-    posteriors = softmax(np.tensordot(_fit(opinions, labels[held], noise)[1], opinions, 1))
-    if_right, if_wrong = _likelihoods(posteriors, labels[held], noise)
-    chances[held], likeliest[held] = if_wrong / (if_right + if_wrong), posteriors.argmax(axis=1)
+    noise = LoneSource.fitted(opinions[:1], labels[held], LEAST_WRONG, MOST_WRONG).wrong_share
+    source = LoneSource.fitted(opinions, labels[held], noise, noise)
+    chances[held], likeliest[held] = (
+        source.chances_wrong(opinions, labels[held]),
+        source.expected(opinions).argmax(axis=1),
+    )
 
     ranked = np.argsort(-chances, kind="stable")
     contradicted = ranked[likeliest[ranked] != labels[ranked]]
@@ -98,39 +93,3 @@ def _by_naive_bayes(rows: Matrix, targets: Floats, held_out: Matrix) -> Floats:
     probabilities /= sizes
     probabilities += SMOOTHING / sizes.mean()
     return product(held_out[:, used], np.log(probabilities, out=probabilities))
-
-
-def _likelihoods(posteriors: Floats, labels: Ints, noise: float) -> tuple[Floats, Floats]:
-    """Each row's chance of having its label and being of that class, and of having it and being of another."""
-    own = posteriors[np.arange(len(labels)), labels]
-    return own * (1 - noise), (1 - own) * noise / (posteriors.shape[1] - 1)
-
-
-def _fit(opinions: Floats, labels: Ints, noise: float | None) -> tuple[float, Floats]:
-    """The likeliest share of wrong labels, unless it is given, and the weight of each opinion."""
-    stride = opinions[0].size // FITTED_CELLS + 1
-    opinions, labels = opinions[:, ::stride], labels[::stride]
-
-    def loss(point: Floats) -> float:
-        if_right, if_wrong = _likelihoods(softmax(np.tensordot(point[1:], opinions, 1)), labels, point[0])
-        prior = CLEAN_ROWS * np.log(1 - point[0]) - np.sum((point[1:] - 1) ** 2) / 8
-        return -float(np.log(if_right + if_wrong).sum() + prior)
-
-    least = np.array([noise or LEAST_NOISE, *[0.1] * len(opinions)])
-    most = np.array([noise or MOST_NOISE, *[10] * len(opinions)])
-    point = _compass_search(loss, np.array([noise or 0.05, *np.ones(len(opinions))]), least, most)
-    return float(point[0]), point[1:]
-
-
-def _compass_search(loss: Callable[[Floats], float], point: Floats, least: Floats, most: Floats) -> Floats:
-    """Minimise over a few positive numbers. SciPy's optimisers take longer to import than the whole audit to run."""
-    lowest = loss(point)
-    for factor in np.exp(0.5 ** np.arange(7)):
-        before = np.inf
-        while lowest < before:
-            before = lowest
-            for move in np.vstack([factor ** np.eye(len(point)), factor ** -np.eye(len(point))]):
-                moved = np.clip(point * move, least, most)
-                if (moved != point).any() and (found := loss(moved)) < lowest:
-                    point, lowest = moved, found
-    return point

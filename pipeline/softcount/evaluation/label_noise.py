@@ -1,10 +1,7 @@
 """Noticing that many labels are wrong at random, so that confidence can be about the true class and not the label.
 
-Calibrated on labels of which a quarter are wrong, a model that is always right would claim 75%. But random errors
-leave a mark that honest doubt does not: they are as common among the rows of which the model is surest, and they name
-classes that it finds absurd. So the held-out labels are fitted as a mixture (Sukhbaatar et al. 2015):
-
-    P(label | row) = (1 - noise) * softmax(factor * scores)[label] + noise / classes
+Calibrated on labels of which a quarter are wrong, a model that is always right would claim 75%. But random errors are
+as common among the rows of which it is surest, and so `LoneSource` can tell them from honest doubt.
 """
 
 from dataclasses import dataclass
@@ -12,16 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from softcount.arrays import Bools, Floats
+from softcount.methods.classification.class_mix import spread
 from softcount.methods.classification.cross_validation import HeldOut
-from softcount.models.probability import answered, log_softmax
+from softcount.models.classification.lone_source import FITTED_CELLS, LEAST_WRONG, LoneSource
+from softcount.models.probability import answered
 
 FEWEST_ROWS = 500  # With fewer held out, noise cannot be told from doubt.
-LEAST_WRONG = 0.1  # Labels made by people show some noise too, and their model is judged by labels like them.
+NOTABLE = 0.1  # Labels made by people show some noise too, and their model is judged by labels like them.
 LEAST_EVIDENCE = 20.0  # in nats, over the best fit with no noise. Less would notice more noise, and imagine some
 LEAST_WEIGHT = 0.01  # of the heaviest row's. The user has already said that a lighter one is not to be trusted
-FACTORS = np.exp(np.arange(-4.0, 3.0, 0.1))
-NOISES = np.arange(0.0, 0.8, 0.01)
-FITTED_CELLS = 200_000  # rows times classes, which are enough to fit two numbers
+MOST_RANDOM = 0.8  # of the labels, which may have been given with no regard to their rows
 
 
 @dataclass(frozen=True)
@@ -42,11 +39,12 @@ def label_noise(held_out: HeldOut) -> LabelNoise | None:
     rows = np.flatnonzero(answered(held_out.scores) & trusted)[: max(FEWEST_ROWS, FITTED_CELLS // classes)]
     if len(rows) < FEWEST_ROWS:
         return None
-    scores, cells = held_out.scores[rows], (np.arange(len(rows)), held_out.labels[rows])
-    chances = np.exp([log_softmax(factor * scores)[cells] for factor in FACTORS])  # (factors, rows)
-    likelihoods = np.array([np.log((1 - noise) * chances + noise / classes + 1e-300).sum(axis=1) for noise in NOISES])
-    noise, factor = np.unravel_index(likelihoods.argmax(), likelihoods.shape)
-    wrong_share = float(NOISES[noise] * (1 - 1 / classes))
-    if wrong_share < LEAST_WRONG or likelihoods.max() - likelihoods[0].max() < LEAST_EVIDENCE:
+    unit = spread(held_out.scores[rows])
+    opinions, labels = held_out.scores[None, rows] / unit, held_out.labels[rows]
+    noisy = LoneSource.fitted(opinions, labels, LEAST_WRONG, MOST_RANDOM * (1 - 1 / classes))
+    if noisy.wrong_share < NOTABLE:
         return None
-    return LabelNoise(wrong_share, float(FACTORS[factor]))
+    clean = LoneSource.fitted(opinions, labels, LEAST_WRONG, LEAST_WRONG)
+    if noisy.log_likelihood(opinions, labels) - clean.log_likelihood(opinions, labels) < LEAST_EVIDENCE:
+        return None
+    return LabelNoise(noisy.wrong_share, float(noisy.sharpness[0] / unit))

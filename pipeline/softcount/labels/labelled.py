@@ -40,6 +40,7 @@ class Labels:
     other: str | None = None  # the label that means no class. It is not among `classes`
     outsiders: pa.Table | None = None  # the labelled rows that have it, which are not among `labelled`
     answers: Answers | None = None  # what each source said of the labelled rows
+    rules: LabelRules | None = None  # by which they were read
 
     @property
     def is_seed(self) -> Bools:
@@ -127,6 +128,7 @@ def read_labels(
         notes,
         names,
         answers=answers,
+        rules=rules,
     )
     if other is None:
         return labels

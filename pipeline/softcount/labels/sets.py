@@ -53,7 +53,9 @@ def read_label_sets(
         if is_placeholder(label)
     ]
     left_out = read.with_label - len(labelled)
-    return Labels(classes, labelled, dev, test, read.column, left_out, notes=(*notes, *read.notes), answers=answers)
+    return Labels(
+        classes, labelled, dev, test, read.column, left_out, notes=(*notes, *read.notes), answers=answers, rules=rules
+    )
 
 
 def _refuse_empty_lists(given: pa.Table, unlabelled: int) -> None:

@@ -80,6 +80,7 @@ class Examples:
     seeds: Bools | None = None  # (rows,): which are seed words. They are trained on, but are not a sample of any class
     groups: Ints | None = None  # (rows,): a number that a row shares with its repeats and near-repeats
     evidence: Floats | None = None  # (rows,): what each counts for as a sample, if not 1. A picked row counts for 0
+    as_given: Floats | None = None  # the targets before a classifier helped to settle or complete them, if one has
 
     @staticmethod
     def of(rows: Rows, labels: Ints, classes: int, weights: Floats | float = 1.0) -> "Examples":
@@ -95,10 +96,14 @@ class Examples:
         return Examples(rows, targets, np.concatenate([self.is_seed, other.is_seed]))
 
     def take(self, rows: Ints | Bools) -> "Examples":
-        evidence = None if self.evidence is None else self.evidence[rows]
+        evidence, as_given = (None if one is None else one[rows] for one in (self.evidence, self.as_given))
         return Examples(
-            self.rows.take(rows), self.targets[rows], self.is_seed[rows], self.group_numbers[rows], evidence
+            self.rows.take(rows), self.targets[rows], self.is_seed[rows], self.group_numbers[rows], evidence, as_given
         )
+
+    def unaided(self) -> "Examples":
+        """The rows as they may judge a classifier, which must not be scored on answers that its like has given."""
+        return self if self.as_given is None else replace(self, targets=self.as_given, as_given=None)
 
     @property
     def sample_weights(self) -> Floats:

@@ -12,7 +12,7 @@ from softcount.arrays import Bools, Floats, Ints
 from softcount.corpus.columns.column import Columns
 from softcount.evaluation.check_rows import CheckRows
 from softcount.features.encoder import Encoder
-from softcount.labels.answers.label_sets import marks
+from softcount.labels.answers.label_sets import known_labels, marks
 from softcount.labels.labelled import scorable
 from softcount.metrics.label_sets import label_set_scores
 from softcount.models.multi_label.scorer import BLOCK_CELLS, LabelScorer
@@ -85,7 +85,8 @@ class MultiLabelModel:
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
         rows = scorable(rows)
         names = self.names_with(rows)
-        return label_set_scores(presence(rows, names), self.predictor.given(self.encoder.encode(rows), names), names)
+        given = self.predictor.given(self.encoder.encode(rows), names) & known_labels(rows, names)
+        return label_set_scores(presence(rows, names), given, names)
 
     def names_with(self, table: pa.Table) -> list[str]:
         """The classes, and then any labels that only these rows have."""

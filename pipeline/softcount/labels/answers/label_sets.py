@@ -12,8 +12,9 @@ from softcount.corpus.columns.choices import NAMES
 from softcount.corpus.columns.column import ROW, Columns
 from softcount.corpus.columns.provenance import DENIED
 from softcount.features.text.vocabulary import positions
-from softcount.labels.answers.matching import Subjects, codes, joint
+from softcount.labels.answers.matching import Subjects, codes, firsts, joint
 from softcount.labels.answers.table import UNNAMED, Answers, Combined, Content, answers_in
+from softcount.models.classification.dawid_skene import FEWEST_FIRINGS
 from softcount.models.sequences import offsets_of
 
 
@@ -25,7 +26,7 @@ def combined_sets(table: pa.Table, inputs: Columns, carried: Sequence[str], corp
     table = table.filter(pc.or_(table["label"].is_valid(), table[DENIED].is_valid()))
     chosen = pc.fill_null(table["label"].combine_chunks().cast(NAMES), pa.scalar([], NAMES))
     table = table.set_column(table.column_names.index("label"), "label", chosen)
-    if not len(pc.list_flatten(table[DENIED])):  # With no label ever rejected, nothing could be learned from silence.
+    if not (table[DENIED].null_count or len(pc.list_flatten(table[DENIED]))):  # Only yeses would teach nothing.
         table = table.set_column(table.column_names.index(DENIED), DENIED, pa.nulls(len(table), NAMES))
     denied = table[DENIED].combine_chunks()
     yes, no, is_partial = _set_numbers(chosen), _set_numbers(denied), np.asarray(denied.is_valid())
@@ -42,7 +43,8 @@ def combined_sets(table: pa.Table, inputs: Columns, carried: Sequence[str], corp
     ayes, asked = votes.totals(votes.ayes & votes.counted), votes.totals(votes.counted)
     present = (asked > 0) & (2 * ayes >= asked)
     rows = answers.with_column("label", as_lists(present, names))
-    lacking = as_lists((asked > 0) & ~present, names, mask=asked.min(axis=1, initial=1) > 0)
+    is_ruled = votes.totals(votes.fired).any(axis=1)  # Then the other rules' silence is a no.
+    lacking = as_lists((asked > 0) & ~present, names, mask=is_ruled | (asked.min(axis=1, initial=1) > 0))
     return Combined(rows.set_column(rows.column_names.index(DENIED), DENIED, lacking), answers)
 
 
@@ -58,9 +60,19 @@ class LabelVotes:
         self.ayes, self.asked = (np.zeros((len(first), len(names)), bool) for _ in range(2))  # (voters, labels)
         owners, labels = np.nonzero(asked)
         self.ayes[voter[owners], labels], self.asked[voter[owners], labels] = ayes[owners, labels], True
+        self.fired = self.ayes & self._is_rule()[:, None]
+        is_rule = self.fired.any(axis=1)
+        self.asked[is_rule] = self.fired[is_rule]
         settles = np.isin(self.rows, answers.rows[answers.settled]) & (self.sources == UNNAMED)
         self.settling = self.asked & settles[:, None]
         self.counted = self.settling | (self.asked & (self.totals(self.settling) == 0)[self.rows])
+
+    def _is_rule(self) -> Bools:
+        """(voters,): whether the source gives one label and nothing else, every time. It was asked about no other."""
+        sources, alone = self.sources + 1, (self.ayes.sum(axis=1) == 1) & self.asked.all(axis=1)
+        label = self.ayes.argmax(axis=1)
+        strays = np.bincount(sources, ~alone | (label != label[firsts(sources)]))
+        return np.asarray(((strays == 0) & (np.bincount(sources) >= FEWEST_FIRINGS))[sources] & (sources > 0))
 
     def totals(self, flags: Bools) -> Ints:
         """(rows, labels), from (voters, labels)."""

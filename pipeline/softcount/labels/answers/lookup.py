@@ -26,6 +26,7 @@ def with_inputs(table: pa.Table, roles: Sequence[str], corpus: Corpus, origin: s
     wanted = pc.unique(ids.filter(bare & ~np.asarray(pc.is_in(ids, own[CORPUS_ID].combine_chunks()))).drop_null())
     parts = [own]
     if len(wanted):
+        corpus = corpus.whole or corpus
         given_ids = {**corpus.columns, CORPUS_ID: unnumbered(corpus.columns[CORPUS_ID])}
         parts += corpus.with_columns(given_ids).read(*roles, CORPUS_ID).gather("ids", _with_ids, wanted, roles)
     schema = common_schema(part.schema for part in parts)

@@ -39,6 +39,7 @@ class Answers:
     rows: Ints  # (answers,): the place in `merged` of the row that each is about
     sources: Ints  # (answers,): a place in `names`, or UNNAMED
     names: tuple[str, ...]
+    content: Content
     merged: pa.Table  # a row for each row that was answered, with the cells of its last answer
     given: int  # answers, with those that no longer stand
     replaced: int = 0  # by a later answer
@@ -96,7 +97,9 @@ def answers_in(table: pa.Table, subjects: Subjects, content: Content, carried: S
     rows, file = found.rows, np.asarray(files.indices, np.int64)
     named = spelling(table[SOURCE].combine_chunks())
     if named.null_count == len(named) and (rows == places).all():
-        return Answers(table, places, np.full(len(table), UNNAMED), (), table, len(table), clashes=found.clashes)
+        return Answers(
+            table, places, np.full(len(table), UNNAMED), (), content, table, len(table), clashes=found.clashes
+        )
     named = pc.coalesce(named, _names_of_files(files, rows, np.asarray(table[DOCCANO])))
     sources, names = codes(named), tuple(pc.unique(named.drop_null()).to_pylist())
 
@@ -122,14 +125,23 @@ def answers_in(table: pa.Table, subjects: Subjects, content: Content, carried: S
         earliest = _first_given(table[role].combine_chunks(), found.rows).take(first)
         merged = _with_column(merged, role, pc.coalesce(table[role].combine_chunks().take(first), earliest))
     answers = Answers(
-        table.take(standing), row_of, sources[stands], names, merged, len(table), replaced, changed, found.clashes
+        table.take(standing),
+        row_of,
+        sources[stands],
+        names,
+        Content(said[stands], content.empty[standing], question[stands]),
+        merged,
+        len(table),
+        replaced,
+        changed,
+        found.clashes,
     )
-    return _with_overruled(answers, said[stands], question[stands])
+    return _with_overruled(answers)
 
 
-def _with_overruled(answers: Answers, said: Ints, question: Ints) -> Answers:
+def _with_overruled(answers: Answers) -> Answers:
     """Count the answers that the user's own later one contradicts among those that were replaced."""
-    last = lasts(answers.rows)
+    last, said, question = lasts(answers.rows), answers.content.said, answers.content.question
     overruled = int(np.sum(answers.settled[last] & (said != said[last]) & (question == question[last])))
     return replace(answers, replaced=answers.replaced + overruled, changed=answers.changed + overruled)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,10 @@ import pyarrow.compute as pc
 from softcount.corpus.columns.column import spelt_out
 from softcount.corpus.columns.spans import SPANS
 from softcount.labels.answers.matching import Subjects, codes
-from softcount.labels.answers.table import Answers, Combined, Content, answers_in
+from softcount.labels.answers.table import Combined, Content, answers_in
 from softcount.labels.tags.columns import original_texts
+
+NOTHING = "nothing"
 
 Answer = dict[str, Any]
 """A cell of the `tags` column: its `tags` or its `spans`."""
@@ -50,19 +53,31 @@ def tags_to_score(table: pa.Table) -> pa.Table:
     return combined.rows if combined.answers.are_shared else table
 
 
-def agreement(answers: Answers, rows: pa.Table) -> tuple[np.ndarray, np.ndarray]:
-    """For each answer: twice the spans or tags that it shares with its combined row, and how many the two have."""
-    agreed = list(map(_items, rows["tags"].to_pylist()))
-    pairs = [
-        (_items(own), agreed[row]) for own, row in zip(answers.table["tags"].to_pylist(), answers.rows, strict=True)
-    ]
-    return np.array([2 * len(a & b) for a, b in pairs]), np.array([len(a) + len(b) for a, b in pairs])
+@dataclass(frozen=True)
+class Comparison:
+    """An answer beside the majority's."""
+
+    shared: int  # spans or tags that both have
+    differences: list[tuple[str, str]]  # what the majority has, and what the answer has in its place
+    total: int  # of the spans or tags of both
+
+    @staticmethod
+    def of(answer: Answer, agreed: Answer) -> "Comparison":
+        own, theirs = _items(answer), _items(agreed)
+        extra, differences = own - theirs, []
+        for start, end, label in sorted(theirs - own):
+            rivals = sorted(item for item in extra if item[0] < end and start < item[1])
+            said = NOTHING if not rivals else f"{label} with other ends" if rivals[0][2] == label else rivals[0][2]
+            differences.append((label, said))
+            extra -= set(rivals)
+        differences += [(NOTHING, label) for _, _, label in sorted(extra)]
+        return Comparison(len(own & theirs), differences, len(own) + len(theirs))
 
 
-def _items(answer: Answer) -> set[tuple[Any, ...]]:
+def _items(answer: Answer) -> set[tuple[int, int, str]]:
     if answer[SPANS] is not None:
         return set(map(_key, answer[SPANS]))
-    return {(at, tag) for at, tag in enumerate(answer["tags"]) if tag}
+    return {(at, at + 1, tag) for at, tag in enumerate(answer["tags"]) if tag}
 
 
 def _majority(answers: list[Answer]) -> Answer:

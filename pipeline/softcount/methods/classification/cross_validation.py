@@ -79,7 +79,7 @@ def folds_of(labelled: Examples, folds: int, seed: int) -> list[Split]:
     splits: list[Split] = []
     for fold in np.unique(assigned[assigned >= 0]):
         if labelled.evidence is not None or sum(len(split.held_out) for split in splits) < ENOUGH_ROWS:
-            splits.append(Split(labelled.take(assigned != fold), labelled.take((assigned == fold) & first)))
+            splits.append(Split(labelled.take(assigned != fold), labelled.take((assigned == fold) & first).unaided()))
     return splits
 
 

@@ -33,6 +33,7 @@ class Votes:
     said: Ints  # (verdicts,)
     known: Ints  # (rows,): the class of a row that is beyond dispute, and otherwise -1
     opinions: Floats  # (rows, classes): a classifier's scores, or zeros
+    may_be_rules: bool = True
 
     @staticmethod
     def of(rows: Ints, sources: Ints, said: Ints, known: Ints, classes: int) -> "Votes":
@@ -52,7 +53,8 @@ class Votes:
     @cached_property
     def is_rule(self) -> Bools:
         """(verdicts,)"""
-        return np.asarray((np.bincount(self.sources)[self.sources] == 1) & (self.counts >= FEWEST_FIRINGS))
+        says_one_thing = np.bincount(self.sources)[self.sources] == 1
+        return np.asarray(says_one_thing & (self.counts >= FEWEST_FIRINGS) & self.may_be_rules)
 
     @cached_property
     def ruled(self) -> Bools:
@@ -105,9 +107,9 @@ class DawidSkene:
     def expect(self, votes: Votes) -> VoteCounts:
         joint = self._log_joint(votes)
         posteriors = votes.clamped(softmax(joint))
-        known = np.where(votes.known >= 0, votes.known, 0), np.arange(len(joint))
-        totals = joint - log_softmax(joint) * (votes.known < 0)[:, None]
-        return self._count(votes, posteriors, float(totals.T[known].sum()))
+        # For any class that a row may have, the likelihood of its votes is their joint one over that class's posterior.
+        best = np.arange(len(joint)), posteriors.argmax(axis=1)
+        return self._count(votes, posteriors, float(np.sum(joint[best] - np.log(posteriors[best]))))
 
     def maximise(self, votes: Votes, counts: VoteCounts) -> "DawidSkene":
         """The sharpness takes one step of Newton's method."""
@@ -157,4 +159,4 @@ def _firing_rates(firings: Floats, accuracies: Floats, is_own: Bools, rows: Floa
     own_rows = is_own @ rows
     on_own = np.clip(accuracies * firings / (own_rows + 1), 1e-6, SUREST_RULE)
     on_others = np.clip((firings - on_own * own_rows) / (rows.sum() - own_rows + 1), 1e-6, SUREST_RULE)
-    return np.where(is_own, np.maximum(on_own, on_others)[:, None], on_others[:, None])
+    return np.asarray(np.where(is_own, np.maximum(on_own, on_others)[:, None], on_others[:, None]))

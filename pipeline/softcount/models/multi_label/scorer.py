@@ -49,6 +49,8 @@ class LabelScorer:
 
 def rivals(scores: Floats) -> Floats:
     """For each row and label, the highest score among the row's other labels."""
+    if scores.shape[1] == 1:
+        return np.zeros_like(scores)
     best = (np.arange(len(scores)), scores.argmax(axis=1))
     others = scores.copy()
     others[best] = -np.inf

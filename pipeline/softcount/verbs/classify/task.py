@@ -20,6 +20,7 @@ from softcount.verbs.classify.encoding import encode
 from softcount.verbs.classify.export import export
 from softcount.verbs.classify.judging import judge
 from softcount.verbs.classify.labels_alone import LabelsAlone
+from softcount.verbs.classify.sources import weigh_sources, with_weighed
 from softcount.verbs.classify.spec import Spec
 from softcount.verbs.classify.summary import summarise
 from softcount.verbs.classify.teacher import take_lesson
@@ -38,7 +39,8 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
 
         return multi_label.learn(job, workspace)
     teacher = earlier_run(job.teacher, TEACHER_USAGE) if job.teacher and not job.teacher_is_encoder else None
-    data, standing = with_standing(encode(job, workspace, teacher), workspace)
+    data, weighed = weigh_sources(job, workspace, encode(job, workspace, teacher))
+    data, standing = with_standing(data, workspace)
     job = replace(job, folds=folds_for(standing, job.folds))
     wanted = Wanted.of(job.precision).among(data.labels.classes, data.labels.other, job.label_case == "fold")
     lesson = take_lesson(job, workspace, data, teacher) if job.teacher else None
@@ -78,9 +80,11 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     outputs = {} if job.export is None else {"pseudo_labels": pseudo_labels}
     learned = Learned(model, metrics, summarise(job, metrics), predictions, outputs)
     learned = reviewed(learned, data, sample, marks, job, held_out.marks if held_out else None)
-    if job.folds:
+    if weighed:
+        learned = with_weighed(learned, data, weighed)
+    if job.folds and data.labelled.as_given is None:  # Combined labels come with their own doubts.
         audited = partial(audit, data.labelled, alone.start, scorer, trained.problem.sample, job.seed)
-        learned = with_doubts(learned, workspace.stage("label audit", audited), labels.labelled)
+        learned = with_doubts(learned, workspace.stage("label audit", audited), labels.labelled, data)
     learned = with_outsiders(learned, data, outsiders, sample, trained.left_outsiders_out, job.seed)
     return with_acceptance(learned) if job.precision else learned
 

@@ -26,6 +26,7 @@ from softcount.verbs.tag.entities.review import reviewed
 from softcount.verbs.tag.judging import Folds
 from softcount.verbs.tag.learning import learn_tagger
 from softcount.verbs.tag.reading import TaggingData, raw_pieces, read
+from softcount.verbs.tag.sources import with_annotators
 from softcount.verbs.tag.spec import Spec
 from softcount.verbs.tag.summary import summarise
 
@@ -65,6 +66,9 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         summary = reviewed(summary, model, pieces, data.test, slow=bool(job.encoder))
     elif data.test and not job.states:
         summary = replace(summary, figures=[_confusion(model, data.test.tagged)])
+
+    if data.combined:
+        summary, metrics = with_annotators(summary, metrics, data.combined)
 
     if not (corpus := data.corpus):
         return Learned(model, metrics, summary, None)

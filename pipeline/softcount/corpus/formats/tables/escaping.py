@@ -11,7 +11,7 @@ SUGGESTION, HOW_CHOSEN = "suggested_label", "how_chosen"
 
 RESULTS = {"prediction", "tags", "cluster", "paths", "topics", "links", "tree"}  # Predictions have one of these.
 COUNTS = ("label", "rows", "share", "low", "high")  # the last columns of a file from `count`
-DOUBTS = {"looks_like", "looks"}  # and doubtful labels one of these
+DOUBTS = {"looks_like", "looks", "votes"}  # and doubtful or combined labels one of these
 
 # Each matches the start of a cell. It also matches what looks escaped already, so that no two texts give one cell.
 FORMULA = r"'*(?:[\s\pZ\p{Cf}]*[=+\-@＝＋－＠﹦﹢﹣﹫]|[\t\r])"

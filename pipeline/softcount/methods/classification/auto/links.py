@@ -113,6 +113,8 @@ class Sigmoid:
 
     def loss(self, scores: Floats, targets: Floats) -> tuple[float, Floats]:
         weights, present = targets.sum(axis=1, keepdims=True), targets[:, :-1]
+        if (unasked := present < 0).any():
+            weights, present = weights * ~unasked, present * ~unasked
         loss = np.sum(weights * np.logaddexp(0, scores) - present * scores)
         return float(loss), weights * sigmoid(scores) - present
 

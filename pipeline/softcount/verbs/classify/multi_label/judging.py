@@ -9,6 +9,7 @@ from softcount.arrays import Ints
 from softcount.evaluation.label_set_verdict import allowing_for_folds
 from softcount.evaluation.panel import Panel
 from softcount.evaluation.standing import Standing
+from softcount.labels.answers.label_sets import known_labels
 from softcount.methods.classification.auto.label_sets import LabelSets
 from softcount.methods.classification.cross_validation import stand_ins
 from softcount.trained.multi_label import MultiLabelModel
@@ -32,7 +33,11 @@ def cross_validated(
     labelled, names = data.labelled, data.labels.classes
     truth, places = labelled.targets > 0, stand_ins(labelled, scored)
     final, finally_given, filled = model.predictor.decide(labelled.rows)
-    given, by_baseline = ((one.held_out >= one.thresholds)[places] & filled[:, None] for one in (trained, baseline))
+    asked = known_labels(data.labels.labelled, names)  # A label that a row was not asked about is not scored.
+    finally_given = finally_given & asked
+    given, by_baseline = (
+        (one.held_out >= one.thresholds)[places] & filled[:, None] & asked for one in (trained, baseline)
+    )
     if standing.checks:
         panel, checks = Panel.of(standing, labelled.groups), standing.is_check
         held_out, final = (np.where(filled[:, None], one, model.prior) for one in (trained.held_out[places], final))

@@ -15,6 +15,7 @@ from softcount.evaluation.checks import Finding, leaked
 from softcount.evaluation.survey import Survey
 from softcount.jobs.options import LabelOptions
 from softcount.jobs.workspace import Learned
+from softcount.labels.answers.label_sets import known_labels
 from softcount.labels.groups import is_all_text
 from softcount.metrics.label_sets import label_set_comparison
 from softcount.report.advice import class_table, evidence_of
@@ -78,10 +79,12 @@ def with_checks(learned: Learned, data: Encoded) -> Learned:
 def with_doubts(learned: Learned, data: Encoded, numbers: Ints, truth: Bools, probabilities: Floats) -> Learned:
     """List each label that a held-out prediction contradicts. The rows have these `numbers`."""
     against = np.where(truth, 1 - probabilities, probabilities)
+    places = np.searchsorted(data.labels.labelled[ROW].to_numpy(), numbers)
+    against *= known_labels(data.labels.labelled, data.labels.classes)[places]
     against[:, truth.sum(axis=0) < FEW_ROWS] = 0  # A label that hardly any other row has is always a surprise.
     cells = np.argwhere(against >= LEAST_DOUBT)
     owners, labels = cells[np.argsort(-against[against >= LEAST_DOUBT], kind="stable")].T
-    rows = data.labels.labelled.take(np.searchsorted(data.labels.labelled[ROW].to_numpy(), numbers[owners]))
+    rows = data.labels.labelled.take(places[owners])
     names = pa.array(data.labels.classes, pa.string()).take(labels)
     kinds, chances = np.where(truth[owners, labels], "wrong", "missing"), probabilities[owners, labels]
     lines = [
@@ -89,8 +92,13 @@ def with_doubts(learned: Learned, data: Encoded, numbers: Ints, truth: Bools, pr
         for at, row in enumerate(owners[:SHOWN_ROWS])
     ]
     table = Table(TITLE, ["row", "label", "looks", "probability", "text"], lines)
-    doubts = {"label": names, "looks": kinds, "probability": chances.astype(np.float64).round(3)}
-    return with_file_of_doubts(learned, rows, doubts, [table])
+    doubts = {
+        "label": names,
+        "answer": np.where(truth[owners, labels], "accept", "reject"),
+        "looks": kinds,
+        "probability": chances.astype(np.float64).round(3),
+    }
+    return with_file_of_doubts(learned, rows, doubts, [table], data)
 
 
 def _count(predictions: pa.Table, labels: Sequence[str]) -> Ints:

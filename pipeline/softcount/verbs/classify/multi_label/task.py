@@ -4,10 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from softcount.arrays import Ints
+from softcount.arrays import Floats, Ints
 from softcount.evaluation.panel import folds_for
 from softcount.jobs.workspace import Learned, Workspace
+from softcount.labels.answers.label_sets import known_labels
 from softcount.labels.groups import scored_groups
 from softcount.methods.classification.auto.candidates import Candidates
 from softcount.methods.classification.auto.label_sets import (
@@ -17,6 +19,7 @@ from softcount.methods.classification.auto.label_sets import (
     label_set_folds,
 )
 from softcount.methods.classification.auto.links import with_rest
+from softcount.methods.classification.auto.unasked import UNASKED, completed, completed_split
 from softcount.methods.classification.cross_validation import TRIAL_ROWS, Split
 from softcount.methods.classification.problem import FEWEST_ROWS, Problem
 from softcount.methods.rounds import Loop
@@ -26,6 +29,7 @@ from softcount.verbs.classify.check_rows import with_standing
 from softcount.verbs.classify.multi_label.encoding import encode
 from softcount.verbs.classify.multi_label.judging import cross_validated
 from softcount.verbs.classify.multi_label.review import ScoredSets, reviewed, with_checks, with_doubts
+from softcount.verbs.classify.multi_label.sources import weigh_sources, with_weighed
 from softcount.verbs.classify.multi_label.summary import summarise
 from softcount.verbs.classify.multi_label.teacher import earlier_teacher, take_lesson
 from softcount.verbs.classify.spec import Spec
@@ -37,7 +41,8 @@ SAMPLE_CELLS = 4_000_000  # rows times labels of the sample. With hundreds of la
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
     teacher = earlier_teacher(job)
-    data, standing = with_standing(encode(job, workspace, teacher.predictor.classes if teacher else ()), workspace)
+    data, weighed = weigh_sources(encode(job, workspace, teacher.predictor.classes if teacher else ()))
+    data, standing = with_standing(data, workspace)
     job = replace(job, folds=folds_for(standing, job.folds))
     classes = data.labels.classes
     problem, has_corpus = _problem(job, data)
@@ -71,7 +76,9 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     scored, places = None, None  # The report shows the most telling rows, which are scored last.
     if lesson:  # Every label has reached a student through its teacher, so it cannot be cross-validated.
         metrics["teacher"] = lesson.metrics
-    elif (standing.checks or not data.labels.dev) and (folds := label_set_folds(problem.labelled, job.folds, job.seed)):
+    elif (standing.checks or not data.labels.dev) and (
+        folds := _folds(job, data, problem.labelled) if data.labels.dev else splits
+    ):
         if data.labels.dev:  # Those have been held out so far, and not the labelled rows.
             used = Candidates(candidates.supervised) if trained is baseline else candidates
             trained = replace(trained, held_out=fit_label_sets(used, problem, folds, loop.stage("folds")).held_out)
@@ -83,14 +90,19 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     for name, table in (("dev", data.labels.dev), ("test", data.labels.test)):
         if table:
             rows, names = data.encoder.encode(table), model.names_with(table)
-            scored = ScoredSets(presence(table, names), predictor.given(rows, names), names)
-            metrics[name] = scored.scores(of_baseline.given(rows, names), scored_groups(table, rows, data.inputs))
+            asked = known_labels(table, names)
+            scored = ScoredSets(presence(table, names), predictor.given(rows, names) & asked, names)
+            metrics[name] = scored.scores(
+                of_baseline.given(rows, names) & asked, scored_groups(table, rows, data.inputs)
+            )
 
     summary = summarise(job.out, metrics, data, labels_a_row=predictor.decide(problem.sample)[1].sum(axis=1).mean())
     learned = Learned(model, metrics, summary, data.predictions(predictor, job.probabilities))
     learned = reviewed(learned, data, scored, job)
     if data.labels.test:
         learned = with_checks(learned, data)
+    if weighed:
+        learned = with_weighed(learned, data, weighed)
     if places is None:
         return learned
     held_out = data.labelled.take(places)
@@ -107,6 +119,11 @@ def _problem(job: Spec, data: Encoded) -> tuple[Problem, bool]:
     """And whether there is a corpus to learn from. If it is tiny, the labelled rows stand in for its sample."""
     targets = data.labels.weights[:, None].astype(np.float32) * with_rest(data.labelled.targets)
     labelled, sample_rows = replace(data.labelled, targets=targets), SAMPLE_CELLS // len(data.labels.classes)
+    if not known_labels(data.labels.labelled, data.labels.classes).all():
+        as_given = data.labels.weights[:, None].astype(np.float32) * _as_given(
+            data.labels.labelled, data.labels.classes
+        )
+        labelled = completed(replace(labelled, as_given=as_given), data.view)
     problem = Problem.of(labelled, data.unlabelled, job.seed, min(TRIAL_ROWS, sample_rows))
     if len(problem.sample.without(labelled.rows)) >= FEWEST_ROWS:
         return problem, True
@@ -115,5 +132,13 @@ def _problem(job: Spec, data: Encoded) -> tuple[Problem, bool]:
 
 def _splits(job: Spec, data: Encoded, labelled: Examples) -> list[Split]:
     if dev := data.labels.dev:
-        return [Split(labelled, Examples(data.encoder.encode(dev), with_rest(presence(dev, data.labels.classes))))]
-    return label_set_folds(labelled, job.folds, job.seed)
+        return [Split(labelled, Examples(data.encoder.encode(dev), _as_given(dev, data.labels.classes)))]
+    return _folds(job, data, labelled)
+
+
+def _folds(job: Spec, data: Encoded, labelled: Examples) -> list[Split]:
+    return [completed_split(split, data.view) for split in label_set_folds(labelled, job.folds, job.seed)]
+
+
+def _as_given(table: pa.Table, classes: tuple[str, ...]) -> Floats:
+    return with_rest(np.where(known_labels(table, classes), presence(table, classes), UNASKED))
