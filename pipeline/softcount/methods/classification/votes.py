@@ -30,7 +30,8 @@ def with_witness(votes: Votes, labelled: Examples, learner: ViewLearner, seed: i
 
     It learns from the other rows' plain votes. Their posteriors would not do, since this row's votes shape those.
     """
-    examples = replace(labelled, targets=labelled.weights[:, None] * votes.shares())
+    tallies = votes.tallies()
+    examples = replace(labelled, targets=labelled.weights[:, None] * tallies / tallies.sum(axis=1).mean())
     folds = deal(examples, WITNESS_FOLDS, seed)
     opinions: Floats = np.zeros(votes.opinions.shape)
 

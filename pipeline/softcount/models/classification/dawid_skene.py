@@ -66,11 +66,10 @@ class Votes:
         owners = sparse.csr_array((np.ones(len(self.sources)), (self.sources, np.arange(len(self.sources)))))
         return np.asarray(owners @ values)
 
-    def shares(self) -> Floats:
+    def tallies(self) -> Floats:
         """(rows, classes): each row's votes. A rule's counts for less the more it fires, as a common word does."""
         weights = np.where(self.is_rule, self.counts**-0.5, 1.0)
-        totals = self.cast @ (weights[:, None] * np.eye(self.classes)[self.said]) + 1e-12
-        return self.clamped(totals / totals.sum(axis=1, keepdims=True))
+        return self.clamped(self.cast @ (weights[:, None] * np.eye(self.classes)[self.said]) + 1e-12)
 
     def clamped(self, posteriors: Floats) -> Floats:
         posteriors[self.known >= 0] = np.eye(self.classes)[self.known[self.known >= 0]]
@@ -99,7 +98,8 @@ class DawidSkene:
     def start(votes: Votes) -> "DawidSkene":
         """The model under which each row's class is what its votes say."""
         blank = DawidSkene(np.zeros(votes.classes), np.zeros(0), np.zeros(0), 0.0, np.zeros(0))
-        return blank.maximise(votes, blank._count(votes, votes.shares(), 0.0))
+        tallies = votes.tallies()
+        return blank.maximise(votes, blank._count(votes, tallies / tallies.sum(axis=1, keepdims=True), 0.0))
 
     def posteriors(self, votes: Votes) -> Floats:
         return votes.clamped(softmax(self._log_joint(votes)))

@@ -21,7 +21,7 @@ NAMED_VOTERS = 3  # for each answer to a disputed row
 
 OVERSTATED_RULES = (
     "Rules that read the same words vouch for each other, and the classifier has learned from them, so their estimated "
-    "accuracies are too high, often by 10 to 30 points. Use them only to rank the rules."
+    "accuracies and the labels' confidence are too high, often by tens of points. Use those only for ranking."
 )
 
 
