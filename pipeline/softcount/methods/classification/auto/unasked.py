@@ -11,6 +11,7 @@ from softcount.models.probability import softmax
 from softcount.models.rows import Examples, View
 
 UNASKED = -1.0  # in place of a label's 0 or 1, in the targets of rows that are held out
+COST = 100.0  # of the models that fill the gaps. With less, all their answers are near the mean, and dilute real ones
 
 
 def completed(labelled: Examples, view: View) -> Examples:
@@ -25,7 +26,7 @@ def completed(labelled: Examples, view: View) -> Examples:
             column[~asked] = np.sum(column[asked]) / len(column)
             continue
         targets = weights[asked] * np.column_stack([1 - column[asked], column[asked]])
-        column[~asked] = softmax(Logistic().fit(matrix[asked], targets).scores(matrix[~asked]))[:, 1]
+        column[~asked] = softmax(Logistic(COST).fit(matrix[asked], targets).scores(matrix[~asked]))[:, 1]
     return replace(labelled, targets=weights.astype(np.float32) * with_rest(present))
 
 
