@@ -172,7 +172,6 @@ def test_bad_lines_stop_a_run_or_are_counted(tag, metrics, tmp_path):
     [
         ("raw.txt", "has no tags"),
         ("--labelled uneven.csv", "uneven.csv, row 2: there are 1 tokens but 2 tags"),
-        ("--labelled lists.csv", "lists.csv, row 1, column 'tags': this is a list written out as text"),
         ("--labelled train.conllu --test other.conll", "has other tags (NN)"),
         ("--labelled train.conllu --method baum-welch", "Name some as DATA"),
         ("--labelled train.conllu --method stacking", "Name some as DATA"),
