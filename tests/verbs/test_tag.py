@@ -183,7 +183,6 @@ def test_bad_lines_stop_a_run_or_are_counted(tag, metrics, tmp_path):
 )
 def test_bad_jobs_are_refused(tag, tmp_path, arguments, message):
     (tmp_path / "uneven.csv").write_text("text,tags\nthe dog,DET NOUN\ndog,DET NOUN\n")
-    (tmp_path / "lists.csv").write_text("""tokens,tags\n"['a', 'dog']","['DET', 'NOUN']"\n""")
     (tmp_path / "other.conll").write_text("dog NN\n")
     assert message in " ".join(tag(arguments, status=2).err.split())
 

@@ -9,13 +9,16 @@ import numpy as np
 from softcount.arrays import Bools, Floats, Ints
 from softcount.labels.answers.matching import firsts, joint
 from softcount.labels.answers.table import UNNAMED, Answers
-from softcount.models.classification.dawid_skene import DawidSkene, Votes
+from softcount.models.classification.dawid_skene import FEWEST_TELLING, DawidSkene, Votes
 
 NO_NAME = "(no source)"
-FEWEST_SHARED = 5
-"""Of a source's rows that another has answered too. With fewer, its mistakes cannot be told from the classifier's."""
 CONFUSIONS = 3  # listed for each source
 MOST_SOURCES = 1000  # that are listed. A column with more is hardly one of annotators
+
+
+def has_sources(answers: Answers) -> bool:
+    """A column that differs from row to row, and so holds addresses or the like, names no annotators."""
+    return bool(answers.names) and (2 * len(answers.names) <= len(answers.merged) or answers.are_shared)
 
 
 def source_name(answers: Answers, source: int) -> str:
@@ -40,7 +43,7 @@ def source_metrics(answers: Answers, votes: Votes, model: DawidSkene, classes: S
     agrees = votes.cast.T @ (heard[:, None] * np.eye(len(classes))[votes.opinions.argmax(axis=1)])
     for source, entry in coverage(answers).items():
         own = np.flatnonzero(votes.sources == source + 1)
-        can_tell, said = len(own) > 0 and entry["shared_rows"] >= FEWEST_SHARED, votes.said[own]
+        can_tell, said = min(counts[own].sum() + 1e-6, entry["shared_rows"]) >= FEWEST_TELLING, votes.said[own]
         found[source_name(answers, source)] = entry | {
             "rule": bool(votes.is_rule[own].any()),
             "accuracy": float(model.accuracies[source + 1]) if can_tell else None,

@@ -73,6 +73,13 @@ def test_a_settled_row_keeps_its_class_against_every_vote():
     assert fit_sources(votes).posteriors(votes)[0].tolist() == [0, 0, 1]
 
 
+def test_a_source_is_judged_by_check_rows_and_not_by_corrections():
+    said = said_by(0.7)
+    checked = replace(crowd(said, np.where(np.arange(ROWS) < 200, TRUTH, -1)), checked=True)
+    assert fit_sources(checked).accuracies == pytest.approx([np.mean(said[0, :200] == TRUTH[:200])], abs=0.01)
+    assert not crowd(said, np.where(said[0] != TRUTH, TRUTH, -1)).telling.any()
+
+
 def test_a_lone_source_is_the_same_model():
     said, opinions = said_by(0.8), POINTS.matrices["x"].astype(float)
     evidence = np.log(np.where(np.eye(CLASSES), 0.8, 0.1))

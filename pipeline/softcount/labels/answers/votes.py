@@ -11,7 +11,8 @@ from softcount.corpus.columns.column import ROW
 from softcount.features.text.vocabulary import positions
 from softcount.labels.answers.label_sets import LabelVotes
 from softcount.labels.answers.table import Answers
-from softcount.models.classification.dawid_skene import Votes
+from softcount.labels.chosen import Chosen
+from softcount.models.classification.dawid_skene import FEWEST_TELLING, Votes
 
 
 def places_in(labelled: pa.Table, answers: Answers) -> Ints:
@@ -27,7 +28,16 @@ def class_votes(answers: Answers, labelled: pa.Table, classes: Sequence[str]) ->
     known = np.full(len(labelled), -1)
     known[rows[valid & answers.settled]] = said[valid & answers.settled]
     cast = valid & ~answers.settled
-    return Votes.of(rows[cast], answers.sources[cast] + 1, said[cast], known, len(classes))
+    votes = Votes.of(rows[cast], answers.sources[cast] + 1, said[cast], known, len(classes))
+    votes = replace(votes, checked=Chosen.in_table(labelled).is_check)
+    if not cast.any():
+        return votes
+    # Nothing says how far to trust a source that hardly overlaps with another, so where it is alone it is believed.
+    others = np.bincount(rows[cast], minlength=len(labelled)) > 1
+    is_tested = np.bincount(answers.sources[cast] + 1, others[rows[cast]]) >= FEWEST_TELLING
+    believed = ~is_tested[answers.sources[cast] + 1] & ~others[rows[cast]] & (known[rows[cast]] < 0)
+    known[rows[cast][believed]] = said[cast][believed]
+    return replace(votes, known=known, checked=votes.checked & np.isin(np.arange(len(known)), rows[answers.settled]))
 
 
 def label_votes(said: LabelVotes) -> tuple[Votes, Bools]:

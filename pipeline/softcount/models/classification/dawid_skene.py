@@ -19,6 +19,7 @@ from softcount.models.counts import Additive
 from softcount.models.probability import log_softmax, softmax
 
 FEWEST_FIRINGS = 5  # A source that names one class so often, and never another, is a rule.
+FEWEST_TELLING = 5  # of a source's votes, for anything to be said of its accuracy
 USUAL_VOTES = 10  # imagined for each source, as accurate as all sources are together. Fewer let a lucky one dominate
 EVEN_VOTES = 40  # imagined for each source and class, with its mistakes spread evenly. Fewer fit chance confusions
 SUREST_RULE = 0.95  # the most of its class's rows that a rule is taken to fire on, so that silence never rules it out
@@ -34,6 +35,7 @@ class Votes:
     known: Ints  # (rows,): the class of a row that is beyond dispute, and otherwise -1
     opinions: Floats  # (rows, classes): a classifier's scores, or zeros
     may_be_rules: bool = True
+    checked: Bools | bool = False  # (rows,): whether a known one was drawn at random, and not for looking wrong
 
     @staticmethod
     def of(rows: Ints, sources: Ints, said: Ints, known: Ints, classes: int) -> "Votes":
@@ -61,6 +63,11 @@ class Votes:
         """(rows,): those on which some rule fired. No other is known to have been shown to the rules."""
         return np.asarray(self.cast @ self.is_rule.astype(float) > 0)
 
+    @cached_property
+    def telling(self) -> Bools:
+        """(rows,): those by which sources are judged. A lone vote's mistakes cannot be told from the classifier's."""
+        return np.asarray((self.cast.sum(axis=1) > 1) | self.ruled | ((self.known >= 0) & self.checked))
+
     def by_source(self, values: Floats) -> Floats:
         """Sums over each source's verdicts."""
         owners = sparse.csr_array((np.ones(len(self.sources)), (self.sources, np.arange(len(self.sources)))))
@@ -78,7 +85,7 @@ class Votes:
 
 @dataclass(frozen=True)
 class VoteCounts(Additive):
-    verdicts: Floats  # (verdicts, classes): how often each was given to rows of each true class
+    verdicts: Floats  # (verdicts, classes): how often each was given to telling rows of each true class
     rows: Floats  # (classes,)
     ruled_rows: Floats  # (classes,)
     slope: float  # of the expected log-likelihood in the classifier's sharpness
@@ -114,7 +121,7 @@ class DawidSkene:
     def maximise(self, votes: Votes, counts: VoteCounts) -> "DawidSkene":
         """The sharpness takes one step of Newton's method."""
         classes, is_right = votes.classes, np.eye(votes.classes, dtype=bool)[votes.said]
-        right, cast = votes.by_source(counts.verdicts[is_right]), votes.by_source(votes.counts)
+        right, cast = votes.by_source(counts.verdicts[is_right]), votes.by_source(counts.verdicts.sum(axis=1))
         usual = (right.sum() + 1) / (cast.sum() + 2)
         accuracies = (right + USUAL_VOTES * usual) / (cast + USUAL_VOTES)
         accuracy = accuracies[votes.sources, None]
@@ -145,7 +152,7 @@ class DawidSkene:
         prior, opinions = np.exp(self._log_prior(votes)), votes.opinions
         expected = np.sum(prior * opinions, axis=1)
         return VoteCounts(
-            verdicts=votes.cast.T @ posteriors,
+            verdicts=votes.cast.T @ (votes.telling[:, None] * posteriors),
             rows=posteriors.sum(axis=0),
             ruled_rows=votes.ruled @ posteriors,
             slope=float(np.sum(posteriors * opinions) - expected.sum()),

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from softcount.arrays import Floats
 from softcount.evaluation.audit import LEAST_CHANCE, Audit
-from softcount.evaluation.sources import source_metrics
+from softcount.evaluation.sources import has_sources, source_metrics
 from softcount.jobs.workspace import Learned, Workspace
 from softcount.labels.answers.votes import class_votes, places_in
 from softcount.labels.labelled import class_ids
@@ -22,6 +22,7 @@ from softcount.verbs.shared.encoding import Encoded
 from softcount.verbs.shared.review import shown_row
 from softcount.verbs.shared.sources import disputed_rows, with_caveat, with_sources
 
+COMPARED_ROWS = 20_000  # With more, and no votes to weigh, a witness would take long and only fill in the report.
 FILE = "combined_labels.csv"
 METHOD = (
     f"Each vote was weighed by its source's record, with the classifier as one more witness. {FILE} has the result."
@@ -48,17 +49,19 @@ def weigh_sources(job: Spec, workspace: Workspace, data: Encoded) -> tuple[Encod
     targets when they are held out, come from the votes alone.
     """
     labels, answers = data.labels, data.labels.answers
-    if not (answers and answers.names):
+    if not (answers and has_sources(answers)):
         return data, None
     real = np.flatnonzero(~labels.is_seed)
     votes = class_votes(answers, labels.labelled[: len(real)], labels.classes)
     if not votes.cast.nnz:
         return data, None
-    learner = baseline(data.view, data.encoder, data.labelled, labels.classes)
+    overlap, heard = np.any((votes.cast.sum(axis=1) > 1) & (votes.known < 0)), votes
     with workspace.during("sources"):
-        heard = with_witness(votes, data.labelled.take(real), learner, job.seed)
+        if overlap or len(real) <= COMPARED_ROWS:
+            learner = baseline(data.view, data.encoder, data.labelled, labels.classes)
+            heard = with_witness(votes, data.labelled.take(real), learner, job.seed)
         model = fit_sources(heard)
-    if not np.any((votes.cast.sum(axis=1) > 1) & (votes.known < 0)):
+    if not overlap:
         return data, Weighed(heard, model, None)
 
     posteriors, weights = model.posteriors(heard), labels.weights[real, None]
@@ -97,7 +100,7 @@ def with_weighed(learned: Learned, data: Encoded, weighed: Weighed) -> Learned:
     learned = replace(learned, metrics=metrics, summary=summary)
     if weighed.posteriors is None:
         return learned
-    votes = np.asarray(weighed.votes.cast.sum(axis=1), np.int64) + (weighed.votes.known >= 0)
+    votes = np.bincount(answers.rows)[places >= 0]
     columns = {"label": rows["label"], "confidence": confidence.round(3), "votes": votes}
     content, _ = labels_as_csv(rows, columns, data)
     return with_doubts(replace(learned, outputs={**learned.outputs, FILE: content}), _doubts(posteriors), rows, data)

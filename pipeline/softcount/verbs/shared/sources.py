@@ -55,10 +55,10 @@ def with_sources(summary: Summary, metrics: dict[str, Any], method: str, measure
     note = f"The labels come from {len(sources):,} {'source' if len(sources) == 1 else 'sources'}"
     if disputes["rows"]:
         note += f", which disagree on {disputes['rows']:,} {'row' if disputes['rows'] == 1 else 'rows'}. {method}"
-    elif any(one["shared_rows"] for one in sources.values()):
+    elif any(one["accuracy"] is not None for one in sources.values()):
         note += ", and no row is in dispute."
     else:
-        note += ". No row has answers from two, so each label is taken as it is. To compare sources, let them overlap."
+        note += ", which overlap too little to be judged, so their labels are taken as they are."
     notes = [note, *[OVERSTATED_RULES] * any(one.get("rule") and one["accuracy"] for one in sources.values())]
     tables = [_sources_table(sources, measure, caption), _disputes_table(disputes["most"][:SHOWN_ROWS])]
     tables = [table for table in tables if table.rows]

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from softcount.corpus.columns.spans import SPANS
-from softcount.evaluation.sources import CONFUSIONS, FEWEST_SHARED, coverage, source_name
+from softcount.evaluation.sources import CONFUSIONS, coverage, has_sources, source_name
 from softcount.labels.answers.table import Combined
 from softcount.labels.tags.columns import original_texts
 from softcount.labels.tags.majority import Answer, Comparison
+from softcount.models.classification.dawid_skene import FEWEST_TELLING
 from softcount.report.summary import Summary
 from softcount.verbs.shared.sources import disputed_rows, with_caveat, with_sources
 from softcount.verbs.shared.typical_rows import excerpt, shortened
@@ -25,7 +26,7 @@ CAPTION = (
 def with_annotators(summary: Summary, metrics: dict[str, Any], combined: Combined) -> tuple[Summary, dict[str, Any]]:
     answers = combined.answers
     summary = replace(summary, notes=[*summary.notes, *answers.notes()])
-    if not answers.names:
+    if not has_sources(answers):
         return summary, metrics
     agreed, is_shared = combined.rows["tags"].to_pylist(), np.bincount(answers.rows)[answers.rows] > 1
     compared = {
@@ -54,7 +55,7 @@ def with_annotators(summary: Summary, metrics: dict[str, Any], combined: Combine
 
 def _record(compared: list[Comparison]) -> dict[str, Any]:
     """Of one source, on the rows that it shares with others."""
-    if len(compared) < FEWEST_SHARED or not (total := sum(one.total for one in compared)):
+    if len(compared) < FEWEST_TELLING or not (total := sum(one.total for one in compared)):
         return {"accuracy": None, "confusions": []}
     commonest = Counter(pair for one in compared for pair in one.differences).most_common(CONFUSIONS)
     return {

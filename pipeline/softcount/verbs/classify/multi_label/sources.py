@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from softcount.arrays import Floats
 from softcount.corpus.columns.provenance import DENIED
-from softcount.evaluation.sources import source_metrics
+from softcount.evaluation.sources import has_sources, source_metrics
 from softcount.jobs.workspace import Learned
 from softcount.labels.answers.label_sets import LabelVotes, as_lists, known_labels
 from softcount.labels.answers.votes import label_votes, places_in
@@ -33,7 +33,7 @@ class Weighed:
 def weigh_sources(data: Encoded) -> tuple[Encoded, Weighed | None]:
     """The labelled rows with the labels that likely apply. One that a single source was asked about stays as it is."""
     labels, answers = data.labels, data.labels.answers
-    if not (answers and answers.names):
+    if not (answers and has_sources(answers)):
         return data, None
     said = LabelVotes(answers, labels.classes)
     votes, is_item = label_votes(said)
