@@ -154,6 +154,13 @@ def test_label_studios_annotations_are_votes_and_its_ground_truth_settles_them()
     assert read(tasks).labelled.answers.names == ("3", "1", "bo")
 
 
+def test_label_studios_csv_lists_the_newest_annotation_first():
+    assert rows("annotation_id,annotator,id,text,label / 10,1,0,a,new / 9,1,0,a,old / 3,1,1,b,x") == [
+        ("a", "new"),
+        ("b", "x"),
+    ]
+
+
 def test_test_rows_count_as_they_come_unless_they_are_votes():
     assert len(read("text,label / a,x / a,y", option="test").tables["test"]) == 2
     assert read("text,source,label / a,p,x / a,q,x / a,r,y", option="test").tables["test"]["label"].to_pylist() == ["x"]

@@ -24,7 +24,7 @@ from softcount.corpus.columns.provenance import (
 )
 from softcount.corpus.columns.schemas import common_schema, conformed
 from softcount.corpus.columns.spellings import FILE_NAME, ORIGIN, Twins, as_written, spellings_in, twins_among
-from softcount.corpus.corpus import Corpus
+from softcount.corpus.corpus import KEPT, Corpus
 from softcount.errors import InputError
 from softcount.labels.answers.classes import asks_one_label, combined_classes
 from softcount.labels.answers.label_sets import combined_sets
@@ -58,14 +58,15 @@ def read_label_files(
     The corpus's own labels, and then those of every option that has a weight, are one table of answers to learn from.
     """
     column, tables = _read_alike(files, corpus, options, rules.kept, known)
-    inputs, notes = inputs_among(options["labelled"], rules.carried), []
+    shown = inputs_among(options["labelled"], rules.carried)
+    inputs, notes = {role: one for role, one in shown.items() if one.required and not role.startswith(KEPT)}, []
     for name in [name for name in tables if ID in tables[name].column_names]:
         tables[name], unknown = with_inputs(tables[name], list(inputs), corpus, files.origin(name))
         if unknown:
             notes.append(f"Left out {unknown:,} of the rows in {files.origin(name)}: no row of DATA has their ids.")
     learned = {name: tables.pop(name) for name in list(tables) if "weight" in tables[name].column_names}
     if not learned:
-        learned = {"labelled": _no_answers(corpus, options["labelled"], inputs)}
+        learned = {"labelled": _no_answers(corpus, options["labelled"], shown)}
     corpus_rows = corpus.rows if "data" in learned else 0
     table = end_to_end(list(learned.values()), corpus_rows)
     if not isinstance(column, LabelSet):

@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 from softcount.corpus.columns.choices import NAMES, denied_labels, holds_objects
 from softcount.corpus.columns.column import Column, Columns, Identifier, only_where, plain
 from softcount.corpus.columns.label_sets import LabelSet
-from softcount.corpus.columns.labels import Label, verdicts
+from softcount.corpus.columns.labels import ANNOTATION, Label, verdicts
 
 ID, SOURCE, DENIED, DOCCANO = "answer's id", "answer's source", "denied labels", "from doccano"  # roles
+SERIAL = "answer's number"
 SOURCE_NAMES = ("annotator", "_annotator_id", "_session_id", "source")  # Label Studio's, Prodigy's, and the plain one
 
 
@@ -68,6 +69,7 @@ def provenance(id_column: str = "id", source_column: str | None = None, finds_ro
     return {
         ID: GivenId((id_column,), "--id-column", required=False, finds_rows=finds_rows),
         SOURCE: Scalar(sources, "--source-column", required=False),
+        SERIAL: Scalar((ANNOTATION,), "", required=False),
         DOCCANO: IsList(("Comments",), "", required=False),  # which doccano writes in every record
     }
 

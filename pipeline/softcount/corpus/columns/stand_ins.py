@@ -61,7 +61,7 @@ def with_stand_in(columns: Columns, missing: MissingColumn) -> Columns | None:
     # Any other column may be the text under another name, and then the ids need not be the corpus's.
     if not identifier.find(header) or (others and not columns[SOURCE].find(header)):
         return None
-    absent = [role for role, one in columns.items() if one.required and role not in NOT_INPUTS]
+    absent = [role for role, one in columns.items() if one.required and role not in NOT_INPUTS and not one.find(header)]
     return {**columns, **{role: Column((), "", required=False) for role in absent}}
 
 

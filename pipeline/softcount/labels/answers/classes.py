@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from softcount.arrays import Bools
 from softcount.corpus.columns.column import ROW, Columns, only_where
 from softcount.corpus.columns.provenance import DENIED
+from softcount.labels.answers.exports import as_answers, with_column
 from softcount.labels.answers.matching import Subjects, codes, joint, lasts
 from softcount.labels.answers.table import Answers, Combined, Content, answers_in
 
@@ -29,12 +30,13 @@ def combined_classes(
 
     Answers that are numbered below `corpus_rows` are the corpus's own labels.
     """
-    table = table.set_column(table.column_names.index(DENIED), DENIED, _of_one_label(table))
+    table = as_answers(table)
+    table = with_column(table, DENIED, _of_one_label(table))
     rejected = _rejected(table)
     if yes_or_no:
         negations = [name and NEGATION.format(name) for name in rejected.to_pylist()]
         labels = pc.coalesce(table["label"], pa.array(negations, pa.large_string()))
-        table, rejected = table.set_column(table.column_names.index("label"), "label", labels), _nothing(table)
+        table, rejected = with_column(table, "label", labels), _nothing(table)
     about = pc.coalesce(table["label"].combine_chunks(), rejected)
     table, about = table.filter(about.is_valid()), about.drop_null()
     names, against = codes(about), np.asarray(table["label"].is_null())
@@ -59,7 +61,7 @@ def combined_classes(
     unanswered = (support[best] <= 0) & (np.asarray(_weights(answers.table)[best] > 0) | against[best])
     rows = answers.with_column("label", about.take(pa.array(best, mask=unanswered)))
     if "weight" in rows.column_names:
-        rows = rows.set_column(rows.column_names.index("weight"), "weight", answers.table["weight"].take(best))
+        rows = with_column(rows, "weight", answers.table["weight"].take(best))
     return Combined(rows, answers)
 
 

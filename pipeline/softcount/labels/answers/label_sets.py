@@ -12,9 +12,10 @@ from softcount.corpus.columns.choices import NAMES
 from softcount.corpus.columns.column import ROW, Columns
 from softcount.corpus.columns.provenance import DENIED
 from softcount.features.text.vocabulary import positions
+from softcount.labels.answers.exports import as_answers, with_column
 from softcount.labels.answers.matching import Subjects, codes, firsts, joint
 from softcount.labels.answers.table import UNNAMED, Answers, Combined, Content, answers_in
-from softcount.models.classification.dawid_skene import FEWEST_FIRINGS
+from softcount.models.classification.dawid_skene import are_rules
 from softcount.models.sequences import offsets_of
 
 
@@ -23,11 +24,12 @@ def combined_sets(table: pa.Table, inputs: Columns, carried: Sequence[str], corp
 
     Its `DENIED` are the labels that it lacks if nobody was asked about some, and otherwise null.
     """
+    table = as_answers(table)
     table = table.filter(pc.or_(table["label"].is_valid(), table[DENIED].is_valid()))
     chosen = pc.fill_null(table["label"].combine_chunks().cast(NAMES), pa.scalar([], NAMES))
-    table = table.set_column(table.column_names.index("label"), "label", chosen)
+    table = with_column(table, "label", chosen)
     if not (table[DENIED].null_count or len(pc.list_flatten(table[DENIED]))):  # Only yeses would teach nothing.
-        table = table.set_column(table.column_names.index(DENIED), DENIED, pa.nulls(len(table), NAMES))
+        table = with_column(table, DENIED, pa.nulls(len(table), NAMES))
     denied = table[DENIED].combine_chunks()
     yes, no, is_partial = _set_numbers(chosen), _set_numbers(denied), np.asarray(denied.is_valid())
     question = np.where(is_partial, codes(pa.array(yes + no)), -1)
@@ -45,7 +47,7 @@ def combined_sets(table: pa.Table, inputs: Columns, carried: Sequence[str], corp
     rows = answers.with_column("label", as_lists(present, names))
     is_ruled = votes.totals(votes.fired).any(axis=1)  # Then the other rules' silence is a no.
     lacking = as_lists((asked > 0) & ~present, names, mask=is_ruled | (asked.min(axis=1, initial=1) > 0))
-    return Combined(rows.set_column(rows.column_names.index(DENIED), DENIED, lacking), answers)
+    return Combined(with_column(rows, DENIED, lacking), answers)
 
 
 class LabelVotes:
@@ -72,7 +74,7 @@ class LabelVotes:
         sources, alone = self.sources + 1, (self.ayes.sum(axis=1) == 1) & self.asked.all(axis=1)
         label = self.ayes.argmax(axis=1)
         strays = np.bincount(sources, ~alone | (label != label[firsts(sources)]))
-        return np.asarray(((strays == 0) & (np.bincount(sources) >= FEWEST_FIRINGS))[sources] & (sources > 0))
+        return np.asarray(are_rules(strays == 0, np.bincount(sources))[sources] & (sources > 0))
 
     def totals(self, flags: Bools) -> Ints:
         """(rows, labels), from (voters, labels)."""

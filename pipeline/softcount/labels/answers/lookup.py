@@ -12,6 +12,7 @@ from softcount.corpus.columns.provenance import ID
 from softcount.corpus.columns.schemas import common_schema, conformed
 from softcount.corpus.corpus import KEPT, Corpus
 from softcount.errors import InputError
+from softcount.labels.answers.exports import with_column
 
 CORPUS_ID = KEPT + "id"
 
@@ -41,7 +42,7 @@ def with_inputs(table: pa.Table, roles: Sequence[str], corpus: Corpus, origin: s
         )
     table = table.filter(places >= 0)
     for role in roles:
-        table = table.set_column(table.column_names.index(role), role, known[role].take(places[places >= 0]))
+        table = with_column(table, role, known[role].take(places[places >= 0]))
     return table, int(np.sum(places < 0))
 
 

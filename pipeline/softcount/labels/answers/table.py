@@ -6,7 +6,6 @@ What an answer says is left to `classes.py`, `label_sets.py` and `tags/majority.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import PurePath
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +13,9 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Ints
 from softcount.corpus.columns.column import ROW
-from softcount.corpus.columns.labels import spelling
-from softcount.corpus.columns.provenance import DOCCANO, ID, SOURCE
+from softcount.corpus.columns.provenance import ID, SOURCE
 from softcount.corpus.columns.spellings import ORIGIN
+from softcount.labels.answers.exports import with_column
 from softcount.labels.answers.matching import Subjects, codes, firsts, joint, lasts, same_rows
 
 UNNAMED = -1  # the source of an answer that names none
@@ -63,14 +62,15 @@ class Answers:
 
     def with_column(self, role: str, values: pa.Array) -> pa.Table:
         """The merged rows, with what their answers come to."""
-        return _with_column(self.merged, role, values)
+        return with_column(self.merged, role, values)
 
     def notes(self) -> list[str]:
         notes = []
         if self.replaced:
+            advice = "" if self.names else " If they are no corrections, name who gave each in a `source` column."
             notes.append(
-                f"Later answers replaced {self.replaced:,} earlier {'one' if self.replaced == 1 else 'ones'}, and "
-                f"changed {self.changed:,}. If they are not corrections, name who gave each in a `source` column."
+                f"Later answers replaced {self.replaced:,} earlier {'one' if self.replaced == 1 else 'ones'}, of which "
+                f"{self.changed:,} said something else.{advice if self.changed else ''}"
             )
         if self.clashes:
             notes.append(
@@ -87,20 +87,18 @@ class Combined:
 
 
 def answers_in(table: pa.Table, subjects: Subjects, content: Content, carried: Sequence[str] = ()) -> Answers:
-    """`table` has an answer in each row, the columns of `provenance`, and the name of each answer's file.
+    """`table` is from `as_answers`, and has an answer in each row.
 
     A row keeps the first value that any of its answers has in each of the `carried` columns.
     """
-    ids, files = spelling(table[ID].combine_chunks()), table[ORIGIN].combine_chunks()
-    table, places = _with_column(table, ID, ids), np.arange(len(table))
+    ids, named, files = (table[role].combine_chunks() for role in (ID, SOURCE, ORIGIN))
+    places = np.arange(len(table))
     found = same_rows(ids, subjects)
     rows, file = found.rows, np.asarray(files.indices, np.int64)
-    named = spelling(table[SOURCE].combine_chunks())
     if named.null_count == len(named) and (rows == places).all():
         return Answers(
             table, places, np.full(len(table), UNNAMED), (), content, table, len(table), clashes=found.clashes
         )
-    named = pc.coalesce(named, _names_of_files(files, rows, np.asarray(table[DOCCANO])))
     sources, names = codes(named), tuple(pc.unique(named.drop_null()).to_pylist())
 
     real = np.flatnonzero(~_never_opened(rows, file, sources, content.empty))
@@ -120,10 +118,10 @@ def answers_in(table: pa.Table, subjects: Subjects, content: Content, carried: S
     row_of, first = np.argsort(order)[row_of], first[order]
     last = np.zeros(len(first), np.int64)
     last[row_of] = standing
-    merged = _with_column(table.take(last), ROW, table[ROW].take(first))
+    merged = with_column(table.take(last), ROW, table[ROW].take(first))
     for role in (ID, *carried):
         earliest = _first_given(table[role].combine_chunks(), found.rows).take(first)
-        merged = _with_column(merged, role, pc.coalesce(table[role].combine_chunks().take(first), earliest))
+        merged = with_column(merged, role, pc.coalesce(table[role].combine_chunks().take(first), earliest))
     answers = Answers(
         table.take(standing),
         row_of,
@@ -167,27 +165,6 @@ def _first_given(values: pa.Array, rows: Ints) -> pa.Array:
     return values.take(pa.array(first[rows], mask=first[rows] < 0))
 
 
-def _names_of_files(files: pa.Array, rows: Ints, from_doccano: Bools) -> pa.Array:
-    """doccano exports a zip archive, with a file for each annotator that has their name. Null for any other file.
-
-    Outside an archive, a file with only some of an earlier one's rows holds corrections to it.
-    """
-    file, paths = np.asarray(files.indices), files.dictionary.to_pylist()
-    archived = np.array([".zip/" in path.lower() for path in paths])
-    candidates = np.unique(file[from_doccano | archived[file]])
-    names: list[str | None] = [None] * len(paths)
-    answered: list[set[int]] = []
-    if len(np.unique(rows[np.isin(file, candidates)])) < np.isin(file, candidates).sum():
-        for number in candidates:
-            own = set(rows[file == number].tolist())
-            if archived[number] or not any(own < earlier for earlier in answered):
-                names[number] = PurePath(paths[number]).stem
-                answered.append(own)
-    if len(set(names) - {None}) < 2 or sum(map(len, answered)) == len(set().union(*answered)):
-        return pa.nulls(len(file), pa.large_string())
-    return pa.array(names, pa.large_string()).take(file)
-
-
 def _never_opened(rows: Ints, file: Ints, sources: Ints, empty: Bools) -> Bools:
     """The empty lists in one annotator's file for rows that another has annotated.
 
@@ -201,9 +178,3 @@ def _never_opened(rows: Ints, file: Ints, sources: Ints, empty: Bools) -> Bools:
     lists_all = np.bincount(file) >= len(np.unique(rows))
     is_annotators = (lists_all & (2 * erased > shared))[file] | ((sources != UNNAMED) & (sources != sources[other]))
     return np.asarray(empty & contested & is_annotators)
-
-
-def _with_column(table: pa.Table, role: str, values: pa.Array | pa.ChunkedArray) -> pa.Table:
-    if role not in table.column_names:
-        return table.append_column(role, values)
-    return table.set_column(table.column_names.index(role), role, values)

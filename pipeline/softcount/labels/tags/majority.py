@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from softcount.corpus.columns.column import spelt_out
 from softcount.corpus.columns.spans import SPANS
+from softcount.labels.answers.exports import as_answers
 from softcount.labels.answers.matching import Subjects, codes
 from softcount.labels.answers.table import Combined, Content, answers_in
 from softcount.labels.tags.columns import original_texts
@@ -23,6 +24,7 @@ Answer = dict[str, Any]
 
 def combined_tags(table: pa.Table, carried: Sequence[str] = ()) -> Combined:
     """Offsets count in a text as it is, so only equal texts are one row, whatever their ids."""
+    table = as_answers(table)
     table = table.filter(table["tags"].is_valid())
     tags, spans = table["tags"].combine_chunks().flatten()
     contents, has_tags = codes(original_texts(table)), np.asarray(tags.is_valid())

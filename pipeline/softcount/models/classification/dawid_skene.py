@@ -18,7 +18,8 @@ from softcount.arrays import Bools, Floats, Ints, Matrix
 from softcount.models.counts import Additive
 from softcount.models.probability import log_softmax, softmax
 
-FEWEST_FIRINGS = 5  # A source that names one class so often, and never another, is a rule.
+FEWEST_FIRINGS, SURE_FIRINGS = 5, 20
+"""A source that names one class so often, and never another, is a rule: among others like it, and among annotators."""
 FEWEST_TELLING = 5  # of a source's votes, for anything to be said of its accuracy
 USUAL_VOTES = 10  # imagined for each source, as accurate as all sources are together. Fewer let a lucky one dominate
 EVEN_VOTES = 40  # imagined for each source and class, with its mistakes spread evenly. Fewer fit chance confusions
@@ -55,18 +56,14 @@ class Votes:
     @cached_property
     def is_rule(self) -> Bools:
         """(verdicts,)"""
-        says_one_thing = np.bincount(self.sources)[self.sources] == 1
-        return np.asarray(says_one_thing & (self.counts >= FEWEST_FIRINGS) & self.may_be_rules)
-
-    @cached_property
-    def ruled(self) -> Bools:
-        """(rows,): those on which some rule fired. No other is known to have been shown to the rules."""
-        return np.asarray(self.cast @ self.is_rule.astype(float) > 0)
+        is_rule = are_rules(np.bincount(self.sources) == 1, np.bincount(self.sources, self.counts))
+        return np.asarray(is_rule[self.sources] & self.may_be_rules)
 
     @cached_property
     def telling(self) -> Bools:
         """(rows,): those by which sources are judged. A lone vote's mistakes cannot be told from the classifier's."""
-        return np.asarray((self.cast.sum(axis=1) > 1) | self.ruled | ((self.known >= 0) & self.checked))
+        is_ruled = self.cast @ self.is_rule.astype(float) > 0  # The other rules' silence is a second witness.
+        return np.asarray((self.cast.sum(axis=1) > 1) | is_ruled | ((self.known >= 0) & self.checked))
 
     def by_source(self, values: Floats) -> Floats:
         """Sums over each source's verdicts."""
@@ -83,11 +80,17 @@ class Votes:
         return posteriors
 
 
+def are_rules(says_one_thing: Bools, votes: Floats | Ints) -> Bools:
+    """For each source, from whether all its votes are alike, and their number. A person's few may be so by chance."""
+    busy = votes >= FEWEST_FIRINGS
+    are_usual = 2 * np.sum(says_one_thing & busy) >= busy.sum()
+    return np.asarray(says_one_thing & (busy if are_usual else votes >= SURE_FIRINGS))
+
+
 @dataclass(frozen=True)
 class VoteCounts(Additive):
     verdicts: Floats  # (verdicts, classes): how often each was given to telling rows of each true class
     rows: Floats  # (classes,)
-    ruled_rows: Floats  # (classes,)
     slope: float  # of the expected log-likelihood in the classifier's sharpness
     curvature: float
     log_likelihood: float
@@ -131,7 +134,7 @@ class DawidSkene:
         evidence = np.log((counts.verdicts + EVEN_VOTES * even) / (seen + EVEN_VOTES))
 
         rules = votes.is_rule
-        rates = _firing_rates(votes.counts[rules], accuracy[rules, 0], is_right[rules], counts.ruled_rows)
+        rates = _firing_rates(votes.counts[rules], accuracy[rules, 0], is_right[rules], counts.rows)
         evidence[rules] = np.log(rates) - np.log1p(-rates)
         return replace(
             self,
@@ -143,7 +146,7 @@ class DawidSkene:
         )
 
     def _log_joint(self, votes: Votes) -> Floats:
-        return np.asarray(self._log_prior(votes) + votes.cast @ self.evidence + np.outer(votes.ruled, self.silence))
+        return np.asarray(self._log_prior(votes) + votes.cast @ self.evidence + self.silence)
 
     def _log_prior(self, votes: Votes) -> Floats:
         return log_softmax(self.log_shares + self.sharpness * votes.opinions)
@@ -154,7 +157,6 @@ class DawidSkene:
         return VoteCounts(
             verdicts=votes.cast.T @ (votes.telling[:, None] * posteriors),
             rows=posteriors.sum(axis=0),
-            ruled_rows=votes.ruled @ posteriors,
             slope=float(np.sum(posteriors * opinions) - expected.sum()),
             curvature=float(np.sum(prior * opinions**2) - expected @ expected),
             log_likelihood=log_likelihood,

@@ -11,6 +11,7 @@ from softcount.arrays import Floats
 from softcount.evaluation.audit import LEAST_CHANCE, Audit
 from softcount.evaluation.sources import has_sources, source_metrics
 from softcount.jobs.workspace import Learned, Workspace
+from softcount.labels.answers.exports import with_column
 from softcount.labels.answers.votes import class_votes, places_in
 from softcount.labels.labelled import class_ids
 from softcount.methods.classification.baseline import baseline
@@ -116,7 +117,7 @@ def _doubts(posteriors: Floats) -> Audit:
 
 def _with_labels(table: pa.Table, classes: tuple[str, ...], posteriors: Floats) -> pa.Table:
     labels = pa.array(classes, pa.large_string()).take(posteriors.argmax(axis=1))
-    return table.set_column(table.column_names.index("label"), "label", labels)
+    return with_column(table, "label", labels)
 
 
 def _spelt(answers: pa.Table, at: int) -> str:

@@ -41,7 +41,7 @@ class Lesson:
         if min(problem.size, len(self.examples)) < FEWEST_ROWS:
             return Student(self.examples, data.view, ridge, ())
         topics = learn_topics(data.view, problem.sample, job.dimensions, job.seed)
-        usual = of_terms(data.view, ridge, topics, job.smoothing, self.examples)
+        usual = of_terms(data.view, ridge.names, topics, job.smoothing, self.examples)
         return Student(self.examples, data.view, ridge, usual.self_trained)
 
     def report(self, taught: Taught) -> dict[str, Any]:

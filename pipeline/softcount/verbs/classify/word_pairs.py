@@ -21,7 +21,10 @@ def with_labelled_pairs(data: Encoded) -> Encoded:
     """The labelled rows' own pairs, which are all that the baseline needs. The corpus is not given them."""
     labels = data.labels
     step = _pairs_of(data, labels.labelled, len(labels.classes)) if len(data.labelled) else None
-    return _with_step(data, step).with_labels(labels) if step else data
+    if not step:
+        return data
+    paired = _with_step(data, step).with_labels(labels, data.labelled.targets)
+    return replace(paired, labelled=replace(paired.labelled, as_given=data.labelled.as_given))
 
 
 def with_corpus_pairs(data: EncodedCorpus, given: pa.Table, classes: int, seed: int, learn: bool) -> EncodedCorpus:

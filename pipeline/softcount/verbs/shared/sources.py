@@ -17,6 +17,7 @@ from softcount.report.summary import Summary, Table
 
 SHOWN_ROWS, LISTED_ROWS = 10, 50  # of the disputed ones, in the report and in metrics.json
 BRIEF_SOURCES = 10  # More are shown in the report alone.
+MOSTLY_RULES = 0.25  # of the votes, beyond which a score says more of the rules than of the truth
 NAMED_VOTERS = 3  # for each answer to a disputed row
 
 OVERSTATED_RULES = (
@@ -59,7 +60,10 @@ def with_sources(summary: Summary, metrics: dict[str, Any], method: str, measure
         note += ", and no row is in dispute."
     else:
         note += ", which overlap too little to be judged, so their labels are taken as they are."
-    notes = [note, *[OVERSTATED_RULES] * any(one.get("rule") and one["accuracy"] for one in sources.values())]
+    by_rules = sum(one["rows"] for one in sources.values() if one.get("rule") and one["accuracy"])
+    notes = (
+        [note, OVERSTATED_RULES] if by_rules > MOSTLY_RULES * sum(one["rows"] for one in sources.values()) else [note]
+    )
     tables = [_sources_table(sources, measure, caption), _disputes_table(disputes["most"][:SHOWN_ROWS])]
     tables = [table for table in tables if table.rows]
     return replace(summary, notes=[*summary.notes, *notes], tables=[*tables, *summary.tables])
@@ -67,21 +71,24 @@ def with_sources(summary: Summary, metrics: dict[str, Any], method: str, measure
 
 def with_caveat(summary: Summary, metrics: dict[str, Any], answers: Answers) -> Summary:
     """A score on held-out rows whose labels are themselves in doubt must say so where it is stated."""
-    if {"test", "dev"} & metrics.keys() or not {"cross_validation", "held_out"} & metrics.keys():
+    is_headline = not {"test", "dev"} & metrics.keys() and bool({"cross_validation", "held_out"} & metrics.keys())
+    is_promise = "precision" in metrics and "dev" not in metrics
+    if not (is_headline or is_promise):
         return summary
     is_check = Chosen.in_table(answers.merged).is_check
     judges = is_check | ~is_check.any()
     rules = [at for at, name in enumerate(answers.names) if metrics["sources"].get(name, {}).get("rule")]
-    if np.any(judges[answers.rows] & answers.counted & np.isin(answers.sources, rules)):
-        caveat = "That is agreement with the rules' own labels, and true accuracy may be far lower."
+    by_rule = np.isin(answers.sources, rules)[judges[answers.rows] & answers.counted]
+    if by_rule.mean() > MOSTLY_RULES:
+        labels = "the rules' own labels, and true accuracy may be far lower"
     elif np.any(judges & disputed(answers)):
-        caveat = "That is agreement with the sources' combined labels, some of which are wrong."
+        labels = "the sources' combined labels, some of which are wrong"
     else:
         return summary
     first, *rest = summary.answer.split("\n")
-    return replace(
-        summary, answer="\n".join([first, f"{caveat} To measure the model, give sure labels as --test.", *rest])
-    )
+    what = "The precision" if not is_headline else "That, like the precision," if is_promise else "That"
+    caveat = f"{what} is agreement with {labels}. To measure the model, label a random sample and give it as --checked."
+    return replace(summary, answer="\n".join([first, caveat, *rest]))
 
 
 def _sources_table(sources: dict[str, Any], measure: str, caption: str) -> Table:

@@ -10,6 +10,7 @@ from softcount.arrays import Floats
 from softcount.corpus.columns.provenance import DENIED
 from softcount.evaluation.sources import has_sources, source_metrics
 from softcount.jobs.workspace import Learned
+from softcount.labels.answers.exports import with_column
 from softcount.labels.answers.label_sets import LabelVotes, as_lists, known_labels
 from softcount.labels.answers.votes import label_votes, places_in
 from softcount.methods.classification.votes import fit_sources
@@ -45,7 +46,7 @@ def weigh_sources(data: Encoded) -> tuple[Encoded, Weighed | None]:
     known = known_labels(table, labels.classes)
     denied = as_lists(known & ~present, labels.classes, mask=np.asarray(table[DENIED].is_null()))
     for role, lists in (("label", as_lists(present, labels.classes)), (DENIED, denied)):
-        table = table.set_column(table.column_names.index(role), role, lists)
+        table = with_column(table, role, lists)
     sources = source_metrics(answers, votes, model, ("no", "yes"))
     for source in np.unique(said.sources[said.fired.any(axis=1)]):  # Nothing contradicts a rule's yes.
         sources[answers.names[source]] |= {"rule": True, "accuracy": None, "confusions": []}
