@@ -68,4 +68,7 @@ def _spelt(answer: Answer, text: str) -> str:
     if answer[SPANS] is None:
         return shortened(" ".join(tag or "_" for tag in answer["tags"]))
     spans = sorted(answer[SPANS], key=lambda span: span["start"])
-    return shortened(" ".join(f"[{text[span['start'] : span['end']]}: {span['label']}]" for span in spans)) or "none"
+    return (
+        shortened(" ".join(f"[{excerpt(text[span['start'] : span['end']])}: {span['label']}]" for span in spans))
+        or "none"
+    )
