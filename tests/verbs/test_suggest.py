@@ -79,7 +79,7 @@ def test_text_that_a_spreadsheet_would_run_or_convert_is_escaped_and_comes_back_
 def test_picks_are_unsure_and_from_the_regions_that_have_no_labels():
     random, regions = np.random.default_rng(0), np.arange(900) % 3
     points, first = np.eye(3)[regions] + random.normal(0, 0.2, (900, 3)), random.uniform(0.5, 1, 900)
-    picked = worth_labelling(points, np.column_stack([first, 1 - first]), points[:60:3], 6, 0)
+    picked = worth_labelling(points, np.column_stack([first, 1 - first]), points[:60:3], 0, np.arange(900), 6)
     assert len(set(picked)) == 6
     assert set(regions[picked]) == {1, 2}
     assert first[picked].mean() < 0.6

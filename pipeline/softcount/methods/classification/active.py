@@ -1,6 +1,6 @@
 """Which unlabelled rows a person's time is best spent on.
 
-Rows are `points` in a dense space in which like rows lie close.
+Rows are `points` in a dense space in which like rows lie close. Some are picked from `among` those that are on offer.
 """
 
 import warnings
@@ -17,16 +17,16 @@ TYPICAL_SHARE = 0.25  # of a cluster, nearest its centre. More allows picks that
 UNCERTAIN_CHOICE = 4  # rows for each pick. More makes the picks more varied, and less uncertain
 
 
-def worth_labelling(points: Floats, posteriors: Floats, labelled: Floats, count: int, seed: int) -> Ints:
+def worth_labelling(points: Floats, posteriors: Floats, labelled: Floats, seed: int, among: Ints, count: int) -> Ints:
     """From each of the largest clusters that have few `labelled` points, the least sure of its typical rows.
 
     This follows Hacohen et al. (2022). Taking the least sure rows of all does worse than chance on a skewed corpus:
     they are odd rows, and far from the corpus's class mix.
     """
-    ranked = np.sort(posteriors, axis=1)
+    points, ranked = points[among], np.sort(posteriors[among], axis=1)
     margins = ranked[:, -1] - ranked[:, -2]
     if len(points) <= count:
-        return np.argsort(margins, kind="stable")
+        return among[np.argsort(margins, kind="stable")]
     size = min(len(points), count + min(len(labelled), SPARE_CLUSTERS))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # fewer distinct points than clusters
         found = KMeans(size, init="random", n_init=1, max_iter=10, random_state=seed % 2**32).fit(points)
@@ -37,7 +37,7 @@ def worth_labelling(points: Floats, posteriors: Floats, labelled: Floats, count:
         members = np.flatnonzero(clusters == cluster)
         typical = members[np.argsort(distances[members], kind="stable")[: max(1, int(TYPICAL_SHARE * len(members)))]]
         picked.append(typical[margins[typical].argmin()])
-    return np.array(picked)
+    return among[picked]
 
 
 def least_sure(confidence: Floats, count: int) -> Ints:
@@ -45,8 +45,8 @@ def least_sure(confidence: Floats, count: int) -> Ints:
     return np.sort(np.argsort(confidence, kind="stable")[: UNCERTAIN_CHOICE * count])
 
 
-def likeliest(probabilities: Floats, count: int) -> Ints:
-    return np.argsort(-probabilities, kind="stable")[:count]
+def likeliest(probabilities: Floats, among: Ints, count: int) -> Ints:
+    return among[np.argsort(-probabilities[among], kind="stable")[:count]]
 
 
 def typical_of_clusters(points: Floats, clusters: Ints, count: int, seed: int) -> Ints:

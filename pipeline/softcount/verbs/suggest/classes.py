@@ -53,7 +53,7 @@ def suggest_rows(job: Spec, model: AnyClassifier, run: Reopened) -> Summary:
         aim = Aim(Reason.UNSURE, partial(_unsure, job, model, stock.labelled, rows, found))
     else:
         chances = np.where(found.answered, found.probabilities[:, sought], 0)
-        aim = Aim(Reason.LIKELY, lambda among, count: among[likeliest(chances[among], count)], chances)
+        aim = Aim(Reason.LIKELY, partial(likeliest, chances), chances)
     picks = pick(stock.offer(table, len(extra)), job.count, job.seed, aim)
 
     unanswered = ~found.answered[picks.rows]
@@ -91,7 +91,7 @@ def _unsure(
     # If picks kept away from the check rows, those would have fewer labelled neighbours than other rows, and score low.
     covering = model.encoder.encode(labelled.filter(~Chosen.in_table(labelled).is_check))
     points, known = _points(rows, covering, model.predictor.scorer.names, job.seed)
-    return among[worth_labelling(points[among], found.posteriors[among], known, count, job.seed)]
+    return worth_labelling(points, found.posteriors, known, job.seed, among, count)
 
 
 def _points(pool: Rows, labelled: Rows, names: tuple[str, ...], seed: int) -> tuple[Floats, Floats]:
