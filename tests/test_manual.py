@@ -52,7 +52,15 @@ def test_a_pages_commands_run(page, command, monkeypatch, tmp_path):
     monkeypatch.setenv("SOFTCOUNT_CACHE", str(tmp_path / "vectors"))
     write_stand_ins(tmp_path)
     names = "corpus.parquet labels.csv dev.csv labels.parquet test.parquet seeds.csv sentences.txt pairs.txt trees.mrg"
-    for name in [*names.split(), "june.parquet", "train.conllu", "dev.conllu", "test.conllu", "entities.jsonl", "test-entities.jsonl"]:
+    for name in [
+        *names.split(),
+        "june.parquet",
+        "train.conllu",
+        "dev.conllu",
+        "test.conllu",
+        "entities.jsonl",
+        "test-entities.jsonl",
+    ]:
         write_input(tmp_path / name)
     variables = {"softcount": softcount}
     for language, block in re.findall(r"```(sh|python)\n(.*?)```", page.read_text(), re.DOTALL):

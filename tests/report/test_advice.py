@@ -1,9 +1,10 @@
-from softcount.report.advice import CHECKS, HELD_OUT, class_findings, gain_verdict, next_step
+from softcount.report.advice import CHECKS, HELD_OUT, NextStep, class_findings, gain_verdict
 
 
 def scored(rows, recall, interval):
     return {
         "rows": rows,
+        "share": rows / 80,
         "precision": 0.9,
         "precision_interval": (0.6, 1),
         "recall": recall,
@@ -24,9 +25,11 @@ def test_a_class_fails_only_if_the_rows_show_it():
 
 def test_the_next_step_is_a_command_that_suits_the_evidence():
     def step(classes, rows):
-        return next_step("my run", (0.8, 0.9), {"rows": 80, "classes": classes}, rows)
+        return NextStep("my run", 9).for_classifier((0.8, 0.9), {"rows": 80, "classes": classes}, rows)
 
     assert "suggest 'my run' --find 'hate speech'" in step({"a": GOOD, "hate speech": scored(9, 0, (0, 0.3))}, CHECKS)
+    assert "--find" not in step({"a": GOOD, "common": scored(30, 0.3, (0.1, 0.5))}, CHECKS)
+    assert "do not stop, and add `--find b`" in step({"a": GOOD, "b": scored(1, 1, (0, 1))}, CHECKS)
     assert "--random" in step({"a": GOOD}, HELD_OUT)
     assert "stop if 80% is good enough" in step({"a": GOOD}, CHECKS)
 

@@ -47,6 +47,8 @@ def test_check_rows_alone_judge_and_set_the_mix_and_the_threshold(fit, sheet):
 def test_a_sheet_counts_the_same_within_the_data_and_given_twice(fit, sheet):
     filled = sheet.assign(label=sheet["label"].mask(np.arange(90) == 3))
     apart = fit(labelled=filled)
+    scores = apart.metrics_["cross_validation"]
+    assert scores["accuracy"] == scores["baseline_accuracy"]
     assert "1 check rows were skipped" in " ".join(apart.summary_.notes)
     in_place = ROWS[["text"]].join(filled[["label", "how_chosen"]])
     twice = pd.concat([filled, filled], ignore_index=True)
@@ -69,7 +71,9 @@ def test_a_sheet_that_has_lost_its_column_never_judges(fit, sheet):
 
 def test_an_own_sample_may_be_the_only_labels_and_is_never_judged_by_a_model_that_saw_it(fit):
     noise = ROWS[:90].assign(label=np.random.default_rng(0).choice(toy.NAMES, 90))
-    low, high = fit(checked=noise, dev=OWN).metrics_["cross_validation"]["accuracy_interval"]
+    found = fit(checked=noise, dev=OWN).metrics_
+    assert (found["rows"]["labelled"], found["rows"]["empty"]) == (90, 0)
+    low, high = found["cross_validation"]["accuracy_interval"]
     assert low < 1 / 3 < high
 
 

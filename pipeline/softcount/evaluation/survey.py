@@ -67,6 +67,7 @@ class Survey:
         precision, recall, is_given = Tally(right, given), Tally(right, true), given > 0
         return {
             "rows": int(np.count_nonzero(self.by_chance * true)),
+            "share": float(self.weights @ true / self.weights.sum()),
             "precision": self.score(precision),
             "recall": self.score(recall),
             "f1": self.score(Tally(2 * right, 1 * true + given)),

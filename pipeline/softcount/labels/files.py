@@ -74,7 +74,8 @@ def read_label_files(
     combined = _combined(table, inputs, column, list(rules.carried), corpus_rows)
     _check_source_column(table, options["labelled"])
     blank = len(table) - combined.answers.given + combined.rows["label"].null_count
-    notes += combined.answers.notes() + _blank_notes(blank, column, ", ".join(map(files.origin, learned)))
+    origins = ", ".join(files.origin(name) for name, rows in learned.items() if len(rows))
+    notes += combined.answers.notes() + _blank_notes(blank, column, origins)
     tables = {name: _to_score(one, inputs, column) if ID in one.column_names else one for name, one in tables.items()}
     return LabelFiles(column, combined, tables, table, tuple(notes))
 

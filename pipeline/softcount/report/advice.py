@@ -1,6 +1,6 @@
 """What someone who must decide needs of a model's scores: the classes that it fails, and what to do next.
 
-`classes` always maps each label to its `rows`, `precision` and `recall`, and to the intervals of those two.
+`classes` always maps each label to its `rows`, `share`, `precision` and `recall`, and to the intervals of those two.
 """
 
 from collections.abc import Mapping
@@ -21,6 +21,7 @@ FAILING = 0.5  # A class fails if most of its rows are missed, or most of those 
 FEW_ROWS = 3  # of a class, with fewer than which nothing is said of it
 NAMED_CLASSES = 3  # in a sentence. If more fail, the model needs more labels of every kind.
 CLOSE_ENOUGH = 0.05  # the half-width of an interval on which one can decide, and the most that is little difference
+RARE = 0.5  # of an even share, below which a class is worth a search
 SHEET_ROWS = 100
 ONLY_ROWS_ALIKE = "With no check rows, that holds only for rows like the labelled ones."
 
@@ -54,7 +55,7 @@ def weaknesses(classes: Classes) -> list[Weakness]:
     for name, scores in classes.items():
         both = [Weakness(name, key, scores[key], scores[f"{key}_interval"]) for key in ("recall", "precision")]
         worst = min(both, key=lambda one: one.interval[1])
-        if worst.is_sure or (worst.score < FAILING and scores["rows"] >= FEW_ROWS and worst.interval[1] < 1):
+        if worst.is_sure or (round(worst.score, 2) < FAILING and scores["rows"] >= FEW_ROWS and worst.interval[1] < 1):
             found.append(worst)
     return sorted(found, key=lambda one: one.interval[1])
 
@@ -72,42 +73,49 @@ def class_findings(classes: Classes, which_rows: str) -> list[str]:
     return sentences
 
 
-def first_step(run: str | None, has_folds: bool = True) -> str:
-    """For a model of which nothing is known."""
-    if not has_folds:
-        return "Next: give --test, or let check rows judge it by leaving out --folds."
-    return f"Next: label some rows, among which are check rows to judge it by: {suggest_command(run)}"
+@dataclass(frozen=True)
+class NextStep:
+    """What to do after a run, with the command."""
 
+    run: str | None  # its folder
+    labelled: int  # rows so far, after which the next file is named, so that it is a new one
+    ending: str = "csv"
 
-def next_step(run: str | None, interval: tuple[float, float], scores: Mapping[str, Any], which_rows: str) -> str:
-    """For a classifier. `interval` is the headline's."""
-    weak = weaknesses(scores["classes"])
-    missed = [one.name for one in weak if one.measure == "recall"]
-    if missed and len(weak) <= NAMED_CLASSES:
-        command = suggest_command(run, "--find", missed[0])
-        return f"Next: if {missed[0]!r} matters, label more of it, with check rows to measure it by: {command}"
-    if which_rows == HELD_OUT:
-        return get_checks(run)
-    return stop_or_label(suggest_command(run), interval, scores)
+    def command(self, *options: str) -> str:
+        out = f"after-{self.labelled}.{self.ending}"
+        words = ["softcount", "suggest", self.run or "RUN", *options, "--count", str(SHEET_ROWS), "--out", out]
+        return f"`{join(words)}`."
 
+    def unjudged(self) -> str:
+        return f"Next: label some rows, among which are check rows to judge it by: {self.command()}"
 
-def get_checks(run: str | None, out: str = "next.csv") -> str:
-    command = suggest_command(run, "--random", out=out)
-    return f"Next: to learn how good it is on the corpus, label some check rows: {command}"
+    def get_checks(self) -> str:
+        return f"Next: to learn how good it is on the corpus, label some check rows: {self.command('--random')}"
 
+    def for_classifier(self, interval: tuple[float, float], scores: Mapping[str, Any], which_rows: str) -> str:
+        """`interval` is the headline's. A search is advised only while few classes need one."""
+        classes, weak = scores["classes"], weaknesses(scores["classes"])
+        rare = {name for name, one in classes.items() if one["share"] < RARE / len(classes)}
+        missed = [one.name for one in weak if one.measure == "recall" and one.name in rare]
+        if missed and len(weak) <= NAMED_CLASSES:
+            command = self.command("--find", missed[0])
+            return f"Next: if {missed[0]!r} matters, label more of it, with check rows to measure it by: {command}"
+        if which_rows == HELD_OUT:
+            return self.get_checks()
+        step = self.stop_or_label(interval, scores)
+        unknown = sorted(name for name in rare if classes[name]["rows"] < FEW_ROWS)
+        if 0 < len(unknown) <= NAMED_CLASSES:
+            step += f" If {unknown[0]!r} matters, do not stop, and add `{join(['--find', unknown[0]])}`."
+        return step
 
-def stop_or_label(command: str, interval: tuple[float, float], scores: Mapping[str, Any]) -> str:
-    low, high = interval
-    proviso = ", and those classes do not matter" if weaknesses(scores.get("classes", {})) else ""
-    choice = f"Next: stop if {low:.0%} is good enough{proviso}. Otherwise label more: {command}"
-    if (reach := (high - low) / 2) <= CLOSE_ENOUGH or "check_rows" not in scores:
-        return choice
-    wanted = 50 * ceil(scores["rows"] * ((reach / CLOSE_ENOUGH) ** 2 - 1) / 50)
-    return f"{choice} To know the figure to within 5 points would take about {wanted:,} more check rows (--random)."
-
-
-def suggest_command(run: str | None, *options: str, out: str = "next.csv") -> str:
-    return f"`{join(['softcount', 'suggest', run or 'RUN', *options, '--count', str(SHEET_ROWS), '--out', out])}`."
+    def stop_or_label(self, interval: tuple[float, float], scores: Mapping[str, Any], *options: str) -> str:
+        low, high = interval
+        proviso = ", and those failures do not matter" if weaknesses(scores.get("classes", {})) else ""
+        step = f"Next: stop if {low:.0%} is good enough{proviso}. Otherwise label more: {self.command(*options)}"
+        if (reach := (high - low) / 2) <= CLOSE_ENOUGH or "check_rows" not in scores:
+            return step
+        wanted = 50 * ceil(scores["rows"] * ((reach / CLOSE_ENOUGH) ** 2 - 1) / 50)
+        return f"{step} To know the figure to within 5 points would take about {wanted:,} more check rows (--random)."
 
 
 def gain_verdict(sources: str, interval: tuple[float, float], little: float = CLOSE_ENOUGH) -> str:

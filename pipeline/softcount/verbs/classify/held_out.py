@@ -1,7 +1,7 @@
 """A job's labelled rows held out: a named method's and the baseline's scores for them, and the verdict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from softcount.methods.classification.cross_validation import HeldOut, cross_val
 from softcount.methods.classification.problem import Method, Problem, Supervised, ViewLearner, for_each
 from softcount.methods.rounds import Loop
 from softcount.models.classification.row_scorers import RowScorer
-from softcount.models.rows import Examples
+from softcount.models.rows import Examples, Rows
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,16 @@ class Validation:
 
     @staticmethod
     def by_folds(
-        method: Method, problem: Problem, loop: Loop, folds: int, baseline: ViewLearner, with_pairs: Examples
+        method: Method, problem: Problem, loop: Loop, folds: int, baseline: ViewLearner, with_pairs: Rows
     ) -> "Validation | None":
         """`with_pairs` are the labelled rows as the baseline sees them. None if no row can be spared."""
         splits = folds_of(problem.labelled, folds, problem.seed)
         if not splits:
             return None
         scores = for_each(
-            folds_of(with_pairs, folds, problem.seed),
+            folds_of(replace(problem.labelled, rows=with_pairs), folds, problem.seed),
             lambda split: Supervised(baseline).fit(split.training).scores(split.held_out.rows),
-            with_pairs.targets,
+            problem.labelled.targets,
         )
         model = cross_validate(method, problem, loop, splits)
         return Validation(model, HeldOut(model.targets, np.concatenate(scores)))

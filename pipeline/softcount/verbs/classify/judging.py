@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from softcount.evaluation.calibration import Calibration, calibrate
 from softcount.evaluation.label_noise import label_noise
 from softcount.evaluation.standing import Standing
@@ -51,7 +53,8 @@ def judge(
         trial, held_out = outcome.trial, outcome.held_out
         validation = Validation(held_out, trial.baseline) if trial and held_out else None
         metrics |= choice_metrics(outcome, problem, None if dev else problem.mix_estimate.for_scoring, judges.groups)
-        factor = 1.0 if trial and outcome.used_corpus and judges.sample_weights.all() else None
+        has_both = 0 < np.count_nonzero(judges.sample_weights) < len(judges)  # picked rows, and others to go by
+        factor = 1.0 if trial and outcome.used_corpus and not has_both else None
         if problem.labelled.is_seed.all() and any(map(is_encoder, alone.start.view.names)):
             # Where the corpus's clusters are the classes, both it and the names are mostly right, and so they agree.
             usual_confidence = min(1 - _disagreement(scorer, alone, problem), MOST_UNTESTED_CONFIDENCE)
@@ -77,7 +80,7 @@ def judge(
             disagreement = _disagreement(scorer, alone, problem) if foreign else 0.0
             metrics["cross_validation"] = validation.folds_verdict(problem, job.folds, mix, disagreement, names)
     elif validation:  # Only picked rows could be held out.
-        by_folds, held_out = validation if standing.checks else None, None
+        by_folds, held_out = (validation if standing.checks else None), None
     if not (held_out or job.folds or isinstance(outcome, Choice | Taught)):
         return Judgement(Calibration(), None, metrics)  # --folds 0 leaves a named method's own posteriors.
     return Judgement(calibrate(scorer, problem, held_out, factor, usual_confidence), by_folds, metrics)
@@ -92,4 +95,4 @@ def _disagreement(scorer: RowScorer, alone: LabelsAlone, problem: Problem) -> fl
 
 def _by_folds(job: Spec, workspace: Workspace, trained: Training, alone: LabelsAlone) -> Validation | None:
     by_folds = partial(Validation.by_folds, trained.method, trained.problem, trained.loop, job.folds)
-    return workspace.stage("cross-validation", partial(by_folds, alone.learner, alone.labelled))
+    return workspace.stage("cross-validation", partial(by_folds, alone.learner, alone.labelled.rows))

@@ -10,12 +10,11 @@ from softcount.report.advice import (
     CHECKS,
     HELD_OUT,
     ONLY_ROWS_ALIKE,
+    NextStep,
     check_notes,
     class_findings,
     evidence_of,
-    first_step,
     gain_verdict,
-    next_step,
 )
 from softcount.report.summary import Summary, gain_in_points
 from softcount.verbs.classify.candidates import explained
@@ -115,18 +114,19 @@ def _adds_words(job: Spec) -> bool:
 
 def _answer(job: Spec, metrics: dict[str, Any]) -> str:
     """A line each for how good the model is, what the corpus gained, and what to do next."""
+    step = NextStep(job.out, metrics["rows"]["labelled"])
     if not (evidence := evidence_of(metrics)):
         answer = "The model is trained, but nothing says how good it is."
         if not metrics["rows"]["labelled"] and "class_names" in metrics["rows"]:
             answer = "The model is trained on the class names, with no labelled row, so its accuracy is unknown."
-        return f"{answer}\n{first_step(job.out, job.folds > 1)}"
+        return f"{answer}\n{step.unjudged() if job.folds > 1 else 'Next: give --test, or leave out --folds.'}"
     scores, rows = evidence
     quality = [f"{_result(scores, rows)}{', with each class paired to a true one' if job.classes else ''}."]
     if rows == HELD_OUT:
         quality.append(ONLY_ROWS_ALIKE)
     lines = [" ".join([*quality, *class_findings(scores["classes"], rows)]), _gain(job, metrics, scores)]
     if not job.classes:
-        lines.append(next_step(job.out, scores["accuracy_interval"], scores, rows))
+        lines.append(step.for_classifier(scores["accuracy_interval"], scores, rows))
     return "\n".join(filter(None, lines))
 
 

@@ -54,18 +54,14 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     membership = outsiders.model if outsiders else None
     predictor = Predictor(labels.classes, scorer, membership, labels.other, offsets=judged.calibration.offsets)
     model, held_out = _model(job, data, trained.problem, predictor), None
-    if judged.by_folds and standing.checks:
+    by_folds, calibration = judged.by_folds, judged.calibration
+    if by_folds and standing.checks:
         scored = scored_rows(data.labelled, job.folds, job.seed)
-        checked = check_verdict(model, data, standing, judged.by_folds, scored, judged.calibration, outsiders)
-        model, held_out, metrics["cross_validation"] = (
-            replace(model, checks=checked.kept),
-            checked.marks,
-            checked.metrics,
-        )
-    elif judged.by_folds:
-        held_out = marks_by_folds(
-            predictor, data, outsiders, judged.by_folds.model, judged.calibration, trained.mix, job
-        )
+        checked = check_verdict(model, data, standing, by_folds, scored, calibration, outsiders)
+        model, held_out = replace(model, checks=checked.kept), checked.marks
+        metrics["cross_validation"] = checked.metrics
+    elif by_folds:
+        held_out = marks_by_folds(predictor, data, outsiders, by_folds.model, calibration, trained.mix, job)
     if alone.dev:
         held_out = marks_on_dev(predictor, data, outsiders)
     if job.precision:

@@ -18,6 +18,7 @@ from softcount.methods.classification.class_mix import MixEstimate, MixSource
 from softcount.methods.classification.problem import FEWEST_ROWS, Problem
 from softcount.methods.classification.student import Student, Taught
 from softcount.models.rows import Examples, Rows
+from softcount.report.advice import ONLY_ROWS_ALIKE, class_findings
 from softcount.report.summary import Summary, Table, gain_in_points
 from softcount.trained.classifier import ClassifierModel
 from softcount.verbs.classify.spec import Spec
@@ -130,12 +131,13 @@ def _measured(summary: Summary, student: dict[str, Any], teacher: dict[str, Any]
     if labelled and "baseline_accuracy" in student:
         rows.append(["the labels alone, with words", f"{student['baseline_accuracy']:.1%}", rows[0][2]])
         answer += f" and {student['baseline_accuracy']:.1%} from the labels alone ({gain_in_points(student)})"
-    return _with_table(summary, f"{answer}.", rows)
+    return _with_table(summary, " ".join([f"{answer}.", *class_findings(student["classes"], f"{name} rows")]), rows)
 
 
 def _estimated(summary: Summary, teacher: dict[str, Any], loss: float) -> Summary:
     """The student cannot be cross-validated, since every label has reached it through the teacher."""
-    student, evidence = teacher["accuracy"] - loss, f"{teacher['rows']:,} labelled rows, in cross-validation"
+    kind = "check rows" if "check_rows" in teacher else "labelled rows"
+    student, evidence = teacher["accuracy"] - loss, f"{teacher['rows']:,} {kind}, in cross-validation"
     rows = [
         ["the student", f"about {student:.0%}", "an estimate, from where it departs from its teacher"],
         ["its teacher", f"{teacher['accuracy']:.1%}", evidence],
@@ -143,10 +145,10 @@ def _estimated(summary: Summary, teacher: dict[str, Any], loss: float) -> Summar
     ]
     low, high = teacher["accuracy_interval"]
     answer = (
-        f"The teacher has {teacher['accuracy']:.1%} accuracy in cross-validation (95% interval {low:.1%} to "
+        f"The teacher has {teacher['accuracy']:.1%} accuracy on {evidence} (95% interval {low:.1%} to "
         f"{high:.1%}), and its student is estimated to have about {student:.0%}. Give --test to measure that."
     )
-    return _with_table(summary, answer, rows)
+    return _with_table(summary, answer if "check_rows" in teacher else f"{answer} {ONLY_ROWS_ALIKE}", rows)
 
 
 def _with_table(summary: Summary, answer: str, rows: list[list[str]]) -> Summary:

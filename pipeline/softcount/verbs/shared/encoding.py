@@ -112,8 +112,8 @@ class Encoded(EncodedCorpus):
         """For metrics.json."""
         seeds = self.labels.seed_words
         labelled = len(self.labelled) - seeds
-        left_out = self.labels.weightless + len(self.labels.outsiders or ())
-        empty = self.corpus.rows - unlabelled - (labelled + left_out) * ("label" in self.corpus.columns)
+        own = self.corpus.read("label").sum("count", _with_label) if "label" in self.corpus.columns else 0
+        empty = self.corpus.rows - unlabelled - own
         names = len(self.labels.names or ())
         rows = {"labelled": labelled, "seed_words": seeds - names, "unlabelled": unlabelled, "empty": empty}
         rows |= {"class_names": names} if names else {}
@@ -198,6 +198,10 @@ def _parted(shard: tuple[Rows, pa.Table]) -> Shard:
     rows, table = shard
     wanted = rows.filled & np.asarray(table["label"].is_null()) if "label" in table.column_names else rows.filled
     return Shard(rows.take(wanted), rows.take(np.flatnonzero(~wanted)))
+
+
+def _with_label(table: pa.Table) -> int:
+    return int(len(table) - table["label"].null_count)
 
 
 def _unlabelled(shard: Shard) -> Rows:

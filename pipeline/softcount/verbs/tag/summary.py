@@ -8,20 +8,17 @@ from softcount.report.advice import (
     CHECKS,
     CLOSE_ENOUGH,
     ONLY_ROWS_ALIKE,
+    NextStep,
     check_notes,
     class_findings,
     class_table,
     gain_verdict,
-    get_checks,
-    stop_or_label,
-    suggest_command,
 )
 from softcount.report.summary import Summary, Table
 from softcount.verbs.tag.entities import summary as entities
 from softcount.verbs.tag.spec import Spec
 
 EVIDENCE = {"test": "test", "dev": "dev", "cross_validation": "check", "held_out": "held-out"}  # the strongest first
-SHEET = "next.jsonl"
 
 
 def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
@@ -60,19 +57,25 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
             elif scores.get("unknown_accuracy") is not None and metrics["tagged_tokens"]:
                 share, accuracy = scores["unknown_tokens"] / scores["tokens"], scores["unknown_accuracy"]
                 notes.append(f"Words with no tagged example are {share:.1%} of those tokens; {accuracy:.2%} are right.")
-            return Summary(_answer(job, scores, kind, metrics) + _advice(job, scores, kind), notes, tables)
+            return Summary(
+                _answer(job, scores, kind, metrics) + _advice(job, scores, kind, metrics["tagged_sentences"]),
+                notes,
+                tables,
+            )
     return Summary("The tagger is trained, but nothing says how good it is. Give --test.", notes, tables)
 
 
-def _advice(job: Spec, scores: dict[str, Any], kind: str) -> str:
+def _advice(job: Spec, scores: dict[str, Any], kind: str, sentences: int) -> str:
     """What follows the answer: any types that fail, and the next step."""
+    step = NextStep(job.out, sentences, "jsonl")
     if kind == "held-out":
-        return f" {ONLY_ROWS_ALIKE}" + (f"\n{get_checks(job.out, SHEET)}" if job.data else "")
+        return f" {ONLY_ROWS_ALIKE}" + (f"\n{step.get_checks()}" if job.data else "")
     if kind != "check":
         return ""
-    command = suggest_command(job.out, *([] if "f1" in scores else ["--random"]), out=SHEET)
-    step = stop_or_label(command, scores.get("f1_interval") or scores["accuracy_interval"], scores)
-    return " ".join(["", *class_findings(scores.get("classes", {}), CHECKS)]) + f"\n{step}"
+    if "f1" not in scores:
+        return f"\n{step.stop_or_label(scores['accuracy_interval'], scores, '--random')}"
+    findings = "".join(f" {sentence}" for sentence in class_findings(scores["classes"], CHECKS))
+    return f"{findings}\n{step.stop_or_label(scores['f1_interval'], scores)}"
 
 
 def _steps(metrics: dict[str, Any]) -> list[Table]:

@@ -8,12 +8,11 @@ from softcount.errors import some_of
 from softcount.report.advice import (
     HELD_OUT,
     ONLY_ROWS_ALIKE,
+    NextStep,
     check_notes,
     class_findings,
     evidence_of,
-    first_step,
     gain_verdict,
-    next_step,
 )
 from softcount.report.classes import OPEN_ROWS
 from softcount.report.summary import Summary, Table, gain_in_points
@@ -52,11 +51,11 @@ def summarise(run: str | None, metrics: dict[str, Any], data: Encoded, labels_a_
 
 def _answer(run: str | None, metrics: dict[str, Any]) -> str:
     """A line each for how good the model is, what the corpus or a teacher gained, and what to do next."""
-    of_teacher = evidence_of(metrics.get("teacher", {}))
+    step, of_teacher = NextStep(run, metrics["rows"]["labelled"]), evidence_of(metrics.get("teacher", {}))
     if not (evidence := evidence_of(metrics)):
         if of_teacher:
             return f"The teacher has {_result(*of_teacher)}. Give --test to measure its student."
-        return f"The model is trained, but nothing says how good it is.\n{first_step(run)}"
+        return f"The model is trained, but nothing says how good it is.\n{step.unjudged()}"
     scores, rows = evidence
     quality = [f"The {'student' if 'teacher' in metrics else 'model'} has {_result(scores, rows)}."]
     quality += [f"Its teacher has {_result(*of_teacher)}."] if of_teacher else []
@@ -69,8 +68,8 @@ def _answer(run: str | None, metrics: dict[str, Any]) -> str:
             f"{scores['baseline_micro_f1']:.1%} ({gain_in_points(scores, 'micro_f1')}) and macro-F1 "
             f"{scores['baseline_macro_f1']:.1%}."
         )
-    step = next_step(run, scores["micro_f1_interval"], scores, rows)
-    return "\n".join([" ".join([*quality, *class_findings(scores["classes"], rows)]), gain, step])
+    advice = step.for_classifier(scores["micro_f1_interval"], scores, rows)
+    return "\n".join([" ".join([*quality, *class_findings(scores["classes"], rows)]), gain, advice])
 
 
 def _result(scores: dict[str, Any], rows: str) -> str:
