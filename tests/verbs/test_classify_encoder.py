@@ -79,7 +79,7 @@ def test_a_subject_after_the_first_window_is_read_and_rows_past_the_limit_are_co
     assert {name: count for name, count in found["cut_rows"].items() if count} == {"data": 1}
     assert "only the first 100,000 characters of 1 of the data rows" in said
     if option == "--features":
-        assert said.startswith("The words and the unlabelled data together")
+        assert "the words and the unlabelled data together" in said
 
 
 def test_descriptions_supply_a_class_that_the_labels_missed(task, one_worker):

@@ -42,12 +42,7 @@ class LabelFiles:
     column: Label  # how these labels were read, and how the model is to read any others
     labelled: Combined  # a row for each row that is learned from, and the answers that were given about it
     tables: dict[str, pa.Table]  # of the other options, such as `dev`
-    given: pa.Table  # every answer as it was read, even one with no label
     notes: tuple[str, ...]
-
-    @property
-    def with_label(self) -> int:
-        return int(len(self.given) - self.given["label"].null_count)
 
 
 def read_label_files(
@@ -77,7 +72,7 @@ def read_label_files(
     origins = ", ".join(files.origin(name) for name, rows in learned.items() if len(rows))
     notes += combined.answers.notes() + _blank_notes(blank, column, origins)
     tables = {name: _to_score(one, inputs, column) if ID in one.column_names else one for name, one in tables.items()}
-    return LabelFiles(column, combined, tables, table, tuple(notes))
+    return LabelFiles(column, combined, tables, tuple(notes))
 
 
 def _read_alike(

@@ -33,7 +33,6 @@ class Labels:
     dev: pa.Table | None
     test: pa.Table | None
     column: Label  # how the labels were read, which the model keeps
-    weightless: int = 0  # rows with a label that are not in `labelled`: merged, of weight 0, or with no text
     seed_words: int = 0  # how many of the last rows of `labelled` are not rows of a file, but words for a class
     notes: tuple[str, ...] = ()  # on how the labels were read
     names: pa.Table | None = None  # the `label` and `text` of --class-names, which are the very last of the seed words
@@ -123,7 +122,6 @@ def read_labels(
         dev,
         test,
         read.column,
-        read.with_label - real,
         len(labelled) - real,
         notes,
         names,

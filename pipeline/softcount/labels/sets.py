@@ -52,10 +52,7 @@ def read_label_sets(
         for label in suspects
         if is_placeholder(label)
     ]
-    left_out = read.with_label - len(labelled)
-    return Labels(
-        classes, labelled, dev, test, read.column, left_out, notes=(*notes, *read.notes), answers=answers, rules=rules
-    )
+    return Labels(classes, labelled, dev, test, read.column, notes=(*notes, *read.notes), answers=answers, rules=rules)
 
 
 def _refuse_empty_lists(given: pa.Table, unlabelled: int) -> None:

@@ -38,13 +38,14 @@ class TeacherRows:
         """At most `limit` of the `candidates`, which should leave out empty rows and repeats, since an encoder's time
         on those is wasted. They are drawn at random, because the teacher takes the corpus's class mix from them.
 
-        `labelled` are the numbers of the rows that hold their own labels, all of which the teacher needs.
+        `labelled` are the numbers of the rows that hold their own labels, all of which the teacher needs. Rows of
+        --checked are numbered on after the corpus, and are passed over.
         """
         share = SPARE_DRAWS * (limit + 100) / max(candidates.sum("count", len), 1)
         drawn = Rows(np.concatenate(candidates.gather("choose", _drawn, share, seed)), {})
         taught = drawn.numbers[np.argsort(drawn.draws(seed), kind="stable")[:limit]]
         # A small corpus is kept whole, so that it shares its cached vectors with other runs.
-        seen = np.arange(corpus.rows) if corpus.rows <= limit else np.union1d(taught, labelled)
+        seen = np.arange(corpus.rows) if corpus.rows <= limit else np.union1d(taught, labelled[labelled < corpus.rows])
         return TeacherRows(part_of(corpus, seen, PART_SHARD_BYTES), np.isin(seen, taught))
 
 
