@@ -66,11 +66,26 @@ def class_findings(classes: Classes, which_rows: str) -> list[str]:
     for verb, is_sure in (("fails", True), ("may fail", False)):
         if named := [str(one) for one in weak if one.is_sure == is_sure]:
             sentences.append(f"It {verb} on {some_of(named, NAMED_CLASSES)}.")
-    failing = {one.name for one in weak}
-    if rare := [repr(name) for name, one in classes.items() if one["rows"] < FEW_ROWS and name not in failing]:
-        which = some_of(rare) if len(rare) <= NAMED_CLASSES else f"{len(rare):,} of the {len(classes):,} classes"
+    if unknown := list(map(repr, _unknown(classes))):
+        which = (
+            some_of(unknown) if len(unknown) <= NAMED_CLASSES else f"{len(unknown):,} of the {len(classes):,} classes"
+        )
         sentences.append(f"The {which_rows} cannot tell how it does on {which}, since too few are of that kind.")
     return sentences
+
+
+def _rare(classes: Classes) -> set[str]:
+    return {name for name, one in classes.items() if one["share"] < RARE / len(classes)}
+
+
+def _unknown(classes: Classes) -> list[str]:
+    """Those that do not seem to fail, but have hardly a row, or are rare and could fail. The headline would hide it."""
+    rare, weak = _rare(classes), {one.name for one in weaknesses(classes)}
+    return [
+        name
+        for name, one in classes.items()
+        if name not in weak and (one["rows"] < FEW_ROWS or (name in rare and one["recall_interval"][0] < FAILING))
+    ]
 
 
 @dataclass(frozen=True)
@@ -95,7 +110,7 @@ class NextStep:
     def for_classifier(self, interval: tuple[float, float], scores: Mapping[str, Any], which_rows: str) -> str:
         """`interval` is the headline's. A search is advised only while few classes need one."""
         classes, weak = scores["classes"], weaknesses(scores["classes"])
-        rare = {name for name, one in classes.items() if one["share"] < RARE / len(classes)}
+        rare = _rare(classes)
         missed = [one.name for one in weak if one.measure == "recall" and one.name in rare]
         if missed and len(weak) <= NAMED_CLASSES:
             command = self.command("--find", missed[0])
@@ -103,7 +118,7 @@ class NextStep:
         if which_rows == HELD_OUT:
             return self.get_checks()
         step = self.stop_or_label(interval, scores)
-        unknown = sorted(name for name in rare if classes[name]["rows"] < FEW_ROWS)
+        unknown = [name for name in _unknown(classes) if name in rare]
         if 0 < len(unknown) <= NAMED_CLASSES:
             step += f" If {unknown[0]!r} matters, do not stop, and add `{join(['--find', unknown[0]])}`."
         return step
