@@ -130,9 +130,16 @@ def inputs_among(columns: Columns, carried: Container[str] = ()) -> Columns:
 
 
 def read_answers(
-    read: Callable[[Columns], pa.Table], columns: Columns, origin: str, kept: Sequence[str] = ()
+    read: Callable[[Columns], pa.Table],
+    columns: Columns,
+    origin: str,
+    kept: Sequence[str] = (),
+    carried: Sequence[str] = (),
 ) -> pa.Table:
-    """Rows whose labels only serve to score a model, which has settled how labels are read."""
+    """Rows whose labels only serve to score a model, which has settled how labels are read.
+
+    The `carried` columns are neither labels nor a model's inputs.
+    """
     if isinstance(columns.get("tags"), Tags):
         return tags_to_score(read({**columns, **apart_from(provenance(), columns), **FILE_NAME}))
     column = columns.get("label")
@@ -144,7 +151,7 @@ def read_answers(
     if unsettled:
         raise InputError(f"{_described(unsettled[0])} Spell each class in one way, and give other classes other names.")
     column = replace(column, distinct=(*column.distinct, *apart))
-    return _to_score(_read_by(column, written, origin), inputs_among(columns), column)
+    return _to_score(_read_by(column, written, origin), inputs_among(columns, carried), column, carried)
 
 
 def _answered(table: pa.Table) -> pa.Table:
@@ -159,11 +166,11 @@ def _combined(
     return combined_classes(table, inputs, column.yes_or_no, carried, corpus_rows)
 
 
-def _to_score(table: pa.Table, inputs: Columns, column: Label) -> pa.Table:
+def _to_score(table: pa.Table, inputs: Columns, column: Label, carried: Sequence[str] = ()) -> pa.Table:
     """Rows that judge a model count as they come, unless they are several sources' votes or answers of yes or no."""
     is_partial = len(pc.list_flatten(table[DENIED])) > 0
     if is_partial or table[SOURCE].null_count < len(table) or pc.any(table[DOCCANO]).as_py():
-        combined = _combined(table, inputs, column)
+        combined = _combined(table, inputs, column, carried)
         if is_partial or combined.answers.are_shared:
             return combined.rows
     return table.drop_columns(DENIED)

@@ -12,6 +12,7 @@ from softcount.corpus.columns.groups import Group
 from softcount.errors import InputError, some_of
 from softcount.evaluation.check_rows import CheckRows, is_same_corpus
 from softcount.features.text.vocabulary import positions
+from softcount.labels.answers.label_sets import known_labels
 from softcount.labels.chosen import CHOSEN_COLUMN, Chosen
 from softcount.labels.files import read_answers
 from softcount.labels.keys import row_keys
@@ -48,9 +49,12 @@ def read_checks(
     origin: str,
 ) -> GivenChecks:
     """`columns` are the model's inputs and answers, under the names that they have here."""
-    optional = {role: replace(column, required=False) for role, column in groups.items()}
-    whole = read_answers(read, {**columns, **optional, **CHOSEN_COLUMN}, origin)
-    if not len(table := with_labels(whole)):
+    optional: Columns = {role: replace(column, required=False) for role, column in groups.items()}
+    carried = {**optional, **CHOSEN_COLUMN}
+    table = with_labels(whole := read_answers(read, {**columns, **carried}, origin, carried=list(carried)))
+    if isinstance(model, MultiLabelModel):  # A row may have been asked about only some labels.
+        table = table.filter(known_labels(table, model.labels).all(axis=1))
+    if not len(table):
         raise InputError(f"{origin} has no labelled rows. Fill in its labels, or check --label-column.")
     labels, truth = _truth(model, table, origin)
     keys, chosen = row_keys(table, model.inputs), Chosen.in_table(table)
