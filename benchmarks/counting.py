@@ -10,6 +10,9 @@ pool.parquet, and with labelled-0.parquet and labelled-1.parquet, whose rows are
 """
 
 import argparse
+import io
+import sys
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -17,17 +20,23 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from suggest import softcount as run_here
 from timing import measure, print_table
 from timing import softcount as command
 
 import softcount
+from softcount.cli import run
 from softcount.evaluation.counting.changes import REST, real_changes
 from softcount.evaluation.counting.recalibration import Recalibration
 from softcount.evaluation.counting.shares import Sample, SoftCounts, estimate_shares
 from softcount.trained.profile import SAMPLE_ROWS, CorpusProfile
 
 MOST_ROWS, TRAINING_ROWS, GROUPS = 15_000, 400, 12  # of a simulation
+
+
+def run_here(*arguments: object) -> None:
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as errors:
+        if run(list(map(str, arguments))):
+            sys.exit(errors.getvalue())
 
 
 def wilson_width(shares: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -180,7 +189,7 @@ def simulated(options: argparse.Namespace) -> None:
 
 
 def drift(options: argparse.Namespace) -> None:
-    """How often new rows are said to differ, if they are like the corpus and if a fifth are of classes that it lacks."""
+    """How often new rows are said to differ: if they are like the corpus, and if a fifth are of new classes."""
     lines = []
     for file in options.inputs:
         rows = pd.read_parquet(file, columns=["text", "label"])
@@ -195,7 +204,7 @@ def drift(options: argparse.Namespace) -> None:
             rows = rows.sample(frac=1, random_state=draw)
             is_new = rows["label"].isin(random.choice(classes, max(len(classes) // 5, 1), replace=False))
             old, new = (
-                pa.table({"text": part["text"].tolist(), "row": range(len(part))})
+                pa.table({"text": pa.array(part["text"].tolist(), pa.large_string()), "row": range(len(part))})
                 for part in (rows[~is_new], rows[is_new])
             )
             corpus, fresh = old[: min(len(old) // 2, SAMPLE_ROWS)], old[len(old) // 2 :]
@@ -210,7 +219,7 @@ def drift(options: argparse.Namespace) -> None:
 
 
 def speed(options: argparse.Namespace) -> None:
-    """Whole processes, taking turns. The pool gets invented times and sources, and the second labels check the model."""
+    """Whole processes, taking turns. The pool gets invented times and sources, and the second labels are checks."""
     task = Path(options.inputs[0])
     with TemporaryDirectory() as folder:
         rows, random = pd.read_parquet(task / "pool.parquet"), np.random.default_rng(0)
@@ -220,7 +229,7 @@ def speed(options: argparse.Namespace) -> None:
         rows["source"] = random.choice(["chat", "mail", "phone", "web"], len(rows))
         rows.to_parquet(pool := f"{folder}/pool.parquet", index=False, row_group_size=100_000)
         labels = ["--labelled", task / "labelled-0.parquet", "--checked", task / "labelled-1.parquet"]
-        measure(command("classify", pool, *labels, "--out", run := f"{folder}/run"))
+        measure(command("classify", pool, *labels, "--out", trained := f"{folder}/run"))
         jobs = {
             "`predict` to Parquet parts": ["predict", "--out", f"{folder}/parts"],
             "`predict` to CSV": ["predict", "--out", f"{folder}/predictions.csv"],
@@ -234,7 +243,7 @@ def speed(options: argparse.Namespace) -> None:
                 f"{folder}/counts.csv",
             ],
         }
-        commands = [command(verb, run, pool, *rest, "--overwrite") for verb, *rest in jobs.values()]
+        commands = [command(verb, trained, pool, *rest, "--overwrite") for verb, *rest in jobs.values()]
         turns = [list(map(measure, commands)) for _ in range(options.draws + 1)][1:]  # The first compiles kernels.
     seconds, cpu = (
         [median(getattr(turn[at], key) for turn in turns) for at in range(len(jobs))]
