@@ -92,9 +92,11 @@ def fit(
     penalty = np.sum(effects**2 / effect_variances - np.log(borrowed))
     penalty += TAIL_DEGREES * np.sum(np.log(widening) + 1 / widening - 1)
     penalty += prior_precision @ (fixed - prior_mean) ** 2 + np.linalg.slogdet(precision)[1]
+    # Out in its tail a t is flatter than EM's normal, and so holds an effect less firmly (Louis 1982).
+    firmness = np.maximum(1 - 2 * effects**2 / effect_variances / (TAIL_DEGREES + 1), 0) / effect_variances
     return Posterior(
         shifts=shifts,
-        variances=borrowed * effect_variances + borrowed**2 * fixed_variances,
+        variances=1 / (firmness + curvature) + borrowed**2 * fixed_variances,
         slope_errors=borrowed * with_slope / np.sqrt(covariance[-1, -1]),
         borrowed=borrowed,
         intercepts=fixed[:-1],
