@@ -5,7 +5,7 @@ import pytest
 from scipy.special import softmax
 
 from softcount.evaluation.counting.changes import REST, real_changes
-from softcount.evaluation.counting.leverage import group_leverage
+from softcount.evaluation.counting.leverage import RIDGE, group_leverage
 from softcount.evaluation.counting.recalibration import Recalibration
 from softcount.evaluation.counting.shares import Sample, SoftCounts, estimate_shares
 
@@ -85,7 +85,7 @@ def test_leverage_is_what_refitting_a_ridge_without_each_row_gives():
     kernel, own = features @ features.T + 1, []
     for row in np.flatnonzero(groups == 0):
         rest = np.arange(60) != row
-        own.append(kernel[row, rest] @ np.linalg.solve(kernel[rest][:, rest] + 0.3 * np.eye(59), groups[rest] == 0))
+        own.append(kernel[row, rest] @ np.linalg.solve(kernel[rest][:, rest] + RIDGE * np.eye(59), groups[rest] == 0))
     leverage = group_leverage(features, groups, 4)
     assert leverage[0] == pytest.approx((np.mean(own) - 19 / 59) / (1 - 19 / 59))
     assert leverage[0] > 2 * leverage[1]

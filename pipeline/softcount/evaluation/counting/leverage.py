@@ -10,7 +10,7 @@ from scipy import sparse
 
 from softcount.arrays import Floats, Ints, Matrix
 
-RIDGE = 0.3  # for rows of unit length. Less overstates the leverage, which widens intervals. More understates it
+RIDGE = 0.05  # for rows of unit length. More understates what real classifiers absorb, and less is unsteady
 MOST_LEVERAGE = 0.8
 MOST_ROWS = 2000  # The time grows as their cube.
 
