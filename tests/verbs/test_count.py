@@ -184,3 +184,21 @@ def test_predict_says_that_a_promise_has_lapsed_when_a_fifth_of_the_rows_are_new
     assert "promise of 95% precision has lapsed" in said
     assert "may show a new class: brake, tyre" in said
     assert "softcount suggest 'next month.parquet' --random --count 200 --text-column body --out check.csv" in said
+
+
+def test_a_runs_own_check_rows_speak_for_its_corpus_in_any_order_and_for_no_other(one_worker):
+    options = {"method": "supervised", "scheduler": one_worker}
+    model = softcount.Classifier(**options).fit(ROWS.select(["text"]), checked=CHECKS.select(["text", "label"]))
+    whole, [reported, *_] = model.count(ROWS).to_pylist(), model.summary_.results
+    assert {row[0]: tuple(row[2:4]) for row in reported.rows} == {
+        one["label"]: (f"{one['share']:.1%}", "{low:.1%} to {high:.1%}".format(**one)) for one in whole
+    }
+    by_month = model.count(ROWS[::-1], "when:month")
+    np.testing.assert_allclose(by_month["share"], true_shares(ROWS), atol=0.08)
+    np.testing.assert_allclose(model.count(ROWS, "when:month", CHECKS)["low"], by_month["low"], atol=1e-4)
+    for other in (ROWS[:1000], dated(len(ROWS), 6), pa.concat_tables([ROWS, dated(100, 6)])):
+        with pytest.warns(UserWarning, match="speak only for the whole corpus"):
+            assert model.count(other)["low"].null_count == 3
+    fresh = ROWS.filter(~np.isin(ROWS["text"], CHECKS["text"]))[:40]
+    both = model.count(ROWS, checked=fresh)
+    assert np.sum(np.subtract(both["high"], both["low"])) < 1.1 * sum(one["high"] - one["low"] for one in whole)

@@ -53,5 +53,5 @@ def as_one_text(table: pa.Table, inputs: Columns) -> pa.Array:
     for column in (table[role].combine_chunks() for role in inputs):
         nested = pa.types.is_nested(column.type)
         text = pc.binary_join(column.cast(pa.large_list(space.type)), space) if nested else column.cast(space.type)
-        texts.append(pc.fill_null(text, ""))
-    return pc.binary_join_element_wise(*texts, space)
+        texts.append(pc.fill_null(text, "") if text.null_count else text)
+    return pc.binary_join_element_wise(*texts, space) if len(texts) > 1 else texts[0]

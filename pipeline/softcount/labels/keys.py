@@ -2,11 +2,13 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from softcount.arrays import Bytes, Ints
 from softcount.corpus.columns.column import Columns
 from softcount.features.text.strings import utf8_buffers
-from softcount.labels.groups import identities
+from softcount.features.text.tokeniser import LOWER_BYTES
+from softcount.labels.groups import as_one_text
 from softcount.labels.tags.columns import Sentence, original_texts
 from softcount.models.kernel import kernel
 
@@ -22,7 +24,11 @@ def row_keys(table: pa.Table, inputs: Columns) -> Ints:
         return np.zeros(0, np.int64)
     if isinstance(inputs.get("text"), Sentence):
         table = pa.table({"text": original_texts(table)})
-    return _hashes(*utf8_buffers(identities(table, inputs)))
+    texts = as_one_text(table, inputs)
+    keys = _hashes(*utf8_buffers(texts))
+    if len(others := np.flatnonzero(pc.invert(pc.string_is_ascii(texts)))):  # Unicode's case is slow to change.
+        keys[others] = _hashes(*utf8_buffers(pc.utf8_lower(pc.utf8_trim_whitespace(texts.take(others)))))
+    return keys
 
 
 def occurrences(wanted: Ints, keys: Ints) -> Ints:
@@ -33,12 +39,20 @@ def occurrences(wanted: Ints, keys: Ints) -> Ints:
 
 @kernel
 def _hashes(text: Bytes, starts: Ints) -> Ints:
+    """Each row's bytes, without ASCII's spaces and capitals, are packed so that they can be mixed eight at a time."""
     hashes = np.empty(len(starts) - 1, np.int64)
+    words = np.zeros(np.diff(starts).max() // 8 + 2, np.uint64)
+    packed = words.view(np.uint8)
     for row in range(len(hashes)):
+        size = np.uint64(0)
+        for at in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            packed[size] = LOWER_BYTES[text[at]]
+            size += np.uint64(text[at] > 32)  # A branch here would be mispredicted at every word.
+        for spare in range(8):
+            packed[size + np.uint64(spare)] = 0
         bits = np.uint64(BLANK)
-        for at in range(starts[row], starts[row + 1]):
-            if text[at] > 32:
-                bits = (bits ^ np.uint64(text[at])) * np.uint64(0x9E3779B97F4A7C15)
-                bits ^= bits >> np.uint64(32)
+        for word in range((np.int64(size) + 7) // 8):
+            bits = (bits ^ words[word]) * np.uint64(0x9E3779B97F4A7C15)
+            bits ^= bits >> np.uint64(32)
         hashes[row] = np.int64(bits)
     return hashes

@@ -80,7 +80,7 @@ def test_a_group_that_differs_where_the_classifier_cannot_see_is_found_and_no_ot
 
 def test_leverage_is_what_refitting_a_ridge_without_each_row_gives():
     random, groups = np.random.default_rng(0), np.arange(60) % 3
-    features = np.column_stack([0.3 * (groups == 0), random.normal(size=(60, 40)) / 6])
+    features = np.column_stack([0.15 * (groups == 0), random.normal(size=(60, 40)) / 6])
     features /= np.sqrt(np.mean(np.sum(features**2, axis=1)))
     kernel, own = features @ features.T + 1, []
     for row in np.flatnonzero(groups == 0):

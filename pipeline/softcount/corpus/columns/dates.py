@@ -28,40 +28,41 @@ UNIX_SECONDS = (3e8, 4.2e9)  # from 1979 to 2103. A wider span would take other 
 EPOCH, EXCEL_EPOCH = date(1970, 1, 1).toordinal(), date(1899, 12, 30).toordinal()
 
 
-def days_of(values: pa.Array) -> Ints:
-    """(rows, 2): each day if such as 3/4/2025 has the day first, and if it has the month first.
+def days_of(values: pa.Array) -> tuple[Ints, Ints]:
+    """The (distinct dates, 2) readings, and each row's place among them.
 
+    The first reading is the day if such as 3/4/2025 has the day first, and the second is if it has the month first.
     An empty cell is `MISSING`. A reading that gives no date is `IMPOSSIBLE`, which both never are.
     """
     if pa.types.is_timestamp(values.type):
         values = pc.floor_temporal(pc.local_timestamp(values), unit="day")
     if pa.types.is_timestamp(values.type) or pa.types.is_date(values.type):
-        days = np.asarray(pc.fill_null(values.cast(pa.date32(), safe=False).cast(pa.int32()), MISSING))
-        return np.column_stack([days, days])
+        days = pc.dictionary_encode(pc.fill_null(values.cast(pa.date32(), safe=False).cast(pa.int32()), MISSING))
+        return np.column_stack([days.dictionary] * 2).astype(np.int64), np.asarray(days.indices)
     is_number = pa.types.is_integer(values.type) or pa.types.is_floating(values.type)
     texts = pc.fill_null(pc.utf8_trim_whitespace(strings(_whole(values) if is_number else values)), "")
-    distinct = pc.dictionary_encode(_without_times(texts))
+    distinct = _without_times(texts)
     readings = np.array(list(map(_readings, distinct.dictionary.to_pylist())), np.int64).reshape(-1, 2)
-    readings = readings[np.asarray(distinct.indices)]
-    if len(bad := np.flatnonzero(readings.max(axis=1) == IMPOSSIBLE)):
+    places = np.asarray(distinct.indices)
+    if len(bad := np.flatnonzero((readings.max(axis=1) == IMPOSSIBLE)[places])):
         shown = texts[int(bad[0])].as_py()[:40]
         raise BadRow(int(bad[0]), f"{shown!r} is not a date. Write it like 2025-03-31, or leave the cell empty.")
-    return np.asarray(readings)
+    return readings, places
 
 
 def _whole(numbers: pa.Array) -> pa.Array:
     return pc.if_else(pc.is_finite(numbers), numbers, None).cast(pa.int64(), safe=False)
 
 
-def _without_times(texts: pa.Array) -> pa.Array:
+def _without_times(texts: pa.Array) -> pa.DictionaryArray:
     """So that there are few distinct texts to read."""
-    openings = pc.utf8_slice_codeunits(texts, 0, 10)
-    if pc.all(pc.match_substring_regex(pc.unique(openings), r"^(\d{4}-\d\d-\d\d)?$")).as_py():
+    openings = pc.dictionary_encode(pc.utf8_slice_codeunits(texts, 0, 10))
+    if pc.all(pc.match_substring_regex(openings.dictionary, r"^(\d{4}-\d\d-\d\d)?$")).as_py():
         return openings  # This is the usual form, and a pattern is slow to match on every row.
     is_long_number = pc.and_(pc.greater(pc.binary_length(texts), 8), pc.match_substring_regex(texts, r"^\d{9,}\.?\d*$"))
     days = _unix_days(np.asarray(pc.if_else(is_long_number, texts, "nan").cast(pa.float64())))
     as_dates = pa.array(np.nan_to_num(days).astype(np.int32), mask=np.isnan(days)).cast(pa.date32()).cast(texts.type)
-    return pc.coalesce(as_dates, pc.replace_substring_regex(texts, TIME, " "))
+    return pc.dictionary_encode(pc.coalesce(as_dates, pc.replace_substring_regex(texts, TIME, " ")))
 
 
 def _unix_days(numbers: Floats) -> Floats:

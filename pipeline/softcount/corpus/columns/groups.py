@@ -45,11 +45,11 @@ class Period(Group):
     order: str | None = None  # one of `ORDERS`, if the user has said
 
     def convert(self, values: pa.Array) -> pa.Array:
-        days = days_of(values)
+        days, places = days_of(values)
         if self.order:
             days = days[:, [ORDERS.index(self.order)] * 2]
         starts = np.where(days > MISSING, self._starts(days), days) - IMPOSSIBLE
-        return pa.array(starts[:, 0] << 32 | starts[:, 1], mask=days[:, 0] == MISSING)
+        return pa.array(starts[:, 0] << 32 | starts[:, 1], mask=days[:, 0] == MISSING).take(places)
 
     def settled(self, values: pa.Array) -> pa.Array:
         packed, name = np.asarray(pc.fill_null(values.cast(pa.int64()), 0)), self.names[0]
@@ -68,13 +68,10 @@ class Period(Group):
 
     def _starts(self, days: Ints) -> Ints:
         """The first day of each one's period."""
-        days = days.astype(np.int64)
         if self.unit not in MONTHS_IN:
             return days - (days - A_MONDAY) % 7 if self.unit == "week" else days
-        distinct = pc.dictionary_encode(days.ravel())  # NumPy is slow to find a day's month.
-        months = np.asarray(distinct.dictionary).astype("M8[D]").astype("M8[M]").astype(np.int64)
-        starts = (months - months % MONTHS_IN[self.unit]).astype("M8[M]").astype("M8[D]").astype(np.int64)
-        return np.asarray(starts[np.asarray(distinct.indices)]).reshape(days.shape)
+        months = days.astype("M8[D]").astype("M8[M]").astype(np.int64)
+        return np.asarray(months - months % MONTHS_IN[self.unit]).astype("M8[M]").astype("M8[D]").astype(np.int64)
 
     def _name(self, start: int) -> str:
         day = str(np.datetime64(int(start), "D"))
