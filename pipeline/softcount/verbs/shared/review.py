@@ -57,7 +57,8 @@ def reviewed(
     if (terms := shown_terms(data, sample)) and len(sample):
         name, vocabulary = terms
         if name == next(iter(data.encoder.steps)):
-            real = data.labelled.rows.matrices[name][data.labelled.is_first & ~data.labelled.is_seed]
+            own = data.labelled
+            real = own.rows.matrices[name][own.is_first & ~own.is_seed & (own.sample_weights > 0)]
             bias = checks.bias(real, sample.matrices[name], vocabulary, job.seed)
             # Beside rows of no class, it would mislead to say that the labelled rows are like the corpus or are not.
             findings.append(replace(bias, note="", detail="") if model.predictor.membership else bias)
