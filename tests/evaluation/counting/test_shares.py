@@ -90,3 +90,11 @@ def test_leverage_is_what_refitting_a_ridge_without_each_row_gives():
     assert leverage[0] == pytest.approx((np.mean(own) - 19 / 59) / (1 - 19 / 59))
     assert leverage[0] > 2 * leverage[1]
     assert leverage[3] == 0
+
+
+def test_a_sure_classifier_that_no_check_row_contradicts_does_not_collapse_the_intervals():
+    groups, truth, _ = simulated([[0.5, 0.5]] * 3, 9000, 4)
+    shares, _ = estimated(groups, truth, truth.clip(1e-5, 1 - 1e-5), np.array([0.02, 0.02, 1e-9])[groups])
+    widths = (shares.high - shares.low)[:, 0]
+    assert widths[0] > 3 / 60  # the rule of three
+    assert widths[2] > 0.2

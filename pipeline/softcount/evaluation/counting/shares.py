@@ -12,6 +12,7 @@ from scipy.special import betaincinv, expit, logit
 
 from softcount.arrays import Bools, Floats, Ints
 from softcount.evaluation.counting.mixed_model import Normal, Observations, effective_weights, fit, membership
+from softcount.metrics.repeats import effective_rows
 
 TAILS = (0.025, 0.975)
 SPREADS = np.geomspace(0.06, 2.0, 8)  # of the groups' effects in log-odds, over which the posterior is averaged
@@ -19,6 +20,8 @@ SPREAD_PRIOR = Normal(float(np.log(0.35)), 1.0)  # of their logarithm
 SHIFT_PRIOR = Normal(1 / 3, 0.25)
 """Of the slope on `_prior_shifts`. It is 1 if a class looks alike in every group, and 0 if the groups differ only in
 ways that the classifier understands. Real groups tend to differ in both ways."""
+UNSEEN_MISTAKES = 2  # as in Agresti and Coull's interval
+BORROWED_ROWS = 20  # what other groups' check rows count for against that doubt. Fewer widens small groups' intervals
 STEADYING = 0.3  # added to the curvature of a group's check rows, so that one row of a rare class is no huge shift
 LEAST_EXPLAINED = 0.1  # of a class's variance. A classifier that explains less is taken to explain this
 NODES, NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
@@ -95,6 +98,7 @@ def estimate_shares(
     `leverage` is from `group_leverage`, if the classifier learned from the sample.
     """
     rate, variance, shared_error = _rates(counts, sample, exclusive, leverage)
+    variance = np.maximum(variance + _unseen_variance(sample, exclusive), _least_variance(rate, sample))
     rest = counts.rows[:, None]
     known_rows, known_sums = (known.rows[:, None], known.sums) if known else (0, 0)
     rows = rest + known_rows
@@ -152,6 +156,18 @@ def _rates(
     mean, square, shared_error, borrowed = np.average(moments, 0, np.exp(np.array(log_weights) - max(log_weights)))
     rate = _summing_to_one(mean, borrowed) if exclusive else mean
     return rate.clip(TINY, 1 - TINY), square - mean**2, shared_error
+
+
+def _unseen_variance(sample: Sample, exclusive: bool) -> float:
+    """A few check rows that are all right do not prove that a sure classifier is. So allow for some mistakes more."""
+    of_a_class = UNSEEN_MISTAKES * (2 / sample.truth.shape[1] if exclusive else 1)  # A mistake involves two classes.
+    return of_a_class / effective_rows(sample.weights) ** 2
+
+
+def _least_variance(rate: Floats, sample: Sample) -> Floats:
+    """(groups, classes): the same doubt for one group, in which a classifier that is sure elsewhere may fail."""
+    own = np.bincount(sample.groups[sample.groups >= 0], minlength=len(rate)) if len(rate) > 1 else [len(sample.groups)]
+    return np.asarray(4 * rate * (1 - rate) * UNSEEN_MISTAKES / np.add(own, BORROWED_ROWS)[:, None] ** 2)
 
 
 def _summing_to_one(rates: Floats, borrowed: Floats) -> Floats:
