@@ -19,7 +19,7 @@ test-lowest:
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/pip install --quiet uv
 	$(LOWEST)/bin/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct \
-		--extra embeddings --extra s3 --extra slurm --output-file $(LOWEST)/versions.txt pyproject.toml
+		--extra embeddings --extra llm --extra s3 --extra slurm --output-file $(LOWEST)/versions.txt pyproject.toml
 	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/versions.txt --editable ".[dev]"
 	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels $(LOWEST)/bin/pytest -q -rs -n 2 --dist loadfile \
 		tests/api/test_classifier.py tests/corpus tests/engine tests/features/text tests/store

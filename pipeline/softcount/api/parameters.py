@@ -158,7 +158,17 @@ class TeacherParameters:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class ClassifyParameters(TeacherParameters, MethodParameters, RoundParameters, LabelParameters):
+class LanguageModelParameters(TeacherParameters):
+    teacher: str | PathLike[str] | None = None
+    teacher_rows: int | None = None
+    endpoint: str | None = None
+    instructions: str | None = None
+    concurrency: int = 4
+    request_timeout: float = 120.0
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ClassifyParameters(LanguageModelParameters, MethodParameters, RoundParameters, LabelParameters):
     checked: Any = ()
     seed_words: Any = ()
     class_names: Any = ()

@@ -37,6 +37,7 @@ SECTIONS: dict[str, list[str]] = {
         *TermOptions.__annotations__,
         *("find_stop_words", "min_count", "word_clusters"),
     ],
+    "teacher": ["teacher", "teacher_rows", "endpoint", "instructions", "concurrency", "request_timeout"],
     LEARNING: [],
     RUNNING: [*SchedulerOptions.__annotations__, *LearningJob.__annotations__],
 }

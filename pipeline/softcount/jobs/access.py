@@ -38,7 +38,7 @@ def input_files(job: Job) -> dict[str, list[File]]:
     if (
         isinstance(job, TeacherOptions)
         and job.teacher
-        and not (job.teacher_is_encoder or Place.at(job.teacher).exists())
+        and not (job.teacher_is_encoder or job.teacher_is_language_model or Place.at(job.teacher).exists())
     ):
         raise InputError(f"There is no run {job.teacher}. For a pretrained encoder, give --teacher embedding:MODEL.")
     models = {name: files(list(map(model_url, runs))) for name, runs in paths(job, "run").items()}

@@ -18,7 +18,7 @@ from softcount.errors import InputError
 from softcount.jobs.access import checked_cluster, input_files
 from softcount.jobs.chain import Chain
 from softcount.jobs.learning import open_folder
-from softcount.jobs.options import Job, LearningJob, WritingJob
+from softcount.jobs.options import Job, LearningJob, TeacherOptions, WritingJob
 from softcount.jobs.perform import perform
 from softcount.jobs.sources import output_folder
 from softcount.jobs.steps import read_ledger
@@ -37,6 +37,13 @@ def detach(job: Job, watcher: Watcher) -> Summary:
         raise InputError(f"--detach is for jobs that write a folder, and {job.verb} writes none.")
     if isinstance(job, WritingJob) and job.writes_one_file():
         raise InputError("--detach keeps a job's status in its folder, so --out must name a folder and not one file.")
+    steps = job.steps.values() if isinstance(job, Chain) else [job]
+    asks = any(isinstance(step, TeacherOptions) and step.teacher_is_language_model for step in steps)
+    if asks and deployment_of(job.scheduler).kind == "existing":
+        raise InputError(
+            "--detach would hand this job to a worker, but only this machine may send rows to a language model. "
+            "Leave out --detach."
+        )
     job, ticket = resolved(job), uuid4().hex
     with _claim(job, watcher) as claimed:
         inputs = _inputs(job)

@@ -11,6 +11,7 @@ from softcount.option import Amount, Count, Names, OneOrMore, PerFile, Share, Si
 
 TEACHER_ROWS = 20_000  # More bring a student nearer to its teacher, and the time grows in proportion.
 TEACHER_BYTES, FEWEST_TEACHER_ROWS = 1_000_000, 5000  # MiniLM embeds so much text in a minute on one core.
+LANGUAGE_MODEL = "llm:"  # starts the name of a teacher that answers over the OpenAI chat API
 
 SOURCE_HELP = (
     "The column that names who gave each label: an annotator, a rule or a model. '' reads none. "
@@ -215,6 +216,10 @@ class LabelOptions(FeatureOptions):
     probabilities: bool = option(False, "Also write the probability of every class.")
 
 
+def is_language_model(teacher: object) -> bool:
+    return isinstance(teacher, str) and teacher.startswith(LANGUAGE_MODEL)
+
+
 @dataclass(frozen=True, kw_only=True)
 class TeacherOptions(Job):
     """Options for verbs that can learn a fast model from a slow one."""
@@ -235,8 +240,14 @@ class TeacherOptions(Job):
     def teacher_is_encoder(self) -> bool:
         return is_encoder(self.teacher)
 
+    @property
+    def teacher_is_language_model(self) -> bool:
+        return is_language_model(self.teacher)
+
     def check_teacher(self) -> None:
         refuse_without(self, ["teacher_rows"], "--teacher", self.teacher)
+        if self.teacher_is_language_model and not hasattr(self, "endpoint"):
+            raise ValueError(f"Only classify can learn from a language model, and {self.verb} cannot.")
         if self.teacher in (EMBEDDING, f"{EMBEDDING}:"):
             raise ValueError(f"Name the teacher's model, as in --teacher {EMBEDDING}:{KINDS[EMBEDDING].example}.")
 

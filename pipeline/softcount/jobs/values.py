@@ -12,7 +12,7 @@ import tomli_w
 from softcount.engine.launch.deployment import is_cluster_file
 from softcount.errors import InputError, nearest
 from softcount.features.kinds import KINDS, RUN, is_encoder
-from softcount.jobs.options import Job, SchedulerOptions, TeacherOptions
+from softcount.jobs.options import Job, SchedulerOptions, TeacherOptions, is_language_model
 from softcount.option import Kind, Names, OneOrMore
 
 J = TypeVar("J", bound=Job)
@@ -149,7 +149,7 @@ def paths(job: Job, *kinds: Kind) -> dict[str, Names]:
     return (_named_runs(job) if "run" in kinds else {}) | {
         field.name: (value,) if isinstance(value, str) else value
         for field, value in values.items()
-        if value and value not in field.metadata["keywords"] and not is_encoder(value)
+        if value and value not in field.metadata["keywords"] and not (is_encoder(value) or is_language_model(value))
     }
 
 

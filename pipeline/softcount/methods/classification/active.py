@@ -6,15 +6,30 @@ Rows are `points` in a dense space in which like rows lie close. Some are picked
 import warnings
 
 import numpy as np
+from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 
 from softcount.arrays import Floats, Ints
+from softcount.engine.shards import Shards
+from softcount.features.dense.lsa import learn_lsa
 from softcount.methods.classification.open_set.space import nearest, spherical_k_means
+from softcount.models.rows import Rows, View
 
+DIMENSIONS = 100  # of the space in which rows are compared, if they have no dense features
 SPARE_CLUSTERS = 200  # one for each labelled row, up to this many, so that some are left with none
 TYPICAL_SHARE = 0.25  # of a cluster, nearest its centre. More allows picks that are less sure, and less typical
 UNCERTAIN_CHOICE = 4  # rows for each pick. More makes the picks more varied, and less uncertain
+
+
+def points_of(pool: Rows, labelled: Rows, names: tuple[str, ...], seed: int) -> tuple[Floats, Floats]:
+    """Return the pool and the labelled rows in the model's dense features or, if it has none, in the pool's LSA."""
+    if dense := tuple(name for name in names if not sparse.issparse(pool.matrices[name])):
+        return View(dense).of(pool), View(dense).of(labelled)
+    matrix, known = View(names).of(pool), View(names).of(labelled)
+    spanning = Shards.here(matrix, known) if len(pool) < DIMENSIONS else Shards.here(matrix)
+    lsa = learn_lsa(spanning, "", matrix.shape, DIMENSIONS, seed)
+    return lsa.project(matrix), lsa.project(known)
 
 
 def worth_labelling(points: Floats, posteriors: Floats, labelled: Floats, seed: int, among: Ints, count: int) -> Ints:

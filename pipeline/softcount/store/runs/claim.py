@@ -15,6 +15,7 @@ from softcount.store.runs.tracker import CANCEL, Tracker
 
 SCRATCH = ".scratch"
 STAGES = ".stages"
+TEACHER_LABELS = "teacher_labels-"  # starts the name of a file of paid answers, which no run clears
 HANDOVER_SECONDS = 60  # how long a detached job waits for the lock, which its sender or an earlier attempt may hold
 
 
@@ -42,10 +43,11 @@ class Claim:
 
 
 def contents(folder: Place) -> list[str]:
-    """What the folder holds, leaving out what a claim puts there."""
+    """What the folder holds, leaving out what a job puts there before it has any result."""
     if folder.is_file():
         raise InputError(f"{folder} is a file. Name a folder with --out.")
-    return [name for name in folder.names() if not name.startswith((LOCK, SCRATCH, STAGES, STATUS, CANCEL, PARTIAL))]
+    early = (LOCK, SCRATCH, STAGES, STATUS, CANCEL, PARTIAL, TEACHER_LABELS)
+    return [name for name in folder.names() if not name.startswith(early)]
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from softcount.jobs.options import CHECKED_HELP, LabelOptions, RoundOptions, Tea
 from softcount.methods.classification.options import MOST_CLASSES, MethodOptions
 from softcount.methods.classification.table import METHODS
 from softcount.option import Names, Positive, Share, option, refuse_without
+from softcount.verbs.classify.teacher_options import LanguageModelOptions
 from softcount.verbs.classify.wanted import Given, Wanted
 
 MULTI_LABEL_OPTIONS = ("multi_label", "label_separator", "method", "checked", "dev", "folds")
@@ -18,7 +19,7 @@ REAL_CORPUS = 1000  # unlabelled rows, from which `auto` takes more memory than 
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
+class Spec(LanguageModelOptions, MethodOptions, RoundOptions, LabelOptions):
     """Learn a classifier from a few labelled rows and a corpus, and predict every row of the corpus."""
 
     verb = "classify"
@@ -87,19 +88,25 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
         super().__post_init__()
         object.__setattr__(self, "precision", Wanted.of(self.precision).spelt)
         refuse_without(self, ["label_separator"], "--multi-label", self.multi_label)
+        if self.teacher_is_language_model and (self.multi_label or self.other):
+            raise ValueError(
+                "A language model gives each row one of the classes, so leave out --multi-label and --other. "
+                "For rows that fit no class, describe one more in --class-names."
+            )
         if self.multi_label:
             self._check_multi_label()
         self.check_method()
         self.check_teacher()
         if self.teacher and self.method != MethodOptions.method:
             raise ValueError("--teacher has its own way of training the student. Leave out --method.")
-        if self.teacher and (
-            self.vector_column or self.feature_columns or set(self.features) - {"words", "characters"}
-        ):
+        if self.teacher_is_language_model and (self.vector_column or self.feature_columns):
+            raise ValueError("A language model reads only text. Leave out --vector-column and --feature-columns.")
+        imitates = self.teacher and not self.teacher_is_language_model
+        if imitates and (self.vector_column or self.feature_columns or set(self.features) - {"words", "characters"}):
             raise ValueError("A student sees only words or characters. Leave out the other features, or --teacher.")
         if self.method_entry.needs_mix and self.class_mix == "free":
             raise ValueError(f"--method {self.method} is held to a class mix. Leave out --class-mix, or name a method.")
-        if self.precision and not self.dev and (self.teacher or self.folds < 2):
+        if self.precision and not self.dev and (imitates or self.folds < 2):
             raise ValueError("--precision needs rows to choose a threshold on. Give a random sample of them as --dev.")
         if self.classes and (self.precision or self.other):
             raise ValueError("--precision and --other need labels, and --classes uses none.")
@@ -117,7 +124,7 @@ class Spec(TeacherOptions, MethodOptions, RoundOptions, LabelOptions):
         costs = replace(self.costs, corpus_pairs=self.method_entry.adds_features)
         if costs.corpus_pairs and unlabelled >= REAL_CORPUS:
             costs = replace(costs, input_byte=3.6, model_cell=44, thread_cell=8)
-        if self.folds > 1 and labelled and not (self.dev or self.teacher):
+        if self.folds > 1 and not self.dev and (self.teacher_is_language_model or (labelled and not self.teacher)):
             return costs
         return replace(
             costs,

@@ -18,6 +18,7 @@ from softcount.report.advice import (
 )
 from softcount.report.summary import Summary, gain_in_points
 from softcount.verbs.classify.candidates import explained
+from softcount.verbs.classify.language_model.summary import beside_language_model
 from softcount.verbs.classify.spec import Spec
 from softcount.verbs.classify.teacher import beside_teacher
 
@@ -35,6 +36,7 @@ ROWS_A_CLASS = 10
 def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
     rows, classes, rounds = metrics["rows"], metrics["classes"], len(metrics["rounds"])
     given = f"{rows['labelled']:,} labelled rows" + (" and seed words" if rows["seed_words"] else "")
+    given += f", {rows['model_labelled']:,} model-labelled rows" if "model_labelled" in rows else ""
     given += ", the class names" if "class_names" in rows else ""
     notes = [
         f"{job.method}: {len(classes)} classes, from {given} and {rows['unlabelled']:,} unlabelled rows; "
@@ -59,7 +61,9 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
         )
     notes += [*check_notes(metrics["how_chosen"]), *_repeats(metrics), *_caveats(metrics)]
     summary = Summary(_answer(job, metrics), notes, details=_class_mix(metrics))
-    if job.teacher:
+    if job.teacher_is_language_model:
+        summary = beside_language_model(summary, metrics, job.out)
+    elif job.teacher:
         return beside_teacher(summary, metrics)
     return explained(summary, metrics) if "chosen" in metrics else summary
 

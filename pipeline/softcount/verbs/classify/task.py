@@ -30,7 +30,7 @@ from softcount.verbs.shared.doubts import with_doubts
 from softcount.verbs.shared.encoding import Encoded, earlier_run
 from softcount.verbs.shared.review import reviewed
 
-TEACHER_USAGE = "--teacher takes embedding:MODEL or"
+TEACHER_USAGE = "--teacher takes llm:MODEL, embedding:MODEL or"
 
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
@@ -38,12 +38,21 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         from softcount.verbs.classify.multi_label import task as multi_label
 
         return multi_label.learn(job, workspace)
-    teacher = earlier_run(job.teacher, TEACHER_USAGE) if job.teacher and not job.teacher_is_encoder else None
-    data, weighed = weigh_sources(job, workspace, encode(job, workspace, teacher))
-    data, standing = with_standing(data, workspace)
+    teacher, tuition = None, None
+    if job.teacher_is_language_model:
+        from softcount.verbs.classify.language_model.tuition import take_tuition
+
+        tuition = take_tuition(job, workspace)
+        people, weighed, data, standing = tuition.people, tuition.weighed, tuition.data, tuition.standing
+        workspace = tuition.workspace
+    else:
+        teacher = earlier_run(job.teacher, TEACHER_USAGE) if job.teacher and not job.teacher_is_encoder else None
+        data, weighed = weigh_sources(job, workspace, encode(job, workspace, teacher))
+        data, standing = with_standing(data, workspace)
+        people = data
     job = replace(job, folds=folds_for(standing, job.folds))
     wanted = Wanted.of(job.precision).among(data.labels.classes, data.labels.other, job.label_case == "fold")
-    lesson = take_lesson(job, workspace, data, teacher) if job.teacher else None
+    lesson = take_lesson(job, workspace, data, teacher) if job.teacher and not tuition else None
     labels, alone = data.labels, LabelsAlone.of(data, workspace)
     trained = train(job, workspace, data, standing, alone, lesson)
     judged = judge(job, workspace, trained, alone, lesson, standing, labels.classes)
@@ -74,13 +83,16 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     predictions = data.predictions(model.predictor, job.probabilities)
     pseudo_labels = partial(export, job, data, model.predictor, trained.outcome)
     outputs = {} if job.export is None else {"pseudo_labels": pseudo_labels}
+    metrics = tuition.reported(metrics, job) if tuition else metrics
     learned = Learned(model, metrics, summarise(job, metrics), predictions, outputs)
     learned = reviewed(learned, data, sample, marks, job, held_out.marks if held_out else None)
+    if tuition:
+        learned = tuition.finished(learned)
     if weighed:
-        learned = with_weighed(learned, data, weighed)
+        learned = with_weighed(learned, people, weighed)
     if job.folds and data.labelled.as_given is None:  # Combined labels come with their own doubts.
-        audited = partial(audit, data.labelled, alone.start, scorer, trained.problem.sample, job.seed)
-        learned = with_doubts(learned, workspace.stage("label audit", audited), labels.labelled, data)
+        audited = partial(audit, people.labelled, alone.start, scorer, trained.problem.sample, job.seed)
+        learned = with_doubts(learned, workspace.stage("label audit", audited), people.labels.labelled, people)
     learned = with_outsiders(learned, data, outsiders, sample, trained.left_outsiders_out, job.seed)
     return with_acceptance(learned) if job.precision else learned
 

@@ -5,20 +5,17 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
 
 from softcount.arrays import Floats, Ints
 from softcount.corpus.formats.tables.escaping import SUGGESTION
-from softcount.engine.shards import Shards
 from softcount.errors import InputError, nearest
 from softcount.evaluation.audit import audit
-from softcount.features.dense.lsa import learn_lsa
 from softcount.jobs.options import LabelOptions
 from softcount.labels.chosen import Chosen, Reason
 from softcount.labels.groups import scored_groups
 from softcount.labels.labelled import class_ids
 from softcount.labels.picking import Aim, pick
-from softcount.methods.classification.active import least_sure, likeliest, worth_labelling
+from softcount.methods.classification.active import least_sure, likeliest, points_of, worth_labelling
 from softcount.methods.classification.baseline import baseline
 from softcount.models.rows import Examples, Rows, View
 from softcount.report.summary import Summary, Table
@@ -28,7 +25,7 @@ from softcount.trained.multi_label import MultiLabelModel
 from softcount.trained.opinions import AnyClassifier, Opinions
 from softcount.verbs.shared.doubts import doubts_table
 from softcount.verbs.shared.labelling import answer_columns
-from softcount.verbs.suggest.pool import DIMENSIONS, Stock
+from softcount.verbs.suggest.pool import Stock
 from softcount.verbs.suggest.reopening import Reopened
 from softcount.verbs.suggest.sheet import blank_answers, sheet
 from softcount.verbs.suggest.spec import Spec
@@ -90,18 +87,8 @@ def _unsure(
         among = among[least_sure(found.confidence[among], count)]
     # If picks kept away from the check rows, those would have fewer labelled neighbours than other rows, and score low.
     covering = model.encoder.encode(labelled.filter(~Chosen.in_table(labelled).is_check))
-    points, known = _points(rows, covering, model.predictor.scorer.names, job.seed)
+    points, known = points_of(rows, covering, model.predictor.scorer.names, job.seed)
     return worth_labelling(points, found.posteriors, known, job.seed, among, count)
-
-
-def _points(pool: Rows, labelled: Rows, names: tuple[str, ...], seed: int) -> tuple[Floats, Floats]:
-    """Return the pool and the labelled rows in the model's dense features or, if it has none, in the pool's LSA."""
-    if dense := tuple(name for name in names if not sparse.issparse(pool.matrices[name])):
-        return View(dense).of(pool), View(dense).of(labelled)
-    matrix, known = View(names).of(pool), View(names).of(labelled)
-    spanning = Shards.here(matrix, known) if len(pool) < DIMENSIONS else Shards.here(matrix)
-    lsa = learn_lsa(spanning, "", matrix.shape, DIMENSIONS, seed)
-    return lsa.project(matrix), lsa.project(known)
 
 
 def _doubtful_labels(table: pa.Table, pool: Rows, model: ClassifierModel, seed: int) -> list[Table]:

@@ -9,12 +9,12 @@ from softcount.arrays import Ints
 from softcount.corpus.formats.tables.escaping import SUGGESTION
 from softcount.labels.chosen import Reason
 from softcount.labels.picking import Aim, pick
-from softcount.methods.classification.active import typical_of_clusters
+from softcount.methods.classification.active import DIMENSIONS, typical_of_clusters
 from softcount.methods.classification.open_set.space import learn_space
 from softcount.report.summary import Summary
 from softcount.trained.clustering import ClusterModel
 from softcount.verbs.cluster.spec import Spec as ClusterSpec
-from softcount.verbs.suggest.pool import DIMENSIONS, Stock
+from softcount.verbs.suggest.pool import Stock
 from softcount.verbs.suggest.reopening import Reopened
 from softcount.verbs.suggest.sheet import blank_answers, sheet
 from softcount.verbs.suggest.spec import Spec

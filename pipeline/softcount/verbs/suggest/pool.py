@@ -25,7 +25,6 @@ from softcount.verbs.shared.labelling import label_rules
 from softcount.verbs.suggest.reopening import Reopened
 
 POOL_ROWS = 10_000
-DIMENSIONS = 100  # of the space in which its rows are compared, if they have no dense features
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Labels from a language model: the prompt, the requests, and the file that keeps the answers."""

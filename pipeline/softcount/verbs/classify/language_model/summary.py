@@ -1,0 +1,66 @@
+"""What a run says of its language model: how good it is, or else how far the student follows it, and what it cost."""
+
+from dataclasses import replace
+from typing import Any
+
+from softcount.labels.language_model.prompt import ROW_CHARACTERS
+from softcount.report.advice import NextStep, evidence_of
+from softcount.report.summary import Summary
+
+
+def beside_language_model(summary: Summary, metrics: dict[str, Any], run: str | None) -> Summary:
+    """The usual line on the gain is left out, since the baseline has learned the model's labels too."""
+    teacher, (quality, *_, next_step) = metrics["teacher"], summary.answer.split("\n")
+    if not evidence_of(metrics):
+        unknown = "Nothing says how good the student or its teacher is."
+        lines = [_agreement(teacher) or unknown, NextStep(run, metrics["rows"]["labelled"]).get_checks()]
+    elif "check_rows" in teacher:
+        lines = [f"The student has {quality}", _comparison(teacher, metrics.get("cross_validation")), next_step]
+    else:
+        unknown = "The teacher's own accuracy is unknown, since only check rows measure it."
+        lines = [f"The student has {quality}", f"{unknown} {_agreement(teacher)}".strip(), next_step]
+    return replace(summary, answer="\n".join(lines), notes=[*_account(teacher), *summary.notes])
+
+
+def _agreement(teacher: dict[str, Any]) -> str:
+    if teacher["agreement"] is None:
+        return ""
+    low, high = teacher["agreement_interval"]
+    return (
+        f"The student's agreement with its teacher is {teacher['agreement']:.1%}, on {teacher['agreement_rows']:,} "
+        f"held-out model-labelled rows (95% interval {low:.1%} to {high:.1%}). That is not accuracy: both may be wrong "
+        "together, and the student may be right where they differ."
+    )
+
+
+def _comparison(teacher: dict[str, Any], student: dict[str, Any] | None) -> str:
+    own = teacher["check_rows"]
+    low, high = own["accuracy_interval"]
+    line = (
+        f"Its teacher has {own['accuracy']:.1%} accuracy on {own['rows']:,} check rows (95% interval {low:.1%} to "
+        f"{high:.1%})."
+    )
+    if not (student and "people_alone" in teacher):
+        return line
+    alone = teacher["people_alone"]["accuracy"]
+    line += f" People's labels alone give {alone:.1%}."
+    if alone > student["accuracy"]:
+        return f"{line} The teacher does not seem to help, so mend its prompt, try another, or leave out --teacher."
+    if low > student["accuracy"]:
+        return f"{line} A larger --teacher-rows may bring the student nearer to it."
+    return line
+
+
+def _account(teacher: dict[str, Any]) -> list[str]:
+    reused = f", and reused {teacher['reused']:,} saved answers" if teacher["reused"] else ""
+    notes = [
+        f"This run sent {teacher['requests']:,} rows to {teacher['name']}{reused}. "
+        f"The answers are in {teacher['file']}. The saved model does not need the teacher."
+    ]
+    if invalid := teacher["invalid"]:
+        notes.append(f"{invalid:,} of its {teacher['rows']:,} answers were none of the classes, and gave no label.")
+    if failed := teacher["failed"]:
+        notes.append(f"{failed:,} rows got no reply. The same command again would make up for them.")
+    if cut := teacher["cut"]:
+        notes.append(f"It saw only the first {ROW_CHARACTERS:,} characters of {cut:,} rows.")
+    return notes

@@ -1,0 +1,77 @@
+"""The options of a teacher that is a language model."""
+
+from dataclasses import dataclass
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from msgspec import Meta
+
+from softcount.jobs.options import FEWEST_TEACHER_ROWS, LANGUAGE_MODEL, TEACHER_BYTES, TEACHER_ROWS, TeacherOptions
+from softcount.option import Size, option, refuse_without
+
+ASKED_ROWS = 1000
+EXAMPLE_URL = "http://localhost:8080/v1"
+
+
+@dataclass(frozen=True, kw_only=True)
+class LanguageModelOptions(TeacherOptions):
+    teacher: str | None = option(
+        None,
+        "Train a fast model to imitate a slow one, and save only the fast one. The slow one is llm:MODEL for a "
+        "language model at --endpoint, embedding:MODEL for a pretrained encoder, or the folder of an earlier run.",
+        "run",
+    )
+    teacher_rows: Size | None = option(
+        None,
+        f"How many rows of DATA the teacher sees. Default: {ASKED_ROWS:,} for a language model, {TEACHER_ROWS:,} for a "
+        f"run, and for an encoder as many as hold {TEACHER_BYTES / 1e6:.0f} MB of text, from {FEWEST_TEACHER_ROWS:,} "
+        f"to {TEACHER_ROWS:,}.",
+    )
+    endpoint: str | None = option(
+        None,
+        f"The URL of the OpenAI chat API to which rows are sent for llm:MODEL, such as {EXAMPLE_URL}. There is no "
+        "default. Any key is read from OPENAI_API_KEY.",
+        "circumstance",
+    )
+    instructions: str | None = option(None, "What to tell the language model about the task, besides the classes.")
+    concurrency: Annotated[int, Meta(ge=1, le=256)] = option(
+        4, "How many requests the language model gets at once.", "circumstance"
+    )
+    request_timeout: Annotated[float, Meta(gt=0, le=86_400)] = option(
+        120.0, "How many seconds to wait for the language model before a request is tried again.", "circumstance"
+    )
+
+    @property
+    def language_model(self) -> str:
+        """Its name at the endpoint."""
+        return (self.teacher or "").removeprefix(LANGUAGE_MODEL)
+
+    @property
+    def budget(self) -> int:
+        """The most rows that one run sends."""
+        return self.teacher_rows or ASKED_ROWS
+
+    def check_teacher(self) -> None:
+        super().check_teacher()
+        own = ["endpoint", "instructions", "concurrency", "request_timeout"]
+        refuse_without(self, own, "--teacher llm:MODEL", self.teacher_is_language_model)
+        if not self.teacher_is_language_model:
+            return
+        if not self.language_model.strip():
+            raise ValueError("Name the language model as its server does, as in --teacher llm:llama3.2.")
+        if not self.endpoint:
+            raise ValueError(f"Rows are sent only to an address that you name. Give --endpoint, such as {EXAMPLE_URL}.")
+        if not _is_plain_url(self.endpoint):  # The message must not repeat it.
+            raise ValueError(
+                f"--endpoint must be a URL like {EXAMPLE_URL}, with no user, password or query. "
+                "Put any key in OPENAI_API_KEY."
+            )
+
+
+def _is_plain_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        has_address = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+    return has_address and url.isprintable() and not set(url) & set("@?#\\ ")

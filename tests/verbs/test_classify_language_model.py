@@ -1,0 +1,130 @@
+"""`classify --teacher llm:MODEL`, against a stand-in server."""
+
+import json
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+import toy
+from chat_server import by_words, completion, serving
+
+import softcount
+from softcount.errors import InputError
+
+KEY = "dummy-key-0123456789"
+CORPUS = toy.texts(300)
+TEXTS = CORPUS["text"].to_pylist()
+
+
+@pytest.fixture
+def server(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("SOFTCOUNT_CACHE", str(tmp_path / "cache"))
+    with serving() as server:
+        yield server
+
+
+@pytest.fixture
+def job(server, tmp_path, one_worker):
+    pq.write_table(CORPUS.select(["id", "text"]), "corpus.parquet")
+    (tmp_path / "names.csv").write_text("label,description\nart,paintings\nfood,\nsport,\n")
+    options = f"--class-names names.csv --teacher llm:org/small --endpoint {server.url} --scheduler {one_worker}"
+    return f"classify corpus.parquet {options} --rounds 1 --out run".split()
+
+
+def fit(server, rows=60, **given):
+    settings = {"teacher": "llm:small", "endpoint": server.url, "teacher_rows": rows, "rounds": 1}
+    return softcount.Classifier(class_names=list(toy.NAMES), **settings).fit(TEXTS, **given)
+
+
+def test_a_run_pays_for_nothing_twice_and_calls_agreement_no_accuracy(job, server, command, metrics, tmp_path):
+    planned = command(*job, "--teacher-rows", 40, "--instructions", "Be brief.", "--dry-run").out
+    assert all(words in planned for words in ("at most 40 requests", "- art: paintings", "Be brief.", "tokens"))
+    assert not server.requests
+
+    def reply(request):
+        if len(server.requests) == 3:
+            return completion(f"Your key is {KEY}")
+        return by_words(request) if len(server.requests) <= 25 else (401, KEY)
+
+    server.reply = reply
+    assert "refused the key" in command(*job, "--teacher-rows", 40, "--concurrency", 1, status=2).err
+    server.reply, server.requests[25:] = by_words, []
+    first = command(*job, "--teacher-rows", 40).out
+    assert len(set(server.rows)) == len(server.rows) == 40
+    assert all(words in first for words in ("That is not accuracy", "reused 25", "1 of its 40", "39 model-labelled"))
+    assert first.count("accuracy") == 1
+    assert "accuracy" not in json.dumps(metrics("run"))
+
+    assert "at most 20 requests" in command(*job, "--teacher-rows", 60, "--overwrite", "--dry-run").out
+    command(*job, "--teacher-rows", 60, "--overwrite", "--seed", 1)
+    assert len(set(server.rows)) == len(server.rows) == 60
+    (file,) = (tmp_path / "run").glob("teacher_labels-*.jsonl")
+    records = list(map(json.loads, file.read_text().splitlines()))
+    assert {(one["source"], TEXTS[one["id"] - 100] == one["text"]) for one in records} == {("org/small", True)}
+    assert not [path for path in tmp_path.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
+
+    changed = command(*job, "--instructions", "Be brief.", "--overwrite", "--dry-run").out
+    assert f"{file.name} are not used" in changed
+    assert "at most 300 requests" in changed
+
+
+def test_check_rows_measure_the_teacher_and_its_answers_for_them_are_never_learned(server):
+    checked, labelled, test = CORPUS[:20], CORPUS[20:26], CORPUS[100:200]
+    wrong = dict(zip(TEXTS[:20], np.roll(toy.NAMES, 1)[np.arange(20) % 3], strict=True))
+    server.reply = lambda request: (
+        completion(wrong[row]) if (row := request["messages"][-1]["content"]) in wrong else by_words(request)
+    )
+    model = fit(server, checked=checked, labelled=labelled, test=test)
+    found = model.metrics_
+    assert len(set(server.rows)) == len(server.rows) == 60
+    assert set(TEXTS[:20]) <= set(server.rows) <= {*TEXTS[:20], *TEXTS[26:100], *TEXTS[200:]}
+    assert [one["content"] for one in server.requests[0]["messages"][1:-1:2]] == TEXTS[20:23]
+    assert (found["teacher"]["check_rows"]["rows"], found["teacher"]["check_rows"]["accuracy"]) == (20, 0)
+    assert (found["rows"]["labelled"], found["rows"]["model_labelled"]) == (26, 40)
+    assert found["cross_validation"]["check_rows"] == 20
+    assert found["cross_validation"]["accuracy"] > 0.7
+    assert "Its teacher has 0.0% accuracy on 20 check rows" in model.summary_.answer
+    assert len(model.model_.checks.keys) <= 26
+    assert model.count(TEXTS)["low"].null_count == 0
+
+
+def test_labels_that_come_later_keep_the_prompt_and_its_answers(server):
+    fit(server, 30)
+    taught = [TEXTS.index(row) for row in server.rows[:6]]
+    later = fit(server, 30, checked=CORPUS.take(taught), labelled=toy.texts(6, 1))
+    assert len(server.requests) == 30
+    assert (later.metrics_["rows"]["model_labelled"], later.metrics_["teacher"]["check_rows"]["rows"]) == (24, 6)
+
+
+def test_a_short_run_of_nonsense_is_refused_too(server):
+    server.reply = lambda request: completion("Hello")
+    for words in ("as in 'Hello'", "Remove it to ask again"):
+        with pytest.raises(InputError, match=words):
+            fit(server, 6)
+    assert len(server.requests) == 6
+
+
+@pytest.mark.parametrize(
+    ("extra", "words"),
+    [
+        ("--multi-label", "leave out --multi-label"),
+        ("--other none", "describe one more"),
+        ("--precision 0.9", "cannot vouch"),
+        ("--detach", "only this machine may send"),
+    ],
+)
+def test_what_cannot_be_done_is_refused_before_anything_is_sent(extra, words, job, server, command):
+    assert words in command(*job, *extra.split(), status=2).err
+    assert not server.requests
+
+
+@pytest.mark.parametrize("form", [None, "", "http://me:hunter2@{}", "me:hunter2@{}", "http://{}?k=hunter2"])
+def test_there_is_no_default_endpoint_and_none_may_hold_a_password(form, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    endpoint = form and form.format(server.url.removeprefix("http://"))
+    with pytest.raises(InputError, match="endpoint") as raised:
+        softcount.Classifier(teacher="llm:small", endpoint=endpoint, class_names=list(toy.NAMES)).fit(TEXTS)
+    assert "hunter2" not in str(raised.value)
+    assert not server.requests
