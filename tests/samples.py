@@ -39,6 +39,11 @@ def write_input(path):
     path.parent.mkdir(parents=True, exist_ok=True)
     if name == "seeds.csv":
         path.write_text("label,words\nart,w0 w3 w6\nfood,w1 w4 w7\nsport,w2 w5 w8\n")
+    elif name == "votes.csv":
+        rows = toy.texts(30, len("corpus.parquet")).select(["id", "label"]).to_pylist()
+        path.write_text(
+            "id,source,label\n" + "".join(f"{row['id']},{by},{row['label']}\n" for row in rows for by in "ab")
+        )
     elif name == "names.tsv":  # which jobs/entities.toml names in a comment
         path.write_text("w0\tPER\n")
     elif name.endswith("entities.jsonl"):

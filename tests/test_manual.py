@@ -54,6 +54,7 @@ def test_a_pages_commands_run(page, command, monkeypatch, tmp_path):
     names = "corpus.parquet labels.csv dev.csv labels.parquet test.parquet seeds.csv sentences.txt pairs.txt trees.mrg"
     for name in [
         *names.split(),
+        "votes.csv",
         "june.parquet",
         "train.conllu",
         "dev.conllu",

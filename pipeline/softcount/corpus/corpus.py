@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from softcount.corpus.columns.column import ROW, Columns, Identifier, MissingColumn, Origin, select, unnumbered
 from softcount.corpus.columns.schemas import common_schema, conformed
-from softcount.corpus.columns.stand_ins import with_stand_in
+from softcount.corpus.columns.stand_ins import INDICATORS_HINT, Indicators, with_stand_in
 from softcount.corpus.files import File
 from softcount.corpus.formats import grouped, read_file
 from softcount.corpus.formats.tables.frames import table_of_frame, with_range_index
@@ -128,7 +128,8 @@ def _with_stand_ins(read: Callable[[Columns], T], columns: Columns) -> T:
         except InputError as error:
             if "," in columns[missing.role].names[0]:  # The user has named the columns that stand in.
                 raise
-            raise missing from error
+            hint = f" {INDICATORS_HINT}" if isinstance(others[missing.role], Indicators) else ""
+            raise InputError(f"{missing}{hint}") from error
 
 
 def column_names(files: list[File], columns: Columns, cluster: Runner) -> list[str]:

@@ -198,7 +198,10 @@ class LabelOptions(FeatureOptions):
         (), "Files of labelled rows to learn from. Default: the rows of DATA that have a label.", "data"
     )
     test: Names = option((), "Files of labelled rows to score the model on. They are never learned from.", "data")
-    label_column: str = option("label", "The column of labels. An empty cell means unlabelled.")
+    label_column: str = option(
+        "label",
+        "The column of labels, where an empty cell means unlabelled. A,B,C names a column of 0 and 1 for each label.",
+    )
     label_case: Literal["fold", "keep"] | None = option(
         None,
         "`fold` reads Spam and spam as one label, and `keep` as two. Without this option, labels that differ only in "

@@ -236,8 +236,14 @@ def needed(header: Sequence[str], columns: Columns, origin: str) -> list[str]:
     """The names of the file's columns that must be read."""
     located = [one for column in columns.values() for one in _located(header, column, origin)]
     present = [(part, name) for part, name in located if name is not None]
-    companions = [name for part, _ in present for name in part.companions if header.count(name) == 1]
+    companions = [own for part, _ in present for name in part.companions if (own := companion(header, name))]
     return list(dict.fromkeys([*(name for _, name in present), *companions]))
+
+
+def companion(header: Sequence[str], name: str) -> str | None:
+    """The file's own spelling of a column that it need not have, unless it has several such."""
+    alike = [own for own in header if own.strip().casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name if header.count(name) == 1 else None
 
 
 def require(header: Sequence[str], columns: Columns, origin: str, advice: str = "") -> None:

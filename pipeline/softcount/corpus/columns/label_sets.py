@@ -20,7 +20,7 @@ NO_LABELS = "[]"
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 WRITTEN_LIST = re.compile(rf"[\[({{](?:\s*(?:{QUOTED})\s*,?)+\s*[\])}}]")  # as Python or NumPy prints one
 ITEM = rf"{QUOTED}|-?\d+|None|null"
-PLAIN_LIST = rf"^\s*\[(?:\s*(?:{ITEM})\s*,?)*\s*\]\s*$"
+PLAIN_LIST = rf"^\s*\[(?:[\s\xa0]*(?:{ITEM})\s*,?)*\s*\]\s*$"
 HASH = re.compile(r"(?<=[^\s,])#(?=[^\s,#])")  # as doccano joins labels, which may themselves end in one, as C# does
 INDICATORS = ("0", "1", "false", "true")
 

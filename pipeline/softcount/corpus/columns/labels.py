@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bools
 from softcount.corpus.columns.choices import chosen_labels, holds_objects
-from softcount.corpus.columns.column import BadRow, Column, is_text, only_where, plain, strings
+from softcount.corpus.columns.column import BadRow, Column, companion, is_text, only_where, plain, strings
 
 # How a list or tuple of one label, or of none, is saved in CSV.
 ONE_IN_A_LIST = r"""^[\[(]\s*(?:'([^']*)'|"([^"]*)"|(-?\d+\.?\d*)|nan|None|null)?(?:\s*\]|,\))$"""
@@ -70,17 +70,17 @@ def without_rejected(values: pa.Array, raw: pa.Table, name: str) -> pa.Array:
 
 def verdicts(raw: pa.Table, name: str) -> pa.Array | None:
     """The `answer` column beside the column `name`, if there is one."""
-    if name == "answer" or raw.column_names.count("answer") != 1:
+    if (own := companion(raw.column_names, "answer")) in (None, name):
         return None
-    answers = plain(raw["answer"])
+    answers = plain(raw[own])
     return pc.utf8_lower(pc.utf8_trim_whitespace(answers)) if is_text(answers.type) else None
 
 
 def annotated(raw: pa.Table) -> Bools | None:
     """Which rows of a flat export of Label Studio have an annotation, though it may be empty. None for other files."""
-    if raw.column_names.count(ANNOTATION) != 1:
+    if not (own := companion(raw.column_names, ANNOTATION)):
         return None
-    return np.asarray(spelling(plain(raw[ANNOTATION])).is_valid())
+    return np.asarray(spelling(plain(raw[own])).is_valid())
 
 
 def spelling(values: pa.Array, lowercase: bool = False) -> pa.Array:

@@ -14,6 +14,7 @@ from softcount.corpus.columns.provenance import DENIED, ID, SOURCE, GivenId
 from softcount.models.sequences import offsets_of
 
 YES, NO = ("1", "true", "yes", "y", "x"), ("0", "false", "no", "n")
+INDICATORS_HINT = "For a column of 0 and 1 for each label, name them all, with commas between."
 NOT_INPUTS = (ROW, "label", "weight")
 
 

@@ -1,14 +1,13 @@
 """Answers that name a class, and the class that most of a row's sources give it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Bools
-from softcount.corpus.columns.column import ROW, Columns, only_where
+from softcount.corpus.columns.column import Columns, only_where
 from softcount.corpus.columns.provenance import DENIED
 from softcount.labels.answers.exports import as_answers, with_column
 from softcount.labels.answers.matching import Subjects, codes, joint, lasts
@@ -42,9 +41,7 @@ def combined_classes(
     names, against = codes(about), np.asarray(table["label"].is_null())
     is_yes_or_no = np.asarray(table[DENIED].is_valid()) & (not yes_or_no)
     content = Content(2 * names + against, np.zeros(len(table), bool), np.where(is_yes_or_no, names, -1))
-    answers = answers_in(
-        table, replace(Subjects.of(table, inputs), may_recur=np.asarray(table[ROW]) < corpus_rows), content, carried
-    )
+    answers = answers_in(table, Subjects.of(table, inputs, corpus_rows), content, carried)
     if len(answers.table) == len(answers.merged):
         return Combined(answers.merged, answers)
 

@@ -10,7 +10,7 @@ from softcount.corpus.columns.column import ROW
 from softcount.corpus.columns.labels import spelling
 from softcount.corpus.columns.provenance import DOCCANO, ID, SERIAL, SOURCE
 from softcount.corpus.columns.spellings import ORIGIN
-from softcount.labels.answers.matching import codes, joint
+from softcount.labels.answers.matching import codes, firsts, joint
 
 
 def with_column(table: pa.Table, role: str, values: pa.Array | pa.ChunkedArray) -> pa.Table:
@@ -21,7 +21,10 @@ def as_answers(table: pa.Table) -> pa.Table:
     """The rows as they were read, blank ones too, with ids and sources as text, and in the order they were given."""
     for role in (ID, SOURCE):
         table = with_column(table, role, spelling(table[role].combine_chunks()))
-    return _oldest_first(with_column(table, SOURCE, pc.coalesce(table[SOURCE], _names_of_files(table))))
+    sources = pc.coalesce(table[SOURCE].combine_chunks(), _names_of_files(table))
+    if sources.null_count < len(sources):  # Ann and ann are one source, under the first spelling.
+        sources = sources.take(firsts(codes(pc.utf8_lower(pc.utf8_normalize(sources, "NFKC")))))
+    return _oldest_first(with_column(table, SOURCE, sources))
 
 
 def _names_of_files(table: pa.Table) -> pa.Array:

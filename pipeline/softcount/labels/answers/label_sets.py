@@ -1,7 +1,6 @@
 """Answers that list labels, or say yes or no to some, and what a row's sources say of each label together."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +8,7 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Ints
 from softcount.corpus.columns.choices import NAMES
-from softcount.corpus.columns.column import ROW, Columns
+from softcount.corpus.columns.column import Columns
 from softcount.corpus.columns.provenance import DENIED
 from softcount.features.text.vocabulary import positions
 from softcount.labels.answers.exports import as_answers, with_column
@@ -34,9 +33,7 @@ def combined_sets(table: pa.Table, inputs: Columns, carried: Sequence[str], corp
     yes, no, is_partial = _set_numbers(chosen), _set_numbers(denied), np.asarray(denied.is_valid())
     question = np.where(is_partial, codes(pa.array(yes + no)), -1)
     content = Content(joint(codes(pa.array(yes)), question), (yes == 0) & ~is_partial, question)
-    answers = answers_in(
-        table, replace(Subjects.of(table, inputs), may_recur=np.asarray(table[ROW]) < corpus_rows), content, carried
-    )
+    answers = answers_in(table, Subjects.of(table, inputs, corpus_rows), content, carried)
     if len(answers.table) == len(answers.merged):
         return Combined(answers.merged, answers)
 

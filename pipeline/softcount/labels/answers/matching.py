@@ -1,6 +1,6 @@
 """Which answers are about the same row: by id where both have one, and otherwise by text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
 import numpy as np
@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Ints
-from softcount.corpus.columns.column import Columns, Text
+from softcount.corpus.columns.column import ROW, Columns, Text
 from softcount.corpus.columns.measurements import Vector
+from softcount.corpus.columns.provenance import ID, SOURCE
 from softcount.labels.groups import as_one_text, unlikely_copies
 
 COMPARED_PAIRS, COMPARED_CHARACTERS = 100, 300
@@ -32,7 +33,15 @@ class Subjects:
     may_recur: Bools | bool = False  # whether it is a row of a corpus, where one text may recur with other labels
 
     @staticmethod
-    def of(table: pa.Table, inputs: Columns) -> "Subjects":
+    def of(table: pa.Table, inputs: Columns, corpus_rows: int) -> "Subjects":
+        """Answers that are numbered below `corpus_rows` are the corpus's own labels."""
+        in_corpus, ids = np.asarray(table[ROW]) < corpus_rows, table[ID].drop_null()
+        if in_corpus.all() and table[SOURCE].null_count == len(table) and len(pc.unique(ids)) == len(ids):
+            return Subjects(np.arange(len(table)), np.zeros(len(table), bool))  # Each is a row of its own.
+        return replace(Subjects._by_content(table, inputs), may_recur=in_corpus)
+
+    @staticmethod
+    def _by_content(table: pa.Table, inputs: Columns) -> "Subjects":
         if any(isinstance(column, Text) for column in inputs.values()):
             texts = pc.replace_substring(pc.utf8_trim_whitespace(as_one_text(table, inputs)), "\r", "")
             contents = codes(pc.if_else(pc.equal(texts, ""), None, texts))
@@ -79,6 +88,8 @@ def lasts(groups: Ints) -> Ints:
 
 
 def same_rows(ids: pa.Array, subjects: Subjects) -> Matches:
+    if ids.null_count == len(ids) and not subjects.telling.any():
+        return Matches(np.arange(len(ids)), 0)
     places, given, contents, texts = np.arange(len(ids)), codes(ids), subjects.contents, subjects.texts
     has_id, has_text = given >= 0, contents >= 0
     by_id = np.where(has_id, firsts(given), places)

@@ -51,7 +51,7 @@ def _unquoted(file: File) -> Iterator[pa.Array]:
         if not pc.any(pc.starts_with(lines, QUOTED)).as_py():
             yield lines
             continue
-        rest = (f"{line}\n" for batch in chain([lines], batches) for line in batch.to_pylist())
+        rest = (line.rstrip(" ") + "\n" for batch in chain([lines], batches) for line in batch.to_pylist())
         records = csv.reader(rest, delimiter="\x1f", strict=True)
         try:
             while rows := list(islice(records, len(lines))):
