@@ -45,21 +45,16 @@ def ridge_on_terms(
 ) -> KernelRidge:
     """It knows the classes' names, and which words of the first set of terms are spelt alike."""
     matrix = view.of(labelled.rows)
-    names = helpful_names(view, encoder, labelled, classes)
+    names = _names_as_rows(view, encoder, classes)
+    names = names * np.float32(np.sqrt(_mean_square(matrix) / _mean_square(names)))
+    helpful = names.nnz and _names_help(names, matrix, labelled)
     variances = np.full(matrix.shape[1], PRIOR_VARIANCE / _mean_square(matrix), np.float32)
 
     if not factors and (terms := terms_of(encoder.steps[view.names[0]])) and terms.analyser.gives_words:
-        spelling = _spelling(terms, matrix.indices if names is None else np.union1d(matrix.indices, names.indices))
+        spelling = _spelling(terms, np.union1d(matrix.indices, names.indices))
         typical = _mean_square(matrix[:MEASURED_ROWS, : spelling.shape[0]] @ spelling)
         factors = (spelling * np.float32(np.sqrt(PRIOR_VARIANCE / typical)),)
-    return KernelRidge(variances, factors, names)
-
-
-def helpful_names(view: View, encoder: Encoder, labelled: Examples, classes: Sequence[str]) -> Matrix | None:
-    """(classes, terms): each class's name as a row of typical length, unless the labelled rows speak against them."""
-    matrix, names = view.of(labelled.rows), _names_as_rows(view, encoder, classes)
-    names = names * np.float32(np.sqrt(_mean_square(matrix) / _mean_square(names)))
-    return names if names.nnz and _names_help(names, matrix, labelled) else None
+    return KernelRidge(variances, factors, names if helpful else None)
 
 
 def terms_of(step: Step) -> Terms | None:

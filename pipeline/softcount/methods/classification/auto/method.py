@@ -22,7 +22,7 @@ from softcount.methods.classification.auto.candidates import (
 )
 from softcount.methods.classification.auto.links import Softmax
 from softcount.methods.classification.auto.trial import Trial
-from softcount.methods.classification.baseline import helpful_names, terms_among
+from softcount.methods.classification.baseline import ridge_on_terms, terms_among
 from softcount.methods.classification.class_mix import MixSource
 from softcount.methods.classification.cross_validation import HeldOut, Split, folds_of
 from softcount.methods.classification.problem import FEWEST_ROWS, Problem, ViewLearner
@@ -30,6 +30,7 @@ from softcount.methods.classification.problem import Supervised as LabelsAlone
 from softcount.methods.classification.setup import Setup
 from softcount.methods.rounds import Loop, Outcome
 from softcount.metrics.significance import comparison
+from softcount.models.classification.kernel_ridge import KernelRidge
 from softcount.models.classification.linear import Logistic
 from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer
 from softcount.models.rows import Examples, View
@@ -159,8 +160,11 @@ class Auto:
         found = Candidates((Supervised("supervised", baseline.view, baseline.learner, 2 if self._is_table else 0.12),))
         terms, others = terms_among(self.encoder, baseline.view, sample)
         if topics:
-            named = helpful_names(terms, self.encoder, labelled, tuple(self.classes))
-            found += of_terms(terms, named, topics, self.smoothing, labelled)
+            ridge = baseline.learner
+            if not isinstance(ridge, KernelRidge):
+                ridge = ridge_on_terms(terms, self.encoder, labelled, tuple(self.classes))
+                found += Candidates((Supervised("ridge on terms", terms, ridge, 0.12),))
+            found += of_terms(terms, ridge.names, topics, self.smoothing, labelled)
         for name, title in zip(others, _titles(others), strict=True):
             if (view := View((name,))) != baseline.view:
                 found += Candidates((Supervised(f"logistic on {title}", view, Logistic(), 0.1),))
