@@ -12,7 +12,7 @@ from softcount.features.encoder import Encoder, Step
 from softcount.features.text.bags import character_ngrams
 from softcount.features.text.terms import Terms
 from softcount.features.text.word_pairs import WordsAndPairs
-from softcount.methods.classification.problem import ViewLearner
+from softcount.methods.classification.problem import Problem, ViewLearner
 from softcount.models.classification.kernel_ridge import KernelRidge
 from softcount.models.classification.linear import Logistic
 from softcount.models.rows import Examples, Rows, View
@@ -55,6 +55,16 @@ def ridge_on_terms(
         typical = _mean_square(matrix[:MEASURED_ROWS, : spelling.shape[0]] @ spelling)
         factors = (spelling * np.float32(np.sqrt(PRIOR_VARIANCE / typical)),)
     return KernelRidge(variances, factors, names if helpful else None)
+
+
+def baseline_of_terms(
+    usual: ViewLearner, encoder: Encoder, problem: Problem, classes: Sequence[str]
+) -> ViewLearner | None:
+    """The baseline of the corpus's terms, if it has any and the `usual` one is of other features."""
+    terms, _ = terms_among(encoder, usual.view, problem.sample)
+    if not terms.names or isinstance(usual.learner, KernelRidge):
+        return None
+    return baseline(terms, encoder, problem.labelled, classes)
 
 
 def terms_of(step: Step) -> Terms | None:

@@ -37,7 +37,7 @@ from softcount.models.classification.quantification import (
     random_sample,
 )
 from softcount.models.probability import softmax
-from softcount.models.rows import Examples, is_counts, stacked
+from softcount.models.rows import Examples, Rows, View, is_counts, stacked
 
 FOLDS, ROUNDS = 5, 4  # of the counting classifier's self-training. Time is in proportion to both
 SAMPLE_ROWS, LABELLED_ROWS = 6000, 1500  # the most that are used. More would give a steadier estimate, more slowly
@@ -48,17 +48,17 @@ BASELINE_SHARE = 0.3  # of the counting classifier's scores. It keeps self-train
 EVEN_SHARE = 0.95  # of the largest class's count, at which another class is taken to have been labelled to match it
 
 
-def estimate_mix(problem: Problem, baseline: ViewLearner) -> MixEstimate:
-    view, once = baseline.view, problem.labelled.counted_once()
+def estimate_mix(problem: Problem, baseline: ViewLearner, other: ViewLearner | None = None) -> MixEstimate:
+    """`other` is a baseline of other features. Its errors differ, so the two counts are averaged."""
+    once = problem.labelled.counted_once()
     own_mix = labelled_mix(once)
     counts = own_mix * np.count_nonzero(once.is_first & ~once.is_seed)
-    sample = problem.sample.only(view.names).thinned(SAMPLE_ROWS).without(once.rows)
+    sample = problem.sample.thinned(SAMPLE_ROWS).without(once.rows)
     if len(sample) < FEWEST_ROWS or once.classes > MOST_CLASSES or not has_most_classes(once):
         return MixEstimate(own_mix, MixSource.TOO_LITTLE_DATA)
 
-    labelled, corpus = _bounded(once, problem.seed), view.of(sample)
-    distinct = labelled.take(labelled.is_first & ~labelled.is_seed)
-    means = ClassMeans.of(view.of(distinct.rows), distinct.labels, once.classes, corpus)
+    labelled = _bounded(once, problem.seed)
+    means = _class_means(baseline.view, labelled, sample)
     if means.are_foreign():
         return MixEstimate(own_mix, MixSource.ANOTHER_DOMAIN)
     if not (_is_even(own_mix) or _is_even(labelled_mix(problem.labelled))) and means.could_mix_as(own_mix):
@@ -66,11 +66,26 @@ def estimate_mix(problem: Problem, baseline: ViewLearner) -> MixEstimate:
     if not (splits := folds_of(labelled, FOLDS, problem.seed)):
         return MixEstimate(own_mix, MixSource.TOO_LITTLE_DATA)
 
-    balanced = labelled.targets * (labelled.targets.sum() / once.classes / labelled.targets.sum(axis=0))
-    votes = baseline.learner.fit(view.of(labelled.rows), balanced).scores(corpus).argmax(axis=1)
-    shares = (np.bincount(votes, minlength=once.classes) / len(votes) + 0.01 / once.classes) / 1.01
-    count = _adjusted_count(splits, baseline, corpus, chosen_sample(counts, shares, means.nearness()))
-    return MixEstimate(decided(count.mix, counts), MixSource.ESTIMATED, count.covariance)
+    found = []
+    for one in [baseline, other] if other else [baseline]:
+        nearness = (means if one is baseline else _class_means(one.view, labelled, sample)).nearness()
+        prior = chosen_sample(counts, _votes(one, labelled, sample), nearness)
+        found.append(_adjusted_count(splits, one, one.view.of(sample), prior))
+    shares = np.exp(np.log([count.mix for count in found]).mean(axis=0))
+    return MixEstimate(decided(shares, counts), MixSource.ESTIMATED, found[0].covariance)
+
+
+def _class_means(view: View, labelled: Examples, sample: Rows) -> ClassMeans:
+    distinct = labelled.take(labelled.is_first & ~labelled.is_seed)
+    return ClassMeans.of(view.of(distinct.rows), distinct.labels, labelled.classes, view.of(sample))
+
+
+def _votes(baseline: ViewLearner, labelled: Examples, sample: Rows) -> Floats:
+    """The smoothed shares that the baseline predicts for the sample, when all classes weigh the same."""
+    view, classes = baseline.view, labelled.classes
+    balanced = labelled.targets * (labelled.targets.sum() / classes / labelled.targets.sum(axis=0))
+    votes = baseline.learner.fit(view.of(labelled.rows), balanced).scores(view.of(sample)).argmax(axis=1)
+    return np.asarray((np.bincount(votes, minlength=classes) / len(votes) + 0.01 / classes) / 1.01)
 
 
 def _is_even(mix: Floats) -> bool:

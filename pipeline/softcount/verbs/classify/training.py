@@ -12,6 +12,7 @@ from softcount.errors import InputError
 from softcount.evaluation.standing import Standing
 from softcount.jobs.workspace import Workspace
 from softcount.labels.labelled import Labels, class_ids
+from softcount.methods.classification.baseline import baseline_of_terms
 from softcount.methods.classification.class_mix import MixEstimate, MixSource, labelled_mix
 from softcount.methods.classification.mix_estimate import estimate_mix
 from softcount.methods.classification.options import STARTS
@@ -111,7 +112,8 @@ def _class_mix(
     if job.method == "supervised":
         expected = MixEstimate(labelled_mix(own.counted_once()), MixSource.LABELLED)
     else:
-        expected = estimate_mix(replace(problem, labelled=own), start)
+        of_terms = baseline_of_terms(start, data.encoder, problem, data.labels.classes)
+        expected = estimate_mix(replace(problem, labelled=own), start, of_terms)
     return standing.class_mix(problem.labelled, expected)
 
 

@@ -153,13 +153,13 @@ def of_encoder(view: View, title: str, sample: Rows, labelled: Examples, names: 
     # Names such as `red team` say nothing of their rows, which then lean towards them no more than to any other.
     leanings = np.einsum("ij,ij->i", view.of(labelled.rows) - centre, directions[labelled.labels])
     helpful = leanings.mean() > leanings.std() / np.sqrt(len(leanings))
-    supervised = [Supervised(f"class means on {title}", view, NamedMeans(centre, helpful * directions), 0.6)]
+    supervised = [Supervised(f"class means on {title}", view, NamedMeans(centre, helpful * directions), 0.3)]
     if helpful:
         nearest = Fixed(Linear(_unit(directions.T), np.zeros(len(names))))
-        supervised.append(Supervised(f"class names on {title}", view, nearest, 0.2))
+        supervised.append(Supervised(f"class names on {title}", view, nearest, 0.1))
     self_trained = (
-        SelfTrained(f"discriminant on {title}", view, partial(_whitened, discriminant), 0.8),
-        SelfTrained(f"centroids on {title}", view, partial(from_totals, Centroids(centre)), 0.4),
+        SelfTrained(f"discriminant on {title}", view, partial(_whitened, discriminant), 0.4),
+        SelfTrained(f"centroids on {title}", view, partial(from_totals, Centroids(centre)), 0.2),
     )
     return Candidates(tuple(supervised), self_trained)
 

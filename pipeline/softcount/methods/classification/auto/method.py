@@ -22,7 +22,7 @@ from softcount.methods.classification.auto.candidates import (
 )
 from softcount.methods.classification.auto.links import Softmax
 from softcount.methods.classification.auto.trial import Trial
-from softcount.methods.classification.baseline import ridge_on_terms, terms_among
+from softcount.methods.classification.baseline import baseline_of_terms, terms_among
 from softcount.methods.classification.class_mix import MixSource
 from softcount.methods.classification.cross_validation import HeldOut, Split, folds_of
 from softcount.methods.classification.problem import FEWEST_ROWS, Problem, ViewLearner
@@ -34,6 +34,8 @@ from softcount.models.classification.kernel_ridge import KernelRidge
 from softcount.models.classification.linear import Logistic
 from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer
 from softcount.models.rows import Examples, View
+
+BASELINE_PRIOR, TABLE_PRIOR = 0.12, 2.0  # The second is for a table, whose classes are seldom its clusters.
 
 
 class Reason(StrEnum):
@@ -157,13 +159,14 @@ class Auto:
     def candidates(self, problem: Problem, topics: Topics | None) -> Candidates:
         """All the terms are one view, and each other set of features is another."""
         sample, labelled, baseline = problem.sample, problem.labelled, self.baseline
-        found = Candidates((Supervised("supervised", baseline.view, baseline.learner, 2 if self._is_table else 0.12),))
+        prior = TABLE_PRIOR if self._is_table else BASELINE_PRIOR
+        found = Candidates((Supervised("supervised", baseline.view, baseline.learner, prior),))
         terms, others = terms_among(self.encoder, baseline.view, sample)
         if topics:
-            ridge = baseline.learner
-            if not isinstance(ridge, KernelRidge):
-                ridge = ridge_on_terms(terms, self.encoder, labelled, tuple(self.classes))
-                found += Candidates((Supervised("ridge on terms", terms, ridge, 0.12),))
+            if beside := baseline_of_terms(baseline, self.encoder, problem, tuple(self.classes)):
+                found += Candidates((Supervised("ridge on terms", terms, beside.learner, BASELINE_PRIOR),))
+            ridge = (beside or baseline).learner
+            assert isinstance(ridge, KernelRidge)
             found += of_terms(terms, ridge.names, topics, self.smoothing, labelled)
         for name, title in zip(others, _titles(others), strict=True):
             if (view := View((name,))) != baseline.view:
