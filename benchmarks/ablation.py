@@ -31,15 +31,16 @@ from softcount.features.pretrained.embedding import Embedding
 from softcount.features.text.terms import learn_terms
 from softcount.features.text.word_pairs import WordsAndPairs
 from softcount.jobs.options import TermOptions
+from softcount.methods.classification import mix_estimate
 from softcount.methods.classification.auto import label_sets, links, method, trial
 from softcount.methods.classification.auto.candidates import Candidates
-from softcount.methods.classification.auto.stacking import usual_weights
-from softcount.methods.classification.baseline import WITH_PAIRS, WORDS, baseline, name_words
+from softcount.methods.classification.auto.stacking import stack, usual_weights
+from softcount.methods.classification.baseline import WITH_PAIRS, WORDS, baseline, baseline_of_terms, name_words
 from softcount.methods.classification.class_mix import labelled_mix
-from softcount.methods.classification.mix_estimate import estimate_mix
+from softcount.methods.classification.cross_validation import HeldOut
 from softcount.methods.classification.problem import Problem
 from softcount.methods.rounds import Loop
-from softcount.models.multi_label.scorer import Calibration
+from softcount.models.multi_label.scorer import RivalCalibration
 from softcount.models.rows import Examples, Rows, View
 from softcount.verbs.shared.tokenising import analyser, term_settings
 
@@ -56,12 +57,19 @@ class Off:
     labelled_mix: bool = False
 
 
+def without_rival(held_out: HeldOut, link: links.Sigmoid) -> RivalCalibration:
+    centre = held_out.scores.mean()
+    (own,), (bias,) = stack(held_out.scores[None] - centre, held_out.targets, np.ones(1), link)
+    return RivalCalibration(own=own, bias=bias - own * centre)
+
+
 STACKING = {
     "stacking": Off(patched=(trial, "stacking_weights", lambda scores, targets, priors, link: usual_weights(priors)))
 }
 OF_WORDS = {
     **{name: Off(name) for name in ("ridge on wording", "naive bayes", "discriminant on lsa", "reweighted ridge")},
     "the estimate of the class mix": Off(labelled_mix=True),
+    "the estimate's self-training": Off(patched=(mix_estimate, "ROUNDS", 1)),
     **STACKING,
     "the favour to rare classes": Off(patched=(links, "RARE_FAVOUR", 0)),
 }
@@ -71,7 +79,7 @@ OF_ENCODER = {
 }
 OF_LABEL_SETS = {
     **{name: Off(name) for name in ("names", "label rates", "reweighted ridge")},
-    "the best rival's score": Off(patched=(label_sets, "_calibration", lambda held_out, link: Calibration())),
+    "the best rival's score": Off(patched=(label_sets, "_calibration", without_rival)),
     **STACKING,
 }
 
@@ -127,16 +135,17 @@ def one_class_scores(task: Task, parts: dict[str, Off]) -> Iterator[tuple[float,
     view = View((EMBEDDING if EMBEDDING in task.encoder.steps else WITH_PAIRS,))
     alone = baseline(view, task.encoder, task.problem.labelled, task.classes)
     auto = method.Auto(task.encoder, {name: name_words(name) for name in task.classes}, alone)
-    mix, topics = estimate_mix(task.problem, alone), auto.topics(task.problem)
+    of_terms, lsa = baseline_of_terms(alone, task.encoder, task.problem, task.classes), auto.lsa(task.problem)
     for off in parts.values():
-        shares = labelled_mix(task.problem.labelled) if off.labelled_mix else mix.shares
-        problem = replace(task.problem, mix=shares, mix_source=mix.source)
-        candidates = without(auto.candidates(problem, topics), off.candidate)
         with ExitStack() as patches:
-            patches.enter_context(patch.object(method.Auto, "topics", return_value=topics))
-            patches.enter_context(patch.object(method.Auto, "candidates", return_value=candidates))
             if off.patched:
                 patches.enter_context(patch.object(*off.patched))
+            mix = mix_estimate.estimate_mix(task.problem, alone, of_terms)
+            shares = labelled_mix(task.problem.labelled) if off.labelled_mix else mix.shares
+            problem = replace(task.problem, mix=shares, mix_source=mix.source)
+            candidates = without(auto.candidates(problem, lsa), off.candidate)
+            patches.enter_context(patch.object(method.Auto, "lsa", return_value=lsa))
+            patches.enter_context(patch.object(method.Auto, "candidates", return_value=candidates))
             predicted = np.array(task.classes)[auto(problem, LOOP).model.scores(task.test).argmax(axis=1)]
         macro_f1 = f1_score(task.truth, predicted, labels=np.unique(task.truth), average="macro")
         yield accuracy_score(task.truth, predicted), macro_f1

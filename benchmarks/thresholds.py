@@ -17,7 +17,7 @@ from scipy.special import betainc
 from timing import print_table
 
 from softcount.arrays import Floats
-from softcount.evaluation.promises import CERTAINTY, Answers, plan_for
+from softcount.evaluation.promises import CERTAINTY, HeldOutAnswers, plan_for
 from softcount.evaluation.threshold import Thresholds
 
 PRECISION, RISK = 0.9, 1 - CERTAINTY
@@ -73,7 +73,7 @@ def several_promises(shares: list[float], truth: list[float], named: dict[int, f
 
     for _ in range(draws):
         right = random.random(size) < np.array(truth)[predicted]
-        answers = Answers(predicted, confidence, right, np.ones(size), np.arange(size))
+        answers = HeldOutAnswers(predicted, confidence, right, np.ones(size), np.arange(size))
         with patch.object(Thresholds, "of", built_once):
             plan, accepted = plan_for(answers, len(shares), PRECISION, named), np.zeros(len(shares))
         for part in plan.parts:

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from softcount.evaluation.promises import Answers, plan_for
+from softcount.evaluation.promises import HeldOutAnswers, plan_for
 
 
 def answers(*classes):
     """Each class is given as its rows and its mistakes. Its rows are equally sure, so all are accepted or none."""
     predicted = np.repeat(np.arange(len(classes)), [rows for rows, _ in classes])
     right = np.concatenate([np.arange(rows) >= wrong for rows, wrong in classes])
-    return Answers(predicted, np.ones(len(right)), right, np.ones(len(right)), np.arange(len(right)))
+    return HeldOutAnswers(predicted, np.ones(len(right)), right, np.ones(len(right)), np.arange(len(right)))
 
 
 def accepted(plan):

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from softcount.evaluation.survey import Survey, Tally
+from softcount.evaluation.survey import Ratio, Survey
 
 
 @pytest.mark.parametrize(("right", "rows"), [(0, 1), (3, 3), (7, 20), (199, 200)])
 def test_equal_weights_give_the_exact_binomial_interval(right, rows):
     weights = np.full(rows, 37.0)
-    interval = Survey(weights, weights).interval(Tally(np.arange(rows) < right, np.ones(rows)))
+    interval = Survey(weights, weights).interval(Ratio(np.arange(rows) < right, np.ones(rows)))
     assert interval == pytest.approx(tuple(binomtest(right, rows).proportion_ci()), abs=1e-6)
 
 
@@ -27,13 +27,13 @@ def test_recall_is_in_its_interval_though_the_missed_rows_are_seldom_drawn():
 
 def test_repeats_are_one_piece_of_evidence_and_no_evidence_says_nothing():
     right, ones = np.arange(40) % 10 < 8, np.ones(40)
-    low, high = Survey(ones, ones).interval(Tally(right, ones))
-    wider = Survey(ones, ones, np.arange(40) % 10).interval(Tally(right, ones))
+    low, high = Survey(ones, ones).interval(Ratio(right, ones))
+    wider = Survey(ones, ones, np.arange(40) % 10).interval(Ratio(right, ones))
     assert wider[0] < low < high < wider[1]
-    assert Survey(ones, 1.0 * ~right).interval(Tally(right, right)) == (0, 1)
+    assert Survey(ones, 1.0 * ~right).interval(Ratio(right, right)) == (0, 1)
 
 
 def test_models_that_agree_on_few_rows_may_still_differ():
     ones = np.ones(20)
-    low, high = Survey(ones, ones).gain(Tally(ones, ones), Tally(ones, ones))["gain_interval"]
+    low, high = Survey(ones, ones).gain(Ratio(ones, ones), Ratio(ones, ones))["gain_interval"]
     assert low < -0.05 < 0.05 < high

@@ -110,6 +110,21 @@ def test_a_continued_run_on_other_workers_gives_the_same_bits(classify, contents
     assert contents("run") == contents("other")
 
 
+def test_a_footer_is_left_out_and_a_passage_that_tells_a_label_is_kept(one_worker):
+    footer, clause = (" ".join(f"{stem}{number}" for number in range(20)) for stem in ("foot", "clause"))
+    table = rows(400, 0).to_pydict()
+    texts = [
+        "\n".join([f"{text} w{at % 50 + 40}", *[clause] * ("law" in labels), *[footer] * (at % 2)])
+        for at, (text, labels) in enumerate(zip(table["text"], table["labels"], strict=True))
+    ]
+    model = softcount.Classifier(multi_label=True, method="supervised", folds=0, scheduler=one_worker)
+    model.fit(texts, labelled={"text": texts[:150], "labels": table["labels"][:150]})
+    own = "w1 w5 w41 w52 w63 w74 thanks"
+    plain, with_footer, with_clause = model.predict_proba([own, f"{own}\n{footer}", f"{own}\n{clause}"])
+    np.testing.assert_allclose(with_footer, plain, atol=1e-6)
+    assert with_clause[2] > plain[2] + 0.1
+
+
 def test_an_encoder_adds_to_the_words(classify, encoder, metrics):
     classify("--features", encoder, "--dev", "test.parquet")
     assert metrics("run")["dev"]["micro_f1"] > 0.98

@@ -14,7 +14,7 @@ from softcount.corpus.columns.stand_ins import INDICATORS_HINT, Indicators, with
 from softcount.corpus.files import File
 from softcount.corpus.formats import grouped, read_file
 from softcount.corpus.formats.tables.frames import table_of_frame, with_range_index
-from softcount.corpus.plan import SHARD_BYTES, Slice, Survey, TableSlice, plan, survey
+from softcount.corpus.plan import SHARD_BYTES, FileSurvey, Slice, TableSlice, plan, survey
 from softcount.engine.shards import Runner, Shards, runner_for
 from softcount.errors import InputError
 from softcount.store.parts import write_parts
@@ -158,7 +158,7 @@ def _batches(files: list[File]) -> list[list[tuple[int, File]]]:
     return batches
 
 
-def _survey(files: list[tuple[int, File]], columns: Columns, scratch: Place) -> list[Survey]:
+def _survey(files: list[tuple[int, File]], columns: Columns, scratch: Place) -> list[FileSurvey]:
     return [survey(file, columns, scratch / f"file-{number}") for number, file in files]
 
 

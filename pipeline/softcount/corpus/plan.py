@@ -112,13 +112,13 @@ class TableSlice:
 
 
 @dataclass(frozen=True)
-class Survey:
+class FileSurvey:
     slices: list[GroupSlice]
     schemas: list[pa.Schema]  # of the converted columns
     roles: set[str]  # those that the file has a column for
 
 
-def survey(file: File, columns: Columns, scratch: Place) -> Survey:
+def survey(file: File, columns: Columns, scratch: Place) -> FileSurvey:
     """Find a file's row groups. Any file but well-shaped Parquet is first copied to Parquet parts in `scratch`."""
     if not _needs_copying(file, columns):
         return _survey(file, [file.place], columns)
@@ -145,7 +145,7 @@ def _size(parquet: pq.ParquetFile, group: int, names: list[str]) -> int:
     return int(group_bytes(parquet, group, names) + ROW_BYTES * parquet.metadata.row_group(group).num_rows)
 
 
-def _survey(file: File, parts: list[Place], columns: Columns) -> Survey:
+def _survey(file: File, parts: list[Place], columns: Columns) -> FileSurvey:
     slices, schemas, roles, row = [], [], set[str](), 0
     for part in parts:
         with unreadable(file), part.open() as stream:
@@ -159,7 +159,7 @@ def _survey(file: File, parts: list[Place], columns: Columns) -> Survey:
                 rows = parquet.metadata.row_group(group).num_rows
                 slices.append(GroupSlice(file, part, group, 0, row, rows, _size(parquet, group, names)))
                 row += rows
-    return Survey(slices, list(dict.fromkeys(schemas)), roles)
+    return FileSurvey(slices, list(dict.fromkeys(schemas)), roles)
 
 
 Sliced = TypeVar("Sliced", bound=Slice)

@@ -10,7 +10,7 @@ import numpy as np
 from softcount.arrays import Bools, Floats, Ints
 from softcount.evaluation.check_rows import CheckRows
 from softcount.evaluation.standing import Standing
-from softcount.evaluation.survey import Counts, Survey, Tally
+from softcount.evaluation.survey import Counts, Ratio, Survey
 
 FOLDS = 10
 """A fold learns from fewer labels than the final model, and so scores lower. More folds cost time in proportion."""
@@ -48,7 +48,7 @@ class Panel:
     def answers(self, held_out: Counts, final: Counts) -> Counts:
         return np.concatenate([held_out[self.rows[~self.is_copy]], final[self.rows[self.is_copy]]])
 
-    def comparison(self, measure: str, tally: Tally, baseline: Tally) -> dict[str, Any]:
+    def comparison(self, measure: str, tally: Ratio, baseline: Ratio) -> dict[str, Any]:
         """A score beside the baseline's, as metrics.json has it. The tallies are of the members."""
         survey, rows = self.survey, self.standing.checks
         gain = survey.gain(tally, baseline)
@@ -70,7 +70,7 @@ class Panel:
             one[:, None] == np.arange(len(names))
             for one in (truth[self.rows], self.answers(held_out, final), self.answers(baseline, final))
         )
-        right, baseline_right = (Tally((true & one).any(axis=1), np.ones(len(true))) for one in (given, alone))
+        right, baseline_right = (Ratio((true & one).any(axis=1), np.ones(len(true))) for one in (given, alone))
         return self.comparison("accuracy", right, baseline_right) | self._by_class(true, given, alone, names)
 
     def of_label_sets(
@@ -79,14 +79,14 @@ class Panel:
         """For rows that have any number of labels. Each array is (labelled rows, names)."""
         true, given, alone = truth[self.rows], self.answers(held_out, final), self.answers(baseline, final)
         ours, theirs = (
-            Tally(2 * (true & one).sum(axis=1), true.sum(axis=1) + one.sum(axis=1)) for one in (given, alone)
+            Ratio(2 * (true & one).sum(axis=1), true.sum(axis=1) + one.sum(axis=1)) for one in (given, alone)
         )
         scores = self.comparison("micro_f1", ours, theirs) | self._by_class(true, given, alone, names)
         hits = (true & given).sum(axis=1)
         return scores | {
-            "precision": self.survey.score(Tally(hits, given.sum(axis=1))),
-            "recall": self.survey.score(Tally(hits, true.sum(axis=1))),
-            "exact_match": self.survey.score(Tally((true == given).all(axis=1), np.ones(len(true)))),
+            "precision": self.survey.score(Ratio(hits, given.sum(axis=1))),
+            "recall": self.survey.score(Ratio(hits, true.sum(axis=1))),
+            "exact_match": self.survey.score(Ratio((true == given).all(axis=1), np.ones(len(true)))),
             "labels": scores["classes"],
         }
 

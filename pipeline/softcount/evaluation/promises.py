@@ -19,7 +19,7 @@ Ceiling = Callable[[Bools, Floats], Floats]
 
 
 @dataclass(frozen=True)
-class Answers:
+class HeldOutAnswers:
     """A model's answers for held-out rows. All are (rows,)."""
 
     predicted: Ints  # a class, or -1 for a row that can never be accepted
@@ -62,7 +62,11 @@ class Plan:
 
 
 def plan_for(
-    answers: Answers, classes: int, overall: float | None, by_class: Mapping[int, float], ceiling: Ceiling | None = None
+    answers: HeldOutAnswers,
+    classes: int,
+    overall: float | None,
+    by_class: Mapping[int, float],
+    ceiling: Ceiling | None = None,
 ) -> Plan:
     """Accept as many rows as can be, with the `overall` precision and that of each class in `by_class`.
 
@@ -92,7 +96,12 @@ def plan_for(
 
 
 def _search(
-    answers: Answers, classes: Bools, precision: float, risk: float, ceiling: Ceiling | None, shortfall: float = 0.0
+    answers: HeldOutAnswers,
+    classes: Bools,
+    precision: float,
+    risk: float,
+    ceiling: Ceiling | None,
+    shortfall: float = 0.0,
 ) -> Part:
     """`shortfall` is a weight of further right answers, which these classes must have to spare."""
     own = np.isin(answers.predicted, np.flatnonzero(classes)) & (answers.weights > 0)

@@ -17,7 +17,7 @@ Counts: TypeAlias = NDArray[Any]  # of any numbers, or of truth values
 
 
 @dataclass(frozen=True)
-class Tally:
+class Ratio:
     """A score that is one sum over another. For accuracy, a row has 1 or 0 `hits` of 1 trial.
 
     For F1 its trials are its true and its predicted items, and its hits are those that match.
@@ -33,12 +33,12 @@ class Survey:
     by_chance: Floats  # (rows,): the part of that weight that comes from a random draw, and so brings an error
     groups: Ints | None = None  # (rows,): a number that a row shares with its repeats, which are one piece of evidence
 
-    def score(self, tally: Tally) -> float:
+    def score(self, tally: Ratio) -> float:
         trials = self.weights @ tally.trials
         return float(self.weights @ tally.hits / trials) if trials else 0.0
 
     def interval(
-        self, tally: Tally, could_miss: Bools | None = None, could_hit: Bools | None = None
+        self, tally: Ratio, could_miss: Bools | None = None, could_hit: Bools | None = None
     ) -> tuple[float, float]:
         """With equal weights this is Clopper and Pearson's interval, and otherwise it follows Fay and Feuer (1997).
 
@@ -47,10 +47,10 @@ class Survey:
         """
         if not self.by_chance @ tally.trials:
             return 0.0, 1.0
-        misses = Tally(1.0 * tally.trials - tally.hits, tally.trials)
+        misses = Ratio(1.0 * tally.trials - tally.hits, tally.trials)
         return self._lower_end(tally, could_miss), 1 - self._lower_end(misses, could_hit)
 
-    def gain(self, tally: Tally, baseline: Tally) -> dict[str, Any]:
+    def gain(self, tally: Ratio, baseline: Ratio) -> dict[str, Any]:
         """The interval and p-value of a score's lead. One more row is half won and half lost (Agresti and Min 2005)."""
         if not (self.weights @ tally.trials and self.weights @ baseline.trials):
             return {"gain_interval": (-1.0, 1.0), "p_value": 1.0}
@@ -64,13 +64,13 @@ class Survey:
 
         A score that no drawn row bears on has the interval from 0 to 1.
         """
-        precision, recall, is_given = Tally(right, given), Tally(right, true), given > 0
+        precision, recall, is_given = Ratio(right, given), Ratio(right, true), given > 0
         return {
             "rows": int(np.count_nonzero(self.by_chance * true)),
             "share": float(self.weights @ true / self.weights.sum()),
             "precision": self.score(precision),
             "recall": self.score(recall),
-            "f1": self.score(Tally(2 * right, 1 * true + given)),
+            "f1": self.score(Ratio(2 * right, 1 * true + given)),
             "precision_interval": self.interval(precision, is_given, is_given),
             "recall_interval": self.interval(recall, ~is_given, is_given),
         }
@@ -86,7 +86,7 @@ class Survey:
         hits, trials = 2 * self.weights @ (truth & given), self.weights @ truth + self.weights @ given
         return float(np.mean(hits[present] / trials[present])) if present.any() else 0.0
 
-    def _lower_end(self, tally: Tally, like: Bools | None) -> float:
+    def _lower_end(self, tally: Ratio, like: Bools | None) -> float:
         """The sums of hits and of misses are taken to have gamma distributions, of the right mean and variance."""
         extra, rows = self._heaviest(tally, like), np.flatnonzero(tally.trials)
         counts = np.column_stack([tally.hits[rows], 1.0 * tally.trials[rows] - tally.hits[rows]])
@@ -101,12 +101,12 @@ class Survey:
         hits, misses = sums / shapes * [quantile, 1 - quantile]
         return float(hits / (hits + misses))
 
-    def _errors(self, tally: Tally) -> Floats:
+    def _errors(self, tally: Ratio) -> Floats:
         """Each group's part in the error of the score."""
         errors = self.by_chance * (tally.hits - self.score(tally) * tally.trials) / (self.weights @ tally.trials)
         return group_totals(np.asarray(errors, np.float64), self.groups)
 
-    def _heaviest(self, tally: Tally, like: Bools | None) -> float:
+    def _heaviest(self, tally: Ratio, like: Bools | None) -> float:
         """The weighted trials of one more row, of the greatest weight among those that it is `like`, or else of all."""
         weight = 0.0 if like is None else self.by_chance[like].max(initial=0)
         return float((weight or self.by_chance.max()) * np.mean(tally.trials[tally.trials > 0]))

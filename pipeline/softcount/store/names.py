@@ -92,7 +92,7 @@ CLASSES = {  # stored name: "module:Class", under softcount. A class is imported
     "models.membership.Membership": "models.classification.membership:Membership",
     "models.membership.Projection": "models.classification.membership:Projection",
     "models.membership.Space": "models.classification.membership:Space",
-    "models.multi_label.Calibration": "models.multi_label.scorer:Calibration",
+    "models.multi_label.Calibration": "models.multi_label.scorer:RivalCalibration",
     "models.multi_label.LabelScorer": "models.multi_label.scorer:LabelScorer",
     "models.naive_bayes.Mixture": "models.classification.naive_bayes:Mixture",
     "models.naive_bayes.NaiveBayes": "models.classification.naive_bayes:NaiveBayes",

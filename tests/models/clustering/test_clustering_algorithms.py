@@ -12,7 +12,7 @@ from softcount.methods.rounds import Loop
 from softcount.methods.unsupervised.clustering import refine
 from softcount.models.clustering.centres import Centres
 from softcount.models.clustering.distances import silhouette, squared_distances
-from softcount.models.clustering.gaussians import Gaussians, Moments
+from softcount.models.clustering.gaussians import ClusterMoments, Gaussians
 from softcount.models.clustering.linkage import LINKAGES, Dendrogram, Leaves
 from softcount.models.clustering.multinomials import Multinomials
 from softcount.models.clustering.starts import STARTS
@@ -43,7 +43,7 @@ def test_k_means_matches_scikit_learn_from_the_same_start(form):
 @pytest.mark.parametrize("covariance", ["diag", "full"])
 def test_gaussians_match_scikit_learn_from_the_same_start(covariance):
     points, full = scattered().astype(float), covariance == "full"
-    moments = Moments.of(points - 1, np.eye(3)[np.digitize(points[:, 0], [-0.5, 0.5])], full)
+    moments = ClusterMoments.of(points - 1, np.eye(3)[np.digitize(points[:, 0], [-0.5, 0.5])], full)
     start = Gaussians.estimate(moments, np.ones(6), np.full(6, 1e-3))
     precisions = start.whiteners @ start.whiteners.transpose(0, 2, 1) if full else start.whiteners**2
     given = {"weights_init": np.exp(start.log_weights), "means_init": start.means + 1, "precisions_init": precisions}

@@ -1,12 +1,12 @@
 import numpy as np
 
 from softcount.models.sequences import Sequences
-from softcount.models.tagging.hmm import HmmPrior, Observations
+from softcount.models.tagging.hmm import EncodedSentences, HmmPrior
 
 
 def seen(ids, offsets, spellings=()):
     """Words 0 to 2 are the vocabulary."""
-    return Observations(Sequences(np.int32(ids), np.array(offsets)), np.arange(3), np.reshape(spellings, (-1, 3)))
+    return EncodedSentences(Sequences(np.int32(ids), np.array(offsets)), np.arange(3), np.reshape(spellings, (-1, 3)))
 
 
 def prior(tags, weight=1.0):

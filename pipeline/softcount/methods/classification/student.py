@@ -10,7 +10,7 @@ import numpy as np
 
 from softcount.arrays import Floats, Matrix
 from softcount.methods.classification.auto.blend import Blend
-from softcount.methods.classification.auto.candidates import Candidates, SelfTrained, Supervised
+from softcount.methods.classification.auto.candidates import Candidates, FromCorpus, FromLabels
 from softcount.methods.classification.auto.links import Softmax
 from softcount.methods.classification.cross_validation import ENOUGH_ROWS, folds_of
 from softcount.methods.classification.problem import Problem
@@ -64,17 +64,17 @@ class Student:
     taught: Examples  # with the teacher's posteriors as targets
     view: View
     ridge: KernelRidge
-    self_trained: tuple[SelfTrained, ...]  # none, if the corpus is too small to learn more from
+    self_trained: tuple[FromCorpus, ...]  # none, if the corpus is too small to learn more from
 
     def __call__(self, problem: Problem, loop: Loop) -> Taught:
         matrix, classes = self.view.of(self.taught.rows), self.taught.classes
         if not self.self_trained:
             scorer = ViewScorer(self.view, SoftenedLogistic().fit(matrix, self.taught.targets))
             return Taught(ProductOfExperts((scorer,), (TEMPERATURE,)), (), "the teacher's rows only")
-        supervised = [Supervised("ridge on the teacher's logits", self.view, LogitRidge(self.ridge), TAUGHT_PRIOR)]
+        supervised = [FromLabels("ridge on the teacher's logits", self.view, LogitRidge(self.ridge), TAUGHT_PRIOR)]
         if matrix.shape[1] * classes <= LOGISTIC_WEIGHTS:
             supervised.append(
-                Supervised("logistic on the teacher's labels", self.view, SoftenedLogistic(), TAUGHT_PRIOR)
+                FromLabels("logistic on the teacher's labels", self.view, SoftenedLogistic(), TAUGHT_PRIOR)
             )
         link = Softmax(problem.mix_estimate)
         blend = Blend(Candidates(tuple(supervised), self.self_trained), link)

@@ -30,7 +30,7 @@ class Distillation:
 
 
 @dataclass(frozen=True)
-class Chosen(Outcome[SentenceTagger]):
+class ChosenTagger(Outcome[SentenceTagger]):
     baseline: SentenceTagger  # from the tagged sentences alone
     teacher: SentenceTagger | None
     comparison: dict[str, Any] | None  # of this model with the baseline, on the dev or held-out sentences
@@ -46,7 +46,7 @@ def choose(
     measure: Measure = ACCURACY,
     distillation: Distillation | None = None,
     other_sets: Sequence[Tagged] = (),
-) -> Chosen:
+) -> ChosenTagger:
     """Try each step on held-out sentences, and return the tagger made by the steps that `measure` keeps.
 
     Without a dev set, parts of the tagged sentences are held out, and the steps that are kept are run again on all of
@@ -93,7 +93,7 @@ def choose(
         for number, (name, trial) in enumerate(trials.items(), 1)
     )
     reason = "every step tried" if splits else "too few sentences to hold any out"
-    return Chosen(
+    return ChosenTagger(
         model=finished(kept[-1])[0],
         history=history,
         stop_reason=reason if steps or distillation else "labelled rows only",

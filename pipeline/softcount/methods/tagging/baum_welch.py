@@ -20,7 +20,7 @@ from softcount.methods.tagging.problem import PathScorer, Tagged, TaggingProblem
 from softcount.models.sequences import Sequences
 from softcount.models.tagging.chain import Lattice
 from softcount.models.tagging.crf import BLOCK_TOKENS
-from softcount.models.tagging.hmm import Hmm, HmmPrior, Observations
+from softcount.models.tagging.hmm import EncodedSentences, Hmm, HmmPrior
 from softcount.models.tagging.training import CrfLearner
 
 MOST_RAW_WORDS = 50_000  # raw words with emissions of their own; this bounds the data sent in each round
@@ -57,14 +57,14 @@ class HmmVocabulary:
     vocabulary: pa.Array
     guesser: Guesser
 
-    def observe(self, tokens: Tokens) -> Observations:
+    def observe(self, tokens: Tokens) -> EncodedSentences:
         """Encode tokens for the HMM: known words by id, and unknown ones by P(tag | spelling) / P(tag)."""
         tokens = tokens.respelt(_composed)
         places = positions(tokens.words, self.vocabulary, len(self.vocabulary)).astype(np.int64)
         order, known = np.argsort(places, kind="stable"), np.count_nonzero(places < len(self.vocabulary))
         sentences = Sequences(np.argsort(order).astype(np.int32)[tokens.sequences.ids], tokens.sequences.offsets)
         spellings = self.guesser.guess(tokens.words.take(order[known:])) / self.guesser.shares
-        return Observations(sentences, places[order[:known]], spellings)
+        return EncodedSentences(sentences, places[order[:known]], spellings)
 
 
 @dataclass(frozen=True)

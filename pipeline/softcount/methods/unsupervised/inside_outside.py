@@ -36,7 +36,7 @@ def _count_brackets(trees: Treebank, grammar: Pcfg) -> Ints:
 
 
 @dataclass(frozen=True)
-class Choice:
+class BestRound:
     """The round that did best on held-out trees. Round 0 is the treebank's own grammar."""
 
     round: int
@@ -59,13 +59,15 @@ class InsideOutside:
         prior = treebank.with_words(self.vocabulary.terms.to_pylist(), self.vocabulary.counts)
         return self._run(prior, prior.grammar, weight, loop, describe)
 
-    def best_round(self, treebank: RulePrior, weight: float, loop: Loop, held_out: Shards[Treebank]) -> Outcome[Choice]:
+    def best_round(
+        self, treebank: RulePrior, weight: float, loop: Loop, held_out: Shards[Treebank]
+    ) -> Outcome[BestRound]:
         """Find the round with the best F1 on held-out trees, since a likelier grammar can be worse (Merialdo 1994)."""
         trial = self.refine(treebank, weight, loop, held_out)
         before = score(treebank.grammar(), held_out)
         scores = [before["f1"], *(record["held_out_f1"] for record in trial.history)]
         metrics = {"f1": max(scores), "baseline_f1": scores[0], "sentences": before["sentences"]}
-        return Outcome(Choice(int(np.argmax(scores)), metrics), trial.history, trial.stop_reason)
+        return Outcome(BestRound(int(np.argmax(scores)), metrics), trial.history, trial.stop_reason)
 
     def induce(self, tags: int, phrases: int, max_length: int, restarts: int, seed: int, loop: Loop) -> Outcome[Pcfg]:
         """Run EM from several random grammars, and return the likeliest result."""

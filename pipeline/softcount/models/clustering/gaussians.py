@@ -14,7 +14,7 @@ TINY = 1e-12  # added to each component's size, so that an empty one does not di
 
 
 @dataclass(frozen=True)
-class Moments(Additive):
+class ClusterMoments(Additive):
     """Weighted by posterior, about the mixture's `origin`."""
 
     sizes: Floats  # (clusters,)
@@ -23,9 +23,9 @@ class Moments(Additive):
     log_likelihood: float = 0.0
 
     @staticmethod
-    def of(rows: Floats, shares: Floats, full: bool, log_likelihood: float = 0.0) -> "Moments":
+    def of(rows: Floats, shares: Floats, full: bool, log_likelihood: float = 0.0) -> "ClusterMoments":
         squares = np.stack([rows.T * share @ rows for share in shares.T]) if full else shares.T @ rows**2
-        return Moments(shares.sum(axis=0), shares.T @ rows, squares, log_likelihood)
+        return ClusterMoments(shares.sum(axis=0), shares.T @ rows, squares, log_likelihood)
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Gaussians:
     origin: Floats  # (features,): near the rows' mean, so that squares do not cancel
     log_weights: Floats  # (clusters,)
     means: Floats  # (clusters, features), from the origin
-    whiteners: Floats  # shaped as `Moments.squares`: (row - mean) times this is standard normal
+    whiteners: Floats  # shaped as `ClusterMoments.squares`: (row - mean) times this is standard normal
     floor: Floats  # (features,): added to the variances, lest a component collapse on to duplicates
     log_prior = 0.0
 
@@ -42,10 +42,10 @@ class Gaussians:
         """A component for each cluster of a partition."""
         origin, variances = matrix.mean(axis=0, dtype=np.float64), matrix.var(axis=0, dtype=np.float64)
         floor = FLOOR * np.where(variances > 1e-20, variances, variances.max() or 1)
-        return Gaussians.estimate(Moments.of(matrix - origin, np.eye(clusters)[assigned], full), origin, floor)
+        return Gaussians.estimate(ClusterMoments.of(matrix - origin, np.eye(clusters)[assigned], full), origin, floor)
 
     @staticmethod
-    def estimate(moments: Moments, origin: Floats, floor: Floats) -> "Gaussians":
+    def estimate(moments: ClusterMoments, origin: Floats, floor: Floats) -> "Gaussians":
         sizes = moments.sizes + TINY
         means, identity = moments.sums / sizes[:, None], np.eye(len(origin))
         if moments.squares.ndim == 2:
@@ -82,11 +82,11 @@ class Gaussians:
     def assign(self, matrix: Floats) -> Ints:
         return np.asarray(self.scores(matrix).argmax(axis=1))
 
-    def expect(self, matrix: Floats) -> Moments:
+    def expect(self, matrix: Floats) -> ClusterMoments:
         scores = self.scores(matrix)
         shares = softmax(scores)
         log_likelihood = (scores.max(axis=1) - np.log(shares.max(axis=1))).sum()
-        return Moments.of(matrix - self.origin, shares, self.full, float(log_likelihood))
+        return ClusterMoments.of(matrix - self.origin, shares, self.full, float(log_likelihood))
 
-    def maximise(self, moments: Moments) -> "Gaussians":
+    def maximise(self, moments: ClusterMoments) -> "Gaussians":
         return Gaussians.estimate(moments, self.origin, self.floor)

@@ -12,7 +12,7 @@ BLOCK_CELLS = 1 << 20  # rows times labels that are scored at once. More takes m
 
 
 @dataclass(frozen=True)
-class Calibration:
+class RivalCalibration:
     """A label's log-odds are `own * its score + rival * the best score of the row's other labels + bias`.
 
     Where rows seldom have several labels, `rival` is negative: a label is likelier when no other fits.
@@ -31,7 +31,7 @@ class LabelScorer:
     """The sum of a linear model on each view, calibrated."""
 
     parts: tuple[ViewScorer, ...]
-    calibration: Calibration
+    calibration: RivalCalibration
 
     @property
     def names(self) -> tuple[str, ...]:

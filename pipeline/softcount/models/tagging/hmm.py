@@ -14,7 +14,7 @@ SETTLING_STEPS = 5  # of EM over the tagged sentences, if some of their tags are
 
 
 @dataclass(frozen=True)
-class Observations:
+class EncodedSentences:
     """Sentences of ids into their own distinct words: first those in the vocabulary, then the unknown ones."""
 
     sentences: Sequences
@@ -39,12 +39,12 @@ class Hmm:
         """From counts. Smoothing must have left some in every state."""
         return Hmm(emissions / (np.ones(len(emissions)) @ emissions), transitions / transitions.sum(1, keepdims=True))
 
-    def expect(self, seen: Observations) -> HmmCounts:
+    def expect(self, seen: EncodedSentences) -> HmmCounts:
         """The E-step."""
         found = forward_backward(self._table(seen), self.transitions, seen.sentences)
         return HmmCounts(self._by_symbol(seen, found.emissions), found.transitions, found.log_likelihood)
 
-    def expect_tagged(self, seen: Observations, tags: Ints) -> HmmCounts:
+    def expect_tagged(self, seen: EncodedSentences, tags: Ints) -> HmmCounts:
         """The E-step over the paths that pass through the given tags. With no -1 among them, that is counting."""
         table, sentences = self._table(seen), seen.sentences
         allowed = table[sentences.ids] * evidence(tags, table.shape[1])
@@ -53,19 +53,19 @@ class Hmm:
         np.add.at(by_word, sentences.ids, found.emissions)
         return HmmCounts(self._by_symbol(seen, by_word), found.transitions, found.log_likelihood)
 
-    def decode(self, seen: Observations) -> Ints:
+    def decode(self, seen: EncodedSentences) -> Ints:
         with np.errstate(divide="ignore"):  # a dictionary rules tags out
             return viterbi(np.log(self._table(seen)), np.log(self.transitions), seen.sentences)
 
-    def lattice(self, seen: Observations) -> Lattice:
+    def lattice(self, seen: EncodedSentences) -> Lattice:
         with np.errstate(divide="ignore"):
             scores = np.log(self._table(seen)).astype(np.float32)
         return Lattice(scores[seen.sentences.ids], np.log(self.transitions), seen.sentences.offsets)
 
-    def _table(self, seen: Observations) -> Floats:
+    def _table(self, seen: EncodedSentences) -> Floats:
         return np.concatenate([self.emissions[seen.known], self.emissions[-1] * seen.spellings])
 
-    def _by_symbol(self, seen: Observations, by_word: Floats) -> RowCounts:
+    def _by_symbol(self, seen: EncodedSentences, by_word: Floats) -> RowCounts:
         known, unknown = np.split(by_word, [len(seen.known)])
         return RowCounts(np.append(seen.known, len(self.emissions) - 1), np.vstack([known, unknown.sum(axis=0)]))
 
@@ -76,7 +76,7 @@ class HmmPrior:
 
     emissions: Floats  # pseudo-counts, shaped as the model's tables
     transitions: Floats
-    tagged: Observations
+    tagged: EncodedSentences
     tags: Ints
     weight: float = 1.0  # of a raw token, where a tagged one counts for 1
 

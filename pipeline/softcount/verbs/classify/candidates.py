@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from softcount.arrays import Floats, Ints
-from softcount.methods.classification.auto.method import Choice, Reason
+from softcount.methods.classification.auto.method import Choice, Grounds
 from softcount.methods.classification.problem import Problem
 from softcount.metrics.significance import weighted_accuracy
 from softcount.models.probability import log_softmax
@@ -14,12 +14,12 @@ from softcount.report.figures import Estimate, Intervals
 from softcount.report.summary import Summary, Table
 
 REASONS = {
-    Reason.EVIDENCE: "these weights best explained the held-out labels",
-    Reason.NO_GAIN: "the held-out labels spoke against blending it with the other candidates",
-    Reason.ANOTHER_DOMAIN: "the labelled rows can rule a candidate out, but cannot say which suits the corpus best",
-    Reason.NOTHING_TO_HOLD_OUT: "no class has a labelled row to spare, so these are the usual weights, untested here",
-    Reason.NO_FOLDS: "there is no cross-validation to judge by, so these are the usual weights, untested here",
-    Reason.EARLIER_FIT: "these are the weights of an earlier fit",
+    Grounds.EVIDENCE: "these weights best explained the held-out labels",
+    Grounds.NO_GAIN: "the held-out labels spoke against blending it with the other candidates",
+    Grounds.ANOTHER_DOMAIN: "the labelled rows can rule a candidate out, but cannot say which suits the corpus best",
+    Grounds.NOTHING_TO_HOLD_OUT: "no class has a labelled row to spare, so these are the usual weights, untested here",
+    Grounds.NO_FOLDS: "there is no cross-validation to judge by, so these are the usual weights, untested here",
+    Grounds.EARLIER_FIT: "these are the weights of an earlier fit",
 }
 
 
@@ -45,7 +45,7 @@ def explained(summary: Summary, metrics: dict[str, Any]) -> Summary:
     found, chosen = {one["name"]: one for one in metrics["candidates"]}, metrics["chosen"]
     parts = ", ".join(f"{name} ({found[name]['weight']:.0%})" for name in chosen)
     choice = f"chose {chosen[0]}" if len(chosen) == 1 else f"blended {parts}"
-    summary = replace(summary, details=[f"auto {choice}: {REASONS[Reason(metrics['reason'])]}.", *summary.details])
+    summary = replace(summary, details=[f"auto {choice}: {REASONS[Grounds(metrics['reason'])]}.", *summary.details])
     if "accuracy" not in metrics["candidates"][0]:
         return summary
     title = f"The candidates, on the {'dev' if 'dev' in metrics else 'held-out labelled'} rows"

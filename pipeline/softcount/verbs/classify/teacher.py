@@ -12,7 +12,7 @@ from softcount.errors import InputError
 from softcount.features.encoder import Encoder
 from softcount.jobs.workspace import Workspace
 from softcount.labels.labelled import class_ids
-from softcount.methods.classification.auto.candidates import learn_topics, of_terms
+from softcount.methods.classification.auto.candidates import learn_corpus_lsa, of_terms
 from softcount.methods.classification.baseline import ridge_on_terms
 from softcount.methods.classification.class_mix import MixEstimate, MixSource
 from softcount.methods.classification.problem import FEWEST_ROWS, Problem
@@ -41,8 +41,8 @@ class Lesson:
         ridge = ridge_on_terms(data.view, data.encoder, self.examples, data.labels.classes)
         if min(problem.size, len(self.examples)) < FEWEST_ROWS:
             return Student(self.examples, data.view, ridge, ())
-        topics = learn_topics(data.view, problem.sample, job.dimensions, job.seed)
-        usual = of_terms(data.view, ridge.names, topics, job.smoothing, self.examples)
+        lsa = learn_corpus_lsa(data.view, problem.sample, job.dimensions, job.seed)
+        usual = of_terms(data.view, ridge.names, lsa, job.smoothing, self.examples)
         return Student(self.examples, data.view, ridge, usual.self_trained)
 
     def report(self, taught: Taught) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import numpy as np
 from softcount.arrays import Ints
 from softcount.evaluation.panel import Panel
 from softcount.evaluation.standing import Standing
-from softcount.evaluation.survey import Tally
+from softcount.evaluation.survey import Ratio
 from softcount.methods.tagging.problem import SentenceTagger, Tagged
 from softcount.trained.entities import EntityModel
 from softcount.trained.tagger import TaggerModel
@@ -63,14 +63,14 @@ class Folds:
             name: survey.of_class(ours[:, at, 2], ours[:, at, 1], ours[:, at, 0])
             for at, name in enumerate(data.scheme.types)
         }
-        precision, recall = survey.score(Tally(right, given)), survey.score(Tally(right, true))
+        precision, recall = survey.score(Ratio(right, given)), survey.score(Ratio(right, true))
         return scores | {"spans": drawn, "precision": precision, "recall": recall, "classes": classes}
 
 
-def _f1(counts: Ints) -> Tally:
+def _f1(counts: Ints) -> Ratio:
     """Of tokens, each of which gets one tag, this is the accuracy."""
     right, given, true = counts.sum(axis=1).T
-    return Tally(2 * right, given + true)
+    return Ratio(2 * right, given + true)
 
 
 def _counts(model: TaggerModel, data: TaggingData, rows: Ints) -> Ints:

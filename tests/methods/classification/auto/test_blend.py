@@ -11,7 +11,7 @@ from scipy.special import expit, log_softmax, softmax
 from softcount.methods.classification import problem as problems
 from softcount.methods.classification.auto import blend, links, self_training, stacking
 from softcount.methods.classification.auto.blend import Blend
-from softcount.methods.classification.auto.candidates import Candidates, SelfTrained, Supervised, from_totals
+from softcount.methods.classification.auto.candidates import Candidates, FromCorpus, FromLabels, from_totals
 from softcount.methods.classification.auto.links import Sigmoid, Softmax, with_rest
 from softcount.methods.classification.class_mix import MixEstimate, MixSource
 from softcount.methods.classification.cross_validation import Split
@@ -25,8 +25,8 @@ PROBLEM, KNOWN, LABELS, CORPUS = toy.problem(labelled=24, unlabelled=400)
 KNOWN, CORPUS = KNOWN.toarray(), CORPUS.toarray()
 MIX, VARIANCE, PRIORS = np.array([0.45, 0.3, 0.25]), 0.05, np.array([0.4, 0.6])
 CANDIDATES = Candidates(
-    (Supervised("ridge", toy.WORDS, KernelRidge(np.full(90, VARIANCE, np.float32), balance=0), PRIORS[0]),),
-    (SelfTrained("centroids", toy.WORDS, lambda *given: from_totals(Centroids(CORPUS.mean(0)), *given), PRIORS[1]),),
+    (FromLabels("ridge", toy.WORDS, KernelRidge(np.full(90, VARIANCE, np.float32), balance=0), PRIORS[0]),),
+    (FromCorpus("centroids", toy.WORDS, lambda *given: from_totals(Centroids(CORPUS.mean(0)), *given), PRIORS[1]),),
 )
 
 

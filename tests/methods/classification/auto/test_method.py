@@ -11,7 +11,7 @@ from softcount.features.encoder import Encoder
 from softcount.features.text.terms import learn_terms
 from softcount.jobs.options import TermOptions
 from softcount.methods.classification.auto import blend, method
-from softcount.methods.classification.auto.method import Auto, Reason
+from softcount.methods.classification.auto.method import Auto, Grounds
 from softcount.methods.classification.baseline import baseline
 from softcount.methods.classification.problem import Problem
 from softcount.methods.rounds import Loop
@@ -39,9 +39,9 @@ def test_a_refit_on_the_same_encoded_corpus_needs_no_trial_and_is_as_good(monkey
     auto, problem = given(18, 3)
     afresh = auto(problem, Loop(3))
     monkeypatch.delattr(blend, "run_trial")
-    monkeypatch.delattr(method, "learn_topics")
+    monkeypatch.delattr(method, "learn_corpus_lsa")
     refitted = auto.refit(earlier, problem, Loop(2))
 
-    assert (refitted.reason, refitted.weights) == (Reason.EARLIER_FIT, earlier.weights)
+    assert (refitted.reason, refitted.weights) == (Grounds.EARLIER_FIT, earlier.weights)
     ours, theirs = (np.mean(one.model.scores(rows).argmax(axis=1) == truth) for one in (refitted, afresh))
     assert ours > theirs - 0.02 > 0.9

@@ -38,7 +38,7 @@ NAME_ROWS = 1.5  # What a name counts for in a class's mean. More suits names of
 
 
 @dataclass(frozen=True)
-class Supervised:
+class FromLabels:
     """A candidate that is fitted once, on the labelled rows. Its learner must give a `Linear`."""
 
     name: str
@@ -48,7 +48,7 @@ class Supervised:
 
 
 @dataclass(frozen=True)
-class SelfTrained:
+class FromCorpus:
     """A candidate that is fitted in every round, from the totals, the labelled rows' matrix and their targets."""
 
     name: str
@@ -60,14 +60,14 @@ class SelfTrained:
 
 @dataclass(frozen=True)
 class Candidates:
-    supervised: tuple[Supervised, ...] = ()  # the baseline first
-    self_trained: tuple[SelfTrained, ...] = ()
+    supervised: tuple[FromLabels, ...] = ()  # the baseline first
+    self_trained: tuple[FromCorpus, ...] = ()
 
     def __add__(self, other: "Candidates") -> "Candidates":
         return Candidates(self.supervised + other.supervised, self.self_trained + other.self_trained)
 
     @property
-    def all(self) -> tuple[Supervised | SelfTrained, ...]:
+    def all(self) -> tuple[FromLabels | FromCorpus, ...]:
         """In the order of every array that has an entry for each candidate."""
         return self.supervised + self.self_trained
 
@@ -91,7 +91,7 @@ class Fixed:
 
 
 @dataclass(frozen=True)
-class Topics:
+class CorpusLsa:
     """The corpus's LSA, which depends on no label."""
 
     basis: Floats  # (leading terms, dimensions)
@@ -108,24 +108,24 @@ class Topics:
         return Linear(weights, np.zeros(len(totals.rows)))
 
 
-def learn_topics(terms: View, sample: Rows, dimensions: int, seed: int) -> Topics:
+def learn_corpus_lsa(terms: View, sample: Rows, dimensions: int, seed: int) -> CorpusLsa:
     """From the commonest of the first set of terms, without the pairs of words."""
     name = WORDS if terms.names[0] == WITH_PAIRS else terms.names[0]
     matrix = sample.matrices[name][:, :LSA_TERMS]
     lsa = learn_lsa(Shards.here(matrix), name, matrix.shape, min(dimensions, len(sample) // ROWS_A_DIMENSION), seed)
     points = terms.of(sample)[:, : len(lsa.basis)] @ lsa.basis
-    return Topics(lsa.basis, Discriminant.of(points, LSA_SHRINKAGE))
+    return CorpusLsa(lsa.basis, Discriminant.of(points, LSA_SHRINKAGE))
 
 
-def of_terms(view: View, names: Matrix | None, topics: Topics, smoothing: float, labelled: Examples) -> Candidates:
+def of_terms(view: View, names: Matrix | None, lsa: CorpusLsa, smoothing: float, labelled: Examples) -> Candidates:
     """`names` (classes, terms) are the classes' names, if they help."""
-    on_wording = Supervised("ridge on wording", view, _on_wording(view.of(labelled.rows)), 0.1)
+    on_wording = FromLabels("ridge on wording", view, _on_wording(view.of(labelled.rows)), 0.1)
     self_trained = [
-        SelfTrained("naive bayes", view, partial(_naive_bayes, smoothing), 0.5, names),
-        SelfTrained("discriminant on lsa", view, topics.fit, 0.3),
+        FromCorpus("naive bayes", view, partial(_naive_bayes, smoothing), 0.5, names),
+        FromCorpus("discriminant on lsa", view, lsa.fit, 0.3),
     ]
     if labelled.targets.size <= REWEIGHTING_CELLS:
-        self_trained.append(SelfTrained("reweighted ridge", view, partial(_reweighted_ridge, names), 0.1))
+        self_trained.append(FromCorpus("reweighted ridge", view, partial(_reweighted_ridge, names), 0.1))
     return Candidates((on_wording,), tuple(self_trained))
 
 
@@ -133,12 +133,12 @@ def of_others(view: View, title: str, smoothing: float, sample: Rows) -> Candida
     """For features that are not terms. Centroids make for the corpus's clusters; a discriminant keeps to the labels."""
     points = view.of(sample)
     centroids = Centroids(points.mean(axis=0, dtype=np.float64))
-    self_trained = [SelfTrained(f"centroids on {title}", view, partial(from_totals, centroids), 0.3)]
+    self_trained = [FromCorpus(f"centroids on {title}", view, partial(from_totals, centroids), 0.3)]
     if is_counts(points):
-        self_trained.append(SelfTrained(f"naive bayes on {title}", view, partial(_naive_bayes, smoothing), 0.3))
+        self_trained.append(FromCorpus(f"naive bayes on {title}", view, partial(_naive_bayes, smoothing), 0.3))
     elif not sparse.issparse(points):
         discriminant = partial(from_totals, Discriminant.of(points, DENSE_SHRINKAGE))
-        self_trained.append(SelfTrained(f"discriminant on {title}", view, discriminant, 0.3))
+        self_trained.append(FromCorpus(f"discriminant on {title}", view, discriminant, 0.3))
     return Candidates((), tuple(self_trained))
 
 
@@ -153,13 +153,13 @@ def of_encoder(view: View, title: str, sample: Rows, labelled: Examples, names: 
     # Names such as `red team` say nothing of their rows, which then lean towards them no more than to any other.
     leanings = np.einsum("ij,ij->i", view.of(labelled.rows) - centre, directions[labelled.labels])
     helpful = leanings.mean() > leanings.std() / np.sqrt(len(leanings))
-    supervised = [Supervised(f"class means on {title}", view, NamedMeans(centre, helpful * directions), 0.3)]
+    supervised = [FromLabels(f"class means on {title}", view, NamedMeans(centre, helpful * directions), 0.3)]
     if helpful:
         nearest = Fixed(Linear(_unit(directions.T), np.zeros(len(names))))
-        supervised.append(Supervised(f"class names on {title}", view, nearest, 0.1))
+        supervised.append(FromLabels(f"class names on {title}", view, nearest, 0.1))
     self_trained = (
-        SelfTrained(f"discriminant on {title}", view, partial(_whitened, discriminant), 0.4),
-        SelfTrained(f"centroids on {title}", view, partial(from_totals, Centroids(centre)), 0.2),
+        FromCorpus(f"discriminant on {title}", view, partial(_whitened, discriminant), 0.4),
+        FromCorpus(f"centroids on {title}", view, partial(from_totals, Centroids(centre)), 0.2),
     )
     return Candidates(tuple(supervised), self_trained)
 

@@ -16,8 +16,8 @@ from softcount.methods.classification.auto.candidates import (
     DENSE_SHRINKAGE,
     Candidates,
     Fixed,
-    SelfTrained,
-    Supervised,
+    FromCorpus,
+    FromLabels,
     from_totals,
     name_directions,
 )
@@ -31,7 +31,7 @@ from softcount.models.classification.centroids import Discriminant, Totals
 from softcount.models.classification.kernel_ridge import KernelRidge
 from softcount.models.classification.linear import Linear, Ridge
 from softcount.models.classification.row_scorers import ViewScorer
-from softcount.models.multi_label.scorer import Calibration, LabelScorer, rivals, sigmoid
+from softcount.models.multi_label.scorer import LabelScorer, RivalCalibration, rivals, sigmoid
 from softcount.models.multi_label.thresholds import best_thresholds
 from softcount.models.rows import Examples, View
 
@@ -61,7 +61,7 @@ def fit_label_sets(candidates: Candidates, problem: Problem, splits: Sequence[Sp
         evidence = np.concatenate([split.held_out.sample_weights for split in splits])
         calibration = _calibration(trial.blend.weighed(evidence) if evidence.any() else trial.blend, link)
     else:
-        calibration = Calibration(bias=link.bias_at_rate(blended.model.scores(problem.sample)))
+        calibration = RivalCalibration(bias=link.bias_at_rate(blended.model.scores(problem.sample)))
     model = LabelScorer((replace(first, bias=blended.model.bias), *others), calibration)
     return LabelSets(
         model=model,
@@ -73,12 +73,12 @@ def fit_label_sets(candidates: Candidates, problem: Problem, splits: Sequence[Sp
     )
 
 
-def _calibration(held_out: HeldOut, link: Sigmoid) -> Calibration:
+def _calibration(held_out: HeldOut, link: Sigmoid) -> RivalCalibration:
     """Where most rows have one label, it is likelier if no other fits. So a score is stacked with its rival's."""
     signs = np.array([held_out.scores, -rivals(held_out.scores)])
     centres = signs.mean(axis=(1, 2))
     weights, (bias,) = stack(signs - centres[:, None, None], held_out.targets, np.array([4, 1]), link)
-    return Calibration(own=float(weights[0]), rival=-float(weights[1]), bias=float(bias - weights @ centres))
+    return RivalCalibration(own=float(weights[0]), rival=-float(weights[1]), bias=float(bias - weights @ centres))
 
 
 def label_rates(labelled: Examples) -> Floats:
@@ -114,33 +114,33 @@ def label_set_candidates(named: View, encoder: Encoder, problem: Problem, classe
     terms, others = terms_among(encoder, named, sample)
     if terms.names:
         ridge = replace(ridge_on_terms(terms, encoder, problem.labelled, [*classes, ""]), balance=0)
-        names = () if ridge.names is None else (Supervised("names", terms, _names_as_terms(ridge), 0.4),)
-        found += Candidates((Supervised("ridge", terms, ridge, 1), *names), (reweighted_ridge(terms, ridge),))
+        names = () if ridge.names is None else (FromLabels("names", terms, _names_as_terms(ridge), 0.4),)
+        found += Candidates((FromLabels("ridge", terms, ridge, 1), *names), (reweighted_ridge(terms, ridge),))
     for name in others:
         view, points = View((name,)), sample.matrices[name]
         if sparse.issparse(points):  # a table with categories
             variance = PRIOR_VARIANCE * points.shape[0] / max(points.power(2).sum(), 1e-9)
             ridge = KernelRidge(np.full(points.shape[1], variance, np.float32), balance=0)
-            found += Candidates((Supervised(f"ridge on {name}", view, ridge, 1),))
+            found += Candidates((FromLabels(f"ridge on {name}", view, ridge, 1),))
             continue
         dense = Ridge(DENSE_VARIANCE / (points.var(axis=0).sum() + 1e-12))
         discriminant = partial(from_totals, Discriminant.of(points, DENSE_SHRINKAGE))
         found += Candidates(
-            (Supervised(f"ridge on {name}", view, dense, 1),),
-            (SelfTrained(f"discriminant on {name}", view, discriminant, 0.3),),
+            (FromLabels(f"ridge on {name}", view, dense, 1),),
+            (FromCorpus(f"discriminant on {name}", view, discriminant, 0.3),),
         )
         if is_encoder(name):
             texts = pa.table({"text": pa.array(map(name_words, classes), pa.large_string())})
             slopes = name_directions(encoder.steps[name].encode(texts, {})).T
             nearness = Fixed(Linear(slopes, -points.mean(axis=0) @ slopes))
-            found += Candidates((Supervised(f"names on {name}", view, nearness, 0.4),))
-    return found + Candidates((Supervised("label rates", found.supervised[0].view, Rates(), 1),))
+            found += Candidates((FromLabels(f"names on {name}", view, nearness, 0.4),))
+    return found + Candidates((FromLabels("label rates", found.supervised[0].view, Rates(), 1),))
 
 
 def student_candidates(view: View, encoder: Encoder, taught: Examples, classes: Sequence[str]) -> Candidates:
     """A student has only terms, and its targets are a teacher's probabilities."""
     ridge = replace(ridge_on_terms(view, encoder, taught, [*classes, ""]), balance=0)
-    on_log_odds = Supervised("ridge on the teacher's log-odds", view, LogOddsRidge(replace(ridge, names=None)), 1)
+    on_log_odds = FromLabels("ridge on the teacher's log-odds", view, LogOddsRidge(replace(ridge, names=None)), 1)
     return Candidates((on_log_odds,), (reweighted_ridge(view, ridge),))
 
 
@@ -176,7 +176,7 @@ def _names_as_terms(ridge: KernelRidge) -> Fixed:
     return Fixed(Linear(weights, np.zeros(weights.shape[1])))
 
 
-def reweighted_ridge(view: View, ridge: KernelRidge) -> SelfTrained:
+def reweighted_ridge(view: View, ridge: KernelRidge) -> FromCorpus:
     """The labelled rows set the weights. Terms that a label's rows in the corpus have in excess may get large ones."""
     factors = tuple(factor * np.float32(np.sqrt(KEPT_PRIOR)) for factor in ridge.factors)
 
@@ -190,4 +190,4 @@ def reweighted_ridge(view: View, ridge: KernelRidge) -> SelfTrained:
         variances += np.float32(KEPT_PRIOR) * ridge.variances[:, None]
         return replace(ridge, variances=variances, factors=factors).fit(matrix, targets)
 
-    return SelfTrained("reweighted ridge", view, fit, 1)
+    return FromCorpus("reweighted ridge", view, fit, 1)

@@ -13,9 +13,9 @@ from softcount.features.kinds import TABLE, is_encoder
 from softcount.methods.classification.auto.blend import Blend
 from softcount.methods.classification.auto.candidates import (
     Candidates,
-    Supervised,
-    Topics,
-    learn_topics,
+    CorpusLsa,
+    FromLabels,
+    learn_corpus_lsa,
     of_encoder,
     of_others,
     of_terms,
@@ -25,8 +25,7 @@ from softcount.methods.classification.auto.trial import Trial
 from softcount.methods.classification.baseline import baseline_of_terms, terms_among
 from softcount.methods.classification.class_mix import MixSource
 from softcount.methods.classification.cross_validation import HeldOut, Split, folds_of
-from softcount.methods.classification.problem import FEWEST_ROWS, Problem, ViewLearner
-from softcount.methods.classification.problem import Supervised as LabelsAlone
+from softcount.methods.classification.problem import FEWEST_ROWS, Problem, Supervised, ViewLearner
 from softcount.methods.classification.setup import Setup
 from softcount.methods.rounds import Loop, Outcome
 from softcount.metrics.significance import comparison
@@ -38,7 +37,7 @@ from softcount.models.rows import Examples, View
 BASELINE_PRIOR, TABLE_PRIOR = 0.12, 2.0  # The second is for a table, whose classes are seldom its clusters.
 
 
-class Reason(StrEnum):
+class Grounds(StrEnum):
     """Why the candidates have the weights that they have."""
 
     EVIDENCE = "evidence"
@@ -55,8 +54,8 @@ class Choice(Outcome[RowScorer]):
 
     classes: tuple[str, ...]
     weights: Mapping[str, float]  # by the candidates' names
-    reason: Reason
-    topics: Topics | None
+    reason: Grounds
+    lsa: CorpusLsa | None
     used_corpus: bool = True  # false for the baseline as it stands
     trial: Trial | None = None
     held_out: HeldOut | None = None  # this model's scores in the trial
@@ -74,34 +73,34 @@ class Auto:
 
     def __call__(self, problem: Problem, loop: Loop) -> Outcome[RowScorer]:
         if problem.mix is None or problem.size < FEWEST_ROWS:
-            return LabelsAlone(self.baseline)(problem, loop)
-        topics, labelled = self.topics(problem), problem.labelled
-        blend = Blend(self.candidates(problem, topics), Softmax(problem.mix_estimate))
+            return Supervised(self.baseline)(problem, loop)
+        lsa, labelled = self.lsa(problem), problem.labelled
+        blend = Blend(self.candidates(problem, lsa), Softmax(problem.mix_estimate))
         splits = [Split(labelled, self.dev)] if self.dev else folds_of(labelled, self.folds, problem.seed)
         if not splits:
-            reason = Reason.NOTHING_TO_HOLD_OUT if self.folds > 1 else Reason.NO_FOLDS
-            return self._trained(blend, problem, blend.untested_weights, loop, reason, topics)
+            reason = Grounds.NOTHING_TO_HOLD_OUT if self.folds > 1 else Grounds.NO_FOLDS
+            return self._trained(blend, problem, blend.untested_weights, loop, reason, lsa)
 
         foreign = problem.mix_source is MixSource.ANOTHER_DOMAIN and not self.dev
         trial = blend.trial(problem, splits, loop, foreign)
         if foreign or self._is_worth_using(trial, problem):
-            reason = Reason.ANOTHER_DOMAIN if foreign else Reason.EVIDENCE
-            choice = self._trained(blend, problem, trial.weights, loop, reason, topics)
+            reason = Grounds.ANOTHER_DOMAIN if foreign else Grounds.EVIDENCE
+            choice = self._trained(blend, problem, trial.weights, loop, reason, lsa)
             return replace(choice, trial=trial, held_out=trial.blend)
 
         # The baseline stands as it is, unless the user has stated a class mix for it to be held to.
         stated = problem.mix_source is MixSource.STATED
         weights = [np.array([trial.weights[0].sum()])]
         alone = Blend(Candidates(blend.candidates.supervised[:1]), blend.link)
-        outcome = alone.train(problem, weights, Loop(0)) if stated else LabelsAlone(self.baseline)(problem, loop)
+        outcome = alone.train(problem, weights, Loop(0)) if stated else Supervised(self.baseline)(problem, loop)
         return Choice(
             model=outcome.model,
             history=(),
             stop_reason="labelled rows only",
             classes=tuple(self.classes),
             weights={name: float(at == 0) for at, name in enumerate(blend.candidates.names[: len(trial.alone)])},
-            reason=Reason.NO_GAIN,
-            topics=topics,
+            reason=Grounds.NO_GAIN,
+            lsa=lsa,
             used_corpus=stated,
             trial=trial,
             held_out=replace(trial.baseline, scores=trial.alone[0]) if stated else trial.baseline,
@@ -112,12 +111,12 @@ class Auto:
 
         If the classes are the same, the earlier model labels the corpus first, and so a round or two are enough.
         """
-        blend = Blend(self.candidates(problem, earlier.topics), Softmax(problem.mix_estimate))
+        blend = Blend(self.candidates(problem, earlier.lsa), Softmax(problem.mix_estimate))
         usual = zip(blend.candidates.names, blend.untested_weights[-1], strict=True)
         weights = np.array([earlier.weights.get(name, weight) for name, weight in usual])
         goes_on = earlier.classes == tuple(self.classes) and earlier.history and loop.rounds
         start = earlier.model if goes_on and isinstance(earlier.model, ProductOfExperts) else None
-        return self._trained(blend, problem, [weights], loop, Reason.EARLIER_FIT, earlier.topics, start)
+        return self._trained(blend, problem, [weights], loop, Grounds.EARLIER_FIT, earlier.lsa, start)
 
     def _trained(
         self,
@@ -125,8 +124,8 @@ class Auto:
         problem: Problem,
         weights: Sequence[Floats],
         loop: Loop,
-        reason: Reason,
-        topics: Topics | None,
+        reason: Grounds,
+        lsa: CorpusLsa | None,
         start: ProductOfExperts | None = None,
     ) -> Choice:
         outcome = blend.train(problem, weights, loop, start)
@@ -137,7 +136,7 @@ class Auto:
             classes=tuple(self.classes),
             weights=outcome.weights,
             reason=reason,
-            topics=topics,
+            lsa=lsa,
         )
 
     def _is_worth_using(self, trial: Trial, problem: Problem) -> bool:
@@ -152,25 +151,25 @@ class Auto:
         """A table's classes are seldom its clusters."""
         return self.baseline.view.names == (TABLE,)
 
-    def topics(self, problem: Problem) -> Topics | None:
+    def lsa(self, problem: Problem) -> CorpusLsa | None:
         terms, _ = terms_among(self.encoder, self.baseline.view, problem.sample)
-        return learn_topics(terms, problem.sample, self.dimensions, problem.seed) if terms.names else None
+        return learn_corpus_lsa(terms, problem.sample, self.dimensions, problem.seed) if terms.names else None
 
-    def candidates(self, problem: Problem, topics: Topics | None) -> Candidates:
+    def candidates(self, problem: Problem, lsa: CorpusLsa | None) -> Candidates:
         """All the terms are one view, and each other set of features is another."""
         sample, labelled, baseline = problem.sample, problem.labelled, self.baseline
         prior = TABLE_PRIOR if self._is_table else BASELINE_PRIOR
-        found = Candidates((Supervised("supervised", baseline.view, baseline.learner, prior),))
+        found = Candidates((FromLabels("supervised", baseline.view, baseline.learner, prior),))
         terms, others = terms_among(self.encoder, baseline.view, sample)
-        if topics:
+        if lsa:
             if beside := baseline_of_terms(baseline, self.encoder, problem, tuple(self.classes)):
-                found += Candidates((Supervised("ridge on terms", terms, beside.learner, BASELINE_PRIOR),))
+                found += Candidates((FromLabels("ridge on terms", terms, beside.learner, BASELINE_PRIOR),))
             ridge = (beside or baseline).learner
             assert isinstance(ridge, KernelRidge)
-            found += of_terms(terms, ridge.names, topics, self.smoothing, labelled)
+            found += of_terms(terms, ridge.names, lsa, self.smoothing, labelled)
         for name, title in zip(others, _titles(others), strict=True):
             if (view := View((name,))) != baseline.view:
-                found += Candidates((Supervised(f"logistic on {title}", view, Logistic(), 0.1),))
+                found += Candidates((FromLabels(f"logistic on {title}", view, Logistic(), 0.1),))
             if is_encoder(name):
                 names = self.encoder.steps[name].encode(pa.table({"text": list(self.classes.values())}), {})
                 found += of_encoder(view, title, sample, labelled, names)

@@ -7,7 +7,7 @@ import numpy as np
 
 from softcount.arrays import Floats, Matrix
 from softcount.engine.shards import Shards
-from softcount.methods.classification.auto.candidates import Candidates, Supervised
+from softcount.methods.classification.auto.candidates import Candidates, FromLabels
 from softcount.methods.classification.auto.links import SCALING_ROWS, Link
 from softcount.methods.classification.class_mix import bias_rows
 from softcount.models.classification.centroids import Totals
@@ -32,7 +32,7 @@ class Models:
     def supervised(candidates: Candidates, link: Link, labelled: Examples, threads: int = 1) -> "Models":
         labelled = labelled.counted_once()
 
-        def fit(candidate: Supervised) -> Linear:
+        def fit(candidate: FromLabels) -> Linear:
             model = candidate.learner.fit(candidate.view.of(labelled.rows), labelled.targets)
             assert isinstance(model, Linear)
             return _without_rest(model, link)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from softcount.arrays import Bools, Floats
-from softcount.evaluation.promises import CERTAINTY, Answers, Part, plan_for
+from softcount.evaluation.promises import CERTAINTY, HeldOutAnswers, Part, plan_for
 from softcount.evaluation.threshold import fewest_rows
 from softcount.metrics.repeats import effective_rows
 from softcount.models.rows import Rows
@@ -56,16 +56,16 @@ def with_thresholds(
     return predictor, record
 
 
-def _answers(held_out: HeldOutMarks | None) -> Answers:
+def _answers(held_out: HeldOutMarks | None) -> HeldOutAnswers:
     if held_out is None:
-        return Answers(np.zeros(0, int), np.zeros(0), np.zeros(0, bool), np.zeros(0), np.zeros(0, int))
+        return HeldOutAnswers(np.zeros(0, int), np.zeros(0), np.zeros(0, bool), np.zeros(0), np.zeros(0, int))
     marks = held_out.marks
     predicted = np.where(marks.has_class, marks.predicted, -1)
     groups = np.arange(len(predicted)) if marks.groups is None else marks.groups
-    return Answers(predicted, marks.confidence, marks.right, held_out.weights, groups)
+    return HeldOutAnswers(predicted, marks.confidence, marks.right, held_out.weights, groups)
 
 
-def _record(part: Part, answers: Answers) -> dict[str, Any]:
+def _record(part: Part, answers: HeldOutAnswers) -> dict[str, Any]:
     """Its coverage is the share of all the held-out rows that this part accepts."""
     fewest = fewest_rows(part.precision, part.risk)
     record: dict[str, Any] = {"held_to": part.precision, "threshold": None, "fewest_rows": fewest, "table": []}

@@ -11,6 +11,7 @@ import numpy as np
 
 from softcount.corpus.columns.label_sets import LabelSet
 from softcount.features.kinds import EMBEDDING, kind_of
+from softcount.features.text.corpus_passages import without_unrelated_passages
 from softcount.jobs.workspace import Workspace
 from softcount.labels.sets import read_label_sets
 from softcount.methods.classification.baseline import WORDS
@@ -43,10 +44,16 @@ def encode(job: Spec, workspace: Workspace, known: Sequence[str] = ()) -> Encode
     labels = read_label_sets(rules, workspace, corpus, inputs, known)
 
     workspace.foresee(outline(job, corpus, names, len(labels.classes), labels.labelled))
-    encoded = EncodedCorpus.of(featuriser(job, corpus, workspace, labels), inputs, View(names))
+    features, present = featuriser(job, corpus, workspace, labels), presence(labels.labelled, labels.classes)
+    # A row stands once for each of its labels, and having none is one more class.
+    rows, classes = np.nonzero(np.column_stack([present, ~present.any(axis=1)]))
+    features.analyser = without_unrelated_passages(
+        features.analyser, corpus, job.seed, labels.labelled.take(rows), classes
+    )
+    encoded = EncodedCorpus.of(features, inputs, View(names))
     encoded = with_repeats_set_aside(encoded, job.seed)
     encoded = with_corpus_pairs(encoded, labels.labelled, len(labels.classes), job.seed, learn=uses_corpus)
     encoded = replace(encoded, shards=encoded.shards.cache("pair"))
-    data = encoded.with_labels(labels, presence(labels.labelled, labels.classes).astype(np.float32))
+    data = encoded.with_labels(labels, present.astype(np.float32))
     data.check_learnable()
     return data

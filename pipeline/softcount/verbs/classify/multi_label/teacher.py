@@ -28,7 +28,7 @@ KEPT_SCORES = ("rows", "micro_f1", "macro_f1")
 
 
 @dataclass(frozen=True)
-class Lesson:
+class LabelSetLesson:
     problem: Problem  # whose labelled rows are the teacher's, and then the user's
     split: Split
     candidates: Candidates
@@ -46,7 +46,7 @@ def earlier_teacher(job: Spec) -> MultiLabelModel | None:
 
 def take_lesson(
     job: Spec, workspace: Workspace, data: Encoded, problem: Problem, teacher: MultiLabelModel | None
-) -> Lesson:
+) -> LabelSetLesson:
     """If there is no `teacher` from an earlier run, one is trained here with the encoder."""
     labels = data.labels
     within = np.array(labels.labelled[ROW]) if "label" in data.corpus.columns else np.zeros(0, np.int64)
@@ -77,7 +77,7 @@ def take_lesson(
     held = taught.rows.draws(job.seed, 1) < min(HELD_OUT_SHARE, ENOUGH_ROWS / len(taught))
     problem = replace(problem, labelled=taught + own)
     candidates = student_candidates(data.view, data.encoder, problem.labelled, labels.classes)
-    return Lesson(problem, Split(taught.take(~held) + own, taught.take(held)), candidates, metrics)
+    return LabelSetLesson(problem, Split(taught.take(~held) + own, taught.take(held)), candidates, metrics)
 
 
 def _labelled_by(table: pa.Table, teacher: MultiLabelModel, encoder: Encoder) -> Examples:
