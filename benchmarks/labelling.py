@@ -31,7 +31,7 @@ from softcount.jobs.workspace import Workspace
 from softcount.labels.chosen import Chosen, Reason
 from softcount.labels.keys import BLANK, occurrences, row_keys
 from softcount.labels.picking import Aim, Offer, pick
-from softcount.methods.classification.active import likeliest, worth_labelling
+from softcount.methods.classification.active import DIMENSIONS, likeliest, worth_labelling
 from softcount.methods.classification.auto.method import Auto
 from softcount.methods.classification.baseline import baseline
 from softcount.methods.classification.mix_estimate import estimate_mix
@@ -42,7 +42,7 @@ from softcount.store.checkpoints import Checkpoints
 from softcount.store.place import Place
 from softcount.verbs.classify.encoding import encode
 from softcount.verbs.classify.spec import Spec
-from softcount.verbs.suggest.pool import DIMENSIONS, POOL_ROWS
+from softcount.verbs.suggest.pool import POOL_ROWS
 
 
 def read(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
