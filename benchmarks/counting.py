@@ -25,10 +25,11 @@ from timing import softcount as command
 
 import softcount
 from softcount.cli import run
+from softcount.corpus.sample import GLIMPSE_ROWS
 from softcount.evaluation.counting.changes import REST, real_changes
 from softcount.evaluation.counting.recalibration import Recalibration
 from softcount.evaluation.counting.shares import Sample, SoftCounts, estimate_shares
-from softcount.trained.profile import SAMPLE_ROWS, CorpusProfile
+from softcount.trained.profile import CorpusProfile
 
 MOST_ROWS, TRAINING_ROWS, GROUPS = 15_000, 400, 12  # of a simulation
 
@@ -207,9 +208,9 @@ def drift(options: argparse.Namespace) -> None:
                 pa.table({"text": pa.array(part["text"].tolist(), pa.large_string()), "row": range(len(part))})
                 for part in (rows[~is_new], rows[is_new])
             )
-            corpus, fresh = old[: min(len(old) // 2, SAMPLE_ROWS)], old[len(old) // 2 :]
-            samples = [fresh[:size] for size in (50, 500, SAMPLE_ROWS)]
-            for size in (200, 1000, SAMPLE_ROWS):
+            corpus, fresh = old[: min(len(old) // 2, GLIMPSE_ROWS)], old[len(old) // 2 :]
+            samples = [fresh[:size] for size in (50, 500, GLIMPSE_ROWS)]
+            for size in (200, 1000, GLIMPSE_ROWS):
                 fifth = min(size // 5, len(new), len(fresh) // 4)
                 samples.append(pa.concat_tables([fresh[: 4 * fifth], new[:fifth]]))
             profile = CorpusProfile.of(profiler, corpus)

@@ -17,7 +17,7 @@ from softcount.corpus.formats.tables.frames import table_of_frame, with_range_in
 from softcount.corpus.plan import SHARD_BYTES, FileSurvey, Slice, TableSlice, plan, survey
 from softcount.engine.shards import Runner, Shards, runner_for
 from softcount.errors import InputError
-from softcount.store.parts import write_parts
+from softcount.store.parts import write_parts, write_parts_and_gather
 from softcount.store.place import Place
 
 T = TypeVar("T")
@@ -60,6 +60,10 @@ class Corpus:
     def write(self, folder: Place, carried: Sequence[str], results: Shards[pa.Table]) -> None:
         """Write a Parquet part for each shard, with the carried columns of its rows and then their results."""
         write_parts("write", self.read(*carried).zip(results).map(_with_carried), folder)
+
+    def write_and_gather(self, folder: Place, carried: Sequence[str], results: Shards[tuple[pa.Table, T]]) -> list[T]:
+        """The same for shards that each give something small beside their results, which is brought back."""
+        return write_parts_and_gather("write", self.read(*carried).zip(results).map(_first_with_carried), folder)
 
 
 KEPT = "kept:"
@@ -201,6 +205,11 @@ def _with_carried(shard: tuple[pa.Table, pa.Table]) -> pa.Table:
     carried, results = shard
     inputs = {role.removeprefix(KEPT): carried[role] for role in carried.column_names[1:]}
     return beside(inputs, results)
+
+
+def _first_with_carried(shard: tuple[pa.Table, tuple[pa.Table, T]]) -> tuple[pa.Table, T]:
+    carried, (results, small) = shard
+    return _with_carried((carried, results)), small
 
 
 def beside(inputs: Mapping[str, pa.ChunkedArray], results: pa.Table) -> pa.Table:

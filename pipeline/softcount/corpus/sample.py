@@ -4,16 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from softcount.arrays import Floats, Ints
-from softcount.corpus.columns.column import ROW, Columns, plain
+from softcount.corpus.columns.column import ROW, Columns, Text, plain, spelt_out
 from softcount.corpus.columns.labels import Label
 from softcount.corpus.columns.spellings import FILE_NAME, as_written
 from softcount.corpus.corpus import Corpus
 from softcount.corpus.plan import TableSlice, plan
+from softcount.engine.shards import Shards
 from softcount.models.rows import Rows
 
 ANSWERS = ("label", "tags", "tree")  # the roles of the columns that make a row a labelled one
+GLIMPSE_ROWS = 5000  # with which a difference between two corpora that is large enough to matter is also significant
+GLIMPSE_CHARACTERS = 2000  # of each text
 
 
 class DrawnSlice(TableSlice):
@@ -84,6 +88,22 @@ def _draw_labelled(shard: tuple[int, pa.Table], role: str, limit: int, seed: int
 def random_share(table: pa.Table, share: float, seed: int) -> pa.Table:
     """About this share of the rows. A row's draw depends on its number, and not on its shard."""
     return table.filter(Rows(np.array(table[ROW]), {}).draws(seed) < share)
+
+
+def glimpse(table: pa.Table, corpus_rows: int, columns: Columns) -> pa.Table:
+    """A shard's part of a random sample that is small whatever the corpus. It has the same rows for any columns."""
+    table = random_share(table.select([ROW, *columns]), GLIMPSE_ROWS / max(corpus_rows, 1), 0)
+    cells = {role: openings(table[role]) if isinstance(columns[role], Text) else table[role] for role in columns}
+    return pa.table({ROW: table[ROW], **cells})
+
+
+def glimpse_of(tables: Shards[pa.Table], rows: int, columns: Columns) -> pa.Table:
+    """All of that sample, in a pass of its own. Reading text is slow, so prefer a pass that reads it anyway."""
+    return pa.concat_tables(tables.gather("sample", glimpse, rows, columns))
+
+
+def openings(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.utf8_slice_codeunits(spelt_out(texts), 0, GLIMPSE_CHARACTERS)
 
 
 def rows_numbered(table: pa.Table, numbers: Ints) -> pa.Table:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from pkgutil import resolve_name
 from typing import Any
 
@@ -9,13 +10,14 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Bools, Matrix
-from softcount.corpus.columns.column import ROW
+from softcount.corpus.columns.column import ROW, Columns
 from softcount.corpus.corpus import Corpus
+from softcount.corpus.sample import glimpse, glimpse_of
 from softcount.engine.shards import Shards
 from softcount.features.encoder import Encoder, Step
 from softcount.features.kinds import COLUMN, kind_of
-from softcount.features.text.bags import Analyser
-from softcount.features.text.terms import TermSettings, learn_terms
+from softcount.features.text.bags import Analyser, Bags
+from softcount.features.text.terms import TermSettings, terms_of_bags
 from softcount.models.rows import Rows
 
 CHARACTER_RUNS = (3, 4, 5)
@@ -39,6 +41,7 @@ class Featuriser:
     encoder_runtime: str = "auto"
     stage: Callable[[str, Callable[[], Any]], Any] = lambda name, work: work()  # names slow work and keeps its result
     fitted: dict[str, FittedFeatures] = field(default_factory=dict)
+    glimpses: dict[str, pa.Table] = field(default_factory=dict)  # by role
 
     def __getitem__(self, name: str) -> FittedFeatures:
         if name not in self.fitted:
@@ -59,7 +62,18 @@ class Featuriser:
         """Learn a vocabulary from one column, and encode the column as bags of terms."""
         given, counted = self.labelled[role].combine_chunks(), "label" in self.corpus.columns
         seeds = given.filter(self.is_seed)
-        return learn_terms(self.corpus.read(role), role, analyser, self.term_settings, given, counted, seeds)
+        read = self.corpus.read(role).map(_tokenised, {role: self.corpus.columns[role]}, analyser, self.corpus.rows)
+        read = read.cache("tokenise")
+        fitted = terms_of_bags(read.map(itemgetter(0)), role, analyser, self.term_settings, given, counted, seeds)
+        self.glimpses[role] = pa.concat_tables(read.gather("sample", itemgetter(1)))
+        return fitted
+
+    def glimpse(self, columns: Columns) -> pa.Table:
+        """A small random sample of the corpus. If its one column has been tokenised, that is not read again."""
+        first, *others = columns
+        if first in self.glimpses and not others:
+            return self.glimpses[first]
+        return glimpse_of(self.corpus.read(*columns), self.corpus.rows, columns)
 
     def applied(self, step: Step, *roles: str, cache: str = "") -> FittedFeatures:
         """Apply a step that reads only these columns to the corpus. Name a `cache` for a slow step's result."""
@@ -85,6 +99,11 @@ def earlier_run(features: Featuriser, run: str) -> FittedFeatures:
     if isinstance(opened, Analyser):
         return features.terms("text", opened)
     return features.applied(opened, *opened.inputs, cache="apply")
+
+
+def _tokenised(table: pa.Table, column: Columns, analyser: Analyser, corpus_rows: int) -> tuple[Bags, pa.Table]:
+    [role] = column
+    return analyser.bags(table[role]), glimpse(table, corpus_rows, column)
 
 
 def _without_features(table: pa.Table) -> Rows:

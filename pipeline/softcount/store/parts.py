@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Sequence
 from itertools import count, takewhile
+from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,6 +12,8 @@ from softcount.engine.shards import Shards
 from softcount.errors import InputError
 from softcount.store.outputs import PART
 from softcount.store.place import Place, each
+
+T = TypeVar("T")
 
 CONLLU = "predictions.conllu"  # a tagger's predictions may be this one file instead
 
@@ -23,19 +26,32 @@ def write_part(folder: Place, number: int, table: pa.Table) -> Place:
 
 def write_parts(name: str, tables: Shards[pa.Table], folder: Place) -> int:
     """Write a part for each shard, in a pass of this name, and count the rows. The workers write them if they can."""
-    if tables.cluster.reaches(folder.url):
-        return sum(tables.numbered().gather(name, _write_shard, folder))
-    rows = 0
-    for number, content in enumerate(tables.map(_as_parquet).fetch(name)):
+    return sum(write_parts_and_gather(name, tables.map(_with_length), folder))
+
+
+def write_parts_and_gather(name: str, shards: Shards[tuple[pa.Table, T]], folder: Place) -> list[T]:
+    """The same for shards that each give something small beside their table, which is brought back."""
+    if shards.cluster.reaches(folder.url):
+        return shards.numbered().gather(name, _write_shard, folder)
+    gathered = []
+    for number, (content, small) in enumerate(shards.map(_with_parquet).fetch(name)):
         (folder / _part_name(number)).write(content)
-        rows += pq.read_metadata(pa.BufferReader(content)).num_rows
-    return rows
+        gathered.append(small)
+    return gathered
 
 
-def _write_shard(shard: tuple[int, pa.Table], folder: Place) -> int:
-    number, table = shard
+def _with_length(table: pa.Table) -> tuple[pa.Table, int]:
+    return table, len(table)
+
+
+def _with_parquet(shard: tuple[pa.Table, T]) -> tuple[bytes, T]:
+    return _as_parquet(shard[0]), shard[1]
+
+
+def _write_shard(shard: tuple[int, tuple[pa.Table, T]], folder: Place) -> T:
+    number, (table, small) = shard
     write_part(folder, number, table)
-    return int(table.num_rows)
+    return small
 
 
 def _as_parquet(table: pa.Table) -> bytes:

@@ -9,19 +9,15 @@ from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
 from softcount.arrays import Floats, Ints, Matrix
-from softcount.corpus.columns.column import Columns, Text, spelt_out
-from softcount.corpus.sample import random_share
-from softcount.engine.shards import Shards
+from softcount.corpus.columns.column import Columns, Text
+from softcount.corpus.sample import openings
 from softcount.evaluation.drift import Moments, drift
 from softcount.features.encoder import Encoder
 from softcount.features.text.bags import Analyser
 
-SAMPLE_ROWS = 5000  # with which a difference that is large enough to matter is also significant
-OPENING_CHARACTERS = 2000  # of each text
 BUCKETS = 1 << 14
 SHOWN_WORDS, SHOWN_RISE = 8, 4.0  # the most words, and the least rise of one in standard errors
 
@@ -43,7 +39,7 @@ class Profiler:
         """The matrix, and the commonest word of each of its first columns."""
         parts, names = [], []
         for role in self.roles:
-            bags = self.analyser.bags(_openings(rows[role]))
+            bags = self.analyser.bags(openings(rows[role]))
             words = bags.terms.to_pylist()
             buckets = np.array([crc32(word.encode()) % BUCKETS for word in words], int)
             hashing = sparse.csr_array((np.ones(len(words)), buckets, np.arange(len(words) + 1)), (len(words), BUCKETS))
@@ -69,24 +65,8 @@ class CorpusProfile:
         return Difference(_risen(names, found.rises[: len(names)])) if found.is_real else None
 
 
-def profile_sample(tables: Shards[pa.Table], rows: int, inputs: Columns) -> pa.Table:
-    """Bring back some of the `rows` at random, with the openings of their texts."""
-    return pa.concat_tables(tables.gather("compare", _sample, SAMPLE_ROWS / max(rows, 1), text_roles(inputs)))
-
-
 def text_roles(inputs: Columns) -> tuple[str, ...]:
     return tuple(role for role, column in inputs.items() if isinstance(column, Text))
-
-
-def _sample(table: pa.Table, share: float, roles: tuple[str, ...]) -> pa.Table:
-    table = random_share(table, share, 0)
-    for role in roles:
-        table = table.set_column(table.column_names.index(role), role, _openings(table[role]))
-    return table
-
-
-def _openings(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.utf8_slice_codeunits(spelt_out(texts), 0, OPENING_CHARACTERS)
 
 
 def _commonest_words(words: list[str], buckets: Ints, uses: Ints) -> list[str]:

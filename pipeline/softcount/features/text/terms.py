@@ -86,13 +86,26 @@ def learn_terms(
     counted: bool = False,
     seeds: pa.Array | None = None,
 ) -> tuple[Terms, Shards[Matrix]]:
-    """Learn a vocabulary, and return the fitted step with the encoded corpus, which is yet to be cached.
+    """Learn a vocabulary, and return the fitted step with the encoded corpus, which is yet to be cached."""
+    bags = tables.map(_bags, role, analyser).cache("tokenise")
+    return terms_of_bags(bags, role, analyser, settings, given, counted, seeds)
+
+
+def terms_of_bags(
+    bags: Shards[Bags],
+    role: str,
+    analyser: Analyser,
+    settings: TermSettings,
+    given: pa.Array | None,
+    counted: bool,
+    seeds: pa.Array | None,
+) -> tuple[Terms, Shards[Matrix]]:
+    """The same for a corpus that is tokenised already.
 
     The terms of the `seeds` are kept however rare they are. The `given` texts add to the tally, unless they are
     `counted` already as part of the corpus. Their rare terms are kept too if the corpus is small. In a large one, such
     terms would make held-out `given` texts look unlike the corpus's rows.
     """
-    bags = tables.map(_bags, role, analyser).cache("tokenise")
     tally, always = bags.sum("vocabulary", Bags.tally), None
     if given is not None:
         extra = analyser.bags(given)

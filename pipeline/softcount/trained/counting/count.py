@@ -7,22 +7,20 @@ from enum import Enum, auto
 import numpy as np
 import pyarrow as pa
 
-from softcount.arrays import Bools, Floats, Ints
+from softcount.arrays import Floats, Ints
 from softcount.corpus.columns.groups import Group, Period, distinct_rows, natural_order
 from softcount.corpus.corpus import input_name
 from softcount.corpus.formats.tables.escaping import COUNTS
+from softcount.corpus.sample import glimpse_of
 from softcount.engine.shards import Shards
 from softcount.errors import InputError
-from softcount.evaluation.check_rows import CheckRows
-from softcount.evaluation.counting.leverage import group_leverage
 from softcount.evaluation.counting.recalibration import Recalibration
 from softcount.evaluation.counting.shares import Sample, Shares, SoftCounts, estimate_shares
-from softcount.features.text.vocabulary import positions
-from softcount.models.rows import Rows, View
 from softcount.trained.classifier import ClassifierModel
 from softcount.trained.counting.given_checks import GivenChecks
-from softcount.trained.counting.tally import KEY, Countable, Tallier, Tally, widened
-from softcount.trained.profile import CorpusProfile, profile_sample
+from softcount.trained.counting.labelled_rows import LabelledRows
+from softcount.trained.counting.tally import KEY, Countable, Tallier, Tally
+from softcount.trained.profile import CorpusProfile
 
 
 class NoChecks(Enum):
@@ -71,7 +69,7 @@ def count(
         _refuse_unless_drawn_from(given, model, tables, rows)
 
     def is_like_corpus() -> bool:
-        return not (model.corpus and model.corpus.difference(profile_sample(tables, rows, model.inputs)))
+        return not (model.corpus and model.corpus.difference(glimpse_of(tables, rows, model.inputs)))
 
     tallier = tallier_for(model, columns, given)
     return estimate(tallier, tables.sum("count", tallier.of_table), columns, given, is_like_corpus)
@@ -104,19 +102,19 @@ def estimate(
     share = whole.means / whole.means.sum(axis=1, keepdims=True) if is_exclusive else whole.means
     counted = Counted(list(columns.values()), groups, labels, is_exclusive, rows, share)
 
-    parts = [_Labelled.of(given.checks, given.learned, given_groups, tallier.recalibration)] if given else []
+    parts = [LabelledRows.of(given.checks, given.learned, given_groups, tallier.recalibration)] if given else []
     no_checks = NoChecks.NONE_DRAWN
     if own and own.drawn.any():
         found = np.isin(own.keys, tally.cells[KEY].drop_null())
         if own.speak_for(int(rows.sum()), found) and (own.in_corpus[own.drawn].any() or is_like_corpus()):
-            parts.append(_Labelled.of_model(own, given, tallier))
+            parts.append(LabelledRows.of_model(own, tallier).without(given.checks.keys if given else own.keys[:0]))
         no_checks = NoChecks.OTHER_DATA
     if not parts:
         return replace(counted, no_checks=no_checks)
 
-    labelled = _Labelled(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
-    cells = _cells_of(labelled.keys, labelled.groups, tally, cell_groups)
-    is_found, drawn = cells >= 0, labelled.drawn
+    labelled = LabelledRows.joined(parts)
+    cells, drawn = labelled.cells(tally, cell_groups), labelled.drawn
+    is_found = cells >= 0
     places = np.where(is_found, cell_groups[cells], labelled.groups)
 
     # A row that has a label counts as what it is, and only the others are estimated.
@@ -124,41 +122,9 @@ def estimate(
     rest = tally.counts.merged(cell_groups, size, 1 - taken / tally.counts.rows)
     known = SoftCounts.of(labelled.truth[is_found].astype(float), places[is_found], size)
     sample = Sample(labelled.truth[drawn], labelled.probabilities[drawn], labelled.weights[drawn], places[drawn])
-    leverage = _leverage(labelled, places, tally.found, size)
-    shares = estimate_shares(rest, sample, is_exclusive, known, leverage)
+    shares = estimate_shares(rest, sample, is_exclusive, known, labelled.leverage(places, tally.found, size))
     unplaced = int(np.sum(sample.groups < 0)) if size > 1 else 0
     return replace(counted, share=shares.share, shares=shares, check_rows=int(drawn.sum()), unplaced=unplaced)
-
-
-@dataclass(frozen=True)
-class _Labelled:
-    """Check rows from any source, and the labelled rows that come with them. Each field has an entry for each row."""
-
-    keys: Ints
-    truth: Bools
-    probabilities: Floats  # recalibrated
-    weights: Floats
-    drawn: Bools
-    learned: Bools
-    groups: Ints  # as the row's own file says, or -1
-
-    @staticmethod
-    def of(checks: CheckRows, learned: Bools, groups: Ints, recalibration: Recalibration) -> "_Labelled":
-        """The weights are scaled to the sample's effective size, so that samples can be joined."""
-        drawn = checks.weights[checks.drawn]
-        weights, probabilities = checks.weights * drawn.sum() / (drawn @ drawn), checks.probabilities
-        return _Labelled(
-            checks.keys, checks.truth, recalibration.applied(probabilities), weights, checks.drawn, learned, groups
-        )
-
-    @staticmethod
-    def of_model(own: CheckRows, given: GivenChecks | None, tallier: Tallier) -> "_Labelled":
-        """Without those that have been given again."""
-        truth = np.pad(own.truth, [(0, 0), (0, len(tallier.further))])
-        checks = replace(own, truth=truth, probabilities=widened(own.probabilities, tallier.further))
-        whole = _Labelled.of(checks, np.ones(len(truth), bool), np.full(len(truth), -1), tallier.recalibration)
-        kept = ~np.isin(own.keys, given.checks.keys if given else ())
-        return _Labelled(*(values[kept] for values in vars(whole).values()))
 
 
 def _groups(cells: pa.Table, columns: Mapping[str, Group], given: GivenChecks | None) -> tuple[pa.Table, Ints, Ints]:
@@ -195,42 +161,11 @@ def _name(column: Group, columns: Sequence[Group]) -> str:
     return input_name(column.names[0] + unit, COUNTS)
 
 
-def _cells_of(keys: Ints, stated: Ints, tally: Tally, cell_groups: Ints) -> Ints:
-    """The cell of each labelled row, or -1 if it is not in the data.
-
-    A key does not tell a text's copies apart, so each row takes one at random: in its `stated` group, if it has one.
-    """
-    random, rows = np.random.default_rng(0), tally.counts.rows.round()
-    labelled = np.flatnonzero(tally.cells[KEY].is_valid())
-    cell_keys = np.asarray(tally.cells[KEY].drop_null())
-    order = np.lexsort((cell_groups[labelled], cell_keys))
-    starts, ends = (np.searchsorted(cell_keys[order], keys, side) for side in ("left", "right"))
-    cells = np.full(len(keys), -1)
-    for row, (start, end) in enumerate(zip(starts, ends, strict=True)):
-        choices = labelled[order[start:end]]
-        copies = np.cumsum(rows[choices] * ((cell_groups[choices] == stated[row]) | (stated[row] < 0)))
-        if len(copies) and copies[-1]:
-            cells[row] = choices[np.searchsorted(copies, random.random() * copies[-1], "right")]
-            rows[cells[row]] -= 1
-    return cells
-
-
-def _leverage(labelled: _Labelled, places: Ints, found: Rows | None, groups: int) -> Floats | None:
-    if not found:
-        return None
-    at = positions(pa.array(labelled.keys), pa.array(found.numbers))
-    placed = labelled.drawn & (places >= 0)
-    learned = placed & labelled.learned & (at >= 0)
-    features = View(tuple(found.matrices)).of(found.take(at[learned]))
-    parts = np.bincount(places[learned], minlength=groups) / np.bincount(places[placed], minlength=groups).clip(1)
-    return np.asarray(parts * group_leverage(features, places[learned], groups))
-
-
 def _refuse_unless_drawn_from(given: GivenChecks, model: Countable, tables: Shards[pa.Table], rows: int) -> None:
     given.refuse_other_size(rows)
     checks = given.checks
     if model.corpus and np.ptp(checks.weights[checks.drawn]) < checks.weights.mean() / 2:  # Their chances were alike.
-        data = CorpusProfile.of(model.corpus.profiler, profile_sample(tables, rows, model.inputs))
+        data = CorpusProfile.of(model.corpus.profiler, glimpse_of(tables, rows, model.inputs))
         if data.difference(given.table.filter(checks.drawn)):
             raise InputError(
                 f"The rows of {given.origin} are unlike those to be counted, so they are no random sample of them. "

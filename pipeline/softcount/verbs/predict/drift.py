@@ -2,22 +2,28 @@
 
 from shlex import join
 
-from softcount.corpus.corpus import Corpus
+import pyarrow as pa
+
+from softcount.corpus.columns.column import Columns
 from softcount.report.summary import Summary
 from softcount.store.model import SavedModel
 from softcount.trained.classifier import ClassifierModel
+from softcount.trained.model import Model
 from softcount.trained.multi_label import MultiLabelModel
-from softcount.trained.profile import profile_sample
 from softcount.verbs.predict.spec import Spec
 from softcount.verbs.shared.next_steps import CHECK_FILE, drawing_checks
 from softcount.verbs.shared.renaming import renamed
 
 
-def drift_warning(job: Spec, saved: SavedModel, corpus: Corpus) -> Summary | None:
+def compared(model: Model) -> Columns:
+    """The columns of which `drift_warning` needs a sample."""
+    return model.inputs if isinstance(model, ClassifierModel | MultiLabelModel) and model.corpus else {}
+
+
+def drift_warning(job: Spec, saved: SavedModel, sample: pa.Table) -> Summary | None:
     model = saved.model
     if not isinstance(model, ClassifierModel | MultiLabelModel) or not model.corpus:
         return None
-    sample = profile_sample(corpus.read(*model.inputs), corpus.rows, model.inputs)
     if not (difference := model.corpus.difference(sample)):
         return None
     answer = "These rows differ from the corpus that the model learned from, so its accuracy here is unknown."

@@ -1,6 +1,13 @@
 """Runs `predict`: applies a saved model to a corpus."""
 
+from collections.abc import Callable
+from operator import itemgetter
+
+import pyarrow as pa
+
+from softcount.corpus.columns.column import Columns
 from softcount.corpus.corpus import open_corpus
+from softcount.corpus.sample import glimpse
 from softcount.corpus.writing.conllu import write_conllu
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
@@ -15,7 +22,7 @@ from softcount.trained.explanation import Explainer
 from softcount.trained.model import Model, without_probabilities
 from softcount.trained.saved import load_model
 from softcount.trained.tagger import TaggerModel
-from softcount.verbs.predict.drift import drift_warning
+from softcount.verbs.predict.drift import compared, drift_warning
 from softcount.verbs.predict.spec import Spec
 from softcount.verbs.shared.one_file import check_fit, named_file, notes_on_place, open_file
 from softcount.verbs.shared.renaming import renamed
@@ -31,6 +38,7 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
         columns |= SOURCES
     predict = Explainer.of(model).predict if job.explain else model.predict
     notes: list[str] = []
+    warning = None
     if file := named_file(job.out, job.conllu):
         output = open_file(str(job.out), job.run, source, job.overwrite, watcher, notes, "predictions")
     else:
@@ -39,15 +47,21 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
         corpus = open_corpus(source, columns, cluster, claimed.scratch, shard_bytes_for(saved.settings))
         if file:
             check_fit(file, corpus, list(carried(job)))
-        predictions = corpus.read(*model.inputs).map(predict)
-        if not job.probabilities:
-            predictions = predictions.map(without_probabilities)
+        results = corpus.read(*model.inputs).map(_results, predict, job.probabilities, corpus.rows, compared(model))
         if job.conllu:
             tag_column = model.answers["tags"].names[0]
-            write_conllu(tag_column, corpus, predictions, claimed.scratch, claimed.scratch / CONLLU)
+            write_conllu(tag_column, corpus, results.map(itemgetter(0)), claimed.scratch, claimed.scratch / CONLLU)
         else:
-            corpus.write(claimed.scratch, list(carried(job)), predictions)
-        warning = drift_warning(job, saved, corpus)
+            sample = pa.concat_tables(corpus.write_and_gather(claimed.scratch, list(carried(job)), results))
+            warning = drift_warning(job, saved, sample)
     answer = f"Wrote predictions for {corpus.rows:,} rows to {job.out}."
     notes += notes_on_place(file, job.data) if file else []
     return Summary(f"{answer} {warning.answer}", [*warning.notes, *notes]) if warning else Summary(answer, notes)
+
+
+def _results(
+    rows: pa.Table, predict: Callable[[pa.Table], pa.Table], probabilities: bool, corpus_rows: int, compared: Columns
+) -> tuple[pa.Table, pa.Table]:
+    """A shard's predictions, and its part of the sample that is compared with the model's corpus."""
+    predictions = predict(rows)
+    return predictions if probabilities else without_probabilities(predictions), glimpse(rows, corpus_rows, compared)

@@ -70,13 +70,15 @@ class EncodedCorpus:
     encoder: Encoder
     view: View  # the features that the job names
     shards: Shards[Shard]
+    glimpse: pa.Table  # a small random sample of the inputs
 
     @staticmethod
     def of(features: Featuriser, inputs: Columns, view: View, others: Sequence[str] = ()) -> "EncodedCorpus":
         """`others` are features to make besides the view's."""
         corpus, (encoder, rows) = features.corpus, features.encode([*view.names, *others])
         own_labels = corpus.read("label") if "label" in corpus.columns else corpus.read()
-        return EncodedCorpus(corpus, inputs, encoder, view, rows.zip(own_labels).map(_parted).cache("encode"))
+        shards = rows.zip(own_labels).map(_parted).cache("encode")
+        return EncodedCorpus(corpus, inputs, encoder, view, shards, features.glimpse(inputs))
 
     @property
     def unlabelled(self) -> Shards[Rows]:
@@ -89,7 +91,7 @@ class EncodedCorpus:
             ids = class_ids(labels.labelled, labels.classes)
             targets = Examples.of(rows, ids, len(labels.classes), labels.weights).targets
         labelled = Examples(rows, targets, labels.is_seed, scored_groups(labels.labelled, rows, self.inputs))
-        return Encoded(self.corpus, self.inputs, self.encoder, self.view, self.shards, labels, labelled)
+        return Encoded(self.corpus, self.inputs, self.encoder, self.view, self.shards, self.glimpse, labels, labelled)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from softcount.trained.classifier import ClassifierModel
 from softcount.trained.counting.count import Counted, estimate, tallier_for
 from softcount.trained.counting.tally import Countable, Tallier, Tally
 from softcount.trained.multi_label import MultiLabelModel
-from softcount.trained.profile import CorpusProfile, Profiler, profile_sample, text_roles
+from softcount.trained.profile import CorpusProfile, Profiler, text_roles
 from softcount.verbs.shared.encoding import Encoded, Shard
 from softcount.verbs.shared.tokenising import tokeniser
 
@@ -40,5 +40,4 @@ def with_profile(model: M, data: Encoded, job: TokenOptions) -> M:
     keys = np.unique(row_keys(data.labels.labelled, data.inputs))
     if not (profiler.roles or measured):
         return replace(model, labelled_keys=keys)
-    sample = profile_sample(data.corpus.read(*data.inputs), data.corpus.rows, data.inputs)
-    return replace(model, corpus=CorpusProfile.of(profiler, sample), labelled_keys=keys)
+    return replace(model, corpus=CorpusProfile.of(profiler, data.glimpse), labelled_keys=keys)
