@@ -20,11 +20,16 @@ def with_column(table: pa.Table, role: str, values: pa.Array | pa.ChunkedArray) 
 def as_answers(table: pa.Table) -> pa.Table:
     """The rows as they were read, blank ones too, with ids and sources as text, and in the order they were given."""
     for role in (ID, SOURCE):
-        table = with_column(table, role, spelling(table[role].combine_chunks()))
+        table = with_column(table, role, _as_text(table[role].combine_chunks()))
     sources = pc.coalesce(table[SOURCE].combine_chunks(), _names_of_files(table))
     if sources.null_count < len(sources):  # Ann and ann are one source, under the first spelling.
         sources = sources.take(firsts(codes(pc.utf8_lower(pc.utf8_normalize(sources, "NFKC")))))
     return _oldest_first(with_column(table, SOURCE, sources))
+
+
+def _as_text(values: pa.Array) -> pa.Array:
+    is_plain = pa.types.is_integer(values.type) or values.null_count == len(values)
+    return values.cast(pa.large_string()) if is_plain else spelling(values)
 
 
 def _names_of_files(table: pa.Table) -> pa.Array:

@@ -58,7 +58,7 @@ def weigh_sources(job: Spec, workspace: Workspace, data: Encoded) -> tuple[Encod
         return data, None
     overlap, heard = np.any((votes.cast.sum(axis=1) > 1) & (votes.known < 0)), votes
     with workspace.during("sources"):
-        if overlap or len(real) <= COMPARED_ROWS:
+        if overlap or (len(real) <= COMPARED_ROWS and np.ptp(answers.sources)):
             learner = baseline(data.view, data.encoder, data.labelled, labels.classes)
             heard = with_witness(votes, data.labelled.take(real), learner, job.seed)
         model = fit_sources(heard)

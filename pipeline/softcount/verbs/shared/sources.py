@@ -53,7 +53,9 @@ def disputed_rows(
 def with_sources(summary: Summary, metrics: dict[str, Any], method: str, measure: str, caption: str) -> Summary:
     """`method` ends the sentence on how disputes were settled, and `measure` heads the column of accuracies."""
     sources, disputes = metrics["sources"], metrics["disputed"]
-    note = f"The labels come from {len(sources):,} {'source' if len(sources) == 1 else 'sources'}"
+    if len(sources) == 1:
+        return summary
+    note = f"The labels come from {len(sources):,} sources"
     if disputes["rows"]:
         note += f", which disagree on {disputes['rows']:,} {'row' if disputes['rows'] == 1 else 'rows'}. {method}"
     elif any(one["accuracy"] is not None for one in sources.values()):

@@ -37,6 +37,10 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
         notes.append(f"{metrics['skipped_lines']:,} bad lines were skipped.")
     if odd := metrics.get("tags_outside_scheme"):
         notes.append(f"Most tags mark entities, but these do not, so all are scored by token: {', '.join(odd)}.")
+    if not job.states and all(tag.isdigit() for tag in metrics["tags"]):
+        notes.append(
+            "The tags are numbers, and so are scored by token. If they mark entities, write them as B-PER and so on."
+        )
     notes += entities.entity_notes(metrics) if of_spans else []
     notes += check_notes(metrics["how_chosen"])
     tables = _steps(metrics)
