@@ -99,7 +99,7 @@ def test_every_method_has_the_same_baseline_which_is_supervised(auto):
 
 
 def test_labelled_rows_given_twice_get_the_verdict_of_one_copy(auto):
-    labelled = toy.texts(15, 1)
+    labelled = toy.texts(15, 1).select(["text", "label"])  # Rows with the same id would be merged.
     once, _ = auto(toy.texts(600), labelled)
     twice, summary = auto(toy.texts(600), pa.concat_tables([labelled, labelled]))
     for key in ("rows", "accuracy", "baseline_accuracy", "accuracy_interval"):
