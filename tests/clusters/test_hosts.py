@@ -20,6 +20,7 @@ EVERY_VERB = """
 [steps]
 import = { verb = "import", data = "INPUT/sentences.txt", sentences = true }
 classify = { verb = "classify", data = "INPUT/corpus.csv", labelled = "INPUT/labels.csv", method = "em", export = 0.5 }
+count = { verb = "count", run = "{classify}", data = "INPUT/corpus.csv", by = "date:month" }
 predict = { verb = "predict", run = "{classify}", data = "INPUT/corpus.parquet" }
 cluster = { verb = "cluster", data = "INPUT/corpus.parquet", clusters = 3 }
 condense = { verb = "condense", data = "INPUT/corpus.parquet", labelled = "INPUT/labels.csv" }
@@ -123,6 +124,7 @@ def test_every_verb_runs_from_a_laptop_that_reaches_only_the_scheduler(hosts, wo
     def results(name):
         """All that the steps wrote, but for the files that name their folder or a time."""
         out, dated = hosts.private / name, {"job.toml", "run.json", "report.html", "_steps.json", ".status.json"}
+        dated |= {"count.html", ".count.html.sha256"}
         found = [file for file in out.rglob("*") if file.is_file() and file.name not in dated]
         return {str(file.relative_to(out)): file.read_bytes() for file in found if "checkpoints" not in file.parts}
 

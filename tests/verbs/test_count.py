@@ -68,6 +68,10 @@ def test_the_command_gives_the_estimators_table_and_a_page_that_names_the_change
     assert (np.array(table["high"]) > true_shares(ROWS)).all()
     assert Path("counts.html").read_text().count('class="band"') == 3
 
+    run(*job[:-1], "folder")
+    assert pq.read_table("folder") == table
+    assert Path("folder.html").exists()
+
     assert "--overwrite" in run(*job, status=2).err
     Path("counts.html").write_text("my notes")
     run(*job, "--overwrite")

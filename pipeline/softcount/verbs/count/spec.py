@@ -16,9 +16,11 @@ class Spec(WritingJob, ApplyingJob):
     leading = ("out", "by", "checked", "text_column")
 
     out: str | None = option(
-        None, "The .csv, .jsonl, .xlsx or .parquet file to write. A page of plots, in .html, goes beside it.", "output"
+        None,
+        "A .csv, .jsonl, .xlsx or .parquet file to write, or else a folder. A page of plots goes beside it.",
+        "output",
     )
-    overwrite: bool = option(False, "Replace the file that --out names, if it exists.", "circumstance")
+    overwrite: bool = option(False, "Replace the file that --out names, or the counts in that folder.", "circumstance")
     by: Names = option(
         (),
         "The columns whose values make the groups. COLUMN:month cuts dates into months, and so do :day, :week, "
@@ -39,4 +41,6 @@ class Spec(WritingJob, ApplyingJob):
         refuse_without(self, ["label_column"], "--checked", self.checked)
 
     def writes_one_file(self) -> bool:
-        return True
+        from softcount.verbs.shared.one_file import named_file  # A spec imports nothing heavy.
+
+        return named_file(self.out, conllu=False) is not None
