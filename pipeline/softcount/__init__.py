@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from softcount.verbs.cluster.estimator import Clusterer
     from softcount.verbs.condense.estimator import Condenser
     from softcount.verbs.grammar.estimator import Grammar
+    from softcount.verbs.label.labeller import Labeller
     from softcount.verbs.loading import load
     from softcount.verbs.suggest.function import suggest
     from softcount.verbs.tag.estimator import Tagger
@@ -27,6 +28,7 @@ __all__ = [
     "Condenser",
     "Grammar",
     "InputError",
+    "Labeller",
     "RunError",
     "Tagger",
     "TopicModel",
@@ -35,8 +37,9 @@ __all__ = [
     "unpickle",
 ]
 
-_FUNCTIONS = {
+_MODULES = {
     "_from_pickle": "softcount.api.pickles",  # Pickles call it by this name.
+    "Labeller": "softcount.verbs.label.labeller",
     "load": "softcount.verbs.loading",
     "suggest": "softcount.verbs.suggest.function",
     "unpickle": "softcount.api.released_pickles",
@@ -44,8 +47,8 @@ _FUNCTIONS = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in _FUNCTIONS:
-        return resolve_name(f"{_FUNCTIONS[name]}:{name}")
+    if name in _MODULES:
+        return resolve_name(f"{_MODULES[name]}:{name}")
     if name in __all__:
         for spec in resolve_name("softcount.verbs.table:VERBS").values():
             if (estimator := getattr(spec, "estimator", "")).endswith(f":{name}"):

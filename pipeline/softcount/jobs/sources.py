@@ -11,7 +11,7 @@ from softcount.corpus.files import File, suffix_of
 from softcount.corpus.formats import READERS, SUFFIXES
 from softcount.corpus.listing import list_files
 from softcount.errors import InputError, nearest
-from softcount.jobs.options import CarryingJob, ReadingOptions, TokenOptions, WritingJob
+from softcount.jobs.options import CarryingJob, Job, ReadingOptions, TokenOptions
 from softcount.jobs.values import paths
 from softcount.option import PerFile
 from softcount.store.place import Place
@@ -74,13 +74,13 @@ def _stated(value: PerFile, file: File) -> str | None:
     return None
 
 
-def output_folder(job: WritingJob) -> Place:
-    if not job.out:
+def output_folder(job: Job) -> Place:
+    if not (out := getattr(job, "out", None)):
         raise InputError("Name the folder to write with --out.")
-    folder = Place.at(job.out)
+    folder = Place.at(out)
     if SUFFIXES.get(suffix_of(folder.name)) in ("csv", "tsv", "json", "workbook") and not folder.exists():
         raise InputError(
-            f"--out must name a folder, and {job.out} is named like a file. "
+            f"--out must name a folder, and {out} is named like a file. "
             "For one file of predictions, use `softcount predict RUN DATA --out FILE`."
         )
     for given in paths(job, "data", "file", "run").values():

@@ -18,6 +18,7 @@ NAMES = (  # in the order in which `--help` lists them
     "count",
     "evaluate",
     "import",
+    "label",
     "lookup",
     "predict",
     "save",

@@ -1,0 +1,1 @@
+"""`softcount label`: the labelling loop, wired to a job and served to a browser."""
