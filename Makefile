@@ -8,11 +8,11 @@ demo: .venv/installed
 	$(BIN)/softcount demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -rs -n 2 --dist loadfile --ignore tests/clusters --ignore tests/test_manual.py
+	$(BIN)/pytest -q -rs -n 2 --dist loadfile --ignore tests/browser --ignore tests/clusters --ignore tests/test_manual.py
 
-# Clusters of real processes under faults, and every command in the manual and in jobs/.
+# The labelling page in Chromium, clusters of real processes under faults, and every command in the manual and in jobs/.
 test-slow: .venv/installed-dev
-	$(BIN)/pytest -q -rs -n 2 --dist loadfile tests/clusters tests/test_manual.py
+	$(BIN)/pytest -q -rs -n 2 --dist loadfile tests/browser tests/clusters tests/test_manual.py
 
 # The tests that lean most on other libraries, with the oldest release of each dependency that pyproject.toml admits.
 test-lowest:

@@ -1,19 +1,19 @@
 """The folder of the work. One process holds it at a time, and each file is replaced whole or not at all."""
 
 import os
-import shutil
 import stat
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
 from softcount.active.layout import Layout
 from softcount.active.work import Answer, Class, Work
-from softcount.corpus.listing import list_files
+from softcount.corpus.files import File
 from softcount.errors import InputError
+from softcount.store.edits import kept_place
 from softcount.store.place import Place
 from softcount.store.runs.lock import lock_of
 
@@ -32,12 +32,14 @@ class _Listed:
 
 
 class Folder:
-    def __init__(self, place: Place, layout: Layout) -> None:
+    def __init__(self, place: Place, layout: Layout, listed: Callable[[str], File]) -> None:
+        """`listed` gives the file at a path, with any encoding that the user has stated for it."""
         if not place.local:
             raise InputError(f"Answers are saved at every key, so --out must be a folder on this machine, not {place}.")
         if place.is_file() or (place / "run.json").exists():
             raise InputError(f"{place} is a file, or the folder of a run. Name another folder with --out.")
-        self.place, self.layout = place, layout
+        self.place, self.layout, self._listed = place, layout, listed
+        self.cautions: list[str] = []
         self.file, self.scratch = place / layout.form.file, place / SCRATCH
         self._lock = lock_of(place)
         if not self._lock.acquire():
@@ -64,8 +66,10 @@ class Folder:
             raise InputError(f"{self.place} holds answers of another kind ({listed.form}). {advice}, or another --out.")
         answers = self._work.answers  # A file that has gone is written again with the next answer.
         if stamp and os.path.getsize(self.file.path):
-            self.layout, found = self.layout.read(list_files([self.file.url], lambda file: file).files[0])
-            answers = tuple(found)
+            layout, answers = self.layout.read(self._listed(self.file.url))
+            if missing := len(self._work.by_key.keys() - {answer.key for answer in answers}):
+                self._keep_a_copy(missing)
+            self.layout = layout
         self._work = Work(form, answers, listed.classes, listed.retired).with_used_classes()
         self._stamp, self._lines = stamp, {}
         return self._work
@@ -74,10 +78,7 @@ class Folder:
         """The answers go first. If the classes are not written after them, the worst is an empty class too many."""
         before = self._work
         if work.answers is not before.answers or not self._stamp:
-            new = [answer for answer in work.answers if answer not in self._lines]
-            known = self._lines | dict(zip(new, self.layout.lines(new), strict=True))
-            self._lines = {answer: known[answer] for answer in work.answers}
-            self._replace(self.file, self.layout.opening + b"".join(self._lines.values()))
+            self.write_answers(work, self.file)
             self._work = (
                 replace(before, answers=work.answers).with_used_classes() if work.names != before.names else work
             )
@@ -86,8 +87,11 @@ class Folder:
             self.write(CLASSES, _Listed(work.form.name, work.classes, work.retired))
         self._work = work
 
-    def copy_answers(self, to: Path) -> None:
-        shutil.copy(self.file.url, to)
+    def write_answers(self, work: Work, file: Place) -> None:
+        new = [answer for answer in work.answers if answer not in self._lines]
+        known = self._lines | dict(zip(new, self.layout.lines(new) if new else [], strict=True))
+        self._lines = {answer: known[answer] for answer in work.answers}
+        self._replace(file, self.layout.opening + b"".join(self._lines.values()))
 
     def read(self, name: str, kind: type[T]) -> T | None:
         try:
@@ -99,6 +103,14 @@ class Folder:
 
     def write(self, name: str, value: Any) -> None:
         self._replace(self.place / name, msgspec.json.encode(value))
+
+    def _keep_a_copy(self, missing: int) -> None:
+        """A spreadsheet that was opened earlier knows nothing of the answers since, and saves the file without them."""
+        self.write_answers(self._work, kept := kept_place(self.file))
+        self.cautions.append(
+            f"Another program saved {self.file.name} without {missing:,} of its rows. They are in {kept.name}. To get "
+            "them back, move that out of the folder and name it with --labelled."
+        )
 
     def _replace(self, file: Place, content: bytes) -> None:
         with file.writing() as stream:

@@ -50,19 +50,19 @@ class Layout:
             return [msgspec.json.encode(record) + b"\n" for record in records]
         return _csv_lines([[record.get(name) for name in self.header] for record in records])
 
-    def read(self, file: File) -> tuple["Layout", list[Answer]]:
+    def read(self, file: File) -> tuple["Layout", tuple[Answer, ...]]:
         """However a spreadsheet has saved it. The layout that is returned has all of its columns."""
         table, records = read_rows([file], self._columns), self._records(file)
         own = {name.casefold(): name for name in replace(self, others=()).header}
         records = [{own.get(name.strip().casefold(), name): cell for name, cell in one.items()} for one in records]
         others = dict.fromkeys(name for record in records for name in record if name not in own.values())
         answers = answers_of(table, self.form, table[SOURCE], records)
-        return replace(self, others=tuple(others)), [
+        return replace(self, others=tuple(others)), tuple(
             replace(
                 answer, skipped=bool(record.get(SKIPPED)) and answer.label is None, former=record.get(FORMER) or None
             )
             for answer, record in zip(answers, records, strict=True)
-        ]
+        )
 
     def table(self, answers: Sequence[Answer]) -> pa.Table:
         """The answers as a job takes them in memory."""

@@ -30,6 +30,7 @@ from softcount.trained.explanation import EXPLANATION, Explainer
 from softcount.trained.multi_label import LabelSetPredictor, MultiLabelModel, presence
 
 ROUNDS = 1  # of self-training in a refit, which goes on from the last one
+TELLING_WORDS = 3  # More would mark most of a short text.
 CHOICE_ROWS = 10_000  # of the pool, among which picks are made. Clustering them is the slow part
 
 
@@ -77,7 +78,7 @@ class ClassifierFit:
     def guesses(self, table: pa.Table) -> list[Guess | None]:
         found = Explainer(self.model).predict(table).select(["prediction", EXPLANATION]).to_pydict()
         return [
-            None if label is None else Guess(label, tuple(filter(None, words.split(", "))))
+            None if label is None else Guess(label, tuple(filter(None, words.split(", ")[:TELLING_WORDS])))
             for label, words in zip(*found.values(), strict=True)
         ]
 
@@ -86,7 +87,7 @@ class ClassifierFit:
         pool, table, seed = self.pool, self.lesson.table, self.pool.seed + len(self.lesson.table)
         among = np.sort(np.random.default_rng(seed).permutation(among)[:CHOICE_ROWS])
         covered = pool.space.of(pool.encoded(table["text"].filter(~self.lesson.standing.is_check).to_pylist()))
-        return among[worth_labelling(pool.points[among], self._opinions.posteriors[among], covered, count, seed)]
+        return worth_labelling(pool.points, self._opinions.posteriors, covered, seed, among, count)
 
     def chances(self, name: str) -> Floats | None:
         labels = self.model.labels

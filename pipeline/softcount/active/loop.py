@@ -66,8 +66,8 @@ class LabellingLoop:
 
     @property
     def cautions(self) -> list[str]:
-        """What makes the figures less true than they look."""
-        work, cautions = self.work, []
+        """What the user should know of the file, and what makes the figures less true than they look."""
+        work, cautions = self.work, list(self.folder.cautions)
         if stale := int(self.study.standing(work, list(work.labelled)).is_stale.sum()):
             cautions.append(
                 f"DATA is not the corpus from which {stale:,} of the check rows were drawn. They still teach the "
@@ -135,7 +135,7 @@ class LabellingLoop:
         if chances is None:
             chances = pool.points @ pool.middle_of(self._examples(name))
         among = np.flatnonzero(~np.isin(pool.keys, work.keys))
-        found = rows_of(pool.table.take(among[likeliest(chances[among], count)]), self.folder.layout, Reason.LIKELY)
+        found = rows_of(pool.table.take(likeliest(chances, among, count)), self.folder.layout, Reason.LIKELY)
         return list(self._open(self.study.with_guesses(found)))
 
     def search(self, text: str, count: int = LISTED_ROWS) -> tuple[int, list[Row]]:
@@ -187,7 +187,7 @@ class LabellingLoop:
         checks, others = ([key for key in keys if work.first(key).is_check == kind] for kind in (True, False))
         if pool and others:
             points = pool.space.of(pool.encoded([work.first(key).text for key in others]))
-            others = [others[at] for at in likeliest(points @ pool.middle_of(self._examples(name)), count)]
+            others = [others[at] for at in np.argsort(-points @ pool.middle_of(self._examples(name)), kind="stable")]
         return self._reviewed([*others[:count], *checks])
 
     # Answers

@@ -8,11 +8,9 @@ import pyarrow as pa
 from softcount.active.stock import KEY, as_texts
 from softcount.arrays import Floats, Ints
 from softcount.features.encoder import Encoder
-from softcount.methods.classification.active import typical_of_clusters
+from softcount.methods.classification.active import DIMENSIONS, typical_of_clusters
 from softcount.methods.classification.open_set.space import learn_space, nearest, spherical_k_means
 from softcount.models.rows import Rows, View
-
-DIMENSIONS = 100  # of the space in which rows are compared
 
 
 class Pool:

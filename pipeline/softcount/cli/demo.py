@@ -1,15 +1,21 @@
 """A corpus that is on every user's machine already: the paragraphs of SciPy's docstrings, by subpackage."""
 
 import inspect
+import os
 import re
 import shlex
+import shutil
+import sys
+from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from softcount.engine.watcher import Watcher
+from softcount.report.summary import Summary
 from softcount.store.parts import write_part
 from softcount.store.place import Place
 from softcount.store.runs.parts_folder import open_parts
@@ -33,6 +39,13 @@ def prepare(options: dict[str, Any], watcher: Watcher) -> list[str]:
     watcher.note(f"Wrote paragraphs of SciPy's documentation to {out}, a few labelled with their subpackage. Running:")
     print(f"softcount {shlex.join(arguments)}\n", flush=True)
     return arguments
+
+
+def with_invitation(summary: Summary, out: str) -> Summary:
+    """`make demo` leaves the program off the PATH."""
+    program = "softcount" if shutil.which("softcount") else os.path.relpath(Path(sys.executable).with_name("softcount"))
+    command = [program, "label", f"{out}/corpus", "--labelled", f"{out}/labelled", "--out", f"{out}/labelling"]
+    return replace(summary, notes=[*summary.notes, f"To label more rows in your browser: `{shlex.join(command)}`."])
 
 
 def _split() -> dict[str, pa.Table]:

@@ -223,6 +223,7 @@ def _cancel(values: dict[str, Any]) -> Command:
 
 
 def _demo(values: dict[str, Any]) -> Command:
-    from softcount.cli.demo import prepare
+    from softcount.cli.demo import prepare, with_invitation
 
-    return lambda watcher: parse(prepare({"out": DEMO_FOLDER} | values, watcher))(watcher)
+    out = values.pop("out", DEMO_FOLDER)
+    return lambda watcher: with_invitation(parse(prepare({"out": out} | values, watcher))(watcher), out)

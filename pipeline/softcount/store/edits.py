@@ -22,11 +22,15 @@ def spare(file: Place, ours: Collection[str | None]) -> list[str]:
     """Move a file out of the way, unless its digest is one of `ours`. Returns any note on it for the user."""
     if not file.is_file() or digest_of(file) in ours:
         return []
+    file.move(kept := kept_place(file))
+    return [f"{file} may hold edits of yours, so it has been kept as {kept.name}."]
+
+
+def kept_place(file: Place) -> Place:
+    """A free name beside the file."""
     stem, dot, suffix = file.name.rpartition(".") if "." in file.name else (file.name, "", "")
     places = (file.parent / f"{stem}.kept-{number}{dot}{suffix}" for number in count(1))
-    kept = next(place for place in places if not place.exists())
-    file.move(kept)
-    return [f"{file} may hold edits of yours, so it has been kept as {kept.name}."]
+    return next(place for place in places if not place.exists())
 
 
 @contextmanager

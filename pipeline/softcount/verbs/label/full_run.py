@@ -15,6 +15,7 @@ from softcount.active.work import Work
 from softcount.corpus.writing.plain import write_csv
 from softcount.errors import InputError
 from softcount.jobs.values import job_text
+from softcount.store.place import Place
 from softcount.store.runs.status import current_status
 from softcount.verbs.label.jobs import class_names, learning_job, reading_of_data
 from softcount.verbs.label.spec import Spec
@@ -46,8 +47,8 @@ class FullRun:
             raise InputError("Label some rows first.")
         job, layout = self._job, self._folder.layout
         self._inputs.mkdir(exist_ok=True)
-        labelled = self._inputs / layout.form.file
-        self._folder.copy_answers(labelled)
+        labelled = self._inputs / layout.form.file.replace("labels", "answers")
+        self._folder.write_answers(work, Place.at(str(labelled)))
         values = {"data": job.data, "labelled": labelled, "out": self.place, "keep_columns": job.keep_columns}
         values |= {"scheduler": job.scheduler, "workers": job.workers, **reading_of_data(job)}
         for name, table in (("data", self._data), ("class_names", class_names(job, work))):

@@ -31,7 +31,7 @@ from softcount.store.checkpoints import Checkpoints
 from softcount.verbs.label.full_run import FullRun
 from softcount.verbs.label.jobs import feature_job, learning_job
 from softcount.verbs.label.judging import judge
-from softcount.verbs.label.reading import corpus_columns, given_answers, layout_of, with_class_names
+from softcount.verbs.label.reading import answers_file, corpus_columns, given_answers, layout_of, with_class_names
 from softcount.verbs.label.spec import Spec
 from softcount.verbs.shared.feature_choice import feature_names
 from softcount.verbs.shared.featurising import featuriser
@@ -71,7 +71,7 @@ class Labeller(LabellingLoop):
         sources = {name: files(given, job, self.notes.append) for name, given in paths(job, "data").items()} | in_memory
         sources["data"] = sources["data"] if "data" in sources else files(())
         with ExitStack() as on_failure:
-            folder = Folder(output_folder(job), layout_of(job))
+            folder = Folder(output_folder(job), layout_of(job), partial(answers_file, job))
             on_failure.callback(folder.close)
             work = folder.load()
             workspace = Workspace(learning_job(job), sources, Here(READING_THREADS), Checkpoints(), folder.scratch)

@@ -1,5 +1,6 @@
 """What a sitting reads as it opens: the corpus, --class-names and --labelled."""
 
+from codecs import BOM_UTF8
 from dataclasses import replace
 from typing import Any
 
@@ -15,8 +16,10 @@ from softcount.corpus.columns.labels import Label
 from softcount.corpus.columns.provenance import DENIED, ID, SOURCE, SOURCE_NAMES, provenance
 from softcount.corpus.columns.spellings import FILE_NAME
 from softcount.corpus.corpus import KEPT, Corpus
+from softcount.corpus.files import File
 from softcount.errors import InputError
-from softcount.jobs.sources import carried, text_column
+from softcount.jobs.options import ReadingOptions
+from softcount.jobs.sources import carried, files, text_column
 from softcount.jobs.workspace import Workspace
 from softcount.labels.chosen import CHOSEN_COLUMN
 from softcount.labels.class_names import class_name_columns
@@ -39,6 +42,14 @@ def layout_of(job: Spec) -> Layout:
     taken = {*bare.header, *SOURCE_NAMES, "answer", "tags", "tokens"}
     kept = [role.removeprefix(KEPT) for role in corpus_columns(job) if role.startswith(KEPT)][1:]
     return replace(bare, kept=tuple(f"input_{name}" if {name, name.casefold()} & taken else name for name in kept))
+
+
+def answers_file(job: Spec, path: str) -> File:
+    """Of the reading options, only --encoding FILE=ENCODING applies to it, and only until it is written again."""
+    with open(path, "rb") as stream:
+        is_ours = stream.read(len(BOM_UTF8)) == BOM_UTF8
+    encoding = job.encoding if isinstance(job.encoding, dict) and not is_ours else None
+    return files([path], ReadingOptions(encoding=encoding))[0]
 
 
 def corpus_columns(job: Spec) -> Columns:

@@ -81,8 +81,8 @@ function classItem({ name, number: id, rows, since }) {
     "div",
     { class: "actions" },
     action("Find more", "find", () => enter({ kind: "find", name })),
-    rows > 0 && action("Review", "earlier", () => enter({ kind: "earlier", name })),
-    since > 0 && action("Rows before it", "before", () => enter({ kind: "may_belong", name })),
+    rows > 0 && action("Its rows", "earlier", () => enter({ kind: "earlier", name })),
+    since > 0 && action("Earlier rows", "before", () => enter({ kind: "may_belong", name })),
     action("Change…", "change", () => openEditor(name)),
   );
   return element("li", {}, line, actions);
@@ -91,7 +91,7 @@ function classItem({ name, number: id, rows, since }) {
 function drawRun({ run, folder }) {
   const isRunning = run.state === "running";
   write("run", `${run.has_results ? "Run again" : "Run"} on all ${counted(state.corpusRows, "row")}`);
-  byId("run").disabled = isRunning;
+  byId("run").disabled = isRunning || !state.hasModel;
   byId("run-progress").hidden = !isRunning;
   if (run.done === null) byId("run-progress").removeAttribute("value");
   else byId("run-progress").value = run.done;

@@ -205,7 +205,7 @@ async function poll() {
     const reply = await request("progress");
     if (!isBusy) takeState(reply.state);
     drawRun(reply);
-    const wanted = JSON.stringify([state.verdicts, state.isJudging, state.classes.map((one) => one.name)]);
+    const wanted = JSON.stringify([state.verdicts, state.isJudging, state.canUndo, state.classes.map((one) => one.name)]);
     if (wanted !== drawnFor) {
       figures = await request("figures");
       drawnFor = wanted;
