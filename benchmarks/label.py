@@ -5,6 +5,7 @@
 
 A SET is a folder with train.parquet and test.parquet, which have `text` and `label`. The texts of the first are the
 corpus, or with --rows so many of them. A sitting starts with no labels and no classes. `speed` needs Chromium.
+Where a row has no true label, `speed` gives it one at random, and `accuracy` leaves the row out.
 """
 
 import argparse
@@ -62,7 +63,8 @@ class Watch(Thread):
 def speed(train: pd.DataFrame, folder: Path, options: argparse.Namespace) -> None:
     from playwright.sync_api import sync_playwright
 
-    truth, answered = dict(zip(train["text"], train["label"], strict=True)), []
+    labels = train["label"].fillna(pd.Series(np.random.default_rng(0).choice(train["label"].dropna(), len(train))))
+    truth, answered = dict(zip(train["text"], labels, strict=True)), []
     arguments = command("label", folder / "corpus.parquet", "--out", folder / "work", "--no-browser")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
@@ -163,6 +165,7 @@ def main() -> None:
     parser.add_argument("--search", default="Money back")
     options = parser.parse_args()
     train = pd.read_parquet(options.set / "train.parquet", columns=["text", "label"])
+    train = train.dropna() if options.measure == "accuracy" else train
     train = (train.sample(options.rows, random_state=0) if options.rows else train).reset_index(drop=True)
     with TemporaryDirectory() as name:
         train[["text"]].to_parquet(Path(name, "corpus.parquet"), row_group_size=100_000)
