@@ -81,10 +81,9 @@ class Survey:
         return {name: self.of_class(truth[:, at], given[:, at], right[:, at]) for at, name in enumerate(names)}
 
     def macro_f1(self, truth: Bools, given: Bools) -> float:
-        """Over the classes that some drawn row has."""
-        present = self.by_chance @ truth > 0
+        """Over the classes that some row has or is given."""
         hits, trials = 2 * self.weights @ (truth & given), self.weights @ truth + self.weights @ given
-        return float(np.mean(hits[present] / trials[present])) if present.any() else 0.0
+        return float(np.mean(hits[trials > 0] / trials[trials > 0])) if trials.any() else 0.0
 
     def _lower_end(self, tally: Ratio, like: Bools | None) -> float:
         """The sums of hits and of misses are taken to have gamma distributions, of the right mean and variance."""

@@ -8,6 +8,7 @@ from softcount.methods.classification.class_mix import MixSource
 from softcount.methods.classification.options import STARTS
 from softcount.report.advice import (
     CHECKS,
+    FEW_ROWS,
     HELD_OUT,
     ONLY_ROWS_ALIKE,
     NextStep,
@@ -30,7 +31,6 @@ MIX_NOTES = {
     MixSource.ANOTHER_DOMAIN: "The labelled rows are unlike the corpus, so its class mix is taken to be theirs",
 }
 SHOWN_SHARES = 6
-ROWS_A_CLASS = 10
 
 
 def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
@@ -137,8 +137,8 @@ def _answer(job: Spec, metrics: dict[str, Any]) -> str:
 def _result(scores: dict[str, Any], rows: str) -> str:
     where = "in cross-validation over {rows:,} labelled rows" if rows == HELD_OUT else f"on {{rows:,}} {rows}"
     low, high = scores["accuracy_interval"]
-    # A class with a row or two mostly scores 0 or 1, and the mean of such scores is far too low.
-    has_f1 = rows != CHECKS or scores["rows"] >= ROWS_A_CLASS * len(scores["classes"])
+    # A class with a row or two mostly scores 0 or 1, and the mean of such scores means little.
+    has_f1 = rows != CHECKS or all(one["rows"] >= FEW_ROWS for one in scores["classes"].values())
     macro_f1 = f"; macro-F1 {scores['macro_f1']:.1%}" if has_f1 else ""
     return (
         f"{scores['accuracy']:.1%} accuracy {where.format(**scores)} (95% interval {low:.1%} to {high:.1%}{macro_f1})"
