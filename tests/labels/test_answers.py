@@ -66,6 +66,31 @@ def rows(*contents, **options):
         (["id,text,label / 1,a,x", "text,label / a,y"], [("a", "y")], 1),
         (["id,text,label / 1,teh late goal,x", "ID,text,label / 1.0,the late goal,y"], [("the late goal", "y")], 1),
         (["id,text,label / 0,goal,x", "id,text,label / 0,soup,y"], [("goal", "x"), ("soup", "y")], 0),
+        (
+            ["id,text,label / 1,the late goal,x / 1,the late goals,y"],
+            [("the late goal", "x"), ("the late goals", "y")],
+            0,
+        ),
+        (
+            ["id,text,label / 1,call Ann Lee about my card,x", "id,text,label / 1,call [NAME] about my card,y"],
+            [("call [NAME] about my card", "y")],
+            1,
+        ),
+        (["id,text,label / 1,-a,x / 2,да,x", "id,text,label / 1,#NAME?,y / 2,??,y"], [("-a", "y"), ("да", "y")], 2),
+        (["id,text,label / 007,a,x / 0x,b,x", "id,text,label / 7,a,y"], [("a", "y"), ("b", "x")], 1),
+        (["id,text,label / 1234567890123456789,a,x", "id,text,label / 1.23457E+18,a,y"], [("a", "y")], 1),
+        (["id,text,label / 1234567890123456789,a,x", "id;text;label / 1,23457E+18;a;y"], [("a", "y")], 1),
+        (
+            ["id,text,label / 1234567890123456789,a,x", "id,text,label / 1234567890123456790,a,y"],
+            [("a", "x"), ("a", "y")],
+            0,
+        ),
+        (
+            ["text,_session_id,label / a,2023-07-25_14-50-21,x / b,,x / a,2023-07-26_09-00-00,y"],
+            [("a", "y"), ("b", "x")],
+            1,
+        ),
+        ([[{"text": "a", "label": [{"label": "x", "value": 0.0}, {"label": "y", "value": 1.0}]}]], [("a", "y")], 0),
         (["text,source,label / a,p,x / a,q,y / a,r,y / a,Q,x"], [("a", "x")], 1),
         (["text,source,label / a,p,x / a,q,x", "text,label / a,y"], [("a", "y")], 2),
         (["text,label / a,y", "text,source,label / a,p,x / a,q,x"], [("a", "x")], 0),
@@ -104,6 +129,9 @@ def test_classes(contents, expected, replaced):
         (["text,x,y / a,1,0 / b,,1"], [["x"], ["y"]], [["y"], []]),
         (["text,x,y / a,x, / b,x,x"], [["x"], ["x", "y"]], [None] * 2),
         (["text,label,answer / a,x,accept / a,y,reject / b,z,reject"], [["x"], []], [["y"], ["z"]]),
+        (["text,label,answer / a,x,accept / b,x,accept / a,y,accept"], [["x", "y"], ["x"]], [None] * 2),
+        (["id,text,label / 1,a,x / 1,a,y / 2,b,y", "id,text,label / 2,b,z"], [["x", "y"], ["z"]], [None] * 2),
+        (['text,label / a,"x,y" / a,z'], [["z"]], [None]),
         (['text,label / a,"x,y"', "text,label,answer / a,z,accept"], [["x", "y", "z"]], [None]),
         (['text,label / a,"x,y"', "text,label,answer / a,y,reject"], [["x"]], [None]),
         (['text,source,label / a,p,"x,y" / a,q,x / a,r,"x,z"'], [["x"]], [None]),
@@ -115,6 +143,24 @@ def test_classes(contents, expected, replaced):
 def test_sets_of_labels(contents, labels, denied):
     found = read(*contents, multi_label=True).labelled.rows
     assert (found["label"].to_pylist(), found[DENIED].to_pylist()) == (labels, denied)
+
+
+def test_files_of_like_texts_that_each_number_their_rows_lose_none():
+    def batch(numbers):
+        return [
+            {"id": at, "text": f"Dear team, where is order {one**3}?", "label": "x"} for at, one in enumerate(numbers)
+        ]
+
+    first = batch(range(100, 130))
+    fix = {"id": 3, "text": first[3]["text"].replace("team", "all"), "label": "y"}
+    found = rows(first, batch(range(300, 330)), [fix])
+    assert (len(found), found[3]) == (60, (fix["text"], "y"))
+
+
+def test_a_blank_correction_is_said_to_leave_the_label():
+    notes = read("id,text,label / 1,a,x / 2,b,", "id,text,label / 1,a,").notes
+    assert "1 of those keep the label" in notes[-1]
+    assert "keep the label" not in " ".join(read("id,text,label / 1,a,x / 2,b,").notes)
 
 
 def test_each_rule_adds_its_label_to_a_set():

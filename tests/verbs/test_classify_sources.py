@@ -76,3 +76,21 @@ def test_answers_of_yes_or_no_teach_and_score_only_their_own_labels(truth, comma
     assert metrics("run")["cross_validation"]["precision"] > 0.8
     predicted = pq.read_table("run/predictions").to_pylist()
     assert np.mean([row["prediction"] == [truth[str(row["id"])]] for row in predicted]) > 0.8
+
+
+def test_agreement_with_rules_is_not_called_accuracy(truth, command, one_worker, metrics):
+    write("rules.csv", [{"id": id, "source": label + n, "label": label} for id, label in truth.items() for n in "12"])
+    options = "--method", "supervised", "--scheduler", one_worker, "--out", "run"
+    said = " ".join(command("classify", "corpus.parquet", "--labelled", "rules.csv", *options).out.split())
+    assert "its accuracy is unknown" in said
+    assert "% agreement with the rules in cross-validation" in said
+    assert metrics("run")["cross_validation"]["against"] == "rules"
+
+
+def test_a_text_that_two_places_of_origin_share_leaves_the_labels_as_given(truth, command, one_worker, metrics):
+    rows = [{"id": id, "source": "web" if int(id) % 2 else "mail", "label": label} for id, label in truth.items()]
+    write("labels.csv", [*rows, rows[0] | {"source": "chat", "label": min(set(truth.values()) - {rows[0]["label"]})}])
+    options = "--method", "supervised", "--folds", 0, "--scheduler", one_worker, "--out", "run"
+    said = command("classify", "corpus.parquet", "--labelled", "labels.csv", *options).out
+    assert "too little to be weighed" in " ".join(said.split())
+    assert not Path("run/combined_labels.csv").exists()

@@ -1,6 +1,8 @@
 """Check rows: labelled rows that were drawn from the corpus at random, with a known chance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from softcount.arrays import Bools, Floats, Ints
 
@@ -28,6 +30,20 @@ class CheckRows:
     def speak_for(self, rows: int, found: Bools) -> bool:
         """Whether data of so many rows, in which these of the `keys` are `found`, is what they were drawn from."""
         return is_same_corpus(self.corpus_rows, rows, found[self.drawn & self.in_corpus])
+
+    def with_answers(self, complete: Bools) -> "CheckRows | None":
+        """Without the check rows that were asked about only some labels, or None if most were.
+
+        The `complete` ones stand in for them, as they do for rows that were skipped.
+        """
+        kept, answered = complete | ~self.drawn, complete & self.drawn
+        if kept.all():
+            return self
+        if 2 * answered.sum() < self.drawn.sum():
+            return None
+        scale = np.where(self.drawn, self.weights[self.drawn].sum() / self.weights[answered].sum(), 1)
+        arrays = {name: value[kept] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        return replace(self, **arrays | {"weights": (scale * self.weights)[kept]})
 
 
 def is_same_corpus(rows_then: int, rows_now: int, found: Bools) -> bool:

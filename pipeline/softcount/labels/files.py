@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from shlex import join
 from typing import NoReturn
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.corpus.columns.column import ROW, Columns, select
 from softcount.corpus.columns.label_sets import NO_LABELS, LabelSet
-from softcount.corpus.columns.labels import WHOLE_NUMBER, Label
+from softcount.corpus.columns.labels import WHOLE_NUMBER, Label, spelling
 from softcount.corpus.columns.provenance import (
     DENIED,
     DOCCANO,
@@ -27,8 +28,10 @@ from softcount.corpus.columns.spellings import FILE_NAME, ORIGIN, Twins, as_writ
 from softcount.corpus.corpus import KEPT, Corpus
 from softcount.errors import InputError
 from softcount.labels.answers.classes import asks_one_label, combined_classes
+from softcount.labels.answers.exports import with_column
 from softcount.labels.answers.label_sets import combined_sets
 from softcount.labels.answers.lookup import with_inputs
+from softcount.labels.answers.matching import Subjects, same_rows
 from softcount.labels.answers.table import Combined
 from softcount.labels.rules import GivenRows, LabelRules
 from softcount.labels.tags.columns import Tags
@@ -71,6 +74,11 @@ def read_label_files(
     blank = len(table) - combined.answers.given + combined.rows["label"].null_count
     origins = ", ".join(files.origin(name) for name, rows in learned.items() if len(rows))
     notes += combined.answers.notes() + _blank_notes(blank, column, origins)
+    if blank and (standing := _blanks_of_labelled_rows(table, inputs)):
+        notes.append(
+            f"An empty cell takes no label away, so {standing:,} of those keep the label that they have elsewhere. "
+            "To be rid of a label, delete it where it was given."
+        )
     tables = {name: _to_score(one, inputs, column) if ID in one.column_names else one for name, one in tables.items()}
     return LabelFiles(column, combined, tables, tuple(notes))
 
@@ -174,6 +182,15 @@ def _to_score(table: pa.Table, inputs: Columns, column: Label, carried: Sequence
         if is_partial or combined.answers.are_shared:
             return combined.rows
     return table.drop_columns(DENIED)
+
+
+def _blanks_of_labelled_rows(table: pa.Table, inputs: Columns) -> int:
+    """How many answers with an empty label are about a row that is learned from all the same."""
+    is_blank = np.asarray(pc.and_(table["label"].is_null(), table[DENIED].is_null()))
+    if is_blank.all() or not is_blank.any():
+        return 0
+    rows = same_rows(with_column(table, ID, spelling(table[ID].combine_chunks())), Subjects.of(table, inputs, 0)).rows
+    return int(np.isin(rows[is_blank], rows[np.asarray(table["label"].is_valid())]).sum())
 
 
 def _blank_notes(blank: int, column: Label, origin: str) -> list[str]:

@@ -13,6 +13,7 @@ from softcount.corpus.patterns import matches
 
 WRITTEN_OBJECT = r"""^\s*(\[\s*)?\{\s*['"][^\n]*['"]\s*:"""
 LEVELS = " > "  # between the levels of a taxonomy, whose leaves alone may share a name
+CAT = {"label", "value"}  # the keys of each of the `cats` in spaCy's JSON for training
 NAMES = pa.large_list(pa.large_string())
 
 
@@ -24,6 +25,8 @@ class Choices:
 
 def choices_in(value: Any) -> Choices | None:
     """What an object, or a list of them, says. None if it is no answer of a known kind."""
+    if isinstance(value, list) and value and all(isinstance(one, dict) and one.keys() == CAT for one in value):
+        return choices_in({str(one["label"]): one["value"] for one in value})
     if isinstance(value, list):
         parts = [part for part in map(choices_in, value) if part]
         return Choices([name for part in parts for name in part.chosen]) if len(parts) == len(value) else None

@@ -7,13 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.corpus.columns.choices import NAMES, denied_labels, holds_objects
-from softcount.corpus.columns.column import Column, Columns, Identifier, only_where, plain
+from softcount.corpus.columns.column import Column, Columns, Identifier, is_text, only_where, plain
 from softcount.corpus.columns.label_sets import LabelSet
 from softcount.corpus.columns.labels import ANNOTATION, Label, verdicts
+from softcount.corpus.patterns import matches
 
 ID, SOURCE, DENIED, DOCCANO = "answer's id", "answer's source", "denied labels", "from doccano"  # roles
 SERIAL = "answer's number"
-SOURCE_NAMES = ("annotator", "_annotator_id", "_session_id", "source")  # Label Studio's, Prodigy's, and the plain one
+PRODIGY_NAMES = ("_annotator_id", "_session_id")
+SOURCE_NAMES = ("annotator", *PRODIGY_NAMES, "source")  # The first is Label Studio's.
+SESSION_START = r"^\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d$"
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,16 @@ class Scalar(Column):
 
     def convert(self, values: pa.Array) -> pa.Array:
         return pa.nulls(len(values)) if pa.types.is_nested(values.type) else values
+
+
+class Annotator(Scalar):
+    """Prodigy names a session that has no annotator by when it began. A later one is the same person's."""
+
+    def cells(self, raw: pa.Table, name: str) -> pa.Array:
+        values = super().cells(raw, name)
+        if name not in PRODIGY_NAMES or not is_text(values.type):
+            return values
+        return only_where(~matches(values, SESSION_START), values)
 
 
 class IsList(Column):
@@ -68,7 +81,7 @@ def provenance(id_column: str = "id", source_column: str | None = None, finds_ro
     sources = SOURCE_NAMES if source_column is None else (source_column,) if source_column else ()
     return {
         ID: GivenId((id_column,), "--id-column", required=False, finds_rows=finds_rows),
-        SOURCE: Scalar(sources, "--source-column", required=False),
+        SOURCE: Annotator(sources, "--source-column", required=False),
         SERIAL: Scalar((ANNOTATION,), "", required=False),
         DOCCANO: IsList(("Comments",), "", required=False),  # which doccano writes in every record
     }

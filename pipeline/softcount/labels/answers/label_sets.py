@@ -1,6 +1,7 @@
 """Answers that list labels, or say yes or no to some, and what a row's sources say of each label together."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,10 +10,11 @@ import pyarrow.compute as pc
 from softcount.arrays import Bools, Ints
 from softcount.corpus.columns.choices import NAMES
 from softcount.corpus.columns.column import Columns
-from softcount.corpus.columns.provenance import DENIED
+from softcount.corpus.columns.provenance import DENIED, SOURCE
+from softcount.corpus.columns.spellings import ORIGIN
 from softcount.features.text.vocabulary import positions
 from softcount.labels.answers.exports import as_answers, with_column
-from softcount.labels.answers.matching import Subjects, codes, firsts, joint
+from softcount.labels.answers.matching import Subjects, codes, firsts, joint, same_rows
 from softcount.labels.answers.table import UNNAMED, Answers, Combined, Content, answers_in
 from softcount.models.classification.dawid_skene import are_rules
 from softcount.models.sequences import offsets_of
@@ -29,11 +31,12 @@ def combined_sets(table: pa.Table, inputs: Columns, carried: Sequence[str], corp
     table = with_column(table, "label", chosen)
     if not (table[DENIED].null_count or len(pc.list_flatten(table[DENIED]))):  # Only yeses would teach nothing.
         table = with_column(table, DENIED, pa.nulls(len(table), NAMES))
-    denied = table[DENIED].combine_chunks()
+    given, table = len(table), _with_lists_joined(table, inputs, corpus_rows)
+    chosen, denied = table["label"].combine_chunks(), table[DENIED].combine_chunks()
     yes, no, is_partial = _set_numbers(chosen), _set_numbers(denied), np.asarray(denied.is_valid())
     question = np.where(is_partial, codes(pa.array(yes + no)), -1)
     content = Content(joint(codes(pa.array(yes)), question), (yes == 0) & ~is_partial, question)
-    answers = answers_in(table, Subjects.of(table, inputs, corpus_rows), content, carried)
+    answers = replace(answers_in(table, Subjects.of(table, inputs, corpus_rows), content, carried), given=given)
     if len(answers.table) == len(answers.merged):
         return Combined(answers.merged, answers)
 
@@ -45,6 +48,25 @@ def combined_sets(table: pa.Table, inputs: Columns, carried: Sequence[str], corp
     is_ruled = votes.totals(votes.fired).any(axis=1)  # Then the other rules' silence is a no.
     lacking = as_lists((asked > 0) & ~present, names, mask=is_ruled | (asked.min(axis=1, initial=1) > 0))
     return Combined(with_column(rows, DENIED, lacking), answers)
+
+
+def _with_lists_joined(table: pa.Table, inputs: Columns, corpus_rows: int) -> pa.Table:
+    """A file that never has two labels in a cell gives each a line of its own. Those add up, and correct nothing."""
+    file, lists = np.asarray(table[ORIGIN].combine_chunks().indices), table["label"].combine_chunks()
+    is_single = (np.asarray(pc.list_value_length(lists)) == 1) & np.asarray(table[DENIED].is_null())
+    is_line = is_single & ~np.isin(file, file[np.asarray(pc.list_value_length(lists)) > 1])
+    if not is_line.any():
+        return table
+    rows = same_rows(table, Subjects.of(table, inputs, corpus_rows)).rows
+    first = firsts(joint(rows, codes(table[SOURCE].combine_chunks()), file, 1 * is_line))
+    said = _set_numbers(lists)
+    is_joined = is_line & np.isin(first, first[said != said[first]])
+    if not is_joined.any():
+        return table
+    names, owners = labels_asked(table), np.where(is_joined, first, np.arange(len(table)))
+    present = np.zeros((len(table), len(names)), bool)
+    np.logical_or.at(present, owners, marks(table["label"], names))
+    return with_column(table, "label", as_lists(present, names)).filter(owners == np.arange(len(table)))
 
 
 class LabelVotes:

@@ -1,7 +1,6 @@
 """Which answers are about the same row: by id where both have one, and otherwise by text."""
 
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +10,9 @@ from softcount.arrays import Bools, Ints
 from softcount.corpus.columns.column import ROW, Columns, Text
 from softcount.corpus.columns.measurements import Vector
 from softcount.corpus.columns.provenance import ID, SOURCE
+from softcount.corpus.columns.spellings import ORIGIN
+from softcount.labels.answers.edits import are_edits, are_spoilt, share_ids
 from softcount.labels.groups import as_one_text, unlikely_copies
-
-COMPARED_PAIRS, COMPARED_CHARACTERS = 100, 300
-EDITED = 0.75  # of the shorter text is in the longer, if one is the other with some changes
 
 
 @dataclass(frozen=True)
@@ -87,17 +85,25 @@ def lasts(groups: Ints) -> Ints:
     return np.asarray(len(groups) - 1 - firsts(groups[::-1])[::-1])
 
 
-def same_rows(ids: pa.Array, subjects: Subjects) -> Matches:
+def same_rows(table: pa.Table, subjects: Subjects) -> Matches:
+    ids, places = table[ID].combine_chunks(), np.arange(len(table))
     if ids.null_count == len(ids) and not subjects.telling.any():
-        return Matches(np.arange(len(ids)), 0)
-    places, given, contents, texts = np.arange(len(ids)), codes(ids), subjects.contents, subjects.texts
-    has_id, has_text = given >= 0, contents >= 0
+        return Matches(places, 0)
+    file, contents = np.asarray(table[ORIGIN].combine_chunks().indices), subjects.contents
+    given, has_text = _id_numbers(ids, contents, file), contents >= 0
+    has_id = given >= 0
     by_id = np.where(has_id, firsts(given), places)
-    differing = np.flatnonzero((contents != contents[by_id]) & has_text & has_text[by_id])
-    clashes = 0
-    if len(differing) and not (texts is not None and _are_edits(texts, differing, by_id[differing])):
-        # Each file has numbered its rows afresh, or the column is not the rows' own id.
-        by_id, clashes = np.where(has_id, firsts(joint(given, contents)), places), len(np.unique(given[differing]))
+    comparable = has_text & has_text[by_id]
+    apart = comparable & (contents != contents[by_id])
+    if subjects.texts is not None:  # Within one file, an id with two texts is that of a thread, a question or the like.
+        for number in np.unique(file[apart]):
+            later = np.flatnonzero(comparable & (file == number) & (file[by_id] != number))
+            if len(later) and share_ids(subjects.texts, later, by_id[later]):
+                changed = later[apart[later]]
+                apart[changed] = ~are_edits(subjects.texts, changed, by_id[changed])
+    clashes = len(np.unique(given[apart]))
+    if clashes:
+        by_id = np.where(apart, firsts(joint(given, contents, 1 * apart)), by_id)
     if has_id.all():
         return Matches(by_id, clashes)
     with_ids_first = np.argsort(~has_id, kind="stable")
@@ -106,13 +112,13 @@ def same_rows(ids: pa.Array, subjects: Subjects) -> Matches:
     return Matches(firsts(np.where(has_id | ~subjects.telling, by_id, by_text)), clashes)
 
 
-def _are_edits(texts: pa.Array, later: Ints, earlier: Ints) -> bool:
-    some = slice(None, None, len(later) // COMPARED_PAIRS + 1)
-    ours, theirs = (texts.take(side[some]).to_pylist() for side in (later, earlier))
-    return bool(np.mean(list(map(_is_edit, ours, theirs))) > 0.5)
-
-
-def _is_edit(one: str, other: str) -> bool:
-    one, other = (text[:COMPARED_CHARACTERS].casefold() for text in (one, other))
-    blocks = SequenceMatcher(None, one, other, autojunk=False).get_matching_blocks()
-    return sum(block.size for block in blocks if block.size > 2) >= EDITED * min(len(one), len(other))
+def _id_numbers(ids: pa.Array, contents: Ints, file: Ints) -> Ints:
+    """As `codes`, but an id that a spreadsheet has spoilt is that which an earlier file gave to the same text."""
+    given = codes(ids)
+    if (file == file[0]).all():
+        return given
+    first = firsts(contents)
+    later = np.flatnonzero((contents >= 0) & (file != file[first]) & (given != given[first]))
+    spoilt = later[are_spoilt(ids.take(later), ids.take(first[later]))]
+    given[spoilt] = given[first[spoilt]]
+    return given

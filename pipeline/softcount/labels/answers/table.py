@@ -93,7 +93,7 @@ def answers_in(table: pa.Table, subjects: Subjects, content: Content, carried: S
     """
     ids, named, files = (table[role].combine_chunks() for role in (ID, SOURCE, ORIGIN))
     places = np.arange(len(table))
-    found = same_rows(ids, subjects)
+    found = same_rows(table, subjects)
     rows, file = found.rows, np.asarray(files.indices, np.int64)
     if named.null_count == len(named) and (rows == places).all():
         return Answers(

@@ -9,14 +9,14 @@ import pyarrow as pa
 
 from softcount.arrays import Floats
 from softcount.evaluation.audit import LEAST_CHANCE, Audit
-from softcount.evaluation.sources import has_sources, source_metrics
+from softcount.evaluation.sources import disputed, has_sources, source_metrics
 from softcount.jobs.workspace import Learned, Workspace
 from softcount.labels.answers.exports import with_column
 from softcount.labels.answers.votes import class_votes, places_in
 from softcount.labels.labelled import class_ids
 from softcount.methods.classification.baseline import baseline
 from softcount.methods.classification.votes import fit_sources, with_witness
-from softcount.models.classification.dawid_skene import DawidSkene, Votes
+from softcount.models.classification.dawid_skene import FEWEST_TELLING, DawidSkene, Votes
 from softcount.verbs.classify.spec import Spec
 from softcount.verbs.shared.doubts import labels_as_csv, with_doubts
 from softcount.verbs.shared.encoding import Encoded
@@ -28,6 +28,7 @@ FILE = "combined_labels.csv"
 METHOD = (
     f"Each vote was weighed by its source's record, with the classifier as one more witness. {FILE} has the result."
 )
+BY_MAJORITY = "They overlap too little to be weighed, so those go by majority, and a tie to the latest answer."
 CAPTION = (
     "Estimated from how the sources and the classifier agree, with no true labels, so mistakes that they share go "
     "unseen. `a for b` means that the source said a where the class seems to be b."
@@ -40,7 +41,7 @@ class Weighed:
 
     votes: Votes
     model: DawidSkene
-    posteriors: Floats | None  # (rows, classes), or None if no row has two votes, and so the labels stand as given
+    posteriors: Floats | None  # (rows, classes), or None if there is nothing to weigh, and the labels stand as given
 
 
 def weigh_sources(job: Spec, workspace: Workspace, data: Encoded) -> tuple[Encoded, Weighed | None]:
@@ -56,7 +57,9 @@ def weigh_sources(job: Spec, workspace: Workspace, data: Encoded) -> tuple[Encod
     votes = class_votes(answers, labels.labelled[: len(real)], labels.classes)
     if not votes.cast.nnz:
         return data, None
-    overlap, heard = np.any((votes.cast.sum(axis=1) > 1) & (votes.known < 0)), votes
+    # A `source` may say where a text came from, and then the odd text that two have in common must change nothing.
+    shared = (votes.cast.sum(axis=1) > 1) & (votes.known < 0)
+    overlap, heard = shared.sum() >= FEWEST_TELLING and disputed(answers).any(), votes
     with workspace.during("sources"):
         if overlap or (len(real) <= COMPARED_ROWS and np.ptp(answers.sources)):
             learner = baseline(data.view, data.encoder, data.labelled, labels.classes)
@@ -95,9 +98,9 @@ def with_weighed(learned: Learned, data: Encoded, weighed: Weighed) -> Learned:
         "sources": source_metrics(answers, weighed.votes, weighed.model, labels.classes),
         "disputed": disputed_rows(answers, doubt, describe, partial(_spelt, answers.table)),
     }
-    summary = with_caveat(
-        with_sources(learned.summary, metrics, METHOD, "estimated accuracy", CAPTION), metrics, answers
-    )
+    method = BY_MAJORITY if weighed.posteriors is None else METHOD
+    summary = with_sources(learned.summary, metrics, method, "estimated accuracy", CAPTION)
+    summary, metrics = with_caveat(summary, metrics, answers)
     learned = replace(learned, metrics=metrics, summary=summary)
     if weighed.posteriors is None:
         return learned

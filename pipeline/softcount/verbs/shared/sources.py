@@ -13,6 +13,7 @@ from softcount.corpus.columns.spellings import ORIGIN
 from softcount.evaluation.sources import disputed, source_name
 from softcount.labels.answers.table import Answers
 from softcount.labels.chosen import Chosen
+from softcount.models.classification.dawid_skene import FEWEST_TELLING
 from softcount.report.summary import Summary, Table
 
 SHOWN_ROWS, LISTED_ROWS = 10, 50  # of the disputed ones, in the report and in metrics.json
@@ -20,6 +21,17 @@ BRIEF_SOURCES = 10  # More are shown in the report alone.
 MOSTLY_RULES = 0.25  # of the votes, beyond which a score says more of the rules than of the truth
 NAMED_VOTERS = 3  # for each answer to a disputed row
 
+RULES, ONE_CLASS_EACH, COMBINED = "rules", "sources of one class each", "combined labels"
+JUDGES = {
+    RULES: "the rules' own labels, and the truth may be far lower",
+    ONE_CLASS_EACH: "sources that each name only one class. If those are rules, the truth may be far lower",
+    COMBINED: "the sources' combined labels, some of which are wrong",
+}
+UNKNOWN_ACCURACY = (
+    "The model is trained on the labels of rules, so its accuracy is unknown. The figures that follow are only "
+    "agreement with those rules, and the truth may be far lower."
+)
+TO_MEASURE = "To measure the model, label a random sample and give it as --checked."
 OVERSTATED_RULES = (
     "Rules that read the same words vouch for each other, and the classifier has learned from them, so their estimated "
     "accuracies and the labels' confidence are too high, often by tens of points. Use those only for ranking."
@@ -71,26 +83,33 @@ def with_sources(summary: Summary, metrics: dict[str, Any], method: str, measure
     return replace(summary, notes=[*summary.notes, *notes], tables=[*tables, *summary.tables])
 
 
-def with_caveat(summary: Summary, metrics: dict[str, Any], answers: Answers) -> Summary:
+def with_caveat(summary: Summary, metrics: dict[str, Any], answers: Answers) -> tuple[Summary, dict[str, Any]]:
     """A score on held-out rows whose labels are themselves in doubt must say so where it is stated."""
-    is_headline = not {"test", "dev"} & metrics.keys() and bool({"cross_validation", "held_out"} & metrics.keys())
+    if not (against := _doubtful_judges(answers, metrics["sources"])):
+        return summary, metrics
+    held_out = [key for key in ("cross_validation", "held_out") if key in metrics]
+    is_headline = bool(held_out) and not {"test", "dev"} & metrics.keys()
     is_promise = "precision" in metrics and "dev" not in metrics
-    if not (is_headline or is_promise):
-        return summary
+    answer = summary.answer
+    if against == RULES and is_headline:
+        answer = f"{UNKNOWN_ACCURACY} {TO_MEASURE}\n{answer.replace('% accuracy', '% agreement with the rules')}"
+    elif is_headline or is_promise:
+        first, *rest = answer.split("\n")
+        what = "The precision" if not is_headline else "That, like the precision," if is_promise else "That"
+        answer = "\n".join([first, f"{what} is agreement with {JUDGES[against]}. {TO_MEASURE}", *rest])
+    return replace(summary, answer=answer), metrics | {key: metrics[key] | {"against": against} for key in held_out}
+
+
+def _doubtful_judges(answers: Answers, sources: dict[str, Any]) -> str | None:
+    """What the labels of the held-out rows are, as a key of `JUDGES`, unless there is no cause to doubt them."""
     is_check = Chosen.in_table(answers.merged).is_check
     judges = is_check | ~is_check.any()
-    rules = [at for at, name in enumerate(answers.names) if metrics["sources"].get(name, {}).get("rule")]
+    rules = [at for at, name in enumerate(answers.names) if sources.get(name, {}).get("rule")]
     by_rule = np.isin(answers.sources, rules)[judges[answers.rows] & answers.counted]
     if by_rule.mean() > MOSTLY_RULES:
-        labels = "the rules' own labels, and true accuracy may be far lower"
-    elif np.any(judges & disputed(answers)):
-        labels = "the sources' combined labels, some of which are wrong"
-    else:
-        return summary
-    first, *rest = summary.answer.split("\n")
-    what = "The precision" if not is_headline else "That, like the precision," if is_promise else "That"
-    caveat = f"{what} is agreement with {labels}. To measure the model, label a random sample and give it as --checked."
-    return replace(summary, answer="\n".join([first, caveat, *rest]))
+        overlap = max(sources[answers.names[at]]["shared_rows"] for at in rules) >= FEWEST_TELLING
+        return RULES if overlap else ONE_CLASS_EACH
+    return COMBINED if np.any(judges & disputed(answers)) else None
 
 
 def _sources_table(sources: dict[str, Any], measure: str, caption: str) -> Table:

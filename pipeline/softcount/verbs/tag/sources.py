@@ -50,7 +50,7 @@ def with_annotators(summary: Summary, metrics: dict[str, Any], combined: Combine
     doubt = np.zeros(len(agreed))
     np.add.at(doubt, answers.rows[is_shared], [len(one.differences) for one in compared.values()])
     metrics = metrics | {"sources": sources, "disputed": disputed_rows(answers, doubt, describe, spell)}
-    return with_caveat(with_sources(summary, metrics, METHOD, "agreement", CAPTION), metrics, answers), metrics
+    return with_caveat(with_sources(summary, metrics, METHOD, "agreement", CAPTION), metrics, answers)
 
 
 def _record(compared: list[Comparison]) -> dict[str, Any]:

@@ -41,7 +41,8 @@ def cross_validated(
     if standing.checks:
         panel, checks = Panel.of(standing, labelled.groups), standing.is_check
         held_out, final = (np.where(filled[:, None], one, model.prior) for one in (trained.held_out[places], final))
-        model = replace(model, checks=panel.kept(names, truth, held_out, final))
+        kept = panel.kept(names, truth | (~asked & (final >= 0.5)), held_out, final)
+        model = replace(model, checks=kept.with_answers(asked[panel.rows].all(axis=1)))
         scores = panel.of_label_sets(truth, given, by_baseline, finally_given, names)
         return model, ScoredSets(truth[checks], given[checks], names), {"cross_validation": scores}
     if not len(judges := scored[~standing.is_picked[scored]]):

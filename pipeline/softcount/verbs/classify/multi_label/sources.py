@@ -26,12 +26,12 @@ CAPTION = (
 
 
 @dataclass(frozen=True)
-class Weighed:
+class WeighedSets:
     sources: dict[str, Any]
     chances: Floats  # (answered rows, labels) that each applies
 
 
-def weigh_sources(data: Encoded) -> tuple[Encoded, Weighed | None]:
+def weigh_sources(data: Encoded) -> tuple[Encoded, WeighedSets | None]:
     """The labelled rows with the labels that likely apply. One that a single source was asked about stays as it is."""
     labels, answers = data.labels, data.labels.answers
     if not (answers and has_sources(answers)):
@@ -52,10 +52,10 @@ def weigh_sources(data: Encoded) -> tuple[Encoded, Weighed | None]:
         sources[answers.names[source]] |= {"rule": True, "accuracy": None, "confusions": []}
     sources = {name: one | {"agreement_with_classifier": None} for name, one in sources.items()}
     labelled = replace(data.labelled, targets=present.astype(np.float32))
-    return replace(data, labels=replace(labels, labelled=table), labelled=labelled), Weighed(sources, chances)
+    return replace(data, labels=replace(labels, labelled=table), labelled=labelled), WeighedSets(sources, chances)
 
 
-def with_weighed(learned: Learned, data: Encoded, weighed: Weighed) -> Learned:
+def with_weighed(learned: Learned, data: Encoded, weighed: WeighedSets) -> Learned:
     answers, classes = data.labels.answers, np.array(data.labels.classes)
     assert answers
 
@@ -67,7 +67,8 @@ def with_weighed(learned: Learned, data: Encoded, weighed: Weighed) -> Learned:
     disputes = disputed_rows(answers, doubt, describe, lambda at: _spelt(answers.table, at))
     metrics = learned.metrics | {"sources": weighed.sources, "disputed": disputes}
     summary = with_sources(learned.summary, metrics, METHOD, "estimated accuracy", CAPTION)
-    return replace(learned, metrics=metrics, summary=with_caveat(summary, metrics, answers))
+    summary, metrics = with_caveat(summary, metrics, answers)
+    return replace(learned, metrics=metrics, summary=summary)
 
 
 def _spelt(answers: pa.Table, at: int) -> str:

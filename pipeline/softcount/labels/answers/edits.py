@@ -1,0 +1,58 @@
+"""What happens to a row between one file and the next: people edit its text, and spreadsheets spoil it and its id."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from softcount.arrays import Bools, Floats, Ints
+from softcount.corpus.columns.column import only_where
+from softcount.corpus.patterns import matches
+
+SAMPLED_PAIRS, COMPARED_CHARACTERS, RIVALS = 100, 2000, 20
+SHORTENED_FROM = 1e11  # A spreadsheet saves a number of this size as 1.23457E+11, or with as few as three digits.
+LOST_TEXT = r"^(#NAME\?|#VALUE!|[^\pL]*\?\?[^\pL]*)$"  # taken for a formula, or saved in a code page without its script
+NUMBER = r"^[0-9]+([.,][0-9]+)?([eE]\+?[0-9]+)?$"
+
+
+def share_ids(texts: pa.Array, later: Ints, earlier: Ints) -> bool:
+    """Whether one file's `later` answers are about the `earlier` ones' rows, or it has numbered its own afresh.
+
+    Texts from one template are all alike, so most must be far more like their originals than like other texts.
+    """
+    distinct = pc.unique(texts)
+    rivals = {text: _trigrams(text) for text in distinct[:: len(distinct) // RIVALS + 1].to_pylist()}
+    some = slice(None, None, len(later) // SAMPLED_PAIRS + 1)
+    pairs = zip(texts.take(later[some]).to_pylist(), texts.take(earlier[some]).to_pylist(), strict=True)
+    return bool(np.mean([text == original or _is_edit(text, original, rivals) for text, original in pairs]) > 0.5)
+
+
+def are_edits(texts: pa.Array, later: Ints, earlier: Ints) -> Bools:
+    """Whether each `later` text could be its `earlier` one after it was mended, masked or cut."""
+    pairs = zip(texts.take(later).to_pylist(), texts.take(earlier).to_pylist(), strict=True)
+    return np.array([_is_edit(text, original, rivals={}) for text, original in pairs], bool)
+
+
+def _is_edit(text: str, original: str, rivals: dict[str, set[str]]) -> bool:
+    """The longer of the two must leave under half of the shorter unexplained, and under half of what any rival does."""
+    shorter, longer = sorted((_trigrams(text), _trigrams(original)), key=len)
+    others = [len(shorter - trigrams) for rival, trigrams in rivals.items() if rival not in (text, original)]
+    return 2 * len(shorter - longer) < min(others, default=len(shorter))
+
+
+def _trigrams(text: str) -> set[str]:
+    text = f"  {' '.join(text[:COMPARED_CHARACTERS].casefold().split())} "
+    return {text[at : at + 3] for at in range(len(text) - 2)}
+
+
+def are_spoilt(ids: pa.Array, originals: pa.Array) -> Bools:
+    """Whether each id is what a spreadsheet makes of its original: 007 becomes 7, and a long number is rounded."""
+    unpadded = np.asarray(pc.fill_null(pc.equal(ids, pc.utf8_ltrim(originals, "0")), False))
+    value, original = _values(ids), _values(originals)
+    is_rounded = matches(ids, "[eE]|000$") & (original >= SHORTENED_FROM) & np.isclose(value, original, rtol=0.005)
+    return np.asarray(unpadded | is_rounded)
+
+
+def _values(ids: pa.Array) -> Floats:
+    """NaN for an id that is no number."""
+    numbers = pc.replace_substring(only_where(matches(ids, NUMBER), ids), ",", ".")
+    return np.asarray(numbers.cast(pa.float64()))
