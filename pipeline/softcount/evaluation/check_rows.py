@@ -42,8 +42,15 @@ class CheckRows:
         if 2 * answered.sum() < self.drawn.sum():
             return None
         scale = np.where(self.drawn, self.weights[self.drawn].sum() / self.weights[answered].sum(), 1)
-        arrays = {name: value[kept] for name, value in vars(self).items() if isinstance(value, np.ndarray)}
-        return replace(self, **arrays | {"weights": (scale * self.weights)[kept]})
+        return replace(
+            self,
+            keys=self.keys[kept],
+            weights=(scale * self.weights)[kept],
+            drawn=self.drawn[kept],
+            in_corpus=self.in_corpus[kept],
+            truth=self.truth[kept],
+            probabilities=self.probabilities[kept],
+        )
 
 
 def is_same_corpus(rows_then: int, rows_now: int, found: Bools) -> bool:

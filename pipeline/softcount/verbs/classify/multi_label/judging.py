@@ -42,7 +42,7 @@ def cross_validated(
         panel, checks = Panel.of(standing, labelled.groups), standing.is_check
         held_out, final = (np.where(filled[:, None], one, model.prior) for one in (trained.held_out[places], final))
         kept = panel.kept(names, truth | (~asked & (final >= 0.5)), held_out, final)
-        model = replace(model, checks=kept.with_answers(asked[panel.rows].all(axis=1)))
+        model = replace(model, checks=kept.with_answers(np.asarray(asked[panel.rows].all(axis=1))))
         scores = panel.of_label_sets(truth, given, by_baseline, finally_given, names)
         return model, ScoredSets(truth[checks], given[checks], names), {"cross_validation": scores}
     if not len(judges := scored[~standing.is_picked[scored]]):
