@@ -10,7 +10,7 @@ import pyarrow as pa
 from softcount.arrays import Bools, Floats
 from softcount.corpus.columns.column import ROW
 from softcount.evaluation.standing import Standing
-from softcount.evaluation.survey import Survey, Tally
+from softcount.evaluation.survey import Ratio, Survey
 from softcount.jobs.workspace import Learned, Workspace
 from softcount.labels.keys import row_keys
 from softcount.methods.classification.baseline import baseline
@@ -120,5 +120,5 @@ def with_model_labels(people: Encoded, pool: Pool, said: Said, workspace: Worksp
 
 
 def _accuracy(right: Bools, weights: Floats) -> dict[str, Any]:
-    survey, tally = Survey(weights, weights), Tally(right, np.ones(len(right)))
+    survey, tally = Survey(weights, weights), Ratio(right, np.ones(len(right)))
     return {"rows": len(right), "accuracy": survey.score(tally), "accuracy_interval": survey.interval(tally)}
