@@ -19,7 +19,7 @@ def count(mix, rows, seed, gap=2.0):
     counts = np.bincount(labels).astype(float)
     prior = chosen_sample(counts, EVEN, np.zeros(3))
     found = adjusted_count(held_out, labels, corpus, prior)
-    return replace(found, mix=decided(found.mix, counts)), corpus.mean(axis=0)
+    return replace(found, mix=decided(found.mix, counts, found.separation)), corpus.mean(axis=0)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -45,8 +45,13 @@ def test_a_random_samples_counts_are_believed_as_far_as_they_are_beyond_chance(r
 
 def test_a_mild_skew_is_put_down_to_chance_with_few_labels_and_believed_with_many():
     mild = np.array([0.42, 0.33, 0.25])
-    assert decided(mild, np.full(3, 10.0)) == pytest.approx(EVEN, abs=0.01)
-    assert decided(mild, np.full(3, 500.0)) == pytest.approx(mild, abs=0.01)
+    assert decided(mild, np.full(3, 10.0), 0.8) == pytest.approx(EVEN, abs=0.01)
+    assert decided(mild, np.full(3, 500.0), 0.8) == pytest.approx(mild, abs=0.01)
+
+
+def test_a_weak_classifier_is_followed_only_part_of_the_way_to_a_skew():
+    weak, good = (decided(SKEWED, np.full(3, 10.0), separation)[0] for separation in (0.2, 0.9))
+    assert EVEN[0] < weak < 0.55 < SKEWED[0] < good
 
 
 def test_evening_out_a_random_sample_hardly_enlarges_a_rare_class():

@@ -72,7 +72,8 @@ def estimate_mix(problem: Problem, baseline: ViewLearner, other: ViewLearner | N
         prior = chosen_sample(counts, _votes(one, labelled, sample), nearness)
         found.append(_adjusted_count(splits, one, one.view.of(sample), prior))
     shares = np.exp(np.log([count.mix for count in found]).mean(axis=0))
-    return MixEstimate(decided(shares, counts), MixSource.ESTIMATED, found[0].covariance)
+    separation = float(np.mean([count.separation for count in found]))
+    return MixEstimate(decided(shares, counts, separation), MixSource.ESTIMATED, found[0].covariance)
 
 
 def _class_means(view: View, labelled: Examples, sample: Rows) -> ClassMeans:

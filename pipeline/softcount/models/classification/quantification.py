@@ -17,6 +17,11 @@ APPARENT_WEIGHT = 0.37  # of nearness, and of the votes, in the prior. More find
 FEW_ROWS = 10  # of each class. With more, chance explains less, by the square root of their number
 APPARENT_DEVIATION = 0.6  # the standard deviation of the true log-shares about the apparent ones
 CHANCE_SKEW = 0.4  # the standard deviation of log-shares, estimated from few rows, that is as likely real as not
+LEAST_TRUST, MOST_TRUST = 0.2, 1.15
+"""Factors on a skew that is estimated from few rows, by a classifier that knows nothing and by a good one. A weak
+one can reverse a skew, and a good one understates it. They were set on even and skewed samples of many corpora.
+"""
+GOOD_SEPARATION = 0.75  # as a share of a perfect classifier's on an even corpus
 PLAUSIBLE_DEVIATION = 1.0  # of the log-shares, which an honest interval allows for before any evidence
 
 
@@ -36,6 +41,7 @@ class Prior:
 class Count:
     mix: Floats  # (classes,)
     covariance: Floats  # (classes, classes): how far the shares could be out, for all that the held-out rows show
+    separation: float  # the log of how many times likelier a class is found for its own rows than for any row
 
 
 def random_sample(counts: Floats, expected: Floats | None = None) -> Floats:
@@ -57,15 +63,17 @@ def chosen_sample(counts: Floats, votes: Floats, nearness: Floats) -> Prior:
     return Prior(apparent, np.full(len(counts), APPARENT_DEVIATION**2))
 
 
-def decided(estimate: Floats, counts: Floats) -> Floats:
+def decided(estimate: Floats, counts: Floats, separation: float) -> Floats:
     """The mix of the labels' `counts` if the `estimate` is as near to it as chance leaves it, and else the estimate.
 
     A compromise would be wrong both for a corpus that has the labelled mix and for one that has not, so the change
-    from one answer to the other is steep.
+    from one answer to the other is steep. `separation` is as in `Count`.
     """
-    departure = np.log(estimate / counts)
-    odds = (departure.std() / (CHANCE_SKEW * _noisiness(counts))) ** 5
-    return _shares(np.log(counts) + departure * odds / (1 + odds))
+    departure, noisiness = np.log(estimate / counts), _noisiness(counts)
+    odds = (departure.std() / (CHANCE_SKEW * noisiness)) ** 5
+    trust = np.interp(separation, (0, GOOD_SEPARATION * np.log(len(counts))), (LEAST_TRUST, MOST_TRUST))
+    share = (1 + (trust - 1) * noisiness) * odds / (1 + odds)
+    return _shares(np.log(counts) + share * departure)
 
 
 def _noisiness(counts: Floats) -> float:
@@ -126,7 +134,8 @@ def adjusted_count(held_out: Floats, labels: Ints, corpus: Floats, prior: Prior)
     """From the posteriors of held-out rows and of the corpus."""
     evidence = Evidence.of(held_out, labels, corpus + 1e-12)
     mix = evidence.likeliest(prior)
-    return Count(mix, evidence.covariance(mix))
+    separation = float(np.log(evidence.confusion.diagonal() / evidence.observed + 1e-9).mean())
+    return Count(mix, evidence.covariance(mix), separation)
 
 
 def _shares(logs: Floats) -> Floats:
