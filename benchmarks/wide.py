@@ -42,13 +42,14 @@ def print_against_svm(runs: dict[Path, list[Metrics]]) -> None:
         svm = 100 * svm_scores(task / "pool.parquet", draws(task), task / "test.parquet")
         ours = tested(own, "baseline_accuracy", "baseline_macro_f1", "accuracy", "macro_f1")
         means.append(np.hstack([svm, ours]).mean(axis=0))
-        worst_draws.append(np.min(ours[:, 2] - svm[:, 0]))
+        worst_draws.append(np.min(ours[:, 2] - ours[:, 0]))
     names = [*(task.name for task in runs), "**mean**"]
     rows = []
     for name, mean, worst in zip(names, [*means, np.mean(means, axis=0)], [*worst_draws, None], strict=True):
         pairs = ["{:.1f} / {:.1f}".format(*pair) for pair in mean.reshape(3, 2)]
         rows.append([name, *pairs, f"{mean[4] - mean[0]:+.1f}", "" if worst is None else f"{worst:+.1f}"])
-    print_table(["Task", "SVM", "`supervised`", "`auto`", "`auto` less SVM", "In the worst draw"], rows)
+    worst_gain = "Less `supervised`, in the worst draw"
+    print_table(["Task", "SVM", "`supervised`", "`auto`", "`auto` less SVM", worst_gain], rows)
 
 
 def print_accuracies(runs: dict[Path, list[Metrics]]) -> None:
