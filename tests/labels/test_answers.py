@@ -230,6 +230,12 @@ def test_an_ambiguous_file_is_refused_with_its_cause(content, options, message):
         read(content, **options)
 
 
+def test_an_id_alone_is_refused_if_the_corpus_and_another_file_give_it_to_different_texts():
+    assert len(read("id,text,label / 7,Goal,x", "id,label / 7,y").tables["labelled"]) == 1
+    with pytest.raises(InputError, match="one text in DATA and of another"):
+        read("id,text,label / 7,paint,x", "id,label / 7,y")
+
+
 def test_doccanos_fasttext_is_unquoted_and_loses_its_comments():
     Path("all.txt").write_text('__label__x plain __comment__hm\n"__label__y say ""hi"",\nthen go "\n" none, yet "\n')
     assert rows(names=["all.txt"]) == [("plain", "x"), ('say "hi",\nthen go', "y")]

@@ -15,7 +15,7 @@ from softcount.corpus.columns.spellings import ORIGIN
 from softcount.corpus.corpus import KEPT, Corpus
 from softcount.corpus.patterns import matches
 from softcount.errors import InputError
-from softcount.labels.answers.edits import LOST_TEXT
+from softcount.labels.answers.edits import LOST_TEXT, are_edits
 from softcount.labels.answers.exports import with_column
 from softcount.labels.answers.matching import codes, firsts
 
@@ -24,13 +24,13 @@ CORPUS_ID = KEPT + "id"
 
 def with_inputs(table: pa.Table, roles: Sequence[str], corpus: Corpus, origin: str) -> tuple[pa.Table, int]:
     """The answers with the columns that a model reads, and how many were left out because no row has their id."""
-    bare = np.logical_and.reduce([np.asarray(table[role].is_null()) for role in roles])
-    bare |= _lost_texts(table, roles, bare)
+    only_ids = np.logical_and.reduce([np.asarray(table[role].is_null()) for role in roles])
+    bare = only_ids | _lost_texts(table, roles, only_ids)
     if not bare.any():
         return table, 0
     ids = spelling(table[ID].combine_chunks())
     own = table.select(roles).append_column(CORPUS_ID, ids).filter(~bare)
-    wanted = pc.unique(ids.filter(bare & ~np.asarray(pc.is_in(ids, own[CORPUS_ID].combine_chunks()))).drop_null())
+    wanted = pc.unique(ids.filter(only_ids).drop_null())
     parts = [own]
     if len(wanted):
         corpus = corpus.whole or corpus
@@ -39,6 +39,7 @@ def with_inputs(table: pa.Table, roles: Sequence[str], corpus: Corpus, origin: s
     schema = common_schema(part.schema for part in parts)
     known = pa.concat_tables(conformed(part, schema, origin) for part in parts)
     _refuse_shared_ids(known[len(own) :], origin)
+    _refuse_two_numberings(known, len(own), roles[0], origin)
     places = np.asarray(pc.fill_null(pc.index_in(ids, known[CORPUS_ID].combine_chunks(), skip_nulls=True), -1)).copy()
     places[~bare] = np.arange(len(own))
     if (places[bare] < 0).all():
@@ -76,4 +77,17 @@ def _refuse_shared_ids(found: pa.Table, origin: str) -> None:
         raise InputError(
             f"{origin} has ids but no text, and several rows of DATA have the id {shared[0]['values'].as_py()!r}. "
             "Give each row an id of its own, or add the text to the labels."
+        )
+
+
+def _refuse_two_numberings(known: pa.Table, labelled: int, role: str, origin: str) -> None:
+    """The first `labelled` of the `known` rows are from files of labels, and the rest are from the corpus."""
+    if not is_text(known[role].type):
+        return
+    texts, first = pc.fill_null(known[role], "").combine_chunks(), firsts(codes(known[CORPUS_ID].combine_chunks()))
+    twice = labelled + np.flatnonzero((codes(texts) != codes(texts)[first])[labelled:])
+    if len(clashes := twice[~are_edits(texts, twice, first[twice])]):
+        raise InputError(
+            f"{origin} has ids but no text, and the id {known[CORPUS_ID][clashes[0]].as_py()!r} is that of one text in "
+            "DATA and of another among the labels. Add the text to the labels."
         )
