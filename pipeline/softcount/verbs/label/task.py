@@ -21,7 +21,9 @@ SWITCH_SECONDS = (
 
 
 def perform(job: Spec, watcher: Watcher) -> Summary:
-    with Labeller.of(job) as labeller:
+    with watcher.during("reading the corpus"):
+        labeller = Labeller.of(job)
+    with labeller:
         for note in (*labeller.notes, *labeller.cautions):
             watcher.note(note)
         watcher.end()  # Waiting for a person is no stage of work.

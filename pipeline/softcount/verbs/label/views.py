@@ -120,7 +120,7 @@ class Views:
         return {"rows": [self._shown(self._labeller.as_it_stands(row)) for row in rows]}
 
     def _shown(self, row: Row) -> dict[str, Any]:
-        kept = {name: row.cells.get(name) for name in self._labeller.folder.layout.kept}
+        kept = {name.removeprefix("input_"): row.cells.get(name) for name in self._labeller.folder.layout.kept}
         return {
             "key": str(row.key),
             "id": None if row.id in (None, "") else str(row.id),

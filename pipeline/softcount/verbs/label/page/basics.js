@@ -13,6 +13,7 @@ sessionStorage.setItem("tab", TAB);
 const byId = (id) => document.getElementById(id);
 const number = (value) => value.toLocaleString("en");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const isolated = (text) => `\u2068${text}\u2069`; // so that right-to-left words do not turn the sentence round
 const percent = (share) => `${Math.round(100 * share)}%`;
 
 async function request(name, fields = {}) {

@@ -29,6 +29,10 @@ function showRow(shown) {
   clearName();
   drawRow();
   byId("text").scrollTop = 0;
+  if (byId("text").scrollHeight > byId("text").clientHeight) {
+    byId("card").dataset.tall = ""; // for the rest of the sitting
+    byId("text").focus({ preventScroll: true }); // so that Space and the arrows scroll it
+  }
   byId("text").querySelector(".sought")?.scrollIntoView({ block: "nearest" });
   write("spoken", row ? `${row.text.slice(0, 1000)} ${byId("guess").textContent}` : byId("text").textContent);
 }
@@ -135,7 +139,7 @@ function toggle(name) {
   } else if (selection && row.text.slice(...selection).trim()) {
     const marked = row.text.slice(...selection), start = selection[0] + marked.length - marked.trimStart().length;
     draft = [...draft.filter((span) => !overlaps(span, selection)), [start, start + marked.trim().length, name]];
-    write("said", `Marked “${marked.trim()}” as ${name}.`);
+    write("said", `Marked “${isolated(marked.trim())}” as ${name}.`);
     getSelection().removeAllRanges();
   } else {
     write("said", "Select some of the text first.");

@@ -13,11 +13,11 @@ const isListed = () => !["next", "checks"].includes(mode.kind);
 
 function describeMode() {
   const place = `${number(mode.done + 1)} of ${number(mode.done + mode.rows?.length)}`;
-  if (mode.kind === "search") return `${counted(mode.matches, "row")} with “${mode.text}” · ${number(mode.done + 1)}`;
-  if (mode.kind === "find") return `Finding more of ${mode.name}`;
-  if (mode.kind === "earlier") return `${mode.name ? `Labelled ${mode.name}` : "Earlier rows"}, the latest first · ${number(mode.done + 1)}`;
+  if (mode.kind === "search") return `${counted(mode.matches, "row")} with “${isolated(mode.text)}” · ${number(mode.done + 1)}`;
+  if (mode.kind === "find") return `Finding more of ${isolated(mode.name)}`;
+  if (mode.kind === "earlier") return `${mode.name ? `Labelled ${isolated(mode.name)}` : "Earlier rows"}, the latest first · ${number(mode.done + 1)}`;
   if (mode.kind === "doubtful") return `The model doubts this label · ${place}`;
-  if (mode.kind === "may_belong") return `${row.reason === "check" ? "An earlier check row. Is it" : "Might this be"} ${mode.name}? · ${place}`;
+  if (mode.kind === "may_belong") return `${row.reason === "check" ? "An earlier check row. Is it" : "Might this be"} ${isolated(mode.name)}? · ${place}`;
   return null;
 }
 
@@ -92,7 +92,7 @@ async function save(label) {
   const then = isListed() ? null : mode.kind === "checks" ? "check" : "next";
   const reply = await send("answer", { key: row.key, label: isSame ? null : label, then });
   const names = state.form === "entities" ? counted(label?.length ?? 0, "span") : [label].flat().join(", ") || "no label";
-  write("said", isSame ? "Kept as it was." : label === null ? "Skipped." : `Saved: ${names}.`);
+  write("said", isSame ? "Kept as it was." : label === null ? "Skipped." : `Saved: ${isolated(names)}.`);
   if (!isListed()) return showRow(reply.rows[0] ?? null);
 
   mode.rows.shift();
