@@ -114,10 +114,12 @@ def speed(train: pd.DataFrame, folder: Path, options: argparse.Namespace) -> Non
 
 def by_label(train: pd.DataFrame, folder: Path, answers: int, draw: int) -> list[Path]:
     with softcount.Labeller(folder / "corpus.parquet", out=folder / f"work-{draw}", seed=draw) as labeller:
-        labeller.study.judging.stop(0)  # It has no say in the picks.
+        labeller.study.judging.stop(0)  # To save time, the model is judged only twice.
         for done in range(answers):
             if done % BETWEEN_REFITS == 0:
                 labeller.wait(figures=False)
+            if done in (answers // 5, answers // 2):
+                labeller.study.judge()
             (row,) = labeller.next_rows()
             if (label := train["label"][row.id]) not in labeller.classes:
                 labeller.add_class(label)

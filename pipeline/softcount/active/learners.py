@@ -19,6 +19,7 @@ from softcount.methods.classification.active import worth_labelling
 from softcount.methods.classification.auto.label_sets import fit_label_sets, label_rates, label_set_candidates
 from softcount.methods.classification.auto.links import with_rest
 from softcount.methods.classification.auto.method import Auto, Choice
+from softcount.methods.classification.auto.stacking import USUAL_SHARPNESS
 from softcount.methods.classification.baseline import baseline
 from softcount.methods.classification.class_mix import MixEstimate, MixSource, labelled_mix
 from softcount.methods.classification.problem import Problem
@@ -45,6 +46,7 @@ class Lesson:
     table: pa.Table  # the labelled rows, each with its `text` and what its sources' answers come to
     standing: Standing
     described: Mapping[str, str]  # the text of each class that --class-names lists
+    weights: Mapping[str, float]  # each candidate's share in `auto`, as held-out rows last chose it, if they have
 
 
 class Fit(Protocol):
@@ -98,7 +100,7 @@ class ClassifierFit:
 
 
 class OneClassLearner:
-    """`auto`, with its usual weights. Each fit starts from the last one's LSA and model."""
+    """`auto`, without its trial. Each fit starts from the last one's LSA and model."""
 
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
@@ -119,7 +121,9 @@ class OneClassLearner:
 
         texts = {name: described.get(name) or in_words(name) for name in classes}
         auto = Auto(pool.encoder, texts, baseline(pool.view, pool.encoder, labelled, classes), folds=0)
-        outcome = auto.refit(self._last, problem, Loop(ROUNDS)) if self._last else auto(problem, Loop(ROUNDS))
+        weights = {name: USUAL_SHARPNESS * share for name, share in lesson.weights.items()}
+        last = self._last and replace(self._last, weights=weights)
+        outcome = auto.refit(last, problem, Loop(ROUNDS)) if last else auto(problem, Loop(ROUNDS))
         self._last = outcome if isinstance(outcome, Choice) else None
         model = ClassifierModel(TEXT, {}, pool.encoder, Predictor(classes, outcome.model), mix.shares)
         return ClassifierFit(model, pool, lesson)

@@ -3,8 +3,8 @@
 One refits a quick model after every answer, and picks rows by it. The other is slower: it has the model judged.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -36,6 +36,7 @@ STOPPING_SECONDS = 2
 class Verdict:
     figures: Figures | None = None
     doubtful: Sequence[int] = ()  # the keys of labelled rows, the most doubtful first
+    weights: Mapping[str, float] = field(default_factory=dict)  # that `auto` gave its candidates
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Study:
         self.picks: list[Row] = []
         self.verdict, self.verdicts = Verdict(), 0  # the latest, and how many there have been
         self.refitting = Background("Refitting", self._refit)
-        self.judging = Background("Judging", self._judge, rests=True)
+        self.judging = Background("Judging", self.judge, rests=True)
 
     def update(self, work: Work) -> None:
         self._work = work
@@ -102,9 +103,10 @@ class Study:
         text = Sentence(layout.text.names, "") if form.role == "tags" else layout.text
         table = read_answers(partial(read_rows, given), {"text": text, form.role: form.column}, form.file, ["*"])
         table = with_plain_text(table.filter(table[form.role].is_valid()))
-        return Lesson(table, self.standing(work, row_keys(table, TEXT).tolist()), descriptions(work))
+        standing = self.standing(work, row_keys(table, TEXT).tolist())
+        return Lesson(table, standing, descriptions(work), self.verdict.weights)
 
-    def _judge(self) -> None:
+    def judge(self) -> None:
         if len((work := self.learned).labelled) < FEWEST_JUDGED:
             return
         verdict = self._wiring.judge(work)

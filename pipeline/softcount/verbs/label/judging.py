@@ -48,7 +48,8 @@ def judge(job: Spec, stock: Stock, folder: Folder, runner: Here, work: Work) -> 
     scores, figures = learned.metrics.get("cross_validation", {}), None
     if "check_rows" in scores:
         figures = Figures.of(len(work.labelled), scores, _shares(learned.model, stock))
-    return Verdict(figures, [answers[number - 1].key for number in _doubtful_rows(learned)])
+    weights = {one["name"]: one["weight"] for one in learned.metrics.get("candidates", ())}
+    return Verdict(figures, [answers[number - 1].key for number in _doubtful_rows(learned)], weights)
 
 
 def _shares(model: Any, stock: Stock) -> dict[str, Estimate]:

@@ -24,7 +24,7 @@ function drawFigures() {
   } else if (latest) {
     write("basis", "No check row has this class yet.");
   } else {
-    write("basis", "Every third row is a check row, drawn at random. After a dozen labels they start to tell.");
+    write("basis", "Every third row is a check row, drawn at random. They start to tell after a dozen labels.");
   }
   drawCurve(curve.filter(estimateIn).map((point) => [point.labels, ...estimateIn(point)]));
   const problem = state.problem ? [`The model could not be updated: ${state.problem}`] : [];
