@@ -53,6 +53,7 @@ def test_a_sitting_from_nothing_gives_the_figures_that_classify_gives(tmp_path, 
             labeller.add_class(name)
         work_through(labeller, 36)
         labeller.wait()
+        assert sum(labeller.study.verdict.weights.values()) == pytest.approx(1)
         figures, offered = labeller.figures, labeller.next_rows(6)
         assert [row.guess is None for row in offered] == [row.is_check for row in offered] == [0, 0, 1] * 2
         assert all(word in offered[0].text.split() for word in offered[0].guess.words)

@@ -2,6 +2,7 @@
 
 import time
 from collections import OrderedDict
+from pathlib import Path
 from typing import Any
 
 from softcount.active.rows import Row
@@ -26,7 +27,7 @@ class Views:
             self._tabs[tab] = self._tabs[tab][0], time.monotonic()
         return {
             "form": work.form.name,
-            "file": str(labeller.file),
+            "file": _short(labeller.file),
             "source": labeller.source,
             "corpusRows": labeller.stock.corpus.rows,
             "classes": [{**vars(one), "rows": work.counts[one.name]} for one in work.classes],
@@ -41,7 +42,7 @@ class Views:
         }
 
     def progress(self, tab: str) -> dict[str, Any]:
-        return {"run": self._labeller.full_run.progress(), "folder": str(self._labeller.full_run.place)}
+        return {"run": self._labeller.full_run.progress(), "folder": _short(self._labeller.full_run.place)}
 
     def figures(self, tab: str) -> dict[str, Any]:
         labeller = self._labeller
@@ -130,3 +131,7 @@ class Views:
             "guess": row.guess,
             "label": row.label,
         }
+
+
+def _short(path: Path) -> str:
+    return str(path.relative_to(here) if path.is_relative_to(here := Path.cwd()) else path)

@@ -2,6 +2,7 @@
 "use strict";
 
 const PLOT = { left: 34, right: 334, top: 8, bottom: 108 };
+const FEWEST_JUDGED = 12; // labels
 let figures = { latest: null, curve: [], cautions: [] };
 let opened = null; // the name of the class whose recall and actions are shown
 
@@ -14,7 +15,7 @@ function drawFigures() {
   const estimate = latest && estimateIn(latest);
   const measure = latest ? latest.measure[0].toUpperCase() + latest.measure.slice(1) : "How good it is";
   write("measure", opened === null ? measure : `Recall of ${opened}`);
-  write("activity", state.isPreparing ? "reading the sample…" : state.isJudging && state.labels > 11 ? "updating…" : "");
+  write("activity", state.isPreparing ? "reading the sample…" : state.isJudging && latest ? "updating…" : "");
 
   const parts = estimate ? [element("strong", {}, percent(estimate[0])), element("span", {}, `95% interval ${range(estimate)}`)] : [];
   rebuild("score", parts);
@@ -23,6 +24,8 @@ function drawFigures() {
     write("basis", `By ${counted(latest.check_rows, "check row")} among ${counted(latest.labels, "label")}.${advice}`);
   } else if (latest) {
     write("basis", "No check row has this class yet.");
+  } else if (state.isJudging && state.labels >= FEWEST_JUDGED) {
+    write("basis", "The check rows are judging the model.");
   } else {
     write("basis", "Every third row is a check row, drawn at random. They start to tell after a dozen labels.");
   }
@@ -31,6 +34,7 @@ function drawFigures() {
   rebuild("findings", [...problem, ...cautions, ...(latest?.findings ?? [])].map((text) => element("li", {}, text)));
   rebuild("classes", state.classes.map(classItem));
   byId("class-section").hidden = !state.classes.length;
+  byId("class-section").classList.toggle("without-shares", state.form === "entities");
   write("saved", `${counted(state.labels, "label")}, saved as ${state.source} in ${state.file}`);
 }
 

@@ -2,6 +2,7 @@
 "use strict";
 
 const KEYS = "1234567890";
+const MANY_CLASSES = 12;
 const REASONS = {
   check: "Check row · drawn at random to measure the model, so no guess is shown",
   unsure: "The model would learn from this one",
@@ -95,6 +96,7 @@ function drawChoices() {
     const attributes = {
       id: `choice-${at}`,
       role: "option",
+      tabindex: offered.length > MANY_CLASSES ? -1 : null, // Typing reaches them sooner.
       class: styles.filter(Boolean).join(" "),
       title: choice.description || null,
       "aria-selected": String(given.includes(choice.name)),
@@ -106,7 +108,7 @@ function drawChoices() {
     return element("button", attributes, key, choice.isNew && "Add ", element("bdi", {}, choice.name));
   });
   rebuild("choices", options);
-  byId("choices").classList.toggle("many", state.classes.length > 12);
+  byId("choices").classList.toggle("many", state.classes.length > MANY_CLASSES);
   byId("choices").setAttribute("aria-multiselectable", String(state.form === "multi-label"));
   byId("name").setAttribute("aria-activedescendant", isTyping ? `choice-${active}` : "");
   byId("name").placeholder = state.classes.length ? "Type to find or add a class" : "Type a name for the first class";
