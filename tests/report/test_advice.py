@@ -23,6 +23,11 @@ def test_a_class_fails_only_if_the_rows_show_it():
     assert "cannot tell how it does on 'd'" in unknown
 
 
+def test_a_low_recall_is_not_hidden_by_a_surer_precision():
+    both = scored(10, 0.3, (0.06, 0.88)) | {"precision": 0.56, "precision_interval": (0.2, 0.86)}
+    assert class_findings({"a": GOOD, "b": both}, CHECKS) == ["It may fail on 'b' (recall 30%, from 6% to 88%)."]
+
+
 def test_the_next_step_is_a_command_that_suits_the_evidence():
     def step(classes, rows):
         return NextStep("my run", 9).for_classifier((0.8, 0.9), {"rows": 80, "classes": classes}, rows)

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from softcount.evaluation.verdict import FOLD_WIDENING, LEARNING_CURVE_POWER
+from softcount.evaluation.panel import FOLD_WIDENING
+from softcount.evaluation.verdict import LEARNING_CURVE_POWER
 
 
 def allowing_for_folds(scores: dict[str, Any], folds: int) -> dict[str, Any]:

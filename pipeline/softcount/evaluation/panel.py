@@ -14,6 +14,9 @@ from softcount.evaluation.survey import Counts, Ratio, Survey
 
 FOLDS = 10
 """A fold learns from fewer labels than the final model, and so scores lower. More folds cost time in proportion."""
+FOLD_WIDENING = 1.2
+"""Each row is scored in one fold and learned from in the others, so errors are correlated, and a cross-validated
+figure strays further than a test set's (Bates et al. 2023). This is by how much, on fresh draws of the benchmarks."""
 MANY_LABELS = 2000  # With more, a model gains little from the last quarter of them.
 WANTED_REACH = 0.03  # the half-width of an interval that would settle whether there is a gain
 
@@ -43,7 +46,8 @@ class Panel:
         rows = np.append(firsts, copied)
         is_copy = np.arange(len(rows)) >= len(firsts)
         weights, by_chance = np.append(own[firsts], standing.copies[copied]), standing.drawn[rows] * ~is_copy
-        return Panel(standing, rows, is_copy, Survey(weights, by_chance, None if groups is None else groups[rows]))
+        survey = Survey(weights, by_chance, None if groups is None else groups[rows], FOLD_WIDENING)
+        return Panel(standing, rows, is_copy, survey)
 
     def answers(self, held_out: Counts, final: Counts) -> Counts:
         return np.concatenate([held_out[self.rows[~self.is_copy]], final[self.rows[self.is_copy]]])

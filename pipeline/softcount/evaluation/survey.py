@@ -32,6 +32,7 @@ class Survey:
     weights: Floats  # (rows,): how many rows of the corpus each stands for
     by_chance: Floats  # (rows,): the part of that weight that comes from a random draw, and so brings an error
     groups: Ints | None = None  # (rows,): a number that a row shares with its repeats, which are one piece of evidence
+    widening: float = 1.0  # by how many times the errors spread further than those of independent rows
 
     def score(self, tally: Ratio) -> float:
         trials = self.weights @ tally.trials
@@ -56,6 +57,7 @@ class Survey:
             return {"gain_interval": (-1.0, 1.0), "p_value": 1.0}
         gain, errors = self.score(tally) - self.score(baseline), self._errors(tally) - self._errors(baseline)
         spread = float(np.sqrt(errors @ errors + (self._heaviest(tally, None) / (self.weights @ tally.trials)) ** 2))
+        spread *= self.widening
         interval = max(-1.0, gain - Z * spread), min(1.0, gain + Z * spread)
         return {"gain_interval": interval, "p_value": float(2 * scipy.special.ndtr(-abs(gain) / spread))}
 
@@ -95,7 +97,7 @@ class Survey:
         parts = np.vstack([group_totals(self.by_chance[rows, None] * counts, groups), [0, extra]]) / sums
         variances = np.square(parts).sum(axis=0) + 1e-9
         # Where a row has both hits and misses, their errors partly cancel.
-        shapes = variances.sum() / np.square(parts[:, 0] - parts[:, 1]).sum() / variances
+        shapes = variances.sum() / np.square(parts[:, 0] - parts[:, 1]).sum() / variances / self.widening**2
         quantile = scipy.special.betaincinv(shapes[0], shapes[1], TAIL)
         hits, misses = sums / shapes * [quantile, 1 - quantile]
         return float(hits / (hits + misses))

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from softcount.arrays import Floats, Ints
-from softcount.evaluation.panel import WANTED_REACH
+from softcount.evaluation.panel import FOLD_WIDENING, WANTED_REACH
 from softcount.evaluation.survey import class_scores
 from softcount.methods.classification.cross_validation import HeldOut
 from softcount.metrics.labels import macro_f1
@@ -20,9 +20,6 @@ from softcount.metrics.significance import Z, comparison, weighted_accuracy
 
 LEARNING_CURVE_POWER = 0.35
 """Errors are taken to fall at most as this power of the number of labels: about the wide suite's steepest rate."""
-FOLD_WIDENING = 1.2
-"""Each row is scored in one fold and learned from in the others, so errors are correlated, and a cross-validated
-figure strays further than a test set's (Bates et al. 2023). This is by how much, on fresh draws of the benchmarks."""
 
 
 @dataclass(frozen=True)

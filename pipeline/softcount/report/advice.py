@@ -37,6 +37,10 @@ class Weakness:
     def is_sure(self) -> bool:
         return self.interval[1] < FAILING
 
+    @property
+    def is_likely(self) -> bool:
+        return round(self.score, 2) < FAILING and self.interval[1] < 1
+
     def __str__(self) -> str:
         return f"{self.name!r} ({self.measure} {self.score:.0%}, from {_range(self.interval)})"
 
@@ -54,9 +58,10 @@ def weaknesses(classes: Classes) -> list[Weakness]:
     found = []
     for name, scores in classes.items():
         both = [Weakness(name, key, scores[key], scores[f"{key}_interval"]) for key in ("recall", "precision")]
-        worst = min(both, key=lambda one: one.interval[1])
-        if worst.is_sure or (round(worst.score, 2) < FAILING and scores["rows"] >= FEW_ROWS and worst.interval[1] < 1):
-            found.append(worst)
+        has_rows = scores["rows"] >= FEW_ROWS
+        failing = [one for one in both if one.is_sure or (has_rows and one.is_likely)]
+        if failing:
+            found.append(min(failing, key=lambda one: one.interval[1]))
     return sorted(found, key=lambda one: one.interval[1])
 
 
