@@ -44,6 +44,8 @@ def write_input(path):
         path.write_text(
             "id,source,label\n" + "".join(f"{row['id']},{by},{row['label']}\n" for row in rows for by in "ab")
         )
+    elif name == "names.csv":
+        path.write_text("label\nart\nfood\nsport\n")
     elif name == "names.tsv":  # which jobs/entities.toml names in a comment
         path.write_text("w0\tPER\n")
     elif name.endswith("entities.jsonl"):

@@ -16,6 +16,7 @@ import numpy as np
 import pyarrow.csv
 import pytest
 import toy
+from chat_server import serving
 from samples import write_input
 from tiny_encoder import write_encoder
 
@@ -24,6 +25,14 @@ import softcount
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 JOBS = sorted((ROOT / "jobs").rglob("*.toml"))
+
+
+@pytest.fixture
+def with_stand_in(monkeypatch):
+    """Puts a stand-in server's address in a text, for that of the manual's language model."""
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    with serving() as server:
+        yield lambda text: text.replace("http://localhost:8080/v1", server.url)
 
 
 def page_name(page):
@@ -47,7 +56,7 @@ def write_stand_ins(folder):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if re.search("```(sh|python)", page.read_text())], ids=page_name
 )
-def test_a_pages_commands_run(page, command, monkeypatch, tmp_path):
+def test_a_pages_commands_run(page, command, with_stand_in, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SOFTCOUNT_CACHE", str(tmp_path / "vectors"))
     write_stand_ins(tmp_path)
@@ -64,7 +73,7 @@ def test_a_pages_commands_run(page, command, monkeypatch, tmp_path):
     ]:
         write_input(tmp_path / name)
     variables = {"softcount": softcount}
-    for language, block in re.findall(r"```(sh|python)\n(.*?)```", page.read_text(), re.DOTALL):
+    for language, block in re.findall(r"```(sh|python)\n(.*?)```", with_stand_in(page.read_text()), re.DOTALL):
         if language == "python":
             exec(block, variables)
             continue
@@ -77,14 +86,15 @@ def test_a_pages_commands_run(page, command, monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("job", JOBS, ids=lambda job: job.stem)
-def test_a_job_file_runs(job, command, monkeypatch, tmp_path):
+def test_a_job_file_runs(job, command, with_stand_in, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     earlier = tomllib.loads(job.read_text()).get("run")
     for file in [ROOT / "jobs" / f"{Path(earlier).name}.toml", job] if earlier else [job]:
         for name in re.findall(r'"(data/[^"]+)"', file.read_text()):
             if not Path(name).exists():
                 write_input(Path(name))
-        assert command("run", file).out
+        Path(file.name).write_text(with_stand_in(file.read_text()))
+        assert command("run", file.name).out
 
 
 @pytest.mark.parametrize("page", PAGES, ids=page_name)

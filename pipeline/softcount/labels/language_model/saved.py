@@ -30,7 +30,7 @@ class Answer:
 class _Line:
     """What is read back. It lies apart from the row's own columns, which may have any names."""
 
-    request: Answer
+    teacher_request: Answer
 
 
 class SavedAnswers:
@@ -42,7 +42,7 @@ class SavedAnswers:
         self._can_append = self.file.local and content.endswith(b"\n")
         for number, line in enumerate(self._lines, 1):
             try:
-                answer = msgspec.json.decode(line, type=_Line).request
+                answer = msgspec.json.decode(line, type=_Line).teacher_request
                 self.answers[int(answer.key)] = answer
             except (ValueError, msgspec.DecodeError):
                 if number < len(self._lines) or content.endswith(b"\n"):
@@ -56,7 +56,13 @@ class SavedAnswers:
         """
         label = None if answer.asked == TO_MEASURE else answer.answer
         chosen = pick_cell(Reason.UNSURE if answer.asked == UNSURE else Reason.TYPICAL, 1)
-        record = {**cells, label_column: label, "source": self._source, HOW_CHOSEN: chosen, "request": vars(answer)}
+        record = {
+            **cells,
+            label_column: label,
+            "source": self._source,
+            HOW_CHOSEN: chosen,
+            "teacher_request": vars(answer),
+        }
         self._lines.append(json.dumps(record, ensure_ascii=False, default=str).encode() + b"\n")
         if self._can_append:
             with open(self.file.path, "ab") as stream:

@@ -11,14 +11,14 @@ from softcount.report.summary import Summary
 def beside_language_model(summary: Summary, metrics: dict[str, Any], run: str | None) -> Summary:
     """The usual line on the gain is left out, since the baseline has learned the model's labels too."""
     teacher, (quality, *_, next_step) = metrics["teacher"], summary.answer.split("\n")
-    if not evidence_of(metrics):
-        unknown = "Nothing says how good the student or its teacher is."
-        lines = [_agreement(teacher) or unknown, NextStep(run, metrics["rows"]["labelled"]).get_checks()]
-    elif "check_rows" in teacher:
-        lines = [f"The student has {quality}", _comparison(teacher, metrics.get("cross_validation")), next_step]
-    else:
+    student = f"The student has {quality}" if evidence_of(metrics) else "The student's accuracy is unknown."
+    if "check_rows" in teacher:
+        lines = [student, _comparison(teacher, metrics.get("cross_validation")), next_step]
+    elif evidence_of(metrics):
         unknown = "The teacher's own accuracy is unknown, since only check rows measure it."
-        lines = [f"The student has {quality}", f"{unknown} {_agreement(teacher)}".strip(), next_step]
+        lines = [student, f"{unknown} {_agreement(teacher)}".strip(), next_step]
+    else:
+        lines = [_agreement(teacher) or student, NextStep(run, metrics["rows"]["labelled"]).get_checks()]
     return replace(summary, answer="\n".join(lines), notes=[*_account(teacher), *summary.notes])
 
 
