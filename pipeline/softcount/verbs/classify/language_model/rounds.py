@@ -23,6 +23,7 @@ from softcount.verbs.shared.encoding import Encoded, Shard, cells_of
 
 POOL_ROWS, POOL_A_REQUEST = 20_000, 4  # A larger pool has more rows that are worth a request, and slows each round.
 ROUNDS = 5  # of picks. More follow the student more closely, and each costs a fit
+BREADTH = 3  # times as many unsure rows to pick from as `suggest --uncertain` has. Fewer are too often odd rows
 UNASKED, NO_LABEL = -2, -1  # in place of a class's number
 
 Ask = Callable[[Ints, bool], Ints]
@@ -115,7 +116,7 @@ def spend(data: Encoded, pool: Pool, said: Said, budget: int, ask: Ask, seed: in
         posteriors = _posteriors(data, people + said.examples(pool, people.classes), pool.rows)
         among, count = np.flatnonzero(said.labels == UNASKED), min(size, budget - said.asked)
         ranked = np.sort(posteriors[among], axis=1)
-        among = among[least_sure(ranked[:, -1] - ranked[:, -2], count)]
+        among = among[least_sure(ranked[:, -1] - ranked[:, -2], BREADTH * count)]
         covered = np.concatenate([of_people, points[said.labels != UNASKED]])
         said = said.and_also(worth_labelling(points, posteriors, covered, seed, among, count), False, ask)
     return said
