@@ -12,6 +12,7 @@ PATIENCE = 20
 """How far the rows with no label may outnumber those with one, over any stretch. Less would stop by chance."""
 FAILURE_COST = 5  # of that patience. A request that fails has been tried several times already.
 CHECK_SECONDS = 0.1
+NOTED_ROWS = 50  # between two notes on the progress
 
 
 @dataclass
@@ -43,7 +44,8 @@ class Asker:
                     except (InputError, RunError) as raised:
                         error = error or raised
                     del waiting[done]
-                    self.watcher.tasks("requests", started - len(waiting), len(texts))
+                    if (finished := self.sent - len(waiting)) % NOTED_ROWS == 0:
+                        self.watcher.note(f"The language model has been asked about {finished:,} rows.")
         finally:
             threads.shutdown(wait=False)
         if error:

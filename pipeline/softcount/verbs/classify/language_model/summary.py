@@ -55,7 +55,8 @@ def _account(teacher: dict[str, Any]) -> list[str]:
     reused = f", and reused {teacher['reused']:,} saved answers" if teacher["reused"] else ""
     notes = [
         f"This run sent {teacher['requests']:,} rows to {teacher['name']}{reused}. "
-        f"The answers are in {teacher['file']}. The saved model does not need the teacher."
+        f"The answers are in {teacher['file']}. "
+        "To use them again, keep the same --out, and give --overwrite. The saved model does not need the teacher."
     ]
     if invalid := teacher["invalid"]:
         notes.append(f"{invalid:,} of its {teacher['rows']:,} answers were none of the classes, and gave no label.")
