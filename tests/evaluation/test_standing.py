@@ -9,6 +9,8 @@ from softcount.evaluation.standing import Standing
 from softcount.labels.chosen import CHOSEN, CHOSEN_COLUMN, Chosen, Reason
 from softcount.labels.keys import occurrences
 from softcount.labels.picking import Aim, Offer, pick
+from softcount.methods.classification.class_mix import MixEstimate, MixSource
+from softcount.models.rows import Examples, Rows
 
 KEYS = np.concatenate([np.arange(1, 171), np.full(20, 100), np.full(10, 3)])
 LIKELIHOOD = 0.97 ** KEYS.astype(float) ** 1.2
@@ -53,6 +55,29 @@ def test_a_sheet_may_be_sorted_or_given_twice():
 def test_check_rows_of_another_corpus_are_noticed(corpus):
     found = standing(*labelled_in_rounds(0), corpus)
     assert (found.checks, found.is_stale.sum()) == (0, 14)
+
+
+def test_sheets_of_two_corpora_of_one_size_are_told_apart():
+    may, june = (pick(Offer(keys, len(KEYS)), count, 0) for keys, count in [(KEYS + 1000, 30), (KEYS, 10)])
+    keys = np.append(KEYS[may.rows] + 1000, KEYS[june.rows])
+    found = Standing.of(Chosen.of(may.cells + june.cells), keys, occurrences(keys, KEYS), len(KEYS))
+    assert found.is_check.tolist() == (~found.is_stale).tolist() == [False] * 30 + [True] * 10
+
+
+def test_a_search_does_not_repeat_the_draws_of_another_sheet_of_its_round():
+    offer = Offer(np.arange(5000), 5000)
+    aim = Aim(Reason.LIKELY, lambda among, count: among[:count], np.linspace(0, 1, 5000))
+    search = pick(offer, 60, 0, aim)
+    assert len(np.intersect1d(pick(offer, 20, 0).rows, search.rows[Chosen.of(search.cells).is_check])) < 3
+
+
+def test_the_class_mix_counts_a_text_once_as_learning_does():
+    keys = np.append(np.arange(1, 101), np.zeros(900, int))
+    picks = pick(Offer(keys, len(keys)), 40, 0)
+    drawn = keys[picks.rows]
+    found = Standing.of(Chosen.of(picks.cells), drawn, occurrences(drawn, keys), len(keys))
+    labelled = Examples.of(Rows(drawn, {}), drawn % 2, 2)
+    assert found.class_mix(labelled, MixEstimate(np.full(2, 0.5), MixSource.LABELLED)).shares[0] < 0.7
 
 
 def test_an_own_sample_stands_for_the_corpus_evenly_even_if_it_was_kept_apart():

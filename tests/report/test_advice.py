@@ -1,4 +1,4 @@
-from softcount.report.advice import CHECKS, HELD_OUT, NextStep, class_findings, gain_verdict
+from softcount.report.advice import CHECKS, HELD_OUT, NextStep, check_provisos, class_findings, gain_verdict
 
 
 def scored(rows, recall, interval):
@@ -20,7 +20,19 @@ def test_a_class_fails_only_if_the_rows_show_it():
     fails, may_fail, unknown = class_findings(classes, CHECKS)
     assert fails == "It fails on 'b' (recall 10%, from 0% to 30%)."
     assert may_fail.startswith("It may fail on 'c'")
-    assert "cannot tell how it does on 'd'" in unknown
+    assert "cannot tell whether it fails on 'd' (too few rows)" in unknown
+
+
+def test_a_class_with_many_rows_is_not_said_to_have_too_few():
+    [doubt] = class_findings({"a": GOOD, "b": scored(81, 0.55, (0.44, 0.66)) | {"share": 0.1}}, CHECKS)
+    assert doubt.endswith("whether it fails on 'b' (recall 55%, from 44% to 66%).")
+
+
+def test_many_skipped_or_foreign_check_rows_qualify_the_headline():
+    counts = {"check": 50, "skipped": 2, "not_in_data": 0}
+    assert not check_provisos(counts)
+    assert "skipped: 30" in check_provisos(counts | {"skipped": 30})[0]
+    assert "not in DATA" in check_provisos(counts | {"not_in_data": 50})[0]
 
 
 def test_a_low_recall_is_not_hidden_by_a_surer_precision():

@@ -49,7 +49,7 @@ def test_a_sheet_counts_the_same_within_the_data_and_given_twice(fit, sheet):
     apart = fit(labelled=filled)
     scores = apart.metrics_["cross_validation"]
     assert scores["accuracy"] == scores["baseline_accuracy"]
-    assert "1 check rows were skipped" in " ".join(apart.summary_.notes)
+    assert "Check rows skipped: 1." in " ".join(apart.summary_.notes)
     in_place = ROWS[["text"]].join(filled[["label", "how_chosen"]])
     twice = pd.concat([filled, filled], ignore_index=True)
     for other in (fit(pd.concat([ROWS[["text"]], filled], ignore_index=True)), fit(in_place), fit(labelled=twice)):

@@ -14,6 +14,7 @@ import toy
 
 import softcount
 from softcount.corpus import plan
+from softcount.labels.picking import Offer, pick
 from softcount.trained.counting import tally
 
 SOURCES = np.array(["=A1", "<b>web</b>", ""])
@@ -112,6 +113,25 @@ def test_rows_that_have_labels_count_as_what_they_are(model):
     assert (np.subtract(table["high"], table["low"]) > 0).all()
 
 
+def sheet_from(rows, count):
+    picks = pick(Offer(np.unique(rows["text"], return_inverse=True)[1], len(rows)), count, 0)
+    return rows.take(picks.rows).append_column("how_chosen", pa.array(picks.cells))
+
+
+def test_the_copies_of_a_drawn_text_count_as_it_does(model, one_worker):
+    misleading = ROWS.filter(np.array(ROWS["label"]) == "art")[:1].set_column(1, "label", pa.array(["sport"]))
+    rows = pa.concat_tables([ROWS, misleading.take(np.zeros(1000, int))])
+    sheet, truth = sheet_from(rows, 150), [np.mean(np.array(rows["label"]) == name) for name in toy.NAMES]
+    own = softcount.Classifier(method="supervised", scheduler=one_worker).fit(rows.select(["text"]), labelled=sheet)
+    for table in (model.count(rows, checked=sheet), own.count(rows)):
+        np.testing.assert_allclose(table["share"], truth, atol=0.04)
+
+
+def test_a_sheet_from_other_data_of_the_same_size_is_refused(model):
+    with pytest.raises(softcount.InputError, match="not among those to count"):
+        model.count(ROWS, checked=sheet_from(dated(len(ROWS), 6), 50))
+
+
 def test_a_class_that_only_the_check_rows_have_is_counted(model):
     labels = np.where(np.arange(len(CHECKS)) % 5, CHECKS["label"], "cars")
     with pytest.warns(UserWarning, match="does not know 'cars'"):
@@ -188,6 +208,9 @@ def test_predict_says_that_a_promise_has_lapsed_when_a_fifth_of_the_rows_are_new
     assert "promise of 95% precision has lapsed" in said
     assert "may show a new class: brake, tyre" in said
     assert "softcount suggest 'next month.parquet' --random --count 200 --text-column body --out check.csv" in said
+    for predict in (promising.predict, promising.predict_table):
+        with pytest.warns(UserWarning, match="has lapsed.* brake, tyre"):
+            predict(ROWS["text"].to_pylist()[:400] + new)
 
 
 def test_a_runs_own_check_rows_speak_for_its_corpus_in_any_order_and_for_no_other(one_worker):

@@ -112,21 +112,34 @@ class Standing:
         )
 
     def class_mix(self, labelled: Examples, expected: MixEstimate) -> MixEstimate:
-        """The check rows' mix, drawn towards the one that is `expected` as far as they are too few to gainsay it."""
+        """The check rows' mix, drawn towards the one that is `expected` as far as they are too few to gainsay it.
+
+        It is the mix of the rows that are learned from, so a text counts once, however many copies it has.
+        """
         size = len(labelled)
         if not self.is_check[:size].any():
             return expected
-        totals = np.bincount(labelled.labels, self.weights[:size], labelled.classes)
-        counts = totals / totals.sum() * effective_rows(self.drawn[:size])
+        drawn = self.drawn[:size].copy()
+        if self.are_texts:
+            drawn[drawn > 0] *= _is_first(self.keys[:size][drawn > 0, None])
+        totals = np.bincount(labelled.labels, drawn + self.itself[:size], labelled.classes)
+        counts = totals / totals.sum() * effective_rows(drawn)
         return MixEstimate(random_sample(counts, expected.shares), MixSource.CHECK_ROWS)
 
 
 def _is_stale(chosen: Chosen, found: Bools, corpus_rows: int) -> Bools:
-    """Each round's check rows are believed or not together. A user's own sample is taken on trust."""
+    """Each sheet's check rows are believed or not together. A user's own sample is taken on trust.
+
+    Sheets from two corpora of one size can have the same round. Then one row of each pair with a number is found.
+    """
     stale, rounds = np.zeros(len(found), bool), np.column_stack([chosen.rounds, chosen.corpus_rows])
     for one in np.unique(rounds[chosen.corpus_rows > 0], axis=0):
         members = (rounds == one).all(axis=1)
-        stale[members] = not is_same_corpus(int(one[1]), corpus_rows, found[members])
+        size, draws, here = int(one[1]), chosen.draws[members], found[members]
+        if not is_same_corpus(size, corpus_rows, here):
+            is_one_found = np.bincount(draws, here)[np.bincount(draws) > 1] == 1
+            has_own_sheet = is_one_found.any() and is_same_corpus(size, corpus_rows, is_one_found)
+            stale[members] = ~here if has_own_sheet else True
     return stale
 
 

@@ -52,7 +52,8 @@ def pick(offer: Offer, count: int, seed: int, aim: Aim | None = None) -> Picks:
     count = min(count, len(distinct))
     sampled = offer.sampled
     sizes = np.ones(len(sampled)) if aim is None or aim.sought is None else favouring(aim.sought[sampled])
-    random = np.random.default_rng([seed, offer.round])
+    # Sheets of one round that favour different rows need different luck, or they would share only the unlikely ones.
+    random = np.random.default_rng([seed, offer.round, int(sizes.argmax()) if len(sizes) else 0])
     drawn, one_in = _draw(offer.keys[sampled], sizes, round(CHECK_SHARE * count) if aim else count, random)
     checks = sampled[drawn]
     cells = [check_cell(offer.round, at, odds / offer.share, offer.corpus_rows) for at, odds in enumerate(one_in, 1)]

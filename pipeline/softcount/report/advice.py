@@ -22,6 +22,7 @@ FEW_ROWS = 3  # of a class, with fewer than which nothing is said of it
 NAMED_CLASSES = 3  # in a sentence. If more fail, the model needs more labels of every kind.
 CLOSE_ENOUGH = 0.05  # the half-width of an interval on which one can decide, and the most that is little difference
 RARE = 0.5  # of an even share, below which a class is worth a search
+MANY_SKIPPED = 0.1  # for each check row that has a label. More could move the headline by as many points
 SHEET_ROWS = 100
 ONLY_ROWS_ALIKE = "With no check rows, that holds only for rows like the labelled ones."
 
@@ -66,17 +67,23 @@ def weaknesses(classes: Classes) -> list[Weakness]:
 
 
 def class_findings(classes: Classes, which_rows: str) -> list[str]:
-    """Sentences on the classes that fail, that may fail, and that too few rows have."""
+    """Sentences on the classes that fail, that may fail, and of which the rows cannot tell."""
     weak, sentences = weaknesses(classes), []
     for verb, is_sure in (("fails", True), ("may fail", False)):
         if named := [str(one) for one in weak if one.is_sure == is_sure]:
             sentences.append(f"It {verb} on {some_of(named, NAMED_CLASSES)}.")
-    if unknown := list(map(repr, _unknown(classes))):
-        which = (
-            some_of(unknown) if len(unknown) <= NAMED_CLASSES else f"{len(unknown):,} of the {len(classes):,} classes"
-        )
-        sentences.append(f"The {which_rows} cannot tell how it does on {which}, since too few are of that kind.")
+    if unknown := _unknown(classes):
+        which = f"{len(unknown):,} of the {len(classes):,} classes"
+        if len(unknown) <= NAMED_CLASSES:
+            which = some_of([_doubt(name, classes[name]) for name in unknown])
+        sentences.append(f"The {which_rows} cannot tell whether it fails on {which}.")
     return sentences
+
+
+def _doubt(name: str, scores: Mapping[str, Any]) -> str:
+    if scores["rows"] < FEW_ROWS:
+        return f"{name!r} (too few rows)"
+    return str(Weakness(name, "recall", scores["recall"], scores["recall_interval"]))
 
 
 def _rare(classes: Classes) -> set[str]:
@@ -169,15 +176,27 @@ def check_notes(checks: Mapping[str, int]) -> list[str]:
             f"{stale:,} check rows were drawn from another corpus than this DATA: its size differs, or it lacks those "
             "rows. They are learned from, but say nothing of this one."
         )
-    if checks["check"] and (outside := checks["not_in_data"]) > checks["check"] / 2:
-        notes.append(f"{outside:,} of the check rows are not in DATA. If they are from another source, they mislead.")
-    if skipped := checks["skipped"]:
-        notes.append(
-            f"{skipped:,} check rows were skipped. If that was for being hard, the figures are too high: label them."
-        )
+    if checks["skipped"] and not _skipped_many(checks):
+        notes.append(f"Check rows skipped: {checks['skipped']:,}. Label them if they were hard.")
     if picked := checks["picked"]:
         notes.append(f"{picked:,} rows that `suggest` picked are learned from, but do not judge.")
     return notes
+
+
+def check_provisos(checks: Mapping[str, int]) -> list[str]:
+    """Reasons for which the check rows may be no random sample of DATA. They belong beside the headline."""
+    provisos = []
+    if (outside := checks["not_in_data"]) > checks["check"] / 2:
+        provisos.append(
+            f"{outside:,} check rows are not in DATA: the figure holds only if they are from the same source."
+        )
+    if _skipped_many(checks):
+        provisos.append(f"Check rows skipped: {checks['skipped']:,}. Unless that was by chance, the figure is false.")
+    return provisos
+
+
+def _skipped_many(checks: Mapping[str, int]) -> bool:
+    return checks["skipped"] > MANY_SKIPPED * checks["check"]
 
 
 def _cells(scores: Mapping[str, Any]) -> list[str]:

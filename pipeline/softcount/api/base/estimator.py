@@ -101,6 +101,7 @@ class Estimator(Conventions, Routing):
         kept = {role: replace(column, required=False) for role, column in carried(job).items()}
         rows = self._rows(X, {**kept, **self.model_.inputs})
         present = {role.removeprefix(KEPT): rows[role] for role in kept if not pa.types.is_null(rows[role].type)}
+        self._warn_of_change(rows)
         model = self.model_
         if explain:
             from softcount.trained.explanation import Explainer  # Other predictions need not wait for its imports.
@@ -110,7 +111,11 @@ class Estimator(Conventions, Routing):
 
     def _predictions(self, X: Any) -> pa.Table:
         self._require_fitted()
-        return self.model_.predict(self._rows(X, self.model_.inputs))
+        self._warn_of_change(rows := self._rows(X, self.model_.inputs))
+        return self.model_.predict(rows)
+
+    def _warn_of_change(self, rows: pa.Table) -> None:
+        """A subclass whose model has a profile of its corpus compares these rows with it."""
 
     def evaluate(self, X: Any, y: Any = None) -> dict[str, Any]:
         """What `softcount evaluate` prints. Without `y`, the rows hold their answers."""

@@ -12,8 +12,11 @@ import pyarrow.compute as pc
 from softcount.api.base.featuring import FeatureEstimator
 from softcount.api.inputs.rows import as_array, as_column, as_paths, rereadable
 from softcount.arrays import Floats
+from softcount.corpus.sample import glimpse
 from softcount.engine.shards import Shards
 from softcount.errors import InputError
+from softcount.evaluation.drift import FEWEST_ROWS
+from softcount.trained.changed_data import change_in_words
 from softcount.trained.classifier import Predictor
 
 if TYPE_CHECKING:
@@ -76,8 +79,16 @@ class LabelEstimator(FeatureEstimator):
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes) probabilities, with the classes in the order of `classes_`."""
         order = np.argsort(self._typed_classes())
-        probabilities: Floats = self.model_.probabilities(self._rows(X, self.model_.inputs))
+        self._warn_of_change(rows := self._rows(X, self.model_.inputs))
+        probabilities: Floats = self.model_.probabilities(rows)
         return probabilities[:, order]
+
+    def _warn_of_change(self, rows: pa.Table) -> None:
+        model = self.model_
+        if len(rows) < FEWEST_ROWS or not model.corpus:
+            return
+        if difference := model.corpus.difference(glimpse(rows, len(rows), model.inputs)):
+            warnings.warn(" ".join(change_in_words(model, difference)), stacklevel=3)
 
     def count(
         self, X: Any, by: str | Sequence[str] = (), checked: Any = None, date_order: str | None = None

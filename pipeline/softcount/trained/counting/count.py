@@ -102,7 +102,10 @@ def estimate(
     share = whole.means / whole.means.sum(axis=1, keepdims=True) if is_exclusive else whole.means
     counted = Counted(list(columns.values()), groups, labels, is_exclusive, rows, share)
 
-    parts = [LabelledRows.of(given.checks, given.learned, given_groups, tallier.recalibration)] if given else []
+    parts = []
+    if given:
+        given.refuse_unless_among(np.asarray(tally.cells[KEY].drop_null()))
+        parts.append(LabelledRows.of(given.checks, given.learned, given_groups, given.copies, tallier.recalibration))
     no_checks = NoChecks.NONE_DRAWN
     if own and own.drawn.any():
         found = np.isin(own.keys, tally.cells[KEY].drop_null())
@@ -113,14 +116,13 @@ def estimate(
         return replace(counted, no_checks=no_checks)
 
     labelled = LabelledRows.joined(parts)
-    cells, drawn = labelled.cells(tally, cell_groups), labelled.drawn
-    is_found = cells >= 0
-    places = np.where(is_found, cell_groups[cells], labelled.groups)
+    (cells, claims), drawn = labelled.placed(tally, cell_groups), labelled.drawn
+    places = np.where(cells >= 0, cell_groups[cells], labelled.groups)
 
     # A row that has a label counts as what it is, and only the others are estimated.
-    taken = np.bincount(cells[is_found], minlength=len(cell_groups))
-    rest = tally.counts.merged(cell_groups, size, 1 - taken / tally.counts.rows)
-    known = SoftCounts.of(labelled.truth[is_found].astype(float), places[is_found], size)
+    taken, sums = claims.sum(axis=1), claims.tocsr() @ labelled.truth.astype(float)
+    rest = tally.counts.merged(cell_groups, size, np.maximum(1 - taken / tally.counts.rows, 0))
+    known = SoftCounts(taken, sums, sums).merged(cell_groups, size)
     sample = Sample(labelled.truth[drawn], labelled.probabilities[drawn], labelled.weights[drawn], places[drawn])
     shares = estimate_shares(rest, sample, is_exclusive, known, labelled.leverage(places, tally.found, size))
     unplaced = int(np.sum(sample.groups < 0)) if size > 1 else 0

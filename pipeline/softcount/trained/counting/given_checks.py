@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from softcount.arrays import Bools, Floats
+from softcount.arrays import Bools, Floats, Ints
 from softcount.corpus.columns.column import Columns
 from softcount.corpus.columns.groups import Group
 from softcount.errors import InputError, some_of
-from softcount.evaluation.check_rows import CheckRows, is_same_corpus
+from softcount.evaluation.check_rows import FOUND_SHARE, CheckRows, is_same_corpus
 from softcount.features.text.vocabulary import positions
 from softcount.labels.answers.label_sets import known_labels
 from softcount.labels.chosen import CHOSEN_COLUMN, Chosen
@@ -19,6 +19,11 @@ from softcount.labels.keys import row_keys
 from softcount.labels.labelled import class_ids, with_labels
 from softcount.trained.counting.tally import Countable, widened
 from softcount.trained.multi_label import MultiLabelModel, labels_in, presence
+from softcount.trained.profile import text_roles
+
+ONLY_THEIR_DATA = (
+    "Check rows speak only for the data that they were drawn from. Count that, or draw new ones from this."
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class GivenChecks:
     table: pa.Table  # the same rows, with any columns of groups that their file has
     further: Floats  # each further label's share of the rows, which stands in for the model's probability of it
     learned: Bools  # whether the model has learned from each row
+    copies: Floats  # of each row, that count as it does. `suggest` takes a text's copies off offer with the text
     blank: int  # how many of the file's rows have no label
     origin: str
 
@@ -36,9 +42,17 @@ class GivenChecks:
         for size in sizes[sizes > 0]:
             if not is_same_corpus(int(size), rows, np.zeros(0, bool)):
                 raise InputError(
-                    f"{self.origin} was drawn from {size:,} rows, and there are {rows:,} to count. Check rows speak "
-                    "only for the data that they were drawn from. Count that, or draw new ones from this."
+                    f"{self.origin} was drawn from {size:,} rows, and there are {rows:,} to count. " + ONLY_THEIR_DATA
                 )
+
+    def refuse_unless_among(self, keys: Ints) -> None:
+        """The rows that `suggest` drew are in their corpus, though the user's own may have been kept apart."""
+        found = np.isin(self.checks.keys, keys)[Chosen.in_table(self.table).corpus_rows > 0]
+        if found.sum() < FOUND_SHARE * len(found):
+            raise InputError(
+                f"{np.sum(~found):,} of the {len(found):,} check rows of {self.origin} are not among those to count. "
+                + ONLY_THEIR_DATA
+            )
 
 
 def read_checks(
@@ -78,7 +92,8 @@ def read_checks(
     checks = CheckRows(
         keys, weights, drawn, np.zeros(len(keys), bool), labels, truth, widened(probabilities, further), 0
     )
-    return GivenChecks(checks, table, further, learned, len(whole) - len(table), origin)
+    copies = np.where((chosen.rounds > 0) & bool(text_roles(model.inputs)), np.inf, 0)
+    return GivenChecks(checks, table, further, learned, copies, len(whole) - len(table), origin)
 
 
 def _truth(model: Countable, table: pa.Table, origin: str) -> tuple[tuple[str, ...], Bools]:

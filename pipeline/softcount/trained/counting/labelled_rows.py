@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from softcount.arrays import Bools, Floats, Ints
 from softcount.evaluation.check_rows import CheckRows
@@ -26,20 +27,25 @@ class LabelledRows:
     drawn: Bools
     learned: Bools  # whether the model has learned from it
     groups: Ints  # as the row's own file says, or -1
+    copies: Floats  # how many further copies of its text it stands for, at most, since no draw could reach them
 
     @staticmethod
-    def of(checks: CheckRows, learned: Bools, groups: Ints, recalibration: Recalibration) -> "LabelledRows":
+    def of(
+        checks: CheckRows, learned: Bools, groups: Ints, copies: Floats, recalibration: Recalibration
+    ) -> "LabelledRows":
         """The weights are scaled to the sample's effective size, so that samples can be joined."""
         drawn = checks.weights[checks.drawn]
         weights = checks.weights * drawn.sum() / (drawn @ drawn)
         probabilities = recalibration.applied(checks.probabilities)
-        return LabelledRows(checks.keys, checks.truth, probabilities, weights, checks.drawn, learned, groups)
+        return LabelledRows(checks.keys, checks.truth, probabilities, weights, checks.drawn, learned, groups, copies)
 
     @staticmethod
     def of_model(own: CheckRows, tallier: Tallier) -> "LabelledRows":
         truth = np.pad(own.truth, [(0, 0), (0, len(tallier.further))])
         checks = replace(own, truth=truth, probabilities=widened(own.probabilities, tallier.further))
-        return LabelledRows.of(checks, np.ones(len(truth), bool), np.full(len(truth), -1), tallier.recalibration)
+        learned, groups = np.ones(len(truth), bool), np.full(len(truth), -1)
+        copies = ~own.drawn * np.maximum(own.weights - 1, 0)
+        return LabelledRows.of(checks, learned, groups, copies, tallier.recalibration)
 
     @staticmethod
     def joined(parts: Sequence["LabelledRows"]) -> "LabelledRows":
@@ -49,10 +55,11 @@ class LabelledRows:
         kept = ~np.isin(self.keys, keys)
         return LabelledRows(**{name: values[kept] for name, values in vars(self).items()})
 
-    def cells(self, tally: Tally, cell_groups: Ints) -> Ints:
-        """Each row's cell of the tally, or -1 if it is not in the data.
+    def placed(self, tally: Tally, cell_groups: Ints) -> tuple[Ints, sparse.coo_array]:
+        """Each row's cell of the tally, or -1 if it is not in the data, and (cells, rows) counts of what it stands for.
 
         A key does not tell a text's copies apart, so each row takes one at random: in its own group, if that is known.
+        Its further `copies` are an even part of those that are left.
         """
         random, untaken = np.random.default_rng(0), tally.counts.rows.round()
         keyed, cell_keys = np.flatnonzero(tally.cells[KEY].is_valid()), np.asarray(tally.cells[KEY].drop_null())
@@ -65,7 +72,16 @@ class LabelledRows:
             if len(copies) and copies[-1]:
                 cells[row] = choices[np.searchsorted(copies, random.random() * copies[-1], "right")]
                 untaken[cells[row]] -= 1
-        return cells
+
+        found = np.flatnonzero(cells >= 0)
+        claims = [(cells[found], found, np.ones(len(found)))]
+        for row in found[self.copies[found] > 0]:
+            choices = keyed[order[starts[row] : ends[row]]]
+            taken = untaken[choices] * min(1, self.copies[row] / max(untaken[choices].sum(), 1))
+            untaken[choices] -= taken
+            claims.append((choices, np.full(len(choices), row), taken))
+        claimed, rows, counts = map(np.concatenate, zip(*claims, strict=True))
+        return cells, sparse.coo_array((counts, (claimed, rows)), (len(untaken), len(cells)))
 
     def leverage(self, places: Ints, found: Rows | None, group_count: int) -> Floats | None:
         """Each group's, in proportion to how many of its check rows were learned from. `places` are their groups."""

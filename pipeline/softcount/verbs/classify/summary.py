@@ -13,6 +13,7 @@ from softcount.report.advice import (
     ONLY_ROWS_ALIKE,
     NextStep,
     check_notes,
+    check_provisos,
     class_findings,
     evidence_of,
     gain_verdict,
@@ -87,7 +88,9 @@ def _caveats(metrics: dict[str, Any]) -> list[str]:
     """Notes on what the held-out rows cannot show."""
     scores, notes = metrics.get("cross_validation"), []
     if scores and metrics.keys() & {"test", "dev"}:
-        return [f"It has {_result(scores, CHECKS)}."] if "check_rows" in scores else []
+        if "check_rows" not in scores:
+            return []
+        return [" ".join([f"It has {_result(scores, CHECKS)}.", *check_provisos(metrics["how_chosen"])])]
     if scores and scores["untested_share"]:
         notes.append(
             f"Classes with no labelled row to spare are about {scores['untested_share']:.1%} of the corpus. They "
@@ -128,6 +131,8 @@ def _answer(job: Spec, metrics: dict[str, Any]) -> str:
     quality = [f"{_result(scores, rows)}{', with each class paired to a true one' if job.classes else ''}."]
     if rows == HELD_OUT:
         quality.append(ONLY_ROWS_ALIKE)
+    if rows == CHECKS:
+        quality += check_provisos(metrics["how_chosen"])
     lines = [" ".join([*quality, *class_findings(scores["classes"], rows)]), _gain(job, metrics, scores)]
     if not job.classes:
         lines.append(step.for_classifier(scores["accuracy_interval"], scores, rows))

@@ -7,6 +7,7 @@ import pyarrow as pa
 from softcount.corpus.columns.column import Columns
 from softcount.report.summary import Summary
 from softcount.store.model import SavedModel
+from softcount.trained.changed_data import change_in_words
 from softcount.trained.classifier import ClassifierModel
 from softcount.trained.model import Model
 from softcount.trained.multi_label import MultiLabelModel
@@ -26,13 +27,7 @@ def drift_warning(job: Spec, saved: SavedModel, sample: pa.Table) -> Summary | N
         return None
     if not (difference := model.corpus.difference(sample)):
         return None
-    answer = "These rows differ from the corpus that the model learned from, so its accuracy here is unknown."
-    if isinstance(model, ClassifierModel) and model.predictor.threshold is not None:
-        wanted = sorted(set((model.predictor.wanted or {}).values()))
-        promise = f"{100 * wanted[0]:.4g}% precision" if len(wanted) == 1 else "precision"
-        answer += f" Its promise of {promise} has lapsed: do not rely on `accepted` until you have checked it."
-    words = ", ".join(difference.commoner_words)
-    notes = [f"These words are much commoner now, and may show a new class: {words}."] if words else []
+    answer, *notes = change_in_words(model, difference)
     columns = renamed({**model.inputs, **model.answers}, job, saved.verb)
     names = [word for role, name in (job.columns or {}).items() for word in ("--columns", f"{role}={name}")]
     if job.text_column:

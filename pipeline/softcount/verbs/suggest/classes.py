@@ -31,6 +31,8 @@ from softcount.verbs.suggest.sheet import blank_answers, sheet
 from softcount.verbs.suggest.spec import Spec
 from softcount.verbs.suggest.summary import LIST_NOTE, written
 
+LEAST_DOUBT = 0.01  # the chance of being wrong, below which a label is not worth a second look
+
 
 def suggest_rows(job: Spec, model: AnyClassifier, run: Reopened) -> Summary:
     training = run.trained.job
@@ -102,4 +104,4 @@ def _doubtful_labels(table: pa.Table, pool: Rows, model: ClassifierModel, seed: 
     labelled = replace(labelled, groups=scored_groups(table, rows, model.inputs))
     learner = baseline(View(model.predictor.scorer.names), model.encoder, labelled, classes)
     found = audit(labelled, learner, model.predictor.scorer, pool, seed)
-    return doubts_table(found, found.contradicted, table, model)
+    return doubts_table(found, found.contradicted[found.chances[found.contradicted] >= LEAST_DOUBT], table, model)

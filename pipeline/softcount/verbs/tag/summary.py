@@ -10,6 +10,7 @@ from softcount.report.advice import (
     ONLY_ROWS_ALIKE,
     NextStep,
     check_notes,
+    check_provisos,
     class_findings,
     class_table,
     gain_verdict,
@@ -42,7 +43,7 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
             "The tags are numbers, and so are scored by token. If they mark entities, write them as B-PER and so on."
         )
     notes += entities.entity_notes(metrics) if of_spans else []
-    notes += check_notes(metrics["how_chosen"])
+    notes += [*check_provisos(metrics["how_chosen"]), *check_notes(metrics["how_chosen"])]
     tables = _steps(metrics)
     if tables and of_spans:
         notes.append("A step is kept unless it lowers F1 by more than a standard error.")

@@ -11,6 +11,7 @@ from softcount.corpus.sample import rows_numbered
 from softcount.jobs.workspace import Learned
 from softcount.methods.classification.open_set.space import nearest, spherical_k_means
 from softcount.models.rows import Rows
+from softcount.report.advice import CHECKS, evidence_of
 from softcount.report.summary import Table
 from softcount.verbs.classify.decisions.outsiders import Outsiders
 from softcount.verbs.shared.encoding import Encoded
@@ -38,9 +39,10 @@ def with_outsiders(
     groups = _groups(data, outsiders, sample.thinned(SAMPLE_ROWS), seed)
     record = {"label": other, "share": outsiders.share, "clear": outsiders.is_clear, "groups": groups}
     answer, notes = summary.answer, [_finding(outsiders, other, left_out)]
-    if "test" not in learned.metrics and {"dev", "cross_validation"} & learned.metrics.keys():
-        has = "has" if outsiders.is_clear else "may have"
-        answer += f" That is for rows that have a class, and about {outsiders.share:.0%} of the corpus {has} none."
+    if (evidence := evidence_of(learned.metrics)) and "test" not in learned.metrics and evidence[1] != CHECKS:
+        has, (quality, *rest) = "has" if outsiders.is_clear else "may have", answer.split("\n")
+        quality += f" That is for rows that have a class, and about {outsiders.share:.0%} of the corpus {has} none."
+        answer = "\n".join([quality, *rest])
     if other is not None and "baseline_accuracy" in learned.metrics.get("test", ()):
         notes.append(f"On the test rows, the labels alone are credited with this model's answers of {other}.")
     results = [*summary.results, *([_table(groups)] if groups else [])]

@@ -10,6 +10,7 @@ from softcount.report.advice import (
     ONLY_ROWS_ALIKE,
     NextStep,
     check_notes,
+    check_provisos,
     class_findings,
     evidence_of,
     gain_verdict,
@@ -59,7 +60,7 @@ def _answer(run: str | None, metrics: dict[str, Any]) -> str:
     scores, rows = evidence
     quality = [f"The {'student' if 'teacher' in metrics else 'model'} has {_result(scores, rows)}."]
     quality += [f"Its teacher has {_result(*of_teacher)}."] if of_teacher else []
-    quality += [ONLY_ROWS_ALIKE] if rows == HELD_OUT else []
+    quality += [ONLY_ROWS_ALIKE] if rows == HELD_OUT else check_provisos(metrics["how_chosen"])
     gain = "That is from the labels alone."
     if metrics["used_corpus"]:
         sources = "the teacher" if "teacher" in metrics else "the unlabelled data"
