@@ -28,7 +28,7 @@ from softcount.cli import run
 from softcount.corpus.sample import GLIMPSE_ROWS
 from softcount.evaluation.counting.changes import REST, real_changes
 from softcount.evaluation.counting.recalibration import Recalibration
-from softcount.evaluation.counting.shares import Sample, SoftCounts, estimate_shares
+from softcount.evaluation.counting.shares import GroupSums, Sample, estimate_shares
 from softcount.trained.profile import CorpusProfile
 
 MOST_ROWS, TRAINING_ROWS, GROUPS = 15_000, 400, 12  # of a simulation
@@ -148,10 +148,10 @@ def simulated_draw(kind: str, labels: np.ndarray, probabilities: np.ndarray, dra
     drawn = random.random(len(labels)) < chances
     scaled = Recalibration.of(truth[drawn], probabilities[drawn], 1 / chances[drawn]).applied(probabilities)
     sample = Sample(truth[drawn], scaled[drawn], 1 / chances[drawn], groups[drawn])
-    known = SoftCounts.of(1.0 * truth[drawn], groups[drawn], size)
-    shares = estimate_shares(SoftCounts.of(scaled[~drawn], groups[~drawn], size), sample, known=known)
+    known = GroupSums.of(1.0 * truth[drawn], groups[drawn], size)
+    shares = estimate_shares(GroupSums.of(scaled[~drawn], groups[~drawn], size), sample, known=known)
 
-    true, soft = (SoftCounts.of(values, groups, size) for values in (1.0 * truth, probabilities))
+    true, soft = (GroupSums.of(values, groups, size) for values in (1.0 * truth, probabilities))
     held = (shares.low <= true.means + 1e-6) & (true.means - 1e-6 <= shares.high)
     farthest, rare = np.abs(true.means - truth.mean(axis=0)).argmax(), truth.sum(axis=0).argmin()
     pairs = np.array([(REST, group) for group in range(size)])

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 from softcount.corpus.columns.column import BadRow
+from softcount.evaluation.panel import Panel
 from softcount.evaluation.standing import Standing
 from softcount.labels.chosen import CHOSEN, CHOSEN_COLUMN, Chosen, Reason
 from softcount.labels.keys import occurrences
@@ -83,6 +84,12 @@ def test_the_class_mix_counts_a_text_once_as_learning_does():
 def test_an_own_sample_stands_for_the_corpus_evenly_even_if_it_was_kept_apart():
     found = standing(np.arange(5), ["check"] * 4 + [None], KEYS + 1000)
     assert found.weights.tolist() == [50, 50, 50, 50, 0]
+
+
+def test_an_own_sample_has_no_more_copies_than_the_corpus_and_those_get_the_final_answer():
+    found = standing(np.array([0, 1, 0, 170, 171, 172]), ["check"] * 6)
+    assert found.is_check.tolist() == [True, True, False, True, True, True]
+    assert Panel.of(found).answers(np.zeros(6), np.ones(6)).tolist() == [0, 0, 1, 1, 1]
 
 
 def test_a_damaged_cell_is_refused():

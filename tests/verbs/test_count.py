@@ -127,6 +127,11 @@ def test_the_copies_of_a_drawn_text_count_as_it_does(model, one_worker):
         np.testing.assert_allclose(table["share"], truth, atol=0.04)
 
 
+def test_rows_that_are_pasted_in_twice_make_a_sample_no_surer(model):
+    once, twice = (model.count(ROWS, checked=rows) for rows in (CHECKS, pa.concat_tables([CHECKS, CHECKS[:30]])))
+    np.testing.assert_allclose(twice["low"], once["low"], atol=0.001)
+
+
 def test_a_sheet_from_other_data_of_the_same_size_is_refused(model):
     with pytest.raises(softcount.InputError, match="not among those to count"):
         model.count(ROWS, checked=sheet_from(dated(len(ROWS), 6), 50))

@@ -30,7 +30,7 @@ class Panel:
     """The labelled rows that stand for a part of the corpus, and then again those whose copies there do.
 
     Answers are given for all the labelled rows, twice: as `held_out`, and as the `final` model has them. A copy of a
-    labelled row gets the second, since it would in any corpus.
+    labelled row gets the second, since it would in any corpus. So does a check row whose text was drawn again.
     """
 
     standing: Standing
@@ -46,11 +46,13 @@ class Panel:
         rows = np.append(firsts, copied)
         is_copy = np.arange(len(rows)) >= len(firsts)
         weights, by_chance = np.append(own[firsts], standing.copies[copied]), standing.drawn[rows] * ~is_copy
-        survey = Survey(weights, by_chance, None if groups is None else groups[rows], FOLD_WIDENING)
-        return Panel(standing, rows, is_copy, survey)
+        is_repeated = standing.is_repeated[rows]
+        if groups is not None:  # Each draw of a common text is evidence of its own of how common that is.
+            groups = np.where(is_repeated, groups.max() + 1 + rows, groups[rows])
+        return Panel(standing, rows, is_copy | is_repeated, Survey(weights, by_chance, groups, FOLD_WIDENING))
 
     def answers(self, held_out: Counts, final: Counts) -> Counts:
-        return np.concatenate([held_out[self.rows[~self.is_copy]], final[self.rows[self.is_copy]]])
+        return np.concatenate([held_out, final])[self.rows + len(held_out) * self.is_copy]
 
     def comparison(self, measure: str, tally: Ratio, baseline: Ratio) -> dict[str, Any]:
         """A score beside the baseline's, as metrics.json has it. The tallies are of the members."""
@@ -107,7 +109,7 @@ class Panel:
             in_corpus=standing.in_corpus[rows],
             labels=tuple(names),
             truth=truth[rows],
-            probabilities=np.where(drawn[:, None], held_out[rows], final[rows]).astype(np.float32),
+            probabilities=np.where((drawn & ~self.is_copy)[:, None], held_out[rows], final[rows]).astype(np.float32),
             corpus_rows=standing.corpus_rows,
         )
 

@@ -29,6 +29,7 @@ class Standing:
     keys: Ints
     is_check: Bools  # of this corpus
     is_stale: Bools  # a check row of another corpus, which is then a labelled row like any other
+    is_repeated: Bools  # a check row whose text was drawn more than once, as in a user's own sample it can be
     is_picked: Bools  # by `suggest`, for being hard, likely or typical
     drawn: Floats  # the rows that it stands for by chance
     itself: Floats  # 1 at most: as a row of the corpus that later draws could not reach
@@ -46,13 +47,16 @@ class Standing:
         """
         is_stale = _is_stale(chosen, occurrences > 0, corpus_rows)
         turns, is_own_sample = chosen.turns, chosen.is_check & (chosen.rounds == 0)
-        is_check = chosen.is_check & ~is_stale & (is_own_sample | _is_first(np.column_stack([keys, turns])))
+        # A row that is given twice is one draw. So an own sample has no more copies of a text than the corpus has.
+        most = np.where(is_own_sample, np.maximum(occurrences, 1) if are_texts else len(keys), 1)
+        is_check = chosen.is_check & ~is_stale & (_earlier(np.column_stack([keys, turns, chosen.is_check])) < most)
+        is_repeated = is_check & are_texts & np.isin(keys, keys[is_check][_earlier(keys[is_check, None]) > 0])
         draws = max(int(is_check.sum()), 1)
         drawn = is_check * np.where(is_own_sample, corpus_rows, chosen.one_in) / draws
 
         later_draws = is_check.sum() - np.searchsorted(np.sort(turns[is_check]), turns, side="right")
         order = np.argsort(turns, kind="stable")
-        is_earliest = _is_first(keys[order, None])[np.argsort(order)]
+        is_earliest = _earlier(keys[order, None])[np.argsort(order)] == 0
         itself = is_earliest * (occurrences > 0) * later_draws / draws
         copies = itself * (occurrences - 1)
         if not are_texts:
@@ -61,6 +65,7 @@ class Standing:
             keys=keys,
             is_check=is_check,
             is_stale=is_stale,
+            is_repeated=is_repeated,
             is_picked=chosen.is_picked,
             drawn=drawn,
             itself=itself,
@@ -121,7 +126,7 @@ class Standing:
             return expected
         drawn = self.drawn[:size].copy()
         if self.are_texts:
-            drawn[drawn > 0] *= _is_first(self.keys[:size][drawn > 0, None])
+            drawn[drawn > 0] *= _earlier(self.keys[:size][drawn > 0, None]) == 0
         totals = np.bincount(labelled.labels, drawn + self.itself[:size], labelled.classes)
         counts = totals / totals.sum() * effective_rows(drawn)
         return MixEstimate(random_sample(counts, expected.shares), MixSource.CHECK_ROWS)
@@ -143,5 +148,8 @@ def _is_stale(chosen: Chosen, found: Bools, corpus_rows: int) -> Bools:
     return stale
 
 
-def _is_first(records: Ints) -> Bools:
-    return np.isin(np.arange(len(records)), np.unique(records, axis=0, return_index=True)[1])
+def _earlier(records: Ints) -> Ints:
+    """For each record, how many equal ones come before it."""
+    kinds = np.unique(records, axis=0, return_inverse=True)[1].ravel()
+    order = np.argsort(kinds, kind="stable")
+    return np.asarray(np.argsort(order) - np.searchsorted(kinds[order], kinds))

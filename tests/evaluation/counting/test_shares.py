@@ -7,7 +7,7 @@ from scipy.special import softmax
 from softcount.evaluation.counting.changes import REST, real_changes
 from softcount.evaluation.counting.leverage import RIDGE, group_leverage
 from softcount.evaluation.counting.recalibration import Recalibration
-from softcount.evaluation.counting.shares import Sample, SoftCounts, estimate_shares
+from softcount.evaluation.counting.shares import GroupSums, Sample, estimate_shares
 
 
 def simulated(mixes, rows, seed, bias=0.0):
@@ -26,7 +26,7 @@ def estimated(groups, truth, probabilities, chances, seed=0):
     weights = 1 / np.broadcast_to(chances, len(groups))[drawn]
     scaled = Recalibration.of(truth[drawn], probabilities[drawn], weights).applied(probabilities)
     sample = Sample(truth[drawn], scaled[drawn], weights, groups[drawn])
-    return estimate_shares(SoftCounts.of(scaled, groups, size), sample), SoftCounts.of(1.0 * truth, groups, size).means
+    return estimate_shares(GroupSums.of(scaled, groups, size), sample), GroupSums.of(1.0 * truth, groups, size).means
 
 
 def holds(shares, true):

@@ -29,26 +29,26 @@ TINY = 1e-9
 
 
 @dataclass(frozen=True)
-class SoftCounts:
+class GroupSums:
     rows: Floats  # (groups,)
     sums: Floats  # (groups, classes) of the rows' probabilities
     squares: Floats  # (groups, classes) of their squares
 
     @staticmethod
-    def of(probabilities: Floats, groups: Ints, group_count: int) -> "SoftCounts":
+    def of(probabilities: Floats, groups: Ints, group_count: int) -> "GroupSums":
         """From (rows, classes) probabilities, and each row's group, numbered from 0."""
-        return SoftCounts(np.ones(len(groups)), probabilities, probabilities**2).merged(groups, group_count)
+        return GroupSums(np.ones(len(groups)), probabilities, probabilities**2).merged(groups, group_count)
 
-    def merged(self, groups: Ints, group_count: int, parts: Floats | float = 1.0) -> "SoftCounts":
+    def merged(self, groups: Ints, group_count: int, parts: Floats | float = 1.0) -> "GroupSums":
         """Add each group, or a part of it, to one of some new `groups`."""
         members = membership(groups, group_count, parts)
-        return SoftCounts(members @ self.rows, members @ self.sums, members @ self.squares)
+        return GroupSums(members @ self.rows, members @ self.sums, members @ self.squares)
 
-    def __add__(self, other: "SoftCounts") -> "SoftCounts":
-        return SoftCounts(self.rows + other.rows, self.sums + other.sums, self.squares + other.squares)
+    def __add__(self, other: "GroupSums") -> "GroupSums":
+        return GroupSums(self.rows + other.rows, self.sums + other.sums, self.squares + other.squares)
 
-    def __sub__(self, other: "SoftCounts") -> "SoftCounts":
-        return SoftCounts(self.rows - other.rows, self.sums - other.sums, self.squares - other.squares)
+    def __sub__(self, other: "GroupSums") -> "GroupSums":
+        return GroupSums(self.rows - other.rows, self.sums - other.sums, self.squares - other.squares)
 
     @property
     def means(self) -> Floats:
@@ -86,10 +86,10 @@ class Shares:
 
 
 def estimate_shares(
-    counts: SoftCounts,
+    counts: GroupSums,
     sample: Sample,
     exclusive: bool = True,
-    known: SoftCounts | None = None,
+    known: GroupSums | None = None,
     leverage: Floats | None = None,
 ) -> Shares:
     """`exclusive` says that each row has exactly one class.
@@ -118,11 +118,11 @@ def estimate_shares(
 
 
 def _rates(
-    counts: SoftCounts, sample: Sample, exclusive: bool, leverage: Floats | None
+    counts: GroupSums, sample: Sample, exclusive: bool, leverage: Floats | None
 ) -> tuple[Floats, Floats, Floats]:
     """The chance that a row of each group has each class: its posterior mean, variance and shared error."""
     if exclusive and sample.truth.shape[1] == 2:  # The second class is no further evidence.
-        first = SoftCounts(counts.rows, counts.sums[:, :1], counts.squares[:, :1])
+        first = GroupSums(counts.rows, counts.sums[:, :1], counts.squares[:, :1])
         sample = replace(sample, truth=sample.truth[:, :1], probabilities=sample.probabilities[:, :1])
         rate, variance, error = _rates(first, sample, False, leverage)
         return np.hstack([rate, 1 - rate]), np.hstack([variance, variance]), np.hstack([error, -error])
@@ -187,7 +187,7 @@ def _observations(sample: Sample, groups: int) -> Observations:
     return Observations(logit(chances), sample.truth.astype(float), weights, places, max(groups, int(places.max()) + 1))
 
 
-def _prior_shifts(counts: SoftCounts, means: Floats) -> Floats:
+def _prior_shifts(counts: GroupSums, means: Floats) -> Floats:
     """(groups, classes): the shift in log-odds that would suit each group if only its mix of classes were its own.
 
     A classifier pulls every group towards the mix that it learned from, and the more so the less it explains. This is

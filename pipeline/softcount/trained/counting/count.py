@@ -15,11 +15,11 @@ from softcount.corpus.sample import glimpse_of
 from softcount.engine.shards import Shards
 from softcount.errors import InputError
 from softcount.evaluation.counting.recalibration import Recalibration
-from softcount.evaluation.counting.shares import Sample, Shares, SoftCounts, estimate_shares
+from softcount.evaluation.counting.shares import GroupSums, Sample, Shares, estimate_shares
 from softcount.trained.classifier import ClassifierModel
 from softcount.trained.counting.given_checks import GivenChecks
 from softcount.trained.counting.labelled_rows import LabelledRows
-from softcount.trained.counting.tally import KEY, Countable, Tallier, Tally
+from softcount.trained.counting.tally import KEY, Countable, GroupTally, Tallier
 from softcount.trained.profile import CorpusProfile
 
 
@@ -88,7 +88,7 @@ def tallier_for(model: Countable, columns: Mapping[str, Group], given: GivenChec
 
 def estimate(
     tallier: Tallier,
-    tally: Tally,
+    tally: GroupTally,
     columns: Mapping[str, Group],
     given: GivenChecks | None = None,
     is_like_corpus: Callable[[], bool] = lambda: True,
@@ -116,13 +116,15 @@ def estimate(
         return replace(counted, no_checks=no_checks)
 
     labelled = LabelledRows.joined(parts)
-    (cells, claims), drawn = labelled.placed(tally, cell_groups), labelled.drawn
+    cells, claims = labelled.placed(tally, cell_groups)
+    is_first = np.isin(np.arange(len(cells)), np.unique(labelled.keys, return_index=True)[1])
+    drawn = labelled.drawn & (is_first | (cells >= 0))  # A repeat for which the data has no copy was given twice.
     places = np.where(cells >= 0, cell_groups[cells], labelled.groups)
 
     # A row that has a label counts as what it is, and only the others are estimated.
     taken, sums = claims.sum(axis=1), claims.tocsr() @ labelled.truth.astype(float)
     rest = tally.counts.merged(cell_groups, size, np.maximum(1 - taken / tally.counts.rows, 0))
-    known = SoftCounts(taken, sums, sums).merged(cell_groups, size)
+    known = GroupSums(taken, sums, sums).merged(cell_groups, size)
     sample = Sample(labelled.truth[drawn], labelled.probabilities[drawn], labelled.weights[drawn], places[drawn])
     shares = estimate_shares(rest, sample, is_exclusive, known, labelled.leverage(places, tally.found, size))
     unplaced = int(np.sum(sample.groups < 0)) if size > 1 else 0

@@ -13,7 +13,7 @@ from softcount.evaluation.counting.leverage import group_leverage
 from softcount.evaluation.counting.recalibration import Recalibration
 from softcount.features.text.vocabulary import positions
 from softcount.models.rows import Rows, View
-from softcount.trained.counting.tally import KEY, Tallier, Tally, widened
+from softcount.trained.counting.tally import KEY, GroupTally, Tallier, widened
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class LabelledRows:
         truth = np.pad(own.truth, [(0, 0), (0, len(tallier.further))])
         checks = replace(own, truth=truth, probabilities=widened(own.probabilities, tallier.further))
         learned, groups = np.ones(len(truth), bool), np.full(len(truth), -1)
-        copies = ~own.drawn * np.maximum(own.weights - 1, 0)
+        copies = np.where(own.drawn, 0.0, np.maximum(own.weights - 1, 0))
         return LabelledRows.of(checks, learned, groups, copies, tallier.recalibration)
 
     @staticmethod
@@ -55,7 +55,7 @@ class LabelledRows:
         kept = ~np.isin(self.keys, keys)
         return LabelledRows(**{name: values[kept] for name, values in vars(self).items()})
 
-    def placed(self, tally: Tally, cell_groups: Ints) -> tuple[Ints, sparse.coo_array]:
+    def placed(self, tally: GroupTally, cell_groups: Ints) -> tuple[Ints, sparse.coo_array]:
         """Each row's cell of the tally, or -1 if it is not in the data, and (cells, rows) counts of what it stands for.
 
         A key does not tell a text's copies apart, so each row takes one at random: in its own group, if that is known.

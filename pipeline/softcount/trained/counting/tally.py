@@ -11,7 +11,7 @@ from softcount.corpus.columns.column import ROW
 from softcount.corpus.columns.groups import distinct_rows
 from softcount.errors import InputError
 from softcount.evaluation.counting.recalibration import Recalibration
-from softcount.evaluation.counting.shares import SoftCounts
+from softcount.evaluation.counting.shares import GroupSums
 from softcount.labels.keys import row_keys
 from softcount.models.rows import Rows, block_rows
 from softcount.trained.classifier import ClassifierModel
@@ -24,19 +24,19 @@ MOST_LINES = 1_000_000  # groups times classes. So many fit in a workbook, and t
 
 
 @dataclass(frozen=True)
-class Tally:
+class GroupTally:
     """Soft counts in cells. A cell holds either a group's copies of one labelled row, or all its other rows."""
 
     cells: pa.Table  # the columns of the groups, and then the labelled row's `KEY` or null
-    counts: SoftCounts  # by cell
+    counts: GroupSums  # by cell
     found: Rows | None  # the features of the labelled rows, numbered by their keys
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: "GroupTally") -> "GroupTally":
         cells, places = distinct_rows(pa.concat_tables([self.cells, other.cells]))
         refuse_too_many(cells, self.counts.sums.shape[1])
         own, others = np.split(places, [len(self.cells)])
         counts = self.counts.merged(own, len(cells)) + other.counts.merged(others, len(cells))
-        return Tally(cells, counts, _each_once([rows for rows in (self.found, other.found) if rows]))
+        return GroupTally(cells, counts, _each_once([rows for rows in (self.found, other.found) if rows]))
 
 
 @dataclass(frozen=True)
@@ -47,23 +47,23 @@ class Tallier:
     recalibration: Recalibration
     further: Floats  # a probability for each label that check rows have and the model lacks
 
-    def of_table(self, table: pa.Table) -> Tally:
+    def of_table(self, table: pa.Table) -> GroupTally:
         return self.of_encoded(table, [self.model.encoder.encode(table)])
 
-    def of_encoded(self, table: pa.Table, parts: Sequence[Rows]) -> Tally:
+    def of_encoded(self, table: pa.Table, parts: Sequence[Rows]) -> GroupTally:
         """Between them, the `parts` have each of the table's rows."""
         keys = row_keys(table, self.model.inputs) if len(self.keys) else np.zeros(len(table), np.int64)
         is_labelled, classes = np.isin(keys, self.keys), len(self.model.labels) + len(self.further)
         cells, places = distinct_rows(table.select(self.roles).append_column(KEY, pa.array(keys, mask=~is_labelled)))
         refuse_too_many(cells, classes)
-        counts, found = SoftCounts.of(np.zeros((0, classes)), places[:0], len(cells)), []
+        counts, found = GroupSums.of(np.zeros((0, classes)), places[:0], len(cells)), []
         for part in parts:
             for block in part.only(self.model.predictor.names).blocks(block_rows(classes)) if len(part) else ():
                 at = block.numbers - table[ROW][0].as_py()
-                counts += SoftCounts.of(self.probabilities(self.model.probabilities_of(block)), places[at], len(cells))
+                counts += GroupSums.of(self.probabilities(self.model.probabilities_of(block)), places[at], len(cells))
                 if self.roles and is_labelled[at].any():
                     found.append(Rows(keys[at], block.matrices).take(np.flatnonzero(is_labelled[at])))
-        return Tally(cells, counts, _each_once(found))
+        return GroupTally(cells, counts, _each_once(found))
 
     def probabilities(self, of_model: Floats) -> Floats:
         return self.recalibration.applied(widened(of_model, self.further))

@@ -79,7 +79,7 @@ def _repeats(metrics: dict[str, Any]) -> list[str]:
     if repeats := metrics["repeats"]["labelled"]:
         notes.append(
             f"{repeats:,} of the labelled rows {'is a copy' if repeats == 1 else 'are copies'} of another, or nearly. "
-            "A copy shares its original's fold in cross-validation, and is not scored again."
+            "A copy shares its original's fold in cross-validation."
         )
     return notes
 

@@ -13,7 +13,7 @@ from softcount.jobs.options import TokenOptions
 from softcount.labels.keys import row_keys
 from softcount.trained.classifier import ClassifierModel
 from softcount.trained.counting.count import Counted, estimate, tallier_for
-from softcount.trained.counting.tally import Countable, Tallier, Tally
+from softcount.trained.counting.tally import Countable, GroupTally, Tallier
 from softcount.trained.multi_label import MultiLabelModel
 from softcount.trained.profile import CorpusProfile, Profiler, text_roles
 from softcount.verbs.shared.encoding import Encoded, Shard
@@ -29,7 +29,7 @@ def corpus_shares(model: Countable, data: Encoded) -> Counted:
     return estimate(tallier, tables.zip(data.shards).sum("count", partial(_tally, tallier)), {})
 
 
-def _tally(tallier: Tallier, both: tuple[pa.Table, Shard]) -> Tally:
+def _tally(tallier: Tallier, both: tuple[pa.Table, Shard]) -> GroupTally:
     table, shard = both
     return tallier.of_encoded(table, [rows for rows in (shard.unlabelled, shard.others, shard.repeats) if rows])
 

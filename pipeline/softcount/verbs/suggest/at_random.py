@@ -9,7 +9,7 @@ from softcount.trained.model import Model
 from softcount.trained.multi_label import MultiLabelModel
 from softcount.verbs.shared.feature_choice import feature_names, input_columns
 from softcount.verbs.shared.labelling import answer_columns
-from softcount.verbs.suggest.pool import Stock
+from softcount.verbs.suggest.pool import Supply
 from softcount.verbs.suggest.reopening import Reopened
 from softcount.verbs.suggest.sheet import blank_answers, sheet
 from softcount.verbs.suggest.spec import Spec
@@ -26,8 +26,8 @@ def suggest_at_random(job: Spec, model: Model | None, run: Reopened) -> Summary:
         assert isinstance(training, LabelOptions)
         answers = answer_columns(training, required=False)
         inputs = input_columns(training, feature_names(training), run.picking, answers)
-    stock = Stock.of(run, inputs, answers, job.seed)
-    picks = pick(stock.offer(table := stock.pool()), job.count, job.seed)
+    supply = Supply.of(run, inputs, answers, job.seed)
+    picks = pick(supply.offer(table := supply.pool()), job.count, job.seed)
     filled = sheet(table, picks, blank_answers(training, len(picks.rows)), training.id_column, inputs)
-    summary = written(job, run, stock, picks, filled, f"Fill in `{training.label_column}`")
+    summary = written(job, run, supply, picks, filled, f"Fill in `{training.label_column}`")
     return replace(summary, notes=[*summary.notes, LIST_NOTE]) if isinstance(model, MultiLabelModel) else summary

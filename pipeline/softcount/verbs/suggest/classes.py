@@ -25,7 +25,7 @@ from softcount.trained.multi_label import MultiLabelModel
 from softcount.trained.opinions import AnyClassifier, Opinions
 from softcount.verbs.shared.doubts import doubts_table
 from softcount.verbs.shared.labelling import answer_columns
-from softcount.verbs.suggest.pool import Stock
+from softcount.verbs.suggest.pool import Supply
 from softcount.verbs.suggest.reopening import Reopened
 from softcount.verbs.suggest.sheet import blank_answers, sheet
 from softcount.verbs.suggest.spec import Spec
@@ -38,22 +38,22 @@ def suggest_rows(job: Spec, model: AnyClassifier, run: Reopened) -> Summary:
     training = run.trained.job
     assert isinstance(training, LabelOptions)
     sought = None if job.find is None else _class_number(job.find, model)
-    stock = Stock.of(run, model.inputs, {**answer_columns(training), **model.answers}, job.seed)
-    table, rows = stock.encoded_pool(model.encoder)
+    supply = Supply.of(run, model.inputs, {**answer_columns(training), **model.answers}, job.seed)
+    table, rows = supply.encoded_pool(model.encoder)
     # A multi-label run has its doubtful labels in its report.
-    doubts = _doubtful_labels(stock.labelled, rows, model, job.seed) if isinstance(model, ClassifierModel) else []
+    doubts = _doubtful_labels(supply.labelled, rows, model, job.seed) if isinstance(model, ClassifierModel) else []
 
     extra = table[:0]
-    if sought is not None and stock.sieve.share < 1:
-        extra = stock.best_beyond_pool(partial(_probabilities_of, sought, model), job.count)
+    if sought is not None and supply.eligibility.share < 1:
+        extra = supply.best_beyond_pool(partial(_probabilities_of, sought, model), job.count)
         table, rows = pa.concat_tables([table, extra]), Rows.joined([rows, model.encoder.encode(extra)])
     found = opinions.of(model, rows)
     if sought is None:
-        aim = Aim(Reason.UNSURE, partial(_unsure, job, model, stock.labelled, rows, found))
+        aim = Aim(Reason.UNSURE, partial(_unsure, job, model, supply.labelled, rows, found))
     else:
         chances = np.where(found.answered, found.probabilities[:, sought], 0)
         aim = Aim(Reason.LIKELY, partial(likeliest, chances), chances)
-    picks = pick(stock.offer(table, len(extra)), job.count, job.seed, aim)
+    picks = pick(supply.offer(table, len(extra)), job.count, job.seed, aim)
 
     unanswered = ~found.answered[picks.rows]
     guesses = {
@@ -62,7 +62,7 @@ def suggest_rows(job: Spec, model: AnyClassifier, run: Reopened) -> Summary:
     }
     columns = blank_answers(training, len(picks.rows)) | guesses
     filled = sheet(table, picks, columns, training.id_column, model.inputs)
-    summary = written(job, run, stock, picks, filled, f"Fill in `{training.label_column}`")
+    summary = written(job, run, supply, picks, filled, f"Fill in `{training.label_column}`")
     notes = [LIST_NOTE] if isinstance(model, MultiLabelModel) and len(filled) else []
     return replace(summary, notes=[*summary.notes, *notes], tables=doubts)
 

@@ -28,7 +28,7 @@ POOL_ROWS = 10_000
 
 
 @dataclass(frozen=True)
-class Sieve:
+class Eligibility:
     """Tells the workers which of DATA's rows may be picked, and which are in the pool."""
 
     inputs: Columns
@@ -53,17 +53,17 @@ class Sieve:
 
 
 @dataclass(frozen=True)
-class Stock:
+class Supply:
     """DATA as `suggest` sees it."""
 
     tables: Shards[pa.Table]
-    sieve: Sieve
+    eligibility: Eligibility
     labelled: pa.Table  # with the inputs, the answer and how each was chosen
     corpus_rows: int
     data_has_labels: bool
 
     @staticmethod
-    def of(run: Reopened, inputs: Columns, answers: Columns, seed: int) -> "Stock":
+    def of(run: Reopened, inputs: Columns, answers: Columns, seed: int) -> "Supply":
         """The first of the `answers` is the column that a labelled row has filled in."""
         trained, picking, answer = run.trained, run.picking, next(iter(answers))
         optional = {role: replace(column, required=False) for role, column in answers.items()}
@@ -86,27 +86,27 @@ class Stock:
         barred = np.concatenate([[BLANK], *(row_keys(table, inputs) for table in (labelled, *scored))])
         share = min(1.0, POOL_ROWS / max(corpus.rows - len(barred), 1))
         # Picks thin out the best rows of a pool. So each round needs a new one, or its check rows would be no sample.
-        sieve = Sieve(inputs, answer, barred, sheet_rows > 0, share, (seed, len(labelled)))
+        eligibility = Eligibility(inputs, answer, barred, sheet_rows > 0, share, (seed, len(labelled)))
         tables = corpus.read(*carried(picking.job), *(columns if within else inputs))
-        return Stock(tables, sieve, labelled, corpus.rows - sheet_rows, data_has_labels)
+        return Supply(tables, eligibility, labelled, corpus.rows - sheet_rows, data_has_labels)
 
     def pool(self, describe: Callable[[pa.Table], pa.Table] = lambda table: table) -> pa.Table:
         """The workers add to it whatever `describe` does."""
-        return pa.concat_tables(self.tables.map(self.sieve.pool).gather("pool", describe))
+        return pa.concat_tables(self.tables.map(self.eligibility.pool).gather("pool", describe))
 
     def encoded_pool(self, encoder: Encoder) -> tuple[pa.Table, Rows]:
-        tables, rows = zip(*self.tables.map(self.sieve.pool).gather("pool", _with_encoded, encoder), strict=True)
+        tables, rows = zip(*self.tables.map(self.eligibility.pool).gather("pool", _with_encoded, encoder), strict=True)
         return pa.concat_tables(tables), Rows.joined(rows)
 
     def best_beyond_pool(self, score: Callable[[pa.Table], Floats], count: int) -> pa.Table:
         """The rows of highest score in all the rest of DATA."""
-        return self.tables.sum("search", _best_beyond_pool, self.sieve, score, count).table
+        return self.tables.sum("search", _best_beyond_pool, self.eligibility, score, count).table
 
     def offer(self, pool: pa.Table, extra: int = 0) -> Offer:
         """The last `extra` rows of the pool were not drawn at random."""
         round = 1 + int(Chosen.in_table(self.labelled).rounds.max(initial=0))
         is_extra = np.arange(len(pool)) >= len(pool) - extra
-        return Offer(row_keys(pool, self.sieve.inputs), self.corpus_rows, round, self.sieve.share, is_extra)
+        return Offer(row_keys(pool, self.eligibility.inputs), self.corpus_rows, round, self.eligibility.share, is_extra)
 
 
 @dataclass(frozen=True)
@@ -128,9 +128,11 @@ class _Shortlist:
         return _Shortlist(self.table.take(best), self.keys[best], self.scores[best], self.limit)
 
 
-def _best_beyond_pool(table: pa.Table, sieve: Sieve, score: Callable[[pa.Table], Floats], count: int) -> _Shortlist:
-    table = sieve.fresh(table.filter(~sieve.is_pooled(table)))
-    return _Shortlist(table, row_keys(table, sieve.inputs), score(table), count).cut()
+def _best_beyond_pool(
+    table: pa.Table, eligibility: Eligibility, score: Callable[[pa.Table], Floats], count: int
+) -> _Shortlist:
+    table = eligibility.fresh(table.filter(~eligibility.is_pooled(table)))
+    return _Shortlist(table, row_keys(table, eligibility.inputs), score(table), count).cut()
 
 
 def _read(trained: Workspace, option: str, corpus: Corpus, columns: Columns) -> pa.Table:

@@ -16,7 +16,7 @@ from softcount.report.summary import Summary
 from softcount.trained.doubtful_spans import varied, with_doubts
 from softcount.trained.entities import EntityModel
 from softcount.trained.tagger import TaggerModel
-from softcount.verbs.suggest.pool import Stock
+from softcount.verbs.suggest.pool import Supply
 from softcount.verbs.suggest.reopening import Reopened
 from softcount.verbs.suggest.spec import Spec
 from softcount.verbs.suggest.summary import written
@@ -26,14 +26,14 @@ ANSWER_COLUMNS = ("spans", "tags", "tokens", HOW_CHOSEN)  # A kept column of suc
 
 def suggest_sentences(job: Spec, model: TaggerModel, run: Reopened) -> Summary:
     """A tagger that marks no entities is only given check rows, with their tokens."""
-    stock = Stock.of(run, model.inputs, model.answers, job.seed)
+    supply = Supply.of(run, model.inputs, model.answers, job.seed)
     aim = None
     if isinstance(model, EntityModel) and not job.random:
-        pool = stock.pool(partial(with_doubts, model))
+        pool = supply.pool(partial(with_doubts, model))
         aim = Aim(Reason.UNSURE, lambda among, count: among[varied(pool.take(among), count)])
     else:
-        pool = stock.pool()
-    picks = pick(stock.offer(pool), job.count, job.seed, aim)
+        pool = supply.pool()
+    picks = pick(supply.offer(pool), job.count, job.seed, aim)
     picked, notes = pool.take(picks.rows), []
 
     sheet = _shown(picked, model, run)
@@ -46,7 +46,7 @@ def suggest_sentences(job: Spec, model: TaggerModel, run: Reopened) -> Summary:
     else:
         sheet["spans"], task = model.predict(picked)["spans"], "Correct their `spans`"
         notes.append("The spans are model-labelled, and will be taken as true. Delete any rows that you do not check.")
-    summary = written(job, run, stock, picks, pa.table(sheet | {HOW_CHOSEN: picks.cells}), task)
+    summary = written(job, run, supply, picks, pa.table(sheet | {HOW_CHOSEN: picks.cells}), task)
     return replace(summary, notes=[*summary.notes, *notes]) if len(picked) else summary
 
 

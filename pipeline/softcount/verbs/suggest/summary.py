@@ -5,7 +5,7 @@ import pyarrow as pa
 from softcount.labels.picking import Picks
 from softcount.report.summary import Summary
 from softcount.verbs.cluster.spec import Spec as ClusterSpec
-from softcount.verbs.suggest.pool import Stock
+from softcount.verbs.suggest.pool import Supply
 from softcount.verbs.suggest.reopening import Reopened
 from softcount.verbs.suggest.sheet import write_sheet
 from softcount.verbs.suggest.spec import Spec
@@ -13,22 +13,22 @@ from softcount.verbs.suggest.spec import Spec
 LIST_NOTE = "List all of a row's labels. Write [] if none applies, since an empty cell stays unlabelled."
 
 
-def written(job: Spec, run: Reopened, stock: Stock, picks: Picks, sheet: pa.Table, task: str) -> Summary:
+def written(job: Spec, run: Reopened, supply: Supply, picks: Picks, sheet: pa.Table, task: str) -> Summary:
     """Write the sheet, if it has any rows. `task` is what the user is to do in it."""
     if not len(sheet):
         return Summary("No row is left to label, so nothing was written.")
-    notes = [*_check_notes(picks), *write_sheet(job.out, sheet, stock.sieve.inputs), *run.notes]
+    notes = [*_check_notes(picks), *write_sheet(job.out, sheet, supply.eligibility.inputs), *run.notes]
     notes += [
         f"Give the run's --{name} as FILE=VALUE from now on, since it does not apply to this file."
         for name in ("encoding", "header")
         if isinstance(getattr(run.training, name), str)
     ]
-    if run.has_model and not len(stock.labelled) and not run.training.data:
+    if run.has_model and not len(supply.labelled) and not run.training.data:
         notes.append("No labelled row was found, so some of these may be labelled already. Name any with --labelled.")
     where = "add the file to --labelled"
-    if stock.data_has_labels:  # --labelled would put those out of use.
+    if supply.data_has_labels:  # --labelled would put those out of use.
         where = "give the file as --checked" if job.random else "add it to DATA, which holds the other labels"
-    if (isinstance(run.training, ClusterSpec) or not run.has_model) and not len(stock.labelled):
+    if (isinstance(run.training, ClusterSpec) or not run.has_model) and not len(supply.labelled):
         where = "give the file to classify as --labelled"
     return Summary(f"Wrote {len(sheet):,} rows to {job.out}. {task}, and {where}.", notes)
 
