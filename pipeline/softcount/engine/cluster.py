@@ -16,7 +16,7 @@ from distributed import Future, KilledWorker, span
 
 from softcount.engine import dask_internals, graphs, tasks
 from softcount.engine.block import Key
-from softcount.engine.graphs import Graph, Layer, Layout
+from softcount.engine.graphs import Graph, GraphLayout, Layer
 from softcount.engine.scheduler import POLL_SECONDS, RESUME
 from softcount.engine.watcher import ForwardingWatcher
 from softcount.engine.workers import Workers
@@ -39,7 +39,7 @@ class Stage(ForwardingWatcher):
 class Progress:
     """A pass that is under way. It lets go of each task that has ended, so that Dask can free the result."""
 
-    layout: Layout
+    layout: GraphLayout
     running: list[Future[Any]]
 
     def shards_done(self) -> int:
@@ -105,14 +105,14 @@ class Cluster:
         """Free the run's results and cancel its tasks. Wait briefly for them, so that none writes after a clean-up."""
         wait([self.workers.link.start(self._close())], 2 * DRAIN_SECONDS)
 
-    def _layout(self, name: str, count: int, sources: Sequence[Layer] = ()) -> Layout:
+    def _layout(self, name: str, count: int, sources: Sequence[Layer] = ()) -> GraphLayout:
         fit = self.workers.fit.values()
         least_memory = min((worker.memory for worker in fit), default=0)
         size = graphs.block_size(count, sum(worker.threads for worker in fit), least_memory, sources)
         room = self.workers.room() / max(count, 1)
-        return Layout(name, f"{next(self._serials)}-{self.workers.run}", count, size, room)
+        return GraphLayout(name, f"{next(self._serials)}-{self.workers.run}", count, size, room)
 
-    def _cache(self, layout: Layout, graph: Graph) -> Layer:
+    def _cache(self, layout: GraphLayout, graph: Graph) -> Layer:
         blocks = self._submit(graph, [one.key for one in layout.assignments])
         self._caching.append(Progress(layout, blocks))
         return Layer(blocks, layout.block_size)

@@ -29,7 +29,7 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Layout:
+class GraphLayout:
     """How one pass is cut into tasks."""
 
     name: str  # that the dashboard shows
@@ -55,7 +55,7 @@ def block_size(count: int, threads: int, least_memory: float, sources: Sequence[
     return size
 
 
-def sending(layout: Layout, values: Sequence[object]) -> Graph:
+def sending(layout: GraphLayout, values: Sequence[object]) -> Graph:
     """The values are part of the tasks. Unlike scattered data, Dask can make them again if their worker is lost."""
     graph = {}
     for one in layout.assignments:
@@ -63,13 +63,13 @@ def sending(layout: Layout, values: Sequence[object]) -> Graph:
     return graph
 
 
-def adopting(layout: Layout, futures: Sequence[Future[Any]]) -> Graph:
+def adopting(layout: GraphLayout, futures: Sequence[Future[Any]]) -> Graph:
     both = zip(layout.assignments, futures, strict=True)
     return {one.key: Task(one.key, tasks.adopt, one, TaskRef(future.key)) for one, future in both}
 
 
 def mapping(
-    layout: Layout, work: Callable[..., object], function: Callable[..., object], sources: Sequence[Layer]
+    layout: GraphLayout, work: Callable[..., object], function: Callable[..., object], sources: Sequence[Layer]
 ) -> Graph:
     """Tasks that do `work` with `function(shard number, *its value in each source)`."""
     # The function holds the model, so it is a task of its own and travels once to each worker. It claims no size, or a
@@ -82,7 +82,7 @@ def mapping(
     return graph
 
 
-def summing(layout: Layout, graph: Graph) -> tuple[Graph, Key]:
+def summing(layout: GraphLayout, graph: Graph) -> tuple[Graph, Key]:
     """The graph with a tree of tasks that add up its blocks' sums, and the key of the total."""
     graph, tier = dict(graph), [one.key for one in layout.assignments]
     while len(tier) > 1:

@@ -7,7 +7,7 @@ from softcount.engine.watcher import Watcher
 from softcount.errors import RunError
 
 
-class Job(SLURMJob):
+class WorkerJob(SLURMJob):
     """A Slurm job that records why sbatch refused it. Dask submits in the background, and would only log that."""
 
     refusal: str | None = None
@@ -21,7 +21,7 @@ class Job(SLURMJob):
 
 
 class SlurmCluster(SLURMCluster):
-    job_cls = Job
+    job_cls = WorkerJob
 
     def confirm_submission(self, watcher: Watcher) -> None:
         """Wait for sbatch to answer for each job. The run goes on if any was accepted."""

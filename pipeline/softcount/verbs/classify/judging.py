@@ -22,7 +22,7 @@ from softcount.verbs.classify.candidates import choice_metrics
 from softcount.verbs.classify.held_out import Validation
 from softcount.verbs.classify.labels_alone import LabelsAlone
 from softcount.verbs.classify.spec import Spec
-from softcount.verbs.classify.teacher import Lesson
+from softcount.verbs.classify.teacher import TeacherLesson
 from softcount.verbs.classify.training import Training
 
 MOST_UNTESTED_CONFIDENCE = 0.9  # Two models may also agree because one has learned nothing.
@@ -40,7 +40,7 @@ def judge(
     workspace: Workspace,
     trained: Training,
     alone: LabelsAlone,
-    lesson: Lesson | None,
+    lesson: TeacherLesson | None,
     standing: Standing,
     names: Sequence[str],
 ) -> Judgement:

@@ -30,7 +30,7 @@ OWN_LABEL_SHARE = 0.75  # of a labelled row's target. The rest is the teacher's,
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TeacherLesson:
     """A teacher's soft labels, for rows that have the student's features."""
 
     examples: Examples
@@ -51,7 +51,7 @@ class Lesson:
         return {"teacher": self.metrics | figures, "class_mix_source": "teacher"}
 
 
-def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: ClassifierModel | None) -> Lesson:
+def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: ClassifierModel | None) -> TeacherLesson:
     """The teacher is the `earlier` run's model if there is one. Otherwise it is trained here, with the encoder."""
     labels = data.labels
     real = labels.labelled.filter(~labels.is_seed)
@@ -89,7 +89,7 @@ def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: Classif
         stated = np.eye(len(classes))[class_ids(real, classes)]
         weights = data.labelled.counted_once().weights[~labels.is_seed, None]
         taught += Examples(own.rows, weights * (OWN_LABEL_SHARE * stated + (1 - OWN_LABEL_SHARE) * own.targets))
-    return Lesson(taught, MixEstimate(shares / shares.sum(), MixSource.LABELLED), metrics)
+    return TeacherLesson(taught, MixEstimate(shares / shares.sum(), MixSource.LABELLED), metrics)
 
 
 def _labelled_by(table: pa.Table, teacher: ClassifierModel, encoder: Encoder, classes: tuple[str, ...]) -> Examples:

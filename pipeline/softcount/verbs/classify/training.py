@@ -25,7 +25,7 @@ from softcount.trained.classifier import answers
 from softcount.verbs.classify.decisions.outsiders import Outsiders, find_outsiders
 from softcount.verbs.classify.labels_alone import LabelsAlone
 from softcount.verbs.classify.spec import Spec
-from softcount.verbs.classify.teacher import Lesson
+from softcount.verbs.classify.teacher import TeacherLesson
 from softcount.verbs.shared.encoding import Encoded, earlier_scorer
 from softcount.verbs.shared.repeats import count_repeats
 
@@ -56,7 +56,7 @@ class Training:
 
 
 def train(
-    job: Spec, workspace: Workspace, data: Encoded, standing: Standing, alone: LabelsAlone, lesson: Lesson | None
+    job: Spec, workspace: Workspace, data: Encoded, standing: Standing, alone: LabelsAlone, lesson: TeacherLesson | None
 ) -> Training:
     earlier = None if job.start in STARTS else earlier_scorer(data.labelled.classes)
     method = Setup(
