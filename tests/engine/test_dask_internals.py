@@ -188,11 +188,11 @@ def test_the_dashboard_loads_at_its_first_visit_and_is_then_found(site, client):
 
 def test_a_refused_batch_job_is_returned_with_its_complaint(tmp_path, monkeypatch):
     pytest.importorskip("dask_jobqueue")
-    from softcount.engine.launch.slurm import Job, SlurmCluster
+    from softcount.engine.launch.slurm import SlurmCluster, WorkerJob
 
     (sbatch := tmp_path / "sbatch").write_text("#!/bin/sh\necho 'No such queue' >&2\nexit 1\n")
     sbatch.chmod(0o755)
-    monkeypatch.setattr(Job, "submit_command", str(sbatch))
+    monkeypatch.setattr(WorkerJob, "submit_command", str(sbatch))
     with SlurmCluster(cores=1, memory="1GB", scheduler_options=SCHEDULER | {"dashboard": False}) as cluster:
         cluster.scale(2)
         assert [job.refusal for job in internals.submitted_jobs(cluster)] == ["No such queue"] * 2
