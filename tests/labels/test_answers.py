@@ -231,7 +231,7 @@ def test_an_ambiguous_file_is_refused_with_its_cause(content, options, message):
 
 
 def test_an_id_alone_is_refused_if_the_corpus_and_another_file_give_it_to_different_texts():
-    assert len(read("id,text,label / 7,Goal,x", "id,label / 7,y").tables["labelled"]) == 1
+    assert rows("id,text,label / 7,Goal,x", "id,label / 7,y") == [("Goal", "y")]
     with pytest.raises(InputError, match="one text in DATA and of another"):
         read("id,text,label / 7,paint,x", "id,label / 7,y")
 
