@@ -7,8 +7,6 @@ import warnings
 
 import numpy as np
 from scipy import sparse
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 
 from softcount.arrays import Floats, Ints
 from softcount.engine.shards import Shards
@@ -38,6 +36,9 @@ def worth_labelling(points: Floats, posteriors: Floats, labelled: Floats, seed: 
     This follows Hacohen et al. (2022). Taking the least sure rows of all does worse than chance on a skewed corpus:
     they are odd rows, and far from the corpus's class mix.
     """
+    from sklearn.cluster import KMeans  # Importing the package must not load scikit-learn.
+    from sklearn.exceptions import ConvergenceWarning
+
     points, ranked = points[among], np.sort(posteriors[among], axis=1)
     margins = ranked[:, -1] - ranked[:, -2]
     if len(points) <= count:
