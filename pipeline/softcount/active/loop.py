@@ -20,7 +20,7 @@ from softcount.labels.chosen import Reason
 from softcount.labels.class_names import in_words
 from softcount.methods.classification.active import likeliest
 
-FIRST_PICKS_SECONDS = 4  # for which the start waits for typical rows. Until there are some, check rows are offered
+FIRST_PICKS_SECONDS = 2  # for which the start waits for typical rows. Until there are some, check rows are offered
 UNDO_STEPS = 200
 LISTED_ROWS = 50
 
