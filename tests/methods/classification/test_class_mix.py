@@ -8,7 +8,7 @@ from softcount.methods.classification.class_mix import MixSource, bias_near, bia
 from softcount.methods.classification.mix_estimate import estimate_mix
 from softcount.methods.classification.problem import Problem, ViewLearner
 from softcount.models.classification.kernel_ridge import KernelRidge
-from softcount.models.rows import Examples, Rows
+from softcount.models.rows import Examples, Rows, View
 
 SKEWED = np.array([0.7, 0.2, 0.1])
 
@@ -32,14 +32,15 @@ def test_an_estimated_mix_guides_timid_scores_and_gives_way_to_clear_clusters():
     assert np.mean((clear + bias_towards(estimate, clear)).argmax(axis=1) == labels) < 0.95
 
 
-def estimate(counts, seed, length=14):
-    """From so many labelled rows of each class, and a skewed corpus."""
+def estimate(counts, seed, length=14, features=("words",)):
+    """From so many labelled rows of each class, and a skewed corpus. The `topics` say nothing of the classes."""
     matrix, labels = toy.counts(3000, seed, length=length)
     place = np.arange(3000) // 3
     labelled, unlabelled = place < np.array(counts)[labels], place >= 1000 - 1000 * SKEWED[labels]
-    rows = Rows(np.arange(3000), {"words": matrix / np.float32(np.sqrt(length))})
+    words = matrix / np.float32(np.sqrt(length))
+    rows = Rows(np.arange(3000), {"words": words, "topics": words[np.random.default_rng(seed).permutation(3000)]})
     problem = Problem.of(Examples.of(rows.take(labelled), labels[labelled], 3), Shards.here(rows.take(unlabelled)))
-    return estimate_mix(problem, ViewLearner(KernelRidge(np.ones(90, np.float32)), toy.WORDS))
+    return estimate_mix(problem, *(ViewLearner(KernelRidge(np.ones(90, np.float32)), View((one,))) for one in features))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -47,6 +48,11 @@ def test_a_random_sample_is_believed_however_weak_the_classifier(seed):
     found = estimate([70, 20, 10], seed, length=2)
     assert found.source is MixSource.RANDOM_SAMPLE
     np.testing.assert_allclose(found.shares, SKEWED, atol=0.06)
+
+
+@pytest.mark.parametrize("features", [("words", "topics"), ("topics", "words")])
+def test_features_that_say_nothing_of_the_classes_do_not_hide_a_skew(features):
+    np.testing.assert_allclose(estimate([10, 10, 10], 0, features=features).shares, estimate([10, 10, 10], 0).shares)
 
 
 @pytest.mark.parametrize("counts", [[20, 20, 20], [20, 40, 60]])

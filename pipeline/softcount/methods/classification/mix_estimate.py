@@ -49,7 +49,10 @@ EVEN_SHARE = 0.95  # of the largest class's count, at which another class is tak
 
 
 def estimate_mix(problem: Problem, baseline: ViewLearner, other: ViewLearner | None = None) -> MixEstimate:
-    """`other` is a baseline of other features. Its errors differ, so the two counts are averaged."""
+    """`other` is a baseline of other features. Whichever features tell the classes apart better give the count.
+
+    The worse ones count the corpus's topics instead, so an average of the two would hide a real skew.
+    """
     once = problem.labelled.counted_once()
     own_mix = labelled_mix(once)
     counts = own_mix * np.count_nonzero(once.is_first & ~once.is_seed)
@@ -71,9 +74,8 @@ def estimate_mix(problem: Problem, baseline: ViewLearner, other: ViewLearner | N
         nearness = (means if one is baseline else _class_means(one.view, labelled, sample)).nearness()
         prior = chosen_sample(counts, _votes(one, labelled, sample), nearness)
         found.append(_adjusted_count(splits, one, one.view.of(sample), prior))
-    shares = np.exp(np.log([count.mix for count in found]).mean(axis=0))
-    separation = float(np.mean([count.separation for count in found]))
-    return MixEstimate(decided(shares, counts, separation), MixSource.ESTIMATED, found[0].covariance)
+    best = max(found, key=lambda count: count.separation)
+    return MixEstimate(decided(best.mix, counts, best.separation), MixSource.ESTIMATED, best.covariance)
 
 
 def _class_means(view: View, labelled: Examples, sample: Rows) -> ClassMeans:

@@ -42,8 +42,8 @@ class Link(Protocol):
     def bias(self, scores: Floats) -> Floats:
         """(classes,) for a finished model with these scores."""
 
-    def labeller(self, blend: ProductOfExperts, view: View, sample: Rows) -> ProductOfExperts:
-        """The blend as it gives soft labels to the corpus, for the candidates of this view."""
+    def labeller(self, blend: ProductOfExperts, sample: Rows) -> ProductOfExperts:
+        """The blend as it gives soft labels to the corpus."""
 
     def totals(self, rows: Rows, view: View, labeller: ProductOfExperts) -> Totals:
         """The sums of the view's features under the labeller's soft labels."""
@@ -76,10 +76,7 @@ class Softmax:
     def bias(self, scores: Floats) -> Floats:
         return np.asarray(self.mix.bias(scores) + self.favour)
 
-    def labeller(self, blend: ProductOfExperts, view: View, sample: Rows) -> ProductOfExperts:
-        """Terms learn only from their own part of it, or an encoder would pull them towards the corpus's topics."""
-        if sparse.issparse(view.of(sample)):
-            blend = ProductOfExperts(tuple(part for part in blend.scorers if part.names == view.names), (1.0,))
+    def labeller(self, blend: ProductOfExperts, sample: Rows) -> ProductOfExperts:
         scores = blend.scores(sample)
         centred = scores[:: -(-len(scores) // SCALING_ROWS)] - scores.mean(axis=0)
         wanted = SOFT_CONFIDENCE + (1 - SOFT_CONFIDENCE) / self.classes
@@ -92,7 +89,7 @@ class Softmax:
         return replace(blend, weights=weights, bias=factor * blend.bias + self.mix.bias(factor * scores))
 
     def totals(self, rows: Rows, view: View, labeller: ProductOfExperts) -> Totals:
-        if sparse.issparse(matrix := view.of(rows)):
+        if [part.names for part in labeller.scorers] == [view.names] and sparse.issparse(matrix := view.of(rows)):
             return soft_totals(matrix, *linear_parts(labeller))[0]
         blocks = rows.only(labeller.names).blocks(block_rows(self.classes))
         return _totals(rows, view, [softmax(labeller.scores(block)).astype(np.float32) for block in blocks])
@@ -132,7 +129,7 @@ class Sigmoid:
             bias += step if sigmoid(scores + bias).mean() < self.rates.mean() else -step
         return float(bias)
 
-    def labeller(self, blend: ProductOfExperts, view: View, sample: Rows) -> ProductOfExperts:
+    def labeller(self, blend: ProductOfExperts, sample: Rows) -> ProductOfExperts:
         return replace(blend, bias=blend.bias + self.bias_at_rate(blend.scores(sample)))
 
     def totals(self, rows: Rows, view: View, labeller: ProductOfExperts) -> Totals:

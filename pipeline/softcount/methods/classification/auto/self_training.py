@@ -57,9 +57,8 @@ class Models:
     def after_round(self, blend: ProductOfExperts, corpus: Shards[Rows], sample: Rows) -> "Models":
         """With the self-trained candidates fitted to the `blend`'s soft labels. The `sample` is of the corpus."""
         sample, targets = sample.thinned(bias_rows(self.link.classes)), self.labelled.targets
-        views = dict.fromkeys(candidate.view for candidate in self.candidates.self_trained)
-        labellers = {view: self.link.labeller(blend, view, sample) for view in views}
-        totals = corpus.sum("soft-label", _soft_totals, labellers, self.link).by_view
+        views = tuple(dict.fromkeys(candidate.view for candidate in self.candidates.self_trained))
+        totals = corpus.sum("soft-label", _soft_totals, views, self.link.labeller(blend, sample), self.link).by_view
         for view, of_view in totals.items():
             _add_rows(of_view, view.of(self.labelled.rows), LABELLED_WEIGHT * targets)
         for candidate in self.candidates.self_trained:
@@ -83,8 +82,8 @@ class Statistics:
         return Statistics({view: totals + other.by_view[view] for view, totals in self.by_view.items()})
 
 
-def _soft_totals(rows: Rows, labellers: Mapping[View, ProductOfExperts], link: Link) -> Statistics:
-    return Statistics({view: link.totals(rows, view, labeller) for view, labeller in labellers.items()})
+def _soft_totals(rows: Rows, views: tuple[View, ...], labeller: ProductOfExperts, link: Link) -> Statistics:
+    return Statistics({view: link.totals(rows, view, labeller) for view in views})
 
 
 def _add_rows(totals: Totals, matrix: Matrix, targets: Floats) -> None:
