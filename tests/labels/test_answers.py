@@ -219,6 +219,7 @@ def test_test_rows_count_as_they_come_unless_they_are_votes():
         ("id,label / 1,x", {}, "no row of DATA has any of its ids"),
         ("id,label / 0,x", {"corpus": CORPUS.drop_columns("id")}, "no row of DATA has any of its ids"),
         ("id,label / 7,x", {"corpus": pa.concat_tables([CORPUS] * 2)}, "several rows of DATA have the id '7'"),
+        ("text,label,how_chosen / a,x,unsure #1", {"option": "test"}, "a score on it would be false"),
         ("text,topic,x / a,sport,1", {}, "no column 'label'"),
         ("text,x,y / a,1,2", {"label_column": "x,y"}, "row 1, column 'y': '2' is neither"),
         ("text,worker,label / a,p,x", {"source_column": "wroker"}, "Check --source-column"),

@@ -6,7 +6,7 @@ that one draw was 1 in 19,880, and the corpus had 20,000 rows. Any other pick ha
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -15,8 +15,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Floats, Ints
-from softcount.corpus.columns.column import BadRow, Column, strings
+from softcount.corpus.columns.column import BadRow, Column, Columns, strings
 from softcount.corpus.formats.tables.escaping import HOW_CHOSEN
+from softcount.errors import InputError
 
 CHOSEN = "chosen"  # the column's role
 
@@ -109,3 +110,14 @@ class Chosen:
     def were_added_to(self, rows: int) -> bool:
         """For DATA of so many rows that holds these too: whether their files were added, or their labels filled in."""
         return rows not in self.corpus_rows
+
+
+def read_to_judge(read: Callable[[Columns], pa.Table], columns: Columns, origin: str) -> pa.Table:
+    """Rows on which a model is to be scored. A sheet with rows that were picked for being hard is refused."""
+    table = read({**columns, CHOSEN: HowChosen((HOW_CHOSEN,), "", required=False)})
+    if picked := Chosen.of(table[CHOSEN].drop_null().to_pylist()).is_picked.sum():
+        raise InputError(
+            f"{origin} has {picked:,} rows that were picked for what a model made of them, so a score on it would be "
+            "false. Give it as --labelled, where its check rows alone judge."
+        )
+    return table.drop_columns(CHOSEN)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from shlex import join
 from typing import NoReturn
 
@@ -33,6 +34,7 @@ from softcount.labels.answers.label_sets import combined_sets
 from softcount.labels.answers.lookup import with_inputs
 from softcount.labels.answers.matching import Subjects, same_rows
 from softcount.labels.answers.table import Combined
+from softcount.labels.chosen import read_to_judge
 from softcount.labels.rules import GivenRows, LabelRules
 from softcount.labels.tags.columns import Tags
 from softcount.labels.tags.majority import tags_to_score
@@ -93,7 +95,9 @@ def _read_alike(
         rows = corpus.with_columns(as_written(corpus.columns)).read(*options["labelled"], ORIGIN)
         written["data"] = pa.concat_tables(rows.gather("labelled", _answered))
     for option, columns in options.items():
-        if (table := files.rows(option, as_written(columns))) is not None:
+        if option in files.sources and "weight" not in columns:
+            written[option] = read_to_judge(partial(files.rows, option), as_written(columns), files.origin(option))
+        elif (table := files.rows(option, as_written(columns))) is not None:
             written[option] = table
     twins = [one for option, table in written.items() for one in twins_among(spellings_in(table), files.origin(option))]
     apart, unsettled = _kept_apart(twins, dict(column.renamed), kept)

@@ -1,6 +1,7 @@
 """Reads and checks all of a `tag` job's inputs before any learning starts."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +22,7 @@ from softcount.jobs.memory import Outline
 from softcount.jobs.sources import files
 from softcount.jobs.workspace import Workspace
 from softcount.labels.answers.table import Combined
-from softcount.labels.chosen import CHECKED_COLUMN, CHOSEN_COLUMN
+from softcount.labels.chosen import CHECKED_COLUMN, CHOSEN_COLUMN, read_to_judge
 from softcount.labels.files import end_to_end
 from softcount.labels.tags import columns
 from softcount.labels.tags.annotations import Annotated, fine_tokeniser, with_affixes
@@ -177,7 +178,13 @@ def _opened(job: Spec, workspace: Workspace) -> _Inputs:
     tagged = {**sentence, **columns.tag_column(job.tag_column)}
     origins = {**apart_from(provenance(job.id_column, job.source_column), tagged), **CHOSEN_COLUMN}
     tagged = {**tagged, **origins, **FILE_NAME}
-    labelled, dev, test = (workspace.rows(name, tagged) for name in ("labelled", "dev", "test"))
+    labelled = workspace.rows("labelled", tagged)
+    dev, test = (
+        read_to_judge(partial(workspace.rows, name), tagged, workspace.origin(name))
+        if name in workspace.sources
+        else None
+        for name in ("dev", "test")
+    )
     checked = workspace.rows("checked", {**tagged, **CHECKED_COLUMN})
     skipped = sum(columns.skipped(rows) for rows in (labelled, checked, dev, test) if rows)
     corpus, own_tags = None, labelled is None and not job.states
