@@ -134,7 +134,7 @@ def test_a_run_ranks_all_its_doubtful_labels_as_text(one_worker, tmp_path):
     with open(tmp_path / "run" / "doubtful_labels.csv", encoding="utf-8-sig", newline="") as stream:
         doubts = list(csv.DictReader(stream))
     assert len({int(row["row"]) - 1 for row in doubts} ^ set(flipped)) <= 3
-    assert list(doubts[0]) == ["row", "label", "looks_like", "chance_wrong", "text"]
+    assert list(doubts[0]) == ["row", "id", "file", "label", "looks_like", "chance_wrong", "text"]
     assert doubts == sorted(doubts, key=lambda row: -float(row["chance_wrong"]))
     assert all(row["text"].startswith("'=w") for row in doubts)
 
