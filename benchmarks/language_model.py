@@ -27,7 +27,7 @@ from softcount.store.place import Place
 from softcount.trained.classifier import answers
 from softcount.verbs.classify.encoding import encode
 from softcount.verbs.classify.labels_alone import LabelsAlone
-from softcount.verbs.classify.language_model.rounds import UNASKED, Pool, Said, Sieve, spend
+from softcount.verbs.classify.language_model.rounds import UNASKED, Said, Sieve, Unasked, spend
 from softcount.verbs.classify.language_model.tuition import with_model_labels
 from softcount.verbs.classify.spec import Spec
 from softcount.verbs.classify.training import train
@@ -36,7 +36,7 @@ from softcount.verbs.shared.encoding import Encoded
 JOB = Spec(teacher="llm:simulated", endpoint="http://localhost/unused")
 
 
-def student_accuracy(people: Encoded, pool: Pool, said: Said, workspace: Workspace, seed: int) -> float:
+def student_accuracy(people: Encoded, pool: Unasked, said: Said, workspace: Workspace, seed: int) -> float:
     data, standing = with_model_labels(people, pool, said, workspace)
     data = replace(data, labels=replace(data.labels, test=None))
     model = train(
@@ -58,7 +58,7 @@ def draws_of(folder: Path, scratch: str, options: argparse.Namespace) -> Iterato
     classes = len(people.labels.classes)
     for seed in range(1, options.draws + 1):
         sieve = Sieve.of(people.labels, people.inputs, np.zeros(0, np.int64), options.requests, len(corpus), seed)
-        pool, random = Pool.of(people, people.corpus.read("text"), sieve), np.random.default_rng([seed, 1])
+        pool, random = Unasked.of(people, people.corpus.read("text"), sieve), np.random.default_rng([seed, 1])
         truth, size = class_ids(corpus, people.labels.classes)[pool.rows.numbers], len(pool.keys)
         given = np.where(
             random.random(size) < options.right, truth, (truth + random.integers(1, classes, size)) % classes

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from softcount.active.forms import OneClass, SeveralLabels, Span, Spans
+from softcount.active.forms import OneClass, SeveralLabels, SomeSpans, Span
 from softcount.active.work import Answer, Work
 from softcount.errors import InputError
 from softcount.evaluation.standing import Standing
@@ -57,7 +57,7 @@ def test_an_answer_replaces_its_own_source_and_stands_beside_another():
     [
         (OneClass(), "a", "b", None),
         (SeveralLabels(), ("a", "b"), ("b",), ("b",)),
-        (Spans(), (Span(0, 1, "a"),), (Span(0, 1, "b"),), ()),
+        (SomeSpans(), (Span(0, 1, "a"),), (Span(0, 1, "b"),), ()),
     ],
 )
 def test_merging_and_deleting_keep_every_line_and_what_it_said(form, label, merged, deleted):
@@ -78,6 +78,6 @@ def test_a_name_that_would_not_be_read_back_as_a_new_class_is_refused(name):
 
 @pytest.mark.parametrize("spans", [[(0, 9, "a")], [(2, 3, "a")], [(0, 2, "a"), (1, 4, "a")], [(0, "x", "a")], "a"])
 def test_spans_must_mark_something_and_not_overlap(spans):
-    assert Spans().checked([(2, 5, "a")], "to 😀b") == (Span(3, 5, "a"),)
+    assert SomeSpans().checked([(2, 5, "a")], "to 😀b") == (Span(3, 5, "a"),)
     with pytest.raises(InputError):
-        Spans().checked(spans, "to 😀b")
+        SomeSpans().checked(spans, "to 😀b")

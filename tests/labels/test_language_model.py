@@ -14,7 +14,7 @@ from softcount.errors import InputError, RunError
 from softcount.labels.language_model.asking import PATIENCE, Asker
 from softcount.labels.language_model.chat import Chat
 from softcount.labels.language_model.prompt import ROW_CHARACTERS, Prompt
-from softcount.labels.language_model.saved import AT_RANDOM, Answer, SavedAnswers
+from softcount.labels.language_model.saved import AT_RANDOM, ModelAnswer, SavedAnswers
 from softcount.store.place import Place
 
 PROMPT = Prompt("small", {"spam": "unwanted", "not_spam": "", "7": "a code"}, "Be strict.", (("buy now", "spam"),))
@@ -138,7 +138,7 @@ def test_saved_answers_outlive_half_a_line(protocol, tmp_path):
     folder = Place.at(f"{protocol}{tmp_path}")
     saved = SavedAnswers(folder, PROMPT)
     for key in "12":
-        saved.add(Answer(key, "spam", AT_RANDOM), {"text": "a\u2028b\n"}, "label")
+        saved.add(ModelAnswer(key, "spam", AT_RANDOM), {"text": "a\u2028b\n"}, "label")
     saved.file.write(saved.file.read()[:-9])
-    SavedAnswers(folder, PROMPT).add(Answer("3", None, AT_RANDOM), {"text": "c"}, "label")
+    SavedAnswers(folder, PROMPT).add(ModelAnswer("3", None, AT_RANDOM), {"text": "c"}, "label")
     assert {key: one.answer for key, one in SavedAnswers(folder, PROMPT).answers.items()} == {1: "spam", 3: None}

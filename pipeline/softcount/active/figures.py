@@ -14,7 +14,7 @@ from softcount.trained.counting.count import Counted
 MEASURES = {"accuracy": "accuracy", "micro_f1": "micro-F1", "f1": "span F1"}  # by their keys in metrics.json
 
 
-class Estimate(NamedTuple):
+class Bounded(NamedTuple):
     value: float
     low: float  # of the 95% interval
     high: float
@@ -25,13 +25,13 @@ class Figures:
     labels: int  # the rows that had a label
     check_rows: int
     measure: str
-    score: Estimate
-    recall: dict[Any, Estimate]  # by class: its name, but in the folder its number
-    shares: dict[Any, Estimate]  # of the corpus. There are none for entities
+    score: Bounded
+    recall: dict[Any, Bounded]  # by class: its name, but in the folder its number
+    shares: dict[Any, Bounded]  # of the corpus. There are none for entities
     findings: tuple[str, ...] = ()
 
     @staticmethod
-    def of(labels: int, scores: Mapping[str, Any], shares: dict[str, Estimate]) -> "Figures":
+    def of(labels: int, scores: Mapping[str, Any], shares: dict[str, Bounded]) -> "Figures":
         """`scores` are the `cross_validation` of metrics.json."""
         key = next(key for key in MEASURES if key in scores)
         classes = scores["classes"]
@@ -52,7 +52,7 @@ class Figures:
         return Figures(self.labels, self.check_rows, self.measure, self.score, recall, shares, self.findings)
 
 
-def corpus_shares(counted: Counted, sample_rows: int, corpus_rows: int) -> dict[str, Estimate]:
+def corpus_shares(counted: Counted, sample_rows: int, corpus_rows: int) -> dict[str, Bounded]:
     """The shares in a random sample of the corpus, with the error of that sample added to their intervals."""
     if not counted.shares:
         return {}
@@ -79,5 +79,5 @@ def shown(curve: Sequence[Figures], work: Work) -> list[Figures]:
     ]
 
 
-def _estimate(*values: float) -> Estimate:
-    return Estimate(*(round(float(np.clip(value, 0, 1)), 4) for value in values))
+def _estimate(*values: float) -> Bounded:
+    return Bounded(*(round(float(np.clip(value, 0, 1)), 4) for value in values))

@@ -99,7 +99,7 @@ class SeveralLabels:
 
 
 @dataclass(frozen=True)
-class Spans:
+class SomeSpans:
     name: ClassVar[str] = "entities"
     file: ClassVar[str] = "labels.jsonl"
     role: ClassVar[str] = "tags"

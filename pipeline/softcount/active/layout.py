@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
-from softcount.active.forms import Form, Spans
+from softcount.active.forms import Form, SomeSpans
 from softcount.active.work import Answer
 from softcount.corpus.columns.column import Column, Columns, Text, spelt_out
 from softcount.corpus.columns.labels import spelling
@@ -42,11 +42,11 @@ class Layout:
     @property
     def opening(self) -> bytes:
         """Excel needs the byte-order mark to read UTF-8."""
-        return b"" if isinstance(self.form, Spans) else codecs.BOM_UTF8 + _csv_lines([self.header])[0]
+        return b"" if isinstance(self.form, SomeSpans) else codecs.BOM_UTF8 + _csv_lines([self.header])[0]
 
     def lines(self, answers: Sequence[Answer]) -> list[bytes]:
         records = list(map(self._record, answers))
-        if isinstance(self.form, Spans):
+        if isinstance(self.form, SomeSpans):
             return [msgspec.json.encode(record) + b"\n" for record in records]
         return _csv_lines([[record.get(name) for name in self.header] for record in records])
 
@@ -83,7 +83,7 @@ class Layout:
         return {"text": self.text, self.form.role: self.form.column, SOURCE: source, **CHOSEN_COLUMN}
 
     def _records(self, file: File) -> list[dict[str, Any]]:
-        if not isinstance(self.form, Spans):
+        if not isinstance(self.form, SomeSpans):
             return [record for raw in read_file(file, self._columns) for record in raw.to_pylist()]
         with file.open_text() as stream:  # The usual reader leaves out the keys that nobody has asked for.
             return [msgspec.json.decode(line) for line in stream if line.strip()]

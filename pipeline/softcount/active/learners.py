@@ -62,7 +62,7 @@ class Fit(Protocol):
         """The keys of labelled rows that it contradicts, if the verb's own run lists none."""
 
 
-class Learner(Protocol):
+class QuickLearner(Protocol):
     def __call__(self, lesson: Lesson, /) -> Fit | None:
         """None if there is too little to learn from."""
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from softcount.active.figures import Figures, shown
 from softcount.active.folder import Folder
-from softcount.active.forms import Spans
+from softcount.active.forms import SomeSpans
 from softcount.active.rows import Row, rows_of
 from softcount.active.stock import Stock
 from softcount.active.study import Study, Wiring
@@ -314,7 +314,7 @@ class LabellingLoop:
         """The class's name, and the texts that have been given it."""
         work = self.work
         given = [answer for answer in work.labelled.values() if name in work.form.classes_in(answer.label)]
-        if isinstance(work.form, Spans):
+        if isinstance(work.form, SomeSpans):
             texts = [one.text[span.start : span.end] for one in given for span in one.label if span.label == name]
         else:
             texts = [answer.text for answer in given]

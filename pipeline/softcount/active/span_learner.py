@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.active.forms import Span, Spans
+from softcount.active.forms import SomeSpans, Span
 from softcount.active.learners import Fit, Guess, Lesson
 from softcount.active.pool import Pool
 from softcount.arrays import Floats, Ints
@@ -86,7 +86,7 @@ class SpanFit:
         table = self.lesson.table
         given, found = table["tags"].to_pylist(), self.model.predict(_sentences(table))["spans"].to_pylist()
         against = np.zeros(len(table))
-        for at, marked in enumerate(map(Spans().read, given)):
+        for at, marked in enumerate(map(SomeSpans().read, given)):
             others = [one for one in found[at] if (one["start"], one["end"], one["label"]) not in marked]
             against[at] = max((one["confidence"] for one in others), default=0)
         ranked = np.argsort(-against, kind="stable")[: np.count_nonzero(against)]

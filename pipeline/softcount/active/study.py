@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from softcount.active.background import Background
 from softcount.active.figures import Figures, extended
 from softcount.active.folder import Folder
-from softcount.active.learners import Fit, Learner, Lesson
+from softcount.active.learners import Fit, Lesson, QuickLearner
 from softcount.active.pool import Pool
 from softcount.active.rows import Row, rows_of
 from softcount.active.stock import TEXT, Stock, as_texts, with_plain_text
@@ -44,7 +44,7 @@ class Wiring:
     """The parts that depend on the job's options."""
 
     pool: Callable[[], Pool]
-    learner: Callable[[Pool], Learner]
+    learner: Callable[[Pool], QuickLearner]
     judge: Callable[[Work], Verdict]
 
 
@@ -53,7 +53,7 @@ class Study:
         self._stock, self._folder, self._wiring = stock, folder, wiring
         self.curve: list[Figures] = folder.read(CURVE, list[Figures]) or []
         self._work = Work(folder.layout.form)
-        self._learner: Learner | None = None
+        self._learner: QuickLearner | None = None
         self.pool: Pool | None = None
         self.fit: Fit | None = None
         self.learned = self._work  # what the `fit` was given

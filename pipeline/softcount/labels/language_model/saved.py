@@ -19,7 +19,7 @@ AT_RANDOM, UNSURE, TO_MEASURE = "at random", "unsure", "to measure the model"  #
 
 
 @dataclass(frozen=True)
-class Answer:
+class ModelAnswer:
     key: str  # of the row, from `row_keys`. As a number, other programs would round it
     answer: str | None  # None if the reply gave no class
     asked: str
@@ -30,13 +30,13 @@ class Answer:
 class _Line:
     """What is read back. It lies apart from the row's own columns, which may have any names."""
 
-    teacher_request: Answer
+    teacher_request: ModelAnswer
 
 
 class SavedAnswers:
     def __init__(self, folder: Place, prompt: Prompt) -> None:
         self.file, self._source = file_for(folder, prompt), prompt.model
-        self.answers: dict[int, Answer] = {}
+        self.answers: dict[int, ModelAnswer] = {}
         content = self.file.read() if self.file.exists() else b""
         self._lines = [line + b"\n" for line in content.splitlines() if line.strip()]
         self._can_append = self.file.local and content.endswith(b"\n")
@@ -49,7 +49,7 @@ class SavedAnswers:
                     raise InputError(f"Line {number:,} of {self.file} is no saved answer. Remove it.") from None
                 self._lines.pop()  # A killed run left half of it.
 
-    def add(self, answer: Answer, cells: Mapping[str, Any], label_column: str) -> None:
+    def add(self, answer: ModelAnswer, cells: Mapping[str, Any], label_column: str) -> None:
         """`cells` are the row's id and text. With them, --labelled can read the file.
 
         There, a check row has no label, and every other row counts as picked, so that none judges a model.

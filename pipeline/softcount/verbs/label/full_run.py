@@ -24,7 +24,7 @@ STOPPING_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Progress:
+class RunProgress:
     state: str  # none, running, finished or failed
     text: str = ""  # what it is doing, or why it failed
     done: float | None = None  # the share of its present pass or loop
@@ -60,21 +60,21 @@ class FullRun:
             command = [sys.executable, "-P", "-m", "softcount", "run", str(job_file), "--overwrite"]
             self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
-    def progress(self) -> Progress:
+    def progress(self) -> RunProgress:
         exit_status = self._process.poll() if self._process else None
         status, has_results = current_status(self._folder.place / "run"), (self.place / "metrics.json").exists()
         if status and status.active:
             done = status.round / status.rounds if status.rounds else None
             done = status.shards_done / status.shards if status.current_pass and status.shards else done
-            return Progress("running", status.stage or "", done)
+            return RunProgress("running", status.stage or "", done)
         if self._process and exit_status is None:
-            return Progress("running")
+            return RunProgress("running")
         if exit_status:
             last = self._log.read_text("utf-8", "replace").rpartition("softcount: ")
-            return Progress("failed", last[2].strip() if last[1] else f"See {self._log}.", None, has_results)
-        return Progress("finished" if has_results else "none", has_results=has_results)
+            return RunProgress("failed", last[2].strip() if last[1] else f"See {self._log}.", None, has_results)
+        return RunProgress("finished" if has_results else "none", has_results=has_results)
 
-    def wait(self) -> Progress:
+    def wait(self) -> RunProgress:
         if self._process:
             self._process.wait()
         return self.progress()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from softcount.active.figures import Estimate, Figures, corpus_shares
+from softcount.active.figures import Bounded, Figures, corpus_shares
 from softcount.active.folder import Folder
 from softcount.active.stock import KEY, Stock, as_texts
 from softcount.active.study import Verdict
@@ -52,7 +52,7 @@ def judge(job: Spec, stock: Stock, folder: Folder, runner: Here, work: Work) -> 
     return Verdict(figures, [answers[number - 1].key for number in _doubtful_rows(learned)], weights)
 
 
-def _shares(model: Any, stock: Stock) -> dict[str, Estimate]:
+def _shares(model: Any, stock: Stock) -> dict[str, Bounded]:
     """`count`, on the sample. To that, the check rows are a random sample that was kept apart."""
     if not (isinstance(model, Countable) and model.checks):
         return {}

@@ -10,7 +10,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from softcount.active.folder import Folder
-from softcount.active.learners import LabelSetLearner, Learner, OneClassLearner
+from softcount.active.learners import LabelSetLearner, OneClassLearner, QuickLearner
 from softcount.active.loop import LabellingLoop
 from softcount.active.pool import Pool
 from softcount.active.span_learner import SpanLearner
@@ -142,5 +142,5 @@ def _pool(job: Spec, stock: Stock, folder: Folder) -> Pool:
     return Pool(table, encoder, View(names), Rows.joined(list(rows.fetch("encode"))), job.seed)
 
 
-def _learner(job: Spec, pool: Pool) -> Learner:
+def _learner(job: Spec, pool: Pool) -> QuickLearner:
     return SpanLearner(pool) if job.entities else LabelSetLearner(pool) if job.multi_label else OneClassLearner(pool)

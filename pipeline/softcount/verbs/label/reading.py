@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.active.forms import Form, OneClass, SeveralLabels, Spans
+from softcount.active.forms import Form, OneClass, SeveralLabels, SomeSpans
 from softcount.active.layout import Layout, answers_of
 from softcount.active.stock import with_plain_text
 from softcount.active.work import Answer, Work
@@ -35,7 +35,7 @@ from softcount.verbs.shared.labelling import label_rules
 
 def layout_of(job: Spec) -> Layout:
     """A kept column gets another name if its own would be read back as a part of an answer."""
-    form: Form = Spans() if job.entities else (SeveralLabels if job.multi_label else OneClass)(job.label_column)
+    form: Form = SomeSpans() if job.entities else (SeveralLabels if job.multi_label else OneClass)(job.label_column)
     bare = Layout(form, text_of(job.text_column), job.id_column)
     if len({name.casefold() for name in bare.header}) < len(bare.header):
         raise InputError(f"The answers need these columns to have different names: {', '.join(bare.header)}.")

@@ -17,11 +17,11 @@ from softcount.labels.keys import row_keys
 from softcount.labels.language_model.asking import Asker
 from softcount.labels.language_model.chat import Chat, Reply
 from softcount.labels.language_model.prompt import ROW_CHARACTERS
-from softcount.labels.language_model.saved import AT_RANDOM, TO_MEASURE, UNSURE, Answer
+from softcount.labels.language_model.saved import AT_RANDOM, TO_MEASURE, UNSURE, ModelAnswer
 from softcount.verbs.classify.encoding import encode
 from softcount.verbs.classify.language_model.dry_run import with_requests
 from softcount.verbs.classify.language_model.questions import Questions
-from softcount.verbs.classify.language_model.rounds import NO_LABEL, UNASKED, Pool, Said, spend
+from softcount.verbs.classify.language_model.rounds import NO_LABEL, UNASKED, Said, Unasked, spend
 from softcount.verbs.classify.sources import Weighed, weigh_sources
 from softcount.verbs.classify.spec import Spec
 from softcount.verbs.shared.encoding import Encoded
@@ -33,7 +33,7 @@ ROW_ID = KEPT + "id"
 class Consultation:
     people: Encoded  # the job with their labels alone
     weighed: Weighed | None
-    pool: Pool
+    pool: Unasked
     said: Said
     on_checks: dict[int, int]  # by a check row's key: the class that the model gave it, or NO_LABEL
     metrics: dict[str, Any]
@@ -46,7 +46,7 @@ def consult(job: Spec, workspace: Workspace) -> Consultation:
     except Planned as planned:
         raise Planned(with_requests(planned.args[0], job, workspace)) from None
     questions, watcher = Questions.of(job, data.labels, data.inputs, data.corpus.rows), workspace.cluster.watcher
-    pool = Pool.of(data, data.corpus.read(ROW_ID, *data.inputs), questions.sieve)
+    pool = Unasked.of(data, data.corpus.read(ROW_ID, *data.inputs), questions.sieve)
     if not len(pool.keys):
         raise InputError("DATA has no unlabelled row with a known word, so there is nothing to ask the language model.")
     for note in questions.notes:  # before anything is paid for
@@ -102,7 +102,7 @@ class _Session:
         cells = pa.table(ids | as_in_files(table, inputs)).to_pylist()
 
         def keep(place: int, reply: Reply) -> None:
-            answer = Answer(str(keys[place]), reply.label, why, reply.quoted)
+            answer = ModelAnswer(str(keys[place]), reply.label, why, reply.quoted)
             self.questions.saved.add(answer, cells[place], self.job.label_column)
 
         self.asker.ask(self.questions.texts(table), keep)

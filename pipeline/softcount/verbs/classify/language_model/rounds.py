@@ -52,7 +52,7 @@ class Sieve:
 
 
 @dataclass(frozen=True)
-class Pool:
+class Unasked:
     """Distinct unlabelled rows of the corpus."""
 
     table: pa.Table
@@ -60,12 +60,12 @@ class Pool:
     keys: Ints
 
     @staticmethod
-    def of(data: Encoded, tables: Shards[pa.Table], sieve: Sieve) -> "Pool":
+    def of(data: Encoded, tables: Shards[pa.Table], sieve: Sieve) -> "Unasked":
         cells, encoded = zip(*tables.zip(data.shards).gather("pool", _pooled, sieve), strict=True)
         table = pa.concat_tables(cells)
         keys = row_keys(table, sieve.inputs)
         distinct = np.sort(np.unique(keys, return_index=True)[1])
-        return Pool(table.take(distinct), Rows.joined(encoded).take(distinct), keys[distinct])
+        return Unasked(table.take(distinct), Rows.joined(encoded).take(distinct), keys[distinct])
 
 
 def _pooled(both: tuple[pa.Table, Shard], sieve: Sieve) -> tuple[pa.Table, Rows]:
@@ -91,11 +91,11 @@ class Said:
         said.labels[places], said.at_random[places] = ask(places, at_random), at_random
         return said
 
-    def examples(self, pool: Pool, classes: int) -> Examples:
+    def examples(self, pool: Unasked, classes: int) -> Examples:
         return Examples.of(pool.rows.take(self.labels >= 0), self.labels[self.labels >= 0], classes)
 
 
-def spend(data: Encoded, pool: Pool, said: Said, budget: int, ask: Ask, seed: int) -> Said:
+def spend(data: Encoded, pool: Unasked, said: Said, budget: int, ask: Ask, seed: int) -> Said:
     """Ask until `budget` rows of the pool have been asked about, counting those that were `said` before.
 
     The random rows give the class mix, and measure the student's agreement.

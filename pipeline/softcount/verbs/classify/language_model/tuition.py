@@ -19,7 +19,7 @@ from softcount.methods.classification.cross_validation import folds_of, scored_r
 from softcount.methods.classification.problem import Supervised
 from softcount.trained.classifier import ClassifierModel, answers
 from softcount.verbs.classify.language_model.consulting import Consultation, consult
-from softcount.verbs.classify.language_model.rounds import Pool, Said
+from softcount.verbs.classify.language_model.rounds import Said, Unasked
 from softcount.verbs.classify.sources import Weighed
 from softcount.verbs.classify.spec import Spec
 from softcount.verbs.shared.encoding import Encoded
@@ -89,7 +89,7 @@ def take_tuition(job: Spec, workspace: Workspace) -> Tuition:
     return Tuition(asked, people, asked.weighed, theirs, data, standing, own)
 
 
-def with_model_labels(people: Encoded, pool: Pool, said: Said, workspace: Workspace) -> tuple[Encoded, Standing]:
+def with_model_labels(people: Encoded, pool: Unasked, said: Said, workspace: Workspace) -> tuple[Encoded, Standing]:
     """The model's rows go first among the labelled ones, so that any seed words stay last.
 
     Besides check rows, only its random rows are a sample: people's others were in the prompt, or steered the picks.
