@@ -48,7 +48,7 @@ class Panel:
         weights, by_chance = np.append(own[firsts], standing.copies[copied]), standing.drawn[rows] * ~is_copy
         is_repeated = standing.is_repeated[rows]
         if groups is not None:  # Each draw of a common text is evidence of its own of how common that is.
-            groups = np.where(is_repeated, groups.max() + 1 + rows, groups[rows])
+            groups = np.where(is_repeated, groups.max(initial=0) + 1 + rows, groups[rows])
         return Panel(standing, rows, is_copy | is_repeated, Survey(weights, by_chance, groups, FOLD_WIDENING))
 
     def answers(self, held_out: Counts, final: Counts) -> Counts:
