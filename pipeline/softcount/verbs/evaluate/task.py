@@ -9,7 +9,6 @@ from softcount.corpus.corpus import read_rows
 from softcount.engine.watcher import Watcher
 from softcount.jobs.interruptible import interruptibly
 from softcount.jobs.sources import files
-from softcount.labels.chosen import read_to_judge
 from softcount.labels.files import read_answers
 from softcount.labels.labelled import refuse_unlabelled_answers
 from softcount.report.summary import Summary
@@ -30,8 +29,8 @@ def _evaluate(job: Spec, watcher: Watcher) -> Summary:
     columns = dict(renamed({**model.inputs, **model.answers}, job, saved.verb))
     if isinstance(label := columns.get("label"), Label):
         columns["label"] = replace(label, missing=(*label.missing, *job.missing_labels))
-    read, origin = partial(read_rows, files(job.data, job, watcher.note)), ", ".join(job.data)
-    rows = read_answers(partial(read_to_judge, read, origin=origin), columns, origin, job.keep_labels)
+    read = partial(read_rows, files(job.data, job, watcher.note))
+    rows = read_answers(read, columns, ", ".join(job.data), job.keep_labels)
     if isinstance(model, ClassifierModel) and "*" not in job.keep_labels:
         refuse_unlabelled_answers(rows, {*model.predictor.labels, *job.keep_labels})
     return Summary(json.dumps(model.evaluate(rows), indent=1))
