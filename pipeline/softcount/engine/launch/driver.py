@@ -2,10 +2,9 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Any
 from uuid import uuid4
 
-from distributed import Client, fire_and_forget, worker_client
+from distributed import fire_and_forget, worker_client
 
 from softcount.engine.cluster import Cluster
 from softcount.engine.dask_internals import scheduler_has_task
@@ -23,15 +22,14 @@ def hand_over(cluster: Cluster, job: Callable[[], None]) -> None:
     # Workers are named only if need be: once a cluster has been empty, Dask gives such a task to no newcomer.
     if cluster.workers.has_left_out_any:
         where = {"workers": list(cluster.workers.fit), "allow_other_workers": True}
-    future = client.submit(_drive, job, patience, key=key, priority=PRIORITY, **where)
-    fire_and_forget(future)
-    # Messages go out in batches, and closing the client too soon could drop this one.
-    cluster.workers.link.ask(lambda: _wait_for_scheduler_to_receive(client, key))
 
+    async def submit() -> None:
+        # On the event loop, so that both messages travel together. Dask would keep for ever a task that ended between.
+        fire_and_forget(client.submit(_drive, job, patience, key=key, priority=PRIORITY, **where))
+        while not await scheduler_has_task(client, key):  # Closing the client too soon could drop them.
+            await asyncio.sleep(POLL_SECONDS / 10)
 
-async def _wait_for_scheduler_to_receive(client: Client, key: Any) -> None:
-    while not await scheduler_has_task(client, key):
-        await asyncio.sleep(POLL_SECONDS / 10)
+    cluster.workers.link.ask(submit)
 
 
 def _drive(job: Callable[[], None], patience: float) -> None:
