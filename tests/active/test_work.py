@@ -44,6 +44,13 @@ def test_a_skipped_check_row_is_made_up_for_and_is_counted_by_classify():
     assert chosen.skipped(chosen.is_check) == 1
 
 
+def test_importing_again_does_not_bring_back_a_deleted_class():
+    given = [said(1, "a"), said(2, "b")]
+    work = Work(OneClass()).with_imported(given).without_class("a").with_answer(said(1, "b", "bob"))
+    assert work.with_imported(given) is work
+    assert len(work.with_imported([said(1, "b", "cy")]).answers) == 3
+
+
 def test_an_answer_replaces_its_own_source_and_stands_beside_another():
     work = work_of(OneClass(), said(1, "a"), said(2, "a", source=None))
     for answer in (said(1, "b"), said(1, "c", "bob"), said(2, "b")):

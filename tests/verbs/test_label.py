@@ -168,6 +168,18 @@ def test_the_same_command_does_not_bring_back_what_was_changed(tmp_path, unjudge
     ]
 
 
+def test_a_correction_after_a_colleague_is_the_label_that_is_learned(labeller):
+    row = work_through(labeller, 3)[-1]
+    me = labeller.source
+    for source, label in ((me, "art"), ("colleague", "food"), (me, "sport")):
+        labeller.source = source
+        labeller.answer(row, label)
+    labeller.wait()
+    learned = labeller.study._lesson_of(labeller.work).table.to_pydict()
+    assert learned["label"][learned["text"].index(row.text)] == labeller.earlier()[0].label == "sport"
+    assert [line["label"] for line in lines_of(labeller.file)][2:] == ["food", "sport"]
+
+
 def test_a_new_class_is_offered_the_likeliest_earlier_rows_and_then_every_check_row(tmp_path, unjudged):
     with softcount.Labeller(CORPUS, out=tmp_path, class_names=["art", "food"]) as labeller:
         labeller.wait()

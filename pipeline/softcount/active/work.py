@@ -128,7 +128,7 @@ class Work:
     def with_answer(self, answer: Answer) -> "Work":
         """It takes the place of its source's earlier answer, or of one that has no source or no label.
 
-        So the file's meaning does not depend on the order of its lines. Another source's label stays, as a vote.
+        Another source's label stays, as a vote. Of votes that tie the last line wins, so the new answer goes last.
         """
         earlier = self.by_key.get(answer.key, [])
         own = [one for one in earlier if one.source == answer.source]
@@ -139,16 +139,20 @@ class Work:
         former = self.form.written(first.label) if is_overruled else first.former
         answer = replace(answer, cells=first.cells, former=former)
         kept = (one for one in self.answers if one is first or one not in replaced)
-        return replace(self, answers=tuple(answer if one is first else one for one in kept))
+        lines = iter([*(one for one in earlier if one not in replaced), answer])
+        return replace(self, answers=tuple(next(lines) if one.key == answer.key else one for one in kept))
 
     def with_imported(self, given: Iterable[Answer]) -> "Work":
         """Those that are here already stay as they are, since they may have been corrected."""
-        new = [
-            answer
-            for answer in given
-            if not any(answer.source in (None, one.source) for one in self.by_key.get(answer.key, ()))
-        ]
+        new = [answer for answer in given if not self._was_imported(answer)]
         return replace(self, answers=(*self.answers, *new)).with_used_classes() if new else self
+
+    def _was_imported(self, answer: Answer) -> bool:
+        """If its class was deleted, its line may since have passed to the source that answered the row again."""
+        lines = self.by_key.get(answer.key, ())
+        gone = set(self.retired).difference(self.names)
+        is_outdated = answer.label is not None and not gone.isdisjoint(self.form.classes_in(answer.label))
+        return any(is_outdated or answer.source in (None, one.source) for one in lines)
 
     def with_used_classes(self) -> "Work":
         """With any class that only the answers name."""
