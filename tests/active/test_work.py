@@ -51,6 +51,10 @@ def test_importing_again_does_not_bring_back_a_deleted_class():
     assert len(work.with_imported([said(1, "b", "cy")]).answers) == 3
 
 
+def test_a_row_that_was_skipped_takes_an_imported_label():
+    assert work_of(OneClass(), said(1, None)).with_imported([said(1, "a", source=None)]).labelled[1].label == "a"
+
+
 def test_an_answer_replaces_its_own_source_and_stands_beside_another():
     work = work_of(OneClass(), said(1, "a"), said(2, "a", source=None))
     for answer in (said(1, "b"), said(1, "c", "bob"), said(2, "b")):

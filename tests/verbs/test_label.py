@@ -133,6 +133,15 @@ def test_answers_that_a_spreadsheet_saves_over_are_kept_beside_the_file(labeller
     assert labeller.file.with_name("labels.kept-1.csv").read_bytes() == whole
     assert "without 2 of its rows" in labeller.cautions[0]
 
+    whole, lines = labeller.file.read_bytes(), lines_of(labeller.file)
+    with labeller.file.open("w", newline="") as stream:
+        writer = csv.DictWriter(stream, list(lines[0]))
+        writer.writeheader()
+        writer.writerows([lines[0] | {"label": "stale"}, *lines[1:]])
+    work_through(labeller, 1)
+    assert labeller.file.with_name("labels.kept-2.csv").read_bytes() == whole
+    assert "changed 1 of the labels" in labeller.cautions[1]
+
 
 def test_awkward_rows_come_back_as_they_were_and_are_offered_once(tmp_path, unjudged):
     texts = ["=1+1", "'quoted", 'a "b",\r\nc\rd', "007", "مرحبا 😀", "copy", "COPY", "", None]

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -69,6 +69,8 @@ class Folder:
             layout, answers = self.layout.read(self._listed(self.file.url))
             if missing := len(self._work.by_key.keys() - {answer.key for answer in answers}):
                 self._keep_a_copy(missing)
+            elif changed := len(_labels(self._work.answers) - _labels(answers)):
+                self._keep_earlier_labels(changed)
             self.layout = layout
         self._work = Work(form, answers, listed.classes, listed.retired).with_used_classes()
         self._stamp, self._lines = stamp, {}
@@ -112,6 +114,13 @@ class Folder:
             "them back, move that out of the folder and name it with --labelled."
         )
 
+    def _keep_earlier_labels(self, changed: int) -> None:
+        """The user may have meant it, or their spreadsheet may have been opened before these rows were corrected."""
+        self.write_answers(self._work, kept := kept_place(self.file))
+        self.cautions.append(
+            f"Another program changed {changed:,} of the labels in {self.file.name}. The old ones are in {kept.name}."
+        )
+
     def _replace(self, file: Place, content: bytes) -> None:
         with file.writing() as stream:
             with suppress(OSError):  # A file that its owner has closed to others stays so.
@@ -130,3 +139,7 @@ class Folder:
         except FileNotFoundError:
             return ()
         return found.st_ino, found.st_size, found.st_mtime_ns
+
+
+def _labels(answers: Iterable[Answer]) -> set[tuple[Any, Any]]:
+    return {(answer.key, answer.label) for answer in answers if answer.label is not None}

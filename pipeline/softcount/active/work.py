@@ -149,7 +149,7 @@ class Work:
 
     def _was_imported(self, answer: Answer) -> bool:
         """If its class was deleted, its line may since have passed to the source that answered the row again."""
-        lines = self.by_key.get(answer.key, ())
+        lines = [one for one in self.by_key.get(answer.key, ()) if answer.source or not one.skipped]
         gone = set(self.retired).difference(self.names)
         is_outdated = answer.label is not None and not gone.isdisjoint(self.form.classes_in(answer.label))
         return any(is_outdated or answer.source in (None, one.source) for one in lines)
