@@ -53,6 +53,10 @@ def test_a_worker_that_is_left_out_does_not_drive_the_job(site, tmp_path):
 
 
 def test_status_follows_a_job_and_cancel_stops_it_resumably(site, trial, command, status):
+    def tasks():
+        return set(site.client.run_on_scheduler(lambda dask_scheduler: list(map(str, dask_scheduler.tasks))))
+
+    of_other_tests = tasks()
     command(*trial.arguments(site.file, "--detach", "--rounds", 100_000))
     assert "in use" in command(*trial.arguments(site.file, "--rounds", 100_000), status=2).err
     now = until(lambda: (now := status(trial.out))["rate"] and now)
@@ -64,7 +68,7 @@ def test_status_follows_a_job_and_cancel_stops_it_resumably(site, trial, command
     stopped = status(trial.out)
     assert (stopped["state"], trial.litter()) == ("cancelled", [])
     assert "nothing to cancel" in command("cancel", trial.out).out
-    until(lambda: not site.client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)))
+    until(lambda: tasks() <= of_other_tests)
 
     (mark := trial.out / "checkpoints/em/not-started-afresh").touch()
     command(*trial.arguments(site.file, "--detach", "--rounds", 100_000))

@@ -25,7 +25,8 @@ def hand_over(cluster: Cluster, job: Callable[[], None]) -> None:
 
     async def submit() -> None:
         # On the event loop, so that both messages travel together. Dask would keep for ever a task that ended between.
-        fire_and_forget(client.submit(_drive, job, patience, key=key, priority=PRIORITY, **where))
+        future = client.submit(_drive, job, patience, key=key, priority=PRIORITY, **where)
+        fire_and_forget(future)  # While the future lasts, the scheduler lists even a task that has ended.
         while not await scheduler_has_task(client, key):  # Closing the client too soon could drop them.
             await asyncio.sleep(POLL_SECONDS / 10)
 
