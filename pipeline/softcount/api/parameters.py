@@ -159,8 +159,6 @@ class TeacherParameters:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class LanguageModelParameters(TeacherParameters):
-    teacher: str | PathLike[str] | None = None
-    teacher_rows: int | None = None
     endpoint: str | None = None
     instructions: str | None = None
     concurrency: int = 4

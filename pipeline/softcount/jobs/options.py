@@ -12,6 +12,7 @@ from softcount.option import Amount, Count, Names, OneOrMore, PerFile, Share, Si
 TEACHER_ROWS = 20_000  # More bring a student nearer to its teacher, and the time grows in proportion.
 TEACHER_BYTES, FEWEST_TEACHER_ROWS = 1_000_000, 5000  # MiniLM embeds so much text in a minute on one core.
 LANGUAGE_MODEL = "llm:"  # starts the name of a teacher that answers over the OpenAI chat API
+ASKED_ROWS = 1000  # the most that it is sent, by default
 
 SOURCE_HELP = (
     "The column that names who gave each label: an annotator, a rule or a model. '' reads none. "
@@ -230,13 +231,14 @@ class TeacherOptions(Job):
     teacher: str | None = option(
         None,
         "Train a fast model to imitate a slow one, and save only the fast one. The slow one is embedding:MODEL for a "
-        "pretrained encoder, or the folder of an earlier run.",
+        "pretrained encoder, the folder of an earlier run or, in classify, llm:MODEL for a language model.",
         "run",
     )
     teacher_rows: Size | None = option(
         None,
         f"How many rows of DATA the teacher sees. Default: {TEACHER_ROWS:,}, or for an encoder as many as hold "
-        f"{TEACHER_BYTES / 1e6:.0f} MB of text, from {FEWEST_TEACHER_ROWS:,} to {TEACHER_ROWS:,}.",
+        f"{TEACHER_BYTES / 1e6:.0f} MB of text, from {FEWEST_TEACHER_ROWS:,} to {TEACHER_ROWS:,}. For a language "
+        f"model it is {ASKED_ROWS:,}.",
     )
 
     @property

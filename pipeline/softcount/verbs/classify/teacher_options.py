@@ -6,27 +6,14 @@ from urllib.parse import urlsplit
 
 from msgspec import Meta
 
-from softcount.jobs.options import FEWEST_TEACHER_ROWS, LANGUAGE_MODEL, TEACHER_BYTES, TEACHER_ROWS, TeacherOptions
-from softcount.option import Size, option, refuse_without
+from softcount.jobs.options import ASKED_ROWS, LANGUAGE_MODEL, TeacherOptions
+from softcount.option import option, refuse_without
 
-ASKED_ROWS = 1000
 EXAMPLE_URL = "http://localhost:8080/v1"
 
 
 @dataclass(frozen=True, kw_only=True)
 class LanguageModelOptions(TeacherOptions):
-    teacher: str | None = option(
-        None,
-        "Train a fast model to imitate a slow one, and save only the fast one. The slow one is llm:MODEL for a "
-        "language model at --endpoint, embedding:MODEL for a pretrained encoder, or the folder of an earlier run.",
-        "run",
-    )
-    teacher_rows: Size | None = option(
-        None,
-        f"How many rows of DATA the teacher sees. Default: {ASKED_ROWS:,} for a language model, {TEACHER_ROWS:,} for a "
-        f"run, and for an encoder as many as hold {TEACHER_BYTES / 1e6:.0f} MB of text, from {FEWEST_TEACHER_ROWS:,} "
-        f"to {TEACHER_ROWS:,}.",
-    )
     endpoint: str | None = option(
         None,
         f"The URL of the OpenAI chat API to which rows are sent for llm:MODEL, such as {EXAMPLE_URL}. There is no "
