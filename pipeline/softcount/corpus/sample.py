@@ -85,6 +85,15 @@ def _draw_labelled(shard: tuple[int, pa.Table], role: str, limit: int, seed: int
     return _draw(rows, np.random.default_rng([seed, number]).random(len(rows)), limit)
 
 
+def cells_of(rows: Rows, table: pa.Table) -> pa.Table:
+    """The part of a shard's table that some of its rows were encoded from."""
+    return table if len(rows) == len(table) else table.take(places_of(rows, table))
+
+
+def places_of(rows: Rows, table: pa.Table) -> Ints:
+    return np.searchsorted(np.array(table[ROW]), rows.numbers)
+
+
 def random_share(table: pa.Table, share: float, seed: int) -> pa.Table:
     """About this share of the rows. A row's draw depends on its number, and not on its shard."""
     return table.filter(Rows(np.array(table[ROW]), {}).draws(seed) < share)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from operator import itemgetter
+from operator import attrgetter
 from pkgutil import resolve_name
 from typing import Any
 
@@ -18,7 +18,9 @@ from softcount.features.encoder import Encoder, Step
 from softcount.features.kinds import COLUMN, kind_of
 from softcount.features.text.bags import Analyser, Bags
 from softcount.features.text.terms import TermSettings, terms_of_bags
+from softcount.features.text.tokeniser import Tokens
 from softcount.models.rows import Rows
+from softcount.models.sequences import Sequences
 
 CHARACTER_RUNS = (3, 4, 5)
 
@@ -42,6 +44,8 @@ class Featuriser:
     stage: Callable[[str, Callable[[], Any]], Any] = lambda name, work: work()  # names slow work and keeps its result
     fitted: dict[str, FittedFeatures] = field(default_factory=dict)
     glimpses: dict[str, pa.Table] = field(default_factory=dict)  # by role
+    keeps_word_order: bool = False  # so that pairs of words can be made without tokenising again
+    word_ids: Shards[Sequences] | None = None  # if so, the corpus's `words` in order, once those have been learned
 
     def __getitem__(self, name: str) -> FittedFeatures:
         if name not in self.fitted:
@@ -58,15 +62,17 @@ class Featuriser:
             rows = rows.zip(shards).map(_with, name)
         return encoder, rows
 
-    def terms(self, role: str, analyser: Analyser) -> FittedFeatures:
+    def terms(self, role: str, analyser: Analyser, keep_order: bool = False) -> FittedFeatures:
         """Learn a vocabulary from one column, and encode the column as bags of terms."""
         given, counted = self.labelled[role].combine_chunks(), "label" in self.corpus.columns
-        seeds = given.filter(self.is_seed)
-        read = self.corpus.read(role).map(_tokenised, {role: self.corpus.columns[role]}, analyser, self.corpus.rows)
-        read = read.cache("tokenise")
-        fitted = terms_of_bags(read.map(itemgetter(0)), role, analyser, self.term_settings, given, counted, seeds)
-        self.glimpses[role] = pa.concat_tables(read.gather("sample", itemgetter(1)))
-        return fitted
+        seeds, column = given.filter(self.is_seed), {role: self.corpus.columns[role]}
+        read = self.corpus.read(role).map(_tokenised, column, analyser, self.corpus.rows, keep_order).cache("tokenise")
+        bags = read.map(attrgetter("bags"))
+        step, matrices = terms_of_bags(bags, role, analyser, self.term_settings, given, counted, seeds)
+        self.glimpses[role] = pa.concat_tables(read.gather("sample", attrgetter("glimpse")))
+        if keep_order:
+            self.word_ids = read.map(attrgetter("tokens")).map(step.vocabulary.encode).cache("number words")
+        return step, matrices
 
     def glimpse(self, columns: Columns) -> pa.Table:
         """A small random sample of the corpus. If its one column has been tokenised, that is not read again."""
@@ -82,7 +88,7 @@ class Featuriser:
 
 
 def words(features: Featuriser, argument: str) -> FittedFeatures:
-    return features.terms("text", features.analyser)
+    return features.terms("text", features.analyser, features.keeps_word_order)
 
 
 def characters(features: Featuriser, argument: str) -> FittedFeatures:
@@ -101,9 +107,17 @@ def earlier_run(features: Featuriser, run: str) -> FittedFeatures:
     return features.applied(opened, *opened.inputs, cache="apply")
 
 
-def _tokenised(table: pa.Table, column: Columns, analyser: Analyser, corpus_rows: int) -> tuple[Bags, pa.Table]:
+@dataclass(frozen=True)
+class _Tokenised:
+    bags: Bags
+    tokens: Tokens | None
+    glimpse: pa.Table
+
+
+def _tokenised(table: pa.Table, column: Columns, analyser: Analyser, corpus_rows: int, keep_order: bool) -> _Tokenised:
     [role] = column
-    return analyser.bags(table[role]), glimpse(table, corpus_rows, column)
+    tokens = analyser.tokens(table[role])
+    return _Tokenised(analyser.bags_of(tokens), tokens if keep_order else None, glimpse(table, corpus_rows, column))
 
 
 def _without_features(table: pa.Table) -> Rows:

@@ -88,8 +88,10 @@ class Predictor:
         own = self.class_thresholds or {}
         return np.asarray(confidence >= np.array([own.get(name, self.threshold) for name in self.labels])[predicted])
 
-    def predict(self, rows: Rows, probabilities: bool = True) -> pa.Table:
-        decided = self.decide(rows)
+    def predict(self, rows: Rows) -> pa.Table:
+        return self.table_of(self.decide(rows), probabilities=True)
+
+    def table_of(self, decided: Decisions, probabilities: bool) -> pa.Table:
         blank = decided.predicted < 0
         columns = {
             "prediction": pa.array(self.labels, pa.string()).take(pa.array(decided.predicted, mask=blank)),
@@ -181,9 +183,15 @@ class ClassifierModel:
         return self.probabilities_of(self.encoder.encode(rows))
 
     def probabilities_of(self, rows: Rows) -> Floats:
+        return self._with_prior(self.predictor.decide(rows))
+
+    def predict_and_count(self, rows: Rows, probabilities: bool) -> tuple[pa.Table, Floats]:
+        """The predictions, and the `probabilities_of` the rows, from one scoring."""
         decided = self.predictor.decide(rows)
-        decided.probabilities[decided.predicted < 0] = self.prior
-        return decided.probabilities
+        return self.predictor.table_of(decided, probabilities), self._with_prior(decided)
+
+    def _with_prior(self, decided: Decisions) -> Floats:
+        return np.where(decided.predicted[:, None] < 0, self.prior, decided.probabilities)
 
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
         rows = scorable(rows)

@@ -46,9 +46,12 @@ class LabelSetPredictor:
         """(rows, names). The `names` start with the classes, and any others are never given."""
         return np.pad(self.decide(rows)[1], [(0, 0), (0, len(names) - len(self.classes))])
 
-    def predict(self, rows: Rows, probabilities: bool = True) -> pa.Table:
-        """Each row's labels, the likeliest first. A row with nothing to go on has null, and not an empty list."""
+    def predict(self, rows: Rows) -> pa.Table:
         chances, given, filled = self.decide(rows)
+        return self.table_of(chances, given, filled, probabilities=True)
+
+    def table_of(self, chances: Floats, given: Bools, filled: Bools, probabilities: bool) -> pa.Table:
+        """Each row's labels, the likeliest first. A row with nothing to go on has null, and not an empty list."""
         owners, labels = np.nonzero(given)
         names = pa.array(self.classes, pa.string()).take(labels[np.lexsort((-chances[given], owners))])
         lists = pa.LargeListArray.from_arrays(offsets_of(given.sum(axis=1)), names, mask=pa.array(~filled))
@@ -81,6 +84,12 @@ class MultiLabelModel:
     def probabilities_of(self, rows: Rows) -> Floats:
         probabilities, _, filled = self.predictor.decide(rows)
         return np.where(filled[:, None], probabilities, self.prior)
+
+    def predict_and_count(self, rows: Rows, probabilities: bool) -> tuple[pa.Table, Floats]:
+        """The predictions, and the `probabilities_of` the rows, from one scoring."""
+        chances, given, filled = self.predictor.decide(rows)
+        predictions = self.predictor.table_of(chances, given, filled, probabilities)
+        return predictions, np.where(filled[:, None], chances, self.prior)
 
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
         rows = scorable(rows)

@@ -14,7 +14,6 @@ from scipy import sparse
 
 from softcount.arrays import Floats, Ints, Matrix
 from softcount.features.text.terms import FEW_ROWS, Terms
-from softcount.features.text.tokeniser import Tokens
 from softcount.features.text.vocabulary import positions
 from softcount.models.kernel import light_kernel
 from softcount.models.sequences import Sequences
@@ -57,33 +56,29 @@ class WordsAndPairs:
         return replace(self, pairs=np.union1d(self.pairs, distinct[commonest[uses[commonest] >= FEWEST_USES]]))
 
     def pairs_in(self, table: pa.Table) -> Ints:
+        return self.pairs_among(self.words.word_ids(table))
+
+    def pairs_among(self, text: Sequences) -> Ints:
         """Every use of a pair of known words."""
-        pairs = self._pairs(self.words.vocabulary.encode(self._tokens(table)))
+        pairs = self._pairs(text)
         return np.asarray(pairs[pairs >= 0])
 
     def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
         if len(table) <= FEW_ROWS:
             return self._encode_few(self.words.word_ids(table))
-        tokens = self._tokens(table)
-        return self._joined(self.words.weigh(self.words.analyser.bags_of(tokens)), tokens)
+        tokens = self.words.analyser.tokens(table[self.words.role])
+        return self.beside(self.words.weigh(self.words.analyser.bags_of(tokens)), self.words.vocabulary.encode(tokens))
 
-    def beside(self, words: Matrix, table: pa.Table) -> Matrix:
-        """The same, for rows whose words are encoded already."""
-        return self._joined(words, self._tokens(table))
-
-    def _tokens(self, table: pa.Table) -> Tokens:
-        return self.words.analyser.tokens(table[self.words.role])
-
-    def _pairs(self, text: Sequences) -> Ints:
-        return _pair_numbers(text.ids, text.offsets, len(self.words.vocabulary))
-
-    def _joined(self, words: Matrix, tokens: Tokens) -> Matrix:
-        text = self.words.vocabulary.encode(tokens)
+    def beside(self, words: Matrix, text: Sequences) -> Matrix:
+        """The same, for rows whose `words` are encoded already. The `text` has their ids in order."""
         places = positions(pa.array(self._pairs(text)), pa.array(self.pairs))
         values, columns, starts = _weigh_pairs(text.ids, text.offsets, places, self.words.idf, len(self.pairs))
         pairs = sparse.csr_array((values, columns, starts), (len(text), len(self.pairs)))
         sort_rows(pairs)
         return sparse.hstack([words, pairs], "csr")
+
+    def _pairs(self, text: Sequences) -> Ints:
+        return _pair_numbers(text.ids, text.offsets, len(self.words.vocabulary))
 
     def _encode_few(self, text: Sequences) -> Matrix:
         """The same matrix for a served text, without the fixed costs of hashing all the pairs and of `hstack`."""

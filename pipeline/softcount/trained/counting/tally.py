@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Floats, Ints
-from softcount.corpus.columns.column import ROW
 from softcount.corpus.columns.groups import distinct_rows
+from softcount.corpus.sample import cells_of
 from softcount.errors import InputError
 from softcount.evaluation.counting.recalibration import Recalibration
 from softcount.evaluation.counting.shares import GroupSums
@@ -48,22 +50,19 @@ class Tallier:
     further: Floats  # a probability for each label that check rows have and the model lacks
 
     def of_table(self, table: pa.Table) -> GroupTally:
-        return self.of_encoded(table, [self.model.encoder.encode(table)])
+        rows = self.model.encoder.encode(table).only(self.model.predictor.names)
+        blocks = rows.blocks(block_rows(len(self.model.labels) + len(self.further)))
+        return reduce(add, (self.of_block(table, block, self.model.probabilities_of(block)) for block in blocks))
 
-    def of_encoded(self, table: pa.Table, parts: Sequence[Rows]) -> GroupTally:
-        """Between them, the `parts` have each of the table's rows."""
+    def of_block(self, table: pa.Table, block: Rows, of_model: Floats) -> GroupTally:
+        """The tally of a `block` of the table's rows, given the model's probabilities for them."""
+        table = cells_of(block, table)
         keys = row_keys(table, self.model.inputs) if len(self.keys) else np.zeros(len(table), np.int64)
-        is_labelled, classes = np.isin(keys, self.keys), len(self.model.labels) + len(self.further)
+        is_labelled, probabilities = np.isin(keys, self.keys), self.probabilities(of_model)
         cells, places = distinct_rows(table.select(self.roles).append_column(KEY, pa.array(keys, mask=~is_labelled)))
-        refuse_too_many(cells, classes)
-        counts, found = GroupSums.of(np.zeros((0, classes)), places[:0], len(cells)), []
-        for part in parts:
-            for block in part.only(self.model.predictor.names).blocks(block_rows(classes)) if len(part) else ():
-                at = block.numbers - table[ROW][0].as_py()
-                counts += GroupSums.of(self.probabilities(self.model.probabilities_of(block)), places[at], len(cells))
-                if self.roles and is_labelled[at].any():
-                    found.append(Rows(keys[at], block.matrices).take(np.flatnonzero(is_labelled[at])))
-        return GroupTally(cells, counts, _each_once(found))
+        refuse_too_many(cells, probabilities.shape[1])
+        found = Rows(keys, block.matrices).take(np.flatnonzero(is_labelled)) if self.roles else None
+        return GroupTally(cells, GroupSums.of(probabilities, places, len(cells)), _each_once([found] if found else []))
 
     def probabilities(self, of_model: Floats) -> Floats:
         return self.recalibration.applied(widened(of_model, self.further))

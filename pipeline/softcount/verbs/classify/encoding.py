@@ -26,6 +26,7 @@ def encode(job: Spec, workspace: Workspace, teacher: ClassifierModel | None = No
     textual = not set(names) <= {VECTOR, TABLE}
     used = [*names, EMBEDDING] if job.teacher_is_encoder else names
     refuse_unused_options(job, [*used, "lsa"] if entry.adds_features and textual else used)
+    paired = entry.adds_features or (job.method == "supervised" and job.names_no_learner)
     encoded, labels = encode_rows(
         job,
         workspace,
@@ -35,12 +36,12 @@ def encode(job: Spec, workspace: Workspace, teacher: ClassifierModel | None = No
         shown=teacher.inputs if teacher else None,
         known=teacher.predictor.classes if teacher else (),
         other=job.other,
+        keep_word_order=paired,
     )
     if entry.screens_corpus:
         encoded = with_repeats_set_aside(encoded, job.seed)
-    if entry.adds_features or (job.method == "supervised" and job.names_no_learner):
+    if paired:
         encoded = with_corpus_pairs(encoded, labels.labelled, len(labels.classes), job.seed, entry.adds_features)
-        encoded = replace(encoded, shards=encoded.shards.cache("pair"))
     data = replace(encoded, view=View(encoded.view.names[: len(names)])).with_labels(labels)
     if not job.teacher:  # A teacher may understand rows that these features miss.
         data.check_learnable()

@@ -80,11 +80,10 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     marks = model.marks(labels.test, alone.test) if alone.test else None
     if alone.test and marks:
         metrics["test"] = marks.scores(answers(alone.fitted, alone.test) if alone.fitted else None, predictor.wanted)
-    predictions = data.predictions(model.predictor, job.probabilities)
     pseudo_labels = partial(export, job, data, model.predictor, trained.outcome)
     outputs = {} if job.export is None else {"pseudo_labels": pseudo_labels}
     metrics = tuition.reported(metrics, job) if tuition else metrics
-    learned = Learned(model, metrics, summarise(job, metrics), predictions, outputs)
+    learned = Learned(model, metrics, summarise(job, metrics), predictions=None, outputs=outputs)
     learned = reviewed(learned, data, sample, marks, job, held_out.marks if held_out else None)
     if tuition:
         learned = tuition.finished(learned)

@@ -6,15 +6,20 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Ints
-from softcount.corpus.sample import random_share
+from softcount.corpus.columns.column import ROW
+from softcount.corpus.sample import places_of
 from softcount.features.encoder import Encoder
 from softcount.features.text.terms import Terms
 from softcount.features.text.word_pairs import CORPUS_CELLS, LABELLED_CELLS, MOST_PAIRS, WordsAndPairs, room_for_pairs
 from softcount.methods.classification.baseline import WITH_PAIRS, WORDS
 from softcount.models.rows import Rows, View
-from softcount.verbs.shared.encoding import Encoded, EncodedCorpus, Shard, cells_of
+from softcount.models.sequences import Sequences
+from softcount.verbs.shared.encoding import Encoded, EncodedCorpus, Shard
 
 COUNTED_WORDS = 2_000_000  # of the corpus, among which its common pairs are found
+
+NumberedText = tuple[pa.Table, Sequences]
+"""A shard's row numbers, and the ids of those rows' words."""
 
 
 def with_labelled_pairs(data: Encoded) -> Encoded:
@@ -30,17 +35,18 @@ def with_labelled_pairs(data: Encoded) -> Encoded:
 def with_corpus_pairs(data: EncodedCorpus, given: pa.Table, classes: int, seed: int, learn: bool) -> EncodedCorpus:
     """Give the corpus the pairs of the `given` texts and, if it is to be `learn`ed from, its own common pairs.
 
-    There is room for fewer if the model is to have many `classes`.
+    There is room for fewer if the model is to have many `classes`. The result is cached, with or without pairs.
     """
-    if not (step := _pairs_of(data, given, classes)):
-        return data
-    texts = data.corpus.read(step.words.role)
-    if learn:
-        share = COUNTED_WORDS / step.words.vocabulary.counts.sum()
-        uses = np.concatenate(texts.gather("find pairs", _pairs_in, step, share, seed))
-        room = max(0, _room(step.words, classes, CORPUS_CELLS) - len(step.pairs))
-        step = step.with_commonest(uses, min(MOST_PAIRS, room))
-    return replace(_with_step(data, step), shards=data.shards.zip(texts).map(_shard_with_pairs, step))
+    shards = data.shards
+    if data.word_ids is not None and (step := _pairs_of(data, given, classes)):
+        texts = data.corpus.read().zip(data.word_ids)
+        if learn:
+            share = COUNTED_WORDS / step.words.vocabulary.counts.sum()
+            uses = np.concatenate(texts.gather("find pairs", _pairs_in, step, share, seed))
+            room = max(0, _room(step.words, classes, CORPUS_CELLS) - len(step.pairs))
+            step = step.with_commonest(uses, min(MOST_PAIRS, room))
+        data, shards = _with_step(data, step), shards.zip(texts).map(_shard_with_pairs, step)
+    return replace(data, shards=shards.cache("pair"), word_ids=None)
 
 
 def _pairs_of(data: EncodedCorpus, given: pa.Table, classes: int) -> WordsAndPairs | None:
@@ -60,19 +66,18 @@ def _with_step(data: EncodedCorpus, step: WordsAndPairs) -> EncodedCorpus:
     return replace(data, encoder=Encoder({**data.encoder.steps, WITH_PAIRS: step}), view=view)
 
 
-def _pairs_in(table: pa.Table, step: WordsAndPairs, share: float, seed: int) -> Ints:
-    return step.pairs_in(random_share(table, share, seed))
+def _pairs_in(text: NumberedText, step: WordsAndPairs, share: float, seed: int) -> Ints:
+    numbers, ids = text
+    drawn = Rows(np.array(numbers[ROW]), {}).draws(seed) < share
+    return step.pairs_among(ids.take(np.flatnonzero(drawn)))
 
 
-def _shard_with_pairs(both: tuple[Shard, pa.Table], step: WordsAndPairs) -> Shard:
-    shard, table = both
+def _shard_with_pairs(both: tuple[Shard, NumberedText], step: WordsAndPairs) -> Shard:
+    shard, (numbers, ids) = both
 
     def extended(rows: Rows) -> Rows:
-        return _with_pairs(rows, cells_of(rows, table), step)
+        own = ids if len(rows) == len(ids) else ids.take(places_of(rows, numbers))
+        return Rows(rows.numbers, {**rows.matrices, WITH_PAIRS: step.beside(rows.matrices[WORDS], own)})
 
     repeats = extended(shard.repeats) if shard.repeats else None
     return Shard(extended(shard.unlabelled), extended(shard.others), repeats)
-
-
-def _with_pairs(rows: Rows, table: pa.Table, step: WordsAndPairs) -> Rows:
-    return Rows(rows.numbers, {**rows.matrices, WITH_PAIRS: step.beside(rows.matrices[WORDS], table)})

@@ -74,9 +74,8 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     if test and marks:
         metrics["test"] = _test_scores(marks, replace(rule, view=View(names)), data, test, bool(teacher))
     kept = kept_table(outcome.kept, data)
-    outputs = {"kept": Parts(kept)}
-    summary, predictions = summarise(job, metrics, kept), data.predictions(predictor, job.probabilities)
-    return reviewed(Learned(model, metrics, summary, predictions, outputs), data, problem.sample, marks, job)
+    learned = Learned(model, metrics, summarise(job, metrics, kept), predictions=None, outputs={"kept": Parts(kept)})
+    return reviewed(learned, data, problem.sample, marks, job)
 
 
 def _budget(job: Spec, data: Encoded) -> int:

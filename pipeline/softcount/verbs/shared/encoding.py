@@ -1,15 +1,14 @@
 """From the files that a job names to matrices: the corpus on the workers, and the rows with labels here."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Protocol
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Floats
-from softcount.corpus.columns.column import ROW, Columns
+from softcount.corpus.columns.column import Columns
 from softcount.corpus.corpus import Corpus
 from softcount.engine.shards import Shards
 from softcount.errors import InputError
@@ -22,7 +21,8 @@ from softcount.labels.groups import scored_groups
 from softcount.labels.labelled import Labels, class_ids, read_labels
 from softcount.models.classification.linear import Linear
 from softcount.models.classification.row_scorers import ViewScorer
-from softcount.models.rows import Examples, Rows, View, block_rows
+from softcount.models.rows import Examples, Rows, View
+from softcount.models.sequences import Sequences
 from softcount.trained.classifier import ClassifierModel, EarlierRunScores
 from softcount.trained.saved import load_model
 from softcount.verbs.shared.feature_choice import input_columns
@@ -35,23 +35,22 @@ EARLIER_RUN = "start"
 """The name of the features that hold an earlier run's scores."""
 
 
-class Predicting(Protocol):
-    def predict(self, rows: Rows, /, probabilities: bool) -> pa.Table: ...
-
-
 @dataclass(frozen=True)
 class Shard:
     unlabelled: Rows
     others: Rows  # labelled, or with nothing to go on: predicted, but not learned from
     repeats: Rows | None = None  # unlabelled too, but set aside since another row stands for them
 
-    def predict(self, predict: Callable[[Rows], pa.Table], classes: int) -> pa.Table:
-        """In the order of the input."""
-        parts = [self.unlabelled, *(rows for rows in (self.others, self.repeats) if rows)]
-        table = pa.concat_tables(predict(block) for rows in parts for block in rows.blocks(block_rows(classes)))
-        if len(parts) == 1:
+    @property
+    def parts(self) -> list[Rows]:
+        """Between them they have each row."""
+        return [self.unlabelled, *(rows for rows in (self.others, self.repeats) if rows)]
+
+    def in_order(self, table: pa.Table) -> pa.Table:
+        """A table that has the rows of the `parts` end to end, in the order of the input."""
+        if len(self.parts) == 1:
             return table
-        return table.take(np.argsort(np.concatenate([rows.numbers for rows in parts]), kind="stable"))
+        return table.take(np.argsort(np.concatenate([rows.numbers for rows in self.parts]), kind="stable"))
 
     def with_repeats(self) -> Rows:
         """All the unlabelled rows, in order."""
@@ -71,6 +70,7 @@ class EncodedCorpus:
     view: View  # the features that the job names
     shards: Shards[Shard]
     glimpse: pa.Table  # a small random sample of the inputs
+    word_ids: Shards[Sequences] | None  # each row's words in order, until pairs have been made of them
 
     @staticmethod
     def of(features: Featuriser, inputs: Columns, view: View, others: Sequence[str] = ()) -> "EncodedCorpus":
@@ -78,7 +78,7 @@ class EncodedCorpus:
         corpus, (encoder, rows) = features.corpus, features.encode([*view.names, *others])
         own_labels = corpus.read("label") if "label" in corpus.columns else corpus.read()
         shards = rows.zip(own_labels).map(_parted).cache("encode")
-        return EncodedCorpus(corpus, inputs, encoder, view, shards, features.glimpse(inputs))
+        return EncodedCorpus(corpus, inputs, encoder, view, shards, features.glimpse(inputs), features.word_ids)
 
     @property
     def unlabelled(self) -> Shards[Rows]:
@@ -91,7 +91,8 @@ class EncodedCorpus:
             ids = class_ids(labels.labelled, labels.classes)
             targets = Examples.of(rows, ids, len(labels.classes), labels.weights).targets
         labelled = Examples(rows, targets, labels.is_seed, scored_groups(labels.labelled, rows, self.inputs))
-        return Encoded(self.corpus, self.inputs, self.encoder, self.view, self.shards, self.glimpse, labels, labelled)
+        unlabelled = {part.name: getattr(self, part.name) for part in fields(EncodedCorpus)}
+        return Encoded(**unlabelled, labels=labels, labelled=labelled)
 
 
 @dataclass(frozen=True)
@@ -121,10 +122,6 @@ class Encoded(EncodedCorpus):
         rows |= {"class_names": names} if names else {}
         return {"rows": rows, "classes": self.labels.classes}
 
-    def predictions(self, predictor: Predicting, probabilities: bool) -> tuple[Corpus, Shards[pa.Table]]:
-        predict = partial(predictor.predict, probabilities=probabilities)
-        return self.corpus, self.shards.map(Shard.predict, predict, len(self.labels.classes))
-
 
 def encode_rows(
     job: LabelOptions,
@@ -136,6 +133,7 @@ def encode_rows(
     derived: Mapping[str, Callable[[Featuriser], FittedFeatures]] | None = None,
     known: Sequence[str] = (),
     other: str | None = None,
+    keep_word_order: bool = False,
 ) -> tuple[EncodedCorpus, Labels]:
     """The labels, and the corpus with the named features, those `derived` from them and an `earlier` model's scores.
 
@@ -159,6 +157,7 @@ def encode_rows(
     workspace.foresee(outline(replace(job, max_vocabulary=cap), corpus, names, len(labels.classes), labels.labelled))
     features = featuriser(job, corpus, workspace, labels)
     features.term_settings = replace(features.term_settings, cap=cap)
+    features.keeps_word_order = keep_word_order
     ids = class_ids(labels.labelled, labels.classes)
     features.analyser = without_unrelated_passages(features.analyser, corpus, job.seed, labels.labelled, ids)
     if earlier:
@@ -167,11 +166,6 @@ def encode_rows(
     for name, learn in (derived or {}).items():
         features.fitted[name] = learn(features)
     return EncodedCorpus.of(features, inputs, view, [EARLIER_RUN] if earlier else []), labels
-
-
-def cells_of(rows: Rows, table: pa.Table) -> pa.Table:
-    """The part of a shard's table that some of its rows were encoded from."""
-    return table if len(rows) == len(table) else table.take(np.searchsorted(np.array(table[ROW]), rows.numbers))
 
 
 def earlier_run(run: str, usage: str) -> ClassifierModel:

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Ints, Matrix
+from softcount.corpus.sample import cells_of
 from softcount.features.text.corpus_passages import passage_sample, passages_in
 from softcount.features.text.passages import Passages
 from softcount.features.text.repeats import Originals, signatures
@@ -14,7 +15,7 @@ from softcount.features.text.tokeniser import Tokeniser
 from softcount.labels.groups import is_all_text
 from softcount.methods.classification.problem import drawn
 from softcount.models.rows import Rows, View
-from softcount.verbs.shared.encoding import EncodedCorpus, Shard, cells_of
+from softcount.verbs.shared.encoding import EncodedCorpus, Shard
 
 SEARCHED_ROWS = 100_000
 """A row is known to be repeated if two of its copies are among so many random rows. Rarer repeats do no harm."""

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from softcount.arrays import Ints, Matrix
 from softcount.corpus.columns.column import Text
+from softcount.corpus.sample import cells_of
 from softcount.evaluation import checks
+from softcount.features.dense.measurements import Fields, Vectors
+from softcount.features.text.bags import Analyser
 from softcount.features.text.terms import Terms
-from softcount.jobs.options import LabelOptions
+from softcount.jobs.options import LabelOptions, TokenOptions
 from softcount.jobs.workspace import Learned
+from softcount.labels.keys import row_keys
 from softcount.metrics.words import telling_terms
 from softcount.models.rows import Rows
 from softcount.report.advice import class_table, evidence_of
@@ -22,9 +25,14 @@ from softcount.report.figures import Figure
 from softcount.report.scores import GRID_CLASSES, calibration_curve, confusion_grid
 from softcount.report.summary import Table
 from softcount.trained.classifier import ClassifierModel, ScoredRows
-from softcount.verbs.shared.encoding import Encoded, Shard, cells_of
-from softcount.verbs.shared.shares import corpus_shares, with_profile
+from softcount.trained.multi_label import MultiLabelModel
+from softcount.trained.profile import CorpusProfile, Profiler, text_roles
+from softcount.verbs.shared.encoding import Encoded, Shard
+from softcount.verbs.shared.predicting import predict_corpus
+from softcount.verbs.shared.tokenising import tokeniser
 from softcount.verbs.shared.typical_rows import excerpt, shortened
+
+M = TypeVar("M", ClassifierModel, MultiLabelModel)
 
 SHOWN_WORDS = 8
 SHOWN_MISTAKES = 8
@@ -39,14 +47,13 @@ def reviewed(
     job: LabelOptions,
     held_out: ScoredRows | None = None,
 ) -> Learned:
-    """Add the tables of classes, the examples and the checks to a run.
+    """Add the predictions, the tables of classes, the examples and the checks to a run.
 
     `sample` is a random part of the unlabelled rows. `marks` are the scored test rows. Without those, the tables of
     classes show the `held_out` rows.
     """
     model, labels, summary = learned.model, data.labels, learned.summary
     assert isinstance(model, ClassifierModel)
-    assert learned.predictions
     textual = any(isinstance(column, Text) for column in data.inputs.values())  # rows of numbers repeat by chance
     findings = [checks.conflicts(labels, data.inputs)] if textual else []
     findings.append(checks.categories(data.inputs))
@@ -65,19 +72,17 @@ def reviewed(
         predicted, names = model.predictor.decide(sample).predicted, model.predictor.labels
         words = dict(zip(names, telling_words(sample.matrices[name], predicted, len(names), vocabulary), strict=True))
 
-    corpus, predictions = learned.predictions
-    if not job.probabilities:  # They could fill the workers' memory, so such rows are predicted again when written.
-        predictions = predictions.cache("predict")
-    counts = predictions.sum("count", _count, model.predictor.labels)
-    predicted_rows, accepted_rows = (dict(zip(model.predictor.labels, row, strict=True)) for row in counts.tolist())
-    counted = {"predicted": predicted_rows} | ({} if model.predictor.threshold is None else {"accepted": accepted_rows})
+    predictions = predict_corpus(model, data, job.probabilities)
+    counted = {"predicted": predictions.given}
+    if model.predictor.threshold is not None:
+        counted["accepted"] = predictions.accepted
 
     results: list[Table | Figure] = []
-    if corpus.rows:
-        results.append(class_counts(predicted_rows, corpus_shares(model, data), counted.get("accepted"), words))
+    if data.corpus.rows:
+        results.append(class_counts(predictions.given, predictions.shares, counted.get("accepted"), words))
     if (shown := marks or held_out) and (evidence := evidence_of(learned.metrics)):
         results += _by_class(shown, *evidence)
-    results.append(_examples(model, data, sorted(model.predictor.classes, key=lambda name: -predicted_rows[name])))
+    results.append(_examples(model, data, sorted(model.predictor.classes, key=lambda name: -predictions.given[name])))
     figures: list[Figure] = []
     if marks:
         results.append(_mistakes(marks, labels.test, data.inputs))
@@ -88,8 +93,19 @@ def reviewed(
         figures=[*summary.figures, *figures],
         results=[part for part in results if not isinstance(part, Table) or part.rows],
     )
-    learned = replace(learned, metrics=learned.metrics | counted, summary=summary, predictions=(corpus, predictions))
-    return with_findings(replace(learned, model=with_profile(model, data, job)), findings)
+    learned = replace(learned, metrics=learned.metrics | counted, summary=summary)
+    learned = replace(learned, model=with_profile(model, data, job), predictions=(data.corpus, predictions.tables))
+    return with_findings(learned, findings)
+
+
+def with_profile(model: M, data: Encoded, job: TokenOptions) -> M:
+    """The model with what it needs to tell whether later rows are like its corpus, or are rows that it learned from."""
+    measured = [name for name, step in data.encoder.steps.items() if isinstance(step, Fields | Vectors)]
+    profiler = Profiler(text_roles(data.inputs), Analyser(tokeniser(job)), data.encoder.only(measured))
+    keys = np.unique(row_keys(data.labels.labelled, data.inputs))
+    if not (profiler.roles or measured):
+        return replace(model, labelled_keys=keys)
+    return replace(model, corpus=CorpusProfile.of(profiler, data.glimpse), labelled_keys=keys)
 
 
 def with_findings(learned: Learned, findings: Sequence[checks.Finding]) -> Learned:
@@ -118,13 +134,6 @@ def shown_terms(data: Encoded, sample: Rows) -> tuple[str, pa.Array] | None:
 def telling_words(matrix: Matrix, groups: Ints, size: int, terms: pa.Array) -> list[str]:
     """For each group of rows, the words that set it apart from all the other rows."""
     return [", ".join(terms.take(found).to_pylist()) for found in telling_terms(matrix, groups, size, SHOWN_WORDS)]
-
-
-def _count(predictions: pa.Table, labels: Sequence[str]) -> Ints:
-    """(2, labels): the rows that were given each, and how many of those were accepted."""
-    given = np.array(pc.fill_null(pc.index_in(predictions["prediction"], pa.array(labels)), len(labels)))
-    accepted = given[np.array(predictions["accepted"])] if "accepted" in predictions.column_names else given[:0]
-    return np.array([np.bincount(rows, minlength=len(labels) + 1)[:-1] for rows in (given, accepted)])
 
 
 def _by_class(marks: ScoredRows, scores: dict[str, Any], which_rows: str) -> list[Table | Figure]:

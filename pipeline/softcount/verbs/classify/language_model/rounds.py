@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from softcount.arrays import Bools, Floats, Ints
 from softcount.corpus.columns.column import ROW, Columns
+from softcount.corpus.sample import cells_of
 from softcount.engine.shards import Shards
 from softcount.labels.chosen import Chosen
 from softcount.labels.keys import BLANK, row_keys
@@ -19,7 +20,7 @@ from softcount.methods.classification.baseline import baseline
 from softcount.methods.classification.problem import Supervised
 from softcount.models.probability import softmax
 from softcount.models.rows import Examples, Rows
-from softcount.verbs.shared.encoding import Encoded, Shard, cells_of
+from softcount.verbs.shared.encoding import Encoded, Shard
 
 POOL_ROWS, POOL_A_REQUEST = 20_000, 4  # A larger pool has more rows that are worth a request, and slows each round.
 ROUNDS = 5  # of picks. More follow the student more closely, and each costs a fit

@@ -50,10 +50,10 @@ def encode(job: Spec, workspace: Workspace, known: Sequence[str] = ()) -> Encode
     features.analyser = without_unrelated_passages(
         features.analyser, corpus, job.seed, labels.labelled.take(rows), classes
     )
+    features.keeps_word_order = True
     encoded = EncodedCorpus.of(features, inputs, View(names))
     encoded = with_repeats_set_aside(encoded, job.seed)
     encoded = with_corpus_pairs(encoded, labels.labelled, len(labels.classes), job.seed, learn=uses_corpus)
-    encoded = replace(encoded, shards=encoded.shards.cache("pair"))
     data = encoded.with_labels(labels, present.astype(np.float32))
     data.check_learnable()
     return data

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Floats, Ints
 from softcount.corpus.columns.column import ROW
@@ -25,8 +24,8 @@ from softcount.trained.multi_label import LabelSetPredictor, MultiLabelModel, la
 from softcount.verbs.classify.multi_label.summary import FEW_ROWS
 from softcount.verbs.shared.doubts import SHOWN_ROWS, TITLE, with_file_of_doubts
 from softcount.verbs.shared.encoding import Encoded
-from softcount.verbs.shared.review import opening_rows, shown_row, with_findings
-from softcount.verbs.shared.shares import corpus_shares, with_profile
+from softcount.verbs.shared.predicting import predict_corpus
+from softcount.verbs.shared.review import opening_rows, shown_row, with_findings, with_profile
 
 LEAST_DOUBT = 0.95  # the held-out probability against a label. Less would list more of the model's own mistakes
 
@@ -47,23 +46,20 @@ class ScoredSets:
 
 
 def reviewed(learned: Learned, data: Encoded, scored: ScoredSets | None, job: LabelOptions) -> Learned:
-    """Add the tables of labels and the examples to a run, and the corpus's profile to its model."""
+    """Add the predictions, the tables of labels and the examples to a run, and the corpus's profile to its model."""
     assert isinstance(learned.model, MultiLabelModel)
     model, predictor = with_profile(learned.model, data, job), learned.model.predictor
-    assert learned.predictions
-    corpus, predictions = learned.predictions
-    if not job.probabilities:  # They could fill the workers' memory, so such rows are predicted again when written.
-        predictions = predictions.cache("predict")
-    counts = dict(zip(predictor.classes, predictions.sum("count", _count, predictor.classes).tolist(), strict=True))
-    results = [class_counts(counts, corpus_shares(model, data), None, {})] if corpus.rows else []
+    predictions = predict_corpus(model, data, job.probabilities)
+    counts = predictions.given
+    results = [class_counts(counts, predictions.shares, None, {})] if data.corpus.rows else []
     if scored and (evidence := evidence_of(learned.metrics)):
         scores, which_rows = evidence
         totals = ClassTotals.of_label_sets(scored.truth, scored.given, scored.names)
         results += [class_table(scores["classes"], which_rows), commonest_confusions(totals, which_rows)]
     results.append(_examples(predictor, data, np.argsort([-count for count in counts.values()], kind="stable")))
     summary = replace(learned.summary, results=[table for table in results if table.rows])
-    metrics = learned.metrics | {"predicted": counts}
-    return replace(learned, model=model, metrics=metrics, summary=summary, predictions=(corpus, predictions))
+    learned = replace(learned, metrics=learned.metrics | {"predicted": counts}, summary=summary)
+    return replace(learned, model=model, predictions=(data.corpus, predictions.tables))
 
 
 def with_checks(learned: Learned, data: Encoded) -> Learned:
@@ -99,11 +95,6 @@ def with_doubts(learned: Learned, data: Encoded, numbers: Ints, truth: Bools, pr
         "probability": chances.astype(np.float64).round(3),
     }
     return with_file_of_doubts(learned, rows, doubts, [table], data)
-
-
-def _count(predictions: pa.Table, labels: Sequence[str]) -> Ints:
-    given = pc.index_in(pc.list_flatten(predictions["prediction"]), pa.array(labels))
-    return np.bincount(np.array(given, np.int64), minlength=len(labels))
 
 
 def _examples(predictor: LabelSetPredictor, data: Encoded, order: Ints) -> Table:

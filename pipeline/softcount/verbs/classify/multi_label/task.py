@@ -97,7 +97,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
             )
 
     summary = summarise(job.out, metrics, data, labels_a_row=predictor.decide(problem.sample)[1].sum(axis=1).mean())
-    learned = Learned(model, metrics, summary, data.predictions(predictor, job.probabilities))
+    learned = Learned(model, metrics, summary, predictions=None)
     learned = reviewed(learned, data, scored, job)
     if data.labels.test:
         learned = with_checks(learned, data)
