@@ -13,6 +13,7 @@ import tomllib
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pyarrow.csv
 import pytest
 import toy
@@ -53,6 +54,17 @@ def write_stand_ins(folder):
     (folder / "names.csv").write_text("\n".join(["label", *toy.NAMES]))
 
 
+def run_as_a_person(command, arguments):
+    """Whoever runs `label` answers its rows, and whoever draws check.csv fills it in."""
+    if arguments[0] == "label":
+        write_input(Path(arguments[-1], "labels.csv"))
+        return
+    command(*arguments)
+    if arguments[-1] == "check.csv":
+        rows = pandas.read_csv("check.csv")
+        rows.assign(label=np.resize(toy.NAMES, len(rows))).to_csv("check.csv", index=False)
+
+
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if re.search("```(sh|python)", page.read_text())], ids=page_name
 )
@@ -82,7 +94,7 @@ def test_a_pages_commands_run(page, command, with_stand_in, monkeypatch, tmp_pat
                 continue
             program, *arguments = shlex.split(line, comments=True)
             assert program == "softcount", line
-            command(*arguments)
+            run_as_a_person(command, arguments)
 
 
 @pytest.mark.parametrize("job", JOBS, ids=lambda job: job.stem)
