@@ -234,25 +234,31 @@ class GrammarParameters(LearningParameters):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TagParameters(TeacherParameters, RoundParameters, LearningParameters):
+class SentenceParameters(LearningParameters):
+    method: str = "auto"
+    features: Sequence[str] = ()
+    text_column: str = "text"
+    tokeniser: Literal["treebank", "whitespace"] = "treebank"
+    skip_bad_lines: bool = False
+    conllu: bool = False
+    encoder_runtime: Literal["auto", "onnx", "onnx-8bit", "sentence-transformers"] = "auto"
+    clusters: int = 128
+    word_clusters: str | PathLike[str] | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TagParameters(TeacherParameters, RoundParameters, SentenceParameters):
+    method: Literal["auto", "supervised", "baum-welch", "self-training", "tri-training", "stacking", "scnn"] = "auto"
+    features: Sequence[str] = ()
     teacher: str | None = None
     teacher_rows: int | None = None
-    method: Literal["auto", "supervised", "baum-welch", "self-training", "tri-training", "stacking", "scnn"] = "auto"
     labelled: Any = ()
     checked: Any = ()
     dev: Any = ()
     test: Any = ()
-    text_column: str = "text"
     source_column: str | None = None
     tag_column: str = "tags"
-    tokeniser: Literal["treebank", "whitespace"] = "treebank"
-    skip_bad_lines: bool = False
-    conllu: bool = False
     learner: Any = ()
-    features: Sequence[str] = ()
-    encoder_runtime: Literal["auto", "onnx", "onnx-8bit", "sentence-transformers"] = "auto"
-    clusters: int = 128
-    word_clusters: str | PathLike[str] | None = None
     variant: str | None = None
     pool: int = 300000
     threshold: float = 0.9

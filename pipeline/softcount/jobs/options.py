@@ -5,14 +5,29 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
+from softcount.errors import nearest
 from softcount.features.kinds import EMBEDDING, KINDS, is_encoder, spelt_kinds
 from softcount.jobs.costs import Costs
-from softcount.option import Amount, Count, Names, OneOrMore, PerFile, Share, Size, option, refuse_without, required
+from softcount.option import (
+    Amount,
+    Count,
+    Names,
+    OneOrMore,
+    PerFile,
+    Share,
+    Size,
+    option,
+    redefault,
+    refuse_without,
+    required,
+)
 
 TEACHER_ROWS = 20_000  # More bring a student nearer to its teacher, and the time grows in proportion.
 TEACHER_BYTES, FEWEST_TEACHER_ROWS = 1_000_000, 5000  # MiniLM embeds so much text in a minute on one core.
 LANGUAGE_MODEL = "llm:"  # starts the name of a teacher that answers over the OpenAI chat API
 ASKED_ROWS = 1000  # the most that it is sent, by default
+ENCODER = f"{EMBEDDING}:"
+LEARNED = ("vectors", "clusters")  # the representations of words that come from the raw text
 
 SOURCE_HELP = (
     "The column that names who gave each label: an annotator, a rule or a model. '' reads none. "
@@ -218,6 +233,55 @@ class LabelOptions(FeatureOptions):
     source_column: str | None = option(None, SOURCE_HELP)
     weight_column: str | None = option(None, "A column of weights for the labelled rows. An empty cell means 1.")
     probabilities: bool = option(False, "Also write the probability of every class.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SentenceOptions(LearningJob):
+    """Options for verbs that label each word of a sentence."""
+
+    method: str = option("auto", "How to learn from the raw text.")
+    features: Names = option(
+        (),
+        "How to represent words: by vectors or clusters that are learned from DATA, or by embedding:MODEL, a "
+        "pretrained encoder's vector for each word in its sentence. Default: vectors and clusters for auto.",
+    )
+    text_column: str = option("text", "The column of raw text, or of lists of tokens. Default: `tokens`, else `text`.")
+    tokeniser: Literal["treebank", "whitespace"] = option(
+        "treebank",
+        "How to cut raw text: `treebank` cuts it in the same way as the labelled sentences, and `whitespace` only at "
+        "spaces.",
+    )
+    skip_bad_lines: bool = option(False, "Skip and count the CoNLL lines that cannot be read, rather than stop.")
+    conllu: bool = option(False, "Also write the predictions for DATA as predictions.conllu.")
+    encoder_runtime: EncoderRuntime = redefault(FeatureOptions, "encoder_runtime", "auto")
+    clusters: Annotated[int, Meta(ge=2, le=2000)] = option(128, "How many Brown clusters to learn.")
+    word_clusters: str | None = option(None, "Use the clusters of this `brown` run or `paths` file.", "run")
+
+    @property
+    def usual_features(self) -> Names:
+        """What the method learns from the raw text, unless --features says."""
+        return ()
+
+    @property
+    def representations(self) -> set[str]:
+        """Those that are to be learned from the raw text."""
+        return set(self.features) & set(LEARNED) or set(self.usual_features)
+
+    @property
+    def encoder(self) -> str | None:
+        """The MODEL of --features embedding:MODEL."""
+        return next((name.removeprefix(ENCODER) for name in self.features if name.startswith(ENCODER)), None)
+
+    def check_features(self, teacher: str | None = None) -> None:
+        encoders = [name for name in self.features if name not in LEARNED]
+        for name in encoders:
+            if not name.startswith(ENCODER) or name == ENCODER:
+                raise ValueError(f"--features cannot be {name!r}.{nearest(name, [*LEARNED, f'{ENCODER}MODEL'])}")
+        if len(encoders) > 1:
+            raise ValueError(f"Give one {ENCODER}MODEL in --features.")
+        refuse_without(self, ["encoder_runtime"], f"{ENCODER}MODEL", encoders or teacher)
+        learns_clusters = "clusters" in self.representations and not self.word_clusters
+        refuse_without(self, ["clusters"], "clusters to learn: give --features clusters", learns_clusters)
 
 
 def is_language_model(teacher: object) -> bool:

@@ -37,3 +37,8 @@ def offsets_of(lengths: Ints | Bools) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def places_in(offsets: Ints) -> Ints:
+    """Each token's place in its row, from 0."""
+    return np.arange(offsets[-1]) - np.repeat(offsets[:-1], np.diff(offsets))

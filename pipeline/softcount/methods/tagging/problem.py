@@ -105,17 +105,22 @@ class TaggingProblem:
         """
         if self.dev:
             return [(self.labelled, self.dev)]
-        rows, size = np.arange(len(self.labelled)), self._groups.max(initial=-1) + 1
+        rows = np.arange(len(self.labelled))
+        return [(self.labelled.take(rows[~held]), self.labelled.take(rows[held])) for held in self.held_out(folds)]
+
+    def held_out(self, folds: int = 1) -> list[Bools]:
+        """For each trial without a dev set, which of the sentences it holds out."""
+        size = self._groups.max(initial=-1) + 1
         if size < FOLDS:
             return []
-        blocks = self._groups // np.clip(size // 50, 1, 50)
-        if folds > 1 and len(rows) <= MOST_ROTATED:
-            parts = [blocks % folds == fold for fold in range(folds)]
-        else:
-            period = max(FOLDS, size // MOST_HELD_OUT)
-            parts = [blocks % period == period - 1]
-        parts = [np.pad(held, (0, self.picked)) for held in parts]
-        return [(self.labelled.take(rows[~held]), self.labelled.take(rows[held])) for held in parts]
+        if folds > 1 and len(self.labelled) <= MOST_ROTATED:
+            return self.parts(folds)
+        return self.parts(max(FOLDS, size // MOST_HELD_OUT))[-1:]
+
+    def parts(self, count: int) -> list[Bools]:
+        """For each of so many parts, which of the sentences it has."""
+        blocks = self._groups // np.clip((self._groups.max(initial=-1) + 1) // 50, 1, 50)
+        return [np.pad(blocks % count == part, (0, self.picked)) for part in range(count)]
 
     @cached_property
     def _groups(self) -> Ints:

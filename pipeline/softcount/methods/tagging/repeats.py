@@ -4,11 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from softcount.arrays import Ints
 from softcount.features.text.repeats import groups_of_repeats
 from softcount.features.text.tokeniser import Tokens
 from softcount.methods.tagging.problem import Tagged
+
+SHORT = 4  # tokens; a sentence this short may recur by chance
 
 
 def sentence_groups(parts: Sequence[Tokens]) -> Ints:
@@ -22,3 +25,8 @@ def token_groups(parts: Sequence[Tagged]) -> Ints:
     places = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
     groups = np.repeat(sentence_groups([part.tokens for part in parts]), lengths) * lengths.max() + places
     return np.asarray(groups[np.concatenate([part.tags for part in parts]) >= 0])
+
+
+def seen_sentences(gold: Tokens, labelled: Tokens) -> int:
+    """Count the gold sentences that are also training sentences, leaving out short ones."""
+    return int(pc.is_in(gold.spelt.filter(gold.sequences.lengths > SHORT), labelled.spelt).true_count)

@@ -49,8 +49,8 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
             check_fit(file, corpus, list(carried(job)))
         results = corpus.read(*model.inputs).map(_results, predict, job.probabilities, corpus.rows, compared(model))
         if job.conllu:
-            tag_column = model.answers["tags"].names[0]
-            write_conllu(tag_column, corpus, results.map(itemgetter(0)), claimed.scratch, claimed.scratch / CONLLU)
+            predictions = results.map(itemgetter(0))
+            write_conllu(model.answers, corpus, predictions, claimed.scratch, claimed.scratch / CONLLU)
         else:
             sample = pa.concat_tables(corpus.write_and_gather(claimed.scratch, list(carried(job)), results))
             warning = drift_warning(job, saved, sample)

@@ -14,9 +14,10 @@ from softcount.methods.rounds import Loop, Outcome
 from softcount.methods.tagging.auto import choose
 from softcount.methods.tagging.discriminative import Representations
 from softcount.methods.tagging.problem import PathScorer, SentenceTagger, Tagged
+from softcount.verbs.shared.representations import representations_for
+from softcount.verbs.tag.distillation import distillation_for
 from softcount.verbs.tag.methods import METHODS, Method, from_dictionary, sequence_learner
 from softcount.verbs.tag.reading import TaggingData
-from softcount.verbs.tag.representations import distillation_for, representations_for
 from softcount.verbs.tag.spec import Spec
 
 
@@ -36,7 +37,9 @@ def learn_tagger(
     _check_raw_text(job, data)
     loop = workspace.loop(job.method, job.rounds, job.tolerance)
     distillation = distillation_for(job, data, workspace)
-    representations = representations_for(job, data, workspace)
+    text = data.text if data.corpus and data.corpus.rows else None
+    representations = representations_for(job, data.problem.labelled.tokens, text, workspace, bool(data.scheme))
+    representations = replace(representations, names=data.names)
     if data.names and not data.problem.labelled:
         return _finished(from_dictionary, job, data, representations, loop, other_sets)
     if job.method != "auto":

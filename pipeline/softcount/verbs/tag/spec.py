@@ -1,29 +1,24 @@
 """The options of `tag`."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta
 
-from softcount.errors import nearest
-from softcount.features.kinds import EMBEDDING
 from softcount.jobs.costs import MB, Costs
 from softcount.jobs.options import (
     CHECKED_HELP,
+    ENCODER,
     SOURCE_HELP,
-    EncoderRuntime,
-    FeatureOptions,
-    LearningJob,
     RoundOptions,
+    SentenceOptions,
     TeacherOptions,
 )
 from softcount.methods.classification import table
 from softcount.methods.classification.options import MethodOptions, variant_option
-from softcount.option import Names, Positive, Share, Size, option, redefault, refuse_unused, refuse_without, users_of
+from softcount.option import Names, Positive, Share, Size, option, refuse_unused, users_of
 
 MOST_TAGS = 1000
-ENCODER = f"{EMBEDDING}:"
-LEARNED = ("vectors", "clusters")  # the features that come from the raw text
 
 WRAPPERS = tuple(name for name, entry in table.METHODS.items() if entry.tags)
 METHODS = ("auto", "supervised", "baum-welch", *WRAPPERS, "stacking", "scnn")
@@ -52,7 +47,7 @@ USED_BY = users_of(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spec(TeacherOptions, RoundOptions, LearningJob):
+class Spec(TeacherOptions, RoundOptions, SentenceOptions):
     """Learn to tag entities or parts of speech from a few tagged sentences and raw text, and tag all of the text."""
 
     verb = "tag"
@@ -83,20 +78,12 @@ class Spec(TeacherOptions, RoundOptions, LearningJob):
         "data",
     )
     test: Names = option((), "Files of tagged sentences to score the tagger on. They are never learned from.", "data")
-    text_column: str = option("text", "The column of raw text, or of lists of tokens. Default: `tokens`, else `text`.")
     source_column: str | None = option(None, SOURCE_HELP)
     tag_column: str = option(
         "tags",
         "The column of tags or of spans. In CoNLL-U, `tags` means UPOS and `xpos` means XPOS. In CoNLL, `tags` means "
         "the last column, and a number names another. Default: `tags`, else `spans`.",
     )
-    tokeniser: Literal["treebank", "whitespace"] = option(
-        "treebank",
-        "How to cut raw text: `treebank` cuts it in the same way as the tagged sentences, and `whitespace` only at "
-        "spaces.",
-    )
-    skip_bad_lines: bool = option(False, "Skip and count the CoNLL lines that cannot be read, rather than stop.")
-    conllu: bool = option(False, "Also write the tagged DATA as predictions.conllu.")
 
     learner: Names = option(
         (),
@@ -118,9 +105,6 @@ class Spec(TeacherOptions, RoundOptions, LearningJob):
     teacher_rows: Size | None = option(
         None, "About how many raw sentences the teacher labels. Default: as many as hold --pool tokens."
     )
-    encoder_runtime: EncoderRuntime = redefault(FeatureOptions, "encoder_runtime", "auto")
-    clusters: Annotated[int, Meta(ge=2, le=2000)] = option(128, "How many Brown clusters to learn.")
-    word_clusters: str | None = option(None, "Use the clusters of this `brown` run or `paths` file.", "run")
     variant: str | None = variant_option(WRAPPERS)
     pool: Annotated[int, Meta(ge=1, le=10_000_000)] = option(
         300_000, "About how many raw tokens a model may tag, to be trained on as pseudo-labels."
@@ -141,8 +125,6 @@ class Spec(TeacherOptions, RoundOptions, LearningJob):
     def __post_init__(self) -> None:
         refuse_unused(self, USED_BY)
         self._check_features()
-        learns_clusters = "clusters" in self.representations and not self.word_clusters
-        refuse_without(self, ["clusters"], "clusters to learn: give --features clusters", learns_clusters)
         if not set(self.learners) <= set(LEARNERS[self.method]):
             raise ValueError(f"The learners of --method {self.method} are: {', '.join(LEARNERS[self.method])}.")
         most = table.METHODS[self.method].learners if self.method in WRAPPERS else 1
@@ -156,26 +138,17 @@ class Spec(TeacherOptions, RoundOptions, LearningJob):
             raise ValueError("--states learns without tags. Leave it out, or leave out --labelled and --dictionary.")
 
     def _check_features(self) -> None:
-        encoders = [name for name in self.features if name not in LEARNED]
-        for name in encoders:
-            if not name.startswith(ENCODER) or name == ENCODER:
-                raise ValueError(f"--features cannot be {name!r}.{nearest(name, [*LEARNED, f'{ENCODER}MODEL'])}")
+        self.check_features(self.teacher)
         self.check_teacher()
         if self.teacher and not self.teacher_is_encoder:
             raise ValueError(f"The --teacher of `tag` is {ENCODER}MODEL, such as {ENCODER}Xenova/all-MiniLM-L6-v2.")
-        if len(encoders) + bool(self.teacher) > 1:
+        if self.encoder and self.teacher:
             raise ValueError(f"Give one {ENCODER}MODEL, either in --features or as the --teacher.")
-        refuse_without(self, ["encoder_runtime"], f"{ENCODER}MODEL", encoders or self.teacher)
         has_crf = self.method in ("auto", "supervised") and self.learners != ("hmm",)
-        if encoders and not has_crf:
+        if self.encoder and not has_crf:
             raise ValueError(f"{ENCODER}MODEL needs --method auto or supervised, and --learner crf or maxent.")
         if self.dictionary and not has_crf and self.method != "baum-welch":
             raise ValueError("A --dictionary of names needs --learner crf or maxent.")
-
-    @property
-    def encoder(self) -> str | None:
-        """The MODEL of --features embedding:MODEL."""
-        return next((name.removeprefix(ENCODER) for name in self.features if name.startswith(ENCODER)), None)
 
     @property
     def learners(self) -> Names:
@@ -193,6 +166,5 @@ class Spec(TeacherOptions, RoundOptions, LearningJob):
         return MethodOptions(method=self.method, learner=learners, **shared)
 
     @property
-    def representations(self) -> set[str]:
-        """Those that are to be learned from the raw text."""
-        return set(self.features) & set(LEARNED) or set(FEATURES.get(self.method, ("clusters",)))
+    def usual_features(self) -> Names:
+        return FEATURES.get(self.method, ("clusters",))

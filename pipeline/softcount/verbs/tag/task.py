@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from softcount.corpus.columns.column import spelt_out
 from softcount.corpus.patterns import matches
 from softcount.corpus.writing.conllu import write_conllu
 from softcount.features.text.tokeniser import Tokens
@@ -17,6 +15,7 @@ from softcount.labels.tags.columns import sentence_column, tag_column
 from softcount.labels.tags.notation import ENTITY_TAG
 from softcount.methods.tagging.entities import SpanTagger
 from softcount.methods.tagging.problem import SentenceTagger, Tagged
+from softcount.methods.tagging.repeats import seen_sentences
 from softcount.report.figures import Grid
 from softcount.report.scores import confusion_grid
 from softcount.store.parts import CONLLU
@@ -29,8 +28,6 @@ from softcount.verbs.tag.reading import TaggingData, raw_pieces, read
 from softcount.verbs.tag.sources import with_annotators
 from softcount.verbs.tag.spec import Spec
 from softcount.verbs.tag.summary import summarise
-
-SHORT = 4  # tokens; a sentence this short may recur by chance
 
 
 def learn(job: Spec, workspace: Workspace) -> Learned:
@@ -55,7 +52,8 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         metrics["cross_validation"] = folds.verdict(model, data, trained.refitted)
     for name, gold in (("dev", data.dev), ("test", data.test)):
         if gold:
-            metrics[name] = model.scores(gold, trained.baseline) | {"seen_sentences": _seen(gold.tagged, labelled)}
+            metrics[name] = model.scores(gold, trained.baseline)
+            metrics[name]["seen_sentences"] = seen_sentences(gold.tagged.tokens, labelled.tokens)
             if trained.teacher:
                 measure = "f1" if data.scheme else "accuracy"
                 metrics[name][f"teacher_{measure}"] = replace(model, tagger=trained.teacher).scores(gold)[measure]
@@ -74,7 +72,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         return Learned(model, metrics, summary, None)
     # Only the offsets of spans need the text to be read again.
     predictions = corpus.read(*(["text"] if data.scheme else [])).zip(data.text).map(_predictions, model)
-    write = partial(write_conllu, job.tag_column, corpus, predictions, workspace.scratch)
+    write = partial(write_conllu, model.answers, corpus, predictions, workspace.scratch)
     outputs = {CONLLU: write} if job.conllu else {}
     return Learned(model, metrics, summary, (corpus, predictions), outputs)
 
@@ -113,15 +111,6 @@ def _near_scheme(tags: pa.Array) -> dict[str, Any]:
     """The few tags, such as a 0 for an O, that keep the rest from being read as entities."""
     odd = tags.filter(~matches(tags, ENTITY_TAG))
     return {"tags_outside_scheme": odd.to_pylist()} if len(odd) < matches(tags, "^[BI]-").sum() else {}
-
-
-def _seen(gold: Tagged, labelled: Tagged) -> int:
-    """Count the gold sentences that are also training sentences, leaving out short ones, which recur by chance."""
-
-    def spelt(tokens: Tokens) -> pa.Array:
-        return spelt_out(tokens.by_row(tokens.running)).filter(tokens.sequences.lengths > SHORT)
-
-    return int(pc.is_in(spelt(gold.tokens), spelt(labelled.tokens)).true_count)
 
 
 def _confusion(model: TaggerModel, test: Tagged) -> Grid:

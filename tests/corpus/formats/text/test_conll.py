@@ -146,8 +146,10 @@ def test_tags_are_written_back_with_all_else_untouched(read):
     sources, tokens, tags = (column.combine_chunks() for column in read(TREEBANK, "conllu", "tokens", "tags").columns)
     new = pa.array([["1", "2"], ["3", "4", "5"]], tags.type)
     expected = TREEBANK.replace("AUX", "1").replace("PART", "2").replace("SYM", "3").replace("PUNCT", "5")
-    assert format_conllu(sources, tokens, new, "upos").decode() == expected.replace("York\tlemma\t_", "York\tlemma\t4")
-    assert read(format_conllu(sources, tokens, new, "xpos").decode(), "tags", "xpos").to_pydict() == {
+    assert format_conllu(sources, tokens, {"upos": new}).decode() == expected.replace(
+        "York\tlemma\t_", "York\tlemma\t4"
+    )
+    assert read(format_conllu(sources, tokens, {"xpos": new}).decode(), "tags", "xpos").to_pydict() == {
         "tags": TAGS,
         "xpos": new.to_pylist(),
     }
@@ -156,6 +158,6 @@ def test_tags_are_written_back_with_all_else_untouched(read):
 def test_sentences_from_other_formats_get_bare_lines(read):
     lists = pa.large_list(pa.large_string())
     tokens, tags = pa.array([["a\tb", ""], [], ["c"]], lists), pa.array([["X", "Y"], [], ["Z"]], lists)
-    written = read(format_conllu(pa.nulls(3), tokens, tags, "upos").decode(), "tokens", "tags").to_pydict()
+    written = read(format_conllu(pa.nulls(3), tokens, {"upos": tags}).decode(), "tokens", "tags").to_pydict()
     assert written == {"tokens": [["a b", "_"], ["c"]], "tags": [["X", "Y"], ["Z"]]}
-    assert format_conllu(pa.nulls(0), tokens[:0], tags[:0], "upos") == b""
+    assert format_conllu(pa.nulls(0), tokens[:0], {"upos": tags[:0]}) == b""

@@ -1,6 +1,6 @@
 """Treebanks with a word to a line and a blank line after each sentence: CoNLL-U, and CoNLL with any other columns.
 
-A row is a sentence: its `tokens`, its `tags` and, from CoNLL-U, its `xpos` and `sent_id`.
+A row is a sentence: its `tokens`, its `tags` and, from CoNLL-U, its `xpos`, `sent_id`, `heads` and `relations`.
 """
 
 from collections import Counter
@@ -12,13 +12,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.arrays import Bools
+from softcount.arrays import Bools, Ints
 from softcount.corpus.columns.column import LONGEST_ROW, Columns
+from softcount.corpus.columns.heads import head_faults
 from softcount.corpus.files import File
 from softcount.corpus.formats.text.lines import line_batches
 from softcount.corpus.patterns import matches
 from softcount.errors import InputError
-from softcount.models.sequences import offsets_of
+from softcount.models.sequences import offsets_of, places_in
 
 SOURCE = "conllu"
 """A column that is made only on request: each sentence's lines as they were, for writing them back."""
@@ -26,7 +27,7 @@ SOURCE = "conllu"
 SKIPPED = "skipped_lines"
 """Asking for this column turns a bad line from an error into a count."""
 
-FIELDS = {"form": 1, "upos": 3, "xpos": 4}
+FIELDS = {"form": 1, "upos": 3, "xpos": 4, "heads": 6, "relations": 7}
 WORD_LINE = r"^[0-9]{1,9}(\t[^\t]+){9}\t*$"
 RANGE_OR_EMPTY_NODE = r"^[0-9]+[-.][0-9]+\t"
 DOCUMENT_START = r"^-DOCSTART-|^(?i:(words?|tokens?|form)\s(.*\s)?(tags?|labels?)\s*$)"  # or a header row
@@ -93,7 +94,7 @@ def _whole_sentences(file: File) -> Iterator[tuple[int, pa.Array]]:
 def _dialect(file: File, lines: pa.Array, asked: set[str]) -> Callable[[pa.Array], Lines]:
     """A .conll file may hold CoNLL-U's ten columns, a word with any number of tags, or words alone."""
     if file.format == "conllu" or matches(lines, WORD_LINE).any():
-        return _ten_columns
+        return partial(_ten_columns, with_trees=not asked.isdisjoint(("heads", "relations")))
     tabbed = bool(matches(lines, r"^\s*[^#\s].*\t *\S").any())
     rows = _with_tabs(lines.filter(~_blank(lines) & ~matches(lines, rf"^\s*#|{DOCUMENT_START}")), tabbed)
     tabs = np.asarray(pc.count_substring(rows, "\t"))
@@ -108,10 +109,10 @@ def _dialect(file: File, lines: pa.Array, asked: set[str]) -> Callable[[pa.Array
     return partial(_columns, width=width, fields=fields, tabbed=tabbed)
 
 
-def _ten_columns(lines: pa.Array) -> Lines:
+def _ten_columns(lines: pa.Array, with_trees: bool) -> Lines:
     words, blank = matches(lines, WORD_LINE), _blank(lines)
     malformed = ~(words | blank | matches(lines, f"^#|{RANGE_OR_EMPTY_NODE}"))
-    cells = pc.split_pattern(lines.filter(words), "\t", max_splits=5)
+    cells = pc.split_pattern(lines.filter(words), "\t", max_splits=8 if with_trees else 5)
     numbers, blanks_before = np.asarray(pc.list_element(cells, 0).cast(pa.int64())), np.cumsum(blank)[words]
     restarts = np.zeros_like(words)
     restarts[np.flatnonzero(words)[1:]] = (np.diff(numbers) <= 0) & (np.diff(blanks_before) == 0)
@@ -119,8 +120,33 @@ def _ten_columns(lines: pa.Array) -> Lines:
         "a word needs its number and nine more fields, parted by tabs, with _ for an empty one.": malformed,
         "the words' numbers do not rise. Put a blank line after each sentence.": restarts,
     }
-    form, upos, xpos = (pc.list_element(cells, field).filter(~restarts[words]) for field in FIELDS.values())
-    return Lines(words & ~restarts, faults, {"tokens": form, "tags": _tags(upos), "xpos": _tags(xpos)})
+    words, cells = words & ~restarts, cells.filter(~restarts[words]) if restarts.any() else cells
+    form, upos, xpos = (pc.list_element(cells, FIELDS[name]) for name in ("form", "upos", "xpos"))
+    parsed = Lines(words, faults, {"tokens": form, "tags": _tags(upos), "xpos": _tags(xpos)})
+    return _with_trees(parsed, cells, np.cumsum(blank)) if with_trees else parsed
+
+
+def _with_trees(parsed: Lines, cells: pa.Array, sentences: Ints) -> Lines:
+    """Add the heads and relations. `sentences` numbers each line's. One with any bad line is left without a tree."""
+    offsets = offsets_of(np.bincount(sentences[parsed.words]))
+    heads, relations = (
+        _tags(pc.utf8_trim_whitespace(pc.list_element(cells, FIELDS[name]))) for name in ("heads", "relations")
+    )
+    has_head, numbers = np.asarray(heads.is_valid()), np.asarray(pc.list_element(cells, 0).cast(pa.int64()))
+    of_words = {
+        "the words of a tree must be numbered 1, 2, 3 and so on.": has_head & (numbers != places_in(offsets) + 1),
+        "a word that has a head needs a relation.": has_head & np.asarray(relations.is_null()),
+        **head_faults(heads, offsets),
+    }
+    faults = dict(parsed.faults)
+    spoilt = sentences[np.logical_or.reduce(list(faults.values()))]
+    for fault, where in of_words.items():  # One fault leads to others, so only a sentence's first kind is marked.
+        faults[fault] = np.zeros_like(parsed.words)
+        faults[fault][parsed.words] = where & ~np.isin(sentences[parsed.words], spoilt)
+        spoilt = np.append(spoilt, sentences[faults[fault]])
+    is_whole = has_head & ~np.isin(sentences[parsed.words], spoilt)
+    trees = {"heads": pc.if_else(is_whole, heads, None), "relations": pc.if_else(is_whole, relations, None)}
+    return Lines(parsed.words, faults, parsed.fields | trees)
 
 
 def _columns(lines: pa.Array, width: int, fields: dict[str, int], tabbed: bool) -> Lines:
@@ -173,7 +199,7 @@ def _sentences(lines: pa.Array, parsed: Lines, bad: Bools, asked: set[str]) -> p
         if "upos" in asked:
             table["upos"] = table["tags"]
         if SOURCE in asked:
-            table[SOURCE] = joined(lines, ~blank & ~bad)
+            table[SOURCE] = joined(lines, ~blank & (parsed.words | ~bad))
     if SKIPPED in asked:
         table[SKIPPED] = np.diff(offsets_of(bad)[bounds])
     return pa.table(table)
