@@ -47,17 +47,12 @@ def verdict(
     gain, differences = accuracy - baseline_accuracy, model.right.astype(np.float64) - baseline.right
 
     interval = weighted_accuracy(model.right, weights, groups)[1]
-    factor = FOLD_WIDENING if circumstances.training_share < 1 else 1.0
-    accuracy_variance = _mix_variance(model, model.right.astype(np.float64), circumstances)
-    low, high = _widened(accuracy, interval, accuracy_variance, factor)
-    least, most = _widened(gain, scores["gain_interval"], _mix_variance(model, differences, circumstances), factor)
-
-    # With all the labels both models improve, and either may improve more than the other.
-    classes = model.targets.shape[1]
-    own_rise, baseline_rise = (_rise(one, classes, circumstances) for one in (accuracy, baseline_accuracy))
-    high += own_rise
-    if differences.any():
-        least, most = least - baseline_rise / 2, most + own_rise / 2
+    share, chance = circumstances.training_share, 1 / (classes := model.targets.shape[1])
+    rise, baseline_rise = (_rise(one, chance, share) for one in (accuracy, baseline_accuracy))
+    variance, gain_variance = (_mix_variance(model, one, circumstances) for one in (1.0 * model.right, differences))
+    low, high = _widened(accuracy, interval, share, (0, rise), variance)
+    moves = (baseline_rise / 2, rise / 2) if differences.any() else (0, 0)  # Either may improve more than the other.
+    least, most = _widened(gain, scores["gain_interval"], share, moves, gain_variance)
 
     # On a corpus unlike these rows, all that is sure is that the gain comes from rows on which the models differ.
     if disagreement := circumstances.disagreement:
@@ -77,6 +72,16 @@ def verdict(
     }
 
 
+def label_set_verdict(scores: dict[str, Any], training_share: float) -> dict[str, Any]:
+    """The `scores` of `label_set_comparison` in cross-validation, with the same allowances for the folds."""
+    f1, baseline_f1 = scores["micro_f1"], scores["baseline_micro_f1"]
+    rise, baseline_rise = (_rise(one, 0, training_share) for one in (f1, baseline_f1))
+    low, high = _widened(f1, scores["micro_f1_interval"], training_share, (0, rise))
+    moves = (baseline_rise / 2, rise / 2) if np.ptp(scores["gain_interval"]) else (0, 0)
+    gain_interval = _widened(f1 - baseline_f1, scores["gain_interval"], training_share, moves)
+    return scores | {"micro_f1_interval": (max(0.0, low), min(1.0, high)), "gain_interval": gain_interval}
+
+
 def _mix_variance(held_out: HeldOut, values: Floats, circumstances: Circumstances) -> float:
     """Of the corpus's mean of some values, given their mean in each class and the doubt about the classes' shares."""
     if circumstances.mix_covariance is None:
@@ -86,13 +91,15 @@ def _mix_variance(held_out: HeldOut, values: Floats, circumstances: Circumstance
     return max(0.0, float(means @ circumstances.mix_covariance @ means))
 
 
-def _widened(estimate: float, interval: tuple[float, float], variance: float, factor: float) -> tuple[float, float]:
-    """The interval, with an independent error of this variance, and then wider by the factor."""
+def _widened(
+    estimate: float, interval: Sequence[float], training_share: float, moves: tuple[float, float], variance: float = 0
+) -> tuple[float, float]:
+    """The interval with an independent error of this variance, wider if folds overlap, and with its ends moved out."""
+    factor = FOLD_WIDENING if training_share < 1 else 1.0
     below, above = (factor * float(np.sqrt((end - estimate) ** 2 + Z**2 * variance)) for end in interval)
-    return estimate - below, estimate + above
+    return estimate - below - moves[0], estimate + above + moves[1]
 
 
-def _rise(accuracy: float, classes: int, circumstances: Circumstances) -> float:
-    """The most that a fold's accuracy is likely to gain from the held-out labels. Near chance it is little."""
-    room = max(0.0, min(1 - accuracy, accuracy - 1 / classes))
-    return float(room * (1 - circumstances.training_share**LEARNING_CURVE_POWER))
+def _rise(score: float, chance: float, training_share: float) -> float:
+    """The most that a fold's score is likely to gain from the held-out labels. Near chance it is little."""
+    return float(max(0.0, min(1 - score, score - chance)) * (1 - training_share**LEARNING_CURVE_POWER))

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from softcount.arrays import Floats
 from softcount.corpus.columns.column import ROW
 from softcount.errors import InputError
 from softcount.features.encoder import Encoder
 from softcount.jobs.workspace import Workspace
 from softcount.labels.labelled import class_ids
 from softcount.methods.classification.auto.candidates import learn_corpus_lsa, of_terms
+from softcount.methods.classification.auto.links import with_rest
 from softcount.methods.classification.baseline import ridge_on_terms
 from softcount.methods.classification.class_mix import MixEstimate, MixSource
 from softcount.methods.classification.problem import FEWEST_ROWS, Problem
@@ -21,9 +21,12 @@ from softcount.models.rows import Examples, Rows
 from softcount.report.advice import ONLY_ROWS_ALIKE, class_findings
 from softcount.report.summary import Summary, Table, gain_in_points
 from softcount.trained.classifier import ClassifierModel
+from softcount.trained.multi_label import MultiLabelModel
 from softcount.verbs.classify.spec import Spec
 from softcount.verbs.shared.encoding import Encoded
 from softcount.verbs.shared.teaching import TeacherRows, rows_for_teacher, train_teacher
+
+Teacher = ClassifierModel | MultiLabelModel
 
 SCORED_ROWS = 5000  # The teacher is scored on at most this many test rows, since it is slow.
 OWN_LABEL_SHARE = 0.75  # of a labelled row's target. The rest is the teacher's, so that every class has a logit
@@ -33,9 +36,14 @@ OWN_LABEL_SHARE = 0.75  # of a labelled row's target. The rest is the teacher's,
 class TeacherLesson:
     """A teacher's soft labels, for rows that have the student's features."""
 
-    examples: Examples
-    mix: MixEstimate  # the teacher's, on the unlabelled rows
+    taught: Examples  # rows of the corpus
+    examples: Examples  # those, and then the user's own
     metrics: dict[str, Any]  # of the teacher
+
+    @property
+    def mix(self) -> MixEstimate:
+        shares = self.taught.targets.mean(axis=0) + 1e-9
+        return MixEstimate(shares / shares.sum(), MixSource.LABELLED)
 
     def student(self, job: Spec, data: Encoded, problem: Problem) -> Student:
         ridge = ridge_on_terms(data.view, data.encoder, self.examples, data.labels.classes)
@@ -51,9 +59,9 @@ class TeacherLesson:
         return {"teacher": self.metrics | figures, "class_mix_source": "teacher"}
 
 
-def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: ClassifierModel | None) -> TeacherLesson:
+def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: Teacher | None) -> TeacherLesson:
     """The teacher is the `earlier` run's model if there is one. Otherwise it is trained here, with the encoder."""
-    labels = data.labels
+    labels, classes = data.labels, data.labels.classes
     real = labels.labelled.filter(~labels.is_seed)
     within = np.array(real[ROW]) if "label" in data.corpus.columns else np.zeros(0, np.int64)
     rows = TeacherRows.of(data.corpus, data.unlabelled, within, rows_for_teacher(job, data.corpus), job.seed)
@@ -62,20 +70,21 @@ def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: Classif
         teacher = earlier
     else:
         learned = train_teacher(job, workspace, rows, export=None, precision=None)
-        assert isinstance(learned.model, ClassifierModel)
+        assert isinstance(learned.model, Teacher)
         teacher = learned.model
         metrics |= {name: learned.metrics[name] for name in ("cross_validation", "chosen") if name in learned.metrics}
-    classes = labels.classes
     if unknown := sorted(set(classes) - set(teacher.predictor.classes)):
         raise InputError(
             f"The teacher does not know the class {unknown[0]!r}, so it cannot teach it. "
             "Train the teacher again with that class, or name an encoder as --teacher embedding:MODEL."
         )
-    dev = labels.dev and labels.dev.filter(class_ids(labels.dev, classes) >= 0)  # as for the student
+    dev = labels.dev
+    if dev and not job.multi_label:  # As for the student, only the rows that have a class count.
+        dev = dev.filter(class_ids(dev, classes) >= 0)
     for name, table in (("dev", dev), ("test", labels.test)):
         if table:
             scores = teacher.evaluate(table.take(np.arange(0, len(table), -(-len(table) // SCORED_ROWS))))
-            metrics[name] = {key: scores[key] for key in ("rows", "accuracy", "macro_f1")}
+            metrics[name] = {key: scores[key] for key in ("rows", "accuracy", "micro_f1", "macro_f1") if key in scores}
 
     tables, encoder = rows.corpus.read(*{**teacher.inputs, **data.inputs}), data.encoder
     parts = tables.gather("teach", _labelled_by, teacher, encoder, classes)
@@ -83,20 +92,20 @@ def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: Classif
     taught = taught.take(rows.is_taught & taught.targets.any(axis=1))
     if not len(taught):
         raise InputError("The teacher has no unlabelled row to teach with. Check that DATA has some that it can read.")
-    shares = taught.targets.mean(axis=0) + 1e-9
-    if len(real):
-        own = _labelled_by(real, teacher, encoder, classes)
-        stated = np.eye(len(classes))[class_ids(real, classes)]
-        weights = data.labelled.counted_once().weights[~labels.is_seed, None]
-        taught += Examples(own.rows, weights * (OWN_LABEL_SHARE * stated + (1 - OWN_LABEL_SHARE) * own.targets))
-    return TeacherLesson(taught, MixEstimate(shares / shares.sum(), MixSource.LABELLED), metrics)
+    if not len(real):
+        return TeacherLesson(taught, taught, metrics)
+    own, stated = _labelled_by(real, teacher, encoder, classes), data.labelled.counted_once().take(~labels.is_seed)
+    mixed = OWN_LABEL_SHARE * stated.targets + (1 - OWN_LABEL_SHARE) * stated.weights[:, None] * own.targets
+    return TeacherLesson(taught, taught + Examples(own.rows, mixed.astype(own.targets.dtype)), metrics)
 
 
-def _labelled_by(table: pa.Table, teacher: ClassifierModel, encoder: Encoder, classes: tuple[str, ...]) -> Examples:
-    """The rows as the student's `encoder` sees them. One for which the teacher has no answer has targets of zero."""
-    posteriors, best = teacher.predictor.posteriors(teacher.encoder.encode(table))
-    targets: Floats = posteriors[:, list(map(teacher.predictor.classes.index, classes))] * (best >= 0)[:, None]
-    return Examples(encoder.encode(table), targets)
+def _labelled_by(table: pa.Table, teacher: Teacher, encoder: Encoder, classes: tuple[str, ...]) -> Examples:
+    """The rows as the student's `encoder` sees them. One for which the teacher has no class has targets of zero."""
+    rows, columns = teacher.encoder.encode(table), list(map(teacher.predictor.classes.index, classes))
+    if isinstance(teacher, MultiLabelModel):
+        return Examples(encoder.encode(table), with_rest(teacher.predictor.decide(rows)[0][:, columns]))
+    posteriors, best = teacher.predictor.posteriors(rows)
+    return Examples(encoder.encode(table), posteriors[:, columns] * (best >= 0)[:, None])
 
 
 def beside_teacher(summary: Summary, metrics: dict[str, Any]) -> Summary:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from softcount.arrays import Ints
-from softcount.evaluation.label_set_verdict import allowing_for_folds
 from softcount.evaluation.panel import Panel
 from softcount.evaluation.standing import Standing
+from softcount.evaluation.verdict import label_set_verdict
 from softcount.labels.answers.label_sets import known_labels
 from softcount.methods.classification.auto.label_sets import LabelSets
 from softcount.methods.classification.cross_validation import stand_ins
@@ -48,4 +48,4 @@ def cross_validated(
     if not len(judges := scored[~standing.is_picked[scored]]):
         return model, None, {}
     marks = ScoredSets(truth[judges], given[judges], names)
-    return model, marks, {"cross_validation": allowing_for_folds(marks.scores(by_baseline[judges]), folds)}
+    return model, marks, {"cross_validation": label_set_verdict(marks.scores(by_baseline[judges]), 1 - 1 / folds)}

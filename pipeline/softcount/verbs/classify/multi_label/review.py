@@ -8,7 +8,6 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Bools, Floats, Ints
-from softcount.corpus.columns.column import ROW
 from softcount.errors import some_of
 from softcount.evaluation.checks import Finding, leaked
 from softcount.evaluation.survey import Survey
@@ -72,10 +71,10 @@ def with_checks(learned: Learned, data: Encoded) -> Learned:
     return with_findings(learned, findings)
 
 
-def with_doubts(learned: Learned, data: Encoded, numbers: Ints, truth: Bools, probabilities: Floats) -> Learned:
-    """List each label that a held-out prediction contradicts. The rows have these `numbers`."""
+def with_doubts(learned: Learned, data: Encoded, places: Ints, probabilities: Floats) -> Learned:
+    """List each label that a held-out prediction contradicts. The rows have these `places` among the labelled ones."""
+    truth, numbers = data.labelled.targets[places] > 0, data.labelled.rows.numbers[places]
     against = np.where(truth, 1 - probabilities, probabilities)
-    places = np.searchsorted(data.labels.labelled[ROW].to_numpy(), numbers)
     against *= known_labels(data.labels.labelled, data.labels.classes)[places]
     against[:, truth.sum(axis=0) < FEW_ROWS] = 0  # A label that hardly any other row has is always a surprise.
     cells = np.argwhere(against >= LEAST_DOUBT)
