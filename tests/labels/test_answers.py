@@ -157,6 +157,35 @@ def test_files_of_like_texts_that_each_number_their_rows_lose_none():
     assert (len(found), found[3]) == (60, (fix["text"], "y"))
 
 
+WHOLE, MASKED = "call Ann Lee about my lost card today", "call [NAME] about my lost card today"
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        (["call Ann Lee about m"], WHOLE),
+        (["call Ann Lee about my..."], WHOLE),
+        (["call Ann Lee about my …", "call Ann Lee about my lost"], WHOLE),
+        ([""], WHOLE),
+        ([MASKED, "call [NAME] about my lost"], MASKED),
+        (["call Ann Lee about m", MASKED], MASKED),
+    ],
+)
+def test_a_later_answer_with_part_of_the_text_leaves_the_whole(later, expected):
+    corrections = [f"id,text,label / 1,{text},y" for text in later]
+    assert rows(f"id,text,label / 1,{WHOLE},x", *corrections) == [(expected, "y")]
+
+
+def test_votes_need_their_text_only_once():
+    assert rows("id,text,source,label / 1,goal,p,x / 1,,q,y / 1,,r,y") == [("goal", "y")]
+
+
+@pytest.mark.parametrize("text", ["???", ""])
+def test_a_row_without_words_corrects_nothing_if_its_file_numbers_its_own_rows(text):
+    found = rows("id,text,label / 0,goal,x / 1,match,x / 2,team,x", f"id,text,label / 0,soup,y / 1,{text},y / 2,salt,y")
+    assert found[:3] == [("goal", "x"), ("match", "x"), ("team", "x")]
+
+
 def test_a_blank_correction_is_said_to_leave_the_label():
     notes = read("id,text,label / 1,a,x / 2,b,", "id,text,label / 1,a,").notes
     assert "1 of those keep the label" in notes[-1]

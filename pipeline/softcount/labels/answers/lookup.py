@@ -6,16 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.arrays import Bools
 from softcount.corpus.columns.column import is_text, unnumbered
 from softcount.corpus.columns.labels import spelling
 from softcount.corpus.columns.provenance import ID
 from softcount.corpus.columns.schemas import common_schema, conformed
-from softcount.corpus.columns.spellings import ORIGIN
 from softcount.corpus.corpus import KEPT, Corpus
-from softcount.corpus.patterns import matches
 from softcount.errors import InputError
-from softcount.labels.answers.edits import LOST_TEXT, are_edits
+from softcount.labels.answers.edits import are_edits
 from softcount.labels.answers.exports import with_column
 from softcount.labels.answers.matching import codes, firsts
 
@@ -24,13 +21,12 @@ CORPUS_ID = KEPT + "id"
 
 def with_inputs(table: pa.Table, roles: Sequence[str], corpus: Corpus, origin: str) -> tuple[pa.Table, int]:
     """The answers with the columns that a model reads, and how many were left out because no row has their id."""
-    only_ids = np.logical_and.reduce([np.asarray(table[role].is_null()) for role in roles])
-    bare = only_ids | _lost_texts(table, roles, only_ids)
+    bare = np.logical_and.reduce([np.asarray(table[role].is_null()) for role in roles])
     if not bare.any():
         return table, 0
     ids = spelling(table[ID].combine_chunks())
     own = table.select(roles).append_column(CORPUS_ID, ids).filter(~bare)
-    wanted = pc.unique(ids.filter(only_ids).drop_null())
+    wanted = pc.unique(ids.filter(bare).drop_null())
     parts = [own]
     if len(wanted):
         corpus = corpus.whole or corpus
@@ -51,19 +47,6 @@ def with_inputs(table: pa.Table, roles: Sequence[str], corpus: Corpus, origin: s
     for role in roles:
         table = with_column(table, role, known[role].take(places[places >= 0]))
     return table, int(np.sum(places < 0))
-
-
-def _lost_texts(table: pa.Table, roles: Sequence[str], bare: Bools) -> Bools:
-    """The answers whose text a spreadsheet has destroyed, if another file has it under the same id."""
-    file, lost = np.asarray(table[ORIGIN].combine_chunks().indices), np.zeros(len(table), bool)
-    if len(np.unique(file)) < 2:
-        return lost
-    for role in roles:
-        if is_text(table[role].type):
-            lost |= matches(table[role].combine_chunks(), LOST_TEXT)
-    ids = codes(spelling(table[ID].combine_chunks()))
-    first = firsts(ids)
-    return np.asarray(lost & (ids >= 0) & ~(lost | bare)[first] & (file != file[first]))
 
 
 def _with_ids(rows: pa.Table, wanted: pa.Array, roles: Sequence[str]) -> pa.Table:

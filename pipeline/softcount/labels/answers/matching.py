@@ -7,11 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Ints
-from softcount.corpus.columns.column import ROW, Columns, Text
+from softcount.corpus.columns.column import ROW, Columns, Text, spelt_out
 from softcount.corpus.columns.measurements import Vector
 from softcount.corpus.columns.provenance import ID, SOURCE
 from softcount.corpus.columns.spellings import ORIGIN
-from softcount.labels.answers.edits import are_edits, are_spoilt, share_ids
+from softcount.corpus.patterns import matches
+from softcount.labels.answers.edits import LOST_TEXT, are_edits, are_spoilt, share_ids
 from softcount.labels.groups import as_one_text, unlikely_copies
 
 
@@ -28,6 +29,7 @@ class Subjects:
     contents: Ints  # (answers,): a number that equal rows share, or -1 for a blank one
     telling: Bools  # (answers,): whether rows that equal it are the same row, as those of a plain table need not be
     texts: pa.Array | None = None  # if an id is still the same row after its text has been edited
+    text_roles: tuple[str, ...] = ()  # the columns that those texts come from
     may_recur: Bools | bool = False  # whether it is a row of a corpus, where one text may recur with other labels
 
     @staticmethod
@@ -40,10 +42,10 @@ class Subjects:
 
     @staticmethod
     def _by_content(table: pa.Table, inputs: Columns) -> "Subjects":
-        if any(isinstance(column, Text) for column in inputs.values()):
+        if text_roles := tuple(role for role, column in inputs.items() if isinstance(column, Text)):
             texts = pc.replace_substring(pc.utf8_trim_whitespace(as_one_text(table, inputs)), "\r", "")
             contents = codes(pc.if_else(pc.equal(texts, ""), None, texts))
-            return Subjects(contents, contents >= 0, texts)
+            return Subjects(contents, contents >= 0, texts, text_roles)
         contents = joint(*(codes(_comparable(table[role].combine_chunks())) for role in inputs))
         if not len(table) or any(isinstance(column, Vector) for column in inputs.values()):
             return Subjects(contents, np.ones(len(table), bool))
@@ -93,14 +95,18 @@ def same_rows(table: pa.Table, subjects: Subjects) -> Matches:
     given, has_text = _id_numbers(ids, contents, file), contents >= 0
     has_id = given >= 0
     by_id = np.where(has_id, firsts(given), places)
-    comparable = has_text & has_text[by_id]
-    apart = comparable & (contents != contents[by_id])
-    if subjects.texts is not None:  # Within one file, an id with two texts is that of a thread, a question or the like.
-        for number in np.unique(file[apart]):
-            later = np.flatnonzero(comparable & (file == number) & (file[by_id] != number))
-            if len(later) and share_ids(subjects.texts, later, by_id[later]):
+    is_reused = has_text[by_id] & (file != file[by_id])  # An earlier file has given the id to a text.
+    # Within one file, an id with two texts is that of a thread, a question or the like.
+    apart = (contents != contents[by_id]) & (is_reused | (has_text & has_text[by_id]))
+    if subjects.texts is not None and (apart & is_reused).any():
+        is_lost = ~has_text
+        for role in subjects.text_roles:
+            is_lost |= matches(spelt_out(table[role].combine_chunks()), LOST_TEXT)
+        for number in np.unique(file[apart & is_reused]):
+            later = np.flatnonzero(is_reused & (file == number))
+            if share_ids(subjects.texts, is_lost, later, by_id[later]):
                 changed = later[apart[later]]
-                apart[changed] = ~are_edits(subjects.texts, changed, by_id[changed])
+                apart[changed] = ~(is_lost[changed] | are_edits(subjects.texts, changed, by_id[changed]))
     clashes = len(np.unique(given[apart]))
     if clashes:
         by_id = np.where(apart, firsts(joint(given, contents, 1 * apart)), by_id)

@@ -15,6 +15,7 @@ from softcount.arrays import Bools, Ints
 from softcount.corpus.columns.column import ROW
 from softcount.corpus.columns.provenance import ID, SOURCE
 from softcount.corpus.columns.spellings import ORIGIN
+from softcount.labels.answers.edits import with_whole_texts
 from softcount.labels.answers.exports import with_column
 from softcount.labels.answers.matching import Subjects, codes, firsts, joint, lasts, same_rows
 
@@ -39,7 +40,7 @@ class Answers:
     sources: Ints  # (answers,): a place in `names`, or UNNAMED
     names: tuple[str, ...]
     content: Content
-    merged: pa.Table  # a row for each row that was answered, with the cells of its last answer
+    merged: pa.Table  # a row for each row that was answered, with the cells of its last answer but its whole text
     given: int  # answers, with those that no longer stand
     replaced: int = 0  # by a later answer
     changed: int = 0  # of those, by one that says something else
@@ -119,6 +120,8 @@ def answers_in(table: pa.Table, subjects: Subjects, content: Content, carried: S
     last = np.zeros(len(first), np.int64)
     last[row_of] = standing
     merged = with_column(table.take(last), ROW, table[ROW].take(first))
+    for role in subjects.text_roles:
+        merged = with_column(merged, role, with_whole_texts(table[role].combine_chunks(), found.rows).take(last))
     for role in (ID, *carried):
         earliest = _first_given(table[role].combine_chunks(), found.rows).take(first)
         merged = with_column(merged, role, pc.coalesce(table[role].combine_chunks().take(first), earliest))
