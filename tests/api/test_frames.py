@@ -48,6 +48,16 @@ def test_an_array_of_texts_and_numbers_is_refused():
         classifier().fit(FLOWERS.assign(colour="blue").to_numpy(), SPECIES)
 
 
+def test_rows_that_would_be_misread_are_refused():
+    model = classifier().fit(ROWS)
+    causes = {"is one string": {"text": "a text"}, "path is empty": "", "surrogate": ["cut \ud83d"]}
+    for cause, rows in causes.items():
+        with pytest.raises(softcount.InputError, match=cause):
+            model.predict(rows)
+    with pytest.raises(softcount.InputError, match="path is empty"):
+        classifier().fit(ROWS, labelled="")
+
+
 def test_an_index_is_not_among_all_the_feature_columns():
     model = classifier(feature_columns="*").fit(FLOWERS.rename_axis("plant"), SPECIES)
     assert len(model.model_.inputs) == 4

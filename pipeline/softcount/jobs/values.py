@@ -190,7 +190,7 @@ def _with_model_path(features: str) -> str:
 
 
 def _absolute(path: str) -> str:
-    return path if "://" in path else os.path.abspath(os.path.expanduser(path))
+    return path if "://" in path or not path else os.path.abspath(os.path.expanduser(path))
 
 
 def values_of(job: Job, *kinds: Kind) -> dict[str, Any]:

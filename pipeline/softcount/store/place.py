@@ -31,6 +31,8 @@ class Place:
 
     @staticmethod
     def at(path: str) -> "Place":
+        if not path:  # as from a shell variable that is not set. fsspec would take it for the current folder
+            raise InputError("A path is empty. Name a file or folder, with . for the current one.")
         try:
             system, inner = _locate(path)
         except (ImportError, ValueError) as error:

@@ -78,6 +78,8 @@ def as_source(rows: Any, column: str) -> Source:
     if hasattr(rows, "columns") and hasattr(rows, "items"):
         names = [str(name) for name in rows.columns]
         return _with_index(pa.table([as_array(values) for _, values in rows.items()], names=names), rows)
+    if isinstance(rows, dict) and (single := [name for name, cells in rows.items() if isinstance(cells, str)]):
+        raise InputError(f"A dict has a list for each column, but its {single[0]!r} is one string. Put that in a list.")
     if hasattr(rows, "columns") or isinstance(rows, dict):
         return pa.table(rows)
     return _with_index(pa.table({column: as_array(rows if is_vectors(rows) else as_column(rows))}), rows)
@@ -109,6 +111,16 @@ def as_array(values: Any) -> pa.Array | pa.ChunkedArray:
     """The values as an Arrow array. None and NaN become null, and mixed types, such as 1 and "1", become strings."""
     if isinstance(values, pa.Array | pa.ChunkedArray):
         return values
+    try:
+        return _as_array(values)
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"The text {error.object[:40]!a} has half of a surrogate pair, as when an emoji is cut in two. "
+            'Mend it with text.encode(errors="replace").decode().'
+        ) from None
+
+
+def _as_array(values: Any) -> pa.Array | pa.ChunkedArray:
     if isinstance(values, list) and len(values) == 1 and isinstance(values[0], str):
         # `pa.array` imports pandas, if it is installed, which would add half to the time of a service's first answer.
         content = np.frombuffer(values[0].encode(), np.uint8)
