@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Ints
-from softcount.corpus.columns.column import ROW, Columns, Text, spelt_out
+from softcount.corpus.columns.column import ROW, Columns, Text, spelt_out, with_column
 from softcount.corpus.corpus import Corpus
 from softcount.corpus.sample import rows_numbered
 from softcount.errors import InputError
@@ -89,7 +89,7 @@ def as_texts(texts: Sequence[str]) -> pa.Table:
 def with_plain_text(table: pa.Table) -> pa.Table:
     is_sentence = pa.types.is_struct(table["text"].type)
     texts = original_texts(table) if is_sentence else spelt_out(table["text"])
-    return table.set_column(table.column_names.index("text"), "text", texts)
+    return with_column(table, "text", texts)
 
 
 def _keyed(table: pa.Table) -> pa.Table:

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.columns.column import ROW, Columns, select
+from softcount.corpus.columns.column import ROW, Columns, select, with_column
 from softcount.corpus.columns.label_sets import NO_LABELS, LabelSet
 from softcount.corpus.columns.labels import WHOLE_NUMBER, Label, spelling
 from softcount.corpus.columns.provenance import (
@@ -29,7 +29,6 @@ from softcount.corpus.columns.spellings import FILE_NAME, ORIGIN, Twins, as_writ
 from softcount.corpus.corpus import KEPT, Corpus
 from softcount.errors import InputError
 from softcount.labels.answers.classes import asks_one_label, combined_classes
-from softcount.labels.answers.exports import with_column
 from softcount.labels.answers.label_sets import combined_sets
 from softcount.labels.answers.lookup import with_inputs
 from softcount.labels.answers.matching import Subjects, same_rows
@@ -122,7 +121,7 @@ def end_to_end(tables: Sequence[pa.Table], first_rows: int = 0) -> pa.Table:
         return tables[0]
     schema, parts, start = common_schema((table.schema for table in tables), [ID]), [], 0
     for table in tables:
-        numbered = table.set_column(table.column_names.index(ROW), ROW, pc.add(table[ROW], start))
+        numbered = with_column(table, ROW, pc.add(table[ROW], start))
         parts.append(conformed(numbered, schema, "The labelled rows"))
         start = max(first_rows, start + (pc.max(table[ROW]).as_py() or 0) + 1)
     return pa.concat_tables(parts)
@@ -247,4 +246,4 @@ def _number(label: str) -> str:
 
 def _read_by(column: Label, written: pa.Table, origin: str) -> pa.Table:
     labels = select(written.select(["label"]), {"label": replace(column, names=("label",))}, origin, 0, 0)["label"]
-    return written.set_column(written.column_names.index("label"), "label", labels)
+    return with_column(written, "label", labels)

@@ -182,6 +182,11 @@ def only_where(kept: Bools, values: pa.Array) -> pa.Array:
     return values.take(pa.array(np.arange(len(values)), mask=~np.asarray(kept)))
 
 
+def with_column(table: pa.Table, name: str, values: pa.Array | pa.ChunkedArray) -> pa.Table:
+    """The table with other values in one of its columns."""
+    return table.set_column(table.column_names.index(name), name, values)
+
+
 def strings(values: pa.Array) -> pa.Array:
     """Cast to large strings, and check that they are valid UTF-8, which Parquet readers do not."""
     if pa.types.is_binary(values.type) or pa.types.is_large_binary(values.type):

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Bools
-from softcount.corpus.columns.column import Columns, only_where
+from softcount.corpus.columns.column import Columns, only_where, with_column
 from softcount.corpus.columns.provenance import DENIED
-from softcount.labels.answers.exports import as_answers, with_column
+from softcount.labels.answers.exports import as_answers
 from softcount.labels.answers.matching import Subjects, codes, joint, lasts
 from softcount.labels.answers.table import Answers, Combined, Content, answers_in
 
@@ -56,7 +56,7 @@ def combined_classes(
     best = np.zeros(len(answers.merged), np.int64)
     best[answers.rows[ranked]] = ranked
     unanswered = (support[best] <= 0) & (np.asarray(_weights(answers.table)[best] > 0) | against[best])
-    rows = answers.with_column("label", about.take(pa.array(best, mask=unanswered)))
+    rows = with_column(answers.merged, "label", about.take(pa.array(best, mask=unanswered)))
     if "weight" in rows.column_names:
         rows = with_column(rows, "weight", answers.table["weight"].take(best))
     return Combined(rows, answers)

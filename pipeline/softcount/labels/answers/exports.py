@@ -6,15 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.columns.column import ROW
+from softcount.corpus.columns.column import ROW, with_column
 from softcount.corpus.columns.labels import spelling
 from softcount.corpus.columns.provenance import DOCCANO, ID, SERIAL, SOURCE
 from softcount.corpus.columns.spellings import ORIGIN
 from softcount.labels.answers.matching import codes, firsts, joint
-
-
-def with_column(table: pa.Table, role: str, values: pa.Array | pa.ChunkedArray) -> pa.Table:
-    return table.set_column(table.column_names.index(role), role, values)
 
 
 def as_answers(table: pa.Table) -> pa.Table:

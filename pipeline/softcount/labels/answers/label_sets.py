@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Ints
 from softcount.corpus.columns.choices import NAMES
-from softcount.corpus.columns.column import Columns
+from softcount.corpus.columns.column import Columns, with_column
 from softcount.corpus.columns.provenance import DENIED, SOURCE
 from softcount.corpus.columns.spellings import ORIGIN
 from softcount.features.text.vocabulary import positions
-from softcount.labels.answers.exports import as_answers, with_column
+from softcount.labels.answers.exports import as_answers
 from softcount.labels.answers.matching import Subjects, codes, firsts, joint, same_rows
 from softcount.labels.answers.table import UNNAMED, Answers, Combined, Content, answers_in
 from softcount.models.classification.dawid_skene import are_rules
@@ -44,7 +44,7 @@ def combined_sets(table: pa.Table, inputs: Columns, carried: Sequence[str], corp
     votes = LabelVotes(answers, names)
     ayes, asked = votes.totals(votes.ayes & votes.counted), votes.totals(votes.counted)
     present = (asked > 0) & (2 * ayes >= asked)
-    rows = answers.with_column("label", as_lists(present, names))
+    rows = with_column(answers.merged, "label", as_lists(present, names))
     is_ruled = votes.totals(votes.fired).any(axis=1)  # Then the other rules' silence is a no.
     lacking = as_lists((asked > 0) & ~present, names, mask=is_ruled | (asked.min(axis=1, initial=1) > 0))
     return Combined(with_column(rows, DENIED, lacking), answers)

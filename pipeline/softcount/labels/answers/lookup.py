@@ -6,14 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.columns.column import is_text, unnumbered
+from softcount.corpus.columns.column import is_text, unnumbered, with_column
 from softcount.corpus.columns.labels import spelling
 from softcount.corpus.columns.provenance import ID
 from softcount.corpus.columns.schemas import common_schema, conformed
 from softcount.corpus.corpus import KEPT, Corpus
 from softcount.errors import InputError
 from softcount.labels.answers.edits import are_edits
-from softcount.labels.answers.exports import with_column
 from softcount.labels.answers.matching import codes, firsts
 
 CORPUS_ID = KEPT + "id"

@@ -12,11 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Ints
-from softcount.corpus.columns.column import ROW
+from softcount.corpus.columns.column import ROW, with_column
 from softcount.corpus.columns.provenance import ID, SOURCE
 from softcount.corpus.columns.spellings import ORIGIN
 from softcount.labels.answers.edits import with_whole_texts
-from softcount.labels.answers.exports import with_column
 from softcount.labels.answers.matching import Subjects, codes, firsts, joint, lasts, same_rows
 
 UNNAMED = -1  # the source of an answer that names none
@@ -60,10 +59,6 @@ class Answers:
     def are_shared(self) -> bool:
         """Whether several sources have answered some row."""
         return len(np.unique(joint(self.rows, self.sources))) > len(self.merged) if self.names else False
-
-    def with_column(self, role: str, values: pa.Array) -> pa.Table:
-        """The merged rows, with what their answers come to."""
-        return with_column(self.merged, role, values)
 
     def notes(self) -> list[str]:
         notes = []

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.columns.column import spelt_out
+from softcount.corpus.columns.column import spelt_out, with_column
 from softcount.corpus.columns.spans import SPANS
 from softcount.labels.answers.exports import as_answers
 from softcount.labels.answers.matching import Subjects, codes
@@ -46,7 +46,7 @@ def combined_tags(table: pa.Table, carried: Sequence[str] = ()) -> Combined:
     ):
         votes[row].append(answer)
     agreed = pa.array([_majority(votes[row]) for row in range(len(answers.merged))], table["tags"].type)
-    return Combined(answers.with_column("tags", agreed), answers)
+    return Combined(with_column(answers.merged, "tags", agreed), answers)
 
 
 def tags_to_score(table: pa.Table) -> pa.Table:

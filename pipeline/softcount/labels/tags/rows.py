@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Ints
-from softcount.corpus.columns.column import ROW
+from softcount.corpus.columns.column import ROW, with_column
 from softcount.features.structured.cuts import Cuts
 from softcount.features.structured.treebank import TreebankTokeniser
 from softcount.features.text.tokeniser import Tokeniser
@@ -34,7 +34,7 @@ class TaggedRows:
 
     def _gold(self, rows: Ints, scored: bool) -> tuple[Gold, Ints]:
         table = self.table.take(rows)
-        table = table.set_column(table.column_names.index(ROW), ROW, pa.array(rows))
+        table = with_column(table, ROW, pa.array(rows))
         given = annotated(table, "The labelled rows", self.tokeniser, scored, self.notation)
         gold = as_entities(given, self.scheme) if self.scheme else Gold(numbered(given.tokens, given.tags, self.tags))
         return gold, np.asarray(given.rows - 1)

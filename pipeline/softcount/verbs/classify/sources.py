@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Floats
+from softcount.corpus.columns.column import with_column
 from softcount.evaluation.audit import LEAST_CHANCE, Audit
 from softcount.evaluation.sources import disputed, has_sources, source_metrics
 from softcount.jobs.workspace import Learned, Workspace
-from softcount.labels.answers.exports import with_column
 from softcount.labels.answers.votes import class_votes, places_in
 from softcount.labels.labelled import class_ids
 from softcount.methods.classification.baseline import baseline

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Ints
-from softcount.corpus.columns.column import ROW, Columns, spelt_out
+from softcount.corpus.columns.column import ROW, Columns, spelt_out, with_column
 from softcount.corpus.columns.schemas import common_schema, conformed
 from softcount.corpus.corpus import KEPT, input_name
 from softcount.jobs.sources import carried, text_column
@@ -67,4 +67,4 @@ def _among(table: pa.Table, numbers: Ints) -> pa.Table:
 
 def _spelt_out(table: pa.Table) -> pa.Table:
     """Join any tokens into a text, since the labelled rows may have one form and the corpus the other."""
-    return table.set_column(table.column_names.index("text"), "text", spelt_out(table["text"]))
+    return with_column(table, "text", spelt_out(table["text"]))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.columns.column import BETWEEN_CELLS, Column, Columns, JoinedText, text_of
+from softcount.corpus.columns.column import BETWEEN_CELLS, Column, Columns, JoinedText, text_of, with_column
 from softcount.corpus.columns.labels import Label
 from softcount.corpus.columns.spellings import ORIGIN, as_written, spellings_in, twins_among
 from softcount.corpus.corpus import KEPT, Corpus, column_names, input_name, open_corpus
@@ -84,7 +84,7 @@ def _imported(table: pa.Table, job: Spec) -> pa.Table:
     table = pa.table(table.columns[1:], names=[role.removeprefix(KEPT) for role in table.column_names[1:]])
     if isinstance(job.text_column, tuple):
         joined = pc.utf8_trim(pc.replace_substring(table["text"], BETWEEN_CELLS, "\n\n"), "\n")
-        table = table.set_column(table.column_names.index("text"), "text", joined)
+        table = with_column(table, "text", joined)
     if job.sentences:
         if pa.types.is_nested(table["text"].type):
             raise InputError("--sentences needs raw text, but the text column holds lists of tokens.")

@@ -11,7 +11,7 @@ from softcount.active.forms import Form, OneClass, SeveralLabels, SomeSpans
 from softcount.active.layout import Layout, answers_of
 from softcount.active.stock import with_plain_text
 from softcount.active.work import Answer, Work
-from softcount.corpus.columns.column import Columns, as_in_files, spelt_out, text_of
+from softcount.corpus.columns.column import Columns, as_in_files, spelt_out, text_of, with_column
 from softcount.corpus.columns.labels import Label
 from softcount.corpus.columns.provenance import DENIED, ID, SOURCE, SOURCE_NAMES, provenance
 from softcount.corpus.columns.spellings import FILE_NAME
@@ -107,4 +107,4 @@ def _spans(job: Spec, workspace: Workspace) -> pa.Table:
     for row, first, stop, kind in zip(found.rows(offsets), found.starts, found.stops, found.types, strict=True):
         spans[row].append({"start": places.starts[first], "end": places.ends[stop - 1], "label": scheme.types[kind]})
     answers = pa.array([{"spans": one} for one in spans], table["tags"].type)
-    return pa.concat_tables([tagged.set_column(tagged.column_names.index("tags"), "tags", answers), marked])
+    return pa.concat_tables([with_column(tagged, "tags", answers), marked])

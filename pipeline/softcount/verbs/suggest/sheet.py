@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.corpus.columns.column import Columns, Text, as_in_files, is_text
+from softcount.corpus.columns.column import Columns, Text, as_in_files, is_text, with_column
 from softcount.corpus.columns.measurements import Number
 from softcount.corpus.corpus import KEPT, input_name
 from softcount.corpus.formats.tables.escaping import HOW_CHOSEN, MISREAD, escape_notes, escaped
@@ -82,7 +82,7 @@ def _in_cells(rows: pa.Table, inputs: Columns) -> pa.Table:
     commas = [column.names[0] for column in inputs.values() if isinstance(column, Number) and column.mark == "comma"]
     for name in commas:
         with_comma = pc.replace_substring(rows[name].cast(pa.string()), ".", ",")
-        rows = rows.set_column(rows.column_names.index(name), name, with_comma)
+        rows = with_column(rows, name, with_comma)
     return rows
 
 

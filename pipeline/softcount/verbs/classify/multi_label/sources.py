@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.arrays import Floats
+from softcount.corpus.columns.column import with_column
 from softcount.corpus.columns.provenance import DENIED
 from softcount.evaluation.sources import has_sources, source_metrics
 from softcount.jobs.workspace import Learned
-from softcount.labels.answers.exports import with_column
 from softcount.labels.answers.label_sets import LabelVotes, as_lists, known_labels
 from softcount.labels.answers.votes import label_votes, places_in
 from softcount.methods.classification.votes import fit_sources
