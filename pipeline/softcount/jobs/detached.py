@@ -39,7 +39,8 @@ def detach(job: Job, watcher: Watcher) -> Summary:
         raise InputError("--detach keeps a job's status in its folder, so --out must name a folder and not one file.")
     steps = job.steps.values() if isinstance(job, Chain) else [job]
     asks = any(isinstance(step, TeacherOptions) and step.teacher_is_language_model for step in steps)
-    if asks and deployment_of(job.scheduler).kind == "existing":
+    runs_on_worker = deployment_of(job.scheduler).kind == "existing"
+    if asks and runs_on_worker:
         raise InputError(
             "--detach would hand this job to a worker, but only this machine may send rows to a language model. "
             "Leave out --detach."
@@ -47,7 +48,7 @@ def detach(job: Job, watcher: Watcher) -> Summary:
     job, ticket = resolved(job), uuid4().hex
     with _claim(job, watcher) as claimed:
         inputs = _inputs(job)
-        if deployment_of(job.scheduler).kind == "existing":
+        if runs_on_worker:
             with checked_cluster(job, inputs, claimed, detached=True) as cluster:
                 hand_over(cluster, partial(drive, replace(job, scheduler=None), ticket))
         else:

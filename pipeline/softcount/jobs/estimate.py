@@ -17,13 +17,7 @@ from softcount.features.text.bags import Analyser
 from softcount.features.text.vocabulary import Tally
 from softcount.features.text.word_pairs import CORPUS_CELLS, LABELLED_CELLS, MOST_PAIRS, room_for_pairs
 from softcount.jobs.costs import GB, MB, Costs
-from softcount.jobs.memory import (
-    PROCESS_BYTES,
-    TOKENISING,
-    Outline,
-    Tables,
-    shortfall,
-)
+from softcount.jobs.memory import PROCESS_BYTES, TOKENISING, Outline, Tables, shortfall
 from softcount.methods.classification.problem import SAMPLE_ROWS
 from softcount.report.summary import Summary
 

@@ -37,7 +37,7 @@ class Workspace:
     checkpoints: Checkpoints
     scratch: Place  # emptied when the run ends
     stages: StageResults = field(default_factory=StageResults)
-    cut_rows: dict[str, int] = field(default_factory=dict)  # by option: those that are longer than an encoder reads
+    cut_rows: dict[str, int] = field(default_factory=dict)  # by option: the rows that are longer than an encoder reads
 
     @property
     def data(self) -> Source:
@@ -51,10 +51,7 @@ class Workspace:
 
     def whole(self, corpus: Corpus) -> Corpus:
         """All of DATA, of which this corpus may be a sample."""
-        return self._reopened(corpus) if self.job.sample else corpus
-
-    def _reopened(self, corpus: Corpus) -> Corpus:
-        return open_corpus(self.data, corpus.columns, self.cluster, self.scratch / "whole")
+        return corpus.whole if self.job.sample and corpus.whole else corpus
 
     def foresee(self, outline: Outline) -> None:
         """Every verb calls this before any real work on its corpus. A dry run stops here, as does too large a job."""

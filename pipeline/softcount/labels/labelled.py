@@ -65,7 +65,7 @@ def read_labels(
     other: str | None = None,
 ) -> Labels:
     """`known` are classes that there will be even if no row has them. `other` is a label that is to be no class."""
-    source = next((name for name in ("labelled", "checked") if name in files.sources), "data")
+    source = option_with_labels(files)
     if rules.label.lowercase and (cased := [name for name in known if name != name.lower()]):
         raise InputError(
             f"The earlier run has the class {cased[0]!r}, which --label-case fold cannot change. "
@@ -101,9 +101,7 @@ def read_labels(
     if weightless and not classes:
         raise InputError(f"Every labelled row of {files.origin(source)} has a weight of 0. Check --weight-column.")
     _check_classes(classes, files.origin("class_names" if names and not real else source), rules)
-    if not rules.case_is_stated:
-        others = [label for table in (answers.table, dev, test) if table for label in label_counts(table)]
-        refuse_case_twins([*classes, *others])
+    check_letter_case(rules, classes, [answers.table, dev, test])
 
     counts = label_counts(answers.table)
     kept = {*known, *read.column.convert(pa.array([*rules.kept, other], pa.string())).to_pylist()}
@@ -117,20 +115,31 @@ def read_labels(
     if textless.any():
         notes += (f"Left out {textless.sum():,} of the labelled rows, which have no text.",)
     labels = Labels(
-        classes,
-        labelled,
-        dev,
-        test,
-        read.column,
-        len(labelled) - real,
-        notes,
-        names,
+        classes=classes,
+        labelled=labelled,
+        dev=dev,
+        test=test,
+        column=read.column,
+        seed_words=len(labelled) - real,
+        notes=notes,
+        names=names,
         answers=answers,
         rules=rules,
     )
     if other is None:
         return labels
     return _without_other(labels, read.column.convert(pa.array([other], pa.string()))[0].as_py())
+
+
+def option_with_labels(files: GivenRows) -> str:
+    """The option that a message about the labelled rows should name."""
+    return next((name for name in ("labelled", "checked") if name in files.sources), "data")
+
+
+def check_letter_case(rules: LabelRules, classes: Sequence[str], tables: Sequence[pa.Table | None]) -> None:
+    """Refuse labels that differ only in case, unless the user has said how to read them."""
+    if not rules.case_is_stated:
+        refuse_case_twins([*classes, *(label for table in tables if table for label in label_counts(table))])
 
 
 def _without_text(table: pa.Table, inputs: Columns) -> Bools:

@@ -12,9 +12,9 @@ from softcount.corpus.columns.provenance import DENIED
 from softcount.corpus.corpus import Corpus
 from softcount.errors import InputError
 from softcount.labels.files import read_label_files
-from softcount.labels.labelled import Labels, dev_and_test, label_counts
+from softcount.labels.labelled import Labels, check_letter_case, dev_and_test, label_counts, option_with_labels
 from softcount.labels.rules import GivenRows, LabelRules
-from softcount.labels.slips import is_placeholder, refuse_case_twins, refuse_placeholders
+from softcount.labels.slips import is_placeholder, refuse_placeholders
 from softcount.methods.classification.options import MOST_CLASSES
 
 
@@ -22,7 +22,7 @@ def read_label_sets(
     rules: LabelRules, files: GivenRows, corpus: Corpus, inputs: Columns, known: Sequence[str]
 ) -> Labels:
     """`known` are labels that there will be even if no row has them."""
-    source = next((name for name in ("labelled", "checked") if name in files.sources), "data")
+    source = option_with_labels(files)
     scored = rules.scored(inputs)
     options = {"labelled": rules.learned(inputs), "checked": rules.checked(inputs), "dev": scored, "test": scored}
     read = read_label_files(files, corpus, options, rules, known)
@@ -38,9 +38,7 @@ def read_label_sets(
             "--label-column and --label-separator."
         )
     dev, test = dev_and_test(read, files)
-    if not rules.case_is_stated:
-        others = [label for table in (answers.table, dev, test) if table for label in label_counts(table)]
-        refuse_case_twins([*classes, *others])
+    check_letter_case(rules, classes, [answers.table, dev, test])
 
     suspects = [] if "*" in rules.kept else [label for label in classes if label in counts and label not in rules.kept]
     unlabelled = corpus.rows - answers.given if rules.in_corpus else 0

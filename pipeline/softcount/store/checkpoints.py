@@ -56,9 +56,9 @@ class Checkpoints:
     def sweep(self) -> None:
         """Remove the files that killed writers left half-written."""
         if self.folder and self.folder.local:
-            for path in self.folder.system.find(self.folder.path):
-                if f"/{PARTIAL}" in path:
-                    Place(path).remove()
+            for name in self.folder.files_within():
+                if f"/{PARTIAL}" in f"/{name}":
+                    (self.folder / name).remove()
 
     def shard_states(self, scratch: Place) -> "ShardStates":
         """Where `Shards.advance` keeps its states: beside these checkpoints, or in `scratch` if none are kept."""

@@ -3,19 +3,15 @@
 import hashlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import count
 from typing import IO
 
-from softcount.store.place import READ_AHEAD, Place
+from softcount.store.place import Place
 
 
 def digest_of(file: Place) -> str:
-    digest = hashlib.sha256()
     with file.open() as stream:
-        for block in iter(partial(stream.read, READ_AHEAD), b""):
-            digest.update(block)
-    return digest.hexdigest()
+        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
 
 
 def spare(file: Place, ours: Collection[str | None]) -> list[str]:

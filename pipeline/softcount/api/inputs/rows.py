@@ -1,4 +1,4 @@
-"""What a caller may pass as rows."""
+"""What a caller may pass as rows, and as their labels."""
 
 import os
 from collections.abc import Iterator
@@ -135,3 +135,15 @@ def _as_array(values: Any) -> pa.Array | pa.ChunkedArray:
         return pa.array([None if value is None or value != value else str(value) for value in values])
     except TypeError as error:
         raise InputError(f"Cannot read rows from a {type(values).__name__}. Pass a path, list or table.") from error
+
+
+def as_label_lists(y: Any) -> pa.Array | pa.ChunkedArray:
+    """Each row's labels, given as any collection or as one cell of text, with None or NaN for an unlabelled row."""
+    if len(getattr(y, "shape", ())) == 2:
+        raise InputError(
+            "y must hold a list of labels for each row, and not a column for each label. MultiLabelBinarizer's "
+            "inverse_transform makes such lists."
+        )
+    if isinstance(y, pa.Array | pa.ChunkedArray):
+        return y
+    return as_array([list(cell) if isinstance(cell, set | frozenset | tuple) else cell for cell in y])

@@ -19,7 +19,7 @@ from softcount.engine.checks import Check, check_scheduler
 from softcount.engine.cluster import Cluster
 from softcount.engine.here import Here
 from softcount.engine.launch import preload
-from softcount.engine.launch.dashboard import announce, serve_on_demand
+from softcount.engine.launch.dashboard import announce
 from softcount.engine.launch.deployment import LAUNCHERS, Deployment, deployment_of
 from softcount.engine.launch.kubernetes import uniquely_named
 from softcount.engine.scheduler import SchedulerLink
@@ -135,7 +135,8 @@ def _client(deployment: Deployment, workers: int | None, watcher: Watcher) -> It
             ) from error
         stack.callback(_close, client)
         if deployment.kind == "embedded":
-            watcher.dashboard(serve_on_demand(target.scheduler))
+            port = dask_internals.serve_dashboard_on_demand(target.scheduler)
+            watcher.dashboard(f"http://127.0.0.1:{port}/status")
         yield client
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
-from distributed import Scheduler, performance_report
+from distributed import performance_report
 
-from softcount.engine.dask_internals import Listener, dashboard_link, dashboard_listener, serve_dashboard_on_demand
+from softcount.engine.dask_internals import Listener, dashboard_link, dashboard_listener
 from softcount.engine.scheduler import SchedulerLink
 
 
@@ -37,11 +37,6 @@ def announce(scheduler: SchedulerLink) -> None:
     if bound.is_loopback and listener.machine != socket.gethostname():
         tunnel = f"ssh -L {listener.port}:{host}:{listener.port} {listener.machine}"
         watcher.note(f"The dashboard listens only on the scheduler's machine. To reach it from here: {tunnel}")
-
-
-def serve_on_demand(scheduler: Scheduler) -> str:
-    """Serve the embedded cluster's dashboard, which loads at its first visit, and return its link."""
-    return f"http://127.0.0.1:{serve_dashboard_on_demand(scheduler)}/status"
 
 
 @contextmanager

@@ -16,8 +16,8 @@ NAME_LABEL = "dask.org/cluster-name"  # by which the scheduler's service finds i
 def uniquely_named(options: dict[str, Any]) -> dict[str, Any]:
     """The arguments of `KubeCluster`, which takes from Dask's configuration any that is not given."""
 
-    def setting(name: str, default: object = None) -> Any:
-        return dask.config.get(f"kubernetes.{name.replace('_', '-')}", default, override_with=options.get(name))
+    def setting(name: str) -> Any:
+        return dask.config.get(f"kubernetes.{name.replace('_', '-')}", None, override_with=options.get(name))
 
     if setting("shutdown_on_close") is False:
         return options

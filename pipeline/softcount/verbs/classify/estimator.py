@@ -7,8 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from softcount.api.base.labelling import LabelEstimator
-from softcount.api.inputs.label_sets import as_label_lists
-from softcount.api.inputs.rows import as_array, as_paths, rereadable
+from softcount.api.inputs.rows import as_array, as_label_lists, as_paths, rereadable
 from softcount.api.parameters import ClassifyParameters
 from softcount.errors import InputError
 from softcount.jobs.options import LearningJob

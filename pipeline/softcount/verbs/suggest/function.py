@@ -6,8 +6,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from softcount.api.base.estimator import Estimator, answered
-from softcount.api.inputs.label_sets import as_label_lists
-from softcount.api.inputs.rows import as_column, as_paths, rereadable
+from softcount.api.inputs.rows import as_column, as_label_lists, as_paths, rereadable
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError
 from softcount.jobs.values import make_job
