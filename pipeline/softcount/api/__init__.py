@@ -1,1 +1,1 @@
-"""The Python estimators, a module for each verb."""
+"""What the Python estimators share: their base classes, the inputs that they take, and pickling."""

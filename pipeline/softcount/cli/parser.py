@@ -48,12 +48,14 @@ MODES = (
 )
 
 
-class Parser(argparse.ArgumentParser):
+class CommandParser(argparse.ArgumentParser):
+    """Raises `InputError`, where argparse would print its usage and exit."""
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 
-class VerbParser(Parser):
+class VerbParser(CommandParser):
     """The parser of one verb. Its help has sections, since a verb may have dozens of options."""
 
     def __init__(self, **settings: Any) -> None:
@@ -88,9 +90,9 @@ class VerbParser(Parser):
         raise InputError(f"{self.prog.split()[-1]} does not take {word!r}. {advice}")
 
 
-def parsers() -> tuple[Parser, dict[str, VerbParser]]:
+def parsers() -> tuple[CommandParser, dict[str, VerbParser]]:
     """The parser of the whole command, and that of each verb."""
-    parser = Parser(
+    parser = CommandParser(
         prog="softcount",
         description="Learn from a few labelled rows and many unlabelled ones.",
         epilog="Start with `softcount demo`. For a verb's options, see `softcount VERB --help`.",

@@ -21,7 +21,7 @@ from softcount.errors import InputError
 FIRST_ROWS = 10_000
 STRAYS = 0.2  # where fewer than this share of the cells are not numbers, they are mistakes and not categories
 
-Part = tuple[str, int, pa.Table]
+RawRows = tuple[str, int, pa.Table]
 """A file's name, the number in that file of the first of some rows, and those rows as they were read."""
 
 
@@ -71,7 +71,7 @@ def _is_coded(kind: pa.DataType) -> bool:
     return bool(pa.types.is_dictionary(kind) and is_numeric(kind.value_type))
 
 
-def _numerals(first: Sequence[Part], column: Column) -> Numerals:
+def _numerals(first: Sequence[RawRows], column: Column) -> Numerals:
     """The column's cells, but for those that a file holds as numbers already."""
     cells, as_written = [], {"feature": _Cell(column.names, column.option)}
     for origin, row, table in first:
@@ -92,7 +92,7 @@ def _plain_mark(name: str, numerals: Numerals) -> str:
     return "point"
 
 
-def _first_rows(source: Source, columns: Columns, limit: int | None) -> Iterator[Part]:
+def _first_rows(source: Source, columns: Columns, limit: int | None) -> Iterator[RawRows]:
     if not isinstance(source, list):
         in_memory = isinstance(source, pa.Table)
         table = source if in_memory else table_of_frame(source.partitions[0].compute())

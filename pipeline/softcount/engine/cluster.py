@@ -16,7 +16,7 @@ from distributed import Future, KilledWorker, span
 
 from softcount.engine import dask_internals, graphs, tasks
 from softcount.engine.block import Key
-from softcount.engine.graphs import Graph, GraphLayout, Layer
+from softcount.engine.graphs import GraphLayout, Layer, TaskGraph
 from softcount.engine.scheduler import POLL_SECONDS, RESUME
 from softcount.engine.watcher import ForwardingWatcher
 from softcount.engine.workers import Workers
@@ -25,7 +25,7 @@ from softcount.errors import Disconnected, RunError
 DRAIN_SECONDS = 2.0  # how long a run that ends waits for the shards that are running
 
 
-class Stage(ForwardingWatcher):
+class RoundTags(ForwardingWatcher):
     """Records the current loop and round, so that the dashboard can group each pass under them."""
 
     tags: tuple[str, ...] = ()
@@ -36,7 +36,7 @@ class Stage(ForwardingWatcher):
 
 
 @dataclass(eq=False)
-class Progress:
+class PassProgress:
     """A pass that is under way. It lets go of each task that has ended, so that Dask can free the result."""
 
     layout: GraphLayout
@@ -54,10 +54,10 @@ class Cluster:
     """
 
     def __init__(self, workers: Workers) -> None:
-        self.workers, self.client, self.watcher = workers, workers.link.client, Stage(workers.link.watcher)
+        self.workers, self.client, self.watcher = workers, workers.link.client, RoundTags(workers.link.watcher)
         self._serials = count_from()
         self._futures: WeakSet[Future[Any]] = WeakSet()
-        self._caching: list[Progress] = []  # in the order of their start
+        self._caching: list[PassProgress] = []  # in the order of their start
         self._is_closed = False
 
     def reaches(self, url: str) -> bool:
@@ -87,7 +87,7 @@ class Cluster:
         layout = self._layout(name, count, sources)
         graph = graphs.mapping(layout, tasks.hand_back, function, sources)
         blocks = deque(self._submit(graph, [one.key for one in layout.assignments]))
-        progress = Progress(layout, list(blocks))
+        progress = PassProgress(layout, list(blocks))
         while blocks:
             yield from self._wait(blocks.popleft(), progress)
         self.watcher.tasks(name, count, count)
@@ -96,7 +96,7 @@ class Cluster:
         """Add up the shards' results. The order of the additions depends only on the number of shards."""
         layout = self._layout(name, count, sources)
         graph, root = graphs.summing(layout, graphs.mapping(layout, tasks.add_shards, function, sources))
-        progress = Progress(layout, self._submit(graph, [*(one.key for one in layout.assignments), root]))
+        progress = PassProgress(layout, self._submit(graph, [*(one.key for one in layout.assignments), root]))
         total = self._wait(progress.running.pop(), progress)
         self.watcher.tasks(name, count, count)
         return total
@@ -112,12 +112,12 @@ class Cluster:
         room = self.workers.room() / max(count, 1)
         return GraphLayout(name, f"{next(self._serials)}-{self.workers.run}", count, size, room)
 
-    def _cache(self, layout: GraphLayout, graph: Graph) -> Layer:
+    def _cache(self, layout: GraphLayout, graph: TaskGraph) -> Layer:
         blocks = self._submit(graph, [one.key for one in layout.assignments])
-        self._caching.append(Progress(layout, blocks))
+        self._caching.append(PassProgress(layout, blocks))
         return Layer(blocks, layout.block_size)
 
-    def _submit(self, graph: Graph, keys: list[Key]) -> list[Future[Any]]:
+    def _submit(self, graph: TaskGraph, keys: list[Key]) -> list[Future[Any]]:
         # On the event loop, where neither an interruption of the job nor `close` can come in the middle.
         async def submit() -> list[Future[Any]]:
             if self._is_closed:
@@ -131,10 +131,10 @@ class Cluster:
         with _faults_explained():
             return self.workers.link.wait(self.workers.link.start(submit()))
 
-    def _wait(self, future: Future[Any], progress: Progress) -> Any:
+    def _wait(self, future: Future[Any], progress: PassProgress) -> Any:
         """Fetch a result of this pass. Until the layers that were begun before it are made, the progress is theirs."""
 
-        def unfinished() -> list[Progress]:
+        def unfinished() -> list[PassProgress]:
             self._caching = [one for one in self._caching if one.shards_done() < one.layout.count]
             return self._caching
 
@@ -144,7 +144,7 @@ class Cluster:
             self.watcher.tasks(current.layout.name, current.shards_done(), current.layout.count)
             self.workers.confirm()
 
-        self.workers.be_patient()
+        self.workers.restart_patience()
         with _faults_explained():
             fetching = self.workers.link.start(self.client.gather(future, asynchronous=True))
             packed = self.workers.link.wait(fetching, report)

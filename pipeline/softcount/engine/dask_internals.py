@@ -70,7 +70,7 @@ def scheduler_address(client: Client) -> str | None:
 
 
 @dataclass(frozen=True)
-class Listing:
+class WorkerListing:
     """What the scheduler knows of a worker."""
 
     status: str  # "running", or "paused" for lack of memory
@@ -80,7 +80,7 @@ class Listing:
     folder: str  # its own. A worker that is restarted on a fixed port has the same address, but a new folder
 
 
-async def worker_listings(client: Client) -> dict[str, Listing]:
+async def worker_listings(client: Client) -> dict[str, WorkerListing]:
     """The workers, by address, but for those that are starting or being retired.
 
     The public `scheduler_info` hides a failure to reach the scheduler.
@@ -88,7 +88,7 @@ async def worker_listings(client: Client) -> dict[str, Listing]:
     identity = await client.scheduler.identity(n_workers=-1)  # type: ignore[union-attr]
     workers = identity["workers"].items()
     return {
-        address: Listing(
+        address: WorkerListing(
             one["status"], one["nthreads"], one["last_seen"], one["memory_limit"] or inf, one["local_directory"]
         )
         for address, one in workers

@@ -17,7 +17,7 @@ MEMORY_A_SHARD = 500e6  # of a worker's, for each shard of a block. Dask may mov
 LARGEST_BLOCK = 8  # shards. Larger blocks mean fewer tasks, but more to move to another worker, or to make again
 FAN_IN = 4  # sums that a task adds. More means fewer tasks, but more counts in memory at once
 
-Graph = dict[Key, Task]
+TaskGraph = dict[Key, Task]
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def block_size(count: int, threads: int, least_memory: float, sources: Sequence[
     return size
 
 
-def sending(layout: GraphLayout, values: Sequence[object]) -> Graph:
+def sending(layout: GraphLayout, values: Sequence[object]) -> TaskGraph:
     """The values are part of the tasks. Unlike scattered data, Dask can make them again if their worker is lost."""
     graph = {}
     for one in layout.assignments:
@@ -63,14 +63,14 @@ def sending(layout: GraphLayout, values: Sequence[object]) -> Graph:
     return graph
 
 
-def adopting(layout: GraphLayout, futures: Sequence[Future[Any]]) -> Graph:
+def adopting(layout: GraphLayout, futures: Sequence[Future[Any]]) -> TaskGraph:
     both = zip(layout.assignments, futures, strict=True)
     return {one.key: Task(one.key, tasks.adopt, one, TaskRef(future.key)) for one, future in both}
 
 
 def mapping(
     layout: GraphLayout, work: Callable[..., object], function: Callable[..., object], sources: Sequence[Layer]
-) -> Graph:
+) -> TaskGraph:
     """Tasks that do `work` with `function(shard number, *its value in each source)`."""
     # The function holds the model, so it is a task of its own and travels once to each worker. It claims no size, or a
     # large model would draw tasks away from their shards.
@@ -82,7 +82,7 @@ def mapping(
     return graph
 
 
-def summing(layout: GraphLayout, graph: Graph) -> tuple[Graph, Key]:
+def summing(layout: GraphLayout, graph: TaskGraph) -> tuple[TaskGraph, Key]:
     """The graph with a tree of tasks that add up its blocks' sums, and the key of the total."""
     graph, tier = dict(graph), [one.key for one in layout.assignments]
     while len(tier) > 1:

@@ -28,7 +28,7 @@ class Candidate:
     """A worker that the scheduler lists."""
 
     address: str
-    listing: dask_internals.Listing
+    listing: dask_internals.WorkerListing
     silence: float = 0.0  # seconds since the scheduler last heard from it
     is_silent: bool = False
     is_fit: bool = False
@@ -65,7 +65,7 @@ class Workers:
             self._following.cancel()
 
     @property
-    def fit(self) -> dict[str, dask_internals.Listing]:
+    def fit(self) -> dict[str, dask_internals.WorkerListing]:
         return {one.address: one.listing for one in list(self._candidates.values()) if one.is_fit}
 
     @property
@@ -92,7 +92,7 @@ class Workers:
         candidates, patience = list(self._candidates.values()), self.link.patience
         statuses = {one.listing.status for one in candidates if one.is_fit and not one.is_silent}
         if "running" in statuses:
-            self.be_patient()
+            self.restart_patience()
         elif time.monotonic() - self._last_had_workers > patience:
             if "paused" in statuses:
                 raise RunError(f"Every worker is out of memory. Give them more, or fewer threads each. {RESUME}")
@@ -102,7 +102,7 @@ class Workers:
                 raise RunError(f"No worker has answered for {patience:g} s. Restart them. {RESUME}")
             raise RunError(f"The scheduler has had no workers for {patience:g} s. Start some. {RESUME}")
 
-    def be_patient(self) -> None:
+    def restart_patience(self) -> None:
         """Count the time without workers from now, since the client's own work between passes does not need them."""
         self._last_had_workers = time.monotonic()
 

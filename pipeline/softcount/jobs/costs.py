@@ -7,7 +7,7 @@ MB, GB = 1e6, 1e9
 
 @dataclass(frozen=True)
 class Costs:
-    """Bytes at a job's peak, for each thing that a field names. `benchmarks/memory.py` compares them with the truth."""
+    """Bytes at a job's peak, for each unit that a field names. `benchmarks/memory.py` compares them with the truth."""
 
     input_byte: float = 1.2  # in encoded shards
     sample_byte: float = 0  # of the encoded rows that the client draws, and copies

@@ -17,7 +17,7 @@ from softcount.features.text.bags import Analyser
 from softcount.features.text.vocabulary import Tally
 from softcount.features.text.word_pairs import CORPUS_CELLS, LABELLED_CELLS, MOST_PAIRS, room_for_pairs
 from softcount.jobs.costs import GB, MB, Costs
-from softcount.jobs.memory import PROCESS_BYTES, TOKENISING, Outline, Tables, shortfall
+from softcount.jobs.memory import PROCESS_BYTES, TOKENISING, Outline, TableSizes, shortfall
 from softcount.methods.classification.problem import SAMPLE_ROWS
 from softcount.report.summary import Summary
 
@@ -30,7 +30,7 @@ ENCODER_DIMENSIONS, ENCODER_BYTES = 384, 300 * MB  # those of a small encoder, s
 
 
 @dataclass(frozen=True)
-class Features:
+class FeatureSize:
     """One set of features, as far as memory goes."""
 
     width: int
@@ -92,7 +92,7 @@ def estimate(costs: Costs, workers: "Workers", outline: Outline) -> Summary:
     return Summary(answer, [*notes, "Nothing was written."])
 
 
-def _refuse(costs: Costs, workers: "Workers", outline: Outline, features: list[Features]) -> None:
+def _refuse(costs: Costs, workers: "Workers", outline: Outline, features: list[FeatureSize]) -> None:
     """A refusal counts only the terms and the pairs that have been seen."""
     width = sum(one.least_width for one in features)
     tables = _tables(outline, width, _labelled_pairs(costs, outline, features, width))
@@ -100,29 +100,29 @@ def _refuse(costs: Costs, workers: "Workers", outline: Outline, features: list[F
         raise InputError(reason)
 
 
-def _tables(outline: Outline, features: int, pairs: int) -> Tables:
-    return Tables(features, pairs, outline.columns, outline.labelled_rows, outline.unlabelled_rows)
+def _tables(outline: Outline, features: int, pairs: int) -> TableSizes:
+    return TableSizes(features, pairs, outline.columns, outline.labelled_rows, outline.unlabelled_rows)
 
 
-def _features(name: str, outline: Outline, shards: list[list[Slice]]) -> Features:
+def _features(name: str, outline: Outline, shards: list[list[Slice]]) -> FeatureSize:
     kind, columns = name.partition(":")[0], outline.corpus.columns
     if kind == EMBEDDING:
-        return Features(ENCODER_DIMENSIONS, row_bytes=4 * ENCODER_DIMENSIONS, worker_bytes=ENCODER_BYTES)
+        return FeatureSize(ENCODER_DIMENSIONS, row_bytes=4 * ENCODER_DIMENSIONS, worker_bytes=ENCODER_BYTES)
     if kind in (VECTOR, TABLE):
         width = sum(getattr(column, "width", 1) for role, column in columns.items() if role.startswith(kind))
-        return Features(width, least_width=width, row_bytes=4 * width)
+        return FeatureSize(width, least_width=width, row_bytes=4 * width)
     if kind == "lsa":
-        return Features(outline.dimensions, row_bytes=4 * outline.dimensions, text_copies=1)
+        return FeatureSize(outline.dimensions, row_bytes=4 * outline.dimensions, text_copies=1)
     role = name if name in columns else "text"
     if role not in columns:  # a saved run's, which reads other columns
-        return Features(0, text_copies=1)
+        return FeatureSize(0, text_copies=1)
     assert outline.analyser
     if kind == "characters":
         return _terms(outline, shards, role, replace(outline.analyser, characters=CHARACTER_RUNS), copies=8)
     return _terms(outline, shards, role, outline.analyser, copies=outline.analyser.ngrams)
 
 
-def _terms(outline: Outline, shards: list[list[Slice]], role: str, terms: Analyser, copies: float) -> Features:
+def _terms(outline: Outline, shards: list[list[Slice]], role: str, terms: Analyser, copies: float) -> FeatureSize:
     """Count the vocabulary of some shards. By Heaps' law, the whole corpus's grows about as the root of its size."""
     corpus, some = outline.corpus, shards[:: ceil(len(shards) / GLANCED_SHARDS)]
     glanced = Corpus.planned(corpus.slices.cluster, some, corpus.columns, corpus.schema)
@@ -135,10 +135,10 @@ def _terms(outline: Outline, shards: list[list[Slice]], role: str, terms: Analys
     pairs = 0
     if outline.labelled and role == "text" and terms.gives_words:
         pairs = _distinct_pairs(seen.encode(terms.tokens(outline.labelled[role])).ids)
-    return Features(width, least_width=len(seen), labelled_pairs=pairs, text_copies=copies)
+    return FeatureSize(width, least_width=len(seen), labelled_pairs=pairs, text_copies=copies)
 
 
-def _labelled_pairs(costs: Costs, outline: Outline, features: list[Features], width: int) -> int:
+def _labelled_pairs(costs: Costs, outline: Outline, features: list[FeatureSize], width: int) -> int:
     return min(sum(one.labelled_pairs for one in features), _room_for_pairs(costs, outline, width, LABELLED_CELLS))
 
 

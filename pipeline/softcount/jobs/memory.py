@@ -47,7 +47,7 @@ class Outline:
 
 
 @dataclass(frozen=True)
-class Tables:
+class TableSizes:
     """The sides of a job's dense tables."""
 
     features: int
@@ -68,7 +68,7 @@ class Tables:
         return (costs.labelled_cell * self.labelled + costs.scored_cell * scored) * self.columns
 
 
-def shortfall(costs: Costs, tables: Tables, workers: "Workers") -> str | None:
+def shortfall(costs: Costs, tables: TableSizes, workers: "Workers") -> str | None:
     """Why the job cannot fit, if its tables clearly exceed this machine's memory, or its model every worker's."""
     here, largest_worker = workers.memory()
     threads_here = 0 if workers.link.foreign else min(sum(workers.threads()), SURE_THREADS)

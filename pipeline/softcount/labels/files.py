@@ -116,7 +116,7 @@ def _no_answers(corpus: Corpus, columns: Columns, inputs: Columns) -> pa.Table:
 
 
 def end_to_end(tables: Sequence[pa.Table], first_rows: int = 0) -> pa.Table:
-    """One table, whose rows are numbered on through them. The first was taken from `first_rows`, if not it alone."""
+    """One table, with its rows numbered throughout. If the first is part of a corpus, that has `first_rows`."""
     if len(tables) == 1:
         return tables[0]
     schema, parts, start = common_schema((table.schema for table in tables), [ID]), [], 0
@@ -135,7 +135,7 @@ def _check_source_column(table: pa.Table, columns: Columns) -> None:
 
 
 def inputs_among(columns: Columns, carried: Container[str] = ()) -> Columns:
-    """Those that say what a row is, and not what was said of it."""
+    """The columns that say what a row is, and not what was said of it."""
     said = ("label", "weight", DENIED, *provenance())
     return {role: column for role, column in columns.items() if role not in said and role not in carried}
 

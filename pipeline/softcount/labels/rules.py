@@ -35,11 +35,11 @@ class LabelRules:
         return {**self.scored(inputs), "weight": self.weight, **self.carried}
 
     def checked(self, inputs: Columns) -> Columns:
-        """The same of a uniform sample of the corpus."""
+        """What is read of a uniform sample of the corpus."""
         return {**self.learned(inputs), **CHECKED_COLUMN}
 
     def within(self, inputs: Columns) -> Columns:
-        """The same of a corpus, which need not have any labels."""
+        """What is read of a corpus, which need not have any labels."""
         return {**self.learned(inputs), "label": replace(self.label, required=False)}
 
 
@@ -48,7 +48,7 @@ class GivenRows(Protocol):
 
     @property
     def sources(self) -> Mapping[str, Source]:
-        """Only those that were given."""
+        """By option, for the options that were given."""
 
     def rows(self, option: str, columns: Columns) -> pa.Table | None:
         """All of an option's rows, if it was given."""

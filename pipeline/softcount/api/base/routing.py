@@ -13,7 +13,7 @@ from softcount.jobs.options import LearningJob
 if TYPE_CHECKING:
     from sklearn.utils.metadata_routing import MetadataRequest
 
-Request = bool | str | None
+Alias = bool | str | None
 """Whether to take an argument, or the other name under which it comes. With None, it is an error to pass it."""
 
 
@@ -28,11 +28,11 @@ class Routing:
             return get_routing_for_object(self._metadata_request)  # a copy
         return self._get_default_requests()
 
-    def set_fit_request(self, **requests: Request) -> Self:
+    def set_fit_request(self, **requests: Alias) -> Self:
         """Ask to be passed further rows, such as `labelled`, `dev` or `test`."""
         return self._request("fit", requests)
 
-    def set_score_request(self, **requests: Request) -> Self:
+    def set_score_request(self, **requests: Alias) -> Self:
         """Ask to be passed `sample_weight`."""
         if requests.get("sample_weight") and not self._weighs_scores():
             raise InputError(f"{type(self).__name__} has no weighted score. Leave out sample_weight.")
@@ -53,7 +53,7 @@ class Routing:
         routing.score.add_request(param="sample_weight", alias=None)
         return routing
 
-    def _request(self, method: str, requests: dict[str, Request]) -> Self:
+    def _request(self, method: str, requests: dict[str, Alias]) -> Self:
         from sklearn import get_config
         from sklearn.utils.metadata_routing import UNCHANGED
 

@@ -91,7 +91,7 @@ class Identifier(Column):
 
 
 class Origin(Column):
-    """No column of a file, but its name, for each of its rows."""
+    """Gives each row the name of its file. It reads no column."""
 
     TYPE = pa.dictionary(pa.int32(), pa.string())
 

@@ -26,9 +26,9 @@ from softcount.corpus.formats.text.lines import misencoded, opening_lines, read_
 from softcount.corpus.formats.text.pairs import read_pairs, side_by_side
 from softcount.errors import InputError
 
-Reader = Callable[[File, Columns], Iterator[pa.Table]]
+FormatReader = Callable[[File, Columns], Iterator[pa.Table]]
 
-READERS: dict[str, Reader] = {  # by the name that --format takes
+READERS: dict[str, FormatReader] = {  # by the name that --format takes
     "parquet": read_parquet,
     "csv": read_delimited,
     "tsv": read_delimited,

@@ -28,7 +28,7 @@ class Subjects:
 
     contents: Ints  # (answers,): a number that equal rows share, or -1 for a blank one
     telling: Bools  # (answers,): whether rows that equal it are the same row, as those of a plain table need not be
-    texts: pa.Array | None = None  # if an id is still the same row after its text has been edited
+    texts: pa.Array | None = None  # (answers,), if an edited text under the same id still counts as the same row
     text_roles: tuple[str, ...] = ()  # the columns that those texts come from
     may_recur: Bools | bool = False  # whether it is a row of a corpus, where one text may recur with other labels
 
@@ -84,10 +84,12 @@ def firsts(groups: Ints) -> Ints:
 
 
 def lasts(groups: Ints) -> Ints:
+    """For each place, the last that is in its group."""
     return np.asarray(len(groups) - 1 - firsts(groups[::-1])[::-1])
 
 
 def same_rows(table: pa.Table, subjects: Subjects) -> Matches:
+    """Match by id, part the answers whose ids agree but whose texts are unrelated, and match the rest by text."""
     ids, places = table[ID].combine_chunks(), np.arange(len(table))
     if ids.null_count == len(ids) and not subjects.telling.any():
         return Matches(places, 0)

@@ -32,7 +32,7 @@ class Content:
 
 @dataclass(frozen=True)
 class Answers:
-    """Those that stand, in the order in which they were given."""
+    """The answers that no later one has replaced, in the order in which they were given."""
 
     table: pa.Table
     rows: Ints  # (answers,): the place in `merged` of the row that each is about
@@ -107,6 +107,7 @@ def answers_in(table: pa.Table, subjects: Subjects, content: Content, carried: S
     stands = (latest == np.arange(len(real))) | (no_id & (file == file[latest]) & is_copy)
     replaced, changed = int(np.sum(~stands)), int(np.sum(~stands & (said != said[latest])))
 
+    # Each copy of a text becomes a row of its own. The rows keep the order of their first answers.
     copies = _places_in_groups(joint(rows, sources, question)[stands])
     standing, row_of = real[stands], codes(pa.array(joint(rows[stands], copies)))
     first = np.where(copies == 0, rows[stands], standing)[np.unique(row_of, return_index=True)[1]]
@@ -121,16 +122,16 @@ def answers_in(table: pa.Table, subjects: Subjects, content: Content, carried: S
         earliest = _first_given(table[role].combine_chunks(), found.rows).take(first)
         merged = with_column(merged, role, pc.coalesce(table[role].combine_chunks().take(first), earliest))
     answers = Answers(
-        table.take(standing),
-        row_of,
-        sources[stands],
-        names,
-        Content(said[stands], content.empty[standing], question[stands]),
-        merged,
-        len(table),
-        replaced,
-        changed,
-        found.clashes,
+        table=table.take(standing),
+        rows=row_of,
+        sources=sources[stands],
+        names=names,
+        content=Content(said[stands], content.empty[standing], question[stands]),
+        merged=merged,
+        given=len(table),
+        replaced=replaced,
+        changed=changed,
+        clashes=found.clashes,
     )
     return _with_overruled(answers)
 

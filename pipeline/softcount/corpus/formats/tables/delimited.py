@@ -39,36 +39,36 @@ class Dialect:
 
 
 def read_delimited(file: File, columns: Columns) -> Iterator[pa.Table]:
-    layout = _find_layout(file, columns)
-    if layout.separator == "\t" or (layout.separator == NO_SEPARATOR and file.format != "csv"):
-        layout = replace(layout, quoted=_is_quoted(file, layout))
-    first, advice = 1, f"Put quotes around any text that holds a {layout.separator!r}."
-    yield table_of([], layout.header, file, first, advice)
-    with _records(file, layout) as records:
+    dialect = _find_dialect(file, columns)
+    if dialect.separator == "\t" or (dialect.separator == NO_SEPARATOR and file.format != "csv"):
+        dialect = replace(dialect, quoted=_is_quoted(file, dialect))
+    first, advice = 1, f"Put quotes around any text that holds a {dialect.separator!r}."
+    yield table_of([], dialect.header, file, first, advice)
+    with _records(file, dialect) as records:
         while batch := list(islice(records, BATCH_ROWS)):
             if file.header and first == 1:
                 _check_stated_header(batch, file, columns)
-            yield (table := table_of(batch, layout.header, file, first, advice))
+            yield (table := table_of(batch, dialect.header, file, first, advice))
             first += table.num_rows
 
 
-def _find_layout(file: File, columns: Columns) -> Dialect:
+def _find_dialect(file: File, columns: Columns) -> Dialect:
     """The header is the first line, cut by whichever separator, that names most of the columns."""
     with _runs(file) as runs:
         lines = next(runs, [])[:TITLE_LINES]
     checked(lines[:1], file, "line", 1)
-    layouts = [
+    dialects = [
         Dialect(cells, number, separator if len(cells) > 1 else NO_SEPARATOR)
         for number, line in enumerate(lines, 1)
         for separator in SEPARATORS
         if any(cells := next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
     ]
-    if not layouts:
+    if not dialects:
         raise InputError(f"{file} is empty. It needs a header row and the rows below it.")
     if file.header:  # the separator is the one that most often gives so many cells
-        fitting = [layout.separator for layout in layouts if len(layout.header) == len(file.header)]
+        fitting = [dialect.separator for dialect in dialects if len(dialect.header) == len(file.header)]
         return Dialect(list(file.header), 0, max("\t,;|", key=fitting.count) if file.header[1:] else NO_SEPARATOR)
-    return max(layouts, key=lambda layout: (named(layout.header, columns), -layout.lines, len(layout.header)))
+    return max(dialects, key=lambda dialect: (named(dialect.header, columns), -dialect.lines, len(dialect.header)))
 
 
 def _check_stated_header(records: list[list[str]], file: File, columns: Columns) -> None:
@@ -81,13 +81,13 @@ def _check_stated_header(records: list[list[str]], file: File, columns: Columns)
         )
 
 
-def _is_quoted(file: File, layout: Dialect) -> bool:
+def _is_quoted(file: File, dialect: Dialect) -> bool:
     """Spreadsheets quote tab-separated cells, but other programs leave quotes as text, even unpaired ones."""
-    with suppress(_OpenQuote), _records(file, layout) as records:
+    with suppress(_OpenQuote), _records(file, dialect) as records:
         rows = len(list(map(len, records)))
-        with _records(file, replace(layout, quoted=False)) as lines:
+        with _records(file, replace(dialect, quoted=False)) as lines:
             widths = list(map(len, lines))
-        return rows == len(widths) or set(widths) != {len(layout.header)} or len(layout.header) == 1
+        return rows == len(widths) or set(widths) != {len(dialect.header)} or len(dialect.header) == 1
     return False
 
 
@@ -105,22 +105,22 @@ def _runs(file: File) -> Iterator[Iterator[list[str]]]:
 
 
 @contextmanager
-def _records(file: File, layout: Dialect) -> Iterator[Iterator[list[str]]]:
+def _records(file: File, dialect: Dialect) -> Iterator[Iterator[list[str]]]:
     """The rows below the header, but for empty lines."""
     tally = count(1)  # `compress` draws a number from it for each row
     with _runs(file) as runs:
         reader = csv.reader(
-            islice(chain.from_iterable(_while_rows_end(runs, tally)), layout.lines, None),
-            delimiter=layout.separator,
-            quoting=csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE,
-            skipinitialspace=layout.separator == ",",
+            islice(chain.from_iterable(_while_rows_end(runs, tally)), dialect.lines, None),
+            delimiter=dialect.separator,
+            quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
+            skipinitialspace=dialect.separator == ",",
             strict=True,
         )
         try:
             yield filter(None, compress(reader, tally))
         except csv.Error as error:
             raise _OpenQuote(
-                f"{file}, at or before line {layout.lines + reader.line_num}: a quote is not closed ({error}). "
+                f"{file}, at or before line {dialect.lines + reader.line_num}: a quote is not closed ({error}). "
                 'Put the whole cell in quotes, and write a quote inside it as "".'
             ) from None
 

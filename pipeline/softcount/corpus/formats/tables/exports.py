@@ -6,12 +6,12 @@ from typing import Any
 from softcount.corpus.columns.choices import choices_in
 from softcount.errors import InputError
 
-Record = dict[str, Any]
+JsonObject = dict[str, Any]
 
 SPAN_KEYS = ("entities", "label", "labels")  # under which doccano and Label Studio's short export list spans
 
 
-def plain_records(records: list[Record], each_annotation: bool) -> list[Record]:
+def plain_records(records: list[JsonObject], each_annotation: bool) -> list[JsonObject]:
     """`each_annotation` gives a record for every answer, where a task has several. Otherwise answers are left out."""
     first = records[0]
     if isinstance(first.get("data"), dict) and first.keys() & {"annotations", "completions"}:
@@ -37,7 +37,7 @@ def _lists_spans(value: Any) -> bool:
     return isinstance(value[0], list) and len(value[0]) == 3 and isinstance(value[0][0], int)
 
 
-def _prodigy_spans(record: Record, has_spans: bool) -> Record:
+def _prodigy_spans(record: JsonObject, has_spans: bool) -> JsonObject:
     """Prodigy's tokens are objects that only repeat the text. It may leave `spans` out of a row that has none."""
     tokens = record.get("tokens")
     if isinstance(tokens, list) and tokens and isinstance(tokens[0], dict):
@@ -45,12 +45,12 @@ def _prodigy_spans(record: Record, has_spans: bool) -> Record:
     return {"spans": []} | record if has_spans and record.get("answer") == "accept" else record
 
 
-def _prodigy_choice(record: Record) -> Record:
+def _prodigy_choice(record: JsonObject) -> JsonObject:
     """Prodigy lists the options that were chosen under `accept`. The label column deals with its `answer`."""
     return record | {"label": record["accept"]} if isinstance(record.get("accept"), list) else record
 
 
-def _gliner(record: Record) -> Record:
+def _gliner(record: JsonObject) -> JsonObject:
     """GLiNER's spans count tokens, and end at their last one. Here they count the characters of the joined tokens."""
     tokens, spans = record.get("tokenized_text"), record.get("ner")
     if not (isinstance(tokens, list) and isinstance(spans, list)):
@@ -62,7 +62,7 @@ def _gliner(record: Record) -> Record:
     return {"tokens": tokens} | record | {"ner": marked, "spans": marked}
 
 
-def _label_studio(tasks: list[Record], each_annotation: bool) -> list[Record]:
+def _label_studio(tasks: list[JsonObject], each_annotation: bool) -> list[JsonObject]:
     """A task's data, its `annotator`, and a column for each question by its name. The only question is the `label`."""
     if not each_annotation:
         return [{"id": task.get("id")} | (task.get("data") or {}) for task in tasks]
@@ -73,7 +73,7 @@ def _label_studio(tasks: list[Record], each_annotation: bool) -> list[Record]:
     has_spans, records = any(spans), []
     for (task, annotation), answer, marked in zip(pairs, answers, spans, strict=True):
         nothing: list[str] | None = [] if annotation else None  # no label applies, or nobody has looked
-        columns: Record = {question: answer.get(question, nothing) for question in questions}
+        columns: JsonObject = {question: answer.get(question, nothing) for question in questions}
         if len(questions) == 1:
             columns["label"] = columns[questions[0]]
         if has_spans:
@@ -84,14 +84,14 @@ def _label_studio(tasks: list[Record], each_annotation: bool) -> list[Record]:
     return records
 
 
-def _annotations(task: Record) -> list[Record]:
+def _annotations(task: JsonObject) -> list[JsonObject]:
     """Those that were not cancelled, from the oldest to the newest, and last any that is the ground truth."""
     given = task.get("annotations") or task.get("completions") or []
     annotations = [one for one in given if not (one.get("was_cancelled") or one.get("skipped"))]
     return sorted(annotations, key=lambda one: (bool(one.get("ground_truth")), str(one.get("created_at") or "")))
 
 
-def _annotator(annotation: Record, task: Record) -> str | None:
+def _annotator(annotation: JsonObject, task: JsonObject) -> str | None:
     """The ground truth has none, and so settles its row. Annotations that name nobody are told apart by their order."""
     if not annotation or annotation.get("ground_truth"):
         return None
@@ -103,7 +103,7 @@ def _annotator(annotation: Record, task: Record) -> str | None:
     return str(annotator)
 
 
-def _choices(annotation: Record) -> dict[str, list[str]]:
+def _choices(annotation: JsonObject) -> dict[str, list[str]]:
     """By question, what was chosen for the task as a whole."""
     chosen: dict[str, list[str]] = {}
     for result in annotation.get("result") or []:
@@ -114,7 +114,7 @@ def _choices(annotation: Record) -> dict[str, list[str]]:
     return chosen
 
 
-def _spans(annotation: Record) -> list[Record]:
+def _spans(annotation: JsonObject) -> list[JsonObject]:
     values = [result.get("value") or {} for result in annotation.get("result") or []]
     spans = [value for value in values if "start" in value and value.get("labels")]
     return list({(span["start"], span.get("end"), *span["labels"]): span for span in spans}.values())
