@@ -89,3 +89,8 @@ def test_several_labels_are_judged_by_check_rows_too(fit):
     assert (scores["rows"], scores["classes"]["even"]["rows"]) == (60, 30)
     assert scores["classes"]["even"]["precision"] < 0.7 < scores["classes"]["art"]["precision"]
     assert model.model_.checks.drawn.sum() == 60
+
+
+def test_check_rows_stand_for_the_whole_corpus_of_a_sample(fit, sheet):
+    kept = fit(options={"sample": 100}, labelled=sheet).model_.checks
+    assert kept.weights.sum() == pytest.approx(400, rel=0.01)

@@ -49,10 +49,6 @@ class Workspace:
         corpus = open_corpus(self.data, {**carried(self.job), **columns}, self.cluster, self.scratch, shard_bytes)
         return sampled(corpus, self.job.sample, self.job.seed, shard_bytes) if self.job.sample else corpus
 
-    def whole(self, corpus: Corpus) -> Corpus:
-        """All of DATA, of which this corpus may be a sample."""
-        return corpus.whole if self.job.sample and corpus.whole else corpus
-
     def foresee(self, outline: Outline) -> None:
         """Every verb calls this before any real work on its corpus. A dry run stops here, as does too large a job."""
         if not isinstance(self.cluster, Here):

@@ -3,15 +3,16 @@
 import hashlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from io import BufferedIOBase
 from itertools import count
-from typing import IO
+from typing import IO, cast
 
 from softcount.store.place import Place
 
 
 def digest_of(file: Place) -> str:
     with file.open() as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(cast(BufferedIOBase, stream), "sha256").hexdigest()
 
 
 def spare(file: Place, ours: Collection[str | None]) -> list[str]:

@@ -11,7 +11,6 @@ from softcount.evaluation.calibration import Calibration
 from softcount.evaluation.check_rows import CheckRows
 from softcount.evaluation.panel import Panel
 from softcount.evaluation.standing import Standing
-from softcount.jobs.workspace import Workspace
 from softcount.labels.labelled import Labels, class_ids
 from softcount.methods.classification.cross_validation import stand_ins
 from softcount.models.probability import answered
@@ -23,9 +22,9 @@ from softcount.verbs.shared.encoding import Encoded
 from softcount.verbs.shared.standing import standing_in
 
 
-def with_standing(data: Encoded, workspace: Workspace) -> tuple[Encoded, Standing]:
+def with_standing(data: Encoded) -> tuple[Encoded, Standing]:
     """The standing is of the labelled rows, and then of any that have the label for no class."""
-    standing = standing_in(data.corpus, data.inputs, _all_labelled(data.labels), workspace)
+    standing = standing_in(data.corpus, data.inputs, _all_labelled(data.labels))
     return replace(data, labelled=standing.marked(data.labelled)), standing
 
 

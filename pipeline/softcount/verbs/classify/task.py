@@ -48,7 +48,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     else:
         teacher = earlier_run(job.teacher, TEACHER_USAGE) if job.teacher and not job.teacher_is_encoder else None
         data, weighed = weigh_sources(job, workspace, encode(job, workspace, teacher))
-        data, standing = with_standing(data, workspace)
+        data, standing = with_standing(data)
         people = data
     job = replace(job, folds=folds_for(standing, job.folds))
     wanted = Wanted.of(job.precision).among(data.labels.classes, data.labels.other, job.label_case == "fold")

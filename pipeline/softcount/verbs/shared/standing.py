@@ -9,13 +9,12 @@ from softcount.arrays import Ints
 from softcount.corpus.columns.column import Columns, Text
 from softcount.corpus.corpus import Corpus
 from softcount.evaluation.standing import Standing
-from softcount.jobs.workspace import Workspace
 from softcount.labels.chosen import CHOSEN, Chosen
 from softcount.labels.keys import occurrences, row_keys
 from softcount.models.counts import Additive
 
 
-def standing_in(corpus: Corpus | None, inputs: Columns, labelled: pa.Table, workspace: Workspace) -> Standing:
+def standing_in(corpus: Corpus | None, inputs: Columns, labelled: pa.Table) -> Standing:
     """The corpus is read only if there are check rows."""
     chosen = Chosen.in_table(labelled)
     if not chosen.is_check.any():
@@ -24,7 +23,7 @@ def standing_in(corpus: Corpus | None, inputs: Columns, labelled: pa.Table, work
     if corpus is None:  # They are then taken for a sample of the corpus that they name.
         keys = row_keys(labelled, inputs)
         return Standing.of(chosen, keys, np.ones_like(keys), int(chosen.corpus_rows.max()) or len(keys))
-    whole, keys = workspace.whole(corpus), row_keys(labelled, inputs)
+    whole, keys = corpus.whole or corpus, row_keys(labelled, inputs)
     tables = whole.read(*inputs, *([CHOSEN] if CHOSEN in whole.columns else []))
     found = tables.sum("find check rows", _census, inputs, keys, chosen.were_added_to(whole.rows))
     are_texts = any(isinstance(column, Text) for column in inputs.values())

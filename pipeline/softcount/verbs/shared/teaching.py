@@ -80,9 +80,6 @@ class _PartWorkspace(Workspace):
     def corpus(self, columns: Columns, shard_bytes: int = SHARD_BYTES) -> Corpus:
         return self.part
 
-    def whole(self, corpus: Corpus) -> Corpus:
-        return self._reopened(corpus)
-
 
 def _text_bytes(table: pa.Table) -> int:
     return int(pc.sum(pc.binary_length(spelt_out(table["text"])), min_count=0).as_py())

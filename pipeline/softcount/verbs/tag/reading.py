@@ -122,7 +122,7 @@ def read(job: Spec, workspace: Workspace) -> TaggingData:
 
     table = pa.table({}) if inputs.labelled is None else columns.tagged_rows(inputs.labelled)
     tagged_rows = TaggedRows(table, tokeniser, notation, tags, scheme)
-    standing, picked = standing_in(inputs.corpus, columns.sentence_column(job.text_column), table, workspace), 0
+    standing, picked = standing_in(inputs.corpus, columns.sentence_column(job.text_column), table), 0
     if standing.is_picked.any():
         last = tagged_rows.for_training(np.flatnonzero(standing.is_picked), cuts)
         training, picked = tagged_rows.for_training(np.flatnonzero(~standing.is_picked), cuts) + last, len(last)

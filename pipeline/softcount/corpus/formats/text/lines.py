@@ -44,14 +44,14 @@ def opening_lines(file: File, count: int) -> list[str]:
         return io.StringIO(file.decoded(stream, newline).read(RUN_CHARACTERS), newline).readlines()[:count]
 
 
-def line_runs(file: File) -> Iterator[list[str]]:
+def line_runs(file: File, size: int = RUN_CHARACTERS) -> Iterator[list[str]]:
     with file.open_with_first_line() as (first_line, stream):
-        yield from runs_of(file, stream, _newline(first_line))
+        yield from runs_of(file, stream, _newline(first_line), size)
 
 
-def runs_of(file: File, stream: IO[bytes], newline: str) -> Iterator[list[str]]:
-    """Lines with their endings, about `RUN_CHARACTERS` at a time."""
-    for text in _whole_lines(file, stream, newline, RUN_CHARACTERS, LONGEST_ROW):
+def runs_of(file: File, stream: IO[bytes], newline: str, size: int = RUN_CHARACTERS) -> Iterator[list[str]]:
+    """Lines with their endings, about `size` characters at a time."""
+    for text in _whole_lines(file, stream, newline, size, LONGEST_ROW):
         yield io.StringIO(text, newline).readlines()
 
 

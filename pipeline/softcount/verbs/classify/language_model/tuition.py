@@ -81,15 +81,15 @@ class Tuition:
 def take_tuition(job: Spec, workspace: Workspace) -> Tuition:
     asked = consult(job, workspace)
     people, said = asked.people, asked.said
-    data, standing = with_model_labels(people, asked.pool, said, workspace)
-    theirs = standing_in(people.corpus, people.inputs, people.labels.labelled, workspace)
+    data, standing = with_model_labels(people, asked.pool, said)
+    theirs = standing_in(people.corpus, people.inputs, people.labels.labelled)
     # A repeated job may have more answers than before, and must not then resume the earlier student.
     student = "student " + hashlib.sha256(said.labels.tobytes() + said.at_random.tobytes()).hexdigest()[:10]
     own = replace(workspace, checkpoints=workspace.checkpoints / student, stages=workspace.stages / student)
     return Tuition(asked, people, asked.weighed, theirs, data, standing, own)
 
 
-def with_model_labels(people: Encoded, pool: Unasked, said: Said, workspace: Workspace) -> tuple[Encoded, Standing]:
+def with_model_labels(people: Encoded, pool: Unasked, said: Said) -> tuple[Encoded, Standing]:
     """The model's rows go first among the labelled ones, so that any seed words stay last.
 
     Besides check rows, only its random rows are a sample: people's others were in the prompt, or steered the picks.
@@ -104,7 +104,7 @@ def with_model_labels(people: Encoded, pool: Unasked, said: Said, workspace: Wor
     data = people.with_labels(replace(labels, labelled=table), np.vstack([taught.targets, people.labelled.targets]))
     as_given = None if people.labelled.as_given is None else np.vstack([taught.targets, people.labelled.as_given])
 
-    standing = standing_in(data.corpus, data.inputs, table, workspace)
+    standing = standing_in(data.corpus, data.inputs, table)
     is_peoples, is_random = np.arange(len(table)) >= size, np.zeros(len(table), bool)
     is_random[:size] = said.at_random[said.labels >= 0]
     standing = replace(

@@ -47,7 +47,7 @@ SAMPLE_CELLS = 4_000_000  # rows times labels of the sample. With hundreds of la
 def learn(job: Spec, workspace: Workspace) -> Learned:
     teacher = _earlier_teacher(job)
     data, weighed = weigh_sources(encode(job, workspace, teacher.predictor.classes if teacher else ()))
-    data, standing = with_standing(data, workspace)
+    data, standing = with_standing(data)
     job = replace(job, folds=folds_for(standing, job.folds))
     classes, dev = data.labels.classes, data.labels.dev
     problem, has_corpus = _problem(job, data)
