@@ -37,7 +37,7 @@ JOB = Spec(teacher="llm:simulated", endpoint="http://localhost/unused")
 
 
 def student_accuracy(people: Encoded, pool: Unasked, said: Said, workspace: Workspace, seed: int) -> float:
-    data, standing = with_model_labels(people, pool, said, workspace)
+    data, standing = with_model_labels(people, pool, said)
     data = replace(data, labels=replace(data.labels, test=None))
     model = train(
         replace(JOB, seed=seed), workspace, data, standing, LabelsAlone.of(data, workspace), None

@@ -17,18 +17,22 @@ ELLIPSIS = re.compile(r"(\.\.\.|…|\[\.\.\.\]|\[…\])$")
 NUMBER = r"^[0-9]+([.,][0-9]+)?([eE]\+?[0-9]+)?$"
 
 
-def share_ids(texts: pa.Array, is_lost: Bools, later: Ints, earlier: Ints) -> bool:
-    """Whether one file's `later` answers are about the `earlier` ones' rows, or it has numbered its own afresh.
+def share_ids(texts: pa.Array, is_lost: Bools, later: Ints, by_id: Ints) -> bool:
+    """Whether one file's `later` answers are about earlier rows, or it has numbered its own afresh.
 
-    Texts from one template are all alike, so most must be far more like their originals than like other texts.
-    One that `is_lost` could have been any.
+    `by_id` has, for each answer, the first with its id. Texts from one template are all alike, so most must be far
+    more like their originals than like the texts of other ids. One that `is_lost` could have been any.
     """
     distinct = pc.unique(texts)
-    rivals = {text: _trigrams(text) for text in distinct[:: len(distinct) // RIVALS + 1].to_pylist()}
-    some = slice(None, None, len(later) // SAMPLED_PAIRS + 1)
-    pairs = zip(texts.take(later[some]).to_pylist(), texts.take(earlier[some]).to_pylist(), strict=True)
-    are_alike = np.array([text == original or _is_edit(text, original, rivals) for text, original in pairs])
-    return bool(np.mean(are_alike | is_lost[later[some]]) > 0.5)
+    some = distinct[:: len(distinct) // RIVALS + 1]
+    first_with_id = dict(zip(some.to_pylist(), by_id[np.asarray(pc.index_in(some, texts))], strict=True))
+    trigrams = {text: _trigrams(text) for text in first_with_id}
+    are_alike = []
+    for answer in later[:: len(later) // SAMPLED_PAIRS + 1]:
+        text, original = texts[answer].as_py(), texts[by_id[answer]].as_py()
+        rivals = {rival: trigrams[rival] for rival, first in first_with_id.items() if first != by_id[answer]}
+        are_alike.append(is_lost[answer] or text == original or _is_edit(text, original, rivals))
+    return bool(np.mean(are_alike) > 0.5)
 
 
 def are_edits(texts: pa.Array, later: Ints, earlier: Ints) -> Bools:

@@ -106,7 +106,7 @@ def same_rows(table: pa.Table, subjects: Subjects) -> Matches:
             is_lost |= matches(spelt_out(table[role].combine_chunks()), LOST_TEXT)
         for number in np.unique(file[apart & is_reused]):
             later = np.flatnonzero(is_reused & (file == number))
-            if share_ids(subjects.texts, is_lost, later, by_id[later]):
+            if share_ids(subjects.texts, is_lost, later, by_id):
                 changed = later[apart[later]]
                 apart[changed] = ~(is_lost[changed] | are_edits(subjects.texts, changed, by_id[changed]))
     clashes = len(np.unique(given[apart]))
