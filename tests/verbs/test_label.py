@@ -15,6 +15,7 @@ from tornado.httpclient import AsyncHTTPClient
 import softcount
 from softcount.errors import InputError
 from softcount.verbs.label.server import Server
+from softcount.verbs.label.views import Views
 
 ROWS = toy.texts(240)
 CORPUS = ROWS.select(["id", "text"])
@@ -80,6 +81,22 @@ def test_undo_offers_a_check_row_again_as_the_same_draw(labeller):
     assert len(lines_of(labeller.file)) == 2
     work_through(labeller, 1)
     assert labeller.file.read_bytes() == before
+
+
+def test_a_tab_undoes_only_its_own_steps(labeller):
+    views = Views(labeller)
+    first, second = (views.next(tab)["rows"][0]["key"] for tab in "ab")
+    views.answer("a", first, "art")
+    views.add_class("b", "music")
+    views.answer("b", second, "music")
+    views.answer("a", first, None)  # It has a label, so this is no step.
+    with pytest.raises(InputError, match="another tab"):
+        views.undo("a")
+    assert [line["label"] for line in lines_of(labeller.file)] == ["art", "music"]
+    assert [views.undo("b")["what"] for _ in range(2)] == ["an answer", "adding music"]
+    assert [views.state(tab)["canUndo"] for tab in "ab"] == [True, False]
+    assert views.undo("a")["rows"][0]["key"] == first
+    assert views.undo("b")["what"] is None
 
 
 def test_a_full_disk_changes_nothing(labeller, monkeypatch):

@@ -4,8 +4,10 @@ import time
 from collections import OrderedDict
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from softcount.active.rows import Row
+from softcount.active.work import Work
 from softcount.errors import InputError
 from softcount.verbs.label.labeller import Labeller
 
@@ -20,6 +22,7 @@ class Views:
         self._labeller = labeller
         self._sent: OrderedDict[str, Row] = OrderedDict()  # by key. It is a string, since JavaScript rounds numbers
         self._tabs: dict[str, tuple[int, float]] = {}  # the row that each was given, and when it was last heard from
+        self._authors: WeakKeyDictionary[Work, str] = WeakKeyDictionary()  # the tab whose step led to each state
 
     def state(self, tab: str) -> dict[str, Any]:
         labeller, work, study = self._labeller, self._labeller.refreshed(), self._labeller.study
@@ -37,7 +40,7 @@ class Views:
             "isPreparing": study.pool is None and study.refitting.is_behind,
             "isJudging": study.judging.is_behind,
             "verdicts": study.verdicts,
-            "canUndo": labeller.can_undo,
+            "canUndo": labeller.can_undo and self._authors.get(work) == tab,
             "problem": study.refitting.problem or study.judging.problem,
         }
 
@@ -69,9 +72,14 @@ class Views:
             self._labeller.skip(self._sent[key])
         else:
             self._labeller.answer(self._sent[key], label)
+        self._note_author(tab)
         return self.next(tab, then == "check") if then else {}
 
     def undo(self, tab: str) -> dict[str, Any]:
+        """Steps are undone in their order, since a check row's chance depends on all the answers before it."""
+        work = self._labeller.refreshed()
+        if self._labeller.can_undo and self._authors.get(work) != tab:
+            raise InputError("The last step was made in another tab. Undo it there, or correct a row under Earlier.")
         undone = self._labeller.undo()
         if undone and undone.row:
             self._tabs[tab] = undone.row.key, time.monotonic()
@@ -94,23 +102,32 @@ class Views:
         return self._rows(self._labeller.may_belong(name))
 
     def add_class(self, tab: str, name: str) -> dict[str, Any]:
-        return {"name": self._labeller.add_class(name)}
+        added = self._labeller.add_class(name)
+        self._note_author(tab)
+        return {"name": added}
 
     def rename_class(self, tab: str, name: str, to: str) -> dict[str, Any]:
         self._labeller.rename_class(name, to)
+        self._note_author(tab)
         return {}
 
     def merge_classes(self, tab: str, name: str, to: str) -> dict[str, Any]:
         self._labeller.merge_classes(name, to)
+        self._note_author(tab)
         return {}
 
     def delete_class(self, tab: str, name: str) -> dict[str, Any]:
         self._labeller.delete_class(name)
+        self._note_author(tab)
         return {}
 
     def run(self, tab: str) -> dict[str, Any]:
         self._labeller.run()
         return self.progress(tab)
+
+    def _note_author(self, tab: str) -> None:
+        """A request that changed nothing, such as skipping a labelled row, leaves the author as it was."""
+        self._authors.setdefault(self._labeller.work, tab)
 
     def _rows(self, rows: list[Row]) -> dict[str, Any]:
         for row in rows:
