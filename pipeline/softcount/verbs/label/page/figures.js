@@ -27,7 +27,8 @@ function drawFigures() {
   } else if (state.isJudging && state.labels >= FEWEST_JUDGED) {
     write("basis", "The check rows are judging the model.");
   } else {
-    write("basis", "Every third row is a check row, drawn at random. They start to tell after a dozen labels.");
+    const needed = state.form === "multi-label" ? "twenty rows" : "a dozen labels";
+    write("basis", `Every third row is a check row, drawn at random. They start to tell after ${needed}.`);
   }
   drawCurve(curve.filter(estimateIn).map((point) => [point.labels, ...estimateIn(point)]));
   const problem = state.problem ? [`The model could not be updated: ${state.problem}`] : [];
