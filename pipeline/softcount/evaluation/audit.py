@@ -1,15 +1,15 @@
-"""Which of one source's labels are likely to be wrong, by `LoneSource`, with two classifiers as its witnesses."""
+"""How many of one source's labels are wrong, and which, by `LoneSource`, with classifiers as its witnesses."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from softcount.arrays import Floats, Ints, Matrix
+from softcount.arrays import Bools, Floats, Ints, Matrix
 from softcount.methods.classification.class_mix import spread
-from softcount.methods.classification.cross_validation import deal
+from softcount.methods.classification.cross_validation import HeldOut, deal
 from softcount.methods.classification.problem import Supervised, ViewLearner, for_each
 from softcount.models.classification.centroids import Centroids
-from softcount.models.classification.lone_source import LEAST_WRONG, LoneSource
+from softcount.models.classification.lone_source import FITTED_CELLS, LEAST_WRONG, LoneSource
 from softcount.models.classification.row_scorers import RowScorer
 from softcount.models.probability import answered
 from softcount.models.rows import Examples, Rows, block_rows, is_counts, stacked
@@ -21,6 +21,18 @@ SMOOTHING = 0.5  # of Naive Bayes. Less lets one row's words vouch for a wrong l
 LEAST_CHANCE = 0.2  # of being wrong, for a label to be listed. Less sends people to check good labels
 MOST_WRONG = 0.45  # of the labels. Beyond that, the label of one of two classes would mean the other
 
+FEWEST_HELD_OUT = 500  # With fewer rows, noise cannot be told from doubt.
+NOTABLE_NOISE = 0.1  # Labels made by people show some noise too, and their model is judged by labels like them.
+LEAST_EVIDENCE = 20.0  # in nats, over the best fit with no noise. Less would notice more noise, and imagine some
+LEAST_WEIGHT = 0.01  # of the heaviest row's. The user has already said that a lighter one is not to be trusted
+MOST_RANDOM = 0.8  # of the labels, which may have been given with no regard to their rows
+
+
+@dataclass(frozen=True)
+class LabelNoise:
+    wrong_share: float  # of the labels
+    factor: float  # on the scores, under which their softmax is the probability of the true class
+
 
 @dataclass(frozen=True)
 class Audit:
@@ -28,6 +40,33 @@ class Audit:
     likeliest: Ints  # (labelled rows,): the class that the row looks like, if its label is ignored
     contradicted: Ints  # the rows that look like another class than their label's, the most doubtful first
     doubtful: Ints  # the first of those: as many as are thought to be wrong
+
+
+def is_trusted(weights: Floats) -> Bools:
+    """Which labelled rows weigh enough to count as evidence about the labels themselves."""
+    return np.asarray(weights >= LEAST_WEIGHT * weights.max(initial=0))
+
+
+def label_noise(held_out: HeldOut) -> LabelNoise | None:
+    """The noise in these rows' labels, or None unless it is both plain and large.
+
+    Calibrated on labels of which a quarter are wrong, a model that is always right would claim 75%. But random errors
+    are as common among the rows of which it is surest, and so they can be told from honest doubt.
+    """
+    classes = held_out.targets.shape[1]
+    trusted = is_trusted(held_out.targets.sum(axis=1))
+    rows = np.flatnonzero(answered(held_out.scores) & trusted)[: max(FEWEST_HELD_OUT, FITTED_CELLS // classes)]
+    if len(rows) < FEWEST_HELD_OUT:
+        return None
+    unit = spread(held_out.scores[rows])
+    opinions, labels = held_out.scores[None, rows] / unit, held_out.labels[rows]
+    noisy = LoneSource.fitted(opinions, labels, LEAST_WRONG, MOST_RANDOM * (1 - 1 / classes))
+    if noisy.wrong_share < NOTABLE_NOISE:
+        return None
+    clean = LoneSource.fitted(opinions, labels, LEAST_WRONG, LEAST_WRONG)
+    if noisy.log_likelihood(opinions, labels) - clean.log_likelihood(opinions, labels) < LEAST_EVIDENCE:
+        return None
+    return LabelNoise(noisy.wrong_share, float(noisy.sharpness[0] / unit))
 
 
 def audit(labelled: Examples, baseline: ViewLearner, scorer: RowScorer, sample: Rows, seed: int) -> Audit:
@@ -44,10 +83,8 @@ def audit(labelled: Examples, baseline: ViewLearner, scorer: RowScorer, sample: 
     # The finished model has seen every label, and hides some wrong ones. So the baseline alone says how many there are.
     noise = LoneSource.fitted(opinions[:1], labels[held], LEAST_WRONG, MOST_WRONG).wrong_share
     source = LoneSource.fitted(opinions, labels[held], noise, noise)
-    chances[held], likeliest[held] = (
-        source.chances_wrong(opinions, labels[held]),
-        source.expected(opinions).argmax(axis=1),
-    )
+    chances[held] = source.chances_wrong(opinions, labels[held])
+    likeliest[held] = source.expected(opinions).argmax(axis=1)
 
     ranked = np.argsort(-chances, kind="stable")
     contradicted = ranked[likeliest[ranked] != labels[ranked]]

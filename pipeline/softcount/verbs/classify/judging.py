@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from softcount.evaluation.audit import label_noise
 from softcount.evaluation.calibration import Calibration, calibrate
-from softcount.evaluation.label_noise import label_noise
 from softcount.evaluation.standing import Standing
 from softcount.features.kinds import is_encoder
 from softcount.jobs.workspace import Workspace

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from softcount.arrays import Bools, Floats, Ints
-from softcount.evaluation.label_noise import is_trusted
+from softcount.evaluation.audit import is_trusted
 from softcount.labels.groups import is_all_text
 from softcount.labels.labelled import class_ids
 from softcount.methods.classification.baseline import WITH_PAIRS, WORDS

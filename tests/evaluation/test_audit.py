@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from softcount.evaluation.label_noise import label_noise
+from softcount.evaluation.audit import label_noise
 from softcount.methods.classification.cross_validation import HeldOut
 
 
