@@ -1,7 +1,7 @@
 """How good the model is by its check rows, now and at each earlier number of labels."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,7 +49,7 @@ class Figures:
 
     def rekeyed(self, keys: Mapping[Any, Any]) -> "Figures":
         recall, shares = ({keys[key]: one for key, one in part.items()} for part in (self.recall, self.shares))
-        return Figures(self.labels, self.check_rows, self.measure, self.score, recall, shares, self.findings)
+        return replace(self, recall=recall, shares=shares)
 
 
 def corpus_shares(counted: Counted, sample_rows: int, corpus_rows: int) -> dict[str, Bounded]:

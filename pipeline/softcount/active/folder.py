@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -67,10 +67,7 @@ class Folder:
         answers = self._work.answers  # A file that has gone is written again with the next answer.
         if stamp and os.path.getsize(self.file.path):
             layout, answers = self.layout.read(self._listed(self.file.url))
-            if missing := len(self._work.by_key.keys() - {answer.key for answer in answers}):
-                self._keep_a_copy(missing)
-            elif changed := len(_labels(self._work.answers) - _labels(answers)):
-                self._keep_earlier_labels(changed)
+            self._keep_what_was_overwritten(answers)
             self.layout = layout
         self._work = Work(form, answers, listed.classes, listed.retired).with_used_classes()
         self._stamp, self._lines = stamp, {}
@@ -106,20 +103,23 @@ class Folder:
     def write(self, name: str, value: Any) -> None:
         self._replace(self.place / name, msgspec.json.encode(value))
 
-    def _keep_a_copy(self, missing: int) -> None:
-        """A spreadsheet that was opened earlier knows nothing of the answers since, and saves the file without them."""
-        self.write_answers(self._work, kept := kept_place(self.file))
-        self.cautions.append(
-            f"Another program saved {self.file.name} without {missing:,} of its rows. They are in {kept.name}. To get "
-            "them back, move that out of the folder and name it with --labelled."
-        )
-
-    def _keep_earlier_labels(self, changed: int) -> None:
-        """The user may have meant it, or their spreadsheet may have been opened before these rows were corrected."""
-        self.write_answers(self._work, kept := kept_place(self.file))
-        self.cautions.append(
-            f"Another program changed {changed:,} of the labels in {self.file.name}. The old ones are in {kept.name}."
-        )
+    def _keep_what_was_overwritten(self, saved: Sequence[Answer]) -> None:
+        """The user may have meant it. But a spreadsheet that was opened earlier knows nothing of the answers since."""
+        missing = len(self._work.by_key.keys() - {answer.key for answer in saved})
+        changed = len(_labels(self._work.answers) - _labels(saved))
+        if not (missing or changed):
+            return
+        name, kept = self.file.name, kept_place(self.file)
+        self.write_answers(self._work, kept)
+        if missing:
+            self.cautions.append(
+                f"Another program saved {name} without {missing:,} of its rows. They are in {kept.name}. To get them "
+                "back, move that out of the folder and name it with --labelled."
+            )
+        else:
+            self.cautions.append(
+                f"Another program changed {changed:,} of the labels in {name}. The old ones are in {kept.name}."
+            )
 
     def _replace(self, file: Place, content: bytes) -> None:
         with file.writing() as stream:

@@ -104,7 +104,7 @@ class LabellingLoop:
             work = self.refreshed()
             rows = [self._again(answer.key) for answer in work.to_redo if answer.key not in avoiding][:count]
             picks = (row for row in self._open(self.study.picks) if row.key not in avoiding)
-            due = work.picks_before_check
+            due = work.picks_before_check  # how many picks come before the next check row
             while len(rows) < count:
                 taken = {*avoiding, *(row.key for row in rows)}
                 if due and (row := next(picks, None)):
@@ -246,7 +246,7 @@ class LabellingLoop:
             self._change(self.refreshed().without_class(name), Undone(f"deleting {name}"))
 
     def refreshed(self) -> Work:
-        """The work, with any change that somebody has made to the file. An undo would lose that, so there is none."""
+        """The work, with any change that somebody has made to the file. Such a change ends the history of undo."""
         with self._lock:
             if self._closed:
                 raise InputError("This sitting has been closed.")
@@ -297,10 +297,9 @@ class LabellingLoop:
     def _again(self, key: int) -> Row:
         """With this source's own label, or else the latest."""
         given = [answer for answer in self.work.by_key[key] if answer.label is not None]
-        latest = sorted(given, key=lambda answer: answer.source == self.source)[-1:]
-        return replace(
-            Row.answered(self.work.first(key), self.folder.layout), label=latest[0].label if latest else None
-        )
+        own = [answer for answer in given if answer.source == self.source]
+        label = (own or given)[-1].label if given else None
+        return replace(Row.answered(self.work.first(key), self.folder.layout), label=label)
 
     def _reviewed(self, keys: list[int]) -> list[Row]:
         """They get no guess, since the model has learned their labels."""

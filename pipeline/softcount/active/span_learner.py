@@ -73,10 +73,8 @@ class SpanFit:
     @cached_property
     def _best_of_each_type(self) -> Floats:
         table = _sentences(self.pool.table)
-        tokens, best = (
-            columns.tokenise(table, self.model.tokeniser),
-            np.zeros((len(table), len(self.model.scheme.types))),
-        )
+        tokens = columns.tokenise(table, self.model.tokeniser)
+        best = np.zeros((len(table), len(self.model.scheme.types)))
         spans, confidence = self.model.candidates(table, tokens)
         np.maximum.at(best, (spans.rows(tokens.sequences.offsets), spans.types), confidence)
         return best

@@ -1,6 +1,7 @@
 """What is learned from the answers, in two threads that nobody waits for.
 
-One refits a quick model after every answer, and picks rows by it. The other is slower: it has the model judged.
+One refits a quick model after every answer, and picks rows by it. The other is slower: it runs `classify` or `tag` on
+the sample, for the figures and the doubtful labels.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -13,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from softcount.active.background import Background
 from softcount.active.figures import Figures, extended
 from softcount.active.folder import Folder
+from softcount.active.forms import SomeSpans
 from softcount.active.learners import Fit, Lesson, QuickLearner
 from softcount.active.pool import Pool
 from softcount.active.rows import Row, rows_of
@@ -28,7 +30,7 @@ from softcount.labels.tags.columns import Sentence
 
 CURVE = "curve.json"
 PICKS = 40  # that each fit keeps ready, as many as a round of `suggest` has beside twenty check rows
-FEWEST_JUDGED = 12  # labels. With fewer, an interval runs from end to end
+FEWEST_JUDGED = 12  # labels. With fewer, an interval spans nearly all of 0 to 1
 STOPPING_SECONDS = 2
 
 
@@ -90,9 +92,8 @@ class Study:
             fit = self._learner(self._lesson_of(work))
         self.fit, self.learned = fit, work
         if len(among := np.flatnonzero(~np.isin(pool.keys, self._work.keys))):
-            places, reason = (
-                (fit.picks(among, PICKS), Reason.UNSURE) if fit else (pool.typical(among, PICKS), Reason.TYPICAL)
-            )
+            places = fit.picks(among, PICKS) if fit else pool.typical(among, PICKS)
+            reason = Reason.UNSURE if fit else Reason.TYPICAL
             self.picks = self.with_guesses(rows_of(pool.table.take(places), self._folder.layout, reason))
         if fit:
             self.judging.ask()
@@ -100,7 +101,7 @@ class Study:
     def _lesson_of(self, work: Work) -> Lesson:
         layout, form = self._folder.layout, work.form
         given = layout.table([answer for answer in work.answers if answer.label is not None])
-        text = Sentence(layout.text.names, "") if form.role == "tags" else layout.text
+        text = Sentence(layout.text.names, "") if isinstance(form, SomeSpans) else layout.text
         table = read_answers(partial(read_rows, given), {"text": text, form.role: form.column}, form.file, ["*"])
         table = with_plain_text(table.filter(table[form.role].is_valid()))
         standing = self.standing(work, row_keys(table, TEXT).tolist())

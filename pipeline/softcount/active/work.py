@@ -176,14 +176,15 @@ class Work:
     def with_renamed(self, old: str, new: str) -> "Work":
         renamed = replace(self.named(old), name=self._new_name(new, instead_of=old))
         classes = tuple(renamed if one.name == old else one for one in self.classes)
-        return Work(self.form, self._relabelled(old, renamed.name, False), classes, (*self.retired, old))
+        return Work(self.form, self._relabelled(old, renamed.name, keep_former=False), classes, (*self.retired, old))
 
     def without_class(self, old: str, into: str | None = None) -> "Work":
         """Merge it `into` another, or else delete it. No line is removed, and each keeps what it said as `former`."""
         if into is not None and self.named(into).name == old:
             raise InputError("A class cannot be merged into itself.")
-        classes = tuple(one for one in self.classes if one is not self.named(old))
-        return Work(self.form, self._relabelled(self.named(old).name, into, True), classes, (*self.retired, old))
+        removed = self.named(old)
+        classes = tuple(one for one in self.classes if one is not removed)
+        return Work(self.form, self._relabelled(old, into, keep_former=True), classes, (*self.retired, old))
 
     def _relabelled(self, old: str, new: str | None, keep_former: bool) -> tuple[Answer, ...]:
         def changed(answer: Answer) -> Answer:

@@ -44,13 +44,12 @@ def source_metrics(answers: Answers, votes: Votes, model: DawidSkene, classes: S
     for source, entry in coverage(answers).items():
         own = np.flatnonzero(votes.sources == source + 1)
         can_tell, said = min(counts[own].sum() + 1e-6, entry["shared_rows"]) >= FEWEST_TELLING, votes.said[own]
+        compared = agrees[own].sum()
         found[source_name(answers, source)] = entry | {
             "rule": bool(votes.is_rule[own].any()),
             "accuracy": float(model.accuracies[source + 1]) if can_tell else None,
             "confusions": _confusions(counts[own], said, classes) if can_tell else [],
-            "agreement_with_classifier": float(agrees[own, said].sum() / total)
-            if (total := agrees[own].sum())
-            else None,
+            "agreement_with_classifier": float(agrees[own, said].sum() / compared) if compared else None,
         }
     return found
 

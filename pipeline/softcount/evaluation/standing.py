@@ -117,7 +117,7 @@ class Standing:
         )
 
     def class_mix(self, labelled: Examples, expected: MixEstimate) -> MixEstimate:
-        """The check rows' mix, drawn towards the one that is `expected` as far as they are too few to gainsay it.
+        """The check rows' mix, drawn towards the one that is `expected` as far as they are too few to outweigh it.
 
         It is the mix of the rows that are learned from, so a text counts once, however many copies it has.
         """
@@ -135,7 +135,8 @@ class Standing:
 def _is_stale(chosen: Chosen, found: Bools, corpus_rows: int) -> Bools:
     """Each sheet's check rows are believed or not together. A user's own sample is taken on trust.
 
-    Sheets from two corpora of one size can have the same round. Then one row of each pair with a number is found.
+    Sheets from two corpora of one size can have the same round, and so repeat the numbers of their draws. If just one
+    row of each such number is found, the rows that are found are taken for this corpus's sheet.
     """
     stale, rounds = np.zeros(len(found), bool), np.column_stack([chosen.rounds, chosen.corpus_rows])
     for one in np.unique(rounds[chosen.corpus_rows > 0], axis=0):

@@ -110,7 +110,7 @@ def _runs(counted: Counted, time: int) -> list[Ints]:
 
 
 def _comparisons(counted: Counted) -> Ints:
-    """Each group with the rest, each period with the last, and the last period with the first."""
+    """Each group with the rest, each period with the one before, and the last period with the first."""
     groups = len(counted.rows)
     pairs = [(REST, group) for group in range(groups)] if groups > 2 else [(0, 1)]
     if (time := _time(counted)) is not None:
@@ -149,7 +149,8 @@ def _changes_tables(changes: Sequence[Change], tests: int, counted: Counted, nam
         "of them is false is about 5%. One that is not listed may still be real."
     )
     header, title = ["label", "in", "share", "against", "share", "points"], "Differences that exceed chance"
-    return [Table(title, header, rows, len(rows) <= BRIEF_ROWS, caption, BRIEF_CHANGES)] if rows else []
+    table = Table(title, header, rows, brief=len(rows) <= BRIEF_ROWS, caption=caption, open_rows=BRIEF_CHANGES)
+    return [table] if rows else []
 
 
 def _estimate(counted: Counted, name: str, group: int, label: int) -> Estimate:
@@ -159,10 +160,8 @@ def _estimate(counted: Counted, name: str, group: int, label: int) -> Estimate:
 
 
 def _intervals(counted: Counted, names: Sequence[str]) -> list[Figure]:
-    caption, labels = (
-        "Bars are 95% intervals." if counted.shares else "There are no intervals.",
-        _commonest_labels(counted),
-    )
+    caption = "Bars are 95% intervals." if counted.shares else "There are no intervals."
+    labels = _commonest_labels(counted)
     if len(names) == 1:
         estimates = [_estimate(counted, counted.labels[label], 0, label) for label in labels[:MOST_BARS]]
         return [Intervals("The share of each class", estimates, caption)]
@@ -203,4 +202,4 @@ def _lines(counted: Counted, names: Sequence[str]) -> Table:
     header = [", ".join(counted.groups.column_names)] if counted.columns else []
     header += ["label", "rows", "share", *(["95% interval"] if counted.shares else [])]
     caption = f"These are the first {MOST_LINES:,} of the file's {size:,} lines." if size > MOST_LINES else ""
-    return Table("The shares", header, rows, size <= BRIEF_ROWS, caption, BRIEF_ROWS)
+    return Table("The shares", header, rows, brief=size <= BRIEF_ROWS, caption=caption, open_rows=BRIEF_ROWS)

@@ -49,10 +49,8 @@ def _curve(curve: Curve) -> Drawing:
     legend = f"Dashed: {curve.reference_name}." if curve.reference else ""
     drawing = Drawing(curve.title, 420, 240, f"{legend} {curve.caption}".strip())
     xs, ys = np.array([*curve.points, *curve.reference], float).T
-    across, up = (
-        _ticks(xs.min(), xs.max(), whole=bool((xs % 1 == 0).all()) and xs.max() > 1),
-        _ticks(ys.min(), ys.max()),
-    )
+    across = _ticks(xs.min(), xs.max(), whole=bool((xs % 1 == 0).all()) and xs.max() > 1)
+    up = _ticks(ys.min(), ys.max())
 
     def at(x: float, y: float) -> tuple[float, float]:
         return float(np.interp(x, across[[0, -1]], (80, 405))), float(np.interp(y, up[[0, -1]], (195, 10)))

@@ -29,11 +29,7 @@ def varied(pool: pa.Table, count: int) -> Ints:
     """The rows of most worth. A row goes last if a better one is in doubt about the same word."""
     order = np.argsort(-np.asarray(pool["worth"]), kind="stable")
     doubtful = pool["doubtful"].take(order)
-    is_first = np.isin(np.arange(len(order)), _firsts(doubtful)) & np.asarray(doubtful.is_valid())
+    words = pc.dictionary_encode(doubtful.combine_chunks(), null_encoding="encode").indices
+    firsts = np.unique(words, return_index=True)[1]
+    is_first = np.isin(np.arange(len(order)), firsts) & np.asarray(doubtful.is_valid())
     return np.asarray(order[np.argsort(~is_first, kind="stable")[:count]])
-
-
-def _firsts(values: pa.ChunkedArray) -> Ints:
-    """The position of each distinct value's first occurrence, in order."""
-    numbers = pc.dictionary_encode(values.combine_chunks(), null_encoding="encode").indices
-    return np.sort(np.unique(numbers, return_index=True)[1])

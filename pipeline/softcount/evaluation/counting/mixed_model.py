@@ -61,10 +61,8 @@ def fit(
     classes = covariates.shape[1]
     prior_precision = np.append(np.full(classes, 1 / INTERCEPT_VARIANCE), 1 / slope_prior.variance)
     prior_mean = np.append(np.zeros(classes), slope_prior.mean)
-    shifts, effect_variances = (
-        np.zeros(covariates.shape) if start is None else start,
-        np.full(covariates.shape, spread**2),
-    )
+    shifts = np.zeros(covariates.shape) if start is None else start
+    effect_variances = np.full(covariates.shape, spread**2)
     for _ in range(MOST_STEPS):
         gradient, curvature = seen.gradient_and_curvature(shifts)
         borrowed = 1 / (1 + curvature * effect_variances)

@@ -24,7 +24,7 @@ UNSEEN_MISTAKES = 2  # as in Agresti and Coull's interval
 BORROWED_ROWS = 20  # what other groups' check rows count for against that doubt. Fewer widens small groups' intervals
 STEADYING = 0.3  # added to the curvature of a group's check rows, so that one row of a rare class is no huge shift
 LEAST_EXPLAINED = 0.1  # of a class's variance. A classifier that explains less is taken to explain this
-NODES, NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
+NODES, NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)  # for the mean of a rate whose log-odds are normal
 TINY = 1e-9
 
 
@@ -46,9 +46,6 @@ class GroupSums:
 
     def __add__(self, other: "GroupSums") -> "GroupSums":
         return GroupSums(self.rows + other.rows, self.sums + other.sums, self.squares + other.squares)
-
-    def __sub__(self, other: "GroupSums") -> "GroupSums":
-        return GroupSums(self.rows - other.rows, self.sums - other.sums, self.squares - other.squares)
 
     @property
     def means(self) -> Floats:
@@ -145,10 +142,8 @@ def _rates(
         log_weights.append(
             posterior.log_evidence - (np.log(spread) - SPREAD_PRIOR.mean) ** 2 / 2 / SPREAD_PRIOR.variance
         )
-        centre, deviation = (
-            log_odds + unexplained * shifts[:groups],
-            unexplained * np.sqrt(posterior.variances[:groups]),
-        )
+        centre = log_odds + unexplained * shifts[:groups]
+        deviation = unexplained * np.sqrt(posterior.variances[:groups])
         rates = expit(centre[..., None] + deviation[..., None] * NODES)
         mean, square = (np.average(values, -1, NODE_WEIGHTS) for values in (rates, rates**2))
         shared_error = (mean - square) * unexplained * posterior.slope_errors[:groups]

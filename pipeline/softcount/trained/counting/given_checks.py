@@ -90,7 +90,14 @@ def read_checks(
         )
     further = np.average(truth[drawn, len(model.labels) :], axis=0, weights=weights[drawn])
     checks = CheckRows(
-        keys, weights, drawn, np.zeros(len(keys), bool), labels, truth, widened(probabilities, further), 0
+        keys=keys,
+        weights=weights,
+        drawn=drawn,
+        in_corpus=np.zeros(len(keys), bool),
+        labels=labels,
+        truth=truth,
+        probabilities=widened(probabilities, further),
+        corpus_rows=0,
     )
     copies = np.where((chosen.rounds > 0) & bool(text_roles(model.inputs)), np.inf, 0)
     return GivenChecks(checks, table, further, learned, copies, len(whole) - len(table), origin)
@@ -109,6 +116,6 @@ def _truth(model: Countable, table: pa.Table, origin: str) -> tuple[tuple[str, .
             "Use those, or check --label-column."
         )
     labels = tuple(dict.fromkeys([*model.labels, *given]))
-    return labels, presence(table, labels) if is_multiple else class_ids(table, labels)[:, None] == np.arange(
-        len(labels)
-    )
+    if is_multiple:
+        return labels, presence(table, labels)
+    return labels, class_ids(table, labels)[:, None] == np.arange(len(labels))

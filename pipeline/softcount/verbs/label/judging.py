@@ -53,7 +53,7 @@ def judge(job: Spec, stock: Stock, folder: Folder, runner: Here, work: Work) -> 
 
 
 def _shares(model: Any, stock: Stock) -> dict[str, Bounded]:
-    """`count`, on the sample. To that, the check rows are a random sample that was kept apart."""
+    """`count`, with the sample as its DATA. The check rows are then like a sample of that which was kept apart."""
     if not (isinstance(model, Countable) and model.checks):
         return {}
     rows, in_sample = len(stock.sample), np.isin(model.checks.keys, stock.sample[KEY])

@@ -69,7 +69,8 @@ class Labeller(LabellingLoop):
         self.notes: list[str] = []  # on how the input was read
         self._stopping = _Stopping()
         sources = {name: files(given, job, self.notes.append) for name, given in paths(job, "data").items()} | in_memory
-        sources["data"] = sources["data"] if "data" in sources else files(())
+        if "data" not in sources:
+            files(())  # It refuses a job that names no DATA.
         with ExitStack() as on_failure:
             folder = Folder(output_folder(job), layout_of(job), partial(answers_file, job))
             on_failure.callback(folder.close)

@@ -15,9 +15,7 @@ from softcount.verbs.label.labeller import Labeller
 from softcount.verbs.label.server import Server
 from softcount.verbs.label.spec import Spec
 
-SWITCH_SECONDS = (
-    0.0005  # for which a refit may hold Python's lock while a request waits. Python's own is ten times more
-)
+SWITCH_SECONDS = 0.0005  # for which a refit may hold Python's lock while a request waits: a tenth of the default
 
 
 def perform(job: Spec, watcher: Watcher) -> Summary:
