@@ -176,6 +176,11 @@ def test_a_later_answer_with_part_of_the_text_leaves_the_whole(later, expected):
     assert rows(f"id,text,label / 1,{WHOLE},x", *corrections) == [(expected, "y")]
 
 
+def test_an_id_alone_does_not_bring_back_what_an_earlier_file_masked():
+    files = [f"id,text,label / 1,{text},x" for text in (WHOLE, MASKED)]
+    assert rows(*files, "id,label / 1,y") == [(MASKED, "y")]
+
+
 def test_votes_need_their_text_only_once():
     assert rows("id,text,source,label / 1,goal,p,x / 1,,q,y / 1,,r,y") == [("goal", "y")]
 

@@ -207,6 +207,11 @@ def test_label_studios_export(read):
         read({"a.json": json.dumps(tasks).encode()})
 
 
+def test_records_that_only_have_label_studios_keys_are_plain_ones(read):
+    record = {"text": "x", "label": "a", "data": {"page": 1}, "annotations": ["a remark"]}
+    assert read({"a.json": json.dumps([record]).encode()}) == {"text": ["x"], "label": ["a"]}
+
+
 def test_what_prodigy_rejects_or_ignores_has_no_label(read):
     rows = pa.table({"text": ["x"] * 3, "label": ["a", "b", "c"], "answer": ["accept", "reject", "ignore"]})
     choices = [{"text": "x", "accept": [row["label"]], "answer": row["answer"]} for row in rows.to_pylist()]

@@ -13,7 +13,7 @@ from softcount.corpus.columns.schemas import common_schema, conformed
 from softcount.corpus.corpus import KEPT, Corpus
 from softcount.errors import InputError
 from softcount.labels.answers.edits import are_edits
-from softcount.labels.answers.matching import codes, firsts
+from softcount.labels.answers.matching import codes, firsts, lasts
 
 CORPUS_ID = KEPT + "id"
 
@@ -36,6 +36,8 @@ def with_inputs(table: pa.Table, roles: Sequence[str], corpus: Corpus, origin: s
     _refuse_shared_ids(known[len(own) :], origin)
     _refuse_two_numberings(known, len(own), roles[0], origin)
     places = np.asarray(pc.fill_null(pc.index_in(ids, known[CORPUS_ID].combine_chunks(), skip_nulls=True), -1)).copy()
+    in_labels = (places >= 0) & (places < len(own))  # There the last text counts, which may have been edited.
+    places[in_labels] = lasts(codes(own[CORPUS_ID].combine_chunks()))[places[in_labels]]
     places[~bare] = np.arange(len(own))
     if (places[bare] < 0).all():
         raise InputError(

@@ -14,7 +14,7 @@ SPAN_KEYS = ("entities", "label", "labels")  # under which doccano and Label Stu
 def plain_records(records: list[JsonObject], each_annotation: bool) -> list[JsonObject]:
     """`each_annotation` gives a record for every answer, where a task has several. Otherwise answers are left out."""
     first = records[0]
-    if isinstance(first.get("data"), dict) and first.keys() & {"annotations", "completions"}:
+    if first.keys() & {"annotations", "completions"} and all(map(_is_label_studio_task, records)):
         return _label_studio(records, each_annotation)
     if {"tokenized_text", "ner"} <= first.keys():
         return list(map(_gliner, records))
@@ -27,6 +27,12 @@ def plain_records(records: list[JsonObject], each_annotation: bool) -> list[Json
         if key in keys and "spans" not in keys and any(_lists_spans(record.get(key)) for record in records):
             return [record | {"spans": record.get(key)} for record in records]
     return records
+
+
+def _is_label_studio_task(record: JsonObject) -> bool:
+    given = record.get("annotations") or record.get("completions") or []
+    are_objects = isinstance(given, list) and all(isinstance(annotation, dict) for annotation in given)
+    return are_objects and isinstance(record.get("data"), dict)
 
 
 def _lists_spans(value: Any) -> bool:
