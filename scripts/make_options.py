@@ -28,6 +28,7 @@ FURTHER_READING = {
     "count": ("counting", "counting"),
     "grammar": ("grammar", "grammar"),
     "lookup": ("word-clusters", "word-clusters"),
+    "parse": ("parse", "parse"),
     "predict": ("serving", "formats"),
     "suggest": ("labelling", "labelling"),
     "tag": ("tag", "tag"),

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import toy
 
 TAGS = np.array(["DET", "NOUN", "VERB"])
+ARCS = [(2, "det"), (3, "nsubj"), (0, "root"), (5, "det"), (3, "obj")]
 
 
 def sentences(count, seed):
@@ -61,10 +62,10 @@ def write_input(path):
             rows.drop_columns("vector"), path
         )
     elif name.endswith(".conllu"):
-        line = "{}\t{}\t_\t{}\t{}\t_\t_\t_\t_\t_\n".format
+        line = "{}\t{}\t_\t{}\t{}\t_\t{}\t{}\t_\t_\n".format
         path.write_text(
             "\n".join(
-                "".join(line(at + 1, word, *[TAGS[at % 3]] * 2) for at, word in enumerate(row))
+                "".join(line(at + 1, word, *[TAGS[at % 3]] * 2, *ARCS[at]) for at, word in enumerate(row))
                 for row in sentences(40, seed)
             )
         )

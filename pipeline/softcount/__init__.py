@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from softcount.verbs.grammar.estimator import Grammar
     from softcount.verbs.label.labeller import Labeller
     from softcount.verbs.loading import load
+    from softcount.verbs.parse.estimator import Parser
     from softcount.verbs.suggest.function import suggest
     from softcount.verbs.tag.estimator import Tagger
     from softcount.verbs.topics.estimator import TopicModel
@@ -29,6 +30,7 @@ __all__ = [
     "Grammar",
     "InputError",
     "Labeller",
+    "Parser",
     "RunError",
     "Tagger",
     "TopicModel",

@@ -13,7 +13,14 @@ OF_MATRICES = [
     softcount.Condenser(),
     softcount.Clusterer(clusters=3, restarts=1),
 ]
-OF_TEXTS = [softcount.Aligner, softcount.BrownClusters, softcount.Grammar, softcount.Tagger, softcount.TopicModel]
+OF_TEXTS = [
+    softcount.Aligner,
+    softcount.BrownClusters,
+    softcount.Grammar,
+    softcount.Parser,
+    softcount.Tagger,
+    softcount.TopicModel,
+]
 
 CANNOT_APPLY = {
     "check_classifiers_regression_target": "Any value may name a class, as 3.5 stars does, so no y is continuous.",

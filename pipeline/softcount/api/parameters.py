@@ -247,6 +247,16 @@ class SentenceParameters(LearningParameters):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
+class ParseParameters(SentenceParameters):
+    method: Literal["auto", "supervised"] = "auto"
+    labelled: Any = ()
+    dev: Any = ()
+    test: Any = ()
+    tag_column: str = "tags"
+    pool: int = 300000
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
 class TagParameters(TeacherParameters, RoundParameters, SentenceParameters):
     method: Literal["auto", "supervised", "baum-welch", "self-training", "tri-training", "stacking", "scnn"] = "auto"
     features: Sequence[str] = ()

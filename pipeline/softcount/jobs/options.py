@@ -26,6 +26,7 @@ TEACHER_ROWS = 20_000  # More bring a student nearer to its teacher, and the tim
 TEACHER_BYTES, FEWEST_TEACHER_ROWS = 1_000_000, 5000  # MiniLM embeds so much text in a minute on one core.
 LANGUAGE_MODEL = "llm:"  # starts the name of a teacher that answers over the OpenAI chat API
 ASKED_ROWS = 1000  # the most that it is sent, by default
+MOST_TAGS = 1000
 ENCODER = f"{EMBEDDING}:"
 LEARNED = ("vectors", "clusters")  # the representations of words that come from the raw text
 

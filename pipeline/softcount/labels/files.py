@@ -151,7 +151,7 @@ def read_answers(
 
     The `carried` columns are neither labels nor a model's inputs.
     """
-    if isinstance(columns.get("tags"), Tags):
+    if isinstance(columns.get("tags"), Tags) and "heads" not in columns:  # Votes would not make a tree.
         return tags_to_score(read({**columns, **apart_from(provenance(), columns), **FILE_NAME}))
     column = columns.get("label")
     if not isinstance(column, Label):

@@ -5,7 +5,7 @@ from functools import singledispatch
 
 import numpy as np
 
-from softcount.report.figures import ClusterTree, Curve, Grid, Intervals, Node, Parse, Series
+from softcount.report.figures import ClusterTree, Curve, Dependencies, Grid, Intervals, Node, Parse, Series
 
 LETTER = 6.8  # pixels, on average, at the figures' size of type
 LINE = 20
@@ -172,6 +172,34 @@ def _parse(figure: Parse) -> Drawing:
         return x, y
 
     place(figure.root)
+    return drawing
+
+
+@draw.register
+def _dependencies(figure: Dependencies) -> Drawing:
+    words = figure.words
+    texts = [[_shortened(text) for text in (word.text, word.tag, word.relation)] for word in words]
+    widths = np.array([LETTER * max(map(len, three)) + 20 for three in texts])
+    middles = np.cumsum(widths) - widths / 2
+    spans = {at: sorted((at, word.head - 1)) for at, word in enumerate(words) if word.head}
+    levels, over_gaps = {}, np.zeros(len(words))  # An arc lies above the shorter ones that it overlaps.
+    for at, (start, stop) in sorted(spans.items(), key=lambda item: item[1][1] - item[1][0]):
+        levels[at] = over_gaps[start:stop] = over_gaps[start:stop].max() + 1
+    floor = LINE * (over_gaps.max() + 2)
+    drawing = Drawing(figure.title, widths.sum(), floor + 2.5 * LINE, figure.caption)
+    for at, (word, (text, tag, relation), x) in enumerate(zip(words, texts, middles, strict=True)):
+        style = "reference" if word.wrong else "branch"
+        if word.head:
+            y, side = floor - LINE * levels[at], np.sign(at + 1 - word.head)
+            start = middles[word.head - 1] + side * (4 + 12 / levels[at])
+            drawing.line((start, floor), (start, y), (x, y), (x, floor), style=style)
+            drawing.text((start + x) / 2, y - 7, relation)
+        else:
+            drawing.line((x, LINE), (x, floor), style=style)
+            drawing.text(x, LINE / 2, relation)
+        drawing.line((x - 3, floor - 6), (x, floor), (x + 3, floor - 6))
+        drawing.text(x, floor + 0.6 * LINE, text, "middle bold")
+        drawing.text(x, floor + 1.5 * LINE, tag)
     return drawing
 
 

@@ -81,4 +81,22 @@ class Parse:
     root: Node
 
 
-Figure = Curve | Intervals | Series | Grid | ClusterTree | Parse
+@dataclass(frozen=True)
+class Word:
+    text: str
+    tag: str
+    head: int  # from 1, or 0 for the root
+    relation: str
+    wrong: bool = False
+
+
+@dataclass(frozen=True)
+class Dependencies:
+    """The words of a sentence, with an arc to each from its head."""
+
+    title: str
+    words: Sequence[Word]
+    caption: str = ""
+
+
+Figure = Curve | Intervals | Series | Grid | ClusterTree | Parse | Dependencies

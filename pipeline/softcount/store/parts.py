@@ -15,7 +15,7 @@ from softcount.store.place import Place, each
 
 T = TypeVar("T")
 
-CONLLU = "predictions.conllu"  # a tagger's predictions may be this one file instead
+CONLLU = "predictions.conllu"  # a tagger's or a parser's predictions may be this one file instead
 
 
 def write_part(folder: Place, number: int, table: pa.Table) -> Place:

@@ -13,6 +13,7 @@ NAMES = (  # in the order in which `--help` lists them
     "cluster",
     "condense",
     "grammar",
+    "parse",
     "tag",
     "topics",
     "count",

@@ -83,7 +83,7 @@ class Estimator(Conventions, Routing):
                 refuse_file_names(value)
                 in_memory[name] = self._source(value)
         if y is not None and self.answer_option:
-            in_memory["data"] = answered(in_memory.get("data"), getattr(self, self.answer_option), y)
+            in_memory["data"] = self._answered(in_memory.get("data"), y)
         job = self._job(options)
         learned = (learn_into_folder if job.out else learn_in_memory)(job, Watcher(), in_memory)
         self._keep_results(learned)
@@ -121,7 +121,7 @@ class Estimator(Conventions, Routing):
         """What `softcount evaluate` prints. Without `y`, the rows hold their answers."""
         self._require_fitted()
         if y is not None and self.answer_option:
-            X = answered(None if as_paths(X) else self._source(X), getattr(self, self.answer_option), y)
+            X = self._answered(None if as_paths(X) else self._source(X), y)
         rows = read_answers(partial(self._rows, X), {**self.model_.inputs, **self.model_.answers}, "X")
         return dict(self.model_.evaluate(rows))
 
@@ -132,6 +132,9 @@ class Estimator(Conventions, Routing):
         """
         self._require_fitted()
         save_model(SavedModel(self.spec.verb, self._settings, self.model_), str(folder), with_encoder)
+
+    def _answered(self, rows: Source | None, y: Any) -> pa.Table:
+        return answered(rows, getattr(self, str(self.answer_option)), y)
 
     def _keep_results(self, learned: "Learned") -> None:
         """Keep the model that `fit` has learned. A subclass may keep other results too."""

@@ -24,13 +24,13 @@ def sentence_starts(tokens: Tokens) -> Ints:
     return np.asarray(starts[~is_initial & ~matches(after, NO_START)])
 
 
-def sentences_of(tokens: Tokens, joined: Bools | None = None) -> Tokens:
-    """The same tokens in more rows. A token that is marked as `joined` stays with the one before it."""
+def sentences_of(tokens: Tokens, joined: Bools | None = None, longest: int = LONG_ROW) -> Tokens:
+    """Cut the rows of over `longest` tokens. A token that is marked as `joined` stays with the one before it."""
     offsets, lengths = tokens.sequences.offsets, tokens.sequences.lengths
-    if lengths.max(initial=0) <= LONG_ROW:
+    if lengths.max(initial=0) <= longest:
         return tokens
     starts = sentence_starts(tokens)
-    return cut_before(tokens, starts[lengths[np.searchsorted(offsets, starts, "right") - 1] > LONG_ROW], joined)
+    return cut_before(tokens, starts[lengths[np.searchsorted(offsets, starts, "right") - 1] > longest], joined)
 
 
 def pieces_of(tokens: Tokens, joined: Bools | None = None) -> Tokens:

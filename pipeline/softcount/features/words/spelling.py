@@ -34,11 +34,16 @@ def capitalised(words: pa.Array) -> Bools:
     return np.asarray(pc.utf8_is_upper(pc.utf8_slice_codeunits(words, 0, 1)))
 
 
+def shapes(words: pa.Array) -> pa.Array:
+    """Such as `Aa` for `London`, and `AA-0` for `COVID-19`."""
+    return pc.utf8_slice_codeunits(replaced(words, SHAPES), 0, LONGEST_SHAPE)
+
+
 def spelling(words: pa.Array, forms: pa.Array) -> list[pa.Array]:
     """The words' attributes, a column of each kind: folded form, shape, length, suffixes and prefixes."""
     return [
         forms,
-        pc.utf8_slice_codeunits(replaced(words, SHAPES), 0, LONGEST_SHAPE),
+        shapes(words),
         pc.min_element_wise(pc.utf8_length(forms), LONGEST_LENGTH),
         *(pc.utf8_slice_codeunits(forms, -length) for length in SUFFIXES),
         *(pc.utf8_slice_codeunits(forms, 0, length) for length in PREFIXES),

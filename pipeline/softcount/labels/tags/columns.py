@@ -176,15 +176,16 @@ def answers_of(rows: pa.Table, kind: str) -> tuple[pa.Table, pa.Array]:
     return rows.filter(answers.is_valid()), answers.drop_null()
 
 
-def tokens_and_tags(rows: pa.Table, tags: pa.Array, origin: str) -> tuple[Tokens, pa.Array]:
+def tokens_and_tags(rows: pa.Table, tags: pa.Array, origin: str, kind: str = "tag") -> tuple[Tokens, pa.Array]:
     """Return the tokens of tagged rows, and their tags end to end. Tagged text is split only at whitespace."""
     tokens = tokenise(rows, AT_SPACES)
     lengths, counts = tokens.sequences.lengths, np.asarray(pc.list_value_length(tags))
     if (lengths != counts).any():
         at = int(np.argmax(lengths != counts))
+        one = "a tag, or null or _ for none" if kind == "tag" else f"a {kind}"
         raise InputError(
-            f"{origin}, row {rows[ROW][at].as_py() + 1}: there are {lengths[at]} tokens but {counts[at]} tags. "
-            "Give each token a tag, or null or _ for none, with spaces between the tokens of a text."
+            f"{origin}, row {rows[ROW][at].as_py() + 1}: there are {lengths[at]} tokens but {counts[at]} {kind}s. "
+            f"Give each token {one}, with spaces between the tokens of a text."
         )
     if len(lengths) >= MANY_ROWS and np.mean(lengths == 1) > 0.98:
         raise InputError(

@@ -72,11 +72,11 @@ def choose(
         finish = trials[recipe.name].finish if splits else measure.untried
         return list(map(finish, trainer.taggers(recipe, positions)))
 
-    steps = [name for name, fields in FEATURE_STEPS.items() if any(getattr(representations, one) for one in fields)]
-    trainer.prepare([SUPERVISED, *(_with_features(SUPERVISED, name, representations) for name in steps[:1])], tried)
+    steps = feature_steps(representations)
+    trainer.prepare([SUPERVISED, *(with_features(SUPERVISED, name, representations) for name in steps[:1])], tried)
     run_trial(SUPERVISED)
     for name in steps:
-        keep_if_good(_with_features(kept[-1], name, representations))
+        keep_if_good(with_features(kept[-1], name, representations))
 
     teacher, best = None, kept[-1]
     if distillation:
@@ -104,6 +104,10 @@ def choose(
     )
 
 
-def _with_features(recipe: Recipe, step: str, offered: Representations) -> Recipe:
+def feature_steps(offered: Representations) -> list[str]:
+    return [name for name, fields in FEATURE_STEPS.items() if any(getattr(offered, one) for one in fields)]
+
+
+def with_features(recipe: Recipe, step: str, offered: Representations) -> Recipe:
     added = {field: getattr(offered, field) for field in FEATURE_STEPS[step]}
     return Recipe(step, replace(recipe.representations, **added))

@@ -109,6 +109,11 @@ class CrfTagger:
     crf: Crf
     digit_words: pa.Array | None = None  # These are known by their own digits, as well as by their folded form.
 
+    @property
+    def size(self) -> int:
+        """Of the tag set."""
+        return int(self.crf.output.shape[1])
+
     def tag(self, tokens: Tokens) -> Ints:
         return np.concatenate([lattice.best_path() for lattice in self.lattices(tokens)])
 

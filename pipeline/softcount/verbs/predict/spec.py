@@ -22,7 +22,7 @@ class Spec(CarryingJob, ApplyingJob):
     )
     probabilities: bool = option(False, "Also write the probability of every class.")
     explain: bool = option(False, "For a classifier: also write the words that weighed most for each row.")
-    conllu: bool = option(False, "For a tagger: write predictions.conllu in place of the Parquet parts.")
+    conllu: bool = option(False, "For a tagger or a parser: write predictions.conllu in place of the Parquet parts.")
 
     def writes_one_file(self) -> bool:
         from softcount.verbs.shared.one_file import named_file  # A spec imports nothing heavy.

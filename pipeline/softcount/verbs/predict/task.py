@@ -20,6 +20,7 @@ from softcount.store.parts import CONLLU
 from softcount.store.runs.parts_folder import open_parts
 from softcount.trained.explanation import Explainer
 from softcount.trained.model import Model, without_probabilities
+from softcount.trained.parser import ParserModel, long_row_notes
 from softcount.trained.saved import load_model
 from softcount.trained.tagger import TaggerModel
 from softcount.verbs.predict.drift import compared, drift_warning
@@ -33,8 +34,8 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
     model: Model = saved.model
     source, columns = files(job.data, job, watcher.note), {**carried(job), **renamed(model.inputs, job, saved.verb)}
     if job.conllu:
-        if not isinstance(model, TaggerModel):
-            raise InputError(f"--conllu writes tags, but {job.run} is no run of `tag`.")
+        if not isinstance(model, TaggerModel | ParserModel):
+            raise InputError(f"--conllu writes tags or trees, but {job.run} is no run of `tag` or `parse`.")
         columns |= SOURCES
     predict = Explainer.of(model).predict if job.explain else model.predict
     notes: list[str] = []
@@ -54,6 +55,8 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
         else:
             sample = pa.concat_tables(corpus.write_and_gather(claimed.scratch, list(carried(job)), results))
             warning = drift_warning(job, saved, sample)
+        if isinstance(model, ParserModel):
+            notes += long_row_notes(corpus.read(*model.inputs).sum("count", model.long_rows), "rows")
     answer = f"Wrote predictions for {corpus.rows:,} rows to {job.out}."
     notes += notes_on_place(file, job.data) if file else []
     return Summary(f"{answer} {warning.answer}", [*warning.notes, *notes]) if warning else Summary(answer, notes)

@@ -19,6 +19,7 @@ from softcount.features.structured.treebank import AT_SPACES, TreebankTokeniser
 from softcount.features.text.tokeniser import Tokeniser, Tokens
 from softcount.features.words.names import Names
 from softcount.jobs.memory import Outline
+from softcount.jobs.options import MOST_TAGS
 from softcount.jobs.sources import files
 from softcount.jobs.workspace import Workspace
 from softcount.labels.answers.table import Combined
@@ -36,7 +37,7 @@ from softcount.labels.tags.tag_dictionary import NOTHING, allowed_in_spans, read
 from softcount.methods.tagging.measures import ACCURACY, Measure, SpanF1
 from softcount.methods.tagging.problem import Tagged, TaggingProblem, alone, token_count
 from softcount.verbs.shared.standing import standing_in
-from softcount.verbs.tag.spec import MOST_TAGS, Spec
+from softcount.verbs.tag.spec import Spec
 
 NO_SENTENCES = Annotated(alone(NOTHING), NOTHING, np.zeros(0, np.int64))
 

@@ -9,6 +9,7 @@ from softcount.jobs.costs import MB, Costs
 from softcount.jobs.options import (
     CHECKED_HELP,
     ENCODER,
+    MOST_TAGS,
     SOURCE_HELP,
     RoundOptions,
     SentenceOptions,
@@ -17,8 +18,6 @@ from softcount.jobs.options import (
 from softcount.methods.classification import table
 from softcount.methods.classification.options import MethodOptions, variant_option
 from softcount.option import Names, Positive, Share, Size, option, refuse_unused, users_of
-
-MOST_TAGS = 1000
 
 WRAPPERS = tuple(name for name, entry in table.METHODS.items() if entry.tags)
 METHODS = ("auto", "supervised", "baum-welch", *WRAPPERS, "stacking", "scnn")

@@ -1,0 +1,1 @@
+"""Learning a dependency parser from a few trees and raw text."""

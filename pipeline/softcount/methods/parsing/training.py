@@ -1,0 +1,69 @@
+"""Training a parser's parts side by side on the workers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import call
+from typing import TypeVar
+
+import numpy as np
+
+from softcount.arrays import Ints
+from softcount.engine.shards import Shards
+from softcount.methods.parsing.parser import LONGEST_SENTENCE, DependencyParser, Described, HeadModel, RelationModel
+from softcount.methods.parsing.trees import ParsingProblem, Trees
+from softcount.methods.rounds import Loop, once
+from softcount.methods.tagging.discriminative import CrfTagger, CrfTraining, Representations, train
+from softcount.methods.tagging.problem import FOLDS
+from softcount.models.parsing.attacher import AttacherLearner
+from softcount.models.tagging.training import CrfLearner
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Tagging:
+    """A tagger, and the trees that it learned from with tags as faulty as those that it gives to new sentences."""
+
+    tagger: CrfTagger
+    trees: Trees
+
+
+def cross_validated(problem: ParsingProblem, representations: Representations, loop: Loop) -> Tagging:
+    """Tag each part of the trees with a tagger that learned from the other parts."""
+    tagged, learner = problem.labelled.tagged, CrfLearner(seed=problem.tagging.seed)
+    parts = [held for held in problem.tagging.parts(FOLDS) if held.any() and not held.all()]
+    sets = [tagged, *(tagged.take(np.flatnonzero(~held)) for held in parts)]
+    tagger, *others = train(problem.tagging, [CrfTraining(learner, one, representations) for one in sets], loop)
+    tags = np.zeros_like(tagged.tags) if parts else tagger.tag(tagged.tokens)
+    for held, other in zip(parts, others, strict=True):
+        tags[np.repeat(held, tagged.tokens.sequences.lengths)] = other.tag(tagged.tokens.take(np.flatnonzero(held)))
+    return Tagging(tagger, replace(problem.labelled, tagged=replace(tagged, tags=tags)))
+
+
+def parsers(problem: ParsingProblem, tagging: Tagging, sets: Sequence[Ints], loop: Loop) -> list[DependencyParser]:
+    """A parser from each of some sets of the trees."""
+    representations, seed = tagging.tagger.representations, problem.tagging.seed
+    each = [tagging.trees.take(rows) for rows in sets]
+    heads = [partial(learn_heads, trees, len(trees), representations, AttacherLearner(seed=seed)) for trees in each]
+    relations = [partial(_learn_relations, trees, representations, seed) for trees in each]
+    models = (
+        side_by_side(problem, heads, loop.stage("heads")),
+        side_by_side(problem, relations, loop.stage("relations")),
+    )
+    return [DependencyParser(tagging.tagger, *pair) for pair in zip(*models, strict=True)]
+
+
+def side_by_side(problem: ParsingProblem, trainings: Sequence[Callable[[], T]], loop: Loop) -> list[T]:
+    return once(lambda: Shards.spread(problem.tagging.raw.cluster, "trainings", trainings).gather("train", call), loop)
+
+
+def learn_heads(trees: Trees, given: int, representations: Representations, learner: AttacherLearner) -> HeadModel:
+    """The trees after the first `given` are of raw text. Any that is too long to be parsed whole is left out."""
+    fits = trees.tokens.sequences.lengths <= LONGEST_SENTENCE
+    trees = trees.take(np.flatnonzero(fits))
+    return HeadModel.learn(Described.of(trees.tagged, representations), trees.heads, int(fits[:given].sum()), learner)
+
+
+def _learn_relations(trees: Trees, representations: Representations, seed: int) -> RelationModel:
+    return RelationModel.learn(Described.of(trees.tagged, representations), trees, seed, bool(representations.encoder))

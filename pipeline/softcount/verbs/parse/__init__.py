@@ -1,0 +1,1 @@
+"""`softcount parse`."""

@@ -1,0 +1,48 @@
+"""The few trees that the report of `parse` draws."""
+
+import numpy as np
+
+from softcount.features.text.tokeniser import Tokens
+from softcount.methods.parsing.trees import Trees
+from softcount.metrics.attachment import Attachments
+from softcount.report.figures import Dependencies, Figure, Word
+from softcount.trained.parser import ParserModel
+from softcount.verbs.parse.reading import ParsingData
+
+COUNT = 3
+LENGTH = 10  # tokens, which about fill the width of the page
+GLANCED_TOKENS = 5000
+WRONG = "Dashed arcs have a wrong head or relation."
+
+
+def examples(model: ParserModel, data: ParsingData) -> list[Figure]:
+    """Sentences that have true trees if there are any, and else raw ones. They are chosen by their length alone."""
+    if gold := data.test or data.problem.dev:
+        title = "A test sentence" if data.test else "A dev sentence"
+        return [_drawn(title, model, one.tokens, one) for one in map(gold.take, _chosen(gold.tokens))]
+    raw = data.problem.tagging.pool(GLANCED_TOKENS)
+    title, tokens = (
+        ("A sentence of the raw text", raw)
+        if len(raw.sequences)
+        else ("A labelled sentence", data.problem.labelled.tokens)
+    )
+    return [_drawn(title, model, tokens.take(row)) for row in _chosen(tokens)]
+
+
+def _chosen(tokens: Tokens) -> list[np.ndarray]:
+    lengths = tokens.sequences.lengths
+    return [
+        np.array([row])
+        for row in np.argsort(np.abs(lengths - LENGTH), kind="stable")[:COUNT]
+        if lengths[row] <= 4 * LENGTH
+    ]
+
+
+def _drawn(title: str, model: ParserModel, tokens: Tokens, gold: Trees | None = None) -> Dependencies:
+    tree = model.parser.parse(tokens)
+    wrong = np.zeros(len(tree.heads), bool)
+    if gold:
+        wrong = ~Attachments.of(tree.heads, tree.relations, gold.heads, gold.relations).right
+    columns = tokens.running, model.tags.take(tree.tagged.tags), tree.heads, tree.relations, wrong
+    words = [Word(*cells) for cells in zip(*(column.tolist() for column in columns), strict=True)]
+    return Dependencies(f"{title}, as parsed", words, WRONG if wrong.any() else "")
