@@ -1,5 +1,6 @@
 """The prompt, the requests and the file of answers, against a stand-in server."""
 
+import codecs
 import json
 import time
 import traceback
@@ -11,10 +12,11 @@ from chat_server import CUT, completion, serving
 
 from softcount.engine.watcher import Watcher
 from softcount.errors import InputError, RunError
+from softcount.jobs.interruptible import awaited, interruptibly
 from softcount.labels.language_model.asking import PATIENCE, Asker
 from softcount.labels.language_model.chat import Chat
 from softcount.labels.language_model.prompt import ROW_CHARACTERS, Prompt
-from softcount.labels.language_model.saved import AT_RANDOM, ModelAnswer, SavedAnswers
+from softcount.labels.language_model.saved import AT_RANDOM, AnswerFile, ModelAnswer
 from softcount.store.place import Place
 
 PROMPT = Prompt("small", {"spam": "unwanted", "not_spam": "", "7": "a code"}, "Be strict.", (("buy now", "spam"),))
@@ -91,11 +93,34 @@ def test_a_parameter_that_the_server_refuses_is_left_out_from_then_on(parameter,
     assert len({"response_format", "temperature"} & server.requests[-1].keys()) == 1
 
 
-def test_a_row_that_the_server_refuses_fails_alone():
+def test_a_row_that_a_working_server_refuses_has_its_answer_and_stops_no_run():
     with serving(lambda request: (400, "{}") if request["messages"][-1]["content"] == "bad" else SPAM) as server:
-        asker, replies = ask(server, ["bad", "a", "bad", "b"])
-    assert (sorted(replies), asker.failed) == ([1, 3], 2)
+        asker, replies = ask(server, ["bad", "a", *["bad"] * 5, "b"])
+    assert [replies[place].label for place in range(1, 8)] == ["spam", *[None] * 5, "spam"]
+    assert (asker.failed, asker.invalid) == (1, 5)
     assert "response_format" in server.requests[-1]
+
+
+def test_a_job_that_is_stopped_waits_for_the_answers_on_their_way(monkeypatch):
+    monkeypatch.setattr("softcount.jobs.interruptible.UNWIND_SECONDS", 0)
+    replies = {}
+
+    class Stopping(Watcher):
+        def check(self):
+            if len(server.requests) == 3:
+                raise KeyboardInterrupt
+
+    def work():
+        with awaited():
+            Asker(chat, 2, Watcher()).ask("abcdef", replies.__setitem__)
+
+    with (
+        serving(lambda request: time.sleep(0.6 * bool(replies)) or SPAM) as server,
+        closing(Chat(server.url, PROMPT, 30)) as chat,
+    ):
+        with pytest.raises(KeyboardInterrupt):
+            interruptibly(work, Stopping())
+        assert sorted(replies) == [0, 1, 2]
 
 
 @pytest.mark.parametrize(
@@ -135,10 +160,10 @@ def test_a_server_that_has_gone_is_named_at_once():
 
 @pytest.mark.parametrize("protocol", ["", "memory://"])
 def test_saved_answers_outlive_half_a_line(protocol, tmp_path):
-    folder = Place.at(f"{protocol}{tmp_path}")
-    saved = SavedAnswers(folder, PROMPT)
+    file = Place.at(f"{protocol}{tmp_path}") / "answers.jsonl"
+    saved = AnswerFile(file)
     for key in "12":
-        saved.add(ModelAnswer(key, "spam", AT_RANDOM), {"text": "a\u2028b\n"}, "label")
-    saved.file.write(saved.file.read()[:-9])
-    SavedAnswers(folder, PROMPT).add(ModelAnswer("3", None, AT_RANDOM), {"text": "c"}, "label")
-    assert {key: one.answer for key, one in SavedAnswers(folder, PROMPT).answers.items()} == {1: "spam", 3: None}
+        saved.add({ModelAnswer(key, "spam", AT_RANDOM): {"text": "a\u2028b\n"}})
+    file.write(codecs.BOM_UTF8 + file.read()[:-9])
+    AnswerFile(file).add({ModelAnswer("3", None, AT_RANDOM): {"text": "c"}})
+    assert {key: one.answer for key, one in AnswerFile(file).answers.items()} == {1: "spam", 3: None}

@@ -1,10 +1,11 @@
 """Running a job so that it can be stopped at any moment, with no checks in its mathematics."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextvars import copy_context
-from threading import Thread
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from threading import Lock, Thread
 from typing import TypeVar
 
 from softcount.engine.watcher import Watcher
@@ -14,6 +15,8 @@ T = TypeVar("T")
 CHECK_SECONDS = 0.1
 UNWIND_SECONDS = 0.5  # for stopped work to remove a file that it was writing
 
+_unwinding = ContextVar["Lock"]("unwinding")
+
 
 def interruptibly(work: Callable[[], T], watcher: Watcher) -> T:
     """Run `work` in a thread, while this one listens for Ctrl-C and for the watcher's word to stop.
@@ -21,9 +24,10 @@ def interruptibly(work: Callable[[], T], watcher: Watcher) -> T:
     Python cannot interrupt a compiled loop. So work that is in one is left behind, and ends when the loop returns.
     Call this inside the blocks that hold the folder and the cluster, which can then be closed without waiting for it.
     """
-    outcome: Future[T] = Future()
+    outcome, unwinding = Future[T](), Lock()
 
     def run() -> None:
+        _unwinding.set(unwinding)
         try:
             outcome.set_result(work())
         except BaseException as error:
@@ -37,6 +41,14 @@ def interruptibly(work: Callable[[], T], watcher: Watcher) -> T:
     except BaseException:
         if thread.ident and thread.is_alive():
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident), ctypes.py_object(SystemExit))
-            thread.join(UNWIND_SECONDS)
+            with unwinding:
+                thread.join(UNWIND_SECONDS)
         raise
     return outcome.result()
+
+
+@contextmanager
+def awaited() -> Iterator[None]:
+    """A job that is stopped in this block is not left behind until it has left the block, however long that takes."""
+    with _unwinding.get(Lock()):
+        yield

@@ -12,6 +12,7 @@ PATIENCE = 20
 """How far the rows with no label may outnumber those with one, over any stretch. Less would stop by chance."""
 FAILURE_COST = 5  # of that patience. A request that fails has been tried several times already.
 CHECK_SECONDS = 0.1
+LAST_SECONDS = 20  # for requests that are under way when the run stops. They are paid for, but the user is waiting
 NOTED_ROWS = 50  # between two notes on the progress
 
 
@@ -28,30 +29,31 @@ class Asker:
     _strain: int = 0
 
     def ask(self, texts: Sequence[str], keep: Callable[[int, Reply], None]) -> None:
-        """`keep` gets each reply as it comes, with its text's place. After an error, those on their way are awaited."""
-        threads, waiting, started = ThreadPoolExecutor(self.concurrency), dict[Future[Reply], int](), 0
-        error: Exception | None = None
+        """`keep` gets each reply with its text's place, in the request's own thread, which no interruption reaches."""
+
+        def request(place: int) -> Reply:
+            if not (reply := self.chat.ask(texts[place])).failure:
+                keep(place, reply)
+            return reply
+
+        threads, waiting, started = ThreadPoolExecutor(self.concurrency), set[Future[Reply]](), 0
         try:
-            while waiting or (started < len(texts) and not error):
-                room = self.concurrency if self.chat.has_replied else 1
-                while started < len(texts) and len(waiting) < room and not error:
-                    self.watcher.check()
-                    waiting[threads.submit(self.chat.ask, texts[started])] = started
+            while waiting or started < len(texts):
+                while started < len(texts) and len(waiting) < (self.concurrency if self.chat.has_replied else 1):
+                    waiting.add(threads.submit(request, started))
                     started, self.sent = started + 1, self.sent + 1
                 for done in wait(waiting, CHECK_SECONDS, FIRST_COMPLETED).done:
-                    try:
-                        self._receive(done.result(), waiting[done], keep)
-                    except (InputError, RunError) as raised:
-                        error = error or raised
-                    del waiting[done]
+                    waiting.remove(done)
+                    self._count(done.result())
                     if (finished := self.sent - len(waiting)) % NOTED_ROWS == 0:
                         self.watcher.note(f"The language model has been asked about {finished:,} rows.")
         finally:
             threads.shutdown(wait=False)
-        if error:
-            raise error
+            if waiting:
+                self.watcher.note(f"Waiting up to {LAST_SECONDS} seconds for the answers that are on their way.")
+                wait(waiting, LAST_SECONDS)
 
-    def _receive(self, reply: Reply, place: int, keep: Callable[[int, Reply], None]) -> None:
+    def _count(self, reply: Reply) -> None:
         if reply.failure:
             self.failed, self.last_failure = self.failed + 1, reply.failure
             self._strain += FAILURE_COST
@@ -60,8 +62,6 @@ class Asker:
             self._strain += 1
         else:
             self._strain = max(0, self._strain - 1)
-        if not reply.failure:
-            keep(place, reply)
         if self._strain >= PATIENCE:
             raise self.why_unlabelled()
 

@@ -13,6 +13,7 @@ KEY_VARIABLE = "OPENAI_API_KEY"
 NO_KEY = "none"  # The library insists on a key, and a server that needs none ignores it.
 RETRIES = 4  # With the library's back-off they span about eight seconds, or as long as the server asks for.
 SAMPLING = {"temperature": 0, "max_completion_tokens": 4096}  # which leaves room for reasoning, but ends a ramble
+REFUSALS = (400, 403, 413, 422)  # statuses that concern one row, once the server has replied to another
 QUOTED_CHARACTERS = 200
 KEY_PIECE = 6  # A word that has so many characters of the key in a row is not quoted.
 
@@ -66,7 +67,9 @@ class Chat:
         self._raise_if_hopeless(status, body)
         if status == 200:
             return Reply(failure=f"the reply was no chat completion: {self._quoted(body)}")
-        return Reply(failure=f"status {status}: {self._quoted(_complaint(body))}" if status else body)
+        complaint = f"status {status}: {self._quoted(_complaint(body))}" if status else body
+        # A filter that refuses a row will do so again. As a failure, the row would come first in every later run.
+        return Reply(quoted=complaint) if status in REFUSALS and self.has_replied else Reply(failure=complaint)
 
     def _post(self, text: str, parameters: dict[str, Any]) -> tuple[int, str]:
         """The status and the body, or 0 and what went wrong. The library's errors stop here: they may hold the key."""

@@ -1,9 +1,15 @@
-"""The file of one model's answers to one prompt. It is JSON Lines, which can grow by an answer at a time."""
+"""The files of one model's answers to one prompt. They are JSON Lines, which can grow by an answer at a time.
 
+A run's folder has a label file. The cache has the same answers without the rows' text, for runs in other folders.
+"""
+
+import codecs
+import hashlib
 import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from threading import Lock
 from typing import Any
 
 import msgspec
@@ -14,6 +20,7 @@ from softcount.labels.chosen import Reason, pick_cell
 from softcount.labels.language_model.prompt import Prompt
 from softcount.store.place import Place
 from softcount.store.runs.claim import TEACHER_LABELS
+from softcount.store.vector_cache import USUAL_FOLDER, VARIABLE
 
 AT_RANDOM, UNSURE, TO_MEASURE = "at random", "unsure", "to measure the model"  # why a row was asked about
 
@@ -24,6 +31,7 @@ class ModelAnswer:
     answer: str | None  # None if the reply gave no class
     asked: str
     reply: str = ""  # the start of such a reply
+    examples: tuple[str, ...] = ()  # the keys of the prompt's, by which a later run finds the same prompt
 
 
 @dataclass(frozen=True)
@@ -33,52 +41,88 @@ class _Line:
     teacher_request: ModelAnswer
 
 
-class SavedAnswers:
-    def __init__(self, folder: Place, prompt: Prompt) -> None:
-        self.file, self._source = file_for(folder, prompt), prompt.model
-        self.answers: dict[int, ModelAnswer] = {}
-        content = self.file.read() if self.file.exists() else b""
+class AnswerFile:
+    def __init__(self, file: Place) -> None:
+        self.file, self.answers = file, dict[int, ModelAnswer]()
+        content = file.read().removeprefix(codecs.BOM_UTF8) if file.exists() else b""
         self._lines = [line + b"\n" for line in content.splitlines() if line.strip()]
-        self._can_append = self.file.local and content.endswith(b"\n")
+        self._can_append = file.local and content.endswith(b"\n")
         for number, line in enumerate(self._lines, 1):
             try:
                 answer = msgspec.json.decode(line, type=_Line).teacher_request
                 self.answers[int(answer.key)] = answer
             except (ValueError, msgspec.DecodeError):
                 if number < len(self._lines) or content.endswith(b"\n"):
-                    raise InputError(f"Line {number:,} of {self.file} is no saved answer. Remove it.") from None
+                    raise InputError(f"Line {number:,} of {file} is no saved answer. Remove it.") from None
                 self._lines.pop()  # A killed run left half of it.
 
-    def add(self, answer: ModelAnswer, cells: Mapping[str, Any], label_column: str) -> None:
-        """`cells` are the row's id and text. With them, --labelled can read the file.
-
-        There, a check row has no label, and every other row counts as picked, so that none judges a model.
-        """
-        label = None if answer.asked == TO_MEASURE else answer.answer
-        chosen = pick_cell(Reason.UNSURE if answer.asked == UNSURE else Reason.TYPICAL, 1)
-        record = {
-            **cells,
-            label_column: label,
-            "source": self._source,
-            HOW_CHOSEN: chosen,
-            "teacher_request": vars(answer),
-        }
-        self._lines.append(json.dumps(record, ensure_ascii=False, default=str).encode() + b"\n")
+    def add(self, answers: Mapping[ModelAnswer, Mapping[str, Any]]) -> None:
+        """Write those that it lacks, each after its other cells."""
+        new = {int(one.key): one for one in answers if int(one.key) not in self.answers}
+        records = [{**answers[one], "teacher_request": vars(one)} for one in new.values()]
+        lines = [json.dumps(record, ensure_ascii=False, default=str).encode() + b"\n" for record in records]
+        if not lines:
+            return
+        self._lines += lines
         if self._can_append:
             with open(self.file.path, "ab") as stream:
-                stream.write(self._lines[-1])
+                stream.write(b"".join(lines))
                 stream.flush()
                 os.fsync(stream.fileno())
         else:
             self.file.write(b"".join(self._lines))
             self._can_append = self.file.local
-        self.answers[int(answer.key)] = answer
+        self.answers |= new
+
+
+class SavedAnswers:
+    """Several threads may add to them."""
+
+    def __init__(self, prompt: Prompt, cache: Place, run: Place | None, label_column: str) -> None:
+        self._cached = AnswerFile(file_for(cache, prompt))
+        self._own = AnswerFile(file_for(run, prompt)) if run else None
+        self._source, self._label_column, self._lock = prompt.model, label_column, Lock()
+        self.files = [one.file for one in (self._own, self._cached) if one]
+        self.answers = self._cached.answers | (self._own.answers if self._own else {})
+
+    def __str__(self) -> str:
+        return " and ".join(map(str, self.files))
+
+    def make_room(self) -> None:
+        """Find out that answers cannot be kept before any is paid for."""
+        folder = self._cached.file.parent
+        try:
+            if folder.local:
+                os.makedirs(folder.path, mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot keep answers in {folder}: {error}. Set {VARIABLE} to another folder.") from error
+
+    def add(self, answers: Mapping[ModelAnswer, Mapping[str, Any]]) -> None:
+        """With each are its row's id and text, so that --labelled can read the run's file."""
+        with self._lock:
+            if self._own:
+                self._own.add({answer: {**cells, **self._as_label(answer)} for answer, cells in answers.items()})
+            self._cached.add({answer: {} for answer in answers})
+            self.answers |= {int(answer.key): answer for answer in answers}
+
+    def _as_label(self, answer: ModelAnswer) -> dict[str, Any]:
+        """A row that people have labelled gets no label. Every row counts as picked, so that none judges a model."""
+        return {
+            self._label_column: None if answer.asked == TO_MEASURE else answer.answer,
+            "source": self._source,
+            HOW_CHOSEN: pick_cell(Reason.UNSURE if answer.asked == UNSURE else Reason.TYPICAL, 1),
+        }
+
+
+def cache_for(endpoint: str, model: str) -> Place:
+    """Two servers may give one name to different models, so they share no answers."""
+    digest = hashlib.sha256(json.dumps([endpoint.rstrip("/"), model]).encode()).hexdigest()[:10]
+    return Place.at(os.environ.get(VARIABLE) or USUAL_FOLDER) / "answers" / digest
 
 
 def file_for(folder: Place, prompt: Prompt) -> Place:
     return folder / f"{TEACHER_LABELS}{prompt.digest}.jsonl"
 
 
-def other_files(folder: Place, prompt: Prompt) -> list[str]:
-    """The names of those that hold the answers of another model, or to another prompt."""
-    return [name for name in folder.names() if name.startswith(TEACHER_LABELS) and prompt.digest not in name]
+def answer_files(folder: Place) -> list[Place]:
+    return [folder / name for name in folder.names() if name.startswith(TEACHER_LABELS)]

@@ -42,9 +42,8 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     if job.teacher_is_language_model:
         from softcount.verbs.classify.language_model.tuition import take_tuition
 
-        tuition = take_tuition(job, workspace)
-        people, weighed, data, standing = tuition.people, tuition.weighed, tuition.data, tuition.standing
-        workspace = tuition.workspace
+        tuition, weighed, workspace = take_tuition(job, workspace)
+        people, data, standing = tuition.people, tuition.data, tuition.standing
     else:
         teacher = earlier_run(job.teacher, TEACHER_USAGE) if job.teacher and not job.teacher_is_encoder else None
         data, weighed = weigh_sources(job, workspace, encode(job, workspace, teacher))
@@ -82,14 +81,14 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         metrics["test"] = marks.scores(answers(alone.fitted, alone.test) if alone.fitted else None, predictor.wanted)
     pseudo_labels = partial(export, job, data, model.predictor, trained.outcome)
     outputs = {} if job.export is None else {"pseudo_labels": pseudo_labels}
-    metrics = tuition.reported(metrics, job) if tuition else metrics
+    metrics = tuition.reported(metrics) if tuition else metrics
     learned = Learned(model, metrics, summarise(job, metrics), predictions=None, outputs=outputs)
     learned = reviewed(learned, data, sample, marks, job, held_out.marks if held_out else None)
     if tuition:
         learned = tuition.finished(learned)
     if weighed:
         learned = with_weighed(learned, people, weighed)
-    if job.folds and data.labelled.as_given is None:  # Combined labels come with their own doubts.
+    if job.folds and people.labelled.as_given is None:  # Combined labels come with their own doubts.
         audited = partial(audit, people.labelled, alone.start, scorer, trained.problem.sample, job.seed)
         learned = with_doubts(learned, workspace.stage("label audit", audited), people.labels.labelled, people)
     learned = with_outsiders(learned, data, outsiders, sample, trained.left_outsiders_out, job.seed)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from softcount.arrays import Bools, Floats, Ints
+from softcount.arrays import Floats, Ints
 from softcount.corpus.columns.column import ROW, Columns
 from softcount.corpus.columns.labels import Label
 from softcount.corpus.corpus import Corpus, read_rows
@@ -17,39 +17,15 @@ from softcount.jobs.options import LabelOptions
 from softcount.jobs.sources import carried
 from softcount.jobs.workspace import Workspace
 from softcount.labels.chosen import CHECKED_COLUMN, CHOSEN, CHOSEN_COLUMN, Chosen
+from softcount.labels.eligibility import Eligibility, barred_keys
 from softcount.labels.files import inputs_among, read_label_files
-from softcount.labels.keys import BLANK, row_keys
+from softcount.labels.keys import row_keys
 from softcount.labels.picking import Offer
 from softcount.models.rows import Rows
 from softcount.verbs.shared.labelling import label_rules
 from softcount.verbs.suggest.reopening import Reopened
 
 POOL_ROWS = 10_000
-
-
-@dataclass(frozen=True)
-class Eligibility:
-    """Tells the workers which of DATA's rows may be picked, and which are in the pool."""
-
-    inputs: Columns
-    answer: str  # the role of the column of labels or tags
-    barred: Ints  # the keys of the labelled, dev and test rows, and of a blank one
-    skips_sheets: bool  # whether DATA's rows that say how they were chosen were added to it
-    share: float
-    seed: tuple[int, ...]
-
-    def fresh(self, table: pa.Table) -> pa.Table:
-        if self.answer in table.column_names:
-            table = table.filter(pc.is_null(table[self.answer]))
-        if self.skips_sheets:
-            table = table.filter(pc.is_null(table[CHOSEN]))
-        return table.filter(~np.isin(row_keys(table, self.inputs), self.barred))
-
-    def is_pooled(self, table: pa.Table) -> Bools:
-        return Rows(np.array(table[ROW]), {}).draws(*self.seed) < self.share
-
-    def pool(self, table: pa.Table) -> pa.Table:
-        return self.fresh(table.filter(self.is_pooled(table)))
 
 
 @dataclass(frozen=True)
@@ -83,10 +59,10 @@ class Supply:
         labelled = labelled.filter(labelled[answer].is_valid())
 
         scored = [trained.rows(name, inputs) for name in ("dev", "test") if name in trained.sources]
-        barred = np.concatenate([[BLANK], *(row_keys(table, inputs) for table in (labelled, *scored))])
+        barred = barred_keys([labelled, *scored], inputs)
         share = min(1.0, POOL_ROWS / max(corpus.rows - len(barred), 1))
         # Picks thin out the best rows of a pool. So each round needs a new one, or its check rows would be no sample.
-        eligibility = Eligibility(inputs, answer, barred, sheet_rows > 0, share, (seed, len(labelled)))
+        eligibility = Eligibility(inputs, barred, share, (seed, len(labelled)), answer, skips_sheets=sheet_rows > 0)
         tables = corpus.read(*carried(picking.job), *(columns if within else inputs))
         return Supply(tables, eligibility, labelled, corpus.rows - sheet_rows, data_has_labels)
 

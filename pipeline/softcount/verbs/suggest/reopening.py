@@ -15,10 +15,12 @@ from softcount.jobs.options import LabelOptions, ReadingOptions
 from softcount.jobs.sources import files
 from softcount.jobs.values import make_job, paths, resolved
 from softcount.jobs.workspace import Workspace
+from softcount.labels.language_model.saved import answer_files
 from softcount.option import refuse_without
 from softcount.store.checkpoints import Checkpoints
 from softcount.store.outputs import MANIFEST
 from softcount.store.place import Place
+from softcount.store.runs.status import STATUS
 from softcount.verbs.classify.spec import Spec as ClassifySpec
 from softcount.verbs.cluster.spec import Spec as ClusterSpec
 from softcount.verbs.suggest.spec import Spec
@@ -40,9 +42,10 @@ class Reopened:
 
 def names_run(job: Spec) -> bool:
     """Otherwise its first argument is DATA, or is empty because those rows are in memory."""
-    marks = ("job.toml", "model.json", "model/model.json")
-    is_folder = bool(job.run) and not Place.at(job.run).is_file()
-    return is_folder and any((Place.at(job.run) / name).exists() for name in marks)
+    if not job.run or (folder := Place.at(job.run)).is_file():
+        return False
+    marks = ("job.toml", "model.json", "model/model.json", STATUS)
+    return any((folder / name).exists() for name in marks) or bool(answer_files(folder))
 
 
 @contextmanager

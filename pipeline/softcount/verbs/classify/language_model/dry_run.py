@@ -10,7 +10,6 @@ from softcount.labels.keys import row_keys
 from softcount.labels.labelled import read_labels
 from softcount.report.summary import Summary
 from softcount.verbs.classify.language_model.questions import Questions
-from softcount.verbs.classify.language_model.rounds import Sieve
 from softcount.verbs.classify.spec import Spec
 from softcount.verbs.shared.feature_choice import input_columns
 from softcount.verbs.shared.labelling import answer_columns, label_rules
@@ -24,15 +23,15 @@ def with_requests(plan: Summary, job: Spec, workspace: Workspace) -> Summary:
     rules = label_rules(job, workspace)
     corpus = workspace.corpus(inputs if "labelled" in workspace.sources else rules.within(inputs))
     questions = Questions.of(job, read_labels(rules, workspace, corpus, inputs), inputs, corpus.rows)
-    pool = pa.concat_tables(corpus.read(*inputs).gather("pool", _pooled, questions.sieve))
+    pool = pa.concat_tables(corpus.read(*inputs).gather("pool", questions.eligibility.pool))
     pool = pool.take(np.unique(row_keys(pool, inputs), return_index=True)[1])
-    fresh, checks = pool.take(questions.unanswered(pool)), questions.checks.take(questions.unanswered(questions.checks))
-    reused = len(pool) - len(fresh) + len(questions.checks) - len(checks)
+    fresh, peoples = questions.unanswered(pool), questions.unanswered(questions.measured)
+    reused = len(pool) - len(fresh) + len(questions.measured) - len(peoples)
     taught = max(0, min(questions.budget, len(pool)) - (len(pool) - len(fresh)))
 
-    prompt, requests = questions.prompt, taught + len(checks)
+    prompt, requests = questions.prompt, taught + len(peoples)
     typical = [prompt.tokens(text) for text in questions.texts(fresh[:MEASURED_ROWS])]
-    tokens = taught * sum(typical) // max(len(typical), 1) + sum(map(prompt.tokens, questions.texts(checks)))
+    tokens = taught * sum(typical) // max(len(typical), 1) + sum(map(prompt.tokens, questions.texts(peoples)))
     lines = [
         f"Nothing has been sent. The run would make at most {requests:,} requests to {prompt.model} at {job.endpoint}, "
         f"with about {tokens:,} tokens in and {REPLY_TOKENS * requests:,} out, or more if the model reasons.",
@@ -44,7 +43,3 @@ def with_requests(plan: Summary, job: Spec, workspace: Workspace) -> Summary:
         plan.answer,
     ]
     return replace(plan, answer="\n".join(lines))
-
-
-def _pooled(table: pa.Table, sieve: Sieve) -> pa.Table:
-    return table.filter(sieve.keeps(table))

@@ -12,7 +12,8 @@ from softcount.corpus.columns.column import ROW, Columns
 from softcount.corpus.sample import cells_of
 from softcount.engine.shards import Shards
 from softcount.labels.chosen import Chosen
-from softcount.labels.keys import BLANK, row_keys
+from softcount.labels.eligibility import Eligibility, barred_keys
+from softcount.labels.keys import row_keys
 from softcount.labels.labelled import Labels
 from softcount.labels.picking import CHECK_SHARE
 from softcount.methods.classification.active import least_sure, points_of, worth_labelling
@@ -31,25 +32,10 @@ Ask = Callable[[Ints, bool], Ints]
 """Given some places in the pool, and whether they were drawn at random, the class of each or NO_LABEL."""
 
 
-@dataclass(frozen=True)
-class Sieve:
-    """Tells the workers which unlabelled rows are in the pool."""
-
-    inputs: Columns
-    barred: Ints  # the keys of the rows that people have labelled, the dev and test rows among them
-    answered: Ints  # the keys of the rows that have a saved answer, which are all wanted
-    share: float
-    seed: int
-
-    @staticmethod
-    def of(labels: Labels, inputs: Columns, answered: Ints, budget: int, rows: int, seed: int) -> "Sieve":
-        tables = filter(None, (labels.labelled.filter(~labels.is_seed), labels.dev, labels.test))
-        barred = np.concatenate([[BLANK], *(row_keys(table, inputs) for table in tables)])
-        return Sieve(inputs, barred, answered, max(POOL_ROWS, POOL_A_REQUEST * budget) / max(rows, 1), seed)
-
-    def keeps(self, table: pa.Table) -> Bools:
-        keys, is_drawn = row_keys(table, self.inputs), Rows(np.array(table[ROW]), {}).draws(self.seed) < self.share
-        return np.asarray((is_drawn | np.isin(keys, self.answered)) & ~np.isin(keys, self.barred))
+def eligible(labels: Labels, inputs: Columns, answered: Ints, budget: int, rows: int, seed: int) -> Eligibility:
+    """The pool has every row whose key has been `answered`, and enough others to spend the `budget` on."""
+    barred = barred_keys([labels.labelled.filter(~labels.is_seed), labels.dev, labels.test], inputs)
+    return Eligibility(inputs, barred, max(POOL_ROWS, POOL_A_REQUEST * budget) / max(rows, 1), (seed,), wanted=answered)
 
 
 @dataclass(frozen=True)
@@ -61,19 +47,18 @@ class Unasked:
     keys: Ints
 
     @staticmethod
-    def of(data: Encoded, tables: Shards[pa.Table], sieve: Sieve) -> "Unasked":
-        cells, encoded = zip(*tables.zip(data.shards).gather("pool", _pooled, sieve), strict=True)
+    def of(data: Encoded, tables: Shards[pa.Table], eligibility: Eligibility) -> "Unasked":
+        cells, encoded = zip(*tables.zip(data.shards).gather("pool", _pooled, eligibility), strict=True)
         table = pa.concat_tables(cells)
-        keys = row_keys(table, sieve.inputs)
+        keys = row_keys(table, eligibility.inputs)
         distinct = np.sort(np.unique(keys, return_index=True)[1])
         return Unasked(table.take(distinct), Rows.joined(encoded).take(distinct), keys[distinct])
 
 
-def _pooled(both: tuple[pa.Table, Shard], sieve: Sieve) -> tuple[pa.Table, Rows]:
+def _pooled(both: tuple[pa.Table, Shard], eligibility: Eligibility) -> tuple[pa.Table, Rows]:
     table, shard = both
-    cells = cells_of(shard.unlabelled, table)
-    kept = sieve.keeps(cells)
-    return cells.filter(kept), shard.unlabelled.take(kept)
+    pool = eligibility.pool(cells_of(shard.unlabelled, table))
+    return pool, shard.unlabelled.take(np.isin(shard.unlabelled.numbers, pool[ROW]))
 
 
 @dataclass(frozen=True)
@@ -124,7 +109,7 @@ def spend(data: Encoded, pool: Unasked, said: Said, budget: int, ask: Ask, seed:
 
 
 def _posteriors(data: Encoded, labelled: Examples, rows: Rows) -> Floats:
-    """The baseline's. Refitting `auto` takes three times as long, and its doubts make worse picks."""
+    """The baseline's. On training rows, refitting `auto` took twice as long, and its picks were no better."""
     if not len(labelled):
         return np.full((len(rows), labelled.classes), 1 / labelled.classes)
     learner = baseline(data.view, data.encoder, labelled, data.labels.classes)

@@ -9,10 +9,12 @@ from softcount.report.summary import Summary
 
 
 def beside_language_model(summary: Summary, metrics: dict[str, Any], run: str | None) -> Summary:
-    """The usual line on the gain is left out, since the baseline has learned the model's labels too."""
+    """If the model's labels were learned, the usual line on the gain is left out, since the baseline has them too."""
     teacher, (quality, *_, next_step) = metrics["teacher"], summary.answer.split("\n")
     student = f"The student has {quality}" if evidence_of(metrics) else "The student's accuracy is unknown."
-    if "check_rows" in teacher:
+    if not metrics["rows"]["model_labelled"]:
+        lines = [_left_out(teacher), summary.answer]
+    elif "check_rows" in teacher:
         lines = [student, _comparison(teacher, metrics.get("cross_validation")), next_step]
     elif evidence_of(metrics):
         unknown = "The teacher's own accuracy is unknown, since only check rows measure it."
@@ -20,6 +22,15 @@ def beside_language_model(summary: Summary, metrics: dict[str, Any], run: str | 
     else:
         lines = [_agreement(teacher) or student, NextStep(run, metrics["rows"]["labelled"]).get_checks()]
     return replace(summary, answer="\n".join(lines), notes=[*_account(teacher), *summary.notes])
+
+
+def _left_out(teacher: dict[str, Any]) -> str:
+    scores = teacher["contest"]
+    return (
+        f"The teacher's labels were left out, since people's alone did better. On {scores['rows']:,} of people's rows "
+        f"it was right for {scores['teacher']:.1%}, and the baseline for {scores['with_teacher']:.1%} with its labels "
+        f"and {scores['alone']:.1%} without. Mend its prompt, or try another model."
+    )
 
 
 def _agreement(teacher: dict[str, Any]) -> str:
@@ -56,8 +67,13 @@ def _account(teacher: dict[str, Any]) -> list[str]:
     notes = [
         f"This run sent {teacher['requests']:,} rows to {teacher['name']}{reused}. "
         f"The answers are in {teacher['file']}. "
-        "To use them again, keep the same --out, and give --overwrite. The saved model does not need the teacher."
+        "The same prompt reuses them, with any --out. The saved model does not need the teacher."
     ]
+    if "contest" in teacher and "weight" in teacher:
+        notes.append(
+            f"It gave people's label to {teacher['contest']['teacher']:.1%} of {teacher['contest']['rows']:,} of their "
+            f"rows. So each of its own labels counts for {teacher['weight']:.2f} of a person's."
+        )
     if invalid := teacher["invalid"]:
         notes.append(f"{invalid:,} of its {teacher['rows']:,} answers were none of the classes, and gave no label.")
     if failed := teacher["failed"]:
