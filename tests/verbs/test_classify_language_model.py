@@ -107,6 +107,11 @@ def test_a_teacher_that_does_harm_is_left_out(server):
     assert (len(server.rows), taught.metrics_["teacher"]["contest"]["rows"]) == (60, 20)
 
 
+def test_a_class_that_the_teacher_never_gives_is_taken_to_be_rare(server):
+    server.reply = lambda request: (by_words(request)[0], by_words(request)[1].replace("sport", "food"))
+    assert fit(server, 90).metrics_["class_mix"]["sport"] < 0.03
+
+
 def test_a_teachers_usual_mistake_is_allowed_for():
     def examples(labels):
         return Examples.of(Rows(np.arange(len(labels)), {}), np.array(labels), 3)

@@ -38,6 +38,7 @@ class Standing:
     corpus_rows: int
     are_texts: bool
     skipped: int  # check rows that have no label, though a later one of their round has
+    own_are_random: bool = False  # whether the rows that are neither picked nor check rows are known to be so
 
     @staticmethod
     def of(chosen: Chosen, keys: Ints, occurrences: Ints, corpus_rows: int, are_texts: bool = True) -> "Standing":

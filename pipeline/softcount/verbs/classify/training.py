@@ -19,6 +19,7 @@ from softcount.methods.classification.options import STARTS
 from softcount.methods.classification.problem import FEWEST_ROWS, Method, Problem, ViewLearner
 from softcount.methods.classification.setup import Setup
 from softcount.methods.rounds import Loop, Outcome, Record
+from softcount.models.classification.quantification import random_sample
 from softcount.models.classification.row_scorers import RowScorer
 from softcount.models.rows import Rows
 from softcount.trained.classifier import answers
@@ -109,7 +110,10 @@ def _class_mix(
     if job.class_mix == "labelled":
         return MixEstimate(labelled_mix(problem.labelled.counted_once()), MixSource.LABELLED)
     own = standing.own(problem.labelled)
-    if job.method == "supervised":
+    counts = own.targets[~own.is_seed].sum(axis=0)
+    if standing.own_are_random and not counts.all():  # A class that they lack is rare, and was not just passed over.
+        expected = MixEstimate(random_sample(counts), MixSource.RANDOM_SAMPLE)
+    elif job.method == "supervised":
         expected = MixEstimate(labelled_mix(own.counted_once()), MixSource.LABELLED)
     else:
         of_terms = baseline_of_terms(start, data.encoder, problem, data.labels.classes)

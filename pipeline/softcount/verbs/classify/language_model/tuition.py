@@ -125,6 +125,7 @@ def _with_model_labels(people: Encoded, asked: Consultation, taught: Examples) -
     standing = replace(
         standing,
         is_picked=~(is_random | standing.is_check),
+        own_are_random=bool(is_random.any()),
         itself=standing.itself * is_peoples,
         copies=standing.copies * is_peoples,
     )
