@@ -29,9 +29,10 @@ JOBS = sorted((ROOT / "jobs").rglob("*.toml"))
 
 
 @pytest.fixture
-def with_stand_in(monkeypatch):
+def with_stand_in(monkeypatch, tmp_path):
     """Puts a stand-in server's address in a text, for that of the manual's language model."""
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.setenv("SOFTCOUNT_CACHE", str(tmp_path / "cache"))
     with serving() as server:
         yield lambda text: text.replace("http://localhost:8080/v1", server.url)
 
