@@ -176,6 +176,7 @@ class ClassifyParameters(LanguageModelParameters, MethodParameters, RoundParamet
     precision: float | str | Mapping[str, float] | Sequence[float | str | Mapping[str, float]] | None = None
     other: str | None = None
     export: float | None = None
+    tune_encoder: bool = False
     classes: int | None = None
     multi_label: bool = False
     label_separator: str | None = None

@@ -35,7 +35,7 @@ SECTIONS: dict[str, list[str]] = {
         *FeatureOptions.__annotations__,
         *TokenOptions.__annotations__,
         *TermOptions.__annotations__,
-        *("find_stop_words", "min_count", "word_clusters"),
+        *("tune_encoder", "find_stop_words", "min_count", "word_clusters"),
     ],
     "teacher": ["teacher", "teacher_rows", "endpoint", "instructions", "concurrency", "request_timeout"],
     LEARNING: [],

@@ -9,6 +9,7 @@ from softcount.option import Names
 
 COLUMN, RUN, TABLE, VECTOR = "column", "run", "table", "vector"  # the kinds that read other columns than the text
 EMBEDDING = "embedding"
+TUNED = "tuned encoder"  # the name of the features that --tune-encoder adds. They have seen the labels.
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,12 @@ def encoder_digests(settings: Mapping[str, Any]) -> dict[str, str]:
     from softcount.features.pretrained.embedding import Embedding  # Jobs without an encoder need not import this.
 
     runtime = settings.get("encoder-runtime", "auto")
-    return {"encoder": " ".join(Embedding.of(model, runtime).fingerprint() for model in models)}
+    steps = [Embedding.of(model, runtime) for model in models]
+    if settings.get("tune-encoder"):  # Tuning starts from PyTorch's weights, whichever runtime runs the frozen encoder.
+        from softcount.features.pretrained.tuned import tunable
+
+        steps += map(tunable, models)
+    return {"encoder": " ".join(step.fingerprint() for step in steps)}
 
 
 def cut_rows(corpus: Corpus, others: Mapping[str, pa.Table | None]) -> dict[str, int]:

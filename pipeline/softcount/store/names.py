@@ -35,6 +35,7 @@ CLASSES = {  # stored name: "module:Class", under softcount. A class is imported
     "features.pretrained.Pretrained": "features.pretrained.loading:Pretrained",
     "features.pretrained.StaticVectors": "features.words.pretrained:StaticVectors",
     "features.pretrained.TokenEncoder": "features.words.pretrained:TokenEncoder",
+    "features.pretrained.TunedEncoder": "features.pretrained.tuned:TunedEncoder",
     "features.affixes.Affixes": "features.structured.affixes:Affixes",
     "features.segmenter.Segmenter": "features.structured.segmenter:Segmenter",
     "features.spelling.Attributes": "features.words.spelling:Attributes",

@@ -12,4 +12,4 @@ def empty_cache(tmp_path, monkeypatch):
 @pytest.fixture
 def without_library(monkeypatch):
     """As if only the `embeddings` extra were installed."""
-    monkeypatch.setattr(loading, "_is_installed", lambda runtime: runtime != loading.LIBRARY)
+    monkeypatch.setattr(loading, "is_installed", lambda runtime: runtime != loading.LIBRARY)

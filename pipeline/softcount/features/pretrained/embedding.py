@@ -15,6 +15,7 @@ from softcount.errors import InputError
 from softcount.features.featuriser import Featuriser, FittedFeatures
 from softcount.features.pretrained.configuration import Configuration, NeedsLibrary, read_configuration, read_prompt
 from softcount.features.pretrained.loading import AUTO, LIBRARY, ONNX, Pretrained
+from softcount.features.pretrained.network import Network
 from softcount.features.pretrained.windows import MOST_CHARACTERS, embed_whole
 from softcount.features.text.cleaning import CLEANING_RULES, rules_of
 from softcount.store.records import flatten
@@ -71,15 +72,21 @@ class Embedding:
         return hashlib.sha256(b"".join([described.encode(), *arrays.values()])).hexdigest()[:32]
 
     def encode(self, table: pa.Table, matrices: Mapping[str, Matrix]) -> Matrix:
-        texts = pc.utf8_trim_whitespace(spelt_out(table["text"])).to_pylist()
-        return VectorCache.of(self.fingerprint()).vectors(texts, self.embed)
+        return VectorCache.of(self.fingerprint()).vectors(texts_in(table), self.embed)
 
-    def embed(self, texts: Sequence[str]) -> Floats:
-        """The vectors of these texts, computed afresh. A text that is repeated is embedded once."""
+    def cleaned(self, texts: Sequence[str]) -> pa.Array:
         column = pa.array(texts, pa.string())
         if self.drops_markup:
-            column = pc.utf8_trim_whitespace(rules_of(self.cleaning_rules).without_markup(column))
-        distinct, network = pc.dictionary_encode(column), self.pretrained.network()
+            return pc.utf8_trim_whitespace(rules_of(self.cleaning_rules).without_markup(column))
+        return column
+
+    def embed(self, texts: Sequence[str], network: Network | None = None) -> Floats:
+        """The vectors of these texts, computed afresh. A text that is repeated is embedded once.
+
+        A `network` that has been tuned from the pretrained one can take its place.
+        """
+        column = self.cleaned(texts)
+        distinct, network = pc.dictionary_encode(column), network or self.pretrained.network()
         rows = distinct.dictionary.to_pylist() or [""]
         if self.most_characters:
             vectors = embed_whole(network, [row[: self.most_characters] for row in rows], self.configuration)
@@ -98,6 +105,10 @@ class Embedding:
         if settings.prompt:
             parts.append(f"the prompt {settings.prompt!r}")
         return f"{self.model} ({', '.join(parts)})"
+
+
+def texts_in(table: pa.Table) -> list[str]:
+    return list(pc.utf8_trim_whitespace(spelt_out(table["text"])).to_pylist())
 
 
 def embedding_features(features: Featuriser, model: str) -> FittedFeatures:

@@ -63,8 +63,8 @@ class Pretrained:
 
 def _chosen_runtime(repository: Repository) -> str:
     """The fastest runtime on a processor that gives the model's own vectors."""
-    has_library = _is_installed(LIBRARY)
-    if not _is_installed(ONNX) or (has_library and not repository.find(*GRAPHS)):
+    has_library = is_installed(LIBRARY)
+    if not is_installed(ONNX) or (has_library and not repository.find(*GRAPHS)):
         return LIBRARY
     try:
         if not repository.find(*GRAPHS) and repository.find("config.json", "modules.json"):
@@ -135,12 +135,12 @@ def _read(repository: Repository, runtime: str) -> Network:
     return network
 
 
-def _is_installed(runtime: str) -> bool:
+def is_installed(runtime: str) -> bool:
     return all(map(find_spec, ("sentence_transformers",) if runtime == LIBRARY else ONNX_PACKAGES))
 
 
 def _require_extra(runtime: str) -> None:
-    if _is_installed(runtime) or (runtime == AUTO and _is_installed(LIBRARY)):
+    if is_installed(runtime) or (runtime == AUTO and _is_installed(LIBRARY)):
         return
     extra = LIBRARY if runtime == LIBRARY else "embeddings"
     raise InputError(f"Pretrained embeddings are an extra. Install softcount[{extra}], on the workers too.")

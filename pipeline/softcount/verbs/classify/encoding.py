@@ -1,6 +1,7 @@
 """Which features a job of `classify` asks for, and which classes it knows of beforehand."""
 
 from dataclasses import replace
+from functools import partial
 
 from softcount.features.kinds import EMBEDDING, TABLE, VECTOR, kind_of
 from softcount.jobs.workspace import Workspace
@@ -9,6 +10,7 @@ from softcount.methods.classification.table import METHODS
 from softcount.models.rows import View
 from softcount.trained.classifier import ClassifierModel
 from softcount.verbs.classify.spec import Spec
+from softcount.verbs.classify.tuning import check_tunable
 from softcount.verbs.classify.word_pairs import with_corpus_pairs
 from softcount.verbs.shared.encoding import Encoded, earlier_run, encode_rows
 from softcount.verbs.shared.feature_choice import feature_names, refuse_unused_options
@@ -36,6 +38,7 @@ def encode(job: Spec, workspace: Workspace, teacher: ClassifierModel | None = No
         shown=teacher.inputs if teacher else None,
         known=teacher.predictor.classes if teacher else (),
         other=job.other,
+        check=partial(check_tunable, job),
         keep_word_order=paired,
     )
     if entry.screens_corpus:

@@ -1,7 +1,7 @@
 """Calibrating a trained model on labelled rows that it did not learn from, and saying what it gained."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -24,12 +24,14 @@ from softcount.verbs.classify.labels_alone import LabelsAlone
 from softcount.verbs.classify.spec import Spec
 from softcount.verbs.classify.teacher import TeacherLesson
 from softcount.verbs.classify.training import Training
+from softcount.verbs.classify.tuning import Tuning
 
 MOST_UNTESTED_CONFIDENCE = 0.9  # Two models may also agree because one has learned nothing.
 
 
 @dataclass(frozen=True)
 class Judgement:
+    scorer: RowScorer  # the trained model, with any tuned encoder joined to it
     calibration: Calibration
     by_folds: Validation | None  # of the labelled rows. Beside dev rows, it is made only if some are check rows
     metrics: dict[str, Any]
@@ -43,6 +45,7 @@ def judge(
     lesson: TeacherLesson | None,
     standing: Standing,
     names: Sequence[str],
+    tuning: Tuning | None,
 ) -> Judgement:
     """The verdict of any check rows is left until the model is finished."""
     outcome, problem, mix, dev = trained.outcome, trained.problem, trained.mix, alone.dev
@@ -67,10 +70,18 @@ def judge(
         validation = on_dev or _by_folds(job, workspace, trained, alone)
         held_out = validation.model if validation else None
 
-    by_folds = None
+    by_folds = _by_folds(job, workspace, trained, alone) if dev and standing.checks and not lesson else None
+    if tuning and validation:
+        problem = replace(problem, sample=tuning.beside_sample(problem.sample))
+        joined = tuning.joined(scorer, validation.model, problem)
+        weights = judges.sample_weights * validation.model.weights(mix.for_scoring if mix and not dev else None)
+        metrics["tuning"] = tuning.metrics(joined, validation.model, weights)
+        scorer, held_out, validation = joined.model, joined.held_out, replace(validation, model=joined.held_out)
+        if by_folds and tuning.by_folds is not None:
+            by_folds = replace(by_folds, model=joined.with_second(by_folds.model, tuning.by_folds))
+
     if validation and dev:
         metrics["dev"] = validation.dev_verdict(dev.groups, names)
-        by_folds = _by_folds(job, workspace, trained, alone) if standing.checks and not lesson else None
     elif validation and judges.sample_weights.any():
         by_folds, held_out = validation, validation.model.weighed(judges.sample_weights)
         if noise := label_noise(held_out):
@@ -82,8 +93,8 @@ def judge(
     elif validation:  # Only picked rows could be held out.
         by_folds, held_out = (validation if standing.checks else None), None
     if not (held_out or job.folds or isinstance(outcome, Choice | Taught)):
-        return Judgement(Calibration(), None, metrics)  # --folds 0 leaves a named method's own posteriors.
-    return Judgement(calibrate(scorer, problem, held_out, factor, usual_confidence), by_folds, metrics)
+        return Judgement(scorer, Calibration(), None, metrics)  # --folds 0 leaves a named method's own posteriors.
+    return Judgement(scorer, calibrate(scorer, problem, held_out, factor, usual_confidence), by_folds, metrics)
 
 
 def _disagreement(scorer: RowScorer, alone: LabelsAlone, problem: Problem) -> float:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from softcount.features.kinds import is_encoder
 from softcount.jobs.costs import Costs
 from softcount.jobs.options import CHECKED_HELP, LabelOptions, RoundOptions, TeacherOptions
 from softcount.methods.classification.options import MOST_CLASSES, MethodOptions
@@ -75,6 +76,12 @@ class Spec(LanguageModelOptions, MethodOptions, RoundOptions, LabelOptions):
         None, "Write the unlabelled rows that are predicted with at least this confidence to pseudo_labels/."
     )
 
+    tune_encoder: bool = option(
+        False,
+        "Fine-tune the embedding:MODEL of --features or --teacher on the labels, and use it beside the frozen one. "
+        "It needs the sentence-transformers extra, and uses a GPU if the workers have one.",
+    )
+
     classes: Annotated[int, Meta(ge=2, le=MOST_CLASSES)] | None = option(
         None, "EM with --start random: find this many classes, with no labels at all."
     )
@@ -97,6 +104,8 @@ class Spec(LanguageModelOptions, MethodOptions, RoundOptions, LabelOptions):
             self._check_multi_label()
         self.check_method()
         self.check_teacher()
+        if self.tune_encoder:
+            self._check_tuning()
         if self.teacher and self.method != MethodOptions.method:
             raise ValueError("--teacher has its own way of training the student. Leave out --method.")
         if self.teacher_is_language_model and (self.vector_column or self.feature_columns):
@@ -132,6 +141,22 @@ class Spec(LanguageModelOptions, MethodOptions, RoundOptions, LabelOptions):
             thread_cell=costs.thread_cell / 2,
             labelled_cell=costs.labelled_cell / 2,
         )
+
+    @property
+    def encoder_to_tune(self) -> str | None:
+        """As `embedding:MODEL`."""
+        return next(filter(is_encoder, (self.teacher, *self.features)), None) if self.tune_encoder else None
+
+    def _check_tuning(self) -> None:
+        if self.method != MethodOptions.method:
+            raise ValueError("--tune-encoder goes with --method auto.")
+        if len(set(filter(is_encoder, (self.teacher, *self.features)))) != 1:
+            raise ValueError(
+                "--tune-encoder needs one encoder, named in --features or --teacher, such as "
+                "embedding:sentence-transformers/all-MiniLM-L6-v2."
+            )
+        if self.folds < 2 and not self.dev:
+            raise ValueError("--tune-encoder needs held-out rows to be weighed by. Leave out --folds, or give --dev.")
 
     def _check_multi_label(self) -> None:
         if not self.method_entry.multi_label:

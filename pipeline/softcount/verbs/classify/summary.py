@@ -60,13 +60,22 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
             f"About {metrics['label_noise']:.0%} of the labels look wrong at random. Confidence allows for that. "
             "Cross-validation does not, and so understates accuracy. To measure it, give good labels as --dev."
         )
-    notes += [*check_notes(metrics["how_chosen"]), *_repeats(metrics), *_caveats(metrics)]
+    notes += [*_tuning(metrics), *check_notes(metrics["how_chosen"]), *_repeats(metrics), *_caveats(metrics)]
     summary = Summary(_answer(job, metrics), notes, details=_class_mix(metrics))
     if job.teacher_is_language_model:
         summary = beside_language_model(summary, metrics, job.out)
     elif job.teacher:
         return beside_teacher(summary, metrics)
     return explained(summary, metrics) if "chosen" in metrics else summary
+
+
+def _tuning(metrics: dict[str, Any]) -> list[str]:
+    if not (tuning := metrics.get("tuning") or metrics.get("teacher", {}).get("tuning")):
+        return []
+    note = f"The encoder was tuned on {tuning['rows']:,} rows, and has {tuning['weight']:.0%} of the weight."
+    if "gain" in tuning:
+        note += f" On held-out rows, it changed agreement with the labels by {100 * tuning['gain']:+z.1f} points."
+    return [note]
 
 
 def _repeats(metrics: dict[str, Any]) -> list[str]:
@@ -154,11 +163,14 @@ def _gain(job: Spec, metrics: dict[str, Any], scores: dict[str, Any]) -> str:
     if "baseline_accuracy" not in scores:
         return ""
     given = "the class names" if "class_names" in metrics["rows"] and not metrics["rows"]["labelled"] else "the labels"
-    if _labels_alone(metrics):
+    if _labels_alone(metrics) and "tuning" not in metrics:
         return f"That is from {given} alone."
     sources, alone = "the unlabelled data", f"{given} alone"
     if _adds_words(job):  # The baseline has no words, so the gain may be theirs.
         sources, alone = "the words and the unlabelled data together", f"{given} and the encoder alone"
+    if "tuning" in metrics:
+        sources = "tuning" if _labels_alone(metrics) else "tuning, the words and the unlabelled data together"
+        alone = f"{given} and the frozen encoder alone"
     figures = f"{alone} give {scores['baseline_accuracy']:.1%} ({gain_in_points(scores)})"
     if scores["gain_interval"][1] >= 0:
         return f"{gain_verdict(sources, scores['gain_interval'])}: {figures}."

@@ -25,6 +25,7 @@ from softcount.verbs.classify.spec import Spec
 from softcount.verbs.classify.summary import summarise
 from softcount.verbs.classify.teacher import take_lesson
 from softcount.verbs.classify.training import train
+from softcount.verbs.classify.tuning import tune
 from softcount.verbs.classify.wanted import Wanted
 from softcount.verbs.shared.doubts import with_doubts
 from softcount.verbs.shared.encoding import Encoded, earlier_run
@@ -53,12 +54,16 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     wanted = Wanted.of(job.precision).among(data.labels.classes, data.labels.other, job.label_case == "fold")
     lesson = take_lesson(job, workspace, data, teacher) if job.teacher and not tuition else None
     labels, alone = data.labels, LabelsAlone.of(data, workspace)
+    tuning = tune(job, workspace, data, standing)
     trained = train(job, workspace, data, standing, alone, lesson)
-    judged = judge(job, workspace, trained, alone, lesson, standing, labels.classes)
+    judged = judge(job, workspace, trained, alone, lesson, standing, labels.classes, tuning)
     metrics = trained.metrics(job, data) | judged.metrics | {"how_chosen": standing.counts}
     outsiders, sample = trained.outsiders, trained.whole.sample
+    if tuning:
+        data, sample = tuning.added_to(data), tuning.beside_sample(sample)
+        alone = replace(alone, test=alone.test and tuning.beside(alone.test, labels.test))
 
-    scorer = judged.calibration.sharpened(trained.outcome.model)
+    scorer = judged.calibration.sharpened(judged.scorer)
     membership = outsiders.model if outsiders else None
     predictor = Predictor(labels.classes, scorer, membership, labels.other, offsets=judged.calibration.offsets)
     model, held_out = _model(job, data, trained.problem, predictor), None
@@ -89,7 +94,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     if weighed:
         learned = with_weighed(learned, people, weighed)
     if job.folds and people.labelled.as_given is None:  # Combined labels come with their own doubts.
-        audited = partial(audit, people.labelled, alone.start, scorer, trained.problem.sample, job.seed)
+        audited = partial(audit, people.labelled, alone.start, trained.outcome.model, trained.problem.sample, job.seed)
         learned = with_doubts(learned, workspace.stage("label audit", audited), people.labels.labelled, people)
     learned = with_outsiders(learned, data, outsiders, sample, trained.left_outsiders_out, job.seed)
     return with_acceptance(learned) if job.precision else learned

@@ -72,7 +72,8 @@ def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: Teacher
         learned = train_teacher(job, workspace, rows, export=None, precision=None)
         assert isinstance(learned.model, Teacher)
         teacher = learned.model
-        metrics |= {name: learned.metrics[name] for name in ("cross_validation", "chosen") if name in learned.metrics}
+        kept = ("cross_validation", "chosen", "tuning")
+        metrics |= {name: learned.metrics[name] for name in kept if name in learned.metrics}
     if unknown := sorted(set(classes) - set(teacher.predictor.classes)):
         raise InputError(
             f"The teacher does not know the class {unknown[0]!r}, so it cannot teach it. "
@@ -96,7 +97,11 @@ def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: Teacher
         return TeacherLesson(taught, taught, metrics)
     own, stated = _labelled_by(real, teacher, encoder, classes), data.labelled.counted_once().take(~labels.is_seed)
     mixed = OWN_LABEL_SHARE * stated.targets + (1 - OWN_LABEL_SHARE) * stated.weights[:, None] * own.targets
-    return TeacherLesson(taught, taught + Examples(own.rows, mixed.astype(own.targets.dtype)), metrics)
+    examples = taught + Examples(own.rows, mixed.astype(own.targets.dtype))
+    if "tuning" in metrics:  # The teacher knows the labelled rows and their copies by heart, so none may be held out.
+        is_copy = ~np.isin(taught.rows.numbers, taught.rows.without(own.rows).numbers)
+        examples = replace(examples, seeds=np.append(is_copy, np.ones(len(own), bool)))
+    return TeacherLesson(taught, examples, metrics)
 
 
 def _labelled_by(table: pa.Table, teacher: Teacher, encoder: Encoder, classes: tuple[str, ...]) -> Examples:

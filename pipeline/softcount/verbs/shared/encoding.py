@@ -134,11 +134,13 @@ def encode_rows(
     known: Sequence[str] = (),
     other: str | None = None,
     keep_word_order: bool = False,
+    check: Callable[[Labels], None] = lambda labels: None,
 ) -> tuple[EncodedCorpus, Labels]:
     """The labels, and the corpus with the named features, those `derived` from them and an `earlier` model's scores.
 
     `unnamed` classes are to be found with no labels. The `shown` columns are read too, though nothing learns from them.
     The `known` classes are there even if no row has them. `other` is the label that means no class.
+    `check` can refuse the labels before any time is spent on the corpus.
     """
     answers = answer_columns(job, required=False)
     view, inputs = View((*names, *(derived or {}))), input_columns(job, names, workspace, answers)
@@ -152,6 +154,7 @@ def encode_rows(
     labels = read_labels(rules, workspace, corpus, read, known, other)
     if labels.other in known:
         raise InputError(f"The earlier run learned {labels.other!r} as a class. Train it again with --other.")
+    check(labels)
 
     cap = min(job.max_vocabulary, VOCABULARY_CELLS // len(labels.classes))
     workspace.foresee(outline(replace(job, max_vocabulary=cap), corpus, names, len(labels.classes), labels.labelled))

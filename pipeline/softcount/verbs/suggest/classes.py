@@ -10,6 +10,7 @@ from softcount.arrays import Floats, Ints
 from softcount.corpus.formats.tables.escaping import SUGGESTION
 from softcount.errors import InputError, nearest
 from softcount.evaluation.audit import audit
+from softcount.features.kinds import TUNED
 from softcount.jobs.options import LabelOptions
 from softcount.labels.chosen import Chosen, Reason
 from softcount.labels.groups import scored_groups
@@ -89,8 +90,13 @@ def _unsure(
         among = among[least_sure(found.confidence[among], count)]
     # If picks kept away from the check rows, those would have fewer labelled neighbours than other rows, and score low.
     covering = model.encoder.encode(labelled.filter(~Chosen.in_table(labelled).is_check))
-    points, known = points_of(rows, covering, model.predictor.scorer.names, job.seed)
+    points, known = points_of(rows, covering, _feature_names(model), job.seed)
     return worth_labelling(points, found.posteriors, known, job.seed, among, count)
+
+
+def _feature_names(model: AnyClassifier) -> tuple[str, ...]:
+    """Without a tuned encoder's scores, which agree with every label that it has seen, right or wrong."""
+    return tuple(name for name in model.predictor.scorer.names if name != TUNED)
 
 
 def _doubtful_labels(table: pa.Table, pool: Rows, model: ClassifierModel, seed: int) -> list[Table]:
@@ -102,6 +108,6 @@ def _doubtful_labels(table: pa.Table, pool: Rows, model: ClassifierModel, seed: 
     rows = model.encoder.encode(table)
     labelled = Examples.of(rows, class_ids(table, classes), len(classes))
     labelled = replace(labelled, groups=scored_groups(table, rows, model.inputs))
-    learner = baseline(View(model.predictor.scorer.names), model.encoder, labelled, classes)
+    learner = baseline(View(_feature_names(model)), model.encoder, labelled, classes)
     found = audit(labelled, learner, model.predictor.scorer, pool, seed)
     return doubts_table(found, found.contradicted[found.chances[found.contradicted] >= LEAST_DOUBT], table, model)
