@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST ?= .venv/lowest
+TORCH ?= .venv/torch
 
-.PHONY: demo test test-slow test-lowest lint options
+.PHONY: demo test test-slow test-lowest test-torch lint options
 
 demo: .venv/installed
 	$(BIN)/softcount demo
@@ -23,6 +24,15 @@ test-lowest:
 	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/versions.txt --editable ".[dev]"
 	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels $(LOWEST)/bin/pytest -q -rs -n 2 --dist loadfile \
 		tests/api/test_classifier.py tests/corpus tests/engine tests/features/text tests/store
+
+# The tests of the sentence-transformers extra, which `make test` skips, in an environment that adds it to the usual one.
+# On Linux, set PIP_EXTRA_INDEX_URL to PyTorch's index of CPU builds, or pip may fetch gigabytes for CUDA.
+test-torch: .venv/installed-dev
+	$(PYTHON) -m venv --clear $(TORCH)
+	$(BIN)/python -c "import site; print(f'import site; site.addsitedir({site.getsitepackages()[0]!r})')" \
+		> "$$($(TORCH)/bin/python -c 'import site; print(site.getsitepackages()[0])')/usual.pth"
+	$(TORCH)/bin/pip install --quiet --no-compile torch==2.13.0 sentence-transformers
+	$(TORCH)/bin/python -m pytest -q -rs tests/features/pretrained/test_library_network.py tests/verbs/test_classify_tuning.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -3,8 +3,8 @@
 python benchmarks/tuning.py accuracy TASK... [--pool-rows N] [--setfit]
 python benchmarks/tuning.py intervals TRAIN [--runs N] [--labels N]
 
-A TASK is a folder with pool.parquet, test.parquet and labelled-0.parquet. TRAIN is a Parquet file of labelled rows, from
-which each run draws its own labels, corpus and test rows.
+A TASK is a folder with pool.parquet, test.parquet and labelled-0.parquet. TRAIN is a Parquet file of labelled rows,
+from which each run draws its own labels, corpus and test rows.
 """
 
 import argparse

@@ -31,7 +31,7 @@ def upper_layers(network: Network) -> Any:
     """
     assert isinstance(network, LibraryNetwork)
     parts = network.model[0].auto_model.modules() if hasattr(network.model[0], "auto_model") else ()
-    layers = max((part for part in parts if isinstance(part, torch.nn.ModuleList)), key=len, default=[])
+    layers: Any = max((part for part in parts if isinstance(part, torch.nn.ModuleList)), key=len, default=[])
     return torch.nn.ModuleList(layers[len(layers) // 2 :])
 
 

@@ -140,7 +140,7 @@ def is_installed(runtime: str) -> bool:
 
 
 def _require_extra(runtime: str) -> None:
-    if is_installed(runtime) or (runtime == AUTO and _is_installed(LIBRARY)):
+    if is_installed(runtime) or (runtime == AUTO and is_installed(LIBRARY)):
         return
     extra = LIBRARY if runtime == LIBRARY else "embeddings"
     raise InputError(f"Pretrained embeddings are an extra. Install softcount[{extra}], on the workers too.")
