@@ -2,7 +2,6 @@
 
 import ast
 from pathlib import Path
-from pkgutil import resolve_name
 
 
 def test_what_the_benchmarks_import_from_the_package_exists():
@@ -12,4 +11,4 @@ def test_what_the_benchmarks_import_from_the_package_exists():
     assert imports
     for node in imports:
         for alias in node.names:
-            resolve_name(f"{node.module}:{alias.name}")
+            assert hasattr(__import__(node.module, fromlist=[alias.name]), alias.name)  # which may be a module
