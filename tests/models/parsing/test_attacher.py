@@ -159,7 +159,7 @@ def test_an_update_follows_the_gradient_of_a_softmax_over_the_derivations():
 
     moved, squares = weights.copy(), np.full_like(weights, 1e8)  # so large that every weight has the same rate
     learning = beam.Learning(derivations(np.array([2, 0]), offsets), 1e4, squares, np.zeros((4, 5, 4), np.float32))
-    replace(attacher, weights=moved).search(sentences.attributes, by_vector, offsets, learning)
+    replace(attacher, weights=moved, projection=0 * attacher.projection).search(sentences, learning)
     assert np.abs(expected).max() > 0.5
     np.testing.assert_allclose(weights - moved, expected, atol=0.05)
 

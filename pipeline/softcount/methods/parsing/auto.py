@@ -1,19 +1,23 @@
 """The default parser: a supervised one, then more features, then tri-training, each kept if held-out trees gain."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 
+from softcount.arrays import Ints
 from softcount.methods.parsing.parser import DependencyParser
 from softcount.methods.parsing.scores import tree_scores
 from softcount.methods.parsing.training import Tagging, cross_validated, parsers
 from softcount.methods.parsing.trees import ParsingProblem, Trees
-from softcount.methods.parsing.tri_training import tri_trained
+from softcount.methods.parsing.tri_training import short_sentences, tri_trained
 from softcount.methods.rounds import Loop, Outcome, Record
 from softcount.methods.tagging.auto import SUPERVISED, feature_steps, with_features
 from softcount.methods.tagging.discriminative import Representations
+from softcount.methods.tagging.problem import token_count
 from softcount.methods.tagging.recipes import Recipe
 
 TRIALS = 3  # parts of a small treebank that are held out in turn. One would have too few words to show a point's gain.
@@ -27,11 +31,27 @@ class ChosenParser(Outcome[DependencyParser]):
 
 
 @dataclass(frozen=True)
+class _Trials:
+    """The sets of trees to learn from, and the trees by which their parsers are judged."""
+
+    sets: Sequence[Ints]
+    held: Sequence[Ints]  # what each set leaves out. With a dev set, there is one set and nothing is left out
+    gold: Trees
+
+    def predicted(self, tagging: Tagging, tried: Sequence[DependencyParser]) -> Trees:
+        if not self.held:
+            return tried[0].parse(self.gold.tokens)
+        # The tagger has seen the held-out sentences, so they keep their cross-validated tags.
+        parts = [tagging.trees.tagged.take(rows) for rows in self.held]
+        return reduce(add, [parser.parse(part.tokens, part.tags) for parser, part in zip(tried, parts, strict=True)])
+
+
+@dataclass(frozen=True)
 class _Step:
     recipe: Recipe
     tagging: Tagging
     parsers: Sequence[DependencyParser]  # one for each trial
-    predicted: Trees  # for the sentences that they are judged on
+    predicted: Trees  # by those
     las: float
 
 
@@ -50,21 +70,19 @@ def supervised(problem: ParsingProblem, representations: Representations, loop: 
 def choose(problem: ParsingProblem, representations: Representations, pool: int, loop: Loop) -> ChosenParser:
     """Without a dev set, parts of the trees are held out, and the steps that are kept are run again on all of them."""
     whole = [np.arange(len(problem.labelled))]
-    parts = [] if problem.dev else problem.tagging.held_out(TRIALS)
-    if not (problem.dev or parts):
-        untried = supervised(problem, representations, loop)
-        return ChosenParser(untried.model, (), "too few trees to hold any out", untried.baseline)
-    sets, held = [np.flatnonzero(~part) for part in parts] or whole, [np.flatnonzero(part) for part in parts]
-    gold = problem.dev or problem.labelled.take(np.concatenate(held))
+    if problem.dev:
+        trials = _Trials(whole, [], problem.dev)
+    elif parts := problem.tagging.held_out(TRIALS):
+        sets, held = [np.flatnonzero(~part) for part in parts], [np.flatnonzero(part) for part in parts]
+        trials = _Trials(sets, held, problem.labelled.take(np.concatenate(held)))
+    else:
+        return replace(supervised(problem, representations, loop), stop_reason="too few trees to hold any out")
     kept: list[_Step] = []
     history: list[Record] = []
 
     def keep_if_good(recipe: Recipe, tagging: Tagging, tried: Sequence[DependencyParser], **facts: int) -> None:
-        # The tagger has seen the held-out trees, so they keep their cross-validated tags.
-        unseen = [tagging.trees.take(rows).tagged for rows in held]
-        found = [parser.parse(one.tokens, one.tags) for parser, one in zip(tried, unseen, strict=False)]
-        predicted = Trees.joined(found) if held else tried[0].parse(gold.tokens)
-        las = tree_scores(predicted, gold)["las"]
+        predicted = trials.predicted(tagging, tried)
+        las = tree_scores(predicted, trials.gold)["las"]
         is_kept = not kept or las > kept[-1].las
         history.append({"round": len(history) + 1, "step": recipe.name, "held_out_las": las, "kept": is_kept, **facts})
         if is_kept:
@@ -73,22 +91,23 @@ def choose(problem: ParsingProblem, representations: Representations, pool: int,
     for name in (SUPERVISED.name, *feature_steps(representations)):
         recipe = with_features(kept[-1].recipe, name, representations) if kept else SUPERVISED
         tagging = cross_validated(problem, recipe.representations, loop.stage(f"tags for {name}"))
-        keep_if_good(recipe, tagging, parsers(problem, tagging, sets, loop.stage(f"trial of {name}")))
-    first, best = kept[0], kept[-1]
-    if problem.tagging.raw_tokens and not best.recipe.representations.encoder:  # Beside one it would take minutes.
-        students, agreed = tri_trained(
-            problem, best.tagging, sets, best.parsers, pool, loop.stage(f"trial of {TRI_TRAINING}")
-        )
-        keep_if_good(Recipe(TRI_TRAINING, best.recipe.representations), best.tagging, students, agreed_trees=agreed[0])
+        keep_if_good(recipe, tagging, parsers(problem, tagging, trials.sets, loop.stage(f"trial of {name}")))
+    first, featured = kept[0], kept[-1]
+
+    # Tri-training would take minutes beside an encoder, and has little to add from less text than the trees have.
+    raw = short_sentences(problem.tagging.pool(pool))
+    if token_count(raw) > len(problem.labelled.heads) and not featured.recipe.representations.encoder:
+        stage = loop.stage(f"trial of {TRI_TRAINING}")
+        students, agreed = tri_trained(problem, featured.tagging, trials.sets, featured.parsers, raw, stage)
+        keep_if_good(replace(featured.recipe, name=TRI_TRAINING), featured.tagging, students, agreed_trees=min(agreed))
 
     reason = "every step tried" if len(history) > 1 else "labelled rows only"
     if problem.dev:
         return ChosenParser(kept[-1].parsers[0], tuple(history), reason, first.parsers[0])
     baseline = final = parsers(problem, first.tagging, whole, loop.stage(first.recipe.name))
-    if best is not first:
-        final = parsers(problem, best.tagging, whole, loop.stage(best.recipe.name))
-    if kept[-1] is not best:
-        final, _ = tri_trained(problem, best.tagging, whole, final, pool, loop.stage(TRI_TRAINING))
-    return ChosenParser(
-        final[0], tuple(history), reason, baseline[0], tree_scores(kept[-1].predicted, gold, first.predicted)
-    )
+    if featured is not first:
+        final = parsers(problem, featured.tagging, whole, loop.stage(featured.recipe.name))
+    if kept[-1] is not featured:
+        final, _ = tri_trained(problem, featured.tagging, whole, final, raw, loop.stage(TRI_TRAINING))
+    scores = tree_scores(kept[-1].predicted, trials.gold, first.predicted)
+    return ChosenParser(final[0], tuple(history), reason, baseline[0], scores)

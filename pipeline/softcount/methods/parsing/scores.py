@@ -12,13 +12,14 @@ def tree_scores(predicted: Trees, gold: Trees, baseline: Trees | None = None) ->
     def attachments(trees: Trees) -> Attachments:
         return Attachments.of(trees.heads, trees.relations, gold.heads, gold.relations)
 
-    right_tags = (predicted.tagged.tags == gold.tagged.tags)[gold.tagged.tags >= 0]
-    scores = {
-        "sentences": len(gold),
-        "long_sentences": long_sentences(gold.tokens),
-        "tag_accuracy": float(right_tags.mean()) if len(right_tags) else None,
-    }
+    def tag_accuracy(trees: Trees) -> float | None:
+        right = (trees.tagged.tags == gold.tagged.tags)[gold.tagged.tags >= 0]
+        return float(right.mean()) if len(right) else None
+
+    ours = attachments(predicted)
+    scores: dict[str, Any] = {"sentences": len(gold), "long_sentences": long_sentences(gold.tokens)}
+    scores |= {"tag_accuracy": tag_accuracy(predicted), **ours.scores()}
     if baseline:
-        offsets, groups = gold.tokens.sequences.offsets, sentence_groups([gold.tokens])
-        scores |= attachments(predicted).against(attachments(baseline), offsets, groups)
-    return scores | attachments(predicted).scores()
+        scores["baseline_tag_accuracy"] = tag_accuracy(baseline)
+        scores |= ours.against(attachments(baseline), gold.tokens.sequences.offsets, sentence_groups([gold.tokens]))
+    return scores

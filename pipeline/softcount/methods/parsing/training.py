@@ -45,24 +45,24 @@ def parsers(problem: ParsingProblem, tagging: Tagging, sets: Sequence[Ints], loo
     """A parser from each of some sets of the trees."""
     representations, seed = tagging.tagger.representations, problem.tagging.seed
     each = [tagging.trees.take(rows) for rows in sets]
-    heads = [partial(learn_heads, trees, len(trees), representations, AttacherLearner(seed=seed)) for trees in each]
-    relations = [partial(_learn_relations, trees, representations, seed) for trees in each]
-    models = (
-        side_by_side(problem, heads, loop.stage("heads")),
-        side_by_side(problem, relations, loop.stage("relations")),
-    )
-    return [DependencyParser(tagging.tagger, *pair) for pair in zip(*models, strict=True)]
+    for_heads = [partial(learn_heads, trees, representations, AttacherLearner(seed=seed)) for trees in each]
+    for_relations = [partial(_learn_relations, trees, representations, seed) for trees in each]
+    heads = side_by_side(problem, for_heads, loop.stage("heads"))
+    relations = side_by_side(problem, for_relations, loop.stage("relations"))
+    return [DependencyParser(tagging.tagger, *pair) for pair in zip(heads, relations, strict=True)]
 
 
 def side_by_side(problem: ParsingProblem, trainings: Sequence[Callable[[], T]], loop: Loop) -> list[T]:
     return once(lambda: Shards.spread(problem.tagging.raw.cluster, "trainings", trainings).gather("train", call), loop)
 
 
-def learn_heads(trees: Trees, given: int, representations: Representations, learner: AttacherLearner) -> HeadModel:
-    """The trees after the first `given` are of raw text. Any that is too long to be parsed whole is left out."""
-    fits = trees.tokens.sequences.lengths <= LONGEST_SENTENCE
-    trees = trees.take(np.flatnonzero(fits))
-    return HeadModel.learn(Described.of(trees.tagged, representations), trees.heads, int(fits[:given].sum()), learner)
+def learn_heads(
+    trees: Trees, representations: Representations, learner: AttacherLearner, agreed: Trees | None = None
+) -> HeadModel:
+    """A tree that is too long to be parsed whole is left out. `agreed` are trees of raw text, which are seen once."""
+    given = trees.take(np.flatnonzero(trees.tokens.sequences.lengths <= LONGEST_SENTENCE))
+    both = given + agreed if agreed else given
+    return HeadModel.learn(Described.of(both.tagged, representations), both.heads, len(given), learner)
 
 
 def _learn_relations(trees: Trees, representations: Representations, seed: int) -> RelationModel:

@@ -1,8 +1,6 @@
 """Sentences with their dependency trees, and the input of the method that learns from them."""
 
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
 
 import numpy as np
 import pyarrow as pa
@@ -25,10 +23,6 @@ class Trees:
     def __add__(self, other: "Trees") -> "Trees":
         heads, relations = np.append(self.heads, other.heads), pa.concat_arrays([self.relations, other.relations])
         return Trees(self.tagged + other.tagged, heads, relations)
-
-    @staticmethod
-    def joined(parts: "list[Trees]") -> "Trees":
-        return reduce(add, parts)
 
     @property
     def tokens(self) -> Tokens:

@@ -27,45 +27,46 @@ SHORTEST, LONGEST = 3, 25  # tokens. The teachers seldom agree on a longer sente
 TASK_TOKENS = 20_000
 
 
+def short_sentences(raw: Tokens) -> Tokens:
+    sentences = pieces_of(raw)
+    lengths = sentences.sequences.lengths
+    return sentences.take(np.flatnonzero((lengths >= SHORTEST) & (lengths <= LONGEST)))
+
+
 def tri_trained(
     problem: ParsingProblem,
     tagging: Tagging,
     sets: Sequence[Ints],
     students: Sequence[DependencyParser],
-    pool: int,
+    raw: Tokens,
     loop: Loop,
 ) -> tuple[list[DependencyParser], list[int]]:
     """Teach the parser of each set again. Also return how many agreed trees each learned from."""
-    representations, learner = tagging.tagger.representations, AttacherLearner(seed=problem.tagging.seed)
+    tagger, learner = tagging.tagger, AttacherLearner(seed=problem.tagging.seed)
     each = [tagging.trees.take(rows) for rows in sets]
-    kinds = (representations, replace(learner, backwards=True)), (Representations(), learner)
-    trainings = [partial(learn_heads, trees, len(trees), *kind) for trees in each for kind in kinds]
-    teachers = side_by_side(problem, trainings, loop.stage("teachers"))
+    backwards = [partial(learn_heads, one, tagger.representations, replace(learner, backwards=True)) for one in each]
+    plain = [partial(learn_heads, one, Representations(), learner) for one in each]
+    teachers = side_by_side(problem, [*backwards, *plain], loop.stage("teachers"))
+    pairs = list(zip(teachers[: len(sets)], teachers[len(sets) :], strict=True))
 
-    raw = pieces_of(problem.tagging.pool(pool))
-    raw = raw.take(np.flatnonzero((raw.sequences.lengths >= SHORTEST) & (raw.sequences.lengths <= LONGEST)))
     parts = Shards.spread(problem.tagging.raw.cluster, "pool", raw.cut(TASK_TOKENS))
-    tags, *heads = once(
-        lambda: np.hstack(parts.gather("parse", _parsed, tagging.tagger, teachers)), loop.stage("raw text")
-    )
-    tagged = Tagged(raw, tags, tagging.trees.tagged.size)
-    agreed = [_agreed(tagged, one, other) for one, other in zip(heads[::2], heads[1::2], strict=True)]
+    tags, *heads = once(lambda: np.hstack(parts.gather("parse", _parsed, tagger, pairs)), loop.stage("raw text"))
+    agreed = [_agreed(Tagged(raw, tags, tagger.size), one) for one in heads]
 
-    trainings = [
-        partial(learn_heads, own + new, len(own), representations, learner)
-        for own, new in zip(each, agreed, strict=True)
-    ]
+    lessons = zip(each, agreed, strict=True)
+    trainings = [partial(learn_heads, own, tagger.representations, learner, new) for own, new in lessons]
     models = side_by_side(problem, trainings, loop.stage("students"))
     return [replace(one, head_model=model) for one, model in zip(students, models, strict=True)], list(map(len, agreed))
 
 
-def _parsed(raw: Tokens, tagger: CrfTagger, teachers: Sequence[HeadModel]) -> Ints:
-    """(1 + teachers, tokens): the tags, and then each teacher's heads."""
+def _parsed(raw: Tokens, tagger: CrfTagger, teachers: Sequence[tuple[HeadModel, HeadModel]]) -> Ints:
+    """(1 + pairs of teachers, tokens): the tags, and then the heads of each pair, with -1 where the two differ."""
     tagged = Tagged(raw, tagger.tag(raw), tagger.size)
-    views = Described.of(tagged, tagger.representations), Described.of(tagged, Representations())
-    return np.stack([tagged.tags, *(teacher.heads(views[at % 2]) for at, teacher in enumerate(teachers))])
+    in_full, plainly = Described.of(tagged, tagger.representations), Described.of(tagged, Representations())
+    found = [(backwards.heads(in_full), plain.heads(plainly)) for backwards, plain in teachers]
+    return np.stack([tagged.tags, *(np.where(one == other, one, -1) for one, other in found)])
 
 
-def _agreed(raw: Tagged, heads: Ints, others: Ints) -> Trees:
-    differences = np.diff(offsets_of(heads != others)[raw.tokens.sequences.offsets])
+def _agreed(raw: Tagged, heads: Ints) -> Trees:
+    differences = np.diff(offsets_of(heads < 0)[raw.tokens.sequences.offsets])
     return Trees(raw, heads, pa.nulls(len(heads), pa.large_string())).take(np.flatnonzero(differences == 0))

@@ -15,8 +15,8 @@ from softcount.models.kernel import kernel
 from softcount.models.parsing.templates import FACTS, PLACES
 from softcount.models.parsing.transitions import ACTIONS, LEFT, NO_ACTION, RIGHT, SHIFT, STEPS_A_WORD, SWAP
 
-WIDTH = 8  # states in the beam
-REACH = 6.0  # A state whose score is so far below the best is dropped.
+WIDTH = 8  # states in the beam. Time is in proportion; from 200 trees, a beam of 1 loses 0.7 points of UAS
+REACH = 6.0  # In parsing, a state whose score is so far below the best is dropped, to save time.
 MARGIN = 1.0  # by which training wants each right action to win
 LEAST_SLOPE = 0.01  # Smaller ones are not worth an update.
 VECTOR_PLACES = 5  # The vectors of the words at the first so many `PLACES` add to the scores.
@@ -24,21 +24,10 @@ FACT_COUNT = len(FACTS)
 SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # 2 ** 64 over the golden ratio
 
 Records: TypeAlias = NDArray[Any]
-SUBTREE = np.dtype(
-    [
-        (name, np.uint32)
-        for name in (
-            *("word", "next", "first"),  # its head, the next subtree of its stack or buffer, and its first word
-            *(
-                "left",
-                "left2",
-                "lefts",
-                "left_tags",
-            ),  # the two outermost dependents, their count, and a bit for each tag
-            *("right", "right2", "rights", "right_tags"),
-        )
-    ]
-)
+# A subtree has its head, its first word, and the next subtree of its stack or buffer. For each side it has the two
+# outermost dependents, how many there are, and a bit for each of their tags.
+SIDES = ("left", "left2", "lefts", "left_tags", "right", "right2", "rights", "right_tags")
+SUBTREE = np.dtype([(name, np.uint32) for name in ("word", "first", "next", *SIDES)])
 STATE = np.dtype(
     [
         *((name, np.uint32) for name in ("stack", "buffer", "swaps", "parent")),
@@ -111,10 +100,9 @@ def search(scoring: Scoring, offsets: Ints, room: Search, learning: Learning, he
         start, stop = 0, 1  # The beam is these states, the best first.
         right, origin = 0, 0  # the state on the right path, and the one from which all of the beam descends
         for step in range(STEPS_A_WORD * length):
-            unfinished = _score(scoring, row, length, room, start, stop)
-            if not unfinished:
+            if not _score(scoring, row, length, room, start, stop):
                 break
-            wanted = -1
+            wanted = -1  # the candidate that leads on from the right state
             if learns:
                 wanted = ACTIONS * (right - start)
                 if states[right]["stack"] or states[right]["buffer"]:
@@ -129,7 +117,7 @@ def search(scoring: Scoring, offsets: Ints, room: Search, learning: Learning, he
         if learns:
             _update(scoring, row, room, learning, origin, start, stop, right)
             continue
-        while start:
+        while start:  # from the best state back to the first
             action, start = states[start]["action"], states[start]["parent"]
             s0, s1 = room.places[start, 0], room.places[start, 1]
             if action == LEFT:
@@ -154,20 +142,15 @@ def _score(scoring: Scoring, row: int, length: int, room: Search, start: int, st
         unfinished = True
         _describe(subtrees, own, places, state, atoms)
         for lookup in range(len(lookups)):
-            atoms[FACT_COUNT + lookup] = attributes[
-                np.uint64(row + places[state, lookups[lookup, 0]]), lookups[lookup, 1]
-            ]
+            word = np.uint64(row + places[state, lookups[lookup, 0]])
+            atoms[FACT_COUNT + lookup] = attributes[word, lookups[lookup, 1]]
+        # Each atom is hashed once, with its position. A feature's hash is then the sum of its atoms'.
         for atom in range(len(atoms)):
             spread = (atoms[atom] << np.uint64(8) | np.uint64(atom)) * SCRAMBLE
             atoms[atom] = (spread ^ spread >> np.uint64(32)) * SCRAMBLE
         for one in range(len(templates)):
-            total = (
-                atoms[templates[one, 0]]
-                + atoms[templates[one, 1]]
-                + atoms[templates[one, 2]]
-                + atoms[templates[one, 3]]
-            )
-            features[state, one] = total >> np.uint64(32) & mask
+            a, b, c, d = templates[one, 0], templates[one, 1], templates[one, 2], templates[one, 3]
+            features[state, one] = (atoms[a] + atoms[b] + atoms[c] + atoms[d]) >> np.uint64(32) & mask
 
         shift = left = right = swap = own["score"]
         for one in range(len(templates)):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from softcount.arrays import Ints
 from softcount.features.text.tokeniser import Tokens
 from softcount.methods.parsing.trees import Trees
 from softcount.metrics.attachment import Attachments
@@ -20,22 +21,17 @@ def examples(model: ParserModel, data: ParsingData) -> list[Figure]:
     if gold := data.test or data.problem.dev:
         title = "A test sentence" if data.test else "A dev sentence"
         return [_drawn(title, model, one.tokens, one) for one in map(gold.take, _chosen(gold.tokens))]
-    raw = data.problem.tagging.pool(GLANCED_TOKENS)
-    title, tokens = (
-        ("A sentence of the raw text", raw)
-        if len(raw.sequences)
-        else ("A labelled sentence", data.problem.labelled.tokens)
-    )
+    title, tokens = "A sentence of the raw text", data.problem.tagging.pool(GLANCED_TOKENS)
+    if not len(tokens.sequences):
+        title, tokens = "A labelled sentence", data.problem.labelled.tokens
     return [_drawn(title, model, tokens.take(row)) for row in _chosen(tokens)]
 
 
-def _chosen(tokens: Tokens) -> list[np.ndarray]:
-    lengths = tokens.sequences.lengths
-    return [
-        np.array([row])
-        for row in np.argsort(np.abs(lengths - LENGTH), kind="stable")[:COUNT]
-        if lengths[row] <= 4 * LENGTH
-    ]
+def _chosen(tokens: Tokens) -> Ints:
+    """(up to COUNT, 1): the rows that are nearest to the right length."""
+    misfits = np.abs(tokens.sequences.lengths - LENGTH)
+    rows = np.argsort(misfits, kind="stable")[:COUNT]
+    return rows[misfits[rows] <= 3 * LENGTH, None]
 
 
 def _drawn(title: str, model: ParserModel, tokens: Tokens, gold: Trees | None = None) -> Dependencies:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from softcount.jobs.options import LEARNED
+from softcount.methods.parsing.auto import TRI_TRAINING
 from softcount.methods.parsing.parser import LONGEST_SENTENCE
 from softcount.report.advice import gain_verdict
 from softcount.report.classes import OPEN_ROWS
@@ -30,7 +32,7 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
     if name == "held_out":
         notes.append("The saved parser learned from all of the trees, and those that were scored from only some.")
     notes += long_row_notes(scores["long_sentences"], f"{kind} sentences")
-    return Summary(_answer(job, metrics, scores, kind), notes, [*tables, _relations(scores["relations"], kind)])
+    return Summary(_answer(metrics, scores, kind), notes, [*tables, _relations(scores["relations"], kind)])
 
 
 def _input_notes(job: Spec, metrics: dict[str, Any]) -> list[str]:
@@ -47,24 +49,16 @@ def _input_notes(job: Spec, metrics: dict[str, Any]) -> list[str]:
     return notes + long_row_notes(metrics["long_sentences"], "rows of DATA")
 
 
-def _answer(job: Spec, metrics: dict[str, Any], scores: dict[str, Any], kind: str) -> str:
+def _answer(metrics: dict[str, Any], scores: dict[str, Any], kind: str) -> str:
     result = f"LAS {scores['las']:.1%} and UAS {scores['uas']:.1%} on {scores['words']:,} {kind} words"
-    if metrics["stop_reason"] == "labelled rows only":
-        return f"From the trees alone: {result}."
-    steps = {record["step"]: record["kept"] for record in metrics["rounds"][1:]}
-    if steps and not any(steps.values()):
-        return f"From the trees alone, since no further step helped: {result}."
-    used = {
-        "the raw text": steps.get("word representations", bool(job.representations or job.word_clusters) and not steps)
-        or steps.get("tri-training"),
-        "the encoder": job.encoder and steps.get("encoder", True),
-    }
-    verdict = gain_verdict(
-        " and ".join(name for name in used if used[name]) or "the method", scores["gain_interval"], LITTLE
-    )
+    used = {*metrics["features"], *(record["step"] for record in metrics["rounds"] if record["kept"])}
+    sources = ["the raw text"] if used & {*LEARNED, TRI_TRAINING} else []
+    sources += ["the encoder"] if "encoder" in used else []
+    if not sources:
+        return f"From the trees alone{', since no further step helped' if metrics['rounds'][1:] else ''}: {result}."
     return (
-        f"{verdict}: {result}, against LAS {scores['baseline_las']:.1%} from the trees alone "
-        f"({gain_in_points(scores, 'las')})."
+        f"{gain_verdict(' and '.join(sources), scores['gain_interval'], LITTLE)}: {result}, against LAS "
+        f"{scores['baseline_las']:.1%} from the trees alone ({gain_in_points(scores, 'las')})."
     )
 
 
@@ -77,19 +71,11 @@ def _steps(metrics: dict[str, Any]) -> list[Table]:
 
 
 def _relations(relations: dict[str, Any], kind: str) -> Table:
-    def share(value: float, of: int) -> str:
-        return f"{value:.1%}" if of else ""
-
-    rows = [
-        [
-            name,
-            f"{one['words']:,}",
-            share(one["precision"], one["predicted_words"]),
-            share(one["recall"], one["words"]),
-            f"{one['f1']:.1%}",
-        ]
-        for name, one in relations.items()
-    ]
+    rows = []
+    for name, one in relations.items():
+        precision = f"{one['precision']:.1%}" if one["predicted_words"] else ""
+        recall = f"{one['recall']:.1%}" if one["words"] else ""
+        rows.append([name, f"{one['words']:,}", precision, recall, f"{one['f1']:.1%}"])
     return Table(
         f"The relations in the {kind} sentences, the commonest first",
         ["relation", "words", "precision", "recall", "F1"],

@@ -6,6 +6,7 @@ from functools import partial
 import pyarrow.compute as pc
 
 from softcount.corpus.writing.conllu import write_conllu
+from softcount.jobs.options import LEARNED
 from softcount.jobs.workspace import Learned, Workspace
 from softcount.labels.tags.columns import sentence_column
 from softcount.labels.trees import tree_columns
@@ -25,9 +26,8 @@ from softcount.verbs.shared.representations import representations_for
 def learn(job: Spec, workspace: Workspace) -> Learned:
     data = read(job, workspace)
     problem, labelled, corpus = data.problem, data.problem.labelled, data.corpus
-    representations = representations_for(
-        job, labelled.tokens, data.text if corpus and corpus.rows else None, workspace
-    )
+    text = data.text if corpus and corpus.rows else None
+    representations = representations_for(job, labelled.tokens, text, workspace)
     loop = workspace.loop(job.method, 1)
     if job.method == "auto":
         chosen = choose(problem, representations, job.pool, loop)
@@ -39,6 +39,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     metrics = {
         "method": job.method,
         **chosen.metrics,
+        "features": [name for name in (*LEARNED, "encoder") if getattr(chosen.model.tagger.representations, name)],
         "tags": data.tags.to_pylist(),
         "relations": pc.unique(labelled.relations).sort().to_pylist(),
         "trees": len(labelled),
