@@ -25,7 +25,7 @@ HEADER = ["", "", "UPOS", "UAS", "LAS", "Seconds to train", "Words a second", "S
 
 
 def rows_of(file):
-    return read_rows(files([str(file)]), {**sentence_column(), **tree_columns("tags")})
+    return read_rows(files([str(file)]), {**sentence_column(), **tree_columns()})
 
 
 def line(name, scores, *costs):

@@ -254,6 +254,8 @@ class ParseParameters(SentenceParameters):
     dev: Any = ()
     test: Any = ()
     tag_column: str = "tags"
+    head_column: str = "heads"
+    relation_column: str = "relations"
     pool: int = 300000
 
 

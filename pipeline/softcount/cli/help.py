@@ -28,7 +28,7 @@ SECTIONS: dict[str, list[str]] = {
     "output": ["overwrite", "keep_columns", "probabilities", "explain", "export", "conllu", "top_words"],
     "labels": [
         *("checked", "dev", "seed_words", "class_names", "tag_column", "tree_column", "links_column"),
-        *("multi_label", "label_separator", "other"),
+        *("head_column", "relation_column", "multi_label", "label_separator", "other"),
         *LabelOptions.__annotations__,
     ],
     "features": [

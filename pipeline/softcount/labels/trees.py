@@ -30,13 +30,15 @@ class Heads(Tags):
         return cells
 
 
-def tree_columns(tag_column: str) -> Columns:
-    """The second names are those of Hugging Face's copies of Universal Dependencies."""
-    tags = ("tags", "upos") if tag_column == "tags" else (tag_column,)
+def tree_columns(tags: str = "tags", heads: str = "heads", relations: str = "relations") -> Columns:
+    def names(given: str, usual: str, other: str) -> tuple[str, ...]:
+        """The other names are those of Hugging Face's copies of Universal Dependencies."""
+        return (given, other) if given == usual else (given,)
+
     return {
-        "tags": Tags(tags, "--tag-column", required=False, named=True),
-        "heads": Heads(("heads", "head"), "the name `heads`"),
-        "relations": Tags(("relations", "deprel"), "the name `relations`", named=True),
+        "tags": Tags(names(tags, "tags", "upos"), "--tag-column", required=False, named=True),
+        "heads": Heads(names(heads, "heads", "head"), "--head-column"),
+        "relations": Tags(names(relations, "relations", "deprel"), "--relation-column", named=True),
     }
 
 
@@ -53,17 +55,18 @@ def read_trees(rows: pa.Table, origin: str, names: pa.Array) -> Trees:
     rows = parsed_rows(rows)
     if not len(rows):
         raise InputError(f"{origin} has no trees: no word has a head. Name a treebank, such as a .conllu file.")
-    tags, heads, relations = (
-        pc.struct_field(rows[role].combine_chunks(), "tags") for role in ("tags", "heads", "relations")
-    )
+    tags, heads, relations = (_lists(rows, role) for role in ("tags", "heads", "relations"))
     tokens, heads = tokens_and_tags(rows, heads, origin, "head")
     named = pc.list_parent_indices(relations).filter(relations.flatten().is_valid())
     if (lacking := np.bincount(named, minlength=len(rows)) < tokens.sequences.lengths).any():
-        raise InputError(
-            f"{origin}, row {rows[ROW][lacking.argmax()].as_py() + 1}: every word of a tree needs a relation."
-        )
+        row = rows[ROW][lacking.argmax()].as_py() + 1
+        raise InputError(f"{origin}, row {row}: every word of a tree needs a relation.")
     _, relations = tokens_and_tags(rows, relations, origin, "relation")
     _, given = tokens_and_tags(rows.filter(tags.is_valid()), tags.drop_null(), origin)
     is_tagged = pa.array(np.repeat(np.asarray(tags.is_valid()), tokens.sequences.lengths))
     tags = pc.replace_with_mask(pa.nulls(len(heads), pa.large_string()), is_tagged, given)
     return Trees(numbered(tokens, tags, names), np.array(heads.cast(pa.int32())), relations)
+
+
+def _lists(rows: pa.Table, role: str) -> pa.Array:
+    return pc.struct_field(rows[role].combine_chunks(), "tags")

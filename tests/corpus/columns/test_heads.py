@@ -11,7 +11,7 @@ from softcount.labels.tags.columns import SKIPPING, sentence_column
 from softcount.labels.trees import read_trees, tree_columns
 from softcount.models.sequences import offsets_of
 
-COLUMNS = {**sentence_column(), **tree_columns("tags")}
+COLUMNS = {**sentence_column(), **tree_columns()}
 GOOD = {"tokens": list("abcd"), "tags": list("XYXY"), "heads": [2, 0, 2, 3], "relations": ["x", "root", "y", "z"]}
 BAD = [
     ({"heads": [2, 0, 4, 3]}, 3, "cycle"),

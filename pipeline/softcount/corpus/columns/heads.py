@@ -1,4 +1,4 @@
-"""What can be wrong with the heads and relations of a sentence's words, in any format."""
+"""What can be wrong with the heads of a sentence's words, in any format."""
 
 import numpy as np
 import pyarrow as pa

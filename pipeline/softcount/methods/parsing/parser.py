@@ -76,7 +76,7 @@ class HeadModel:
 class RelationModel:
     """The tagger's MaxEnt model, with each word's arc and its place in the tree as the attributes."""
 
-    known: Attributes
+    known: Attributes  # the values of words' attributes that training saw
     known_arcs: Attributes
     maxent: Crf
     names: pa.Array
@@ -89,11 +89,10 @@ class RelationModel:
         known_arcs, answers = Attributes.seen_in(columns), np.asarray(pc.index_in(trees.relations, names))
         learner = CrfLearner(hidden=0, chained=False, vector_dropout=ENCODER_DROPOUT * contextual, seed=seed)
         arcs, sentences = Words(known_arcs.ids(columns), vectors), each_token(words.symbols.offsets)
+        maxent = learner.fit(arcs, sentences, answers, len(names), len(trees))
         allowed = np.zeros((2, len(names)), bool)
         allowed[(trees.heads == 0).astype(int), answers] = True
-        return RelationModel(
-            known, known_arcs, learner.fit(arcs, sentences, answers, len(names), len(trees)), names, allowed
-        )
+        return RelationModel(known, known_arcs, maxent, names, allowed)
 
     def relations(self, words: Described, heads: Ints) -> pa.Array:
         columns, vectors = _arcs(words, self.known, heads)
@@ -132,6 +131,7 @@ class DependencyParser:
 
 def _joined(pieces: Trees, rows: Tokens) -> Trees:
     """Make one tree of each row's pieces, by hanging their roots from the first."""
+    # For each token, where its piece starts and where its row does.
     own, whole = (np.repeat(some.offsets[:-1], some.lengths) for some in (pieces.tokens.sequences, rows.sequences))
     heads = np.where(pieces.heads > 0, pieces.heads + own - whole, 0).astype(np.int32)
     roots, is_further = np.flatnonzero(heads == 0), (heads == 0) & (own > whole)

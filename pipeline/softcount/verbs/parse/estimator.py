@@ -34,6 +34,7 @@ class Parser(ParseParameters, Estimator):
         trees: list[Any] = [tree if tree is not None and tree == tree else {} for tree in y]  # pandas has NaN for None
         if not all(isinstance(tree, Mapping) for tree in trees):
             raise InputError("A row of y must be None, or a dict of `tags`, `heads` and `relations`.")
-        for key, column in {"tags": self.tag_column, "heads": "heads", "relations": "relations"}.items():
+        columns = {"tags": self.tag_column, "heads": self.head_column, "relations": self.relation_column}
+        for key, column in columns.items():
             rows = answered(rows, column, [tree.get(key) for tree in trees])
         return rows

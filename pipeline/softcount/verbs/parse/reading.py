@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from softcount.corpus.columns.column import Columns
 from softcount.corpus.corpus import Corpus
 from softcount.engine.shards import Shards
 from softcount.errors import InputError
@@ -26,6 +27,7 @@ from softcount.verbs.parse.spec import Spec
 @dataclass(frozen=True)
 class ParsingData:
     problem: ParsingProblem
+    answers: Columns
     test: Trees | None
     tags: pa.Array  # their names, in order
     tokeniser: Tokeniser | TreebankTokeniser
@@ -37,7 +39,7 @@ class ParsingData:
 
 def read(job: Spec, workspace: Workspace) -> ParsingData:
     sentence = {**columns.sentence_column(job.text_column), **(columns.SKIPPING if job.skip_bad_lines else {})}
-    answers = tree_columns(job.tag_column)
+    answers = tree_columns(job.tag_column, job.head_column, job.relation_column)
     given = {name: workspace.rows(name, {**sentence, **answers}) for name in ("labelled", "dev", "test")}
     tables = {name: rows for name, rows in given.items() if rows is not None}
     skipped = sum(map(columns.skipped, tables.values()))
@@ -69,7 +71,7 @@ def read(job: Spec, workspace: Workspace) -> ParsingData:
         text = raw = Shards.spread(workspace.cluster, "nothing", [alone(NOTHING)])
     tagging = TaggingProblem(labelled.tagged, raw, raw.sum("count", token_count), seed=job.seed)
     problem = ParsingProblem(labelled, scored.get("dev"), tagging)
-    return ParsingData(problem, scored.get("test"), tags, tokeniser, corpus, text, skipped, without_trees)
+    return ParsingData(problem, answers, scored.get("test"), tags, tokeniser, corpus, text, skipped, without_trees)
 
 
 def _check(labelled: Trees, tags: pa.Array, origin: str, tag_column: str) -> None:

@@ -17,7 +17,7 @@ class Spec(SentenceOptions):
     verb = "parse"
     trainer = "softcount.verbs.parse.task:learn"
     estimator = "softcount.verbs.parse.estimator:Parser"
-    costs = Costs(input_byte=2, thread=300 * MB, labelled_byte=300)
+    costs = Costs(input_byte=2, thread=300 * MB, labelled_byte=40)
     leading = ("labelled", "out", "test", "dev", "text_column", "tag_column", "features", "conllu", "method")
 
     method: str = option(
@@ -31,6 +31,8 @@ class Spec(SentenceOptions):
     )
     test: Names = option((), "Files of trees to score the parser on. They are never learned from.", "data")
     tag_column: str = option("tags", "The column of tags. In CoNLL-U, `tags` means UPOS and `xpos` means XPOS.")
+    head_column: str = option("heads", "The column of heads, which count from 1. The root's is 0.")
+    relation_column: str = option("relations", "The column of relations.")
     pool: Annotated[int, Meta(ge=1, le=10_000_000)] = option(
         300_000, "About how many raw tokens to draw for tri-training."
     )

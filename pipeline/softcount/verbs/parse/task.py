@@ -9,7 +9,6 @@ from softcount.corpus.writing.conllu import write_conllu
 from softcount.jobs.options import LEARNED
 from softcount.jobs.workspace import Learned, Workspace
 from softcount.labels.tags.columns import sentence_column
-from softcount.labels.trees import tree_columns
 from softcount.methods.parsing.auto import choose, supervised
 from softcount.methods.parsing.parser import long_sentences
 from softcount.methods.parsing.scores import tree_scores
@@ -33,8 +32,7 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
         chosen = choose(problem, representations, job.pool, loop)
     else:
         chosen = supervised(problem, representations, loop)
-    inputs, answers = sentence_column(job.text_column), tree_columns(job.tag_column)
-    model = ParserModel(inputs, answers, data.tokeniser, chosen.model, data.tags)
+    model = ParserModel(sentence_column(job.text_column), data.answers, data.tokeniser, chosen.model, data.tags)
 
     metrics = {
         "method": job.method,
@@ -64,5 +62,5 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     if not job.conllu:
         return Learned(model, metrics, summary, (corpus, predictions))
     predictions = predictions.cache("parse")  # They are written twice, and parsing is slower than keeping them.
-    write = partial(write_conllu, answers, corpus, predictions, workspace.scratch)
+    write = partial(write_conllu, data.answers, corpus, predictions, workspace.scratch)
     return Learned(model, metrics, summary, (corpus, predictions), {CONLLU: write})
