@@ -228,12 +228,11 @@ def test_several_labels_are_guessed_and_read_by_classify(tmp_path, unjudged):
     assert [line["label"] for line in lines_of(labeller.file)][::30] == ["[]", '["food","sport"]']
 
 
-def test_several_labels_have_figures_from_twenty_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr("softcount.active.study.FEWEST_JUDGED", 20)
+def test_several_labels_have_figures_from_a_dozen_rows(tmp_path):
     with softcount.Labeller(CORPUS[:80], out=tmp_path, multi_label=True, class_names=toy.NAMES) as labeller:
-        work_through(labeller, 20, {text: [label] for text, label in TRUTH.items()})
+        work_through(labeller, 12, {text: [label] for text, label in TRUTH.items()})
         labeller.wait()
-        assert (labeller.figures.labels, labeller.figures.measure) == (20, "micro-F1")
+        assert (labeller.figures.labels, labeller.figures.measure) == (12, "micro-F1")
 
 
 def test_tags_become_spans_from_which_entities_are_guessed(tmp_path, unjudged):

@@ -12,3 +12,8 @@ def test_repeats_share_a_fold_and_are_held_out_once():
     for fold in folds:
         assert not set(fold.held_out.rows.numbers % 12) & set(fold.training.rows.numbers % 12)
         assert fold.held_out.targets.sum(axis=0).tolist() == [1, 1, 1, 0]
+
+
+def test_few_rows_get_fewer_folds():
+    labelled = Examples(Rows(np.arange(13), {}), with_rest(np.eye(3)[np.arange(13) % 3]))
+    assert [len(label_set_folds(labelled.take(np.arange(rows)), 10, seed=0)) for rows in (7, 8, 13)] == [0, 4, 6]

@@ -38,6 +38,7 @@ from softcount.models.rows import Examples, View
 MOST_ROUNDS = 2  # The second already changes little.
 DENSE_VARIANCE = 2.0  # of a typical row's score, from dense features. More fits the labels' noise too
 KEPT_PRIOR = 0.4  # of the baseline's, in reweighted ridge. Less leans harder on the terms that the corpus points to
+FEWEST_FOLDS = 4  # of two rows each, where there are too few for more. Fewer rows than that can calibrate nothing
 SUREST = 1e-4  # A teacher's differences beyond this probability are not worth fitting.
 
 
@@ -98,6 +99,7 @@ def label_set_folds(labelled: Examples, count: int, seed: int) -> list[Split]:
     Groups are dealt in the order of their rarest label, so that each fold gets its share of the rare ones.
     """
     _, first_rows, group_of = np.unique(labelled.group_numbers, return_index=True, return_inverse=True)
+    count = min(count, max(len(first_rows) // 2, FEWEST_FOLDS))
     if count < 2 or len(first_rows) < 2 * count:
         return []
     by_rarity = np.argsort(label_rates(labelled), kind="stable")

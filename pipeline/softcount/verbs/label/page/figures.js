@@ -27,8 +27,7 @@ function drawFigures() {
   } else if (state.isJudging && state.labels >= FEWEST_JUDGED) {
     write("basis", "The check rows are judging the model.");
   } else {
-    const needed = state.form === "multi-label" ? "twenty rows" : "a dozen labels";
-    write("basis", `Every third row is a check row, drawn at random. They start to tell after ${needed}.`);
+    write("basis", "Every third row is a check row, drawn at random. They start to tell after a dozen labels.");
   }
   drawCurve(curve.filter(estimateIn).map((point) => [point.labels, ...estimateIn(point)]));
   const problem = state.problem ? [`The model could not be updated: ${state.problem}`] : [];
