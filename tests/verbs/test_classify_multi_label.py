@@ -164,3 +164,10 @@ def test_in_python_labels_are_lists_of_the_type_that_they_were_given_in(one_work
         model.fit(texts, np.zeros((100, 4)))
     with pytest.raises(softcount.InputError, match=r"--missing-labels '\[\]'"):
         model.fit(texts, numbers[:20] + [[]] * 80)
+
+
+def test_labelled_rows_with_no_text_are_left_out_and_counted():
+    given = pa.concat_tables([rows(20, 1), pa.table({"text": [" ", ""], "labels": [["zed"], ["art"]]})])
+    model = softcount.Classifier(multi_label=True, method="supervised").fit(given)
+    assert (list(model.classes_), model.metrics_["rows"]["labelled"]) == (list(NAMES), 20)
+    assert "Left out 2 of the labelled rows, which have no text." in model.summary_.notes

@@ -83,8 +83,7 @@ def read_labels(
     }
     read = read_label_files(files, corpus, options, rules, known)
     given, answers = with_labels(read.labelled.rows), read.labelled.answers
-    textless = _without_text(given, inputs)
-    labelled = given.filter((np.asarray(given["weight"]) > 0) & ~textless)
+    labelled, left_out = learnable(given, inputs)
     weightless, real = len(given) - len(labelled), len(labelled)
     if "seed_words" in read.tables:
         seeds = with_labels(read.tables["seed_words"])
@@ -111,9 +110,6 @@ def read_labels(
     for table in (dev, test):
         if table and "*" not in kept:
             refuse_unlabelled_answers(table, {*classes, *kept})
-    notes = (*_notes(suspects), *read.notes)
-    if textless.any():
-        notes += (f"Left out {textless.sum():,} of the labelled rows, which have no text.",)
     labels = Labels(
         classes=classes,
         labelled=labelled,
@@ -121,7 +117,7 @@ def read_labels(
         test=test,
         column=read.column,
         seed_words=len(labelled) - real,
-        notes=notes,
+        notes=(*_notes(suspects), *read.notes, *left_out),
         names=names,
         answers=answers,
         rules=rules,
@@ -140,6 +136,13 @@ def check_letter_case(rules: LabelRules, classes: Sequence[str], tables: Sequenc
     """Refuse labels that differ only in case, unless the user has said how to read them."""
     if not rules.case_is_stated:
         refuse_case_twins([*classes, *(label for table in tables if table for label in label_counts(table))])
+
+
+def learnable(given: pa.Table, inputs: Columns) -> tuple[pa.Table, list[str]]:
+    """The labelled rows that have some weight and some text, and a note if any lack the text."""
+    textless = _without_text(given, inputs)
+    notes = [f"Left out {textless.sum():,} of the labelled rows, which have no text."] if textless.any() else []
+    return given.filter((np.asarray(given["weight"]) > 0) & ~textless), notes
 
 
 def _without_text(table: pa.Table, inputs: Columns) -> Bools:

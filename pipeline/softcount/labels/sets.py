@@ -12,7 +12,14 @@ from softcount.corpus.columns.provenance import DENIED
 from softcount.corpus.corpus import Corpus
 from softcount.errors import InputError
 from softcount.labels.files import read_label_files
-from softcount.labels.labelled import Labels, check_letter_case, dev_and_test, label_counts, option_with_labels
+from softcount.labels.labelled import (
+    Labels,
+    check_letter_case,
+    dev_and_test,
+    label_counts,
+    learnable,
+    option_with_labels,
+)
 from softcount.labels.rules import GivenRows, LabelRules
 from softcount.labels.slips import is_placeholder, refuse_placeholders
 from softcount.methods.classification.options import MOST_CLASSES
@@ -27,7 +34,7 @@ def read_label_sets(
     options = {"labelled": rules.learned(inputs), "checked": rules.checked(inputs), "dev": scored, "test": scored}
     read = read_label_files(files, corpus, options, rules, known)
     given, answers = read.labelled.rows, read.labelled.answers
-    labelled = given.filter(pc.greater(given["weight"], 0))
+    labelled, left_out = learnable(given, inputs)
     counts = label_counts(labelled)
     classes = tuple(sorted({*known, *counts})) if len(labelled) else ()
     is_yes_or_no = len(classes) == 1 and counts.get(classes[0], 0) < len(labelled)
@@ -50,7 +57,8 @@ def read_label_sets(
         for label in suspects
         if is_placeholder(label)
     ]
-    return Labels(classes, labelled, dev, test, read.column, notes=(*notes, *read.notes), answers=answers, rules=rules)
+    notes += [*read.notes, *left_out]
+    return Labels(classes, labelled, dev, test, read.column, notes=tuple(notes), answers=answers, rules=rules)
 
 
 def _refuse_empty_lists(given: pa.Table, unlabelled: int) -> None:
