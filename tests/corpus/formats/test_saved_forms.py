@@ -278,16 +278,22 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(read, name, content,
         ("a.xlsx", b"text,label\n", "Cannot read"),
         ("a.jsonl", b'{"text": "x", "label": 1}\n{"text"\n', "line 2"),
         ("a.json", b'[{"text": "x", "label": 1}, 3]', "one array of objects"),
+        ("a.json", b'{"text":{"0":"x","1":"y"},"label":{"0":1,"1":2}}', "pandas.*orient"),
+        ("a.json", b'{\n  "text":{\n    "7":"x"\n  },\n  "label":{\n    "7":1\n  }\n}', "pandas.*orient"),
         ("a.jsonl", b'{"text": "x", "label": ["a", "b"]}', "row 1.*several labels"),
         ("a.txt", b"__label__a __label__b x", "row 1.*several labels"),
         ("a.csv.zst", pa.compress(delimited() * 99, "zstd", asbytes=True)[:-9], "truncated"),
         ("a.zip", b"text,label\n", "Cannot read"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_broken_file_names_its_fault(read, name, content, message):
     with pytest.raises(InputError, match=message):
         read({name: content})
+
+
+def test_a_row_that_opens_with_numbered_classes_is_not_taken_for_columns(read):
+    assert read({"a.jsonl": b'\n{"label": {"0": 0, "1": 1}, "text": "x"}'}) == {"text": ["x"], "label": ["1"]}
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv"])

@@ -3,8 +3,10 @@
 Arrow's own reader fails on a label that is a number in one row and a string in the next.
 """
 
+import re
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -21,13 +23,20 @@ from softcount.errors import InputError
 ANSWERS = ("label", "tags")  # the roles that are read from annotations
 DECODER = msgspec.json.Decoder(dict[str, Any])
 LONGEST_RECORD = 3 * LONGEST_ROW  # An escape such as \u00e9 has up to three characters for each byte of text.
+NUMBERED_CELLS = re.compile(r'\{\s*"[^"]*"\s*:\s*\{\s*"-?\d+"\s*:')  # as in {"text": {"0": ...
 LARGEST_ARRAY = 1 << 30  # bytes, which take several times as much memory once they are parsed
 
 
 def read_json(file: File, columns: Columns) -> Iterator[pa.Table]:
     """A key that no column asks for is in the table by name alone, with nulls, which take no memory."""
     with file.open_text() as stream:
-        is_array = stream.read(1 << 12).lstrip().startswith("[")
+        opening = stream.read(1 << 12).lstrip()
+    if NUMBERED_CELLS.match(opening) and not _opens_with_row(file):
+        raise InputError(
+            f"{file} has an object for each column, as pandas' to_json writes by default, and not one for each row. "
+            'Save it with to_json(path, orient="records", lines=True).'
+        )
+    is_array = opening.startswith("[")
     asked = {name.strip().casefold() for column in columns.values() for name in (*column.names, *column.companions)}
     keys_read = KeysRead(str(file))
     for records in [_array_of_records(file)] if is_array else _lines_of_records(file):
@@ -38,6 +47,16 @@ def read_json(file: File, columns: Columns) -> Iterator[pa.Table]:
             arrays = {key: _array(values) for key, values in _merged(keys_read.cells(records, wanted)).items()}
             nulls = pa.nulls(len(records))
             yield pa.table({key: arrays.get(key, nulls) for key in _names(keys, arrays, asked)})
+
+
+def _opens_with_row(file: File) -> bool:
+    """A row may start with an object of numbered classes, but it fits on a line, and has more than objects."""
+    with file.open_text() as stream:
+        line = next(filter(str.strip, iter(partial(stream.readline, LONGEST_RECORD), "")))
+    try:
+        return not all(isinstance(value, dict) for value in DECODER.decode(line).values())
+    except (msgspec.DecodeError, RecursionError):
+        return False
 
 
 def _array_of_records(file: File) -> list[dict[str, Any]]:
