@@ -5,6 +5,7 @@ import csv
 import errno
 import json
 import os
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,6 +14,8 @@ import toy
 from tornado.httpclient import AsyncHTTPClient
 
 import softcount
+from softcount.active.forms import OneClass
+from softcount.active.work import Work
 from softcount.errors import InputError
 from softcount.verbs.label.server import Server
 from softcount.verbs.label.views import Views
@@ -158,6 +161,14 @@ def test_answers_that_a_spreadsheet_saves_over_are_kept_beside_the_file(labeller
     work_through(labeller, 1)
     assert labeller.file.with_name("labels.kept-2.csv").read_bytes() == whole
     assert "changed 1 of the labels" in labeller.cautions[1]
+
+
+@pytest.mark.parametrize("name", ['{"a":1}', "[{'choices': ['a']}]", '{"a": 0}'])
+def test_a_class_may_not_have_a_name_that_would_be_read_back_as_another(name):
+    work = Work(OneClass()).with_class("{a}")
+    for change in (work.with_class, partial(work.with_renamed, "{a}")):
+        with pytest.raises(InputError, match="read as an annotation"):
+            change(name)
 
 
 def test_awkward_rows_come_back_as_they_were_and_are_offered_once(tmp_path, unjudged):

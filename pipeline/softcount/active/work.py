@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from softcount.active.forms import Form
 from softcount.arrays import Ints
+from softcount.corpus.columns.choices import choices_in_text
 from softcount.corpus.columns.labels import Label
 from softcount.errors import InputError, nearest
 from softcount.labels.chosen import Chosen, Reason, check_cell, pick_cell
@@ -200,6 +201,10 @@ class Work:
         name: str | None = Label((), "").convert(pa.array([" ".join(str(given).split())]))[0].as_py()
         if not name or len(name) > LONGEST_NAME or "\0" in name:
             raise InputError(f"A class needs a name, of at most {LONGEST_NAME} characters.")
+        if choices_in_text(name):
+            raise InputError(
+                f"In a file of labels, {name} would be read as an annotation. Give the class another name."
+            )
         if twins := [one for one in self.names if one.casefold() == name.casefold() and one != instead_of]:
             raise InputError(f"There is a class {twins[0]!r} already.")
         return name

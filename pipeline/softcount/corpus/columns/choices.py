@@ -63,7 +63,7 @@ def chosen_labels(values: pa.Array) -> pa.Array:
         return pa.array([found and found.chosen for found in _of_objects(values)], NAMES)
     distinct = pc.dictionary_encode(values)
     cells = distinct.dictionary.to_pylist()
-    pairs = zip(cells, map(_of_text, cells), strict=True)
+    pairs = zip(cells, map(choices_in_text, cells), strict=True)
     written = [json.dumps(found.chosen, ensure_ascii=False) if found else cell for cell, found in pairs]
     return pa.array(written, values.type).take(distinct.indices)
 
@@ -73,7 +73,7 @@ def denied_labels(values: pa.Array) -> pa.Array:
     if not is_text(values.type):
         return pa.array([found and found.denied for found in _of_objects(values)], NAMES)
     distinct = pc.dictionary_encode(values)
-    denied = [found and found.denied for found in map(_of_text, distinct.dictionary.to_pylist())]
+    denied = [found and found.denied for found in map(choices_in_text, distinct.dictionary.to_pylist())]
     return pa.array(denied, NAMES).take(distinct.indices)
 
 
@@ -87,7 +87,7 @@ def _of_objects(values: pa.Array) -> list[Choices | None]:
     return answers
 
 
-def _of_text(cell: str) -> Choices | None:
+def choices_in_text(cell: str) -> Choices | None:
     return choices_in(parsed(cell)) if "{" in cell else None
 
 
