@@ -28,7 +28,7 @@ from softcount.models.rows import Examples
 from softcount.trained import opinions
 from softcount.trained.classifier import ClassifierModel, Predictor
 from softcount.trained.explanation import EXPLANATION, Explainer
-from softcount.trained.multi_label import LabelSetPredictor, MultiLabelModel, presence
+from softcount.trained.multi_label import AnyClassifier, LabelSetPredictor, MultiLabelModel, presence
 
 ROUNDS = 1  # of self-training in a refit, which goes on from the last one
 TELLING_WORDS = 3  # More would mark most of a short text.
@@ -69,7 +69,7 @@ class QuickLearner(Protocol):
 
 @dataclass(frozen=True)
 class ClassifierFit:
-    model: ClassifierModel | MultiLabelModel
+    model: AnyClassifier
     pool: Pool
     lesson: Lesson
 

@@ -13,7 +13,7 @@ from softcount.report.figures import Estimate, Figure, Intervals, Series
 from softcount.report.summary import BRIEF_ROWS, Summary, Table
 from softcount.trained.counting.count import Counted, NoChecks
 from softcount.trained.counting.given_checks import GivenChecks
-from softcount.trained.counting.tally import Countable
+from softcount.trained.multi_label import AnyClassifier
 
 MOST_PLOTS, MOST_BARS = 24, 40  # on a page, and in a plot. The commonest classes and the largest groups come first
 MOST_LINES, BRIEF_CHANGES = 1000, 8
@@ -25,7 +25,7 @@ WHY_NO_BOUNDS = {
 }
 
 
-def caveats(counted: Counted, model: Countable, given: GivenChecks | None, advice: str) -> list[str]:
+def caveats(counted: Counted, model: AnyClassifier, given: GivenChecks | None, advice: str) -> list[str]:
     """What a reader must know before using the figures. `advice` says how to get check rows for this data."""
     if counted.no_checks:
         return [

@@ -21,8 +21,7 @@ from softcount.features.text.vocabulary import positions
 from softcount.features.text.word_pairs import WordsAndPairs
 from softcount.models.rows import Rows, block_rows
 from softcount.models.sequences import offsets_of
-from softcount.trained.classifier import ClassifierModel
-from softcount.trained.multi_label import MultiLabelModel
+from softcount.trained.multi_label import AnyClassifier, MultiLabelModel
 from softcount.trained.profile import text_roles
 
 EXPLANATION = "explanation"
@@ -32,11 +31,11 @@ LEAST_PART = 0.1  # of the weightiest word's weight, for another to be listed
 
 @dataclass(frozen=True)
 class Explainer:
-    model: ClassifierModel | MultiLabelModel
+    model: AnyClassifier
 
     @staticmethod
     def of(model: object) -> "Explainer":
-        if not isinstance(model, ClassifierModel | MultiLabelModel) or not text_roles(model.inputs):
+        if not isinstance(model, AnyClassifier) or not text_roles(model.inputs):
             raise InputError("--explain lists the words behind a class, so it needs a run of classify that reads text.")
         return Explainer(model)
 

@@ -18,7 +18,7 @@ from softcount.metrics.label_sets import label_set_scores
 from softcount.models.multi_label.scorer import BLOCK_CELLS, LabelScorer
 from softcount.models.rows import Rows
 from softcount.models.sequences import offsets_of
-from softcount.trained.classifier import probability_columns
+from softcount.trained.classifier import ClassifierModel, probability_columns
 from softcount.trained.profile import CorpusProfile
 
 
@@ -109,3 +109,6 @@ def labels_in(table: pa.Table) -> list[str]:
 def presence(table: pa.Table, names: Sequence[str]) -> Bools:
     """(rows, names): whether each row has each label. Other labels are passed over."""
     return marks(table["label"], names)
+
+
+AnyClassifier = ClassifierModel | MultiLabelModel

@@ -8,10 +8,8 @@ import pyarrow as pa
 
 from softcount.arrays import Bools, Floats
 from softcount.models.rows import Rows
-from softcount.trained.classifier import ClassifierModel, Predictor
-from softcount.trained.multi_label import LabelSetPredictor, MultiLabelModel
-
-AnyClassifier = ClassifierModel | MultiLabelModel
+from softcount.trained.classifier import Predictor
+from softcount.trained.multi_label import AnyClassifier, LabelSetPredictor, MultiLabelModel
 
 
 @dataclass(frozen=True)

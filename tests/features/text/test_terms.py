@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from softcount.engine.shards import Shards
 from softcount.features.dense.lsa import learn_lsa
 from softcount.features.text.bags import Analyser
-from softcount.features.text.terms import TermSettings, learn_terms
+from softcount.features.text.terms import TermSettings, learn_terms, terms_of_bags
 from softcount.features.text.tokeniser import Tokeniser
 from softcount.models.rows import stacked
 
@@ -50,9 +50,14 @@ def test_the_tokeniser_is_a_plain_regular_expression_on_random_text_and_on_a_sli
         ]
 
 
-def learn(analyser, settings, given=None):
+def with_labelled(settings, given, seeds=None):
+    analyser = Analyser(Tokeniser())
+    return terms_of_bags(Shards.here(analyser.bags(array(TEXTS))), "text", analyser, settings, given, False, seeds)[0]
+
+
+def learn(analyser, settings):
     tables = Shards.here(*(pa.table({"text": array(TEXTS[at : at + 40])}) for at in (0, 40, 80)))
-    terms, matrices = learn_terms(tables, "text", analyser, settings, given)
+    terms, matrices = learn_terms(tables, "text", analyser, settings)
     return terms, matrices, stacked(matrices.gather("", lambda matrix: matrix))
 
 
@@ -77,13 +82,12 @@ def test_sharded_tf_idf_is_scikit_learns(ours, theirs):
 
 @pytest.mark.parametrize(("labelled", "kept"), [(1, False), (60, True)])
 def test_a_labelled_rows_rare_terms_are_kept_only_beside_a_small_corpus(labelled, kept):
-    terms, _, _ = learn(Analyser(Tokeniser()), TermSettings(), array(["rare", *TEXTS[: labelled - 1]]))
+    terms = with_labelled(TermSettings(), array(["rare", *TEXTS[: labelled - 1]]))
     assert ("rare" in terms.vocabulary.terms.to_pylist()) == kept
 
 
 def test_the_cap_keeps_the_seed_words_and_then_the_commonest():
-    tables, rare = Shards.here(pa.table({"text": array(TEXTS)})), array(["rare"])
-    terms, _ = learn_terms(tables, "text", Analyser(Tokeniser()), TermSettings(cap=11), rare, seeds=rare)
+    terms = with_labelled(TermSettings(cap=11), array(["rare"]), seeds=array(["rare"]))
     totals = np.sort(np.ravel(CountVectorizer().fit_transform(TEXTS).sum(axis=0)))[::-1]
     assert terms.vocabulary.terms[-1].as_py() == "rare"
     assert list(terms.vocabulary.counts[:10]) == list(totals[:10])

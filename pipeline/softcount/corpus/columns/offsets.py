@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from softcount.corpus.patterns import matches
 
-Span = dict[str, Any]
+SpanRecord = dict[str, Any]
 
 TWO_UNITS = r"[\x{10000}-\x{10FFFF}]"  # emoji, and the other characters that UTF-16 writes as a pair
 
@@ -31,7 +31,7 @@ def in_characters(lists: pa.Array, texts: pa.Array, from_browser: bool) -> pa.Ar
     return pa.concat_arrays([lists, pa.array(converted, lists.type)]).take(places)
 
 
-def _from_units(span: Span, text: str) -> Span:
+def _from_units(span: SpanRecord, text: str) -> SpanRecord:
     units = text.encode("utf-16-le")
     start, end = (
         len(units[: 2 * span[side]].decode("utf-16-le", "replace")) + max(span[side] - len(units) // 2, 0)
@@ -40,7 +40,7 @@ def _from_units(span: Span, text: str) -> Span:
     return span | {"start": start, "end": end}
 
 
-def _fit(span: Span, text: str) -> int:
+def _fit(span: SpanRecord, text: str) -> int:
     """A point for each end that is at the edge of a word, and more for holding the span's own `text`."""
     start, end = span["start"], span["end"]
     if not start < end <= len(text):
@@ -57,7 +57,7 @@ def _is_letter(character: str) -> bool:
     return unicodedata.category(character)[0] in "LMN"
 
 
-def is_one_short(span: Span, text: str) -> bool:
+def is_one_short(span: SpanRecord, text: str) -> bool:
     """Whether it leaves out just the last letter of a word, in a script with capitals, where no affix is usual."""
     end = span["end"]
     if span["text"] is not None or end >= len(text) or _is_edge(text, end):

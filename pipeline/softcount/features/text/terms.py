@@ -78,17 +78,11 @@ class Terms:
 
 
 def learn_terms(
-    tables: Shards[pa.Table],
-    role: str,
-    analyser: Analyser,
-    settings: TermSettings,
-    given: pa.Array | None = None,
-    counted: bool = False,
-    seeds: pa.Array | None = None,
+    tables: Shards[pa.Table], role: str, analyser: Analyser, settings: TermSettings
 ) -> tuple[Terms, Shards[Matrix]]:
     """Learn a vocabulary, and return the fitted step with the encoded corpus, which is yet to be cached."""
     bags = tables.map(_bags, role, analyser).cache("tokenise")
-    return terms_of_bags(bags, role, analyser, settings, given, counted, seeds)
+    return terms_of_bags(bags, role, analyser, settings, given=None, counted=False, seeds=None)
 
 
 def terms_of_bags(

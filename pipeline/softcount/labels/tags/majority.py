@@ -18,7 +18,7 @@ from softcount.labels.tags.columns import original_texts
 
 NOTHING = "nothing"
 
-Answer = dict[str, Any]
+TagsCell = dict[str, Any]
 """A cell of the `tags` column: its `tags` or its `spans`."""
 
 
@@ -64,7 +64,7 @@ class Comparison:
     total: int  # of the spans or tags of both
 
     @staticmethod
-    def of(answer: Answer, agreed: Answer) -> "Comparison":
+    def of(answer: TagsCell, agreed: TagsCell) -> "Comparison":
         own, theirs = _items(answer), _items(agreed)
         extra, differences = own - theirs, []
         for start, end, label in sorted(theirs - own):
@@ -76,13 +76,13 @@ class Comparison:
         return Comparison(len(own & theirs), differences, len(own) + len(theirs))
 
 
-def _items(answer: Answer) -> set[tuple[int, int, str]]:
+def _items(answer: TagsCell) -> set[tuple[int, int, str]]:
     if answer[SPANS] is not None:
         return set(map(_key, answer[SPANS]))
     return {(at, at + 1, tag) for at, tag in enumerate(answer["tags"]) if tag}
 
 
-def _majority(answers: list[Answer]) -> Answer:
+def _majority(answers: list[TagsCell]) -> TagsCell:
     """Of answers that tie, the latest wins."""
     if answers[-1][SPANS] is not None:
         return {"tags": None, SPANS: _agreed_spans([one[SPANS] for one in answers if one[SPANS] is not None])}

@@ -19,7 +19,8 @@ from softcount.evaluation.counting.shares import GroupSums, Sample, Shares, esti
 from softcount.trained.classifier import ClassifierModel
 from softcount.trained.counting.given_checks import GivenChecks
 from softcount.trained.counting.labelled_rows import LabelledRows
-from softcount.trained.counting.tally import KEY, Countable, GroupTally, Tallier
+from softcount.trained.counting.tally import KEY, GroupTally, Tallier
+from softcount.trained.multi_label import AnyClassifier
 from softcount.trained.profile import CorpusProfile
 
 
@@ -53,14 +54,14 @@ class Counted:
         return pa.table([*columns, *results], names=[*self.groups.column_names, *COUNTS])
 
 
-def countable(model: object, verb: str) -> Countable:
-    if not isinstance(model, Countable):
+def countable(model: object, verb: str) -> AnyClassifier:
+    if not isinstance(model, AnyClassifier):
         raise InputError(f"A model of {verb} gives no probabilities of classes to count. Use a run of classify.")
     return model
 
 
 def count(
-    model: Countable, tables: Shards[pa.Table], rows: int, columns: Mapping[str, Group], given: GivenChecks | None
+    model: AnyClassifier, tables: Shards[pa.Table], rows: int, columns: Mapping[str, Group], given: GivenChecks | None
 ) -> Counted:
     """The `tables` have so many `rows` in all, with the model's inputs and the `columns` of the groups."""
     if not rows:
@@ -75,7 +76,7 @@ def count(
     return estimate(tallier, tables.sum("count", tallier.of_table), columns, given, is_like_corpus)
 
 
-def tallier_for(model: Countable, columns: Mapping[str, Group], given: GivenChecks | None = None) -> Tallier:
+def tallier_for(model: AnyClassifier, columns: Mapping[str, Group], given: GivenChecks | None = None) -> Tallier:
     """The model's own check rows mend its probabilities even for other data, if there are no better ones."""
     sets = [checks for checks in (given and given.checks, model.checks) if checks and checks.drawn.any()]
     recalibration = Recalibration()
@@ -165,7 +166,7 @@ def _name(column: Group, columns: Sequence[Group]) -> str:
     return input_name(column.names[0] + unit, COUNTS)
 
 
-def _refuse_unless_drawn_from(given: GivenChecks, model: Countable, tables: Shards[pa.Table], rows: int) -> None:
+def _refuse_unless_drawn_from(given: GivenChecks, model: AnyClassifier, tables: Shards[pa.Table], rows: int) -> None:
     given.refuse_other_size(rows)
     checks = given.checks
     if model.corpus and np.ptp(checks.weights[checks.drawn]) < checks.weights.mean() / 2:  # Their chances were alike.

@@ -17,8 +17,8 @@ from softcount.labels.chosen import CHOSEN_COLUMN, Chosen
 from softcount.labels.files import read_answers
 from softcount.labels.keys import row_keys
 from softcount.labels.labelled import class_ids, with_labels
-from softcount.trained.counting.tally import Countable, widened
-from softcount.trained.multi_label import MultiLabelModel, labels_in, presence
+from softcount.trained.counting.tally import widened
+from softcount.trained.multi_label import AnyClassifier, MultiLabelModel, labels_in, presence
 from softcount.trained.profile import text_roles
 
 ONLY_THEIR_DATA = (
@@ -56,7 +56,7 @@ class GivenChecks:
 
 
 def read_checks(
-    model: Countable,
+    model: AnyClassifier,
     read: Callable[[Columns], pa.Table],
     columns: Columns,
     groups: Mapping[str, Group],
@@ -103,7 +103,7 @@ def read_checks(
     return GivenChecks(checks, table, further, learned, copies, len(whole) - len(table), origin)
 
 
-def _truth(model: Countable, table: pa.Table, origin: str) -> tuple[tuple[str, ...], Bools]:
+def _truth(model: AnyClassifier, table: pa.Table, origin: str) -> tuple[tuple[str, ...], Bools]:
     is_multiple = isinstance(model, MultiLabelModel)
     given = labels_in(table) if is_multiple else sorted(table["label"].unique().to_pylist())
     folded = {label.casefold(): label for label in model.labels}

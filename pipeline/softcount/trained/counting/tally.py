@@ -16,10 +16,7 @@ from softcount.evaluation.counting.recalibration import Recalibration
 from softcount.evaluation.counting.shares import GroupSums
 from softcount.labels.keys import row_keys
 from softcount.models.rows import Rows, block_rows
-from softcount.trained.classifier import ClassifierModel
-from softcount.trained.multi_label import MultiLabelModel
-
-Countable = ClassifierModel | MultiLabelModel
+from softcount.trained.multi_label import AnyClassifier
 
 KEY = "key"
 MOST_LINES = 1_000_000  # groups times classes. So many fit in a workbook, and take some seconds to estimate
@@ -43,7 +40,7 @@ class GroupTally:
 
 @dataclass(frozen=True)
 class Tallier:
-    model: Countable
+    model: AnyClassifier
     roles: tuple[str, ...]  # of the columns of the groups
     keys: Ints  # of the labelled rows to look for
     recalibration: Recalibration

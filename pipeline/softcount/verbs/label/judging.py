@@ -19,7 +19,7 @@ from softcount.engine.shards import Shards
 from softcount.jobs.workspace import Learned, Workspace
 from softcount.store.checkpoints import Checkpoints
 from softcount.trained.counting.count import count
-from softcount.trained.counting.tally import Countable
+from softcount.trained.multi_label import AnyClassifier
 from softcount.verbs.label.jobs import class_names, learning_job
 from softcount.verbs.label.spec import Spec
 from softcount.verbs.shared import doubts
@@ -54,7 +54,7 @@ def judge(job: Spec, stock: Stock, folder: Folder, runner: Here, work: Work) -> 
 
 def _shares(model: Any, stock: Stock) -> dict[str, Bounded]:
     """`count`, with the sample as its DATA. The check rows are then like a sample of that which was kept apart."""
-    if not (isinstance(model, Countable) and model.checks):
+    if not (isinstance(model, AnyClassifier) and model.checks):
         return {}
     rows, in_sample = len(stock.sample), np.isin(model.checks.keys, stock.sample[KEY])
     model = replace(model, checks=replace(model.checks, corpus_rows=rows, in_corpus=in_sample), corpus=None)

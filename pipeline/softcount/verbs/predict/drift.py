@@ -8,9 +8,8 @@ from softcount.corpus.columns.column import Columns
 from softcount.report.summary import Summary
 from softcount.store.model import SavedModel
 from softcount.trained.changed_data import change_in_words
-from softcount.trained.classifier import ClassifierModel
 from softcount.trained.model import Model
-from softcount.trained.multi_label import MultiLabelModel
+from softcount.trained.multi_label import AnyClassifier
 from softcount.verbs.predict.spec import Spec
 from softcount.verbs.shared.next_steps import CHECK_FILE, drawing_checks
 from softcount.verbs.shared.renaming import renamed
@@ -18,12 +17,12 @@ from softcount.verbs.shared.renaming import renamed
 
 def compared(model: Model) -> Columns:
     """The columns of which `drift_warning` needs a sample."""
-    return model.inputs if isinstance(model, ClassifierModel | MultiLabelModel) and model.corpus else {}
+    return model.inputs if isinstance(model, AnyClassifier) and model.corpus else {}
 
 
 def drift_warning(job: Spec, saved: SavedModel, sample: pa.Table) -> Summary | None:
     model = saved.model
-    if not isinstance(model, ClassifierModel | MultiLabelModel) or not model.corpus:
+    if not isinstance(model, AnyClassifier) or not model.corpus:
         return None
     if not (difference := model.corpus.difference(sample)):
         return None

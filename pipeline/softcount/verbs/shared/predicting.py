@@ -13,7 +13,8 @@ from softcount.arrays import Ints
 from softcount.engine.shards import Shards
 from softcount.models.rows import block_rows
 from softcount.trained.counting.count import Counted, estimate, tallier_for
-from softcount.trained.counting.tally import Countable, GroupTally, Tallier
+from softcount.trained.counting.tally import GroupTally, Tallier
+from softcount.trained.multi_label import AnyClassifier
 from softcount.verbs.shared.encoding import Encoded, Shard
 
 
@@ -34,7 +35,7 @@ class _Totals:
         return _Totals(self.counts + other.counts, self.tally + other.tally)
 
 
-def predict_corpus(model: Countable, data: Encoded, probabilities: bool) -> CorpusPredictions:
+def predict_corpus(model: AnyClassifier, data: Encoded, probabilities: bool) -> CorpusPredictions:
     tallier = tallier_for(model, {})
     tables = data.corpus.read(*(data.inputs if len(tallier.keys) else ()))  # The text serves to find labelled rows.
     predicted = tables.zip(data.shards).map(_predict, tallier, probabilities)

@@ -22,8 +22,8 @@ from softcount.models.rows import Examples, Rows, View
 from softcount.report.summary import Summary, Table
 from softcount.trained import opinions
 from softcount.trained.classifier import ClassifierModel
-from softcount.trained.multi_label import MultiLabelModel
-from softcount.trained.opinions import AnyClassifier, Opinions
+from softcount.trained.multi_label import AnyClassifier, MultiLabelModel
+from softcount.trained.opinions import Opinions
 from softcount.verbs.shared.doubts import doubts_table
 from softcount.verbs.shared.labelling import answer_columns
 from softcount.verbs.suggest.pool import Supply

@@ -9,7 +9,7 @@ from softcount.report.summary import Summary
 from softcount.trained.clustering import ClusterModel
 from softcount.trained.entities import EntityModel
 from softcount.trained.model import Model
-from softcount.trained.opinions import AnyClassifier
+from softcount.trained.multi_label import AnyClassifier
 from softcount.trained.saved import load_model
 from softcount.trained.tagger import TaggerModel
 from softcount.verbs.suggest.at_random import suggest_at_random

@@ -10,7 +10,7 @@ from softcount.corpus.columns.spans import SPANS
 from softcount.evaluation.sources import CONFUSIONS, coverage, has_sources, source_name
 from softcount.labels.answers.table import Combined
 from softcount.labels.tags.columns import original_texts
-from softcount.labels.tags.majority import Answer, Comparison
+from softcount.labels.tags.majority import Comparison, TagsCell
 from softcount.models.classification.dawid_skene import FEWEST_TELLING
 from softcount.report.summary import Summary
 from softcount.verbs.shared.sources import disputed_rows, with_caveat, with_sources
@@ -64,7 +64,7 @@ def _record(compared: list[Comparison]) -> dict[str, Any]:
     }
 
 
-def _spelt(answer: Answer, text: str) -> str:
+def _spelt(answer: TagsCell, text: str) -> str:
     if answer[SPANS] is None:
         return shortened(" ".join(tag or "_" for tag in answer["tags"]))
     spans = sorted(answer[SPANS], key=lambda span: span["start"])
