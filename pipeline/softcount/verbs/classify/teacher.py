@@ -9,7 +9,9 @@ import pyarrow as pa
 from softcount.corpus.columns.column import ROW
 from softcount.errors import InputError
 from softcount.features.encoder import Encoder
+from softcount.features.kinds import TUNED
 from softcount.jobs.workspace import Workspace
+from softcount.labels.keys import row_keys
 from softcount.labels.labelled import class_ids
 from softcount.methods.classification.auto.candidates import learn_corpus_lsa, of_terms
 from softcount.methods.classification.auto.links import with_rest
@@ -89,7 +91,11 @@ def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: Teacher
 
     tables, encoder = rows.corpus.read(*{**teacher.inputs, **data.inputs}), data.encoder
     parts = tables.gather("teach", _labelled_by, teacher, encoder, classes)
-    taught = Examples(Rows.joined([part.rows for part in parts]), np.concatenate([part.targets for part in parts]))
+    taught = Examples(
+        Rows.joined([part.rows for part in parts]),
+        np.concatenate([part.targets for part in parts]),
+        np.concatenate([part.is_seed for part in parts]),
+    )
     taught = taught.take(rows.is_taught & taught.targets.any(axis=1))
     if not len(taught):
         raise InputError("The teacher has no unlabelled row to teach with. Check that DATA has some that it can read.")
@@ -97,20 +103,22 @@ def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: Teacher
         return TeacherLesson(taught, taught, metrics)
     own, stated = _labelled_by(real, teacher, encoder, classes), data.labelled.counted_once().take(~labels.is_seed)
     mixed = OWN_LABEL_SHARE * stated.targets + (1 - OWN_LABEL_SHARE) * stated.weights[:, None] * own.targets
-    examples = taught + Examples(own.rows, mixed.astype(own.targets.dtype))
-    if "tuning" in metrics:  # The teacher knows the labelled rows and their copies by heart, so none may be held out.
-        is_copy = ~np.isin(taught.rows.numbers, taught.rows.without(own.rows).numbers)
-        examples = replace(examples, seeds=np.append(is_copy, np.ones(len(own), bool)))
-    return TeacherLesson(taught, examples, metrics)
+    return TeacherLesson(taught, taught + replace(own, targets=mixed.astype(own.targets.dtype)), metrics)
 
 
 def _labelled_by(table: pa.Table, teacher: Teacher, encoder: Encoder, classes: tuple[str, ...]) -> Examples:
-    """The rows as the student's `encoder` sees them. One for which the teacher has no class has targets of zero."""
+    """The rows as the student's `encoder` sees them. One for which the teacher has no class has targets of zero.
+
+    A tuned teacher knows its labelled rows by heart. So they and their copies are seeds, which are never held out.
+    """
     rows, columns = teacher.encoder.encode(table), list(map(teacher.predictor.classes.index, classes))
     if isinstance(teacher, MultiLabelModel):
         return Examples(encoder.encode(table), with_rest(teacher.predictor.decide(rows)[0][:, columns]))
     posteriors, best = teacher.predictor.posteriors(rows)
-    return Examples(encoder.encode(table), posteriors[:, columns] * (best >= 0)[:, None])
+    seeds = None
+    if TUNED in teacher.encoder.steps and teacher.labelled_keys is not None:
+        seeds = np.isin(row_keys(table, teacher.inputs), teacher.labelled_keys)
+    return Examples(encoder.encode(table), posteriors[:, columns] * (best >= 0)[:, None], seeds)
 
 
 def beside_teacher(summary: Summary, metrics: dict[str, Any]) -> Summary:
