@@ -17,6 +17,7 @@ from softcount.features.pretrained import loading, tuned
 from softcount.features.pretrained.tuned import TunedEncoder
 from softcount.methods.classification import student
 from softcount.store.vector_cache import VARIABLE
+from softcount.verbs.classify import judging
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "not", "very", *(f"w{number}" for number in range(90))]
 
@@ -122,6 +123,20 @@ def test_labels_that_are_noise_are_learned_and_still_score_chance(fit, tunings, 
     assert model.predict_proba(noise(100, 4)["text"].to_pylist()).max(axis=1).mean() < 0.55
 
 
+@pytest.mark.parametrize(("others", "measured"), [(150, 150), (10, 0)])
+def test_copies_of_the_labelled_rows_in_the_corpus_do_not_calibrate(fit, monkeypatch, others, measured):
+    samples, original = [], judging.calibrate
+
+    def recorded(scorer, problem, *rest):
+        samples.append(problem.sample.numbers)
+        return original(scorer, problem, *rest)
+
+    monkeypatch.setattr(judging, "calibrate", recorded)
+    labelled = ordered(60, 1)
+    fit(pa.concat_tables([labelled, ordered(others, 0)]), labelled, folds=2)
+    assert [numbers.tolist() for numbers in samples] == [list(range(60, 60 + measured))]
+
+
 def test_a_run_is_the_same_on_any_cluster_and_its_model_travels(
     bert, saved_bert, command, contents, one_worker, three_workers, tmp_path
 ):
@@ -152,6 +167,15 @@ def test_a_run_is_the_same_on_any_cluster_and_its_model_travels(
     assert softcount.load("whole").predict_proba(texts[:9])[:, 0] == pytest.approx(expected, abs=1e-4)
 
 
+def test_thresholds_and_rows_of_no_class_go_with_a_tuned_encoder(fit):
+    strays = pa.table({"text": [f"w{number} w{number + 1} w0" for number in range(60)], "label": ["none"] * 60})
+    corpus, labelled = pa.concat_tables([ordered(200, 0), strays]), pa.concat_tables([ordered(80, 1), strays[:12]])
+    model = fit(corpus, labelled, test=ordered(100, 2), other="none", precision=0.9, folds=3)
+    assert model.metrics_["test"]["accepted"]["precision"] > 0.9
+    table = model.predict_table(["w3 w4 w0", "w1 not w2 w3 very w4"], explain=True)
+    assert table["prediction"].to_pylist() == ["none", "late"]
+
+
 def test_a_resumed_run_does_not_tune_again(bert, command, one_worker, tunings, monkeypatch):
     pq.write_table(ordered(20, 1), "labelled.parquet")
     job = ["classify", "labelled.parquet", "--features", bert, "--tune-encoder", "--folds", 2, "--out", "run"]
@@ -177,6 +201,10 @@ def test_a_student_is_not_judged_on_the_rows_that_tuned_its_teacher(fit, bert, m
     assert sum(held_out) == 120
     assert model.metrics_["teacher"]["tuning"]["rows"] == 30
     assert not any(isinstance(step, TunedEncoder) for step in model.model_.encoder.steps.values())
+    fit(corpus, corpus[:30], folds=2).save("teacher")
+    held_out.clear()
+    fit(corpus, None, features=(), teacher="teacher", tune_encoder=False)
+    assert sum(held_out) == 120
 
 
 def test_a_language_models_labels_can_tune(fit, monkeypatch):

@@ -46,6 +46,7 @@ def copy_of(network: Network) -> LibraryNetwork:
 def with_weights(network: Network, weights: Mapping[str, Floats]) -> LibraryNetwork:
     tuned = copy_of(network)
     upper_layers(tuned).load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    tuned.pieces(["a trial"])  # This sets the tokeniser to the new length, which is unsafe once threads share it.
     return tuned
 
 

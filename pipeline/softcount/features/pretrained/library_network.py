@@ -57,7 +57,12 @@ class LibraryNetwork:
             return []
         # These are the settings of `encode`. Other ones would change the tokeniser while another thread uses it.
         encoded = self.model.tokenizer(
-            list(texts), add_special_tokens=special, padding=True, truncation="longest_first", return_tensors="np"
+            list(texts),
+            add_special_tokens=special,
+            padding=True,
+            truncation="longest_first",
+            max_length=self.longest,
+            return_tensors="np",
         )
         return [
             row[kept].tolist() for row, kept in zip(encoded["input_ids"], encoded["attention_mask"] > 0, strict=True)

@@ -1,6 +1,6 @@
 """Joining a second model to a finished one, by stacking their scores for rows that neither has learned from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from softcount.methods.classification.auto.links import Softmax
 from softcount.methods.classification.auto.stacking import stacking_weights
 from softcount.methods.classification.auto.trial import FOREIGN_ROWS, cross_fitted
 from softcount.methods.classification.class_mix import MixEstimate, MixSource
-from softcount.methods.classification.cross_validation import HeldOut, trial_sample
+from softcount.methods.classification.cross_validation import TRIAL_ROWS, HeldOut
 from softcount.methods.classification.problem import FEWEST_ROWS, Problem
 from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer
 
@@ -25,12 +25,21 @@ class Joined:
         return HeldOut(first.targets, np.tensordot(self.model.weights, [first.scores, second], 1) + self.model.bias)
 
 
+def without_labelled(problem: Problem) -> Problem:
+    """Its sample loses the labelled rows. If those are most of it, the rest is not like the corpus, and goes too."""
+    rest = problem.sample.without(problem.labelled.rows)
+    return replace(problem, sample=rest if len(rest) > len(problem.sample) / 2 else rest.take(np.arange(0)))
+
+
 def join(
     models: tuple[RowScorer, RowScorer], scores: Floats, targets: Floats, problem: Problem, on_dev: bool
 ) -> Joined:
-    """`scores` (2, rows, classes) are for held-out rows with these `targets`: those of the folds, or the dev rows."""
-    if problem.mix is not None and problem.size >= FEWEST_ROWS:
-        sample = trial_sample(problem)
+    """`scores` (2, rows, classes) are for held-out rows with these `targets`: those of the folds, or the dev rows.
+
+    The problem's sample should have no labelled row either: see `without_labelled`.
+    """
+    if problem.mix is not None and len(problem.sample) >= FEWEST_ROWS:
+        sample = problem.sample.thinned(TRIAL_ROWS)
         link, corpus = Softmax(problem.mix_estimate), np.array([model.scores(sample) for model in models])
     else:  # The held-out rows stand in for a corpus.
         counts = targets.sum(axis=0) + 0.5

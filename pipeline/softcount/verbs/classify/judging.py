@@ -15,6 +15,7 @@ from softcount.jobs.workspace import Workspace
 from softcount.methods.classification.auto.method import Choice
 from softcount.methods.classification.class_mix import MixSource
 from softcount.methods.classification.cross_validation import HeldOut, scored_rows
+from softcount.methods.classification.joining import without_labelled
 from softcount.methods.classification.problem import Problem, Supervised, share_changed
 from softcount.methods.classification.student import Taught
 from softcount.models.classification.row_scorers import RowScorer
@@ -71,9 +72,11 @@ def judge(
         held_out = validation.model if validation else None
 
     by_folds = _by_folds(job, workspace, trained, alone) if dev and standing.checks and not lesson else None
+    unseen = problem  # A tuned encoder is too sure of the corpus's copies of the labelled rows to be measured on them.
     if tuning and validation:
         problem = replace(problem, sample=tuning.beside_sample(problem.sample))
-        joined = tuning.joined(scorer, validation.model, problem)
+        unseen = without_labelled(problem)
+        joined = tuning.joined(scorer, validation.model, unseen)
         weights = judges.sample_weights * validation.model.weights(mix.for_scoring if mix and not dev else None)
         metrics["tuning"] = tuning.metrics(joined, validation.model, weights)
         scorer, held_out, validation = joined.model, joined.held_out, replace(validation, model=joined.held_out)
@@ -94,7 +97,7 @@ def judge(
         by_folds, held_out = (validation if standing.checks else None), None
     if not (held_out or job.folds or isinstance(outcome, Choice | Taught)):
         return Judgement(scorer, Calibration(), None, metrics)  # --folds 0 leaves a named method's own posteriors.
-    return Judgement(scorer, calibrate(scorer, problem, held_out, factor, usual_confidence), by_folds, metrics)
+    return Judgement(scorer, calibrate(scorer, unseen, held_out, factor, usual_confidence), by_folds, metrics)
 
 
 def _disagreement(scorer: RowScorer, alone: LabelsAlone, problem: Problem) -> float:
