@@ -16,6 +16,7 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 from timing import measure, print_table
 
@@ -35,8 +36,14 @@ def fit(model: str, pool: Any, tune: bool, **rows: Any) -> tuple[softcount.Class
         seconds.append(time.process_time() - start)
         return result
 
+    classifier = softcount.Classifier(features=f"embedding:{model}", tune_encoder=tune, workers=1)
     with patch.object(tuning, "tune_on_workers", timed):
-        return softcount.Classifier(features=f"embedding:{model}", tune_encoder=tune).fit(pool, **rows), seconds[-1]
+        return classifier.fit(pool, **rows), seconds[-1]
+
+
+def shuffled(file: Path, seed: int) -> pa.Table:
+    table = pq.read_table(file)
+    return table.take(np.random.default_rng(seed).permutation(len(table)))
 
 
 def scored(scores: dict[str, Any]) -> str:
@@ -48,8 +55,8 @@ def spelt(interval: list[float]) -> str:
 
 
 def accuracy_row(task: Path, model: str, pool_rows: int | None, setfit: bool) -> list[object]:
-    pool, rows = pq.read_table(task / "pool.parquet")[:pool_rows], {"labelled": task / "labelled-0.parquet"}
-    rows["test"] = task / "test.parquet"
+    pool = shuffled(task / "pool.parquet", 0)[:pool_rows]
+    rows = {"labelled": task / "labelled-0.parquet", "test": task / "test.parquet"}
     frozen, (classifier, seconds) = fit(model, pool, False, **rows)[0].metrics_, fit(model, pool, True, **rows)
     tuned, peer = classifier.metrics_, ["not run", ""]
     if setfit:
@@ -62,8 +69,7 @@ def accuracy_row(task: Path, model: str, pool_rows: int | None, setfit: bool) ->
 
 
 def interval_row(train: Path, model: str, labels: int, run: int) -> list[object]:
-    table = pq.read_table(train, columns=["text", "label"])
-    table = table.take(np.random.default_rng(run).permutation(len(table)))
+    table = shuffled(train, run).select(["text", "label"])
     corpus = table[labels : labels + CORPUS_ROWS]
     metrics = fit(model, corpus.select(["text"]), True, labelled=table[:labels], test=corpus)[0].metrics_
     verdict, test = metrics["cross_validation"], metrics["test"]

@@ -14,10 +14,13 @@ from datasets import Dataset
 from setfit import SetFitModel, Trainer, TrainingArguments
 from sklearn.metrics import accuracy_score, f1_score
 
+LONGEST = 128  # word pieces of a row, as for softcount's tuned encoder. Time is at least in proportion.
+
 
 def main(name: str, labelled: str, test: str) -> None:
     torch.set_num_threads(1)
     model, rows = SetFitModel.from_pretrained(name), Dataset.from_dict(pq.read_table(labelled).to_pydict())
+    model.model_body.max_seq_length = LONGEST
     with tempfile.TemporaryDirectory() as folder:
         arguments = TrainingArguments(folder, num_iterations=20, save_strategy="no", report_to="none")
         trainer, start = Trainer(model=model, args=arguments, train_dataset=rows), time.process_time()
