@@ -101,6 +101,14 @@ def test_a_row_that_a_working_server_refuses_has_its_answer_and_stops_no_run():
     assert "response_format" in server.requests[-1]
 
 
+def test_the_first_row_with_no_reply_is_told_at_once(monkeypatch):
+    notes = []
+    monkeypatch.setattr(Watcher, "note", lambda self, note: notes.append(note))
+    with serving(lambda request: (500, "Out of memory")) as server:
+        ask(server, ["a", "b"])
+    assert notes == ["A row got no reply from the language model: status 500: Out of memory."]
+
+
 def test_a_job_that_is_stopped_waits_for_the_answers_on_their_way(monkeypatch):
     monkeypatch.setattr("softcount.jobs.interruptible.UNWIND_SECONDS", 0)
     replies = {}

@@ -34,7 +34,9 @@ def test_check_rows_alone_judge_and_set_the_mix_and_the_threshold(fit, sheet):
     found, kept = model.metrics_, model.model_.checks
     scores = found["cross_validation"]
     assert scores["rows"] == found["precision"]["rows"] == kept.drawn.sum() == 30
-    assert found["how_chosen"] == {"check": 30, "picked": 60, "skipped": 0, "of_another_corpus": 0, "not_in_data": 0}
+    assert found["how_chosen"] == {"check": 30, "picked": 60} | dict.fromkeys(
+        ("model_labelled", "skipped", "of_another_corpus", "not_in_data"), 0
+    )
     assert found["class_mix"]["art"] < 0.5
     assert sum(one["rows"] for one in scores["classes"].values()) == 30
     assert all(

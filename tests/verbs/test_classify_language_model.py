@@ -12,6 +12,7 @@ from chat_server import by_words, completion, serving
 
 import softcount
 from softcount.errors import InputError
+from softcount.labels.language_model.saved import MODEL_CELL
 from softcount.models.rows import Examples, Rows
 from softcount.verbs.classify.language_model.weighing import by_its_record
 
@@ -49,7 +50,7 @@ def test_a_run_pays_for_nothing_twice_and_calls_agreement_no_accuracy(job, serve
 
     def reply(request):
         if len(server.requests) == 3:
-            return completion(f"Your key is {KEY}")
+            return completion(f"{server.rows[-1]}? Your key is {KEY}")
         return by_words(request) if len(server.requests) <= 25 else (401, KEY)
 
     server.reply = reply
@@ -69,6 +70,7 @@ def test_a_run_pays_for_nothing_twice_and_calls_agreement_no_accuracy(job, serve
     records = list(map(json.loads, file.read_text().splitlines()))
     assert len(records) == 60
     assert not any(text in cached.read_text() for text in TEXTS)
+    assert {one["how_chosen"] for one in records} == {MODEL_CELL}
     assert {(one["source"], TEXTS[one["id"] - 100] == one["text"]) for one in records} == {("org/small", True)}
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
 
@@ -105,6 +107,24 @@ def test_a_teacher_that_does_harm_is_left_out(server):
     assert np.array_equal(taught.predict_proba(TEXTS), alone.predict_proba(TEXTS))
     assert taught.summary_.answer.startswith("The teacher's labels were left out")
     assert (len(server.rows), taught.metrics_["teacher"]["contest"]["rows"]) == (60, 20)
+
+
+@pytest.mark.parametrize("model_first", [True, False])
+def test_in_another_job_a_models_rows_stay_model_labelled_and_yield_to_people(model_first):
+    peoples, models = (
+        part.append_column("source", [[source] * 30]).append_column("how_chosen", [[cell] * 30])
+        for part, source, cell in (
+            (CORPUS[:30].select(["text", "label"]), "ann", "check #2.1 1/300 of 300"),
+            (pa.table({"text": CORPUS["text"][15:45], "label": ["art"] * 30}), "small", MODEL_CELL),
+        )
+    )
+    given = pa.concat_tables([models, peoples] if model_first else [peoples, models], promote_options="permissive")
+    model = softcount.Classifier(method="supervised").fit(TEXTS, labelled=given)
+    assert [model.metrics_["how_chosen"][kind] for kind in ("check", "picked", "model_labelled")] == [30, 0, 15]
+    assert any(note.startswith("15 of the labelled rows are model-labelled") for note in model.summary_.notes)
+    assert model.model_.checks.truth.sum(axis=0).tolist() == [10, 10, 10]
+    with pytest.raises(InputError, match="cannot correct a count"):
+        model.count(TEXTS, checked=given)
 
 
 def test_a_class_that_the_teacher_never_gives_is_taken_to_be_rare(server):

@@ -217,6 +217,13 @@ def test_a_correction_after_a_colleague_is_the_label_that_is_learned(labeller):
     assert [line["label"] for line in lines_of(labeller.file)][2:] == ["food", "sport"]
 
 
+def test_a_correction_of_a_model_labelled_row_is_not_model_labelled(tmp_path, unjudged):
+    given = ROWS[:1].append_column("source", [["small"]]).append_column("how_chosen", [["model #1"]])
+    with softcount.Labeller(CORPUS, out=tmp_path, class_names=toy.NAMES, labelled=given) as labeller:
+        labeller.answer(labeller.earlier()[0], "sport")
+    assert [line["how_chosen"] for line in lines_of(labeller.file)] == ["model #1", "searched #1"]
+
+
 def test_a_new_class_is_offered_the_likeliest_earlier_rows_and_then_every_check_row(tmp_path, unjudged):
     with softcount.Labeller(CORPUS, out=tmp_path, class_names=["art", "food"]) as labeller:
         labeller.wait()

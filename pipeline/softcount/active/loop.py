@@ -259,7 +259,8 @@ class LabellingLoop:
         """A check row's chance is one in the rows that have no answer now, since any of those could be in its place."""
         work = self.work
         if row.key in work.by_key:
-            how_chosen = work.first(row.key).how_chosen
+            first = work.first(row.key)
+            how_chosen = work.cell_of_pick(Reason.SEARCHED) if first.by_model else first.how_chosen
         elif row.key in self._drawn:
             row = self._drawn[row.key]
             how_chosen = work.cell_of_check(self.stock.rows_besides(work.keys), self.stock.corpus.rows)

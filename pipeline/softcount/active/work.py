@@ -39,6 +39,10 @@ class Answer:
     def is_check(self) -> bool:
         return (self.how_chosen or "").startswith(Reason.CHECK)
 
+    @property
+    def by_model(self) -> bool:
+        return (self.how_chosen or "").startswith(Reason.MODEL)
+
 
 @dataclass(frozen=True)
 class Class:

@@ -31,6 +31,7 @@ class Standing:
     is_stale: Bools  # a check row of another corpus, which is then a labelled row like any other
     is_repeated: Bools  # a check row whose text was drawn more than once, as in a user's own sample it can be
     is_picked: Bools  # by `suggest`, for being hard, likely or typical
+    by_model: Bools  # picked, and model-labelled. Its label is not the truth, so it stands for nothing
     drawn: Floats  # the rows that it stands for by chance
     itself: Floats  # 1 at most: as a row of the corpus that later draws could not reach
     copies: Floats  # the same for its copies there
@@ -58,7 +59,7 @@ class Standing:
         later_draws = is_check.sum() - np.searchsorted(np.sort(turns[is_check]), turns, side="right")
         order = np.argsort(turns, kind="stable")
         is_earliest = _earlier(keys[order, None])[np.argsort(order)] == 0
-        itself = is_earliest * (occurrences > 0) * later_draws / draws
+        itself = (is_earliest & (occurrences > 0) & ~chosen.by_model) * later_draws / draws
         copies = itself * (occurrences - 1)
         if not are_texts:
             drawn, copies = drawn + copies, 0 * copies
@@ -68,6 +69,7 @@ class Standing:
             is_stale=is_stale,
             is_repeated=is_repeated,
             is_picked=chosen.is_picked,
+            by_model=chosen.by_model,
             drawn=drawn,
             itself=itself,
             copies=copies,
@@ -90,7 +92,8 @@ class Standing:
         """For metrics.json."""
         return {
             "check": self.checks,
-            "picked": int(self.is_picked.sum()),
+            "picked": int(np.sum(self.is_picked & ~self.by_model)),
+            "model_labelled": int(self.by_model.sum()),
             "skipped": self.skipped,
             "of_another_corpus": int(self.is_stale.sum()),
             "not_in_data": int(np.sum(self.is_check & ~self.in_corpus)),

@@ -28,11 +28,12 @@ class Reason(StrEnum):
     LIKELY = "likely"
     TYPICAL = "typical"
     SEARCHED = "searched"
+    MODEL = "model"  # A language model was asked about the row, and the label is its answer.
 
 
 CELL = (
     r"^(?:check(?: #(\d{1,9})\.(\d{1,6}) 1/([1-9]\d{0,14}(?:\.\d+)?) of (\d{1,15}))?"
-    r"|(?:unsure|likely|typical|searched) #(\d{1,9}))$"
+    r"|(?:unsure|likely|typical|searched|model) #(\d{1,9}))$"
 )
 MOST_DRAWS = 10**6  # in a round
 
@@ -79,6 +80,7 @@ class Chosen:
 
     is_check: Bools
     is_picked: Bools  # by `suggest`, for what a model made of it. Such a row is no sample of anything
+    by_model: Bools  # picked, and model-labelled
     rounds: Ints  # from 1
     draws: Ints  # a check row's number in its round, from 1
     one_in: Floats  # the inverse of its chance in that draw
@@ -90,7 +92,8 @@ class Chosen:
         numbers = np.array([match.groups("0") if match else ["0"] * 5 for match in matches], float).reshape(-1, 5)
         rounds, draws, _, corpus_rows, picked_in = numbers.astype(np.int64).T
         is_check = np.array(list(map(bool, matches)), bool) & (picked_in == 0)
-        return Chosen(is_check, picked_in > 0, rounds + picked_in, draws, numbers[:, 2], corpus_rows)
+        by_model = np.array([bool(match and match[0].startswith(Reason.MODEL)) for match in matches], bool)
+        return Chosen(is_check, picked_in > 0, by_model, rounds + picked_in, draws, numbers[:, 2], corpus_rows)
 
     @staticmethod
     def in_table(table: pa.Table) -> "Chosen":

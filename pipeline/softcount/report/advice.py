@@ -180,6 +180,8 @@ def check_notes(checks: Mapping[str, int]) -> list[str]:
         notes.append(f"Check rows skipped: {checks['skipped']:,}. Label them if they were hard.")
     if picked := checks["picked"]:
         notes.append(f"{picked:,} rows that `suggest` picked are learned from, but do not judge.")
+    if by_model := checks["model_labelled"]:
+        notes.append(f"{by_model:,} of the labelled rows are model-labelled. They are learned from, but do not judge.")
     return notes
 
 

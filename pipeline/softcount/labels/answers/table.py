@@ -12,11 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Ints
-from softcount.corpus.columns.column import ROW, with_column
+from softcount.corpus.columns.column import ROW, only_where, with_column
 from softcount.corpus.columns.provenance import ID, SOURCE
 from softcount.corpus.columns.spellings import ORIGIN
 from softcount.labels.answers.edits import with_whole_texts
 from softcount.labels.answers.matching import Subjects, codes, firsts, joint, lasts, same_rows
+from softcount.labels.chosen import CHOSEN, Reason
 
 UNNAMED = -1  # the source of an answer that names none
 
@@ -97,7 +98,9 @@ def answers_in(table: pa.Table, subjects: Subjects, content: Content, carried: S
         )
     sources, names = codes(named), tuple(pc.unique(named.drop_null()).to_pylist())
 
-    real = np.flatnonzero(~_never_opened(rows, file, sources, content.empty))
+    if (superseded := _model_beside_person(table, rows)).any():
+        table = with_column(table, CHOSEN, only_where(~superseded, table[CHOSEN].combine_chunks()))
+    real = np.flatnonzero(~superseded & ~_never_opened(rows, file, sources, content.empty))
     rows, file, sources = rows[real], file[real], sources[real]
     said, question = content.said[real], content.question[real]
     latest = _latest(joint(rows, sources), question)
@@ -162,6 +165,14 @@ def _first_given(values: pa.Array, rows: Ints) -> pa.Array:
     given, first = np.flatnonzero(values.is_valid())[::-1], np.full(len(rows), -1)
     first[rows[given]] = given
     return values.take(pa.array(first[rows], mask=first[rows] < 0))
+
+
+def _model_beside_person(table: pa.Table, rows: Ints) -> Bools:
+    """A language model's answers about rows that have another. As votes, they could settle a check row's label."""
+    if CHOSEN not in table.column_names:
+        return np.zeros(len(rows), bool)
+    by_model = np.asarray(pc.fill_null(pc.starts_with(table[CHOSEN], Reason.MODEL.value), False))
+    return np.asarray(by_model & np.isin(rows, rows[~by_model]))
 
 
 def _never_opened(rows: Ints, file: Ints, sources: Ints, empty: Bools) -> Bools:

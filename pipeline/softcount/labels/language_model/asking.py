@@ -57,6 +57,8 @@ class Asker:
         if reply.failure:
             self.failed, self.last_failure = self.failed + 1, reply.failure
             self._strain += FAILURE_COST
+            if self.failed == 1:  # With time-outs, it may be long before the run gives up.
+                self.watcher.note(f"A row got no reply from the language model: {reply.failure.rstrip('.')}.")
         elif reply.label is None:
             self.invalid, self.last_invalid = self.invalid + 1, reply.quoted
             self._strain += 1

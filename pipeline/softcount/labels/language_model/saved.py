@@ -8,7 +8,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Lock
 from typing import Any
 
@@ -23,6 +23,7 @@ from softcount.store.runs.claim import TEACHER_LABELS
 from softcount.store.vector_cache import USUAL_FOLDER, VARIABLE
 
 AT_RANDOM, UNSURE, TO_MEASURE = "at random", "unsure", "to measure the model"  # why a row was asked about
+MODEL_CELL = pick_cell(Reason.MODEL, 1)  # by which any job knows a model-labelled row, and lets it judge nothing
 
 
 @dataclass(frozen=True)
@@ -102,15 +103,15 @@ class SavedAnswers:
         with self._lock:
             if self._own:
                 self._own.add({answer: {**cells, **self._as_label(answer)} for answer, cells in answers.items()})
-            self._cached.add({answer: {} for answer in answers})
+            self._cached.add({replace(answer, reply=""): {} for answer in answers})  # A reply may repeat the text.
             self.answers |= {int(answer.key): answer for answer in answers}
 
     def _as_label(self, answer: ModelAnswer) -> dict[str, Any]:
-        """A row that people have labelled gets no label. Every row counts as picked, so that none judges a model."""
+        """A row that people have labelled gets no label."""
         return {
             self._label_column: None if answer.asked == TO_MEASURE else answer.answer,
             "source": self._source,
-            HOW_CHOSEN: pick_cell(Reason.UNSURE if answer.asked == UNSURE else Reason.TYPICAL, 1),
+            HOW_CHOSEN: MODEL_CELL,
         }
 
 

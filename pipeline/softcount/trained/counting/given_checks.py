@@ -72,6 +72,8 @@ def read_checks(
         raise InputError(f"{origin} has no labelled rows. Fill in its labels, or check --label-column.")
     labels, truth = _truth(model, table, origin)
     keys, chosen = row_keys(table, model.inputs), Chosen.in_table(table)
+    if chosen.by_model.any():
+        raise InputError(f"{origin} has model-labelled rows, which cannot correct a count. Give only people's labels.")
     weights = np.where(chosen.corpus_rows > 0, chosen.one_in / np.maximum(chosen.corpus_rows, 1), 1.0)
 
     probabilities = model.probabilities(table)

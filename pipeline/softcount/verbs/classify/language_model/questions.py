@@ -112,8 +112,9 @@ def _measured(labels: Labels, inputs: Columns, examples: pa.Table, answered: Int
 
     Otherwise they are in the order of their keys, which is as good as random, and the same in every run.
     """
-    keys, is_check = row_keys(labels.labelled, inputs), Chosen.in_table(labels.labelled).is_check
-    may_be_sent = ~labels.is_seed & ~np.isin(keys, barred_keys([examples, labels.dev, labels.test], inputs))
+    keys, chosen = row_keys(labels.labelled, inputs), Chosen.in_table(labels.labelled)
+    is_check, is_peoples = chosen.is_check, ~labels.is_seed & ~chosen.by_model
+    may_be_sent = is_peoples & ~np.isin(keys, barred_keys([examples, labels.dev, labels.test], inputs))
     order = np.lexsort((keys, ~is_check & ~np.isin(keys, answered), ~is_check))
     order = order[may_be_sent[order]]
     order = order[np.sort(np.unique(keys[order], return_index=True)[1])]

@@ -1,4 +1,4 @@
-"""Which rows the language model is asked about: a third at random, and then in rounds as `suggest` picks them."""
+"""Which rows the language model is asked about: a third at random, and then in rounds as `suggest --uncertain` does."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,7 +25,6 @@ from softcount.verbs.shared.encoding import Encoded, Shard
 
 POOL_ROWS, POOL_A_REQUEST = 20_000, 4  # A larger pool has more rows that are worth a request, and slows each round.
 ROUNDS = 5  # of picks. More follow the student more closely, and each costs a fit
-BREADTH = 3  # times as many unsure rows to pick from as `suggest --uncertain` has. Fewer are too often odd rows
 UNASKED, NO_LABEL = -2, -1  # in place of a class's number
 
 Ask = Callable[[Ints, bool], Ints]
@@ -102,14 +101,14 @@ def spend(data: Encoded, pool: Unasked, said: Said, budget: int, ask: Ask, seed:
         posteriors = _posteriors(data, people + said.examples(pool, people.classes), pool.rows)
         among, count = np.flatnonzero(said.labels == UNASKED), min(size, budget - said.asked)
         ranked = np.sort(posteriors[among], axis=1)
-        among = among[least_sure(ranked[:, -1] - ranked[:, -2], BREADTH * count)]
+        among = among[least_sure(ranked[:, -1] - ranked[:, -2], count)]
         covered = np.concatenate([of_people, points[said.labels != UNASKED]])
         said = said.and_also(worth_labelling(points, posteriors, covered, seed, among, count), False, ask)
     return said
 
 
 def _posteriors(data: Encoded, labelled: Examples, rows: Rows) -> Floats:
-    """The baseline's. On training rows, refitting `auto` took twice as long, and its picks were no better."""
+    """The baseline's. On training rows, refitting `auto` was slower, and its picks were no better."""
     if not len(labelled):
         return np.full((len(rows), labelled.classes), 1 / labelled.classes)
     learner = baseline(data.view, data.encoder, labelled, data.labels.classes)

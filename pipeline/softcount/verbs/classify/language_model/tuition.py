@@ -14,7 +14,9 @@ from softcount.evaluation.standing import Standing
 from softcount.evaluation.survey import Ratio, Survey
 from softcount.jobs.dry_run import Planned
 from softcount.jobs.workspace import Learned, Workspace
+from softcount.labels.chosen import CHOSEN
 from softcount.labels.keys import row_keys
+from softcount.labels.language_model.saved import MODEL_CELL
 from softcount.methods.classification.class_mix import MixSource
 from softcount.models.rows import Examples
 from softcount.trained.classifier import ClassifierModel
@@ -109,26 +111,20 @@ def _with_model_labels(people: Encoded, asked: Consultation, taught: Examples) -
     """The model's rows go first among the labelled ones, so that any seed words stay last.
 
     Besides check rows, only its random rows are a sample: people's others were in the prompt, or steered the picks.
-    None of its rows stands for a part of the corpus, since its label is not the truth.
     """
     labels, said, size = people.labels, asked.said, len(taught)
     cells = {field.name: pa.nulls(size, field.type) for field in labels.labelled.schema}
     cells |= {role: asked.pool.table[role].filter(said.labels >= 0) for role in (ROW, *people.inputs)}
     cells |= {"label": pa.array(labels.classes).take(taught.unaided().labels), "weight": np.ones(size)}
+    cells[CHOSEN] = pa.repeat(MODEL_CELL, size)
     table = pa.concat_tables([pa.table(cells), labels.labelled], promote_options="permissive")
     data = people.with_labels(replace(labels, labelled=table), np.vstack([taught.targets, people.labelled.targets]))
     as_given = np.vstack([taught.unaided().targets, people.labelled.unaided().targets])
 
     standing = standing_in(data.corpus, data.inputs, table)
-    is_peoples, is_random = np.arange(len(table)) >= size, np.zeros(len(table), bool)
+    is_random = np.zeros(len(table), bool)
     is_random[:size] = said.at_random[said.labels >= 0]
-    standing = replace(
-        standing,
-        is_picked=~(is_random | standing.is_check),
-        own_are_random=bool(is_random.any()),
-        itself=standing.itself * is_peoples,
-        copies=standing.copies * is_peoples,
-    )
+    standing = replace(standing, is_picked=~(is_random | standing.is_check), own_are_random=bool(is_random.any()))
     labelled = standing.marked(replace(data.labelled, as_given=as_given))
     if standing.checks:  # They alone then set the confidence.
         labelled = replace(labelled, evidence=labelled.sample_weights * standing.is_check)

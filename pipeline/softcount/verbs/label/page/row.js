@@ -9,6 +9,7 @@ const REASONS = {
   typical: "Typical of a part of the corpus",
   likely: "Likely to be of the class",
   searched: "Found by a search",
+  model: "First labelled by a language model",
 };
 const HINTS = {
   classes: "Press a class's number, or type its name.",
