@@ -67,7 +67,8 @@ def lines(language, options, scratch):
     if options.trees:
         trees = labelled.read_text().strip().split("\n\n")
         drawn = random.Random(options.seed).sample(range(len(trees)), options.trees)
-        labelled, others, dev = scratch / "drawn.conllu", scratch / "others.conllu", None
+        name = f"{language}-{options.trees}-{options.seed}.conllu"
+        labelled, others, dev = (options.keep or scratch) / name, scratch / "others.conllu", None
         labelled.write_text("".join(f"{trees[at]}\n\n" for at in drawn))
         others.write_text("".join(f"{tree}\n\n" for at, tree in enumerate(trees) if at not in drawn))
         raw.append(others)  # With `labelled`, only the words of DATA are read.
@@ -83,6 +84,7 @@ if __name__ == "__main__":
     arguments.add_argument("--seed", type=int, default=0, help="Of the draw.")
     arguments.add_argument("--test", default="test.conllu", help="The file to score, such as dev.conllu.")
     arguments.add_argument("--peer", help="A Python that has ufal.udpipe. Without it, UDPipe is skipped.")
+    arguments.add_argument("--keep", type=Path, help="A folder for the draws and UDPipe's models, to train each once.")
     options = arguments.parse_args()
     with TemporaryDirectory() as scratch, threadpool_limits(1):
         print_table(HEADER, [one for language in options.languages for one in lines(language, options, Path(scratch))])

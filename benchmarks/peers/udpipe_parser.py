@@ -2,7 +2,8 @@
 
 python udpipe_parser.py TRAIN TEST OUT
 
-The parser has its defaults. The tagger has ten iterations, and predicts UPOS alone, as softcount's does.
+The parser has its defaults. The tagger has ten iterations, and predicts UPOS alone, as softcount's does. The model
+is kept beside TRAIN with its training time, and a later run uses it again.
 """
 
 import sys
@@ -23,12 +24,14 @@ def sentences(path):
 
 
 train, test, out = map(Path, sys.argv[1:])
-start = time.process_time()
-trained = Trainer.train("morphodita_parsito", sentences(train), Sentences(), "none", TAGGER, Trainer.DEFAULT)
-training = time.process_time() - start
-(file := out.with_suffix(".udpipe")).write_bytes(trained)
+file, seconds = train.with_suffix(".udpipe"), train.with_suffix(".seconds")
+if not seconds.exists():
+    start = time.process_time()
+    trained = Trainer.train("morphodita_parsito", sentences(train), Sentences(), "none", TAGGER, Trainer.DEFAULT)
+    file.write_bytes(trained)
+    seconds.write_text(str(time.process_time() - start))
 model = Model.load(str(file))
 pipeline, text = Pipeline(model, "conllu", Pipeline.DEFAULT, Pipeline.DEFAULT, "conllu"), test.read_text()
 start = time.process_time()
 out.write_text(pipeline.process(text))
-print(training, time.process_time() - start)
+print(seconds.read_text(), time.process_time() - start)

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import pickle
 import shutil
@@ -13,6 +14,7 @@ from toy_trees import WORDS, conllu, is_tree, random_heads, trees
 import softcount
 from softcount.cli import run
 
+JOB = "raw.txt --labelled train.conllu --test test.conllu --conllu --clusters 5"
 AWKWARD = (
     "# newdoc\n# sent_id = 1\n"
     "1-2\tthe{noun}\t_\t_\t_\t_\t_\t_\t_\t_\n"
@@ -33,10 +35,8 @@ def folder(tmp_path_factory, one_worker):
     (folder / "test.conllu").write_text(conllu(trees(200, 2)))
     lines = [" ".join(row["tokens"][:-1]) + "." for row in trees(1000, 3)]
     (folder / "raw.txt").write_text("\n".join([*lines, "", " ".join(lines[:100]), "the " * 450, ""]))
-    job = [folder / "raw.txt", "--labelled", folder / "train.conllu", "--test", folder / "test.conllu", "--conllu"]
-    assert (
-        run(["parse", *map(str, job), "--clusters", "5", "--out", str(folder / "run"), "--scheduler", one_worker]) == 0
-    )
+    with contextlib.chdir(folder):
+        assert run(["parse", *JOB.split(), "--out", "run", "--scheduler", one_worker]) == 0
     return folder
 
 
@@ -152,14 +152,25 @@ def test_one_tree_is_enough_and_needs_no_raw_text(one_worker):
     assert parser.score(given) == 1
 
 
-def test_a_finished_run_resumes_to_the_same_bits_and_a_dry_run_writes_nothing(folder, command, contents, one_worker):
-    job = [folder / "raw.txt", "--labelled", folder / "train.conllu", "--test", folder / "test.conllu", "--conllu"]
-    job += ["--clusters", 5, "--scheduler", one_worker]
-    before = contents(folder / "run")
-    assert "The raw text helped" in command("parse", *job, "--out", folder / "run").out
-    assert contents(folder / "run") == before
-    assert "Memory estimate" in command("parse", *job, "--out", folder / "dry", "--dry-run").out
-    assert not (folder / "dry").exists()
+def test_workers_and_resuming_change_nothing(here, command, contents, metrics, three_workers, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    job = ["parse", *JOB.split(), "--scheduler", three_workers, "--out", "resumed"]
+    with monkeypatch.context() as patch:
+        patch.setattr("softcount.methods.parsing.tri_training._agreed", interrupt)
+        command(*job, status=130)
+    monkeypatch.setattr("softcount.methods.tagging.discriminative.CrfTraining.learn", None)  # Every tagger is kept.
+    assert "The raw text helped" in command(*job).out
+    assert contents("resumed") == contents("run")
+    assert metrics("resumed") == metrics("run")
+
+
+def test_a_dry_run_writes_nothing(here, command, one_worker):
+    assert (
+        "Memory estimate" in command("parse", *JOB.split(), "--scheduler", one_worker, "--out", "dry", "--dry-run").out
+    )
+    assert not Path("dry").exists()
 
 
 @pytest.mark.parametrize(
@@ -169,6 +180,7 @@ def test_a_finished_run_resumes_to_the_same_bits_and_a_dry_run_writes_nothing(fo
         ("raw.txt --labelled raw.txt", "has no column 'heads'"),
         ("--labelled unparsed.conllu", "unparsed.conllu has no trees"),
         ("--labelled train.conllu --test unparsed.conllu", "unparsed.conllu has no trees"),
+        ("--labelled cycle.conllu", "cycle.conllu, line 2: "),
         ("--labelled train.conllu --tag-column xpos", "has no tags in the column 'xpos'"),
         ("--labelled train.conllu --features clusters", "learned from raw text"),
         ("--labelled train.conllu --method supervised --pool 5", "has no use for --pool"),
@@ -176,4 +188,5 @@ def test_a_finished_run_resumes_to_the_same_bits_and_a_dry_run_writes_nothing(fo
 )
 def test_bad_jobs_are_refused(arguments, message, here, command, one_worker):
     Path("unparsed.conllu").write_text("1\ta\t_\tDET\t_\t_\t_\t_\t_\t_\n")
+    Path("cycle.conllu").write_text(conllu([{"tokens": "abc", "tags": "XYZ", "heads": [0, 3, 2], "relations": "xyz"}]))
     assert message in command("parse", *arguments.split(), "--out", "bad", "--scheduler", one_worker, status=2).err
