@@ -7,7 +7,9 @@ training sentences that are not drawn join the raw text, as plain words. Times a
 import argparse
 import random
 import time
+import timeit
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import pyarrow as pa
@@ -37,9 +39,8 @@ def ours(raw, labelled, dev, test):
     parser = Parser(workers=1).fit(raw, labelled=labelled, dev=dev, test=test)
     training, scores = time.process_time() - start, parser.metrics_["test"]
     words = pa.table({"tokens": rows_of(test)["text"].combine_chunks().field("tokens")})
-    start = time.process_time()
-    parser.predict_table(words)
-    speed = scores["words"] / (time.process_time() - start)
+    seconds = timeit.repeat(lambda: parser.predict_table(words), timer=time.process_time, repeat=5, number=1)
+    speed = scores["words"] / median(seconds)
     kept = ", ".join(record["step"] for record in parser.metrics_["rounds"][1:] if record["kept"])
     alone = {key: scores[f"baseline_{key}"] for key in ("tag_accuracy", "uas", "las")}
     return [

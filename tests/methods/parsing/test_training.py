@@ -4,6 +4,7 @@ from toy_trees import trees
 
 from softcount.corpus.corpus import read_rows
 from softcount.engine.shards import Shards
+from softcount.features.words.word_clusters import WordClusters
 from softcount.labels.tags.columns import sentence_column
 from softcount.labels.trees import read_trees, tag_names, tree_columns
 from softcount.methods.parsing import tri_training
@@ -12,7 +13,7 @@ from softcount.methods.parsing.training import cross_validated, learn_heads
 from softcount.methods.parsing.trees import ParsingProblem
 from softcount.methods.rounds import Loop
 from softcount.methods.tagging.discriminative import Representations
-from softcount.methods.tagging.problem import Tagged, TaggingProblem
+from softcount.methods.tagging.problem import Tagged, TaggingProblem, alone
 
 
 def as_trees(rows):
@@ -43,3 +44,20 @@ def test_teachers_learn_from_faulty_tags_and_a_student_from_just_the_trees_that_
     assert 0 < count == len(expected) < 100
     assert agreed.tokens.by_row(pa.array(agreed.heads)).to_pylist() == expected
     assert student.head_model is model
+
+
+def test_each_attribute_of_a_word_has_its_right_name():
+    words = pa.array(["Barking", "dogs"], pa.large_string())
+    clusters = WordClusters.of(
+        pa.array(["barking", "dogs"], words.type), np.ones(2), np.arange(2), ["0" * 12, "0" * 11 + "1"]
+    )
+    described = Described.of(Tagged(alone(words), np.zeros(2, np.int32), 1), Representations(clusters=clusters))
+    assert {name: column.to_pylist() for name, column in described.columns.items()} == {
+        "form": ["barking", "dogs"],
+        "shape": ["Aa", "a"],
+        "end1": ["g", "s"],
+        "end2": ["ng", "gs"],
+        "end3": ["ing", "ogs"],
+        "prefix": [1, 1],
+        "cluster": [1, 2],
+    }

@@ -13,7 +13,7 @@ from softcount.corpus.formats import unreadable
 from softcount.corpus.formats.text.lines import line_batches
 from softcount.errors import InputError
 from softcount.features.text.folding import fully_folded
-from softcount.features.text.vocabulary import positions
+from softcount.features.text.vocabulary import positions_among_many
 
 PATHS_LINE = r"^ *(?P<path>[01]+) *\t(?P<word>[^\t]*)\t *(?P<count>\d{1,18})\s*$"
 
@@ -35,7 +35,7 @@ class WordClusters:
 
     def find(self, words: pa.Array) -> Ints:
         """Each word's cluster, or -1 if it has none."""
-        places = positions(fully_folded(words) if self.full_folding else words, self.words)
+        places = positions_among_many(fully_folded(words) if self.full_folding else words, self.words)
         return np.where(places < 0, np.int32(-1), self.clusters[places])
 
     def prefixes(self, bits: int) -> tuple[tuple[str, ...], Ints]:

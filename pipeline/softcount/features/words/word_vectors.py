@@ -11,7 +11,7 @@ from softcount.arrays import Floats, Ints, Matrix
 from softcount.corpus.patterns import matches
 from softcount.engine.shards import Shards
 from softcount.features.text.tokeniser import Tokens
-from softcount.features.text.vocabulary import Vocabulary, positions, tally_tokens
+from softcount.features.text.vocabulary import Vocabulary, positions_among_many, tally_tokens
 from softcount.features.words.spelling import capitalised, folded_except
 from softcount.models.counts import Additive
 from softcount.models.pairs import PairCounts
@@ -44,7 +44,7 @@ class WordVectors:
         """`forms` are the words' folded forms."""
         if self.codes is not None:
             forms = pc.if_else(pc.is_in(words, self.codes), words, forms)
-        return positions(forms, self.forms, len(self.forms))
+        return positions_among_many(forms, self.forms, len(self.forms))
 
 
 @dataclass(frozen=True)

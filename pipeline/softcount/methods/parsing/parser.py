@@ -9,9 +9,15 @@ import pyarrow.compute as pc
 from softcount.arrays import Bools, Floats, Ints
 from softcount.features.structured.sentence_ends import LONGEST_PIECE, sentences_of, shortened
 from softcount.features.text.tokeniser import Tokens
-from softcount.features.words.spelling import Attributes, folded, shapes
+from softcount.features.words.spelling import Attributes
 from softcount.methods.parsing.trees import Trees
-from softcount.methods.tagging.discriminative import ENCODED_TOKENS, ENCODER_DROPOUT, CrfTagger, Representations
+from softcount.methods.tagging.discriminative import (
+    ENCODED_TOKENS,
+    ENCODER_DROPOUT,
+    PREFIX_BITS,
+    CrfTagger,
+    Representations,
+)
 from softcount.methods.tagging.problem import Tagged
 from softcount.models.parsing.arcs import arc_attributes
 from softcount.models.parsing.attacher import Attacher, AttacherLearner, Sentences
@@ -24,6 +30,7 @@ from softcount.models.tagging.training import CrfLearner
 LONGEST_SENTENCE = LONGEST_PIECE  # tokens. A longer one is parsed in pieces.
 BLOCK_TOKENS = 1 << 16  # parsed together, which bounds the memory
 BETWEEN_PIECES = "dep"  # Universal Dependencies' name for a relation that is not known
+SPELLING = {"form": 0, "shape": 1, "end1": 3, "end2": 4, "end3": 5}  # positions among the columns of `spelling`
 
 
 @dataclass(frozen=True)
@@ -31,19 +38,17 @@ class Described:
     """Tagged sentences, with what is known of their words."""
 
     tagged: Tagged
-    columns: dict[str, pa.Array]  # by the kind of attribute, a value for each distinct word
+    columns: dict[str, pa.Array]  # by the kind of attribute, a value for each symbol
     vectors: Floats  # (symbols, dimensions)
     symbols: Sequences
 
     @staticmethod
     def of(tagged: Tagged, representations: Representations) -> "Described":
-        words = tagged.tokens.words
-        forms = folded(words)
-        columns = {"form": forms, "shape": shapes(words)}
-        columns |= {f"end{length}": pc.utf8_slice_codeunits(forms, -length) for length in (1, 2, 3)}
-        if prefixes := representations.prefixes(words, forms):
-            columns |= {"prefix": pa.array(prefixes[0]), "cluster": pa.array(prefixes[-1])}
-        _, vectors, symbols = representations.symbols(tagged.tokens, None)
+        """The parser reads some of the tagger's attributes, which start with `spelling` and end with `prefixes`."""
+        found, vectors, symbols = representations.symbols(tagged.tokens, None)
+        columns = {name: found[at] for name, at in SPELLING.items()}
+        if representations.clusters:
+            columns |= {"prefix": found[-len(PREFIX_BITS)], "cluster": found[-1]}
         return Described(tagged, columns, vectors, symbols)
 
     @property
@@ -54,7 +59,7 @@ class Described:
         return Attributes.seen_in(list(self.columns.values()))
 
     def sentences(self, known: Attributes) -> Sentences:
-        by_token = known.ids(list(self.columns.values()))[self.tagged.tokens.sequences.ids]
+        by_token = known.ids(list(self.columns.values()))[self.symbols.ids]
         return Sentences(np.column_stack([self.tagged.tags + 1, by_token]), self.vectors, self.symbols)
 
 
