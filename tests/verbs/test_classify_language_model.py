@@ -143,7 +143,8 @@ def test_a_teachers_usual_mistake_is_allowed_for():
 
 
 def test_labels_that_come_later_keep_the_prompt_and_its_answers(server):
-    fit(server, 30, labelled=CORPUS[:3])
+    first = fit(server, 30, labelled=CORPUS[:3])
+    assert any(note.startswith("Too few of people's rows") for note in first.summary_.notes)
     taught = [TEXTS.index(row) for row in server.rows[:6]]
     later = fit(server, 30, checked=CORPUS.take(taught), labelled=pa.concat_tables([toy.texts(3, 1), CORPUS[:3]]))
     assert sorted(server.rows[30:]) == sorted(toy.texts(3, 1)["text"].to_pylist())

@@ -21,7 +21,9 @@ def beside_language_model(summary: Summary, metrics: dict[str, Any], run: str | 
         lines = [student, f"{unknown} {_agreement(teacher)}".strip(), next_step]
     else:
         lines = [_agreement(teacher) or student, NextStep(run, metrics["rows"]["labelled"]).get_checks()]
-    return replace(summary, answer="\n".join(lines), notes=[*_account(teacher), *summary.notes])
+    return replace(
+        summary, answer="\n".join(lines), notes=[*_account(teacher, metrics["rows"]["labelled"]), *summary.notes]
+    )
 
 
 def _left_out(teacher: dict[str, Any]) -> str:
@@ -29,7 +31,8 @@ def _left_out(teacher: dict[str, Any]) -> str:
     return (
         f"The teacher's labels were left out, since people's alone did better. On {scores['rows']:,} of people's rows "
         f"it was right for {scores['teacher']:.1%}, and the baseline for {scores['with_teacher']:.1%} with its labels "
-        f"and {scores['alone']:.1%} without. Mend its prompt, or try another model."
+        f"and {scores['alone']:.1%} without. Mend its prompt, or try another model. If those rows are few, it may be "
+        "chance, so label more."
     )
 
 
@@ -62,7 +65,7 @@ def _comparison(teacher: dict[str, Any], student: dict[str, Any] | None) -> str:
     return line
 
 
-def _account(teacher: dict[str, Any]) -> list[str]:
+def _account(teacher: dict[str, Any], labelled: int) -> list[str]:
     reused = f", and reused {teacher['reused']:,} saved answers" if teacher["reused"] else ""
     notes = [
         f"This run sent {teacher['requests']:,} rows to {teacher['name']}{reused}. "
@@ -74,6 +77,8 @@ def _account(teacher: dict[str, Any]) -> list[str]:
             f"It gave people's label to {teacher['contest']['teacher']:.1%} of {teacher['contest']['rows']:,} of their "
             f"rows. So each of its own labels counts for {teacher['weight']:.2f} of a person's."
         )
+    if labelled and "contest" not in teacher:
+        notes.append("Too few of people's rows were held out to tell whether their labels would do better without it.")
     if invalid := teacher["invalid"]:
         notes.append(f"{invalid:,} of its {teacher['rows']:,} answers were none of the classes, and gave no label.")
     if failed := teacher["failed"]:
