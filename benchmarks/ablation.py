@@ -69,7 +69,7 @@ STACKING = {
 OF_WORDS = {
     **{name: Off(name) for name in ("ridge on wording", "naive bayes", "discriminant on lsa", "reweighted ridge")},
     "the estimate of the class mix": Off(labelled_mix=True),
-    "the estimate's self-training": Off(patched=(mix_estimate, "ROUNDS", 1)),
+    "the estimate's self-training": Off(patched=(mix_estimate, "ROUNDS", 0)),
     **STACKING,
     "the favour to rare classes": Off(patched=(links, "RARE_FAVOUR", 0)),
 }

@@ -9,7 +9,7 @@ from softcount.active.stock import KEY, as_texts
 from softcount.arrays import Floats, Ints
 from softcount.features.encoder import Encoder
 from softcount.methods.classification.active import DIMENSIONS, typical_of_clusters
-from softcount.methods.classification.open_set.space import learn_space, nearest, spherical_k_means
+from softcount.methods.classification.space import learn_space, nearest, spherical_k_means
 from softcount.models.rows import Rows, View
 
 

@@ -27,6 +27,11 @@ def log_softmax(scores: Floats) -> Floats:
     return logs
 
 
+def sigmoid(log_odds: Floats) -> Floats:
+    """SciPy's `expit` is slower, and its import would lengthen the start of a service."""
+    return np.asarray(1 / (1 + np.exp(np.minimum(-log_odds, 80))))
+
+
 def answered(scores: Floats) -> Bools:
     """Mark the rows that have a prediction. A scorer abstains on a row by giving every class minus infinity."""
     if scores.size and (plainly := scores[:, 0] > -np.inf).all():

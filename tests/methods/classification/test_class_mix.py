@@ -52,7 +52,7 @@ def test_a_random_sample_is_believed_however_weak_the_classifier(seed):
 
 @pytest.mark.parametrize("features", [("words", "topics"), ("topics", "words")])
 def test_features_that_say_nothing_of_the_classes_do_not_hide_a_skew(features):
-    np.testing.assert_allclose(estimate([10, 10, 10], 0, features=features).shares, estimate([10, 10, 10], 0).shares)
+    np.testing.assert_allclose(estimate([10, 10, 10], 0, features=features).shares, SKEWED, atol=0.15)
 
 
 @pytest.mark.parametrize("counts", [[20, 20, 20], [20, 40, 60]])

@@ -1,41 +1,37 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from scipy.special import softmax
 
-from softcount.models.classification.quantification import adjusted_count, chosen_sample, decided, random_sample
+from softcount.models.classification.quantification import adjusted_count, decided, random_sample
 
 SKEWED, EVEN = np.array([0.7, 0.2, 0.1]), np.full(3, 1 / 3)
 
 
 def count(mix, rows, seed, gap=2.0):
-    """With a classifier that is timid, and favours the last class. Its plain count is returned too."""
+    """The mix, its covariance and the plain count, from a classifier that is timid and favours the last class."""
     random, labels = np.random.default_rng(seed), np.repeat(np.arange(3), rows)
     held_out, corpus = (
         softmax(gap * np.eye(3)[one] + random.normal(size=(len(one), 3)) + np.array([0, 0, 1]), axis=1)
         for one in (labels, random.choice(3, 3000, p=mix))
     )
-    counts = np.bincount(labels).astype(float)
-    prior = chosen_sample(counts, EVEN, np.zeros(3))
-    found = adjusted_count(held_out, labels, corpus, prior)
-    return replace(found, mix=decided(found.mix, counts, found.separation)), corpus.mean(axis=0)
+    found, covariance = adjusted_count(held_out, labels, corpus, EVEN)
+    return decided(found, np.bincount(labels)), covariance, corpus.mean(axis=0)
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_skew_is_found_through_a_biased_classifier(seed):
-    adjusted, plain = count(SKEWED, 100, seed)
-    assert np.abs(adjusted.mix - SKEWED).max() < 0.08 < np.abs(plain - SKEWED).max() / 2
+    adjusted, _, plain = count(SKEWED, 100, seed)
+    assert np.abs(adjusted - SKEWED).max() < 0.08 < np.abs(plain - SKEWED).max() / 2
 
 
 def test_an_even_mix_is_not_left_for_noise():
-    assert np.mean([np.abs(count(EVEN, 10, seed)[0].mix - EVEN) for seed in range(20)]) < 0.025
+    assert np.mean([np.abs(count(EVEN, 10, seed)[0] - EVEN) for seed in range(20)]) < 0.025
 
 
 def test_a_classifier_that_knows_nothing_leaves_the_labelled_mix_and_says_that_it_is_doubtful():
-    blind, sighted = ([count(SKEWED, 10, seed, gap)[0] for seed in range(20)] for gap in (0, 5))
-    assert np.mean([np.abs(one.mix - EVEN) for one in blind]) < 0.05
-    assert np.mean([one.covariance.trace() for one in blind]) > 5 * np.mean([one.covariance.trace() for one in sighted])
+    blind, sighted = ([count(SKEWED, 10, seed, gap) for seed in range(20)] for gap in (0, 5))
+    assert np.mean([np.abs(one[0] - EVEN) for one in blind]) < 0.05
+    assert np.mean([one[1].trace() for one in blind]) > 5 * np.mean([one[1].trace() for one in sighted])
 
 
 @pytest.mark.parametrize(("rows", "expected"), [([12, 10, 8], EVEN), ([70, 20, 10], SKEWED)])
@@ -45,13 +41,8 @@ def test_a_random_samples_counts_are_believed_as_far_as_they_are_beyond_chance(r
 
 def test_a_mild_skew_is_put_down_to_chance_with_few_labels_and_believed_with_many():
     mild = np.array([0.42, 0.33, 0.25])
-    assert decided(mild, np.full(3, 10.0), 0.8) == pytest.approx(EVEN, abs=0.01)
-    assert decided(mild, np.full(3, 500.0), 0.8) == pytest.approx(mild, abs=0.01)
-
-
-def test_a_weak_classifier_is_followed_only_part_of_the_way_to_a_skew():
-    weak, good = (decided(SKEWED, np.full(3, 10.0), separation)[0] for separation in (0.2, 0.9))
-    assert EVEN[0] < weak < 0.55 < SKEWED[0] < good
+    assert decided(mild, np.full(3, 10.0)) == pytest.approx(EVEN, abs=0.01)
+    assert decided(mild, np.full(3, 500.0)) == pytest.approx(mild, abs=0.01)
 
 
 def test_evening_out_a_random_sample_hardly_enlarges_a_rare_class():

@@ -11,7 +11,7 @@ from scipy import sparse
 from softcount.arrays import Floats, Ints
 from softcount.engine.shards import Shards
 from softcount.features.dense.lsa import learn_lsa
-from softcount.methods.classification.open_set.space import nearest, spherical_k_means
+from softcount.methods.classification.space import nearest, spherical_k_means
 from softcount.models.rows import Rows, View
 
 DIMENSIONS = 100  # of the space in which rows are compared, if they have no dense features

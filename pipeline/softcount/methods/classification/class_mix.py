@@ -68,6 +68,12 @@ def places_in_class(labels: Ints) -> Ints:
     return places
 
 
+def some_of_each(labels: Ints, most: int, seed: int) -> Ints:
+    """The places of at most so many rows, drawn at random from each class in turn."""
+    order = np.random.default_rng(seed).permutation(len(labels))
+    return np.sort(order[np.argsort(places_in_class(labels[order]), kind="stable")[:most]])
+
+
 def bias_rows(classes: int) -> int:
     """How many rows of the corpus are enough to hold a model to a class mix while it is still learning."""
     return max(2000, 40 * classes)

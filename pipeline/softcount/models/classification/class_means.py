@@ -11,6 +11,7 @@ from scipy import sparse, special
 
 from softcount.arrays import Floats, Ints, Matrix
 
+MOST_ROWS = 2000  # labelled ones that a caller should give, since every pair of them is compared
 FOREIGN_ERRORS, UNLIKELY_ERRORS = 5, 4
 """Standard errors by which a distance must exceed zero. They are many because its distribution has a long tail."""
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from softcount.arrays import Floats
+from softcount.models.probability import sigmoid
 from softcount.models.rows import Rows
 
 BLOCK_ROWS = 2000  # that are compared with all the anchors at once
@@ -84,7 +85,3 @@ def nearness(cosines: Floats) -> Floats:
 
 def unit_rows(matrix: Floats) -> Floats:
     return np.asarray(matrix / (np.linalg.norm(matrix, axis=1, keepdims=True) + 1e-12))
-
-
-def sigmoid(log_odds: Floats) -> Floats:
-    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)

@@ -6,6 +6,7 @@ import numpy as np
 
 from softcount.arrays import Floats
 from softcount.models.classification.row_scorers import ViewScorer
+from softcount.models.probability import sigmoid
 from softcount.models.rows import Rows
 
 BLOCK_CELLS = 1 << 20  # rows times labels that are scored at once. More takes memory, and falls out of the cache
@@ -58,8 +59,3 @@ def rivals(scores: Floats) -> Floats:
     others[:] = scores[best][:, None]
     others[best] = second
     return others
-
-
-def sigmoid(log_odds: Floats) -> Floats:
-    """SciPy's `expit` is slower, and its import would lengthen the start of a service."""
-    return np.asarray(1 / (1 + np.exp(np.minimum(-log_odds, 80))))

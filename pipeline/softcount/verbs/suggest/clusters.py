@@ -10,7 +10,7 @@ from softcount.corpus.formats.tables.escaping import SUGGESTION
 from softcount.labels.chosen import Reason
 from softcount.labels.picking import Aim, pick
 from softcount.methods.classification.active import DIMENSIONS, typical_of_clusters
-from softcount.methods.classification.open_set.space import learn_space
+from softcount.methods.classification.space import learn_space
 from softcount.report.summary import Summary
 from softcount.trained.clustering import ClusterModel
 from softcount.verbs.cluster.spec import Spec as ClusterSpec

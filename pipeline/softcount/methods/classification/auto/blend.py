@@ -10,7 +10,7 @@ from softcount.engine.watcher import Watcher
 from softcount.methods.classification.auto.candidates import Candidates
 from softcount.methods.classification.auto.links import Link
 from softcount.methods.classification.auto.self_training import Models
-from softcount.methods.classification.auto.stacking import usual_weights
+from softcount.methods.classification.auto.stacking import ENOUGH_CELLS, usual_weights
 from softcount.methods.classification.auto.trial import Trial, run_trial
 from softcount.methods.classification.cross_validation import Split
 from softcount.methods.classification.problem import Problem, client_threads, draw
@@ -22,7 +22,6 @@ TRIAL_ROUNDS = 5  # The weights have settled by then.
 CLIENT_VALUES = 5_000_000
 """The rounds run on the client, on a part of the corpus with so many feature values, and one more learns from it all.
 Rounds on more of it take longer, and change little."""
-WATCHED_CELLS = 2_000_000  # rows times classes of the sample on which a round's change is measured
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +54,7 @@ class Blend:
         `start` labels the corpus in the first round, in place of the supervised candidates.
         """
         sample, threads = problem.sample, client_threads(problem.labelled.targets)
-        watched = replace(problem, sample=sample.thinned(WATCHED_CELLS // self.link.classes))
+        watched = replace(problem, sample=sample.thinned(ENOUGH_CELLS // self.link.classes))
         supervised = Models.supervised(self.candidates, self.link, problem.labelled, threads)
         part, is_whole = self._client_part(problem, threads) if loop.rounds else (problem.corpus, True)
 

@@ -18,6 +18,7 @@ from softcount.arrays import Floats, Matrix
 from softcount.engine.shards import Shards
 from softcount.features.dense.lsa import learn_lsa
 from softcount.methods.classification.baseline import WITH_PAIRS, WORDS
+from softcount.methods.classification.space import LSA_TERMS
 from softcount.models.classification.centroids import Centroids, Discriminant, Totals
 from softcount.models.classification.kernel_ridge import KernelRidge
 from softcount.models.classification.learner import Learner
@@ -27,7 +28,6 @@ from softcount.models.rows import Examples, Rows, View, is_counts
 SMOOTHING_FACTOR = 2.5  # on --smoothing, since an unlabelled row weighs more than it does in EM
 DAMPING, DAMPING_USES = 0.2, 5
 """Naive Bayes overcounts common terms, which say the same things. Weights fall by this power of a term's uses."""
-LSA_TERMS = 20_000  # the rest are too rare in the sample to be worth their time
 ROWS_A_DIMENSION = 5  # of the LSA. With fewer, the discriminant would only learn its own labels by heart
 LSA_SHRINKAGE, DENSE_SHRINKAGE, ENCODER_SHRINKAGE = 0.3, 0.1, 1.0  # of the covariance, as a share of its mean variance
 WORDING_VARIANCE = 12.0  # of a typical row's score. With much less, a pair of words cannot overrule its two words
@@ -99,12 +99,10 @@ class CorpusLsa:
 
     def fit(self, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
         """The discriminant, folded back into a weight for each term."""
-        basis, learner = self.basis, self.discriminant
-        latent = learner.estimate(Totals(basis.T @ totals.sums[: len(basis)], totals.rows), basis.shape[1])
-        slopes = latent.weights / (totals.rows + 1e-9)
-        slopes /= np.sqrt(np.sum(slopes * np.linalg.solve(learner.precision, slopes), axis=0)) + 1e-30
+        basis = self.basis
+        latent = _whitened(self.discriminant, Totals(basis.T @ totals.sums[: len(basis)], totals.rows), matrix, targets)
         weights = np.zeros(totals.sums.shape, np.float32)
-        np.matmul(basis, slopes.astype(np.float32), out=weights[: len(basis)])
+        np.matmul(basis, latent.weights.astype(np.float32), out=weights[: len(basis)])
         return Linear(weights, np.zeros(len(totals.rows)))
 
 
@@ -119,13 +117,13 @@ def learn_corpus_lsa(terms: View, sample: Rows, dimensions: int, seed: int) -> C
 
 def of_terms(view: View, names: Matrix | None, lsa: CorpusLsa, smoothing: float, labelled: Examples) -> Candidates:
     """`names` (classes, terms) are the classes' names, if they help."""
-    on_wording = FromLabels("ridge on wording", view, _on_wording(view.of(labelled.rows)), 0.1)
+    on_wording = FromLabels("ridge on wording", view, _on_wording(view.of(labelled.rows)), 0.06)
     self_trained = [
-        FromCorpus("naive bayes", view, partial(_naive_bayes, smoothing), 0.5, names),
-        FromCorpus("discriminant on lsa", view, lsa.fit, 0.3),
+        FromCorpus("naive bayes", view, partial(naive_bayes, smoothing), 0.6, names),
+        FromCorpus("discriminant on lsa", view, lsa.fit, 0.16),
     ]
     if labelled.targets.size <= REWEIGHTING_CELLS:
-        self_trained.append(FromCorpus("reweighted ridge", view, partial(_reweighted_ridge, names), 0.1))
+        self_trained.append(FromCorpus("reweighted ridge", view, partial(_reweighted_ridge, names), 0.14))
     return Candidates((on_wording,), tuple(self_trained))
 
 
@@ -135,7 +133,7 @@ def of_others(view: View, title: str, smoothing: float, sample: Rows) -> Candida
     centroids = Centroids(points.mean(axis=0, dtype=np.float64))
     self_trained = [FromCorpus(f"centroids on {title}", view, partial(from_totals, centroids), 0.3)]
     if is_counts(points):
-        self_trained.append(FromCorpus(f"naive bayes on {title}", view, partial(_naive_bayes, smoothing), 0.3))
+        self_trained.append(FromCorpus(f"naive bayes on {title}", view, partial(naive_bayes, smoothing), 0.3))
     elif not sparse.issparse(points):
         discriminant = partial(from_totals, Discriminant.of(points, DENSE_SHRINKAGE))
         self_trained.append(FromCorpus(f"discriminant on {title}", view, discriminant, 0.3))
@@ -205,7 +203,7 @@ def _term_probabilities(totals: Totals, smoothing: float) -> Floats:
     return np.asarray(counts)
 
 
-def _naive_bayes(smoothing: float, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
+def naive_bayes(smoothing: float, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
     logs, classes = _term_probabilities(totals, SMOOTHING_FACTOR * smoothing), targets.shape[1]
     np.log(logs, out=logs)
     logs -= logs @ np.full((classes, 1), 1 / classes, np.float32)  # what all classes share would only cost precision

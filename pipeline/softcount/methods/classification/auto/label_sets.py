@@ -31,8 +31,9 @@ from softcount.models.classification.centroids import Discriminant, Totals
 from softcount.models.classification.kernel_ridge import KernelRidge
 from softcount.models.classification.linear import Linear, Ridge
 from softcount.models.classification.row_scorers import ViewScorer
-from softcount.models.multi_label.scorer import LabelScorer, RivalCalibration, rivals, sigmoid
+from softcount.models.multi_label.scorer import LabelScorer, RivalCalibration, rivals
 from softcount.models.multi_label.thresholds import best_thresholds
+from softcount.models.probability import sigmoid
 from softcount.models.rows import Examples, View
 
 MOST_ROUNDS = 2  # The second already changes little.

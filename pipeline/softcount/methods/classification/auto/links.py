@@ -12,8 +12,7 @@ from softcount.models.classification.centroids import Centroids, Totals
 from softcount.models.classification.linear import cross_entropy
 from softcount.models.classification.row_scorers import ProductOfExperts, linear_parts
 from softcount.models.classification.soft_totals import soft_totals
-from softcount.models.multi_label.scorer import sigmoid
-from softcount.models.probability import softmax
+from softcount.models.probability import sigmoid, softmax
 from softcount.models.rows import Rows, View, block_rows
 from softcount.models.sparse_rows import transposed_product
 

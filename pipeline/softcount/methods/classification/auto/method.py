@@ -34,7 +34,7 @@ from softcount.models.classification.linear import Logistic
 from softcount.models.classification.row_scorers import ProductOfExperts, RowScorer
 from softcount.models.rows import Examples, View
 
-BASELINE_PRIOR, TABLE_PRIOR = 0.12, 2.0  # The second is for a table, whose classes are seldom its clusters.
+BASELINE_PRIOR, TABLE_PRIOR = 0.16, 2.0  # The second is for a table, whose classes are seldom its clusters.
 
 
 class Grounds(StrEnum):

@@ -11,12 +11,13 @@ from softcount.methods.classification.auto.candidates import Candidates, FromLab
 from softcount.methods.classification.auto.links import SCALING_ROWS, Link
 from softcount.methods.classification.class_mix import bias_rows
 from softcount.models.classification.centroids import Totals
+from softcount.models.classification.kernel_ridge import NAME_WEIGHT
 from softcount.models.classification.linear import Linear
 from softcount.models.classification.row_scorers import ProductOfExperts, ViewScorer
 from softcount.models.rows import Examples, Rows, View
 from softcount.models.sparse_rows import add_transposed_product
 
-LABELLED_WEIGHT, NAME_WEIGHT = 2.0, 4.0  # in the totals, beside 1 for an unlabelled row
+LABELLED_WEIGHT = 2.0  # in the totals, beside 1 for an unlabelled row
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,9 @@ class Models:
             _add_rows(of_view, view.of(self.labelled.rows), LABELLED_WEIGHT * targets)
         for candidate in self.candidates.self_trained:
             if candidate.names is not None:
-                _add_rows(totals[candidate.view], candidate.names, NAME_WEIGHT * np.eye(targets.shape[1]))
+                _add_rows(
+                    totals[candidate.view], candidate.names, LABELLED_WEIGHT * NAME_WEIGHT * np.eye(targets.shape[1])
+                )
 
         fitted = list(self.fitted[: len(self.candidates.supervised)])
         for candidate in self.candidates.self_trained:

@@ -14,7 +14,7 @@ from softcount.models.classification.linear import descend
 USUAL_SHARPNESS = 1.5  # the sum of the usual weights
 SHARPNESS_DEVIATION, WEIGHT_DEVIATION, BIAS_DEVIATION = 0.7, 1.5, 0.5
 """Standard deviations of the prior: for the log of all the weights together, the log of each, and each class's bias."""
-ENOUGH_CELLS = 500_000  # held-out rows times classes. More would hardly change so few weights
+ENOUGH_CELLS = 500_000  # rows times classes, from which to find a few weights, or how much a round has changed
 
 
 def usual_weights(priors: Floats) -> Floats:

@@ -32,17 +32,44 @@ class Trial:
     alone: tuple[Floats, ...]  # each candidate's scores for the same rows, as if it were the whole blend
 
 
+@dataclass(frozen=True)
+class FoldScores:
+    """The candidates' standardised scores after the folds' last round, fold after fold."""
+
+    weights: tuple[Floats, ...]  # as in `Trial`
+    held_out: Floats  # (candidates, held-out rows, classes)
+    corpus: Floats  # (candidates, rows, classes), each row by a fold that did not learn from it
+    baseline: HeldOut
+
+
 def run_trial(
     candidates: Candidates, link: Link, problem: Problem, splits: Sequence[Split], loop: Loop, foreign: bool = False
 ) -> Trial:
     """`foreign` says that the held-out rows are from another domain than the corpus."""
+    folds = self_train_folds(candidates, link, problem, splits, loop, foreign)
+    scores, corpus, targets = folds.held_out, folds.corpus, folds.baseline.targets
+    worth = _worth(targets, foreign)
+
+    def alone(at: int) -> Floats:
+        return _held(stacking_weights(scores[[at]], worth, np.ones(1), link), scores[[at]], corpus[[at]], link)
+
+    return Trial(
+        weights=folds.weights,
+        blend=HeldOut(targets, cross_fitted(scores, corpus, worth, candidates.priors[: len(scores)], link)),
+        baseline=folds.baseline,
+        alone=tuple(for_each(range(len(scores)), alone, problem.labelled.targets)),
+    )
+
+
+def self_train_folds(
+    candidates: Candidates, link: Link, problem: Problem, splits: Sequence[Split], loop: Loop, foreign: bool = False
+) -> FoldScores:
     sample, labels, numbers = trial_sample(problem), problem.labelled.targets, range(len(splits))
     places = np.arange(len(sample)) % PARTS
     corpora = [sample.take(places != fold % PARTS) for fold in numbers]
     # A row that a model has learned from looks surer than a held-out one, so others set its scale and its bias.
     unseen = [sample.take(places == fold % PARTS).thinned(bias_rows(link.classes)) for fold in numbers]
     targets = np.concatenate([split.held_out.targets for split in splits])
-    worth = targets * (min(len(targets), FOREIGN_ROWS if foreign else np.inf) / targets.sum())
 
     threads = client_threads(labels) if len(splits) == 1 else 1  # Otherwise the folds run side by side.
     folds = for_each(splits, lambda split: Models.supervised(candidates, link, split.training, threads), labels)
@@ -65,19 +92,14 @@ def run_trial(
     for round in range(loop.rounds + 1):
         loop.watcher.rounds(loop.name, round, loop.rounds + 1)
         scores, corpus = (np.hstack(parts) for parts in zip(*for_each(numbers, advance, labels), strict=True))
-        priors = candidates.priors[: len(scores)]
-        weights.append(stacking_weights(scores, worth, priors, link))
+        weights.append(stacking_weights(scores, _worth(targets, foreign), candidates.priors[: len(scores)], link))
     loop.watcher.rounds(loop.name, loop.rounds + 1, loop.rounds + 1)
+    return FoldScores(tuple(weights), scores, corpus, HeldOut(targets, np.concatenate(baseline)))
 
-    def alone(at: int) -> Floats:
-        return _held(stacking_weights(scores[[at]], worth, np.ones(1), link), scores[[at]], corpus[[at]], link)
 
-    return Trial(
-        weights=tuple(weights),
-        blend=HeldOut(targets, cross_fitted(scores, corpus, worth, priors, link)),
-        baseline=HeldOut(targets, np.concatenate(baseline)),
-        alone=tuple(for_each(range(len(scores)), alone, labels)),
-    )
+def _worth(targets: Floats, foreign: bool) -> Floats:
+    """The held-out rows' targets, scaled to as many rows as they count for in choosing the weights."""
+    return np.asarray(targets * (min(len(targets), FOREIGN_ROWS if foreign else np.inf) / targets.sum()))
 
 
 def cross_fitted(scores: Floats, corpus: Floats, targets: Floats, priors: Floats, link: Link) -> Floats:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from softcount.corpus.columns.column import ROW
 from softcount.corpus.sample import rows_numbered
 from softcount.jobs.workspace import Learned
-from softcount.methods.classification.open_set.space import nearest, spherical_k_means
+from softcount.methods.classification.space import nearest, spherical_k_means
 from softcount.models.rows import Rows
 from softcount.report.advice import CHECKS, evidence_of
 from softcount.report.summary import Table

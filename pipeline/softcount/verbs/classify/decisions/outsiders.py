@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from softcount.arrays import Bools, Floats, Ints
+from softcount.arrays import Floats
 from softcount.evaluation.audit import is_trusted
 from softcount.labels.groups import is_all_text
 from softcount.labels.labelled import class_ids
 from softcount.methods.classification.baseline import WITH_PAIRS, WORDS
-from softcount.methods.classification.open_set.fitting import class_means, fit_open_set
+from softcount.methods.classification.class_mix import some_of_each
+from softcount.methods.classification.open_set import class_means, fit_open_set
 from softcount.methods.classification.problem import FEWEST_ROWS, Problem
 from softcount.models.classification.membership import Membership
-from softcount.models.rows import Examples, Rows, View
+from softcount.models.rows import Rows
 from softcount.verbs.classify.spec import Spec
 from softcount.verbs.shared.encoding import EARLIER_RUN, Encoded
 
@@ -51,7 +52,7 @@ def find_outsiders(job: Spec, data: Encoded, problem: Problem) -> Outsiders | No
     only_seeded = ~np.isin(labelled.labels, labelled.labels[~labelled.is_seed])
     encoder, distinct = data.encoder.only(names), labelled.is_first & (~labelled.is_seed | only_seeded)
     distinct &= is_trusted(labelled.weights)
-    passed_over = _beyond_the_limit(distinct, labelled.labels, job.seed)
+    passed_over = np.delete(np.flatnonzero(distinct), some_of_each(labelled.labels[distinct], MOST_LABELS, job.seed))
     distinct[passed_over] = False
     parts, classes = [labelled.rows.only(names).take(distinct)], [labelled.labels[distinct]]
     for table in (labels.outsiders, labels.dev):
@@ -72,7 +73,8 @@ def find_outsiders(job: Spec, data: Encoded, problem: Problem) -> Outsiders | No
     found = fit_open_set(problem.sample, Rows.joined(parts), ids, names, share, job.seed)
     if found is None:
         return None
-    if unasked and _is_foreign(labelled.take(distinct), problem.sample, data.view):
+    known, corpus = data.view.of(labelled.rows.take(distinct)), data.view.of(problem.sample)
+    if unasked and class_means(known, classes[0], corpus, job.seed).are_foreign():
         return None  # Labels from another domain cover little of the corpus, though it has their classes.
     own, outsiders, dev = np.split(found.held_out, np.cumsum([len(part) for part in parts[:2]]))
     of_labelled = np.ones(len(labelled))
@@ -82,22 +84,11 @@ def find_outsiders(job: Spec, data: Encoded, problem: Problem) -> Outsiders | No
     return Outsiders(found.model, found.share, found.is_clear, of_labelled, outsiders, dev)
 
 
-def _beyond_the_limit(wanted: Bools, labels: Ints, seed: int) -> Ints:
-    """Of too many labelled rows, those to pass over. They are chosen at random, but no class loses them all."""
-    order = np.random.default_rng(seed).permutation(np.flatnonzero(wanted))
-    one_of_each = order[np.unique(labels[order], return_index=True)[1]]
-    return np.setdiff1d(order[MOST_LABELS:], one_of_each)
-
-
 def _compared_features(rows: Rows) -> list[str]:
     """The dense features, and one set of sparse ones: the words, if there are any."""
     names = [name for name in rows.matrices if name not in (EARLIER_RUN, WITH_PAIRS)]
     terms = [WORDS] if WORDS in names else [name for name in names if sparse.issparse(rows.matrices[name])]
     return [name for name in names if not sparse.issparse(rows.matrices[name])] + terms[:1]
-
-
-def _is_foreign(labelled: Examples, sample: Rows, view: View) -> bool:
-    return class_means(view.of(labelled.rows), labelled.labels, view.of(sample)).are_foreign()
 
 
 def _members(rows: Rows, model: Membership) -> Rows:

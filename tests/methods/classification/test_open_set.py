@@ -1,6 +1,6 @@
 import numpy as np
 
-from softcount.methods.classification.open_set.fitting import fit_open_set
+from softcount.methods.classification.open_set import fit_open_set
 from softcount.models.rows import Rows
 
 

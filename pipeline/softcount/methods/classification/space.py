@@ -11,7 +11,7 @@ from softcount.features.dense.lsa import learn_lsa
 from softcount.models.classification.membership import Projection, Space, unit_rows
 from softcount.models.rows import Rows
 
-LSA_TERMS = 20_000  # More make the saved model larger, and find little more.
+LSA_TERMS = 20_000  # the commonest. The rest are too rare in a sample to be worth their time, or their room in a model
 LSA_LENGTH = 0.6  # beside 1 for dense features, which as a rule come from an encoder and say more
 K_MEANS_ROUNDS = 8  # The clusters only estimate density, so they need not have settled.
 

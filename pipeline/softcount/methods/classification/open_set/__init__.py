@@ -1,1 +1,0 @@
-"""Corpora in which some rows belong to none of the classes."""
