@@ -34,9 +34,9 @@ def line(name, scores, *costs):
     return [name, *(f"{100 * scores[key]:.1f}" for key in ("tag_accuracy", "uas", "las")), *costs]
 
 
-def ours(raw, labelled, dev, test):
+def ours(raw, labelled, dev, test, features):
     start = time.process_time()
-    parser = Parser(workers=1).fit(raw, labelled=labelled, dev=dev, test=test)
+    parser = Parser(features=features, workers=1).fit(raw, labelled=labelled, dev=dev, test=test)
     training, scores = time.process_time() - start, parser.metrics_["test"]
     words = pa.table({"tokens": rows_of(test)["text"].combine_chunks().field("tokens")})
     seconds = timeit.repeat(lambda: parser.predict_table(words), timer=time.process_time, repeat=5, number=1)
@@ -72,9 +72,10 @@ def lines(language, options, scratch):
         labelled, others, dev = (options.keep or scratch) / name, scratch / "others.conllu", None
         labelled.write_text("".join(f"{trees[at]}\n\n" for at in drawn))
         others.write_text("".join(f"{tree}\n\n" for at, tree in enumerate(trees) if at not in drawn))
-        raw.append(others)  # With `labelled`, only the words of DATA are read.
+        if not options.raw_only:
+            raw.append(others)  # With `labelled`, only the words of DATA are read.
     found = [udpipe(options.peer, labelled, test, scratch / "theirs.conllu")] if options.peer else []
-    return [[language, *one] for one in (*found, *ours(raw, labelled, dev, test))]
+    return [[language, *one] for one in (*found, *ours(raw, labelled, dev, test, options.features))]
 
 
 if __name__ == "__main__":
@@ -84,6 +85,8 @@ if __name__ == "__main__":
     arguments.add_argument("--trees", type=int, default=200, help="How many to draw. 0 takes all, and the dev set too.")
     arguments.add_argument("--seed", type=int, default=0, help="Of the draw.")
     arguments.add_argument("--test", default="test.conllu", help="The file to score, such as dev.conllu.")
+    arguments.add_argument("--raw-only", action="store_true", help="Leave out the sentences that are not drawn.")
+    arguments.add_argument("--features", nargs="+", default=(), help="As for `softcount parse`.")
     arguments.add_argument("--peer", help="A Python that has ufal.udpipe. Without it, UDPipe is skipped.")
     arguments.add_argument("--keep", type=Path, help="A folder for the draws and UDPipe's models, to train each once.")
     options = arguments.parse_args()
