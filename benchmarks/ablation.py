@@ -1,14 +1,17 @@
 """What each part of `auto` earns: the change in accuracy and macro-F1 when it alone is switched off.
 
-    python benchmarks/ablation.py SETS [--encoder MODEL] [--draws 0 1] [--parts NAME ...]
+    python benchmarks/ablation.py SETS [--encoder MODEL | --screening] [--draws 0 1] [--parts NAME ...]
 
 SETS is a folder of Parquet files with `text` and either `label` or a list of `labels`, in random order. Use training
 rows only. The last quarter of a file is scored, and the rest is the corpus, from which the labels are drawn as in the
 wide suite. Each set is encoded once, and every variant is fitted on the same draws, in this process.
+
+--screening runs whole jobs, on corpora that have what `auto` screens for: classes that nobody labelled, and repeats.
 """
 
 import argparse
 import sys
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -24,6 +27,7 @@ from sklearn.metrics import accuracy_score, f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 from timing import print_table
 
+import softcount
 from softcount.corpus.columns.column import ROW
 from softcount.engine.shards import Shards
 from softcount.features.encoder import Encoder
@@ -42,6 +46,7 @@ from softcount.methods.classification.problem import Problem
 from softcount.methods.rounds import Loop
 from softcount.models.multi_label.scorer import RivalCalibration
 from softcount.models.rows import Examples, Rows, View
+from softcount.verbs.classify import encoding, training
 from softcount.verbs.shared.tokenising import analyser, term_settings
 
 MOST_WORDS, MOST_PAIRS = 8000, 6000  # Smaller vocabularies than a job's keep each fit to about a second.
@@ -73,14 +78,15 @@ OF_WORDS = {
     **STACKING,
     "the favour to rare classes": Off(patched=(links, "RARE_FAVOUR", 0)),
 }
-OF_ENCODER = {
-    f"{name} on embedding": Off(f"{name} on embedding")
-    for name in ("class means", "class names", "discriminant", "centroids")
-}
+OF_ENCODER = {name: Off(name) for name in ("class names on embedding", "discriminant on embedding", "ridge on terms")}
 OF_LABEL_SETS = {
-    **{name: Off(name) for name in ("names", "label rates", "reweighted ridge")},
+    **{name: Off(name) for name in ("names", "reweighted ridge")},
     "the best rival's score": Off(patched=(label_sets, "_calibration", without_rival)),
     **STACKING,
+}
+SCREENS = {
+    "the search for rows of no class": (training, "find_outsiders", lambda *arguments: None),
+    "setting repeats aside": (encoding, "with_repeats_set_aside", lambda data, seed: data),
 }
 
 
@@ -164,16 +170,44 @@ def label_set_scores(task: Task, parts: dict[str, Off]) -> Iterator[tuple[float,
         yield f1_score(truth, predicted, average="micro"), macro_f1
 
 
+def screening_changes(file: Path, draw: int) -> Iterator[tuple[str, np.ndarray]]:
+    """For the first screen, a quarter of the classes have no label and are not scored. For the second, three of the
+    corpus's rows are repeated until they are a third of it."""
+    table = pq.read_table(file).to_pandas()
+    corpus, test = table[: len(table) * 3 // 4], table[len(table) * 3 // 4 :]
+    classes = np.random.default_rng(draw).permutation(sorted(set(table.label)))
+    repeated = corpus.sample(3, random_state=draw).text.tolist() * (len(corpus) // 6)
+    cases = (classes[len(classes) // 4 :], []), (classes, repeated)
+    for (name, patched), (known, more) in zip(SCREENS.items(), cases, strict=True):
+        shuffled = corpus[corpus.label.isin(known)].sample(frac=1, random_state=draw)
+        labelled = shuffled.groupby("label").head(5 if len(classes) >= 20 else 10)
+        scores = []
+        for off in (ExitStack(), patch.object(*patched)):
+            with off:
+                model = softcount.Classifier().fit([*corpus.text, *more], labelled=labelled)
+            scored = test[test.label.isin(known)]
+            predicted = model.predict(scored.text)
+            scores.append([accuracy_score(scored.label, predicted), f1_score(scored.label, predicted, average="macro")])
+        yield name, 100 * np.subtract(scores[1], scores[0])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sets", type=Path)
     parser.add_argument("--encoder")
+    parser.add_argument("--screening", action="store_true")
     parser.add_argument("--draws", type=int, nargs="+", default=[0, 1])
     parser.add_argument("--parts", nargs="+")
     options = parser.parse_args()
 
     changes = defaultdict(list)
     for file in sorted(options.sets.glob("*.parquet")):
+        if options.screening:
+            warnings.filterwarnings("ignore", "These rows differ")
+            for name, change in (pair for draw in options.draws for pair in screening_changes(file, draw)):
+                changes["one class", name].append(change)
+                print(file.stem, name, change.round(1), file=sys.stderr)
+            continue
         for kind, task in tasks(file, options.draws, options.encoder):
             several = kind == "several labels"
             parts = OF_LABEL_SETS if several else OF_ENCODER if options.encoder else OF_WORDS

@@ -34,7 +34,6 @@ WORDING_VARIANCE = 12.0  # of a typical row's score. With much less, a pair of w
 REWEIGHTING_SMOOTHING = 0.15  # less lets a term look telling on the word of a single row
 REWEIGHTING_CELLS = 100_000
 """Labelled rows times classes. With more, refitting ridge regression in every round is slow and adds little."""
-NAME_ROWS = 1.5  # What a name counts for in a class's mean. More suits names of topics, and less suits fine intents.
 
 
 @dataclass(frozen=True)
@@ -144,22 +143,16 @@ def of_encoder(view: View, title: str, sample: Rows, labelled: Examples, names: 
     """`names` (classes, dimensions) are the vectors of the classes' names, with zeros for a name that is a code.
 
     An encoder has already put texts of one meaning close together, so the directions in which the corpus varies little
-    are mostly noise. With few labels, a class's mean therefore beats a model that weighs those directions up.
+    are mostly noise. So its discriminant is shrunk far towards the nearest class mean.
     """
-    discriminant = Discriminant.of(view.of(sample), ENCODER_SHRINKAGE)
-    centre, directions = discriminant.centre, name_directions(names)
+    discriminant, directions = Discriminant.of(view.of(sample), ENCODER_SHRINKAGE), name_directions(names)
+    found = Candidates((), (FromCorpus(f"discriminant on {title}", view, partial(_whitened, discriminant), 0.6),))
     # Names such as `red team` say nothing of their rows, which then lean towards them no more than to any other.
-    leanings = np.einsum("ij,ij->i", view.of(labelled.rows) - centre, directions[labelled.labels])
-    helpful = leanings.mean() > leanings.std() / np.sqrt(len(leanings))
-    supervised = [FromLabels(f"class means on {title}", view, NamedMeans(centre, helpful * directions), 0.3)]
-    if helpful:
-        nearest = Fixed(Linear(_unit(directions.T), np.zeros(len(names))))
-        supervised.append(FromLabels(f"class names on {title}", view, nearest, 0.1))
-    self_trained = (
-        FromCorpus(f"discriminant on {title}", view, partial(_whitened, discriminant), 0.4),
-        FromCorpus(f"centroids on {title}", view, partial(from_totals, Centroids(centre)), 0.2),
-    )
-    return Candidates(tuple(supervised), self_trained)
+    leanings = np.einsum("ij,ij->i", view.of(labelled.rows) - discriminant.centre, directions[labelled.labels])
+    if leanings.mean() > leanings.std() / np.sqrt(len(leanings)):
+        nearest = Linear(directions.T / (np.linalg.norm(directions, axis=1) + 1e-30), np.zeros(len(names)))
+        found += Candidates((FromLabels(f"class names on {title}", view, Fixed(nearest), 0.2),))
+    return found
 
 
 def name_directions(names: Floats) -> Floats:
@@ -168,18 +161,6 @@ def name_directions(names: Floats) -> Floats:
     if meaningful.sum() < 2:
         return np.zeros_like(names)
     return np.asarray((names - names[meaningful].mean(axis=0)) * meaningful[:, None])
-
-
-@dataclass(frozen=True)
-class NamedMeans:
-    """The nearest-centroid rule, with each class's name among its rows."""
-
-    centre: Floats  # (dimensions,) of the corpus
-    directions: Floats  # (classes, dimensions) of the names
-
-    def fit(self, matrix: Matrix, targets: Floats) -> Linear:
-        slopes = _unit((matrix - self.centre).T @ targets + NAME_ROWS * self.directions.T)
-        return Linear(slopes, -self.centre @ slopes)
 
 
 def from_totals(learner: Centroids | Discriminant, totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
@@ -232,7 +213,3 @@ def _whitened(discriminant: Discriminant, totals: Totals, matrix: Matrix, target
     slopes = discriminant.precision @ means
     slopes /= np.sqrt(np.sum(slopes * means, axis=0)) + 1e-30
     return Linear(slopes, -discriminant.centre @ slopes)
-
-
-def _unit(columns: Floats) -> Floats:
-    return np.asarray(columns / (np.linalg.norm(columns, axis=0) + 1e-30))

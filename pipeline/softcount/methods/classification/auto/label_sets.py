@@ -84,13 +84,13 @@ def _calibration(held_out: HeldOut, link: Sigmoid) -> RivalCalibration:
 
 
 def label_rates(labelled: Examples) -> Floats:
-    """Rows that `suggest` picked are left out, unless there are no others."""
+    """(labels,): the share of the rows that have each, smoothed so that none is 0 or 1.
+
+    Rows that `suggest` picked are left out, unless there are no others.
+    """
     targets, evidence = labelled.counted_once().targets, labelled.sample_weights
-    return _rates(targets * evidence[:, None].astype(targets.dtype) if evidence.any() else targets)
-
-
-def _rates(targets: Floats) -> Floats:
-    """(labels,): the share of the rows that have each, smoothed so that none is 0 or 1."""
+    if evidence.any():
+        targets = targets * evidence[:, None].astype(targets.dtype)
     return np.asarray((targets[:, :-1].sum(axis=0) + 0.5) / (targets.sum() + 1))
 
 
@@ -137,7 +137,7 @@ def label_set_candidates(named: View, encoder: Encoder, problem: Problem, classe
             slopes = name_directions(encoder.steps[name].encode(texts, {})).T
             nearness = Fixed(Linear(slopes, -points.mean(axis=0) @ slopes))
             found += Candidates((FromLabels(f"names on {name}", view, nearness, 0.4),))
-    return found + Candidates((FromLabels("label rates", found.supervised[0].view, Rates(), 1),))
+    return found
 
 
 def student_candidates(view: View, encoder: Encoder, taught: Examples, classes: Sequence[str]) -> Candidates:
@@ -160,15 +160,6 @@ class LogOddsRidge:
         means = log_odds.mean(axis=0)
         model = self.ridge.regress(matrix, log_odds - means, weights, np.eye(len(means)))
         return Linear(model.weights, model.bias + means)
-
-
-@dataclass(frozen=True)
-class Rates:
-    """Gives every row the log-odds of each label's rate. Ridge regression alone would make rare labels too likely."""
-
-    def fit(self, matrix: Matrix, targets: Floats) -> Linear:
-        rates = _rates(targets)
-        return Linear(np.zeros((matrix.shape[1], len(rates)), np.float32), np.log(rates / (1 - rates)))
 
 
 def _names_as_terms(ridge: KernelRidge) -> Fixed:
