@@ -1,6 +1,7 @@
 """`classify --tune-encoder`, on a tiny BERT with random weights, which knows nothing until it is tuned."""
 
 import pickle
+import re
 import shutil
 
 import numpy as np
@@ -185,6 +186,16 @@ def test_a_resumed_run_does_not_tune_again(bert, command, one_worker, tunings, m
             softcount.Classifier(features=bert, tune_encoder=True, folds=2, out="run", scheduler=one_worker).fit(job[1])
     assert "was tuned on 20 rows" in command(*job, "--scheduler", one_worker).out
     assert len(tunings) == 3
+
+
+def test_a_dry_run_tunes_nothing_and_allows_memory_for_it(bert, command, one_worker, tunings):
+    pq.write_table(ordered(20, 1), "labelled.parquet")
+    job = ["classify", "labelled.parquet", "--features", bert, "--out", "run", "--dry-run", "--scheduler", one_worker]
+    frozen, tuning = (
+        re.search(r"estimate: ([\d.]+) GB", command(*job, *more).out) for more in ([], ["--tune-encoder"])
+    )
+    assert float(tuning[1]) > float(frozen[1]) + 0.5
+    assert not tunings
 
 
 def test_a_student_is_not_judged_on_the_rows_that_tuned_its_teacher(fit, bert, monkeypatch):

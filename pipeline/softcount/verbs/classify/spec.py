@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from softcount.features.kinds import is_encoder
-from softcount.jobs.costs import Costs
+from softcount.jobs.costs import MB, Costs
 from softcount.jobs.options import CHECKED_HELP, LabelOptions, RoundOptions, TeacherOptions
 from softcount.methods.classification.options import MOST_CLASSES, MethodOptions
 from softcount.methods.classification.table import METHODS
@@ -17,6 +17,7 @@ from softcount.verbs.classify.wanted import Given, Wanted
 MULTI_LABEL_OPTIONS = ("multi_label", "label_separator", "method", "checked", "dev", "folds")
 """Those that --multi-label uses, besides the groups that other verbs share. It refuses all the rest."""
 REAL_CORPUS = 1000  # unlabelled rows, from which `auto` takes more memory than other methods
+TUNING_BYTES = 700 * MB  # for PyTorch, and a copy of a small encoder with its gradients
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -133,6 +134,8 @@ class Spec(LanguageModelOptions, MethodOptions, RoundOptions, LabelOptions):
         costs = replace(self.costs, corpus_pairs=self.method_entry.adds_features)
         if costs.corpus_pairs and unlabelled >= REAL_CORPUS:
             costs = replace(costs, input_byte=3.6, model_cell=44, thread_cell=8)
+        if self.tune_encoder:
+            costs = replace(costs, thread=costs.thread + TUNING_BYTES)
         if self.folds > 1 and not self.dev and (self.teacher_is_language_model or (labelled and not self.teacher)):
             return costs
         return replace(
