@@ -32,7 +32,8 @@ test-torch: .venv/installed-dev
 	$(BIN)/python -c "import site; print(f'import site; site.addsitedir({site.getsitepackages()[0]!r})')" \
 		> "$$($(TORCH)/bin/python -c 'import site; print(site.getsitepackages()[0])')/usual.pth"
 	$(TORCH)/bin/pip install --quiet --no-compile torch==2.13.0 sentence-transformers
-	$(TORCH)/bin/python -m pytest -q -rs tests/features/pretrained/test_library_network.py tests/verbs/test_classify_tuning.py
+	$(TORCH)/bin/python -m pytest -q -rs tests/features/pretrained/test_library_network.py tests/verbs/test_classify_tuning.py \
+		tests/store/test_released.py::test_a_released_tuned_encoder_repeats_its_predictions
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -35,3 +35,14 @@ def write_settings(folder, files):
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(json.dumps(content))
+
+
+def write_bert(folder, words):
+    """A real BERT of two small layers with random weights, which needs PyTorch."""
+    import torch
+    import transformers
+
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 128}
+    transformers.BertModel(transformers.BertConfig(vocab_size=len(words), **sizes)).save_pretrained(folder)
+    (folder / "vocab.txt").write_text("\n".join(words))

@@ -52,10 +52,17 @@ def test_this_version_has_been_frozen():
 
 
 def test_released_models_repeat_their_predictions(unpacked):
-    runs = [model.parent for model in sorted(unpacked.glob("*/model"))]
+    runs = [model.parent for model in sorted(unpacked.glob("*/model")) if model.parent.name != "tuned"]
     assert runs
     for run in runs:
         assert_repeats_its_predictions(softcount.load(run), run)
+
+
+def test_a_released_tuned_encoder_repeats_its_predictions(release, unpacked):
+    if release.name in ("0.1.0", "0.2.0"):
+        pytest.skip("It could not tune an encoder.")
+    pytest.importorskip("sentence_transformers", reason="the sentence-transformers extra is not installed")
+    assert_repeats_its_predictions(softcount.load(unpacked / "tuned"), unpacked / "tuned")
 
 
 def test_released_checkpoints_open_or_are_refused(unpacked):

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 import toy
 from chat_server import serving
-from tiny_encoder import write_encoder
+from tiny_encoder import write_bert, write_encoder
 
 import softcount
 from softcount.errors import InputError
@@ -47,14 +47,8 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture(scope="module")
 def saved_bert(tmp_path_factory):
     pytest.importorskip("sentence_transformers", reason="the sentence-transformers extra is not installed")
-    import torch
-    import transformers
-
-    torch.manual_seed(0)
     folder = tmp_path_factory.mktemp("bert")
-    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 128}
-    transformers.BertModel(transformers.BertConfig(vocab_size=len(WORDS), **sizes)).save_pretrained(folder)
-    (folder / "vocab.txt").write_text("\n".join(WORDS))
+    write_bert(folder, WORDS)
     return folder
 
 

@@ -1,7 +1,8 @@
 """Freeze a release: write a folder, named after its version, of what that version stores and predicts.
 
-Run it once, with the released code, as `PYTHONPATH=tests python tests/store/released/make.py`. A release's folder is
-never written again. `fields.json` lists the fields of each stored class, and `runs.tar.xz` holds:
+Run it once, with the released code and the sentence-transformers extra, as
+`PYTHONPATH=tests python tests/store/released/make.py`. A release's folder is never written again. `fields.json` lists
+the fields of each stored class, and `runs.tar.xz` holds:
 
     NAME/              for each job: model/, a pickle of it, checkpoints, stages, some rows and its predictions
     NAME/              for each estimator that was fitted in Python: its pickle, some rows and its predictions
@@ -29,7 +30,7 @@ import pyarrow.parquet as pq
 import toy
 from mean_learner import MeanLearner
 from samples import write_input
-from tiny_encoder import write_encoder, write_settings
+from tiny_encoder import write_bert, write_encoder, write_settings
 
 import softcount
 from softcount.cli import run
@@ -51,6 +52,7 @@ JOBS = {
     "table": f"classify {CLASSIFY} --method supervised --feature-columns age zip --categorical-columns zip",
     "cluster-then-label": f"classify {CLASSIFY} --method cluster-then-label",
     "threshold": f"classify {CLASSIFY} --method em --dev dev.parquet --precision 0.8",
+    "checked": f"classify {CLASSIFY} --method em --checked dev.parquet",
     "no-class": "classify corpus.parquet --labelled dev.parquet --method em --other sport",
     "multi-label": "classify corpus.parquet --labelled label-sets.parquet --multi-label --rounds 2",
     "many-classes": "classify corpus.parquet --labelled many.parquet --method em --rounds 1 --folds 0 --keep-labels *",
@@ -62,6 +64,7 @@ JOBS = {
     "encoder": f"{AWKWARD} --method supervised --features embedding:tiny",
     "encoder-and-words": f"{AWKWARD} --features embedding:pooled --dimensions 4 --rounds 2",
     "student": f"classify {CLASSIFY} --teacher embedding:tiny --dimensions 4 --rounds 2",
+    "tuned": f"classify {CLASSIFY} --features embedding:bert --tune-encoder --folds 2 --dimensions 4 --rounds 1",
     "condense": f"condense {CLASSIFY} --teacher em --dimensions 4",
     "brown": "brown corpus.parquet --clusters 5",
     "brown-merge": "brown awkward.parquet --clusters 5 --method merge",
@@ -78,6 +81,7 @@ JOBS = {
     "entities": f"{ENTITIES} --dictionary names.tsv",
     "entities-encoder": f"{ENTITIES} --method supervised --features embedding:tiny",
     "entities-student": f"{ENTITIES} --teacher embedding:tiny",
+    "parse": "parse lines.parquet --labelled train.conllu",
     "align": "align pairs.txt",
     "ibm2": "align pairs.txt --method ibm2",
     "grammar": "grammar sentences.txt --labelled trees.mrg --rounds 1",
@@ -89,12 +93,17 @@ ESTIMATORS = {
 }
 UNUSED = {  # the stored classes that none of the above happens to hold, and the arguments that make one
     "corpus.columns.Column": (("id",), "--id-column"),
+    "report.figures.Cell": (0.5,),
     "report.figures.Curve": ("title", ((0, 1),), "round"),
     "report.figures.Dendrogram": ("title", None),
+    "report.figures.Dependencies": ("title", ()),
     "report.figures.Estimate": ("name", 0.5, (0, 1)),
+    "report.figures.Grid": ("title", (), (), {}),
     "report.figures.Intervals": ("title", ()),
     "report.figures.Node": ("label",),
     "report.figures.Parse": ("title", None),
+    "report.figures.Series": ("title", (), ()),
+    "report.figures.Word": ("word", "NOUN", 0, "root"),
     "report.summary.Marked": ((),),
     "report.summary.Piece": ("text",),
 }
@@ -122,6 +131,7 @@ def write_inputs():
     write_table("mails", text=[text + awkward.FOOTER * (at % 2) for at, text in enumerate(plain)])
     write_tagged_inputs()
     write_encoders(["[UNK]", *words, "Ann", "Lee", "A320", "A321", "12", "Road"])
+    write_bert(Path("bert"), ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])
 
 
 def write_tagged_inputs():
