@@ -78,7 +78,8 @@ JOBS = {
     "tag": "tag lines.parquet --labelled digits.parquet --rounds 1",
     "baum-welch": f"{TAG} --method baum-welch",
     "stacking": f"{TAG} --method stacking --clusters 5",
-    "entities": f"{ENTITIES} --dictionary names.tsv",
+    "entities": ENTITIES,
+    "dictionary": f"{ENTITIES} --method supervised --dictionary names.tsv",
     "entities-encoder": f"{ENTITIES} --method supervised --features embedding:tiny",
     "entities-student": f"{ENTITIES} --teacher embedding:tiny",
     "parse": "parse lines.parquet --labelled train.conllu",
@@ -135,14 +136,15 @@ def write_inputs():
 
 
 def write_tagged_inputs():
-    texts = [text for text, _ in awkward.ENTITIES]
+    entities = [*awkward.ENTITIES, ("We met Ann Leesan today", {"Ann Lee": "PERSON"})]  # a name with a suffix
+    texts = [text for text, _ in entities]
     other_digits = [text.translate(str.maketrans("0127", "1093")) for text in texts]
     unusual = awkward.NUMBERS[-6:] + awkward.SPELLINGS
     write_table("lines", text=[*texts, *other_digits, " ".join(texts), "\n".join(texts), *unusual])
     tokens = [text.split() for text in texts * 3] + [["猫", "が", "好き"]]
     write_table("digits", tokens=tokens, tags=[["ONE" if "1" in word else "WORD" for word in row] for row in tokens])
     with open("entities.jsonl", "w") as stream:
-        for text, names in awkward.ENTITIES * 3:
+        for text, names in entities * 3:
             spans = [{"start": text.index(n), "end": text.index(n) + len(n), "label": names[n]} for n in names]
             print(json.dumps({"text": text, "spans": spans}), file=stream)
     Path("names.tsv").write_text("Ann Lee\tPERSON\nB747\tPLANE\nA320\tPLANE\n")
