@@ -68,6 +68,13 @@ def test_markup_stays_text_in_every_part_of_a_page():
     assert page.tags.count("svg") == len(FIGURES)
 
 
+def test_a_command_is_set_as_code_and_stays_text():
+    page = Page(render("classify", Summary(f"Done.\nNext: `{MARKUP}`.", ["A lone ` stays."]), {}, ""))
+    assert_inert(page)
+    assert page.tags.count("code") == 1
+    assert {"Next: ", MARKUP, "A lone ` stays."} <= set(page.texts)
+
+
 @pytest.mark.parametrize("figure", FIGURES, ids=lambda figure: type(figure).__name__)
 def test_every_line_lies_within_its_drawing(figure):
     drawing = draw(figure)

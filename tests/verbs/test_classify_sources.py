@@ -51,6 +51,7 @@ def test_votes_are_weighed_and_reported_and_the_doubtful_ones_can_be_corrected(t
     assert "The most disputed rows" in Path("run/report.html").read_text()
     assert np.mean([row["label"] == truth[row["id"]] for row in read("run/combined_labels.csv")]) > 0.9
 
+    assert "give that file last among --labelled" in Path("run/report.html").read_text()
     doubts = [row | {"label": row["looks_like"]} for row in read("run/doubtful_labels.csv")]
     assert {Path(row["file"]).name for row in doubts} == {"votes.csv"}
     write("run/doubtful_labels.csv", doubts)

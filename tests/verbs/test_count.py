@@ -83,6 +83,7 @@ def test_with_no_check_rows_the_bounds_are_empty_and_the_advice_fills_them(run):
     job = ("count", "model", "rows.parquet", "--by", "share", "--out", "counts.csv", "--overwrite")
     said = run(*job).out
     assert "the model has no check rows" in said
+    assert "their plots beside it in counts.html" in said
     header, *lines = Path("counts.csv").read_text("utf-8-sig").splitlines()
     assert header == '"input_share","label","rows","share","low","high"'
     assert [line.split(",")[0] for line in lines[::3]] == ['"<b>web</b>"', '"\'=A1"', ""]

@@ -53,6 +53,13 @@ def test_the_filled_file_goes_back_in_and_its_rows_are_not_offered_again(train, 
     assert {row["id"] for row in read(second)} == set(map(str, range(100, 700))) - {row["id"] for row in rows[:15]}
 
 
+def test_the_next_command_names_the_run_as_the_user_did(command, one_worker, monkeypatch, tmp_path):
+    monkeypatch.chdir(toy.write_task(tmp_path))
+    job = ["--labelled", "labelled.parquet", "--method", "supervised", "--scheduler", one_worker, "--out", "runs/a"]
+    assert "`softcount suggest runs/a " in command("classify", "corpus.parquet", *job).out
+    assert "<code>softcount suggest runs/a " in (tmp_path / "runs/a/report.html").read_text()
+
+
 def test_a_wrong_label_is_among_the_most_doubtful(train, command, tmp_path):
     rows = toy.texts(45, 1)
     labels = rows["label"].to_pylist()
@@ -152,7 +159,7 @@ def test_random_rows_need_no_run_survive_a_workbook_and_are_no_test_rows(command
     job = ["suggest", tmp_path / "corpus.parquet", "--text-column", "body", "--out", tmp_path / "check.xlsx"]
     assert "give --random" in command(*job, status=2).err
     known = ["--test", tmp_path / "test.csv", "--labelled", tmp_path / "labels.csv"]
-    command(*job, *known, "--random", "--scheduler", one_worker)
+    assert "to count as --checked" in command(*job, *known, "--random", "--scheduler", one_worker).out
     rows = read_rows(files([str(tmp_path / "check.xlsx")]), {"text": Text(("body",), ""), **CHOSEN_COLUMN})
     assert sorted(rows["text"].to_pylist()) == sorted(texts[:4])
     assert rows["chosen"].to_pylist() == [f"check #1.{draw} 1/{5 - draw}.00 of 8" for draw in range(1, 5)]

@@ -39,14 +39,15 @@ def perform(job: LearningJob, watcher: Watcher) -> Summary:
 
 
 def learn_into_folder(job: LearningJob, watcher: Watcher, in_memory: Mapping[str, Source]) -> Learned:
-    job = resolved(job)
+    given_out, job = job.out, resolved(job)
     notes: list[str] = []
     sources = sources_of(job, in_memory, notes.append)
     with (
         open_folder(job, watcher, in_memory) as run,
         checked_cluster(job, sources.get("data"), run.claim, job.profile) as cluster,
     ):
-        workspace = Workspace(job, sources, cluster, run.checkpoints, run.scratch, run.stages)
+        as_named = replace(job, out=given_out)  # The summary's commands name the run as the user did.
+        workspace = Workspace(as_named, sources, cluster, run.checkpoints, run.scratch, run.stages)
         learned = interruptibly(lambda: _learn_and_write(job, workspace, run, notes), cluster.watcher)
         run.finish(learned.metrics)
     return _with_notes(learned, run.notes)
@@ -54,7 +55,7 @@ def learn_into_folder(job: LearningJob, watcher: Watcher, in_memory: Mapping[str
 
 def _learn_and_write(job: LearningJob, workspace: Workspace, run: Run, notes: list[str]) -> Learned:
     with profiled(lambda page: run.write("profile.html", page)) if job.profile else nullcontext():
-        learned = _learn(job, workspace, notes)
+        learned = _learn(workspace, notes)
         with workspace.during("predictions"):
             _predict(learned, job, run)
     with workspace.during("writing the results"):
@@ -84,15 +85,15 @@ def learn_in_memory(job: LearningJob, watcher: Watcher, in_memory: Mapping[str, 
         else:
             connection = cluster_with_scratch(job, [sources.get("data")], scratch, watcher)
         with connection as cluster:
-            return _learn(job, Workspace(job, sources, cluster, Checkpoints(), scratch), notes)
+            return _learn(Workspace(job, sources, cluster, Checkpoints(), scratch), notes)
 
 
 def sources_of(job: LearningJob, in_memory: Mapping[str, Source], tell: Callable[[str], None]) -> dict[str, Source]:
     return {name: files(given, job, tell) for name, given in paths(job, "data").items()} | dict(in_memory)
 
 
-def _learn(job: LearningJob, workspace: Workspace, notes: list[str]) -> Learned:
-    learned: Learned = resolve_name(job.trainer)(job, workspace)
+def _learn(workspace: Workspace, notes: list[str]) -> Learned:
+    learned: Learned = resolve_name(workspace.job.trainer)(workspace.job, workspace)
     if workspace.cut_rows:
         learned = replace(learned, metrics=learned.metrics | {"cut_rows": workspace.cut_rows})
     return _with_notes(learned, [*cut_rows_notes(workspace.cut_rows), *notes])

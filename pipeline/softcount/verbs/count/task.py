@@ -61,4 +61,5 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
     with replacing(page, notes) as stream:
         stream.write(render(job.verb, summary, {}, job_text(job)).encode())
     notes += notes_on_place(out, job.data)
-    return replace(summary, notes=[*summary.notes, f"The shares are in {job.out}, and their plots in {page}.", *notes])
+    written = f"The shares are in {job.out}, and their plots beside it in {page.name}."
+    return replace(summary, notes=[*summary.notes, written, *notes])

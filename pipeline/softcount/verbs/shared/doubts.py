@@ -65,7 +65,7 @@ def with_file_of_doubts(
     content, changed = labels_as_csv(rows, doubts, data)
     if count:
         note = f"{count:,} of the labels {'looks' if count == 1 else 'look'} doubtful. "
-        note += f"The run's {FILE} ranks them. Correct it, and give it last among --labelled, with a new --out."
+        note += f"Correct the run's {FILE}, and give that file last among --labelled, with a new --out."
         tables = [replace(table, brief=False) for table in shown]
         notes = [*summary.notes, note, *escape_notes(changed, FILE)]
         summary = replace(summary, notes=notes, tables=[*summary.tables, *tables])

@@ -30,4 +30,7 @@ def suggest_at_random(job: Spec, model: Model | None, run: Reopened) -> Summary:
     picks = pick(supply.offer(table := supply.pool()), job.count, job.seed)
     filled = sheet(table, picks, blank_answers(training, len(picks.rows)), training.id_column, inputs)
     summary = written(job, run, supply, picks, filled, f"Fill in `{training.label_column}`")
-    return replace(summary, notes=[*summary.notes, LIST_NOTE]) if isinstance(model, MultiLabelModel) else summary
+    notes = [LIST_NOTE] if isinstance(model, MultiLabelModel) else []
+    if len(filled):
+        notes.append("To count the classes with these rows, give the file to count as --checked.")
+    return replace(summary, notes=[*summary.notes, *notes])
