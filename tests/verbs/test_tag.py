@@ -140,7 +140,7 @@ def test_baum_welch_learns_from_a_dictionary_or_from_nothing(tag, metrics, tmp_p
 
 def test_without_labelled_the_tagged_rows_of_data_are_used_and_formats_may_mix(tag, metrics):
     said = tag("raw.txt train.conllu --method baum-welch --rounds 1 --test train.conllu").out
-    assert f"{sum(len(row) == 5 for row in sentences(40, 1)[0])} test sentences are also among the tagged" in said
+    assert f"include {sum(len(row) == 5 for row in sentences(40, 1)[0])} of the test ones, which inflates" in said
     assert (metrics("run")["tagged_sentences"], metrics("run")["raw_tokens"]) == (
         40,
         sum(map(len, sentences(1200, 3)[0])),

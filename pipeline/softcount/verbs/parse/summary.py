@@ -26,7 +26,7 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
             f"The parser tags the {kind} words itself, and gets {scores['tag_accuracy']:.1%} of the tags right."
         )
     if seen := scores.get("seen_sentences"):
-        notes.append(f"{seen:,} {kind} sentences are also among the labelled ones, which inflates the score.")
+        notes.append(f"The labelled sentences include {seen:,} of the {kind} ones, which inflates the score.")
     if name != "test" and tables:
         notes.append(f"The {kind} sentences also chose what was kept, so the gain is slightly optimistic.")
     if name == "held_out":

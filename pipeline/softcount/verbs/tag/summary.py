@@ -50,7 +50,7 @@ def summarise(job: Spec, metrics: dict[str, Any]) -> Summary:
     for name, kind in EVIDENCE.items():
         if scores := metrics.get(name):
             if seen := scores.get("seen_sentences"):
-                notes.append(f"{seen:,} {kind} sentences are also among the tagged ones, which inflates the score.")
+                notes.append(f"The tagged sentences include {seen:,} of the {kind} ones, which inflates the score.")
             if name in ("dev", "held_out") and (tables or of_spans or "kept_round" in metrics):
                 notes.append(f"The {kind} sentences also chose what was kept, so the result is slightly optimistic.")
             if teacher := scores.get("teacher_f1", scores.get("teacher_accuracy")):
