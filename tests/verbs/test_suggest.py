@@ -48,6 +48,7 @@ def test_the_filled_file_goes_back_in_and_its_rows_are_not_offered_again(train, 
     assert "may hold labels" in command("suggest", tmp_path / "run", "--out", first, status=2).err
     again = train(tmp_path / "labelled.parquet", first, out="again")
     assert metrics(again)["rows"]["labelled"] == 9 + 15
+    assert "Rows picked to teach the model: 10." in (again / "report.html").read_text()
     assert "run's input" in command("suggest", again, "--out", first, "--overwrite", status=2).err
     command("suggest", again, "--count", 2000, "--out", second)
     assert {row["id"] for row in read(second)} == set(map(str, range(100, 700))) - {row["id"] for row in rows[:15]}

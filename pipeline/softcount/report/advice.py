@@ -179,7 +179,7 @@ def check_notes(checks: Mapping[str, int]) -> list[str]:
     if checks["skipped"] and not _skipped_many(checks):
         notes.append(f"Check rows skipped: {checks['skipped']:,}. Label them if they were hard.")
     if picked := checks["picked"]:
-        notes.append(f"{picked:,} rows that `suggest` picked are learned from, but do not judge.")
+        notes.append(f"Rows picked to teach the model: {picked:,}. They are learned from, but do not judge.")
     if by_model := checks["model_labelled"]:
         notes.append(f"{by_model:,} of the labelled rows are model-labelled. They are learned from, but do not judge.")
     return notes
