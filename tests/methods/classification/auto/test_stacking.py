@@ -46,3 +46,16 @@ def test_choosing_among_useless_candidates_does_not_flatter_the_blend():
         flattered.append(np.tensordot(weights, scores, 1).argmax(axis=1) == labels)
     assert np.mean(honest) == pytest.approx(1 / 3, abs=0.06)
     assert np.mean(flattered) > np.mean(honest) + 0.06
+
+
+def test_the_loss_is_finite_however_far_a_line_search_steps(monkeypatch):
+    losses = []
+
+    def overshooting(objective, start, steps):
+        losses.append(objective(start + 1e5))
+        return start, 0.0
+
+    monkeypatch.setattr("softcount.methods.classification.auto.stacking.descend", overshooting)
+    stacking_weights(*scored([0.5, 1.5], np.arange(30) % 3), np.ones(2), LINK)
+    [(loss, gradient)] = losses
+    assert np.isfinite([loss, *gradient]).all()

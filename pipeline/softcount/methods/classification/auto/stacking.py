@@ -39,7 +39,8 @@ def stack(scores: Floats, targets: Floats, priors: Floats, link: Link) -> tuple[
     units = (targets.sum() / np.repeat([8, len(chance)], [1 + size, len(chance)]) + deviations**-2.0) ** -0.5
 
     def weights_at(point: Floats) -> Floats:
-        return np.asarray(usual * np.exp(point[0] + point[1 : size + 1]))
+        # A line search can step very far. It turns back from a huge loss, but never from an infinite one.
+        return np.asarray(usual * np.exp(np.minimum(point[0] + point[1 : size + 1], 20)))
 
     def objective(in_units: Floats) -> tuple[float, Floats]:
         point = units * in_units
