@@ -92,6 +92,21 @@ def test_rows_of_an_unlabelled_class_get_low_confidence_unasked_and_are_not_in_t
     assert "left out of learning and of the class mix" in " ".join(estimator.summary_.notes)
 
 
+def test_picked_rows_that_crowd_together_do_not_make_the_rest_look_like_no_class(one_worker):
+    corpus, few, picked = rows(800, 0), rows(40, 1), rows(500, 2).filter(np.arange(500) % 5 == 0)
+
+    def labelled(table, how):
+        """Each class has two or three subjects."""
+        labels = np.where(np.isin(table["label"], ["art", "other"]), "art", "food")
+        return pa.table(
+            {"text": table["text"], "label": labels, "how_chosen": pa.array([how] * len(table), pa.string())}
+        )
+
+    both = pa.concat_tables([labelled(few, None), labelled(picked, "likely #1")])
+    estimator = softcount.Classifier(rounds=2, scheduler=one_worker).fit(corpus.select(["text"]), labelled=both)
+    assert estimator.model_.predictor.membership is None
+
+
 def test_without_dev_rows_the_threshold_allows_for_labelled_rows_of_no_class(one_worker):
     estimator = softcount.Classifier(other="other", precision=0.9, method="em", rounds=2, scheduler=one_worker)
     given = rows(500, 0)

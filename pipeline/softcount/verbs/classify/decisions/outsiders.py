@@ -52,6 +52,8 @@ def find_outsiders(job: Spec, data: Encoded, problem: Problem) -> Outsiders | No
     only_seeded = ~np.isin(labelled.labels, labelled.labels[~labelled.is_seed])
     encoder, distinct = data.encoder.only(names), labelled.is_first & (~labelled.is_seed | only_seeded)
     distinct &= is_trusted(labelled.weights)
+    if not labels.outsiders:  # Picked rows crowd into a part of their class, so that the rest of it looks uncovered.
+        distinct &= (labelled.sample_weights > 0) | labelled.is_seed
     passed_over = np.delete(np.flatnonzero(distinct), some_of_each(labelled.labels[distinct], MOST_LABELS, job.seed))
     distinct[passed_over] = False
     parts, classes = [labelled.rows.only(names).take(distinct)], [labelled.labels[distinct]]
