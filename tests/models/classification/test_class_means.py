@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from scipy import sparse
+from sklearn.preprocessing import normalize
 
 from softcount.models.classification.class_means import ClassMeans
 
@@ -27,3 +29,12 @@ def test_the_true_mix_is_accepted_and_a_false_one_is_not(seed):
     assert found.could_mix_as(SKEWED)
     assert not found.could_mix_as(EVEN)
     assert found.nearness().argmax() == 0
+
+
+def test_rare_terms_that_only_the_labelled_rows_keep_do_not_make_them_foreign():
+    random = np.random.default_rng(0)
+    common = sparse.csr_array(random.poisson(0.3, (1000, 20)).astype(float))
+    rows = normalize(sparse.hstack([common, 3 * sparse.eye_array(1000, 400)], "csr"))
+    found = ClassMeans.of(rows[:400], np.arange(400) % 2, 2, rows[400:])
+    assert not found.are_foreign()
+    assert found.could_mix_as(np.full(2, 0.5))

@@ -10,8 +10,10 @@ import numpy as np
 from scipy import sparse, special
 
 from softcount.arrays import Floats, Ints, Matrix
+from softcount.models.rows import is_counts
 
 MOST_ROWS = 2000  # labelled ones that a caller should give, since every pair of them is compared
+FEWEST_ROWS_A_TERM = 3  # With so many, a term is in a default vocabulary whether or not a labelled row has it.
 FOREIGN_ERRORS, UNLIKELY_ERRORS = 5, 4
 """Standard errors by which a distance must exceed zero. They are many because its distribution has a long tail."""
 
@@ -25,6 +27,8 @@ class ClassMeans:
 
     @staticmethod
     def of(labelled: Matrix, labels: Ints, classes: int, corpus: Matrix) -> "ClassMeans":
+        if is_counts(corpus):
+            labelled, corpus = _over_shared_terms(labelled, corpus)
         centre = np.asarray(corpus.mean(axis=0), np.float64)
         gram, along = labelled @ labelled.T, labelled @ centre
         products = (gram.toarray() if sparse.issparse(gram) else gram) - along - along[:, None] + centre @ centre
@@ -68,3 +72,14 @@ class ClassMeans:
     def _distance(self, mix: Floats) -> tuple[float, float]:
         """The squared distance from this mix of the classes' means to the corpus's, and its standard error."""
         return float(mix @ self.products @ mix - self.wobble), float(np.sqrt(2 * mix**2 @ self.variances @ mix**2))
+
+
+def _over_shared_terms(labelled: Matrix, corpus: Matrix) -> tuple[Matrix, Matrix]:
+    """Both as rows of unit length, without the rare terms.
+
+    A vocabulary may keep those of the labelled rows alone, which would make them look unlike their own corpus.
+    """
+    both = sparse.vstack([labelled, corpus], "csr")
+    both = both[:, np.bincount(both.indices, minlength=both.shape[1]) >= FEWEST_ROWS_A_TERM]
+    both = sparse.diags_array(1 / (np.sqrt(both.power(2).sum(axis=1)) + 1e-30)) @ both
+    return both[: labelled.shape[0]], both[labelled.shape[0] :]
