@@ -48,3 +48,9 @@ def test_a_mild_skew_is_put_down_to_chance_with_few_labels_and_believed_with_man
 def test_evening_out_a_random_sample_hardly_enlarges_a_rare_class():
     counts = np.array([46, 45, 44, 32, 30, 3])
     assert random_sample(counts)[-1] < 1.3 * 3 / counts.sum()
+
+
+def test_a_few_random_rows_hardly_move_the_shares_of_many_classes():
+    counts, even = np.bincount([0, 0, 0, 1, 1, 2, 2, 3, 4, 5, 6, 7, 8], minlength=77), np.full(77, 1 / 77)
+    assert random_sample(counts, even).max() < 1.5 * even[0]
+    assert random_sample(30 * counts, even).max() > 15 * even[0]

@@ -10,6 +10,7 @@ import numpy as np
 from softcount.arrays import Floats, Ints
 from softcount.models.probability import softmax
 
+TELLING_ROWS = 5  # a class, on average. With fewer, a scatter far beyond its mean is often chance (Cochran 1954)
 MODEL_ROWS = 5  # the scatter that the classifier expects of a class counts for this many held-out rows
 APPARENT_WEIGHT = 0.37  # of nearness, and of the votes, in the prior. More finds more skews, and more false ones
 APPARENT_DEVIATION = 0.6  # the standard deviation of the true log-shares about the apparent ones
@@ -26,7 +27,7 @@ def random_sample(counts: Floats, expected: Floats | None = None) -> Floats:
     """
     centre = np.full(len(counts), counts.mean()) if expected is None else expected * counts.sum()
     chance, scatter = len(counts) - 1, np.sum(np.square(counts - centre) / centre)
-    belief = 1 - (chance / max(scatter, chance)) ** 2
+    belief = (1 - (chance / max(scatter, chance)) ** 2) * min(1, counts.mean() / TELLING_ROWS)
     shrunk = belief * counts + (1 - belief) * centre
     return np.asarray(shrunk / shrunk.sum())
 
