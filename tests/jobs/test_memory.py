@@ -19,6 +19,7 @@ def job(command, one_worker, tmp_path):
     """On 200 rows with 100 words, in 20 classes."""
     texts = [f"word{row % 100} word{(row + 1) % 100}" for row in range(200)]
     columns = {"text": texts, "source": texts, "target": texts, "tags": [["A", "B"]] * 200}
+    columns |= {"heads": [[2, 0]] * 200, "relations": [["det", "root"]] * 200}
     pq.write_table(pa.table(columns | {"label": [f"c{row % 20}" for row in range(200)]}), tmp_path / "rows.parquet")
 
     def run(verb, *more, status=0):

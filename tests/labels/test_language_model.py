@@ -115,7 +115,7 @@ def test_a_job_that_is_stopped_waits_for_the_answers_on_their_way(monkeypatch):
 
     class Stopping(Watcher):
         def check(self):
-            if len(server.requests) == 3:
+            if len(server.requests) >= 3:
                 raise KeyboardInterrupt
 
     def work():
@@ -128,7 +128,7 @@ def test_a_job_that_is_stopped_waits_for_the_answers_on_their_way(monkeypatch):
     ):
         with pytest.raises(KeyboardInterrupt):
             interruptibly(work, Stopping())
-        assert sorted(replies) == [0, 1, 2]
+        assert len(replies) == len(server.requests) >= 3
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,8 @@ from softcount.verbs.suggest.sheet import as_csv, as_json_lines
 
 @pytest.fixture
 def train(command, one_worker, tmp_path):
-    def run(*labelled, out="run"):
-        job = ["--labelled", *labelled, "--method", "em", "--scheduler", one_worker, "--out", tmp_path / out]
+    def run(*labelled, out="run", method=("em",)):
+        job = ["--labelled", *labelled, "--method", *method, "--scheduler", one_worker, "--out", tmp_path / out]
         command("classify", toy.write_task(tmp_path) / "corpus.parquet", *job)
         return tmp_path / out
 
@@ -170,7 +170,7 @@ def test_random_rows_need_no_run_survive_a_workbook_and_are_no_test_rows(command
 
 
 def test_find_gives_the_likeliest_rows_of_the_whole_corpus(train, command, one_worker, tmp_path, monkeypatch):
-    run = train(tmp_path / "labelled.parquet")
+    run = train(tmp_path / "labelled.parquet", method=("supervised", "--folds", 0))  # Its probabilities do not tie.
     monkeypatch.setattr("softcount.verbs.suggest.pool.POOL_ROWS", 60)
     job = ["suggest", run, "--count", 12, "--out", tmp_path / "next.csv", "--scheduler", one_worker]
     assert "Did you mean" in command(*job, "--find", "sports", status=2).err

@@ -23,7 +23,7 @@ class CorpusPredictions:
     tables: Shards[pa.Table]
     given: dict[str, int]  # the rows that were given each label
     accepted: dict[str, int]  # how many of those reached a threshold
-    shares: Counted  # what `softcount count` gives for the corpus
+    shares: Counted | None  # what `softcount count` gives for the corpus, unless that has no rows
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ def predict_corpus(model: AnyClassifier, data: Encoded, probabilities: bool) -> 
         predicted = predicted.cache("predict")
     totals: _Totals = predicted.sum("count", itemgetter(1))
     given, accepted = (dict(zip(model.labels, row, strict=True)) for row in totals.counts.tolist())
-    return CorpusPredictions(predicted.map(itemgetter(0)), given, accepted, estimate(tallier, totals.tally, {}))
+    shares = estimate(tallier, totals.tally, {}) if data.corpus.rows else None
+    return CorpusPredictions(predicted.map(itemgetter(0)), given, accepted, shares)
 
 
 def _predict(both: tuple[pa.Table, Shard], tallier: Tallier, probabilities: bool) -> tuple[pa.Table, _Totals]:

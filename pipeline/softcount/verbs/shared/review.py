@@ -78,7 +78,7 @@ def reviewed(
         counted["accepted"] = predictions.accepted
 
     results: list[Table | Figure] = []
-    if data.corpus.rows:
+    if predictions.shares:
         results.append(class_counts(predictions.given, predictions.shares, counted.get("accepted"), words))
     if (shown := marks or held_out) and (evidence := evidence_of(learned.metrics)):
         results += _by_class(shown, *evidence)

@@ -50,7 +50,7 @@ def reviewed(learned: Learned, data: Encoded, scored: ScoredSets | None, job: La
     model, predictor = with_profile(learned.model, data, job), learned.model.predictor
     predictions = predict_corpus(model, data, job.probabilities)
     counts = predictions.given
-    results = [class_counts(counts, predictions.shares, None, {})] if data.corpus.rows else []
+    results = [class_counts(counts, predictions.shares, None, {})] if predictions.shares else []
     if scored and (evidence := evidence_of(learned.metrics)):
         scores, which_rows = evidence
         totals = ClassTotals.of_label_sets(scored.truth, scored.given, scored.names)
