@@ -22,13 +22,10 @@ from softcount.methods.classification.student import Student, Taught
 from softcount.models.rows import Examples, Rows
 from softcount.report.advice import ONLY_ROWS_ALIKE, class_findings
 from softcount.report.summary import Summary, Table, gain_in_points
-from softcount.trained.classifier import ClassifierModel
-from softcount.trained.multi_label import MultiLabelModel
+from softcount.trained.multi_label import AnyClassifier, MultiLabelModel
 from softcount.verbs.classify.spec import Spec
 from softcount.verbs.shared.encoding import Encoded
 from softcount.verbs.shared.teaching import TeacherRows, rows_for_teacher, train_teacher
-
-Teacher = ClassifierModel | MultiLabelModel
 
 SCORED_ROWS = 5000  # The teacher is scored on at most this many test rows, since it is slow.
 OWN_LABEL_SHARE = 0.75  # of a labelled row's target. The rest is the teacher's, so that every class has a logit
@@ -61,7 +58,7 @@ class TeacherLesson:
         return {"teacher": self.metrics | figures, "class_mix_source": "teacher"}
 
 
-def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: Teacher | None) -> TeacherLesson:
+def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: AnyClassifier | None) -> TeacherLesson:
     """The teacher is the `earlier` run's model if there is one. Otherwise it is trained here, with the encoder."""
     labels, classes = data.labels, data.labels.classes
     real = labels.labelled.filter(~labels.is_seed)
@@ -72,7 +69,7 @@ def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: Teacher
         teacher = earlier
     else:
         learned = train_teacher(job, workspace, rows, export=None, precision=None)
-        assert isinstance(learned.model, Teacher)
+        assert isinstance(learned.model, AnyClassifier)
         teacher = learned.model
         kept = ("cross_validation", "chosen", "tuning")
         metrics |= {name: learned.metrics[name] for name in kept if name in learned.metrics}
@@ -106,7 +103,7 @@ def take_lesson(job: Spec, workspace: Workspace, data: Encoded, earlier: Teacher
     return TeacherLesson(taught, taught + replace(own, targets=mixed.astype(own.targets.dtype)), metrics)
 
 
-def _labelled_by(table: pa.Table, teacher: Teacher, encoder: Encoder, classes: tuple[str, ...]) -> Examples:
+def _labelled_by(table: pa.Table, teacher: AnyClassifier, encoder: Encoder, classes: tuple[str, ...]) -> Examples:
     """The rows as the student's `encoder` sees them. One for which the teacher has no class has targets of zero.
 
     A tuned teacher knows its labelled rows by heart. So they and their copies are seeds, which are never held out.
