@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from softcount.arrays import Bools, Ints
 from softcount.corpus.patterns import matches, replaced
+from softcount.models.sequences import places_in
 
 CUT = "\x1f"  # A control character, which the tokeniser reads as a space anyway.
 
@@ -29,7 +30,7 @@ def rewritten(texts: pa.Array, pattern: str, rewrite: Callable[[pa.Array], pa.Ar
     """Replace each match of the pattern with what `rewrite` makes of it. It is given each distinct match once."""
     rows = pc.split_pattern(replaced(pc.replace_substring(texts, CUT, " "), ((pattern, rf"{CUT}\0{CUT}"),)), CUT)
     offsets = np.array(rows.offsets)
-    is_match = (np.arange(offsets[-1]) - np.repeat(offsets[:-1], np.diff(offsets))) % 2 == 1
+    is_match = places_in(offsets) % 2 == 1
     found = pc.dictionary_encode(rows.values.filter(is_match))
     pieces = _put(rows.values, is_match, rewrite(found.dictionary), np.array(found.indices))
     return pc.binary_join(pa.ListArray.from_arrays(rows.offsets, pieces), pa.scalar("", texts.type))

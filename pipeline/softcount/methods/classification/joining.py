@@ -7,7 +7,7 @@ import numpy as np
 from softcount.arrays import Floats
 from softcount.methods.classification.auto.links import Softmax
 from softcount.methods.classification.auto.stacking import stacking_weights
-from softcount.methods.classification.auto.trial import FOREIGN_ROWS, cross_fitted
+from softcount.methods.classification.auto.trial import cross_fitted, worth_of
 from softcount.methods.classification.class_mix import MixEstimate, MixSource
 from softcount.methods.classification.cross_validation import TRIAL_ROWS, HeldOut
 from softcount.methods.classification.problem import FEWEST_ROWS, Problem
@@ -47,8 +47,7 @@ def join(
     centres, units = map(np.array, zip(*map(link.standard, corpus), strict=True))
     held, unseen = ((one - centres[:, None]) / units[:, None, None] for one in (scores, corpus))
 
-    is_foreign = problem.mix_source is MixSource.ANOTHER_DOMAIN and not on_dev
-    worth = targets * (min(len(targets), FOREIGN_ROWS if is_foreign else np.inf) / targets.sum())
+    worth = worth_of(targets, foreign=problem.mix_source is MixSource.ANOTHER_DOMAIN and not on_dev)
     weights = stacking_weights(held, worth, np.ones(2), link)
     bias = link.bias(np.tensordot(weights, unseen, 1)) - (weights / units) @ centres
     return Joined(

@@ -85,9 +85,10 @@ def _votes(baseline: ViewLearner, labelled: Examples, sample: Rows) -> Floats:
 def _counters(baseline: ViewLearner, sample: Rows) -> Candidates:
     """The baseline, which keeps to the labels, and the quickest model of the corpus that suits its features."""
     view, points = baseline.view, baseline.view.of(sample)
-    fit = partial(from_totals, Centroids(points.mean(axis=0, dtype=np.float64)))
     if is_counts(points):
         fit = partial(naive_bayes, MethodOptions.smoothing)
+    else:
+        fit = partial(from_totals, Centroids(points.mean(axis=0, dtype=np.float64)))
     return Candidates((FromLabels("labels", view, baseline.learner, 0.3),), (FromCorpus("corpus", view, fit, 0.7),))
 
 

@@ -48,7 +48,7 @@ def run_trial(
     """`foreign` says that the held-out rows are from another domain than the corpus."""
     folds = self_train_folds(candidates, link, problem, splits, loop, foreign)
     scores, corpus, targets = folds.held_out, folds.corpus, folds.baseline.targets
-    worth = _worth(targets, foreign)
+    worth = worth_of(targets, foreign)
 
     def alone(at: int) -> Floats:
         return _held(stacking_weights(scores[[at]], worth, np.ones(1), link), scores[[at]], corpus[[at]], link)
@@ -70,6 +70,7 @@ def self_train_folds(
     # A row that a model has learned from looks surer than a held-out one, so others set its scale and its bias.
     unseen = [sample.take(places == fold % PARTS).thinned(bias_rows(link.classes)) for fold in numbers]
     targets = np.concatenate([split.held_out.targets for split in splits])
+    worth = worth_of(targets, foreign)
 
     threads = client_threads(labels) if len(splits) == 1 else 1  # Otherwise the folds run side by side.
     folds = for_each(splits, lambda split: Models.supervised(candidates, link, split.training, threads), labels)
@@ -92,12 +93,12 @@ def self_train_folds(
     for round in range(loop.rounds + 1):
         loop.watcher.rounds(loop.name, round, loop.rounds + 1)
         scores, corpus = (np.hstack(parts) for parts in zip(*for_each(numbers, advance, labels), strict=True))
-        weights.append(stacking_weights(scores, _worth(targets, foreign), candidates.priors[: len(scores)], link))
+        weights.append(stacking_weights(scores, worth, candidates.priors[: len(scores)], link))
     loop.watcher.rounds(loop.name, loop.rounds + 1, loop.rounds + 1)
     return FoldScores(tuple(weights), scores, corpus, HeldOut(targets, np.concatenate(baseline)))
 
 
-def _worth(targets: Floats, foreign: bool) -> Floats:
+def worth_of(targets: Floats, foreign: bool) -> Floats:
     """The held-out rows' targets, scaled to as many rows as they count for in choosing the weights."""
     return np.asarray(targets * (min(len(targets), FOREIGN_ROWS if foreign else np.inf) / targets.sum()))
 

@@ -75,9 +75,10 @@ def find_outsiders(job: Spec, data: Encoded, problem: Problem) -> Outsiders | No
     found = fit_open_set(problem.sample, Rows.joined(parts), ids, names, share, job.seed)
     if found is None:
         return None
-    known, corpus = data.view.of(labelled.rows.take(distinct)), data.view.of(problem.sample)
-    if unasked and class_means(known, classes[0], corpus, job.seed).are_foreign():
-        return None  # Labels from another domain cover little of the corpus, though it has their classes.
+    if unasked:
+        known, corpus = data.view.of(labelled.rows.take(distinct)), data.view.of(problem.sample)
+        if class_means(known, classes[0], corpus, job.seed).are_foreign():
+            return None  # Labels from another domain cover little of the corpus, though it has their classes.
     own, outsiders, dev = np.split(found.held_out, np.cumsum([len(part) for part in parts[:2]]))
     of_labelled = np.ones(len(labelled))
     of_labelled[distinct] = own
