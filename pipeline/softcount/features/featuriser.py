@@ -53,6 +53,12 @@ class Featuriser:
             self.fitted[name] = learn(self, name.partition(":")[2])
         return self.fitted[name]
 
+    def cached(self, name: str) -> FittedFeatures:
+        """For features that are read more than once. The workers keep them in place of what they were made from."""
+        step, matrices = self[name]
+        self.fitted[name] = step, matrices.cache("encode")
+        return self.fitted[name]
+
     def encode(self, names: Iterable[str]) -> tuple[Encoder, Shards[Rows]]:
         """Return the encoder that makes these features, and the encoded corpus."""
         matrices = {name: self[name][1] for name in names}

@@ -86,9 +86,8 @@ def _inverse_root(gram: Floats, floor: float = 1e-6) -> Floats:
 
 
 def lsa_features(features: Featuriser, argument: str) -> FittedFeatures:
-    terms, matrices = features["words"]
+    terms, matrices = features.cached("words")
     assert isinstance(terms, Terms)
-    matrices = matrices.cache("encode")  # It is read many times.
     corpus, seen = features.corpus, matrices
     if corpus.rows < features.dimensions and "label" not in corpus.columns and len(features.labelled):
         # So few rows cannot span the space, and most of what the labelled ones say would be projected away.

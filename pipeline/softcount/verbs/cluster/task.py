@@ -42,6 +42,8 @@ def learn(job: Spec, workspace: Workspace) -> Learned:
     workspace.foresee(outline(job, corpus, view.names, job.most_clusters if job.clusters == "auto" else job.clusters))
     features = featuriser(job, corpus, workspace)
     features.analyser = without_passages(features.analyser, corpus, job.seed)
+    if "words" in view.names:
+        features.cached("words")  # The top words are found in them.
     encoder, rows = features.encode(view.names)
     shards = rows.map(Filled.of, view).cache("encode")
 

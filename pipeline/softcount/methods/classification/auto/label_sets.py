@@ -165,8 +165,9 @@ class LogOddsRidge:
 def _names_as_terms(ridge: KernelRidge) -> Fixed:
     """How much of each label's name a row has, in its words or their spelling."""
     assert ridge.names is not None
-    weights = ridge.covariance_times(ridge.names.T.toarray())
-    weights /= np.sqrt(np.einsum("ii->i", ridge.names @ weights)) + np.float32(1e-9)
+    names = ridge.names[:-1]  # Without the rest's column, all folds can share the one array.
+    weights = ridge.covariance_times(names.T.toarray(order="C"))
+    weights /= np.sqrt(np.einsum("ii->i", names @ weights)) + np.float32(1e-9)
     return Fixed(Linear(weights, np.zeros(weights.shape[1])))
 
 
@@ -175,9 +176,7 @@ def reweighted_ridge(view: View, ridge: KernelRidge) -> FromCorpus:
     factors = tuple(factor * np.float32(np.sqrt(KEPT_PRIOR)) for factor in ridge.factors)
 
     def fit(totals: Totals, matrix: Matrix, targets: Floats) -> Linear:
-        overall = totals.sums.sum(axis=1, keepdims=True)
-        excess = np.maximum(totals.sums - overall * (totals.sums.sum(axis=0) / (overall.sum() + np.float32(1e-9))), 0)
-        variances, present = excess * excess / (overall + 1), np.maximum(targets, 0)
+        variances, present = _squared_excess(totals.sums), np.maximum(targets, 0)
         # They are scaled so that the score of a typical row with the label has a prior variance of 1.
         typical = np.einsum("ij,ij->j", present, matrix.power(2) @ variances) / np.maximum(present.sum(axis=0), 1)
         variances /= typical + np.float32(1e-3) * variances.max(axis=0) + np.float32(1e-12)
@@ -185,3 +184,13 @@ def reweighted_ridge(view: View, ridge: KernelRidge) -> FromCorpus:
         return replace(ridge, variances=variances, factors=factors).fit(matrix, targets)
 
     return FromCorpus("reweighted ridge", view, fit, 1)
+
+
+def _squared_excess(sums: Floats) -> Floats:
+    """(terms, labels): the square of each sum's excess over chance, over its term's total. One array is made."""
+    overall = sums.sum(axis=1, keepdims=True)
+    excess = overall * (-sums.sum(axis=0) / (overall.sum() + np.float32(1e-9)))
+    excess += sums
+    np.square(np.maximum(excess, 0, out=excess), out=excess)
+    excess /= overall + 1
+    return np.asarray(excess)
