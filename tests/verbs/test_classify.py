@@ -38,6 +38,15 @@ def predictions(folder):
     return pq.read_table(folder / "predictions")
 
 
+def test_evaluate_says_when_it_is_given_the_rows_that_were_labelled(classify, command, task, tmp_path):
+    classify("--folds", 0)
+    own, new = (command("evaluate", tmp_path / "run", task / f"{name}.parquet") for name in ("labelled", "test"))
+    assert json.loads(own.out)["rows_also_labelled"] == pq.read_metadata(task / "labelled.parquet").num_rows
+    assert json.loads(new.out)["rows_also_labelled"] == 0
+    assert "flatters" in own.err
+    assert "flatters" not in new.err
+
+
 @pytest.mark.parametrize(
     "options",
     [

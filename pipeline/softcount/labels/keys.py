@@ -13,6 +13,7 @@ from softcount.labels.tags.columns import Sentence, original_texts
 from softcount.models.kernel import kernel
 
 BLANK = 0  # the key of a row that holds nothing
+ALSO_LABELLED = "rows_also_labelled"
 
 
 def row_keys(table: pa.Table, inputs: Columns) -> Ints:
@@ -29,6 +30,13 @@ def row_keys(table: pa.Table, inputs: Columns) -> Ints:
     if len(others := np.flatnonzero(pc.invert(pc.string_is_ascii(texts)))):  # Unicode's case is slow to change.
         keys[others] = _hashes(*utf8_buffers(pc.utf8_lower(pc.utf8_trim_whitespace(texts.take(others)))))
     return keys
+
+
+def overlap(table: pa.Table, inputs: Columns, labelled_keys: Ints | None) -> dict[str, int]:
+    """For a table's scores: how many of its rows the model had labels for. Older models do not record theirs."""
+    if labelled_keys is None:
+        return {}
+    return {ALSO_LABELLED: int(np.isin(row_keys(table, inputs), labelled_keys).sum())}
 
 
 def occurrences(wanted: Ints, keys: Ints) -> Ints:

@@ -14,6 +14,8 @@ from softcount.corpus.columns.column import Columns
 from softcount.evaluation.check_rows import CheckRows
 from softcount.evaluation.survey import class_scores
 from softcount.features.encoder import Encoder
+from softcount.labels.groups import scored_groups
+from softcount.labels.keys import overlap
 from softcount.labels.labelled import class_ids, scorable
 from softcount.metrics.acceptance import acceptance_scores
 from softcount.metrics.labels import calibration_error, confusion, label_scores, macro_f1
@@ -195,11 +197,10 @@ class ClassifierModel:
 
     def evaluate(self, rows: pa.Table) -> dict[str, Any]:
         rows = scorable(rows)
-        return self.marks(rows, self.encoder.encode(rows)).scores(wanted=self.predictor.wanted)
+        scores = self.marks(rows, self.encoder.encode(rows)).scores(wanted=self.predictor.wanted)
+        return scores | overlap(rows, self.inputs, self.labelled_keys)
 
     def marks(self, table: pa.Table, rows: Rows) -> ScoredRows:
-        from softcount.labels.groups import scored_groups  # Predicting need not wait for its imports.
-
         true_names, classes = sorted(pc.unique(table["label"]).to_pylist()), self.predictor.classes
         names = list(dict.fromkeys([*self.predictor.labels, *true_names]))
         groups = scored_groups(table, rows, self.inputs)

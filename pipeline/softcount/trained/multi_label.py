@@ -13,6 +13,7 @@ from softcount.corpus.columns.column import Columns
 from softcount.evaluation.check_rows import CheckRows
 from softcount.features.encoder import Encoder
 from softcount.labels.answers.label_sets import known_labels, marks
+from softcount.labels.keys import overlap
 from softcount.labels.labelled import scorable
 from softcount.metrics.label_sets import label_set_scores
 from softcount.models.multi_label.scorer import BLOCK_CELLS, LabelScorer
@@ -95,7 +96,7 @@ class MultiLabelModel:
         rows = scorable(rows)
         names = self.names_with(rows)
         given = self.predictor.given(self.encoder.encode(rows), names) & known_labels(rows, names)
-        return label_set_scores(presence(rows, names), given, names)
+        return label_set_scores(presence(rows, names), given, names) | overlap(rows, self.inputs, self.labelled_keys)
 
     def names_with(self, table: pa.Table) -> list[str]:
         """The classes, and then any labels that only these rows have."""

@@ -10,6 +10,7 @@ from softcount.engine.watcher import Watcher
 from softcount.jobs.interruptible import interruptibly
 from softcount.jobs.sources import files
 from softcount.labels.files import read_answers
+from softcount.labels.keys import ALSO_LABELLED
 from softcount.labels.labelled import refuse_unlabelled_answers
 from softcount.report.summary import Summary
 from softcount.trained.classifier import ClassifierModel
@@ -33,4 +34,7 @@ def _evaluate(job: Spec, watcher: Watcher) -> Summary:
     rows = read_answers(read, columns, ", ".join(job.data), job.keep_labels)
     if isinstance(model, ClassifierModel) and "*" not in job.keep_labels:
         refuse_unlabelled_answers(rows, {*model.predictor.labels, *job.keep_labels})
-    return Summary(json.dumps(model.evaluate(rows), indent=1))
+    scores = model.evaluate(rows)
+    if seen := scores.get(ALSO_LABELLED):
+        watcher.note(f"The model was given labels for {seen:,} of these rows, which flatters its score.")
+    return Summary(json.dumps(scores, indent=1))

@@ -3,6 +3,7 @@
 
 const PLOT = { left: 34, right: 334, top: 8, bottom: 108 };
 const FEWEST_JUDGED = 12; // labels
+const WIDEST_ADVISED = 0.5; // A wider interval is no ground for stopping.
 let figures = { latest: null, curve: [], cautions: [] };
 let opened = null; // the name of the class whose recall and actions are shown
 
@@ -20,7 +21,7 @@ function drawFigures() {
   const parts = estimate ? [element("strong", {}, percent(estimate[0])), element("span", {}, `95% interval ${range(estimate)}`)] : [];
   rebuild("score", parts);
   if (estimate) {
-    const advice = opened === null ? ` Stop if ${percent(estimate[1])} is good enough.` : "";
+    const advice = opened === null && estimate[2] - estimate[1] <= WIDEST_ADVISED ? ` Stop if ${percent(estimate[1])} is good enough.` : "";
     write("basis", `By ${counted(latest.check_rows, "check row")} among ${counted(latest.labels, "label")}.${advice}`);
   } else if (latest) {
     write("basis", "No check row has this class yet.");
