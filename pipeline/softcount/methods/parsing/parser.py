@@ -17,6 +17,7 @@ from softcount.methods.tagging.discriminative import (
     PREFIX_BITS,
     CrfTagger,
     Representations,
+    Symbols,
 )
 from softcount.methods.tagging.problem import Tagged
 from softcount.models.parsing.arcs import arc_attributes
@@ -43,13 +44,16 @@ class Described:
     symbols: Sequences
 
     @staticmethod
-    def of(tagged: Tagged, representations: Representations) -> "Described":
-        """The parser reads some of the tagger's attributes, which start with `spelling` and end with `prefixes`."""
-        found, vectors, symbols = representations.symbols(tagged.tokens, None)
-        columns = {name: found[at] for name, at in SPELLING.items()}
+    def of(tagged: Tagged, representations: Representations, symbols: Symbols | None = None) -> "Described":
+        """The parser reads some of the tagger's attributes, which start with `spelling` and end with `prefixes`.
+
+        Give the representations' `symbols` if the tagger has made them already.
+        """
+        symbols = symbols or representations.symbols(tagged.tokens)
+        columns = {name: symbols.columns[at] for name, at in SPELLING.items()}
         if representations.clusters:
-            columns |= {"prefix": found[-len(PREFIX_BITS)], "cluster": found[-1]}
-        return Described(tagged, columns, vectors, symbols)
+            columns |= {"prefix": symbols.columns[-len(PREFIX_BITS)], "cluster": symbols.columns[-1]}
+        return Described(tagged, columns, symbols.vectors, symbols.sentences)
 
     @property
     def kinds(self) -> list[str]:
@@ -124,9 +128,9 @@ class DependencyParser:
         representations, size = self.tagger.representations, self.tagger.size
         found, heads, relations, done = [], [], [], 0
         for block in pieces.cut(ENCODED_TOKENS if representations.encoder else BLOCK_TOKENS):
-            count = len(block.sequences.ids)
-            found.append(self.tagger.tag(block) if tags is None else tags[done : done + count])
-            words = Described.of(Tagged(block, found[-1], size), representations)
+            count, symbols = len(block.sequences.ids), representations.symbols(block)
+            found.append(self.tagger.tag_symbols(symbols) if tags is None else tags[done : done + count])
+            words = Described.of(Tagged(block, found[-1], size), representations, symbols)
             heads.append(self.head_model.heads(words))
             relations.append(self.relation_model.relations(words, heads[-1]))
             done += count

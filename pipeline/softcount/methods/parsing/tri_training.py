@@ -61,8 +61,9 @@ def tri_trained(
 
 def _parsed(raw: Tokens, tagger: CrfTagger, teachers: Sequence[tuple[HeadModel, HeadModel]]) -> Ints:
     """(1 + pairs of teachers, tokens): the tags, and then the heads of each pair, with -1 where the two differ."""
-    tagged = Tagged(raw, tagger.tag(raw), tagger.size)
-    in_full, plainly = Described.of(tagged, tagger.representations), Described.of(tagged, Representations())
+    symbols = tagger.representations.symbols(raw)
+    tagged = Tagged(raw, tagger.tag_symbols(symbols), tagger.size)
+    in_full, plainly = Described.of(tagged, tagger.representations, symbols), Described.of(tagged, Representations())
     found = [(backwards.heads(in_full), plain.heads(plainly)) for backwards, plain in teachers]
     return np.stack([tagged.tags, *(np.where(one == other, one, -1) for one, other in found)])
 

@@ -37,6 +37,26 @@ ENTITY_MIN_COUNT = 2
 
 
 @dataclass(frozen=True)
+class Symbols:
+    """Sentences as sequences of symbols, and what is known of each symbol.
+
+    A symbol is a distinct word. But a token whose features depend on its sentence is a symbol of its own: one
+    within a listed name, or with an encoder every token.
+    """
+
+    sentences: Sequences
+    words: pa.Array  # each symbol's
+    columns: list[pa.Array]  # one for each kind of attribute
+    vectors: Floats  # (symbols, dimensions)
+
+    def columns_with(self, digit_words: pa.Array | None) -> list[pa.Array]:
+        """With one more, if any words are known by their own digits."""
+        if digit_words is None:
+            return self.columns
+        return [*self.columns, pc.index_in(with_digits(self.words), digit_words)]
+
+
+@dataclass(frozen=True)
 class Representations:
     """What a tagger knows of words beside their spelling. Any part may be absent."""
 
@@ -66,17 +86,10 @@ class Representations:
             columns.append(pa.array(self.names.types_of(words)))
         return columns + list(map(pa.array, self.prefixes(words, forms))), vectors
 
-    def symbols(self, tokens: Tokens, digit_words: pa.Array | None) -> tuple[list[pa.Array], Floats, Sequences]:
-        """Return the attributes and vectors of some symbols, and the sentences as sequences of those.
-
-        A symbol is a distinct word. But a token whose features depend on its sentence is a symbol of its own: one
-        within a listed name, or with an encoder every token.
-        """
+    def symbols(self, tokens: Tokens) -> Symbols:
         columns, vectors = self.describe(tokens.words)
-        if digit_words is not None:
-            columns.append(pc.index_in(with_digits(tokens.words), digit_words))
         if not (self.names or self.encoder):
-            return columns, vectors, tokens.sequences
+            return Symbols(tokens.sequences, tokens.words, columns, vectors)
         ids = tokens.sequences.ids.copy()
         roles = self.names.roles(tokens) if self.names else np.zeros(len(ids), np.int64)
         own = np.arange(len(ids)) if self.encoder else np.flatnonzero(roles)
@@ -88,7 +101,7 @@ class Representations:
             columns.append(pa.array(np.pad(roles[own], (shared, 0))))
         if self.encoder:
             vectors = np.hstack([vectors, self.encoder.vectors(tokens)])
-        return columns, vectors, Sequences(ids, tokens.sequences.offsets)
+        return Symbols(Sequences(ids, tokens.sequences.offsets), tokens.words.take(words), columns, vectors)
 
     def prefixes(self, words: pa.Array, forms: pa.Array) -> list[Ints]:
         """For each depth in `PREFIX_BITS`, each word's subtree of clusters, numbered from 1, or 0 if it has none.
@@ -117,16 +130,19 @@ class CrfTagger:
     def tag(self, tokens: Tokens) -> Ints:
         return np.concatenate([lattice.best_path() for lattice in self.lattices(tokens)])
 
+    def tag_symbols(self, symbols: Symbols) -> Ints:
+        """For a caller that reads the symbols too."""
+        return np.concatenate([lattice.best_path() for lattice in self.crf.lattices(*self._inputs(symbols))])
+
     def lattices(self, tokens: Tokens) -> Iterator[Lattice]:
         for block in tokens.cut(ENCODED_TOKENS) if self.representations.encoder else [tokens]:
-            yield from self.crf.lattices(*self._symbols(block))
+            yield from self.crf.lattices(*self._inputs(self.representations.symbols(block)))
 
     def posteriors(self, tokens: Tokens) -> Floats:
-        return self.crf.posteriors(*self._symbols(tokens))
+        return self.crf.posteriors(*self._inputs(self.representations.symbols(tokens)))
 
-    def _symbols(self, tokens: Tokens) -> tuple[Words, Sequences]:
-        columns, vectors, sentences = self.representations.symbols(tokens, self.digit_words)
-        return Words(self.attributes.ids(columns), vectors), sentences
+    def _inputs(self, symbols: Symbols) -> tuple[Words, Sequences]:
+        return Words(self.attributes.ids(symbols.columns_with(self.digit_words)), symbols.vectors), symbols.sentences
 
 
 @dataclass(frozen=True)
@@ -141,16 +157,16 @@ class CrfTraining:
 
     def learn(self) -> CrfTagger:
         both = self.tagged + self.model_tagged if self.model_tagged else self.tagged
-        digit_words = self._digit_words()
-        columns, vectors, sentences = self.representations.symbols(both.tokens, digit_words)
+        symbols, digit_words = self.representations.symbols(both.tokens), self._digit_words()
+        columns = symbols.columns_with(digit_words)
         attributes = Attributes.seen_in(columns)
-        words = Words(attributes.ids(columns), vectors)
+        words = Words(attributes.ids(columns), symbols.vectors)
         learner = self.learner
         if self.representations.encoder:
             learner = replace(learner, vector_dropout=ENCODER_DROPOUT)
-        crf = learner.fit(words, sentences, both.tags, both.size, len(self.tagged))
+        crf = learner.fit(words, symbols.sentences, both.tags, both.size, len(self.tagged))
         if self.representations.encoder:  # Then each token is a symbol.
-            crf = with_probe(crf, vectors, both.tags)
+            crf = with_probe(crf, symbols.vectors, both.tags)
         return CrfTagger(self.representations, attributes, crf, digit_words)
 
     def _digit_words(self) -> pa.Array | None:
