@@ -49,6 +49,8 @@ def test_a_classifier_carries_the_run_that_gave_its_features(
     accuracy = metrics("classifier")["test"]["accuracy"]
     assert accuracy > 0.85  # the words alone give about 0.6
     shutil.rmtree("earlier")
+    run("predict classifier corpus.parquet --out again")
+    assert pq.read_table("again")["prediction"] == pq.read_table("classifier/predictions")["prediction"]
     assert json.loads(command("evaluate", "classifier", "test.parquet").out)["accuracy"] == accuracy
 
 

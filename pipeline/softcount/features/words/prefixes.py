@@ -7,6 +7,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from softcount.features.text.bags import Analyser, Bags
+from softcount.features.text.tokeniser import Tokens
 from softcount.features.words.word_clusters import WordClusters
 
 BITS = (6, 10)  # the lengths of the prefixes. Shorter ones are shared by more words, and say less of each
@@ -22,8 +23,8 @@ class PrefixAnalyser(Analyser):
     def gives_words(self) -> bool:
         return False
 
-    def bags(self, texts: pa.Array | pa.ChunkedArray) -> Bags:
-        words, paths = super().bags(texts), self.clusters.paths
+    def bags_of(self, tokens: Tokens) -> Bags:
+        words, paths = super().bags_of(tokens), self.clusters.paths
         pairs = [(at, prefix) for at, path in enumerate(paths) for prefix in {path, *(path[:bits] for bits in BITS)}]
         clusters, prefixes = zip(*pairs, strict=True)
         terms, places = np.unique(prefixes, return_inverse=True)
