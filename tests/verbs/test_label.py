@@ -16,7 +16,7 @@ from tornado.httpclient import AsyncHTTPClient
 import softcount
 from softcount.active.forms import OneClass
 from softcount.active.work import Work
-from softcount.errors import InputError
+from softcount.errors import InputError, RunError
 from softcount.verbs.label.server import Server
 from softcount.verbs.label.views import Views
 
@@ -119,6 +119,14 @@ def test_a_full_disk_changes_nothing(labeller, monkeypatch):
             with pytest.raises(OSError, match="No space left"):
                 change()
     assert (labeller.file.read_bytes(), labeller.next_rows(), labeller.classes) == (before, [row], tuple(toy.NAMES))
+
+
+def test_a_model_that_cannot_be_made_is_reported_and_leaves_the_folder_free(tmp_path, unjudged):
+    begin = partial(softcount.Labeller, list(TRUTH), out=tmp_path / "work")
+    with pytest.raises(RunError, match="no-such-encoder"):
+        begin(features=f"embedding:{tmp_path}/no-such-encoder")
+    with begin() as labeller:
+        assert len(labeller.next_rows(15)) == 15
 
 
 def test_a_file_that_a_spreadsheet_has_saved_is_taken_up_even_in_mid_sitting(labeller):

@@ -15,7 +15,7 @@ from softcount.active.rows import Row, rows_of
 from softcount.active.stock import Stock
 from softcount.active.study import Study, Wiring
 from softcount.active.work import PICKS_A_CHECK, Answer, Work
-from softcount.errors import InputError
+from softcount.errors import InputError, RunError
 from softcount.labels.chosen import Reason
 from softcount.labels.class_names import in_words
 from softcount.methods.classification.active import likeliest
@@ -81,10 +81,11 @@ class LabellingLoop:
         return cautions
 
     def wait(self, figures: bool = True) -> None:
-        """Return once the model, and the `figures`, have caught up with the answers."""
-        self.study.refitting.wait()
-        if figures:
-            self.study.judging.wait()
+        """Return once the model, and the `figures`, have caught up with the answers, or raise why they cannot."""
+        for background in (self.study.refitting, self.study.judging) if figures else (self.study.refitting,):
+            background.wait()
+            if background.problem:
+                raise RunError(f"The model could not be updated: {background.problem}")
 
     def close(self) -> None:
         with self._lock:

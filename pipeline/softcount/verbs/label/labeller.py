@@ -57,6 +57,10 @@ class Labeller(LabellingLoop):
             name: _table(job, name, rows) for name, rows in given.items() if not named[name] and rows is not None
         }
         self._begin(resolved(job), in_memory)
+        with ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            self.wait(figures=False)  # A page asks again for the first picks, but a program would go on without them.
+            on_failure.pop_all()
 
     @classmethod
     def of(cls, job: Spec) -> Self:

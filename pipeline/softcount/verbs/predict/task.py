@@ -57,7 +57,8 @@ def perform(job: Spec, watcher: Watcher) -> Summary:
             warning = drift_warning(job, saved, sample)
         if isinstance(model, ParserModel):
             notes += long_row_notes(corpus.read(*model.inputs).sum("count", model.long_rows), "rows")
-    answer = f"Wrote predictions for {corpus.rows:,} rows to {job.out}."
+    written = f"{CONLLU} in {job.out}" if job.conllu else job.out
+    answer = f"Wrote predictions for {corpus.rows:,} rows to {written}."
     notes += notes_on_place(file, job.data) if file else []
     return Summary(f"{answer} {warning.answer}", [*warning.notes, *notes]) if warning else Summary(answer, notes)
 
