@@ -3,7 +3,7 @@
     python benchmarks/counting.py groups FILE:COLUMN... [--draws 10] [--checks 500]
     python benchmarks/counting.py simulated FILE... [--draws 10]
     python benchmarks/counting.py drift FILE... [--draws 10]
-    python benchmarks/counting.py speed TASK [--draws 5]
+    python benchmarks/counting.py speed TASK [--draws 10]
 
 A FILE is Parquet with `text` and a `label` for every row, and COLUMN is as in --by. A TASK is a folder with
 pool.parquet, and with labelled-0.parquet and labelled-1.parquet, whose rows are in the pool.
