@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from softcount.verbs.tag.estimator import Tagger
     from softcount.verbs.topics.estimator import TopicModel
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Aligner",
     "BrownClusters",
