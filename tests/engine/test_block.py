@@ -77,7 +77,7 @@ def test_large_shards_are_written_once_however_often_they_spill_and_are_removed_
         assert len(worker.data.disk) >= 3
         assert worker.data.spilled_total.disk < 5000
         del shards
-        until(lambda: not files(tmp_path))
+        until(lambda: not any(tmp_path.rglob("shard-*")))
 
 
 def test_a_block_that_moves_takes_its_shards_along(site, tmp_path):
@@ -92,7 +92,7 @@ def test_a_block_that_moves_takes_its_shards_along(site, tmp_path):
         cluster.client.retire_workers([gone.address])
         assert shards.sum("total", np.sum) == before
         assert len(files(left.local_directory)) == 8
-    until(lambda: not files(tmp_path))
+    until(lambda: not any(tmp_path.rglob("shard-*")))
 
 
 def test_a_small_part_of_a_large_shard_does_not_keep_its_file_open(site, tmp_path):

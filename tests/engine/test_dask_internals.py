@@ -60,9 +60,11 @@ def test_logs_are_silenced_for_a_block(monkeypatch):
     assert handler.level == logging.NOTSET
 
 
-def test_a_port_that_never_replies_times_out():
+def test_a_port_that_never_replies_times_out_and_leaves_the_client_closed():
+    client = internals.HandshakeTimeoutClient.__new__(internals.HandshakeTimeoutClient)
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(OSError):  # noqa: PT011
-        internals.HandshakeTimeoutClient(f"127.0.0.1:{silent.getsockname()[1]}", timeout=0.1, set_as_default=False)
+        client.__init__(f"127.0.0.1:{silent.getsockname()[1]}", timeout=1, set_as_default=False)
+    assert client.status == "closed"
 
 
 def test_a_client_starts_through_the_method_that_the_timeout_wraps(site):

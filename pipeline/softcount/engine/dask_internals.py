@@ -55,6 +55,14 @@ def logs_silenced(level: int) -> AbstractContextManager[None]:
 class HandshakeTimeoutClient(Client):
     """A client whose timeout also covers the handshake. Dask's would wait for ever on a port that never replies."""
 
+    def start(self, **options: Any) -> None:
+        """One that fails is closed at once. If the garbage collector closed it, a later start could deadlock."""
+        try:
+            super().start(**options)  # type: ignore[no-untyped-call]
+        except Exception:
+            self.close()  # type: ignore[no-untyped-call]
+            raise
+
     async def _start(self, timeout: Any = None, **options: Any) -> Any:
         return await asyncio.wait_for(super()._start(timeout, **options), timeout + 1)  # type: ignore[no-untyped-call]
 
